@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "kernels/shared/fbp.hpp"
+#include "kernels/shared/joseph.hpp"
+#include "kernels/shared/pointwise.hpp"
+
+namespace tomodesk {
+
+/// Filtered views, laid out as the back end that made them likes to back-project them.
+class FilteredViews {
+public:
+    virtual ~FilteredViews() = default;
+};
+
+/// What a CPU or a GPU can do to blocks that fit in its memory. Cutting work to fit is the operator layer's job.
+///
+/// Except in `copy`, every Array must be one that the back end `holds`. Calls take effect in order, but may return
+/// before they are done. One thread makes them; a second may copy out of the back end meanwhile. A call that takes a
+/// Progress reports its own fraction from 0 to 1, and throws Stopped within a second of the request.
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    /// Such as "cpu (8 threads, AVX2)" or "cuda:0 (NVIDIA H100)".
+    virtual std::string name() const = 0;
+    /// What `allocate` could still hand out.
+    virtual Index availableBytes() const = 0;
+    virtual Array allocate(Shape shape) = 0;
+    virtual bool holds(const Array& array) const = 0;
+    /// Between any two arrays of one shape. On return, an array that the back end doesn't hold is free for other use.
+    virtual void copy(const Array& from, const Array& to) = 0;
+    /// Waits until all calls are done.
+    virtual void finish() = 0;
+
+    /// Weights and filters the views of `measured`. The result takes about as many bytes as task.layout.upright.
+    virtual std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,
+                                                  Progress& progress) = 0;
+    /// FBP's weighted back-projection, with one map for each view. It is not the transpose of `project`.
+    virtual void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
+                                     Write write, Progress& progress) = 0;
+
+    /// stack = A volume
+    virtual void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
+                         Progress& progress) = 0;
+    /// volume = A' stack
+    virtual void backproject(const ProjectorTask& task, const Array& stack, const Array& volume, Write write,
+                             Progress& progress) = 0;
+    /// volume = the diagonal of A'A
+    virtual void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) = 0;
+
+    /// Runs `operation` over `planes` of the arrays; their other planes serve as neighbours. Returns its reduction.
+    virtual double apply(const Pointwise& operation, std::span<const Array> arrays, Range planes) = 0;
+};
+
+}  // namespace tomodesk

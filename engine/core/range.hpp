@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/shared/portable.hpp"
+
+namespace tomodesk {
+
+/// The indices from `begin` up to, but without, `end`.
+struct Range {
+    Index begin = 0, end = 0;
+
+    Index size() const { return end - begin; }
+    bool empty() const { return end <= begin; }
+    bool contains(Range other) const { return begin <= other.begin && other.end <= end; }
+    Range shifted(Index by) const { return {begin + by, end + by}; }
+    bool operator==(const Range&) const = default;
+
+    /// Consecutive parts of `step` indices; the last may be shorter.
+    std::vector<Range> split(Index step) const {
+        std::vector<Range> parts;
+        for (Index first = begin; first < end; first += step) parts.push_back({first, lesser(first + step, end)});
+        return parts;
+    }
+};
+
+}  // namespace tomodesk

@@ -1,0 +1,5 @@
+add_subdirectory(shared)
+add_subdirectory(cpu)
+if(TOMODESK_CUDA)
+  add_subdirectory(cuda)
+endif()

@@ -1,0 +1,1 @@
+tomodesk_layer(kernels_shared)
