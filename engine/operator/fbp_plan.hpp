@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,25 @@
 namespace tomodesk {
 
 struct FilterSettings {
+    /// One of `filterWindowNames`. It multiplies the ramp.
     std::string window = "ram-lak";
+    /// The window ends at this share of the Nyquist frequency, in (0, 1]; higher frequencies are removed.
+    double cutoff = 1;
+    /// For "tukey", "gaussian" and "kaiser" alone; `defaultWindowParameter` if not given.
+    std::optional<double> parameter;
+    /// A user's own window, in place of a named one: at least two gains that multiply the ramp, evenly spaced from
+    /// frequency 0 to the cut-off.
+    std::vector<double> gains;
+    /// For samples wider than the detector: each row's end values fade to zero over this share of its width, in [0, 1].
+    double edgePadding = 0;
 
     bool operator==(const FilterSettings&) const = default;
 };
+
+/// The 17 windows; "ram-lak" is first.
+std::vector<std::string> filterWindowNames();
+/// Nothing if the window takes no parameter.
+std::optional<double> defaultWindowParameter(const std::string& window);
 
 /// All that filtered back-projection needs to know about a scan, for any grid. Each measured view is weighted and
 /// resampled onto a flat, upright detector; its rows are filtered; and `upright` is back-projected.
@@ -27,7 +43,8 @@ struct FbpPlan {
     std::vector<float> columnWeights, response;
 };
 
-/// Warns of too little coverage. Throws InputError for a geometry that FBP can't handle, naming an algorithm that can.
+/// Warns of too little coverage. Throws InputError for settings out of range, and for a geometry that FBP can't handle,
+/// naming an algorithm that can.
 FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progress& progress);
 
 }  // namespace tomodesk
