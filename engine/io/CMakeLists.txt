@@ -1,0 +1,2 @@
+tomodesk_layer(io)
+target_link_libraries(tomodesk_io INTERFACE tomodesk_core tomodesk_geometry)

@@ -1,0 +1,2 @@
+tomodesk_layer(prepare)
+target_link_libraries(tomodesk_prepare INTERFACE tomodesk_core tomodesk_geometry)

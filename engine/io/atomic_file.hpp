@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string_view>
+
+namespace tomodesk {
+
+/// Throws InputError unless a file of `bytes` can be made at `path`: its folder exists, is writable and has room,
+/// and nothing is there yet or `overwrite` allows replacing it.
+void checkOutputFile(const std::filesystem::path& path, double bytes, bool overwrite);
+
+/// A file that appears whole or not at all. It grows under a hidden name beside `path`, and is removed unless
+/// committed. Failures are InputErrors that name `path`.
+class AtomicFile {
+public:
+    AtomicFile(std::filesystem::path path, bool overwrite);
+    ~AtomicFile();
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+
+    void append(const void* data, std::size_t bytes);
+    void append(std::string_view text) { append(text.data(), text.size()); }
+    /// For a library that writes by name. It ends in the extension of `path`, in lower case.
+    const std::filesystem::path& temporaryPath() const { return temporary_; }
+    int descriptor() const { return descriptor_; }
+    /// Flushes to the disk and renames.
+    void commit();
+
+private:
+    std::filesystem::path path_, temporary_;
+    bool overwrite_;
+    int descriptor_ = -1;
+};
+
+/// Writes `content` through an AtomicFile.
+void writeFile(const std::filesystem::path& path, std::string_view content, bool overwrite);
+
+}  // namespace tomodesk

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "engine/geometry/geometry.hpp"
+
+namespace tomodesk {
+
+/// What a scan's files say about it, in the units of CircularScan, for the frames as they are stored.
+struct StatedGeometry {
+    std::optional<Beam> beam;
+    /// One for each view, or none.
+    std::vector<double> angles;
+    std::optional<double> pixelWidth, pixelHeight, sourceAxis, sourceDetector, center, centerRow, tilt;
+};
+
+/// An opened scan. Its arrays stay in their files: any thread may read any part, and bad pixel data throws
+/// InputError then.
+struct Scan {
+    std::filesystem::path path;
+    /// For people, such as "TIFF stack" and "uint16".
+    std::string format, sampleType;
+    /// (columns, rows, views).
+    Array frames;
+    /// Null unless the scan holds them; of the frames' columns and rows.
+    Array flats, darks;
+    /// The file is one 2D image, whose lines are the views.
+    bool sinogram = false;
+    StatedGeometry geometry;
+};
+
+/// Opens a folder of images, a stack, one image or an HDF5 file. Reads and checks every header, but no pixels.
+/// Warnings go to `progress`.
+Scan openScan(const std::filesystem::path& path, Progress& progress);
+
+/// Opens flats or darks, from an image, a stack or a folder, and checks that they fit the stored `frames`.
+/// `option`, such as "--flat", is for messages.
+Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option, Progress& progress);
+
+/// The extensions that openScan knows, in lower case with the dot.
+std::vector<std::string> scanExtensions();
+
+}  // namespace tomodesk

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "kernels/shared/portable.hpp"
+
+namespace tomodesk {
+
+inline constexpr Index maxTextFileBytes = Index{256} << 20;
+
+/// A UTF-8 or UTF-16 file as UTF-8, without its byte order mark. Throws InputError, naming the file, if it can't be
+/// read, is in another encoding or is longer than `maxBytes`.
+std::string readTextFile(const std::filesystem::path& path, Index maxBytes = maxTextFileBytes);
+
+}  // namespace tomodesk

@@ -1,0 +1,42 @@
+// Volumes and projection stacks in files. The name chooses the format: .mha, .nrrd, .nii, .tif or .tiff; a name that
+// ends in a slash or has no extension is a folder of TIFF slices.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "engine/geometry/grid.hpp"
+
+namespace tomodesk {
+
+struct Volume {
+    /// Stays in the file; loadArray brings it into memory.
+    Array values;
+    /// Centred on the origin if the file gives no position.
+    Grid grid;
+    /// False if the file gives no voxel size, so that the grid's 1 mm is a guess.
+    bool voxelStated = false;
+};
+
+/// Reads and checks the headers, but no voxels.
+Volume openVolume(const std::filesystem::path& path, Progress& progress);
+
+/// Reads an array into host memory on several threads. Throws InputError if it is larger than the machine's memory.
+Array loadArray(const Array& array, Progress& progress);
+
+/// Throws the InputError that writeVolume would: for an unknown extension, an existing output, a missing or
+/// unwritable folder, or too little disk. Call it before the long work. Any `size` is safe, however absurd.
+void checkVolumeOutput(const std::filesystem::path& path, Shape size, bool overwrite);
+
+/// Writes float32, whole or not at all, from wherever `values` lives. For a projection stack, pass
+/// Grid::centred(shape, {pixelWidth, pixelHeight, 1}): openScan gives that pixel size back.
+void writeVolume(const std::filesystem::path& path, const Array& values, const Grid& grid, bool overwrite,
+                 Progress& progress);
+
+/// The extensions that writeVolume knows, in lower case with the dot.
+std::vector<std::string> volumeOutputExtensions();
+
+}  // namespace tomodesk

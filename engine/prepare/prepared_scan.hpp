@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "engine/prepare/framing.hpp"
+
+namespace tomodesk {
+
+/// What the stored frames hold.
+enum class FrameValues { intensity, attenuation };
+
+/// A flat or a dark: one level for all pixels; else images to average, shaped as the stored frames; else nothing.
+struct Reference {
+    std::optional<double> level;
+    Array images;
+};
+
+struct Preparation {
+    Framing framing;
+    FrameValues values = FrameValues::intensity;
+    /// Only for intensity. No dark means 0. With no flat, the level of air is estimated, with a warning.
+    Reference flat, dark;
+};
+
+/// Stored frames as line integrals: framed, -ln((frame - dark) / (flat - dark)), and with dead pixels filled in from
+/// their neighbours. A cheap handle, which any thread may use.
+class PreparedScan {
+public:
+    /// Averages the flats and the darks, and reads no frame unless it has to estimate the flat.
+    PreparedScan(Array stored, Preparation preparation, Progress& progress);
+
+    Shape shape() const;
+    /// Framed, with the stored values. Read on demand: one frame is raw().planes({view, view + 1}).values().
+    Array raw() const;
+    /// Corrected on demand, part by part, with the values that load gives. It does not warn.
+    Array corrected() const;
+    /// The whole corrected scan, in host memory of its own, with one warning for all dead pixels.
+    Array load(Progress& progress) const;
+
+private:
+    class Corrector;
+    std::shared_ptr<Corrector> corrector_;
+};
+
+}  // namespace tomodesk
