@@ -1,0 +1,2 @@
+tomodesk_layer(job)
+target_link_libraries(tomodesk_job INTERFACE tomodesk_geometry)

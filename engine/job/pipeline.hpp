@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "engine/job/resolved_job.hpp"
+
+namespace tomodesk {
+
+enum class FrameKind { projection, flat, dark };
+
+/// `quick` bins the projections and leaves out views until the work is small.
+enum class Detail { full, quick };
+
+struct Forecast {
+    std::string device;  ///< as Backend::name
+    /// Of the work that is still to do. Rough, until this pipeline has timed something like it.
+    double seconds = 0;
+    /// At the peak, and what there is for it.
+    Index memoryBytes = 0, availableMemoryBytes = 0;
+    /// Of the volume as a file.
+    Index diskBytes = 0;
+};
+
+/// A volume, finished or not.
+struct Reconstruction {
+    Array volume;
+    Grid grid;
+    std::string device;
+    /// The planes that hold values. Only FBP leaves others, which are undefined while it runs and zero once it stops.
+    Range planes;
+    /// One for each iteration so far, those of earlier runs that this one went on from included.
+    std::vector<double> residuals;
+    /// False while it runs and after a stop.
+    bool complete = false;
+};
+
+struct RunSettings {
+    /// Takes the volume. It has the grid's shape and may live anywhere. Default: a new array in host memory.
+    Array volume;
+    /// Told, perhaps on another thread, of planes that FBP has finished, which never change afterwards; or of a copy
+    /// of the volume between iterations, as often as takes little of the time. The listener may keep either.
+    std::function<void(const Reconstruction&)> partial;
+};
+
+/// Runs jobs. It keeps each stage's result while its inputs stand, so that a call recomputes only what an edit touched.
+/// One thread at a time may use it. Arrays that it returns are in host memory and never change afterwards.
+/// Calls throw InputError (OptionError where one option is to blame) and Stopped, and what was kept stays valid.
+class Pipeline {
+public:
+    enum class Use {
+        interactive,  ///< keeps corrected and filtered projections and the solver's state, as memory allows
+        once          ///< keeps only the opened scan and the device, and takes the least memory
+    };
+
+    explicit Pipeline(Use use = Use::interactive);
+    ~Pipeline();
+
+    /// Makes `frames` (view, row, column), which may live anywhere, the scan of jobs that name none.
+    /// They are not changed, and not copied if they need no correction.
+    void provideScan(Array frames);
+    /// Drops all that was kept, so that files are read again.
+    void forget();
+
+    /// Opens the scan but reads no frames. Throws only if the scan can't be opened; see ResolvedJob::errors.
+    ResolvedJob resolve(const Job& job);
+
+    /// A whole, rotated, unbinned frame; `index` counts all views, flats or darks. Needs no valid geometry.
+    /// `corrected` gives a projection's line integrals.
+    Array frame(const Job& job, FrameKind kind, Index index, bool corrected, Progress& progress);
+    /// One row of every whole, rotated, unbinned projection, as an image of (columns, views).
+    Array sinogram(const Job& job, Index row, bool corrected, Progress& progress);
+
+    /// An FBP slice for each grid, whichever the job's algorithm. In full detail it equals the FBP volume there.
+    /// The grids share one filtering, of the rows that they need.
+    std::vector<Array> preview(const Job& job, std::span<const Grid> slices, Detail detail, Progress& progress);
+    /// About how long that would take now in full detail; show a quick preview first if it is long.
+    double previewSeconds(const Job& job, std::span<const Grid> slices);
+
+    Forecast forecast(const Job& job);
+    /// A stop ends it early, with what has been computed, and throws only if that is nothing. An interactive pipeline
+    /// goes on from there when it is next given the same job, or one with only more `iterations`.
+    Reconstruction reconstruct(const Job& job, Progress& progress, const RunSettings& settings = {});
+
+    struct Reprojection {
+        Array measured, computed;
+    };
+    /// A corrected projection beside the volume's. `view` counts the views of ResolvedJob::geometry, whose size both
+    /// have.
+    Reprojection reproject(const Job& job, const Array& volume, const Grid& grid, Index view, Progress& progress);
+
+private:
+    struct Stages;
+    std::unique_ptr<Stages> stages_;
+};
+
+}  // namespace tomodesk
