@@ -1,0 +1,107 @@
+#include "engine/backend/cpu_backend.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <vector>
+
+#include "engine/core/errors.hpp"
+#include "kernels/cpu/fbp.hpp"
+#include "kernels/cpu/pointwise.hpp"
+#include "kernels/cpu/projector.hpp"
+#include "kernels/cpu/tasks.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// Free memory, with the file cache that the system would give up.
+Index availableHostBytes() {
+    std::ifstream table("/proc/meminfo");
+    Index kibibytes = 0;
+    for (std::string word; table >> word;)
+        if (word == "MemAvailable:" && table >> kibibytes) return kibibytes * 1024;
+    return Index{sysconf(_SC_AVPHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+}
+
+struct CpuFilteredViews final : FilteredViews {
+    explicit CpuFilteredViews(Array filtered) : images(std::move(filtered)) {}
+
+    Array images;
+};
+
+class CpuBackend final : public Backend {
+public:
+    std::string name() const override { return fmt::format("cpu ({} threads)", cpu::threadCount()); }
+    Index availableBytes() const override { return availableHostBytes(); }
+    Array allocate(Shape shape) override { return Array::allocate(shape); }
+    bool holds(const Array& array) const override { return array.inHostMemory(); }
+    void copy(const Array& from, const Array& to) override { copyValues(from, to); }
+    void finish() override {}
+
+    std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision,
+                                          Progress& progress) override {
+        require(std::ssize(task.views) == task.layout.upright.planes &&
+                    measured.shape().planes == task.layout.upright.planes,
+                "the filter's task and the stack have the same views");
+        return std::make_unique<CpuFilteredViews>(cpu::filterRows(task, input(measured), progress));
+    }
+
+    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
+                             Write write, Progress& progress) override {
+        const auto& images = dynamic_cast<const CpuFilteredViews&>(views).images;
+        require(std::ssize(maps) == images.shape().planes, "there is one map for each filtered view");
+        cpu::backprojectFiltered(images.block(), maps, output(volume, write), progress);
+    }
+
+    void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
+                 Progress& progress) override {
+        requireShapes(task, volume.shape(), stack.shape());
+        cpu::project(task, input(volume), output(stack, write), progress);
+    }
+
+    void backproject(const ProjectorTask& task, const Array& stack, const Array& volume, Write write,
+                     Progress& progress) override {
+        requireShapes(task, volume.shape(), stack.shape());
+        cpu::backproject(task, input(stack), output(volume, write), progress);
+    }
+
+    void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
+        requireShapes(task, volume.shape(), task.layout.stack);
+        cpu::squaredWeights(task, output(volume, write), progress);
+    }
+
+    double apply(const Pointwise& operation, std::span<const Array> arrays, Range planes) override {
+        std::vector<Block> blocks;
+        for (const Array& array : arrays) {
+            require(array.shape() == arrays[0].shape(), "an operation's arrays have one shape");
+            require(Range{0, array.shape().planes}.contains(planes), "the planes lie in the arrays");
+            blocks.push_back(input(array));
+        }
+        return cpu::apply(operation, blocks, planes);
+    }
+
+private:
+    static void requireShapes(const ProjectorTask& task, Shape volume, Shape stack) {
+        require(volume == task.layout.volume && stack == task.layout.stack && std::ssize(task.views) == stack.planes,
+                "the arrays have the shapes of the projector's task");
+    }
+
+    Block input(const Array& array) const {
+        require(holds(array), "the array is in host memory");
+        return array.block();
+    }
+
+    /// Ready for a kernel to add to.
+    Block output(const Array& array, Write write) {
+        if (write == Write::replace) apply(Fill{}, {&array, 1}, {0, array.shape().planes});
+        return input(array);
+    }
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> makeCpuBackend() {
+    return std::make_shared<CpuBackend>();
+}
+
+}  // namespace tomodesk
