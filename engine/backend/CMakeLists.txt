@@ -1,0 +1,2 @@
+tomodesk_layer(backend)
+target_link_libraries(tomodesk_backend PUBLIC tomodesk_core PRIVATE tomodesk_kernels_cpu)

@@ -1,0 +1,2 @@
+tomodesk_layer(operator)
+target_link_libraries(tomodesk_operator PUBLIC tomodesk_backend tomodesk_geometry)

@@ -1,0 +1,45 @@
+#include "engine/operator/staging.hpp"
+
+namespace tomodesk {
+
+StagingBuffers::StagingBuffers(Backend& backend, const Array& whole, Shape largest)
+    : backend_(backend), held_(backend.holds(whole)), largest_(largest) {}
+
+Array StagingBuffers::next(Shape shape) {
+    Array& buffer = buffers_[turn_];
+    turn_ = 1 - turn_;
+    if (!buffer) buffer = backend_.allocate(largest_);
+    return buffer.planes({0, shape.planes}).rows({0, shape.rows});
+}
+
+Array InputStaging::load(const Array& part) {
+    if (held_) return part;
+    Array staged = next(part.shape());
+    backend_.copy(part, staged);
+    return staged;
+}
+
+Array OutputStaging::begin(const Array& part) {
+    part_ = part;
+    staged_ = held_ ? part : next(part.shape());
+    return staged_;
+}
+
+void OutputStaging::end(std::function<void()> stored) {
+    if (held_) {
+        if (stored) stored();
+        return;
+    }
+    finish();
+    move_ =
+        std::async(std::launch::async, [&backend = backend_, from = staged_, to = part_, stored = std::move(stored)] {
+            backend.copy(from, to);
+            if (stored) stored();
+        });
+}
+
+void OutputStaging::finish() {
+    if (move_.valid()) move_.get();
+}
+
+}  // namespace tomodesk
