@@ -1,2 +1,6 @@
+find_package(Eigen3 REQUIRED)
+
 tomodesk_layer(operator)
-target_link_libraries(tomodesk_operator PUBLIC tomodesk_backend tomodesk_geometry)
+target_link_libraries(tomodesk_operator PUBLIC tomodesk_backend tomodesk_geometry PRIVATE Eigen3::Eigen)
+# The loop over a scan's redundancy weights runs at every change of the centre.
+set_source_files_properties(view_weights.cpp PROPERTIES COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math")

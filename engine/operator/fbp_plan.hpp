@@ -35,7 +35,8 @@ std::optional<double> defaultWindowParameter(const std::string& window);
 /// resampled onto a flat, upright detector; its rows are filtered; and `upright` is back-projected.
 struct FbpPlan {
     Shape measured;
-    /// The same views on a detector whose rows are level. It is wider than the measured one if that is offset.
+    /// The same views on a detector whose rows are level. It is wider than the measured one if that is offset or
+    /// cylindrical. It is vertical, unless the measured one leans far back, as in cone-beam laminography.
     Geometry upright;
     /// The members of a FilterTask for the whole scan.
     FilterLayout layout;

@@ -9,6 +9,7 @@ float measuredRow(const FilterLayout& layout, const FilterView& view, float colu
     if (layout.resampling == Resampling::shift) return row + view.toRow.z;
     const Vec3f pixel{column, row, 1};
     const float down = dot(view.toRow, pixel), depth = dot(view.toDepth, pixel);
+    if (layout.levelRays) return layout.middleRow + down;
     if (layout.resampling == Resampling::flat) return down / depth;
     return layout.middleRow + down / std::hypot(dot(view.toColumn, pixel), depth);
 }
@@ -51,7 +52,8 @@ FilterPiece::FilterPiece(const FbpPlan& plan, Range views, Range uprightRows, Ra
             continue;
         }
         for (Vec3f* form : {&view.toColumn, &view.toRow, &view.toDepth}) form->z += form->y * firstUpright;
-        if (layout.resampling == Resampling::flat) view.toRow = view.toRow - view.toDepth * firstMeasured;
+        if (layout.resampling == Resampling::flat && !layout.levelRays)
+            view.toRow = view.toRow - view.toDepth * firstMeasured;
     }
 }
 

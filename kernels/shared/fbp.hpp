@@ -30,6 +30,8 @@ struct FilterLayout {
     Shape upright;
     Resampling resampling = Resampling::shift;
     float columnsPerRadian = 0, middleColumn = 0, middleRow = 0;  ///< of a cylindrical detector
+    /// Fan beam, whose rays are level: the measured row is middleRow + toRow, at any depth.
+    bool levelRays = false;
     /// Columns on each side over which the edge value fades to zero; 0 pads with zeros alone.
     int edgePadding = 0;
     /// Even, and at least 2 * (upright.columns + edgePadding).
@@ -78,9 +80,11 @@ TOMODESK_HD float uprightValue(const FilterLayout& layout, const FilterView& vie
     }
     const Vec3f pixel{static_cast<float>(column), static_cast<float>(row), 1};
     const float across = dot(view.toColumn, pixel), down = dot(view.toRow, pixel), depth = dot(view.toDepth, pixel);
-    if (layout.resampling == Resampling::flat) return bicubic(image, columns, rows, across / depth, down / depth);
-    return bicubic(image, columns, rows, layout.middleColumn + layout.columnsPerRadian * std::atan2(across, depth),
-                   layout.middleRow + down / std::sqrt(across * across + depth * depth));
+    const bool flat = layout.resampling == Resampling::flat;
+    const float distance = layout.levelRays ? 1 : flat ? depth : std::sqrt(across * across + depth * depth);
+    return bicubic(image, columns, rows,
+                   flat ? across / depth : layout.middleColumn + layout.columnsPerRadian * std::atan2(across, depth),
+                   (flat && !layout.levelRays ? 0 : layout.middleRow) + down / distance);
 }
 
 TOMODESK_HD float cosineWeight(const FilterView& view, int column, int row) {

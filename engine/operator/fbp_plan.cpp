@@ -1,0 +1,24 @@
+#include "engine/operator/fbp_plan.hpp"
+
+#include "engine/operator/filter_response.hpp"
+#include "engine/operator/upright_detector.hpp"
+#include "engine/operator/view_weights.hpp"
+
+namespace tomodesk {
+
+FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progress& progress) {
+    checkFilterSettings(settings);
+    const Orbit orbit = orbitOf(geometry);
+    FbpPlan plan{geometry.stackShape(), uprightDetector(geometry, orbit)};
+    ViewWeights weights = weighViews(plan.upright, orbit, progress);
+    planResampling(geometry, orbit, plan);
+    for (std::size_t view = 0; view < plan.views.size(); ++view)
+        plan.views[view].weight *= static_cast<float>(weights.shares[view]);
+    plan.columnWeights = std::move(weights.columns);
+    plan.layout.edgePadding = static_cast<int>(std::ceil(settings.edgePadding * geometry.columns));
+    plan.layout.fftLength = fftLengthFor(2 * (plan.upright.columns + plan.layout.edgePadding));
+    plan.response = filterResponse(settings, plan.layout.fftLength);
+    return plan;
+}
+
+}  // namespace tomodesk
