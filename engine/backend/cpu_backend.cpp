@@ -24,14 +24,16 @@ Index availableHostBytes() {
 }
 
 struct CpuFilteredViews final : FilteredViews {
-    explicit CpuFilteredViews(Array filtered) : images(std::move(filtered)) {}
+    explicit CpuFilteredViews(cpu::FilteredStack filtered) : images(std::move(filtered)) {}
 
-    Array images;
+    cpu::FilteredStack images;
 };
 
 class CpuBackend final : public Backend {
 public:
-    std::string name() const override { return fmt::format("cpu ({} threads)", cpu::threadCount()); }
+    std::string name() const override {
+        return fmt::format("cpu ({} threads, {})", cpu::threadCount(), cpu::vectorInstructions());
+    }
     Index availableBytes() const override { return availableHostBytes(); }
     Array allocate(Shape shape) override { return Array::allocate(shape); }
     bool holds(const Array& array) const override { return array.inHostMemory(); }
@@ -50,7 +52,7 @@ public:
                              Write write, Progress& progress) override {
         const auto& images = dynamic_cast<const CpuFilteredViews&>(views).images;
         require(std::ssize(maps) == images.shape().planes, "there is one map for each filtered view");
-        cpu::backprojectFiltered(images.block(), maps, output(volume, write), progress);
+        cpu::backprojectFiltered(images, maps, output(volume, write), progress);
     }
 
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,

@@ -4,5 +4,6 @@ find_package(hwy REQUIRED)
 tomodesk_layer(kernels_cpu)
 target_link_libraries(tomodesk_kernels_cpu PUBLIC tomodesk_core hwy::hwy PRIVATE Eigen3::Eigen)
 target_compile_options(tomodesk_kernels_cpu PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
-# Without this, every complex product in the FFT checks for infinities.
-set_source_files_properties(row_filter.cpp PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>")
+# Leaves AVX-512, AVX2, SSE4 and the baseline. The kernels need no newer instructions, and vectors of a fixed size.
+target_compile_definitions(tomodesk_kernels_cpu PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)")

@@ -1,15 +1,35 @@
 // Filtered back-projection on the CPU.
 #pragma once
 
-#include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
+#include "kernels/cpu/lines.hpp"
 #include "kernels/shared/fbp.hpp"
 
 namespace tomodesk::cpu {
 
-Array filterRows(const FilterTask& task, const Block& measured, Progress& progress);
+/// Filtered views with rows fastest, so that a line of voxels along z reads consecutive floats.
+class FilteredStack {
+public:
+    /// With undefined values. The filter writes the zeros between columns too.
+    explicit FilteredStack(Shape shape) : shape_(shape), values_(shape.planes * shape.columns * pitch()) {}
+
+    Shape shape() const { return shape_; }
+    /// Whether a zero lies before and after each column. With few rows that would take too much room.
+    bool zeroEnded() const { return shape_.rows >= 8; }
+    Index pitch() const { return shape_.rows + (zeroEnded() ? 1 : 0); }
+    float* column(Index view, Index column) const {
+        return values_.data() + (view * shape_.columns + column) * pitch();
+    }
+
+private:
+    Shape shape_;
+    Scratch values_;
+};
+
+FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress);
 
 /// Adds to `volume`.
-void backprojectFiltered(const Block& filtered, std::span<const ViewMap> maps, const Block& volume, Progress& progress);
+void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
+                         Progress& progress);
 
 }  // namespace tomodesk::cpu

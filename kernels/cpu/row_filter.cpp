@@ -1,57 +1,119 @@
+#include <oneapi/tbb/enumerable_thread_specific.h>
+
+#include <algorithm>
 #include <complex>
 #include <unsupported/Eigen/FFT>
 
 #include "kernels/cpu/fbp.hpp"
+#include "kernels/cpu/quad.hpp"
 #include "kernels/cpu/tasks.hpp"
 
 namespace tomodesk::cpu {
+namespace {
 
-Array filterRows(const FilterTask& task, const Block& measured, Progress& progress) {
-    const FilterLayout& layout = task.layout;
-    const Shape shape = layout.upright;
-    const int length = layout.fftLength;
-    Array filtered = Array::allocate(shape);
-    const Block out = filtered.block();
-    forEachPart(shape.planes * shape.rows, 64, progress, [&](Range lines) {
-        Eigen::FFT<float> fft;
-        std::vector<std::complex<float>> padded(length), spectrum(length);
-        const auto value = [&](Index line, int position) {
-            const Index view = line / shape.rows;
-            return paddedValue(layout, task.views[view], task.columnWeights.data() + view * task.columnWeightStride(),
-                               measured.row(view, 0), measured.shape, position, static_cast<int>(line % shape.rows));
-        };
-        for (Index line = lines.begin; line < lines.end; line += 2) {
-            const Index second = lesser(line + 1, lines.end - 1);
-            for (int i = 0; i < length; ++i) padded[i] = {value(line, i), value(second, i)};
-            fft.fwd(spectrum.data(), padded.data(), length);
-            for (int i = 0; i < length; ++i) spectrum[i] *= task.response[lesser(i, length - i)];
-            fft.inv(padded.data(), spectrum.data(), length);
-            for (Index i = 0; i < shape.columns; ++i)
-                out.row(0, second)[i] = padded[i].imag(), out.row(0, line)[i] = padded[i].real();
+/// The response is real and even, so the real and the imaginary part of each lane filter a row of their own.
+using Octet = std::complex<Quad>;
+constexpr Index linesPerTransform = 8;
+
+/// One thread's filter. A line is a row of a view, counted through the whole stack.
+class RowFilter {
+public:
+    RowFilter(const FilterTask& task, const Block& measured)
+        : task_(task),
+          measured_(measured),
+          columns_(static_cast<int>(task.layout.upright.columns)),
+          length_(task.layout.fftLength),
+          weighted_(linesPerTransform * columns_),
+          padded_(length_),
+          spectrum_(length_) {
+        for (int position = columns_; position < length_; ++position)
+            padding_.push_back(paddedColumn(task.layout, position));
+    }
+
+    void filter(Range lines, const FilteredStack& stack) {
+        for (Index k = 0; k < lines.size(); ++k) weigh(lines.begin + k, &weighted_[k * columns_]);
+        std::fill(weighted_.begin() + lines.size() * columns_, weighted_.end(), 0.f);
+        transpose(weighted_.data(), columns_, linesPerTransform, columns_, floatsAt(0), linesPerTransform,
+                  Write::replace);
+        for (int i = columns_; i < length_; ++i) {
+            const auto [column, share] = padding_[i - columns_];
+            padded_[i] = share == 0 ? Octet{} : padded_[column] * Quad(share);
         }
-    });
-    return filtered;
-}
 
-void backprojectFiltered(const Block& filtered, std::span<const ViewMap> maps, const Block& volume,
-                         Progress& progress) {
-    const Shape size = volume.shape, detector = filtered.shape;
-    forEachTask(size.planes * size.rows, progress, [&](Index line) {
-        const Index z = line / size.rows, y = line % size.rows;
-        for (Index view = 0; view < std::ssize(maps); ++view) {
-            const auto at = [&](Index c, Index r) {
-                return c < 0 || r < 0 || c >= detector.columns || r >= detector.rows ? 0 : filtered.row(view, r)[c];
-            };
-            for (Index x = 0; x < size.columns; ++x) {
-                const auto [column, row, weight] = footprint(maps[view], Vector3<Index>{x, y, z}.as<float>());
-                if (!(column > -1 && row > -1 && column < detector.columns && row < detector.rows)) continue;
-                const Index c = static_cast<Index>(column + 1) - 1, r = static_cast<Index>(row + 1) - 1;
-                const float f = column - c, g = row - r;
-                volume.row(z, y)[x] += weight * ((1 - g) * ((1 - f) * at(c, r) + f * at(c + 1, r)) +
-                                                 g * ((1 - f) * at(c, r + 1) + f * at(c + 1, r + 1)));
+        // A second forward transform is the inverse, mirrored. One plan then serves both.
+        fft_.fwd(spectrum_.data(), padded_.data(), length_);
+        const float scale = 1 / static_cast<float>(length_);
+        for (int i = 0; i < length_; ++i) spectrum_[i] *= Quad(scale * task_.response[lesser(i, length_ - i)]);
+        fft_.fwd(padded_.data(), spectrum_.data(), length_);
+        store(lines, stack);
+    }
+
+private:
+    float* floatsAt(Index position) { return reinterpret_cast<float*>(&padded_[position]); }
+
+    void weigh(Index line, float* values) const {
+        const FilterLayout& layout = task_.layout;
+        const Index index = line / layout.upright.rows;
+        const int row = static_cast<int>(line % layout.upright.rows), columns = columns_;
+        const FilterView view = task_.views[index];
+        const float* image = measured_.row(index, 0);
+
+        // A shift copies the columns that were measured.
+        int copied = 0, first = 0;
+        if (layout.resampling == Resampling::shift) {
+            const int shift = static_cast<int>(view.toColumn.z);
+            first = clamped(-shift, 0, columns);
+            copied = clamped(static_cast<int>(measured_.shape.columns) - shift, first, columns) - first;
+            const Index from = clamped<Index>(row + static_cast<int>(view.toRow.z), 0, measured_.shape.rows - 1);
+            if (copied > 0) std::copy_n(measured_.row(index, from) + first + shift, copied, values + first);
+        }
+        for (const Range rest : {Range{0, first}, Range{first + copied, columns}})
+            for (Index column = rest.begin; column < rest.end; ++column)
+                values[column] = uprightValue(layout, view, image, measured_.shape, static_cast<int>(column), row);
+
+        const float* weights = task_.columnWeights.data() + index * task_.columnWeightStride();
+#pragma omp simd
+        for (int column = 0; column < columns; ++column)
+            values[column] *= view.weight * weights[column] * cosineWeight(view, column, row);
+    }
+
+    void store(Range lines, const FilteredStack& stack) {
+        const Index rows = stack.shape().rows, pitch = stack.pitch();
+        for (Index line = lines.begin; line < lines.end;) {
+            const Index row = line % rows, count = lesser(rows - row, lines.end - line);
+            const bool endsColumns = stack.zeroEnded() && row + count == rows;
+            float* to = stack.column(line / rows, 0) + row;
+            for (int column = 0; column < columns_; ++column, to += pitch) {
+                const float* from = floatsAt(column == 0 ? 0 : length_ - column) + (line - lines.begin);
+                if (count == linesPerTransform)
+                    std::copy_n(from, linesPerTransform, to);
+                else
+                    std::copy_n(from, count, to);
+                if (endsColumns) to[count] = 0;
             }
+            line += count;
         }
+    }
+
+    const FilterTask& task_;
+    Block measured_;
+    int columns_, length_;
+    std::vector<PaddedColumn> padding_;
+    std::vector<float> weighted_;
+    std::vector<Octet> padded_, spectrum_;
+    Eigen::FFT<Quad> fft_;
+};
+
+}  // namespace
+
+FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress) {
+    const Shape shape = task.layout.upright;
+    FilteredStack stack(shape);
+    tbb::enumerable_thread_specific<RowFilter> filters([&] { return RowFilter(task, measured); });
+    forEachPart(shape.planes * shape.rows, 8 * linesPerTransform, progress, [&](Range lines) {
+        for (const Range group : lines.split(linesPerTransform)) filters.local().filter(group, stack);
     });
+    return stack;
 }
 
 }  // namespace tomodesk::cpu

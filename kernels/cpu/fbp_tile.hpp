@@ -1,0 +1,49 @@
+// The piece of a volume that one thread back-projects filtered views into, and the kernels that do it.
+#pragma once
+
+#include "kernels/cpu/fbp.hpp"
+
+namespace tomodesk::cpu {
+
+struct VoxelTile {
+    static constexpr int largestSide = 32;
+    /// Not a power of two, or arrays of this length would compete for the same sets of the cache.
+    static constexpr int capacity = largestSide * largestSide + widestVector;
+
+    VoxelTile(Range columns, Range rows, Range planes);
+
+    Range columns, rows, planes;
+    /// The points of a slice, in an order that keeps neighbours together. The last repeats to fill a vector.
+    int points = 0;
+    float x[capacity], y[capacity];
+    /// The place of each point if they were counted row by row.
+    int place[capacity];
+};
+
+/// Whether all voxels of a slice fall on one row of the detector.
+inline bool sliceMeetsOneRow(const ViewMap& map) {
+    const auto flat = [](const Affine& f) { return f.slope.x == 0 && f.slope.y == 0; };
+    const bool noRow = map.row.slope == Vec3f{} && map.row.offset == 0;
+    return flat(map.rowShift) && (noRow || (flat(map.row) && flat(map.depth)));
+}
+
+struct TileWork {
+    const FilteredStack& stack;
+    std::span<const ViewMap> maps;
+    const VoxelTile& tile;
+    const Progress& progress;
+    /// What the kernel adds to.
+    float* sums;
+    Index pitch;
+};
+
+/// For any views. sums[point] is the tile's one slice.
+void backprojectSlice(const TileWork& work);
+
+/// For upright views and a zero-ended stack. sums[place * pitch + plane] has a vector of room after each line.
+void backprojectLines(const TileWork& work);
+
+/// The same, and faster, where each slice also meets one row.
+void backprojectLevelLines(const TileWork& work);
+
+}  // namespace tomodesk::cpu

@@ -1,0 +1,81 @@
+// What all vector kernels share. Highway includes this once for each instruction set, so the guard toggles.
+#if defined(TOMODESK_CPU_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TOMODESK_CPU_LANES_INL
+#undef TOMODESK_CPU_LANES_INL
+#else
+#define TOMODESK_CPU_LANES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <type_traits>
+
+#include "kernels/cpu/lines.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tomodesk::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<float, widestVector> floats;
+constexpr hn::CappedTag<int, widestVector> ints;
+using Floats = hn::Vec<decltype(floats)>;
+using Ints = hn::Vec<decltype(ints)>;
+constexpr int lanes = static_cast<int>(hn::MaxLanes(floats));
+
+HWY_INLINE Floats splat(float value) {
+    return hn::Set(floats, value);
+}
+
+HWY_INLINE Ints splat(int value) {
+    return hn::Set(ints, value);
+}
+
+HWY_INLINE Floats load(const float* from) {
+    return hn::LoadU(floats, from);
+}
+
+HWY_INLINE Ints load(const int* from) {
+    return hn::LoadU(ints, from);
+}
+
+HWY_INLINE void store(Floats values, float* to) {
+    hn::StoreU(values, floats, to);
+}
+
+HWY_INLINE void store(Ints values, int* to) {
+    hn::StoreU(values, ints, to);
+}
+
+/// Rounds towards zero. The values must fit.
+HWY_INLINE Ints toInts(Floats values) {
+    return hn::ConvertInRangeTo(ints, values);
+}
+
+HWY_INLINE Floats toFloats(Ints values) {
+    return hn::ConvertTo(floats, values);
+}
+
+HWY_INLINE Floats mix(Floats from, Floats to, Floats fraction) {
+    return hn::MulAdd(to - from, fraction, from);
+}
+
+HWY_INLINE Floats permute(Floats values, Ints indices) {
+    return hn::TableLookupLanes(values, hn::IndicesFromVec(floats, indices));
+}
+
+/// How many vectors of sums stay in registers.
+constexpr int registerSums = lanes == widestVector ? 4 : 8;
+
+/// Calls work(std::integral_constant<int, n>) for the n vectors that hold `count` floats, at most registerSums.
+template <int Vectors = 1, class Work>
+HWY_INLINE void withVectorsFor(Index count, const Work& work) {
+    if constexpr (Vectors < registerSums)
+        if (count > Vectors * lanes) return withVectorsFor<Vectors + 1>(count, work);
+    work(std::integral_constant<int, Vectors>{});
+}
+
+}  // namespace tomodesk::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,1 @@
+tomodesk_test(cpu tomodesk_kernels_cpu tomodesk_geometry)
