@@ -15,17 +15,19 @@ int evenBits(int code) {
 /// A kernel, and the tiles whose sums fit in a core's cache beside what it reads.
 struct Tiling {
     void (*kernel)(const TileWork&);
-    Index side, planes;
+    Index side, planes, pitch;
 };
 
 Tiling chooseTiling(const FilteredStack& stack, std::span<const ViewMap> maps, Index planes) {
     // Lines along z pay once they are long enough to fill the lanes.
     if (stack.zeroEnded() && std::ranges::all_of(maps, &ViewMap::upright)) {
         if (planes >= 3 && std::ranges::all_of(maps, sliceMeetsOneRow))
-            return {backprojectLevelLines, VoxelTile::largestSide, 64};
-        if (planes >= 4) return {backprojectLines, 16, ceilDiv(planes, ceilDiv(planes, 320))};
+            return {backprojectLevelLines, VoxelTile::largestSide, 64,
+                    roundUp(lesser<Index>(planes, 64), widestVector)};
+        const Index depth = ceilDiv(planes, ceilDiv(planes, 320));
+        if (planes >= 6) return {backprojectLines, 16, depth, paddedPitch(depth)};
     }
-    return {backprojectSlice, VoxelTile::largestSide, 1};
+    return {backprojectSlice, VoxelTile::largestSide, 1, 1};
 }
 
 void addSlice(const VoxelTile& tile, const float* sums, const Block& volume) {
@@ -34,16 +36,9 @@ void addSlice(const VoxelTile& tile, const float* sums, const Block& volume) {
             sums[point];
 }
 
-void addLines(const VoxelTile& tile, const float* sums, Index pitch, const Block& volume) {
-    const Index width = tile.columns.size();
-    for (Index y = tile.rows.begin; y < tile.rows.end; ++y, sums += width * pitch)
-        transpose(sums, pitch, width, tile.planes.size(), volume.row(tile.planes.begin, y) + tile.columns.begin,
-                  volume.planeStride, Write::add);
-}
-
 }  // namespace
 
-VoxelTile::VoxelTile(Range columns, Range rows, Range planes) : columns(columns), rows(rows), planes(planes) {
+VoxelTile::VoxelTile(const Box& box) : Box(box) {
     // Morton order: the lanes of a vector form a small patch, which falls on few pixels.
     for (int code = 0; points < columns.size() * rows.size(); ++code) {
         const int across = evenBits(code), down = evenBits(code >> 1);
@@ -59,21 +54,15 @@ void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> ma
                          Progress& progress) {
     if (stack.shape().count() == 0 || volume.shape.count() == 0) return progress.advance(1);
     const Tiling tiling = chooseTiling(stack, maps, volume.shape.planes);
-    const auto columns = Range{0, volume.shape.columns}.split(tiling.side);
-    const auto rows = Range{0, volume.shape.rows}.split(tiling.side);
-    const auto planes = Range{0, volume.shape.planes}.split(tiling.planes);
-    const Index across = std::ssize(columns), perLayer = across * std::ssize(rows);
-
-    forEachTask(perLayer * std::ssize(planes), progress, [&](Index task) {
-        const VoxelTile tile(columns[task % across], rows[task % perLayer / across], planes[task / perLayer]);
-        const bool slice = tiling.kernel == backprojectSlice;
-        const Index pitch = slice ? 1 : paddedPitch(tile.planes.size());
-        const Scratch sums = Scratch::zeros(tile.points * pitch);
-        tiling.kernel({stack, maps, tile, progress, sums.data(), pitch});
-        if (slice)
+    const auto boxes = boxesOf(volume.shape, {0, volume.shape.planes}, tiling.side, tiling.planes);
+    forEachTask(std::ssize(boxes), progress, [&](Index task) {
+        const VoxelTile tile(boxes[task]);
+        const Scratch sums = Scratch::zeros(tile.points * tiling.pitch);
+        tiling.kernel({stack, maps, tile, progress, sums.data(), tiling.pitch});
+        if (tiling.kernel == backprojectSlice)
             addSlice(tile, sums.data(), volume);
         else
-            addLines(tile, sums.data(), pitch, volume);
+            addFromLines({sums.data(), tiling.pitch, tiling.pitch * tile.columns.size()}, tile, volume);
     });
 }
 

@@ -203,7 +203,12 @@ void stageView(const TileWork& work, Index view, int depth, StagedView& staged) 
     const Range columns = staged.found.columns, measured = measuredPart(columns, work.stack);
     if (staged.lines.size() < columns.size() * depth) staged.lines = Scratch::zeros(2 * columns.size() * depth);
     const Spacing rows = rowsOfPlanes(work.maps[view], work.tile);
+    const auto firstRow = static_cast<Index>(
+        clamped<double>(lesser(rows.start, rows.start + depth * rows.step), 0, work.stack.shape().rows));
     for (Index column = columns.begin; column < columns.end; ++column) {
+        // The next view is usually close to this one.
+        if (view + 1 < std::ssize(work.maps) && measured.contains({column, column + 1}))
+            prefetch(work.stack.column(view + 1, column) + firstRow, depth);
         float* line = staged.lines.data() + (column - columns.begin) * depth;
         if (measured.contains({column, column + 1}))
             stageColumn(work.stack.column(view, column), work.stack.shape().rows, rows, line,
@@ -217,6 +222,8 @@ template <int Vectors>
 void addStagedViews(const TileWork& work, std::span<const StagedView> views, int depth, Index firstPlane) {
     for (int point = 0; point < work.tile.points; ++point) {
         float* line = work.sums + work.tile.place[point] * work.pitch + firstPlane;
+        prefetch(work.sums + work.tile.place[lesser(point + 2, work.tile.points - 1)] * work.pitch + firstPlane,
+                 Vectors * lanes);
         Floats sums[Vectors];
         HWY_UNROLL(8)
         for (int v = 0; v < Vectors; ++v) sums[v] = load(line + v * lanes);

@@ -5,14 +5,13 @@
 
 namespace tomodesk::cpu {
 
-struct VoxelTile {
+struct VoxelTile : Box {
     static constexpr int largestSide = 32;
     /// Not a power of two, or arrays of this length would compete for the same sets of the cache.
     static constexpr int capacity = largestSide * largestSide + widestVector;
 
-    VoxelTile(Range columns, Range rows, Range planes);
+    explicit VoxelTile(const Box& box);
 
-    Range columns, rows, planes;
     /// The points of a slice, in an order that keeps neighbours together. The last repeats to fill a vector.
     int points = 0;
     float x[capacity], y[capacity];
@@ -43,7 +42,7 @@ void backprojectSlice(const TileWork& work);
 /// For upright views and a zero-ended stack. sums[place * pitch + plane] has a vector of room after each line.
 void backprojectLines(const TileWork& work);
 
-/// The same, and faster, where each slice also meets one row.
+/// The same, and faster, where each slice also meets one row. A line needs only to end with a whole vector.
 void backprojectLevelLines(const TileWork& work);
 
 }  // namespace tomodesk::cpu

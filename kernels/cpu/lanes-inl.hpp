@@ -6,6 +6,7 @@
 #define TOMODESK_CPU_LANES_INL
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <type_traits>
@@ -45,6 +46,11 @@ HWY_INLINE void store(Floats values, float* to) {
 
 HWY_INLINE void store(Ints values, int* to) {
     hn::StoreU(values, ints, to);
+}
+
+HWY_INLINE void prefetch(const float* from, Index count) {
+    constexpr Index cacheLine = 16;
+    for (Index i = 0; i < count; i += cacheLine) hwy::Prefetch(from + i);
 }
 
 /// Rounds towards zero. The values must fit.

@@ -39,4 +39,23 @@ inline Index paddedPitch(Index length) {
 /// to[j * toPitch + i] = from[i * fromPitch + j] for `lines` values of i and `length` values of j.
 void transpose(const float* from, Index fromPitch, Index lines, Index length, float* to, Index toPitch, Write write);
 
+/// A part of a volume.
+struct Box {
+    Range columns, rows, planes;
+};
+
+/// The boxes of at most side x side x depth voxels that cover `planes` of a volume, with x fastest.
+std::vector<Box> boxesOf(Shape volume, Range planes, Index side, Index depth);
+
+/// The voxels of a box with z fastest.
+struct Lines {
+    float* data;
+    Index pitch, rowPitch;
+
+    float* at(Index x, Index y) const { return data + x * pitch + y * rowPitch; }
+};
+
+void copyToLines(const Block& volume, const Box& box, const Lines& lines);
+void addFromLines(const Lines& lines, const Box& box, const Block& volume);
+
 }  // namespace tomodesk::cpu

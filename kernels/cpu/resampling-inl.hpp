@@ -25,8 +25,8 @@ struct WeightedLine {
 };
 
 /// Goes through the elements of a line in groups, each as large as it can be while the positions of its elements
-/// fall within one vector of the other line: the window. Positions are in fixed point, so that the scalar that places
-/// the window and the vector that indexes it agree exactly.
+/// and those after them fall within one vector of the other line: the window. Positions are in fixed point, so that the
+/// scalar that places the window and the vector that indexes it agree exactly.
 class Walk {
 public:
     static constexpr int fractionBits = 23, fractionMask = (1 << fractionBits) - 1;
@@ -37,13 +37,13 @@ public:
         const double toLow = (low - spacing.start) * inverse + 1, toHigh = (high - spacing.start) * inverse + 1;
         first = static_cast<int>(clamped<double>(lesser(toLow, toHigh), 0, count));
         end = static_cast<int>(clamped<double>(greater(toLow, toHigh), 0, count));
-        group = static_cast<int>(lesser<double>((lanes - 1) * std::abs(inverse) + 1, lanes));
+        group = static_cast<int>(lesser<double>((lanes - 2) * std::abs(inverse) + 1, lanes));
         const int lowestLane = spacing.step < 0 ? group - 1 : 0;
         position_ = static_cast<Index>((spacing.start + (first + lowestLane) * spacing.step) * unit);
         advance_ = static_cast<Index>(group * spacing.step * unit);
         const Floats offsets =
             toFloats(hn::Iota(ints, 0) - splat(lowestLane)) * splat(static_cast<float>(spacing.step));
-        offsets_ = toInts(hn::Clamp(offsets, splat(0.f), splat(lanes - 1.f)) * splat(unit));
+        offsets_ = toInts(hn::Clamp(offsets, splat(0.f), splat(lanes - 2.f)) * splat(unit));
         fractions_ = splat(static_cast<int>(position_ & fractionMask));
         advances_ = splat(static_cast<int>(advance_ & fractionMask));
     }
@@ -80,8 +80,9 @@ HWY_INLINE void addResampled(std::array<WeightedLine<const float>, Sources> sour
     };
     const auto added = [&](Floats sum, Floats used) HWY_ATTR {
         const Floats upper = walk.fractions() * (used * splat(1 / Walk::unit));
-        sum = hn::MulAdd(permute(window(walk.window()), walk.indices()), used - upper, sum);
-        return hn::MulAdd(permute(window(walk.window() + 1), walk.indices()), upper, sum);
+        const Floats values = window(walk.window());
+        sum = hn::MulAdd(permute(values, walk.indices()), used - upper, sum);
+        return hn::MulAdd(permute(values, walk.indices() + splat(1)), upper, sum);
     };
 
     // Groups overlap in memory. Loading the next before storing this one keeps the load from waiting for the store.

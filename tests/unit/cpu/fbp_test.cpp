@@ -34,7 +34,8 @@ TEST(RowFilter, EqualsAConvolutionOfThePaddedRows) {
         const auto any = [&](double low, double high) { return static_cast<float>(random.real(low, high)); };
         const Shape upright{random.whole(1, 23), random.whole(1, 13), 3};
         const Array measured = random.noise({random.whole(2, 23), random.whole(1, 13), 3});
-        FilterLayout layout{upright, static_cast<Resampling>(seed % 3), 20, 8, 4, random.whole(0, 5)};
+        FilterLayout layout{upright, static_cast<Resampling>(seed % 3), 20, 8, 4};
+        layout.edgePadding = random.whole(0, 5);
         layout.fftLength = 2 * (static_cast<int>(upright.columns) + layout.edgePadding + random.whole(0, 3));
         std::vector<FilterView> views(upright.planes);
         for (FilterView& view : views)
