@@ -1,0 +1,2 @@
+tomodesk_layer(solvers)
+target_link_libraries(tomodesk_solvers INTERFACE tomodesk_operator)

@@ -1,0 +1,98 @@
+#include "engine/operator/fbp.hpp"
+
+#include "engine/geometry/voxel_space.hpp"
+#include "tests/equivalence/cases.hpp"
+#include "tests/equivalence/device_test.hpp"
+#include "tests/reference/fbp.hpp"
+
+namespace tomodesk::reference {
+namespace {
+
+class Fbp : public DeviceTest {
+protected:
+    Values reconstructed(const Workspace& workspace, const Array& projections, const Array& volume) {
+        tomodesk::filteredBackprojection(workspace, plan, projections, scan.grid, volume, progress);
+        return fetched(volume);
+    }
+
+    Values reconstructed(Precision precision, const Values& values) {
+        return reconstructed(Workspace(backend, precision), onDevice(values, stack), unwritten(scan.grid.size));
+    }
+
+    Values expected() const { return filteredBackprojection(scan.geometry, plan, data, scan.grid); }
+
+    const Case scan = caseNamed(variant());
+    const FbpPlan plan = planFbp(scan.geometry, scan.filter, progress);
+    const Shape stack = scan.geometry.stackShape();
+    const Values data = noise(stack, 1);
+};
+
+TEST_P(Fbp, MatchesFloat64) {
+    const Values right = expected();
+    const Values exact = reconstructed(Precision::exact, data), fast = reconstructed(Precision::fast, data);
+    EXPECT_LE(relativeError(exact, right), limitFor(Precision::exact));
+    EXPECT_LE(relativeError(fast, exact), limitFor(Precision::fast));
+}
+
+TOMODESK_ON_EACH_DEVICE(Fbp, fbpCases());
+
+class FbpCalls : public Fbp {};
+
+TEST_P(FbpCalls, TakesValuesOfAnyMagnitude) {
+    const Values right = expected();
+    for (const Precision precision : precisions)
+        for (const double scale : {1e7, 1e-8}) {
+            const Values ours = reconstructed(precision, combined(scale, data, 0, data));
+            EXPECT_LE(relativeError(ours, combined(scale, right, 0, right)), limitFor(precision))
+                << nameOf(precision) << ", values of " << scale;
+        }
+    EXPECT_EQ(norm(reconstructed(Precision::fast, Values(data.size()))), 0);
+}
+
+TEST_P(FbpCalls, AddsToStridedArrays) {
+    const Values right = expected(), before = noise(scan.grid.size, 2, norm(right) / std::sqrt(right.size()));
+    const FilterTask task{plan.layout, plan.views, plan.columnWeights, plan.response};
+    for (const Precision precision : precisions) {
+        const Array volume = strided(before, scan.grid.size);
+        const auto filtered = backend->filter(task, strided(data, stack), precision, progress);
+        backend->backprojectFiltered(*filtered, viewMaps(plan.upright, scan.grid), volume, Write::add, progress);
+        EXPECT_LE(relativeError(combined(1, fetched(volume), -1, before), right), limitFor(precision))
+            << nameOf(precision);
+    }
+}
+
+TEST_P(FbpCalls, GivesTheSameResultInPieces) {
+    const Values right = expected();
+    const Array projections = arrayOf(data, stack);
+    for (const Precision precision : precisions)
+        for (const Index blockBytes : {Index{0}, Index{1} << 17, Index{1} << 14}) {
+            const Workspace workspace(backend, precision, blockBytes);
+            const Array volume = arrayOf(Values(right.size(), NAN), scan.grid.size);
+            EXPECT_LE(
+                relativeError(reconstructed(workspace, withoutAddress(projections), withoutAddress(volume)), right),
+                limitFor(precision))
+                << nameOf(precision) << ", file to file in blocks of " << blockBytes;
+            EXPECT_LE(relativeError(reconstructed(workspace, projections, volume), right), limitFor(precision))
+                << nameOf(precision) << ", host to host in blocks of " << blockBytes;
+        }
+}
+
+TEST_P(FbpCalls, MakesTheVolumesSlicesFromAFilteredScan) {
+    const Shape size = scan.grid.size;
+    const Array whole = arrayOf(expected(), size);
+    for (const Precision precision : precisions)
+        for (const Index z : {Index{1}, size.planes / 2}) {
+            const Grid slice = scan.grid.slab({z, z + 1});
+            const FilteredScan filtered(Workspace(backend, precision), plan, arrayOf(data, stack),
+                                        FilteredScan::rowsFor(plan, slice), progress);
+            const Array ours = Array::allocate(slice.size);
+            filtered.backproject(slice, ours, progress);
+            EXPECT_LE(relativeError(valuesOf(ours), valuesOf(whole.planes({z, z + 1}))), limitFor(precision))
+                << nameOf(precision) << ", slice " << z;
+        }
+}
+
+TOMODESK_ON_EACH_DEVICE(FbpCalls, mainCases());
+
+}  // namespace
+}  // namespace tomodesk::reference

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/geometry/grid.hpp"
+#include "engine/operator/fbp_plan.hpp"
+#include "tests/reference/values.hpp"
+
+namespace tomodesk::reference {
+
+/// Filters by direct convolution and back-projects, following rays in the world. Of the plan it takes the upright
+/// detector, the redundancy and view weights, the padding and the response; phantoms are what tests those.
+Values filteredBackprojection(const Geometry& geometry, const FbpPlan& plan, const Values& projections,
+                              const Grid& grid);
+
+}  // namespace tomodesk::reference
