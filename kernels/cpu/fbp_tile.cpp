@@ -103,17 +103,6 @@ void addRowToSlice(const TileWork& work, const Footprints& found, const float* l
     }
 }
 
-/// Interpolates between the floats at `indices` and those after them, which one 64-bit load fetches together.
-HWY_INLINE Floats weighPairs(const float* values, const int* indices, Floats first, Floats second) {
-    HWY_ALIGN float pairs[2 * lanes];
-    HWY_UNROLL(16)
-    for (int lane = 0; lane < lanes; ++lane)
-        hwy::CopyBytes<2 * sizeof(float)>(values + indices[lane], pairs + 2 * lane);
-    Floats firsts, seconds;
-    hn::LoadInterleaved2(floats, pairs, firsts, seconds);
-    return hn::MulAdd(firsts, first, seconds * second);
-}
-
 void addViewToSlice(const TileWork& work, Footprints& found, const float* image) {
     const Shape shape = work.stack.shape();
     const Ints lastColumn = splat(static_cast<int>(shape.columns - 1));
@@ -126,10 +115,8 @@ void addViewToSlice(const TileWork& work, Footprints& found, const float* image)
         const Floats lower = hn::IfThenElseZero(whole + splat(1.f) < rows, row - whole);
         const auto interpolated = [&](Ints column) HWY_ATTR {
             const Ints nearest = hn::Clamp(column, splat(0), lastColumn);
-            int indices[lanes];
-            store(nearest * pitch + toInts(whole), indices);
             return hn::IfThenElseZero(hn::RebindMask(floats, nearest == column),
-                                      weighPairs(image, indices, upper, lower));
+                                      weighPairs(image, nearest * pitch + toInts(whole), upper, lower));
         };
         const Ints column = load(found.column + point);
         const Floats sum = hn::MulAdd(interpolated(column), load(found.left + point), load(sums + point));

@@ -1,62 +1,63 @@
 #include "kernels/cpu/projector.hpp"
 
 #include <algorithm>
+#include <atomic>
 
+#include "kernels/cpu/general_projector.hpp"
 #include "kernels/cpu/tasks.hpp"
+#include "kernels/cpu/upright_projector.hpp"
 
 namespace tomodesk::cpu {
 namespace {
 
-/// Calls work(view, row, column, owns) for each pixel once for each thread, which owns some rows of the volume.
-template <class Work>
-void forEachPixelAndSlab(const ProjectorLayout& layout, Progress& progress, Work work) {
-    const Index lines = layout.stack.planes * layout.stack.rows;
-    forEachBatch(lines, 16, progress, [&](Range batch) {
-        forEachPart(layout.volume.rows, ceilDiv(layout.volume.rows, threadCount()), progress, [&](Range slab) {
-            for (Index line = batch.begin; line < batch.end; ++line)
-                for (int column = 0; column < layout.stack.columns; ++column)
-                    work(line / layout.stack.rows, static_cast<int>(line % layout.stack.rows), column, slab);
-        });
+bool isLevel(const RayView& view, Index rows) {
+    const DetectorField& rays = view.direction;
+    return rays.middle.z == 0 && rays.perColumn.z == 0 && rays.bend.z == 0 && (rays.perRow.z == 0 || rows == 1);
+}
+
+/// Whether a ray advances fastest along z. In an upright view, the first and the last row are the steepest.
+bool hasSteepRays(const ProjectorTask& task) {
+    const Shape stack = task.layout.stack;
+    std::atomic<bool> steep = false;
+    forEachTask(stack.planes, [&](Index view) {
+        for (Index column = 0; column < stack.columns; ++column)
+            for (const Index row : {Index{0}, stack.rows - 1})
+                if (dominantAxis(rayThrough(task.views[view], stack, column, row).direction) == 2) steep = true;
     });
+    return steep;
+}
+
+void run(Pass pass, const ProjectorTask& task, const Block& volume, const Block& stack, Progress& progress) {
+    if (task.layout.volume.count() == 0 || task.layout.stack.count() == 0) return progress.advance(1);
+    const Method method = methodFor(task);
+    if (method == Method::general)
+        runGeneralProjector(pass, task, volume, stack, progress);
+    else
+        runUprightProjector(pass, method, task, volume, stack, progress);
 }
 
 }  // namespace
 
+Method methodFor(const ProjectorTask& task) {
+    const Index rows = task.layout.stack.rows, planes = task.layout.volume.planes;
+    if (task.layout.detectorSampling > 1 || task.layout.voxelSampling > 1) return Method::general;
+    if (!std::ranges::all_of(task.views, &RayView::upright)) return Method::general;
+    // The level kernels work on every plane for every view, which a helical scan would mostly waste.
+    if (planes <= 8 * rows && std::ranges::all_of(task.views, [rows](const RayView& v) { return isLevel(v, rows); }))
+        return planes < 3 ? Method::planar : Method::level;
+    return rows >= 4 && !hasSteepRays(task) ? Method::rising : Method::general;
+}
+
 void project(const ProjectorTask& task, const Block& volume, const Block& stack, Progress& progress) {
-    forEachTask(stack.shape.planes * stack.shape.rows, progress, [&](Index line) {
-        const Index view = line / stack.shape.rows, row = line % stack.shape.rows;
-        for (int column = 0; column < stack.shape.columns; ++column) {
-            double sum = 0;
-            forEachWeight(task.layout, task.views[view], column, static_cast<int>(row),
-                          [&](int x, int y, int z, float weight) { sum += weight * volume.row(z, y)[x]; });
-            stack.row(view, row)[column] += static_cast<float>(sum);
-        }
-    });
+    run(Pass::forward, task, volume, stack, progress);
 }
 
 void backproject(const ProjectorTask& task, const Block& stack, const Block& volume, Progress& progress) {
-    forEachPixelAndSlab(task.layout, progress, [&](Index view, int row, int column, Range slab) {
-        const float value = stack.row(view, row)[column];
-        forEachWeight(task.layout, task.views[view], column, row, [&](int x, int y, int z, float weight) {
-            if (y >= slab.begin && y < slab.end) volume.row(z, y)[x] += weight * value;
-        });
-    });
+    run(Pass::backward, task, volume, stack, progress);
 }
 
 void squaredWeights(const ProjectorTask& task, const Block& volume, Progress& progress) {
-    forEachPixelAndSlab(task.layout, progress, [&](Index view, int row, int column, Range slab) {
-        thread_local std::vector<std::pair<float*, float>> terms;
-        terms.clear();
-        forEachWeight(task.layout, task.views[view], column, row, [&](int x, int y, int z, float weight) {
-            if (y >= slab.begin && y < slab.end) terms.emplace_back(volume.row(z, y) + x, weight);
-        });
-        if (task.layout.detectorSampling * task.layout.voxelSampling > 1) std::ranges::sort(terms);
-        for (auto term = terms.begin(); term != terms.end();) {
-            float *voxel = term->first, sum = 0;
-            for (; term != terms.end() && term->first == voxel; ++term) sum += term->second;
-            *voxel += sum * sum;
-        }
-    });
+    run(Pass::squared, task, volume, {}, progress);
 }
 
 }  // namespace tomodesk::cpu

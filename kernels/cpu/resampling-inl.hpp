@@ -61,11 +61,6 @@ private:
     Ints offsets_, fractions_, advances_;
 };
 
-/// 1 in the first `count` lanes, else 0.
-HWY_INLINE Floats firstLanes(int count) {
-    return hn::IfThenElseZero(hn::RebindMask(floats, hn::Iota(ints, 0) < splat(count)), splat(1.f));
-}
-
 /// Adds the sum of `sources`, interpolated at the positions of `count` elements, to those elements of `sums`.
 /// The sources have `size` values and a zero at each end. All lines need a vector of finite values around them.
 template <std::size_t Sources>

@@ -1,0 +1,210 @@
+#include "kernels/cpu/bricks.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/bricks.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/resampling-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tomodesk::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Where a sheet runs through a brick.
+struct Crossing {
+    /// The two lines of voxels that the sheet passes between in one slice.
+    template <Pass P>
+    HWY_INLINE auto linesAt(Index step) const {
+        using Line = WeightedLine<std::conditional_t<P == Pass::forward, const float, float>>;
+        const double position = across.at(step);
+        const auto whole = static_cast<Index>(position);
+        const auto far = static_cast<float>(position - static_cast<double>(whole)), near = 1 - far;
+        float* first = corner + step * sliceStride + whole * acrossStride;
+        return std::array{Line{first, P == Pass::squared ? near * near : near},
+                          Line{first + acrossStride, P == Pass::squared ? far * far : far}};
+    }
+
+    Range slices;
+    /// Steps count from the first of the slices, and positions from `corner`, which lies in the margin.
+    Trend across;
+    float* corner;
+    Index sliceStride, acrossStride;
+};
+
+/// Calls visit(sheet, crossing, line) for each sheet that touches the brick.
+template <class Visit>
+HWY_INLINE void forEachCrossing(const Brick& brick, const SheetLines& lines, const Visit& visit) {
+    for (Index b = 0; b < std::ssize(lines.bundles); ++b) {
+        if (!lines.bundles[b].mayTouch(brick)) continue;
+        Index k = 0;
+        for (const Sheet& sheet : lines.bundles[b].sheets()) {
+            float* line = lines.line(b, k++);
+            const Range slices = sheet.slicesIn(brick);
+            if (slices.empty()) continue;
+            const Lines& voxels = brick.voxels[sheet.axis];
+            const bool alongX = sheet.axis == 0;
+            const Index sliceStride = alongX ? voxels.pitch : voxels.rowPitch,
+                        acrossStride = alongX ? voxels.rowPitch : voxels.pitch;
+            const Index firstSlice = slices.begin - (alongX ? brick.columns : brick.rows).begin;
+            const auto margin = static_cast<double>((alongX ? brick.rows : brick.columns).begin - 1);
+            visit(sheet,
+                  Crossing{slices,
+                           {sheet.across.at(slices.begin) - margin, sheet.across.step},
+                           voxels.data + firstSlice * sliceStride - acrossStride,
+                           sliceStride,
+                           acrossStride},
+                  line);
+        }
+    }
+}
+
+template <Pass P>
+void crossRising(const Brick& brick, const SheetLines& lines, int rows) {
+    const auto planes = static_cast<int>(brick.planes.size());
+    forEachCrossing(brick, lines, [&](const Sheet& sheet, const Crossing& crossing, float* line) HWY_ATTR {
+        for (Index slice = crossing.slices.begin; slice < crossing.slices.end; ++slice) {
+            const Spacing heights{sheet.height.at(slice) - static_cast<double>(brick.planes.begin),
+                                  sheet.heightPerRow.at(slice)};
+            const auto voxels = crossing.linesAt<P>(slice - crossing.slices.begin);
+            if constexpr (P == Pass::forward)
+                addResampled(voxels, planes, heights, line, rows);
+            else
+                addSpread<P == Pass::squared>(line, rows, heights, voxels, planes);
+        }
+    });
+}
+
+template <Pass P, int Vectors>
+void crossLevel(const Brick& brick, const SheetLines& lines, Index plane) {
+    forEachCrossing(brick, lines, [&](const Sheet&, const Crossing crossing, float* line) HWY_ATTR {
+        line += brick.planes.begin + plane;
+        prefetch(line + 2 * lines.pitch, Vectors * lanes);
+        Floats values[Vectors];
+        HWY_UNROLL(8)
+        for (int v = 0; v < Vectors; ++v) values[v] = load(line + v * lanes);
+        for (Index step = 0; step < crossing.slices.size(); ++step) {
+            const auto [near, far] = crossing.linesAt<P>(step);
+            const auto visit = [&](const auto& voxels) HWY_ATTR {
+                HWY_UNROLL(8)
+                for (int v = 0; v < Vectors; ++v) {
+                    auto* at = voxels.values + plane + v * lanes;
+                    if constexpr (P == Pass::forward)
+                        values[v] = hn::MulAdd(load(at), splat(voxels.weight), values[v]);
+                    else
+                        store(hn::MulAdd(values[v], splat(voxels.weight), load(at)), at);
+                }
+            };
+            visit(near), visit(far);
+        }
+        if constexpr (P == Pass::forward) {
+            HWY_UNROLL(8)
+            for (int v = 0; v < Vectors; ++v) store(values[v], line + v * lanes);
+        }
+    });
+}
+
+template <Pass P>
+void crossPlanar(const Brick& brick, const SheetLines& lines) {
+    forEachCrossing(brick, lines, [&](const Sheet&, const Crossing crossing, float* line) HWY_ATTR {
+        const auto steps = static_cast<int>(crossing.slices.size());
+        const Floats start = splat(static_cast<float>(crossing.across.start)),
+                     slope = splat(static_cast<float>(crossing.across.step));
+        float& value = line[brick.planes.begin];
+        Floats sum = splat(0.f);
+        for (int first = 0; first < steps; first += lanes) {
+            // Lanes past the end repeat the last step, with no weight.
+            const Ints step = hn::Min(hn::Iota(ints, 0) + splat(first), splat(steps - 1));
+            const Floats position = hn::MulAdd(toFloats(step), slope, start), used = firstLanes(steps - first);
+            const Floats far = (position - toFloats(toInts(position))) * used, near = used - far;
+            const Ints offsets = step * splat(static_cast<int>(crossing.sliceStride)) + toInts(position);
+            if constexpr (P == Pass::forward)
+                sum += weighPairs(crossing.corner, offsets, near, far);
+            else if constexpr (P == Pass::backward)
+                addToPairs(crossing.corner, offsets, near * splat(value), far * splat(value));
+            else
+                addToPairs(crossing.corner, offsets, near * near * splat(value), far * far * splat(value));
+        }
+        if constexpr (P == Pass::forward) value += hn::ReduceSum(floats, sum);
+    });
+}
+
+template <Pass P>
+void cross(const BrickPass& how, const Brick& brick, const SheetLines& lines) {
+    if (how.method == Method::rising) return crossRising<P>(brick, lines, static_cast<int>(how.layout.stack.rows));
+    if (how.method == Method::planar) return crossPlanar<P>(brick, lines);
+    for (Index plane = 0; plane < brick.planes.size(); plane += registerSums * lanes)
+        withVectorsFor(brick.planes.size() - plane,
+                       [&](auto vectors) HWY_ATTR { crossLevel<P, vectors()>(brick, lines, plane); });
+}
+
+void crossBrick(const BrickPass& how, const Brick& brick, const SheetLines& lines) {
+    withPass(how.pass, [&](auto pass) HWY_ATTR { cross<pass()>(how, brick, lines); });
+}
+
+template <Pass P>
+HWY_INLINE void scaleByStepLengths(const Sheet sheet, float* column, int rows) {
+#pragma omp simd
+    for (int row = 0; row < rows; ++row)
+        column[row] = sheet.stepLength(row) * (P == Pass::squared ? sheet.stepLength(row) : column[row]);
+}
+
+template <Pass P>
+void exchange(const BrickPass& how, const Block& stack, const SheetLines& lines) {
+    const auto rows = static_cast<int>(how.layout.stack.rows), planes = static_cast<int>(how.layout.volume.planes);
+    const bool linesAreColumns = how.method == Method::rising;
+    const Index pitch = linesAreColumns ? lines.pitch : paddedPitch(rows);
+    // A line's neighbours may belong to another thread, and resampling touches what lies around it.
+    const Scratch spareColumns = Scratch::zeros(Bundle::capacity * pitch), spareLine = Scratch::zeros(planes);
+
+    for (Index b = 0; b < std::ssize(lines.bundles); ++b) {
+        const Bundle& bundle = lines.bundles[b];
+        const Index count = bundle.columns.size(), rowPitch = how.layout.stack.columns;
+        float* columns = linesAreColumns ? lines.line(b, 0) : spareColumns.data();
+        float* pixels = P == Pass::squared ? nullptr : stack.row(bundle.view, 0) + bundle.columns.begin;
+        if constexpr (P == Pass::backward) transpose(pixels, rowPitch, rows, count, columns, pitch, Write::replace);
+        for (Index k = 0; k < count; ++k) {
+            const Sheet& sheet = bundle.sheets()[k];
+            float* column = columns + k * pitch;
+            const Spacing heights{sheet.height.start, sheet.heightPerRow.start};
+            if (P == Pass::forward && !linesAreColumns) {
+                std::copy_n(lines.line(b, k), planes, spareLine.data());
+                std::fill_n(column, rows, 0.f);
+                addResampled<1>({{{spareLine.data(), 1}}}, planes, heights, column, rows);
+            }
+            scaleByStepLengths<P>(sheet, column, rows);
+            if (P != Pass::forward && !linesAreColumns) {
+                std::fill_n(spareLine.data(), planes, 0.f);
+                addSpread<P == Pass::squared, 1>(column, rows, heights, {{{spareLine.data(), 1}}}, planes);
+                std::copy_n(spareLine.data(), planes, lines.line(b, k));
+            }
+        }
+        if constexpr (P == Pass::forward) transpose(columns, pitch, count, rows, pixels, rowPitch, Write::add);
+    }
+}
+
+void exchangeLines(const BrickPass& how, const Block& stack, const SheetLines& lines) {
+    withPass(how.pass, [&](auto pass) HWY_ATTR { exchange<pass()>(how, stack, lines); });
+}
+
+}  // namespace
+}  // namespace tomodesk::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tomodesk::cpu {
+
+HWY_EXPORT(crossBrick);
+HWY_EXPORT(exchangeLines);
+
+void crossBrick(const BrickPass& how, const Brick& brick, const SheetLines& lines) {
+    HWY_DYNAMIC_DISPATCH(crossBrick)(how, brick, lines);
+}
+
+void exchangeLines(const BrickPass& how, const Block& stack, const SheetLines& lines) {
+    HWY_DYNAMIC_DISPATCH(exchangeLines)(how, stack, lines);
+}
+
+}  // namespace tomodesk::cpu
+#endif
