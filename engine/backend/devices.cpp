@@ -1,17 +1,49 @@
 #include "engine/backend/devices.hpp"
 
+#include <charconv>
+
 #include "engine/backend/cpu_backend.hpp"
+#include "engine/backend/cuda_backend.hpp"
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {
+namespace {
+
+std::vector<int> usableCards() {
+    std::vector<int> cards;
+    for (int ordinal = 0; ordinal < cudaDeviceCount(); ++ordinal)
+        if (whyCudaIsUnusable(ordinal).empty()) cards.push_back(ordinal);
+    return cards;
+}
+
+int ordinalIn(std::string_view device) {
+    constexpr std::string_view prefix = "cuda:";
+    int ordinal = -1;
+    const char* end = device.data() + device.size();
+    if (!device.starts_with(prefix) || std::from_chars(device.data() + prefix.size(), end, ordinal).ptr != end ||
+        ordinal < 0)
+        throw InputError("--device {}: expected auto, cpu, cuda or cuda:N, where N numbers one card", device);
+    return ordinal;
+}
+
+}  // namespace
 
 std::shared_ptr<Backend> openBackend(std::string_view device) {
-    if (device == "auto" || device == "cpu") return makeCpuBackend();
-    throw InputError("--device {}: this build has no CUDA back end", device);
+    if (device == "cpu") return makeCpuBackend();
+    const bool anyCard = device == "auto" || device == "cuda";
+    if (const auto cards = anyCard ? usableCards() : std::vector<int>{}; !cards.empty())
+        return makeCudaBackend(cards.front());
+    if (device == "auto") return makeCpuBackend();
+    const int ordinal = anyCard ? 0 : ordinalIn(device);
+    if (const std::string reason = whyCudaIsUnusable(ordinal); !reason.empty())
+        throw InputError("--device {}: no usable GPU: {}. Use --device cpu", device, reason);
+    return makeCudaBackend(ordinal);
 }
 
 std::vector<std::string> usableDevices() {
-    return {"cpu"};
+    std::vector<std::string> devices{"cpu"};
+    for (const int ordinal : usableCards()) devices.push_back(fmt::format("cuda:{}", ordinal));
+    return devices;
 }
 
 }  // namespace tomodesk

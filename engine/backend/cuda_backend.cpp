@@ -1,0 +1,227 @@
+#include "engine/backend/cuda_backend.hpp"
+
+#include <vector>
+
+#include "engine/backend/preconditions.hpp"
+#include "kernels/cuda/fbp.hpp"
+#include "kernels/cuda/pointwise.hpp"
+#include "kernels/cuda/projector.hpp"
+#include "kernels/cuda/transfer.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// What a back end shares with the arrays that it made, which may outlive it.
+struct Card {
+    Card(int ordinal, std::function<void()> beforeAcquire) : device(ordinal, std::move(beforeAcquire)) {}
+
+    cuda::Device device;
+    cuda::Transfer uploads{device}, downloads{device};
+};
+
+class DeviceStorage final : public Storage {
+public:
+    DeviceStorage(std::shared_ptr<Card> card, Shape shape)
+        : card_(std::move(card)),
+          // Not in the order of the kernels, or the first upload would wait for all of them.
+          values_(card_->device.allocate<float>(shape.count(), card_->uploads.stream())),
+          block_{values_.get(), shape, shape.planeSize()},
+          lastUse_(card_->device.makeEvent()) {
+        TOMODESK_CHECK(cudaStreamSynchronize(card_->uploads.stream()));
+    }
+
+    const Card* card() const { return card_.get(); }
+    float* address() const override { return block_.data; }
+    void readRows(Index plane, Range rows, float* to) const override {
+        waitForKernels();
+        const Block from = rowsOf(plane, rows);
+        card_->downloads.download(from, Array::borrow(to, from.shape));
+    }
+    void writeRows(Index plane, Range rows, const float* from) override {
+        waitForKernels();
+        const Block to = rowsOf(plane, rows);
+        card_->uploads.upload(Array::borrow(const_cast<float*>(from), to.shape), to);
+    }
+
+    /// A failure shows at the next checked call.
+    void noteUse() const noexcept { cudaEventRecord(lastUse_.get(), card_->device.stream()); }
+    /// Only for those that use this array, so that transfers overlap the others.
+    void waitForKernels() const { TOMODESK_CHECK(cudaEventSynchronize(lastUse_.get())); }
+
+private:
+    Block rowsOf(Index plane, Range rows) const {
+        const Shape shape{block_.shape.columns, rows.size(), 1};
+        return {block_.row(plane, rows.begin), shape, shape.planeSize()};
+    }
+
+    std::shared_ptr<Card> card_;
+    cuda::Buffer<float> values_;
+    Block block_;
+    cuda::Event lastUse_;
+};
+
+DeviceStorage* storageOn(const Card& card, const Array& array) {
+    auto* storage = dynamic_cast<DeviceStorage*>(&array.storage());
+    return storage != nullptr && storage->card() == &card ? storage : nullptr;
+}
+
+/// Spans one call: hands out the arrays' blocks and, however the call ends, notes that kernels use them.
+class Call {
+public:
+    explicit Call(const Card& card) : card_(card) { card.device.activate(); }
+    ~Call() {
+        for (const DeviceStorage* storage : used_) storage->noteUse();
+    }
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+
+    Block use(const Array& array) {
+        require(storageOn(card_, array) != nullptr, "the array is on this card");
+        used_.push_back(storageOn(card_, array));
+        return array.block();
+    }
+
+    /// Ready for a kernel to add to.
+    Block useAsOutput(const Array& array, Write write) {
+        const Block block = use(array);
+        if (write == Write::replace) cuda::apply(card_.device, Fill{}, {&block, 1}, {0, block.shape.planes});
+        return block;
+    }
+
+private:
+    const Card& card_;
+    std::vector<const DeviceStorage*> used_;
+};
+
+struct CudaFilteredViews final : FilteredViews {
+    std::shared_ptr<Card> card;
+    cuda::FilteredImages images;
+};
+
+class CudaBackend final : public Backend {
+public:
+    explicit CudaBackend(std::shared_ptr<Card> card) : card_(std::move(card)), device_(card_->device) {}
+
+    std::string name() const override {
+        return fmt::format("cuda:{} ({})", device_.ordinal(), device_.properties().name);
+    }
+    Index availableBytes() const override {
+        device_.activate();
+        return device_.availableBytes();
+    }
+    Array allocate(Shape shape) override {
+        device_.activate();
+        return {std::make_shared<DeviceStorage>(card_, shape), shape};
+    }
+    bool holds(const Array& array) const override { return storageOn(*card_, array) != nullptr; }
+    void finish() override { device_.finish(); }
+
+    void copy(const Array& from, const Array& to) override {
+        require(from.shape() == to.shape(), "the arrays have one shape");
+        Call call(*card_);
+        if (holds(from) && holds(to)) {
+            cuda::copyBlock(call.use(from), call.use(to), device_.stream());
+        } else if (holds(to)) {
+            storageOn(*card_, to)->waitForKernels();
+            card_->uploads.upload(from, to.block());
+        } else if (holds(from)) {
+            storageOn(*card_, from)->waitForKernels();
+            card_->downloads.download(from.block(), to);
+        } else {
+            copyValues(from, to);
+        }
+    }
+
+    std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,
+                                          Progress& progress) override {
+        requireFit(task, measured);
+        Call call(*card_);
+        auto filtered = std::make_unique<CudaFilteredViews>();
+        filtered->card = card_;
+        cuda::filterRows(device_, transforms_, task, call.use(measured), precision, filtered->images, progress);
+        return filtered;
+    }
+
+    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
+                             Write write, Progress& progress) override {
+        Call call(*card_);
+        const cuda::FbpCall fbp{dynamic_cast<const CudaFilteredViews&>(views).images, maps, call.use(volume), write};
+        require(std::ssize(maps) == fbp.images.shape.planes, "there is one map for each filtered view");
+        if (!cuda::backprojectOnTensorCores(device_, fbp, progress) &&
+            !cuda::backprojectFromTiles(device_, fbp, progress))
+            cuda::backprojectFromTextures(device_, fbp, progress);
+    }
+
+    void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
+                 Progress& progress) override {
+        requireFit(task, volume.shape(), stack.shape());
+        Call call(*card_);
+        const cuda::ProjectorCall pair{task, call.use(volume), call.useAsOutput(stack, write)};
+        switch (cuda::choosePath(task)) {
+            case cuda::ProjectorPath::tensorCores:
+                return cuda::projectOnTensorCores(device_, pair, progress);
+            case cuda::ProjectorPath::sheets:
+                return cuda::projectSheets(device_, pair, progress);
+            case cuda::ProjectorPath::rays:
+                return cuda::projectRays(device_, sliceTextures_, pair, progress);
+        }
+    }
+
+    void backproject(const ProjectorTask& task, const Array& stack, const Array& volume, Write write,
+                     Progress& progress) override {
+        requireFit(task, volume.shape(), stack.shape());
+        Call call(*card_);
+        const cuda::ProjectorCall pair{task, call.useAsOutput(volume, write), call.use(stack)};
+        switch (cuda::choosePath(task)) {
+            case cuda::ProjectorPath::tensorCores:
+                return cuda::backprojectOnTensorCores(device_, pair, progress);
+            case cuda::ProjectorPath::sheets:
+                return cuda::backprojectSheets(device_, pair, progress);
+            case cuda::ProjectorPath::rays:
+                return cuda::backprojectRays(device_, pair, progress);
+        }
+    }
+
+    void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
+        requireFit(task, volume.shape(), task.layout.stack);
+        Call call(*card_);
+        cuda::addSquaredWeights(device_, {task, call.useAsOutput(volume, write), {}}, progress);
+    }
+
+    double apply(const Pointwise& operation, std::span<const Array> arrays, Range planes) override {
+        requireFit(arrays, planes);
+        Call call(*card_);
+        std::vector<Block> blocks;
+        for (const Array& array : arrays) blocks.push_back(call.use(array));
+        double value = 0;
+        if (const auto result = cuda::apply(device_, operation, blocks, planes)) {
+            TOMODESK_CHECK(
+                cudaMemcpyAsync(&value, result.get(), sizeof value, cudaMemcpyDeviceToHost, device_.stream()));
+            device_.finish();
+        }
+        return value;
+    }
+
+private:
+    std::shared_ptr<Card> card_;
+    cuda::Device& device_;
+    cuda::RowTransforms transforms_;
+    cuda::SliceTextures sliceTextures_;
+};
+
+}  // namespace
+
+int cudaDeviceCount() {
+    return cuda::deviceCount();
+}
+
+std::string whyCudaIsUnusable(int ordinal) {
+    const std::string reason = cuda::whyUnusable(ordinal);
+    return reason.empty() ? cuda::whyNoFft() : reason;
+}
+
+std::shared_ptr<Backend> makeCudaBackend(int ordinal, std::function<void()> beforeAcquire) {
+    return std::make_shared<CudaBackend>(std::make_shared<Card>(ordinal, std::move(beforeAcquire)));
+}
+
+}  // namespace tomodesk

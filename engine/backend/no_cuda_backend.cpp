@@ -1,0 +1,20 @@
+// Takes the place of cuda_backend.cpp in a build without CUDA.
+#include "engine/backend/cuda_backend.hpp"
+#include "engine/core/errors.hpp"
+
+namespace tomodesk {
+
+int cudaDeviceCount() {
+    return 0;
+}
+
+std::string whyCudaIsUnusable(int) {
+    return "this program was built without CUDA";
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the other definition keeps the function.
+std::shared_ptr<Backend> makeCudaBackend(int ordinal, std::function<void()>) {
+    throw InputError("--device cuda: {}", whyCudaIsUnusable(ordinal));
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,26 @@
+// What every back end requires of its arguments.
+#pragma once
+
+#include "engine/backend/backend.hpp"
+#include "engine/core/errors.hpp"
+
+namespace tomodesk {
+
+inline void requireFit(const FilterTask& task, const Array& measured) {
+    const Index views = task.layout.upright.planes;
+    require(std::ssize(task.views) == views && measured.shape().planes == views,
+            "the filter's task and the stack have the same views");
+}
+
+inline void requireFit(const ProjectorTask& task, Shape volume, Shape stack) {
+    require(volume == task.layout.volume && stack == task.layout.stack && std::ssize(task.views) == stack.planes,
+            "the arrays have the shapes of the projector's task");
+}
+
+inline void requireFit(std::span<const Array> arrays, Range planes) {
+    for (const Array& array : arrays)
+        require(array.shape() == arrays[0].shape(), "an operation's arrays have one shape");
+    require(Range{0, arrays[0].shape().planes}.contains(planes), "the planes lie in the arrays");
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,61 @@
+// The instructions that CUDA C++ has no name for, with what stands in for them on sm_75.
+#pragma once
+
+#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+
+namespace tomodesk::cuda {
+
+__device__ inline char* dynamicShared() {
+    extern __shared__ __align__(16) char memory[];
+    return memory;
+}
+
+__device__ inline unsigned sharedAddress(const void* pointer) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+/// The word at a `sharedAddress`, which a kernel can compute in fewer instructions than a pointer.
+__device__ inline unsigned loadShared(unsigned address) {
+    return *static_cast<const unsigned*>(__cvta_shared_to_generic(address));
+}
+
+/// Starts copying 16 bytes into shared memory, or zeros if not `valid`.
+__device__ inline void copyAsync(unsigned to, const void* from, bool valid) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(valid ? 16 : 0) : "memory");
+#else
+    *static_cast<uint4*>(__cvta_shared_to_generic(to)) = valid ? *static_cast<const uint4*>(from) : uint4{};
+#endif
+}
+
+__device__ inline void waitForCopies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/// sum[16 x 8] += a[16 x 16] b[16 x 8] over a warp, in the fragments of PTX's mma.m16n8k16.
+__device__ inline void multiplyAdd(float (&sum)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+#else
+    for (int part = 0; part < 2; ++part)
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+            : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+            : "r"(a[2 * part]), "r"(a[2 * part + 1]), "r"(part == 0 ? b0 : b1));
+#endif
+}
+
+/// Texels (x, y + 1), (x + 1, y + 1), (x + 1, y) and (x, y) of a layer, in one fetch.
+__device__ inline float4 gatherLayer(cudaTextureObject_t texture, float x, float y, int layer) {
+    float4 taps;
+    asm("tld4.r.a2d.v4.f32.f32 {%0,%1,%2,%3}, [%4, {%5,%6,%7,%7}];"
+        : "=f"(taps.x), "=f"(taps.y), "=f"(taps.z), "=f"(taps.w)
+        : "l"(texture), "r"(layer), "f"(x + 1), "f"(y + 1));
+    return taps;
+}
+
+}  // namespace tomodesk::cuda

@@ -1,0 +1,41 @@
+// The projector and its transpose on the GPU. Every function adds to its output.
+#pragma once
+
+#include <optional>
+
+#include "kernels/cuda/texture.hpp"
+#include "kernels/shared/joseph.hpp"
+
+namespace tomodesk::cuda {
+
+struct ProjectorCall {
+    const ProjectorTask& task;
+    Block volume, stack;
+};
+
+/// Which kernels serve a task. Both directions take the same path.
+enum class ProjectorPath {
+    tensorCores,  ///< parallel beam whose rays stay in their slices, at `fast`
+    sheets,       ///< an upright detector that sees the whole grid in front of the source
+    rays          ///< all else
+};
+
+ProjectorPath choosePath(const ProjectorTask& task);
+/// False if no ray of the task advances fastest along `axis`.
+bool mayAdvanceAlong(const ProjectorTask& task, int axis);
+
+void projectOnTensorCores(Device& device, const ProjectorCall& call, Progress& progress);
+void backprojectOnTensorCores(Device& device, const ProjectorCall& call, Progress& progress);
+
+void projectSheets(Device& device, const ProjectorCall& call, Progress& progress);
+void backprojectSheets(Device& device, const ProjectorCall& call, Progress& progress);
+
+/// A texture for each axis, kept from call to call because making one waits for the whole card.
+using SliceTextures = std::array<std::optional<LayeredTexture>, 3>;
+
+void projectRays(Device& device, SliceTextures& textures, const ProjectorCall& call, Progress& progress);
+void backprojectRays(Device& device, const ProjectorCall& call, Progress& progress);
+/// Ignores call.stack.
+void addSquaredWeights(Device& device, const ProjectorCall& call, Progress& progress);
+
+}  // namespace tomodesk::cuda

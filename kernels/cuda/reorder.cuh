@@ -1,0 +1,62 @@
+// Copies a box of floats into another order, with whole cache lines read and written.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/shared/block.hpp"
+#include "kernels/shared/vec3.hpp"
+
+namespace tomodesk::cuda {
+
+struct Strided {
+    float* data;
+    Vector3<Index> stride;
+
+    __device__ float& operator[](Vector3<int> at) const { return data[dot(stride, at.as<Index>())]; }
+};
+
+struct UnitGain {
+    __device__ float operator()(Vector3<int>) const { return 1; }
+};
+
+/// Tiles span the axes `axes.x`, along which `from` is dense, and `axes.y`.
+template <class Gain>
+__global__ void reorderTiles(Strided from, Strided to, Vector3<int> size, Vector3<int> axes, Write write, Gain gain) {
+    __shared__ float tile[32][33];
+    const bool turned = to.stride[axes.x] != 1;
+    for (int layer = blockIdx.z; layer < size[axes.z]; layer += gridDim.z) {
+        const auto forEachElement = [&](bool swapped, auto visit) {
+#pragma unroll
+            for (int k = 0; k < 4; ++k) {
+                const int slow = threadIdx.y + 8 * k, i = swapped ? slow : threadIdx.x,
+                          j = swapped ? threadIdx.x : slow;
+                const Vector3<int> inTile{static_cast<int>(blockIdx.x * 32) + i, static_cast<int>(blockIdx.y * 32) + j,
+                                          layer};
+                const auto along = [&](int axis) {
+                    return axes.x == axis ? inTile.x : axes.y == axis ? inTile.y : inTile.z;
+                };
+                const Vector3<int> at{along(0), along(1), along(2)};
+                if (at.x < size.x && at.y < size.y && at.z < size.z) visit(at, tile[j][i]);
+            }
+        };
+        forEachElement(false, [&](Vector3<int> at, float& kept) { kept = from[at] * gain(at); });
+        __syncthreads();
+        forEachElement(turned,
+                       [&](Vector3<int> at, float kept) { to[at] = kept + (write == Write::add ? to[at] : 0); });
+        __syncthreads();
+    }
+}
+
+/// to[at] = from[at] * gain(at)
+template <class Gain = UnitGain>
+void reorder(const Device& device, Strided from, Strided to, Vector3<int> size, Write write, Gain gain = {}) {
+    const auto densest = [](const Strided& array) { return array.stride.x == 1 ? 0 : array.stride.y == 1 ? 1 : 2; };
+    const int first = densest(from), second = densest(to) != first ? densest(to) : (first + 1) % 3;
+    const Vector3<int> axes{first, second, 3 - first - second};
+    const dim3 blocks =
+        blocksOf(ceilDiv(size[first], 32), ceilDiv(size[second], 32), std::min<Index>(size[axes.z], mostBlocks));
+    launch(device, reorderTiles<Gain>, {blocks, {32, 8}}, from, to, size, axes, write, gain);
+}
+
+}  // namespace tomodesk::cuda
