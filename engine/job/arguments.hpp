@@ -35,6 +35,8 @@ struct Arguments {
     Job job;
     /// The flags that were given; a switch has an empty value.
     std::map<std::string, std::string, std::less<>> flags;
+    /// Of options in a job file that the arguments ruled out.
+    std::vector<std::string> warnings;
     /// The answer to --help or --version. If it is not empty, print it and exit with 0.
     std::string answer;
 };

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <initializer_list>
-#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -96,9 +94,13 @@ const Option* findOption(std::string_view name);
 /// For a name that is in the table.
 const Option& option(std::string_view name);
 std::string_view commandName(Command command);
+/// Such as "Geometry".
+std::string_view stepTitle(Step step);
+/// " Did you mean 'center'?" if one of `known` is close to `name`; else nothing.
+std::string suggestion(std::string_view name, std::span<const std::string_view> known);
 
-/// From text as a user types it. Paths become absolute. Throws OptionError.
-Value parseValue(const Option& option, std::string_view text);
+/// From text as a user types it. Paths become absolute, from `folder` or else the current one. Throws OptionError.
+Value parseValue(const Option& option, std::string_view text, const std::filesystem::path& folder = {});
 /// `value` in its one normal form, if the option can hold it. Throws OptionError.
 Value checkedValue(const Option& option, Value value);
 /// Text that `parseValue` turns back into exactly this value.
@@ -107,5 +109,11 @@ std::string formatValue(const Option& option, const Value& value);
 std::string valueSyntax(const Option& option);
 /// The default in words, for help and placeholders.
 std::string describeDefault(const Option& option);
+/// Such as "from 1 to 64"; empty for an option that holds no numbers.
+std::string describeLimits(const Option& option);
+/// Such as "only with --beam fan or cone"; empty for an option that always applies.
+std::string describeConditions(const Option& option, Command command);
+/// docs/options.md.
+std::string optionsPage();
 
 }  // namespace tomodesk

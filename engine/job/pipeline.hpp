@@ -83,7 +83,7 @@ public:
     double previewSeconds(const Job& job, std::span<const Grid> slices);
 
     Forecast forecast(const Job& job);
-    /// A stop ends it early, with what has been computed, and throws only if that is nothing. An interactive pipeline
+    /// A stop ends an interactive run with what has been computed, and throws only if that is nothing. The pipeline
     /// goes on from there when it is next given the same job, or one with only more `iterations`.
     Reconstruction reconstruct(const Job& job, Progress& progress, const RunSettings& settings = {});
 

@@ -30,12 +30,15 @@ struct Selection {
     /// Ascending indices into the scan.
     std::vector<Index> views;
 
-    Shape shape() const { return {columns.size() / bin, rows.size() / bin, std::ssize(views)}; }
+    /// Fewer rows than a bin, such as a sinogram's one, are kept as they are.
+    Index rowBin() const { return rows.size() < bin ? 1 : bin; }
+    Shape shape() const { return {columns.size() / bin, rows.size() / rowBin(), std::ssize(views)}; }
     bool operator==(const Selection&) const = default;
 };
 
 /// A job with what its scan's file says and the defaults filled in.
 struct ResolvedJob {
+    Command command = Command::reconstruct;
     /// Every option that has a value, such as the default `center`, `size` and `voxel-size` for this scan.
     std::map<std::string, Setting, std::less<>> settings;
     /// Why the job can't run, at most one for each option. Unless it is empty, `scanGeometry`, `geometry` and `grid`
@@ -45,6 +48,8 @@ struct ResolvedJob {
 
     /// The scan after `rotate-images`, whole and unbinned. Geometry values refer to these frames.
     Shape frames;
+    /// Such as "TIFF stack, uint16".
+    std::string format;
     Index flatCount = 0, darkCount = 0;
     /// Absent with `vectors`. Of the whole frames and all views, as is `scanGeometry`.
     std::optional<CircularScan> circular;

@@ -1,0 +1,76 @@
+#include "engine/job/engine_settings.hpp"
+
+#include "engine/backend/devices.hpp"
+#include "engine/io/number_table.hpp"
+#include "engine/job/resolve.hpp"
+#include "engine/job/words.hpp"
+
+namespace tomodesk {
+
+Framing wholeFrames(const ResolvedJob& job) {
+    return {.rotation = std::stoi(job.get<std::string>("rotate-images").value_or("0"))};
+}
+
+Framing framing(const ResolvedJob& job) {
+    const Selection& used = job.selection;
+    Framing result = wholeFrames(job);
+    if (used.columns.size() != job.frames.columns) result.columns = used.columns;
+    if (used.rows.size() != job.frames.rows) result.rows = used.rows;
+    if (std::ssize(used.views) != job.frames.planes) result.views = used.views;
+    result.bin = used.bin;
+    return result;
+}
+
+FilterSettings filterSettings(const ResolvedJob& job) {
+    FilterSettings settings;
+    settings.window = job.get<std::string>("filter").value_or(settings.window);
+    settings.cutoff = job.get<double>("filter-cutoff").value_or(settings.cutoff);
+    settings.parameter = job.get<double>("filter-parameter");
+    settings.edgePadding = job.get<double>("edge-padding").value_or(settings.edgePadding);
+    if (const auto file = job.get<std::filesystem::path>("filter-file")) {
+        settings.gains = blaming("filter-file", [&] { return readNumberList(*file); });
+        if (settings.gains.size() < 2)
+            throw OptionError("filter-file", "{} holds one gain, and a window needs at least two", file->string());
+    }
+    return settings;
+}
+
+SolverSettings solverSettings(const ResolvedJob& job) {
+    SolverSettings settings{.algorithm = job.choice("algorithm"),
+                            .minimum = job.get<double>("min"),
+                            .maximum = job.get<double>("max"),
+                            .relaxation = job.get<double>("relaxation"),
+                            .subsets = job.get<double>("subsets"),
+                            .damping = job.get<double>("damping"),
+                            .tvStrength = job.get<double>("tv-strength")};
+    if (const auto order = job.get<std::string>("view-order"))
+        settings.viewOrder = order == "random"       ? ViewOrder::random
+                             : order == "sequential" ? ViewOrder::sequential
+                                                     : ViewOrder::scattered;
+    return settings;
+}
+
+Supersampling supersampling(const ResolvedJob& job) {
+    return {.detector = static_cast<int>(job.get<double>("detector-supersampling").value_or(1)),
+            .voxel = static_cast<int>(job.get<double>("voxel-supersampling").value_or(1))};
+}
+
+Precision precision(const ResolvedJob& job) {
+    return job.choice("precision") == "exact" ? Precision::exact : Precision::fast;
+}
+
+std::shared_ptr<Backend> openDevice(const ResolvedJob& job) {
+    return blaming("device", [&] { return openBackend(job.choice("device")); });
+}
+
+Index availableHostMemory() {
+    return openBackend("cpu")->availableBytes();
+}
+
+void checkMemory(std::string_view name, std::string_view what, double bytes, Index available) {
+    if (bytes > available)
+        throw OptionError(name, "{} takes {} of memory, but {} is available", what, bytesText(bytes),
+                          bytesText(available));
+}
+
+}  // namespace tomodesk

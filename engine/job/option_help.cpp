@@ -1,0 +1,109 @@
+// The option table in words.
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "engine/job/options.hpp"
+#include "engine/job/words.hpp"
+
+namespace tomodesk {
+namespace {
+
+constexpr std::string_view pageHead = R"(# Options
+
+Each option has the same name and meaning as a flag of `tomodesk` and `tomodesk-gui`, as a key in a
+[job file](jobs.md), and as a field in the window. An option that the command, the algorithm or the geometry can't
+honour is refused. [Conventions](conventions.md) defines the coordinates.
+
+This page is made from the option table in `engine/job/option_table.cpp`. After a change there, run
+`TOMODESK_UPDATE_DOCS=1 ./run test -R OptionsPage`.
+)";
+
+std::string optionEntry(const Option& option) {
+    const bool manyChoices = option.choices.size() > 4;
+    std::string entry =
+        fmt::format("\n### `--{} {}`\n\n{}\n\n", option.name, manyChoices ? "NAME" : valueSyntax(option), option.help);
+    const auto line = [&](std::string_view title, std::string_view text) {
+        if (!text.empty()) entry += fmt::format("- {}: {}\n", title, text);
+    };
+    if (manyChoices) line("Choices", alternatives(option.choices));
+    line("Unit", option.unit);
+    line("Range", describeLimits(option));
+    line("Default", describeDefault(option));
+    line("Applies", describeConditions(option, option.commands.front()));
+    std::vector<std::string_view> commands;
+    for (const Command command : option.commands) commands.push_back(commandName(command));
+    line("Commands", fmt::to_string(fmt::join(commands, ", ")));
+    return entry;
+}
+
+}  // namespace
+
+std::string_view commandName(Command command) {
+    constexpr std::array names{"reconstruct", "info", "simulate", "project", "backproject", "matrix"};
+    return names.at(static_cast<int>(command));
+}
+
+std::string_view stepTitle(Step step) {
+    constexpr std::array titles{"Made-up scans", "Scan",           "Geometry", "Alignment",
+                                "Correction",    "Reconstruction", "Other"};
+    return titles.at(static_cast<int>(step));
+}
+
+std::string valueSyntax(const Option& option) {
+    const std::string parts = fmt::to_string(fmt::join(option.parts, std::string_view(&option.separator, 1)));
+    const std::string choices = fmt::to_string(fmt::join(option.choices, "|"));
+    switch (option.type) {
+        case OptionType::choice:
+            return choices;
+        case OptionType::number:
+            return option.limits.whole ? "N" : "NUMBER";
+        case OptionType::numbers:
+            return option.onePartForAll ? "NUMBER|" + parts : parts;
+        case OptionType::file:
+            return choices.empty() ? "FILE" : choices + "|FILE";
+        case OptionType::numberOrFile:
+            return "NUMBER|FILE";
+        case OptionType::anglesOrFile:
+            return parts + "|FILE";
+        case OptionType::indexList:
+            return "LIST";
+        case OptionType::device:
+            return "auto|cpu|cuda|cuda:N";
+    }
+    return {};
+}
+
+std::string describeDefault(const Option& option) {
+    return option.defaultText.empty() ? formatValue(option, option.fallback.value()) : std::string(option.defaultText);
+}
+
+std::string describeLimits(const Option& option) {
+    if (option.type != OptionType::number && option.type != OptionType::numberOrFile && option.parts.empty()) return {};
+    const Limits& limits = option.limits;
+    return fmt::format(fmt::runtime(limits.aboveLeast ? "above {:g} and up to {:g}" : "from {:g} to {:g}"),
+                       limits.least, limits.most);
+}
+
+std::string describeConditions(const Option& option, Command command) {
+    std::vector<std::string> parts;
+    for (const Condition& condition : option.conditions) {
+        if (!findOption(condition.option)->belongsTo(command)) continue;
+        parts.push_back(condition.values.empty()
+                            ? fmt::format("not with --{}", condition.option)
+                            : fmt::format("only with --{} {}", condition.option, alternatives(condition.values)));
+    }
+    return fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::string optionsPage() {
+    std::string page(pageHead);
+    std::optional<Step> step;
+    for (const Option& option : optionTable()) {
+        if (std::exchange(step, option.step) != option.step) page += fmt::format("\n## {}\n", stepTitle(option.step));
+        page += optionEntry(option);
+    }
+    return page;
+}
+
+}  // namespace tomodesk

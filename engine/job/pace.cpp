@@ -1,0 +1,23 @@
+#include "engine/job/pace.hpp"
+
+#include <oneapi/tbb/task_arena.h>
+
+namespace tomodesk {
+
+Pace::Pace(const Backend& backend) {
+    const double threads = tbb::this_task_arena::max_concurrency(), read = 1e8 * std::min(threads, 4.0);
+    if (worksInHostMemory(backend))
+        perSecond_ = {read, 1e8 * threads, 3e8 * threads, 2e9 * threads, 2e8 * threads};
+    else
+        perSecond_ = {read, 5e9, 3e10, 3e11, 8e10};
+}
+
+void Pace::record(Work work, double amount, const Stopwatch& watch) {
+    // Shorter work is mostly overhead, and says little about longer work unless it was faster than expected.
+    constexpr double telling = 0.05;
+    double& rate = perSecond_[static_cast<int>(work)];
+    const double seconds = watch.seconds();
+    if (amount > 0 && seconds > 0 && (seconds >= telling || amount / seconds > rate)) rate = amount / seconds;
+}
+
+}  // namespace tomodesk

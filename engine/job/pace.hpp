@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+
+#include "engine/backend/backend.hpp"
+
+namespace tomodesk {
+
+/// Reading and filtering count pixels; the others count voxels times views.
+enum class Work { read, filter, slice, volume, iteration };
+
+class Stopwatch {
+public:
+    double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// How fast a device works: a guess at first, and then what it was last seen to do.
+class Pace {
+public:
+    explicit Pace(const Backend& backend);
+
+    double seconds(Work work, double amount) const { return amount / perSecond_[static_cast<int>(work)]; }
+    void record(Work work, double amount, const Stopwatch& watch);
+
+private:
+    std::array<double, 5> perSecond_;
+};
+
+/// Voxels times views, which may be too many for an Index.
+inline double updates(Shape volume, Index views) {
+    return static_cast<double>(volume.count()) * views;
+}
+
+inline bool worksInHostMemory(const Backend& backend) {
+    return backend.holds(Array::allocate({1, 1, 1}));
+}
+
+}  // namespace tomodesk

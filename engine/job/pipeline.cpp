@@ -1,0 +1,183 @@
+// Opening jobs, and what the window shows before there is a volume.
+#include "engine/job/pipeline.hpp"
+
+#include <algorithm>
+
+#include "engine/io/volume.hpp"
+#include "engine/job/engine_settings.hpp"
+#include "engine/job/problem.hpp"
+#include "engine/job/quick_preview.hpp"
+#include "engine/job/resolve.hpp"
+#include "engine/job/stages.hpp"
+
+namespace tomodesk {
+namespace {
+
+const PreparedScan& prepared(Kept<ScanSource::Key, PreparedScan>& kept, const ScanSource& source, Progress& progress) {
+    return kept.get(source.key(), progress, [&] { return PreparedScan(source.stored, source.preparation, progress); });
+}
+
+void checkCorrection(const ResolvedJob& job) {
+    for (const OptionError& error : job.errors)
+        if (option(error.option()).step == Step::correct) throw error;
+}
+
+Array wholeProjections(Kept<ScanSource::Key, PreparedScan>& kept, const OpenedJob& job, bool corrected,
+                       Progress& progress) {
+    const Framing turn = wholeFrames(job.resolved);
+    if (!corrected) return framed(job.source.stored, turn);
+    checkCorrection(job.resolved);
+    return prepared(kept, job.source.withFraming(turn), progress).corrected();
+}
+
+Array referenceFrames(const OpenedJob& job, FrameKind kind) {
+    checkCorrection(job.resolved);
+    const Reference& reference = kind == FrameKind::flat ? job.source.preparation.flat : job.source.preparation.dark;
+    if (reference.images) return framed(reference.images, wholeFrames(job.resolved));
+    if (!reference.level) throw InputError("the scan has no {}", kind == FrameKind::flat ? "flats" : "darks");
+    Array level = Array::allocate({job.resolved.frames.columns, job.resolved.frames.rows, 1});
+    std::fill_n(level.block().data, level.shape().count(), static_cast<float>(*reference.level));
+    return level;
+}
+
+Range only(Index index, Index count, std::string_view what) {
+    if (index < 0 || index >= count)
+        throw InputError("there is no {} {}; they run from 0 to {}", what, index, count - 1);
+    return {index, index + 1};
+}
+
+Array inMemory(const Array& array) {
+    Array copy = Array::allocate(array.shape());
+    copyValues(array, copy);
+    return copy;
+}
+
+void checkSlices(const ResolvedJob& job, std::span<const Grid> slices) {
+    if (job.find("matrix")) throw OptionError("matrix", "it replaces the geometry, so there is no preview");
+    double bytes = 0;
+    for (const Grid& slice : slices) bytes += slice.size.bytes();
+    // Asking the system takes longer than a small slice does.
+    if (bytes > 1 << 26) checkMemory("size", "the preview", bytes);
+}
+
+}  // namespace
+
+FbpInput fbpInput(const OpenedJob& job) {
+    return {job.source, job.resolved.geometry, filterSettings(job.resolved)};
+}
+
+OpenedJob Pipeline::Stages::open(const Job& job) {
+    OpenedJob opened = opener.open(job);
+    ResolvedJob& resolved = opened.resolved;
+    if (!resolved.errors.empty()) return opened;
+    if (resolved.iterative()) checkProblemFiles(opened);
+    if (resolved.iterative() && !resolved.get<std::string>("start")) return opened;
+    Progress progress;
+    try {
+        full.plan(fbpInput(opened), progress);
+    } catch (const OptionError& error) {
+        addError(resolved, resolved.iterative() ? OptionError("start", "{}", error.reason()) : error);
+    }
+    std::ranges::copy(progress.warnings(), std::back_inserter(resolved.warnings));
+    return opened;
+}
+
+OpenedJob Pipeline::Stages::openSound(const Job& job, Progress& progress) {
+    OpenedJob opened = open(job);
+    opened.resolved.check();
+    for (const std::string& warning : opened.resolved.warnings) progress.warn(warning);
+    return opened;
+}
+
+Workspace Pipeline::Stages::workspaceFor(const ResolvedJob& job) {
+    if (const std::string choice = job.choice("device"); !device || device->choice != choice) {
+        const auto backend = openDevice(job);
+        if (device && device->backend->name() == backend->name()) {
+            device->choice = choice;
+        } else {
+            if (device) dropResults();
+            device = {choice, backend, Pace(*backend)};
+        }
+    }
+    return Workspace(device->backend, precision(job));
+}
+
+void Pipeline::Stages::dropResults() {
+    wholeScan.drop(), selectedScan.drop(), solver.drop(), unfinished.reset();
+    full = SliceMaker(Detail::full), quick = SliceMaker(Detail::quick);
+}
+
+Pipeline::Pipeline(Use use) : stages_(std::make_unique<Stages>()) {
+    stages_->interactive = use == Use::interactive;
+}
+
+Pipeline::~Pipeline() = default;
+
+void Pipeline::provideScan(Array frames) {
+    stages_->opener.provide(std::move(frames));
+}
+
+void Pipeline::forget() {
+    stages_->dropResults();
+    stages_->opener.forget();
+}
+
+ResolvedJob Pipeline::resolve(const Job& job) {
+    return stages_->open(job).resolved;
+}
+
+Array Pipeline::frame(const Job& job, FrameKind kind, Index index, bool corrected, Progress& progress) {
+    const OpenedJob opened = stages_->opener.open(job);
+    const Array frames = kind == FrameKind::projection
+                             ? wholeProjections(stages_->wholeScan, opened, corrected, progress)
+                             : referenceFrames(opened, kind);
+    return inMemory(frames.planes(only(index, frames.shape().planes, "frame")));
+}
+
+Array Pipeline::sinogram(const Job& job, Index row, bool corrected, Progress& progress) {
+    const Array frames = wholeProjections(stages_->wholeScan, stages_->opener.open(job), corrected, progress);
+    progress.beginStage("read");
+    const Array lines = loadArray(frames.rows(only(row, frames.shape().rows, "row")), progress);
+    Array image = Array::allocate({lines.shape().columns, lines.shape().planes, 1});
+    lines.read(image.block().data);
+    return image;
+}
+
+std::vector<Array> Pipeline::preview(const Job& job, std::span<const Grid> slices, Detail detail, Progress& progress) {
+    const OpenedJob opened = stages_->openSound(job, progress);
+    checkSlices(opened.resolved, slices);
+    const Workspace workspace = stages_->workspaceFor(opened.resolved);
+    Pace& pace = stages_->device->pace;
+    if (detail == Detail::full) return stages_->full.slices(fbpInput(opened), workspace, slices, pace, progress);
+
+    const QuickPreview quick = quickPreview(opened.resolved, fbpInput(opened), slices);
+    Pace unrecorded = pace;
+    std::vector<Array> made = stages_->quick.slices(quick.input, workspace, quick.grids, unrecorded, progress);
+    for (std::size_t k = 0; k < made.size(); ++k) made[k] = enlarged(made[k], slices[k].size);
+    return made;
+}
+
+double Pipeline::previewSeconds(const Job& job, std::span<const Grid> slices) {
+    Progress unheard;
+    const OpenedJob opened = stages_->openSound(job, unheard);
+    const Workspace workspace = stages_->workspaceFor(opened.resolved);
+    return stages_->full.slicingSeconds(fbpInput(opened), workspace.precision(), slices, stages_->device->pace);
+}
+
+Pipeline::Reprojection Pipeline::reproject(const Job& job, const Array& volume, const Grid& grid, Index view,
+                                           Progress& progress) {
+    const OpenedJob opened = stages_->openSound(job, progress);
+    const Index views = opened.resolved.geometry.viewCount();
+    const Range chosen = only(view, views, "view");
+    const Array measured =
+        inMemory(prepared(stages_->selectedScan, opened.source, progress).corrected().planes(chosen));
+    const Workspace workspace = stages_->workspaceFor(opened.resolved);
+    const Array computed = Array::allocate(measured.shape());
+    progress.beginStage("project");
+    makeSystem(opened.resolved, workspace, grid, progress)
+        ->everyNthView(view, views)
+        ->project(volume, computed, progress);
+    return {measured, computed};
+}
+
+}  // namespace tomodesk

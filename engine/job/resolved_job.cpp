@@ -1,0 +1,181 @@
+#include "engine/job/resolved_job.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "engine/io/number_table.hpp"
+#include "engine/job/engine_settings.hpp"
+#include "engine/job/resolve.hpp"
+#include "engine/job/words.hpp"
+
+namespace tomodesk {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// `chosen` gives an option's value, or null for its default.
+std::string unavailability(const Option& wanted, Command command,
+                           const std::function<const Value*(std::string_view)>& chosen) {
+    if (!wanted.belongsTo(command)) return fmt::format("tomodesk {} doesn't take this option", commandName(command));
+    for (const Condition& condition : wanted.conditions) {
+        const Option& other = option(condition.option);
+        if (!other.belongsTo(command)) continue;
+        const Value* value = chosen(other.name);
+        std::string inherited = unavailability(other, command, chosen);
+        if (condition.values.empty()) {
+            if (value != nullptr && inherited.empty()) return fmt::format("it can't be used with --{}", other.name);
+            continue;
+        }
+        if (!inherited.empty()) return inherited;
+        if (value == nullptr && other.fallback) value = &*other.fallback;
+        if (value != nullptr && std::ranges::count(condition.values, std::get<std::string>(*value)) == 0)
+            return fmt::format("it applies to --{} {}, but not to {}", other.name, alternatives(condition.values),
+                               std::get<std::string>(*value));
+    }
+    return {};
+}
+
+bool isZeroDistance(std::string_view name, const Value& value) {
+    return (name == "source-axis" || name == "source-detector") && std::get<double>(value) == 0;
+}
+
+void resolveBeam(ResolvedJob& job, const StatedGeometry& stated) {
+    if (stated.beam) fill(job, "beam", beamName(*stated.beam), Origin::file);
+    const bool distances = job.get<double>("source-axis").value_or(stated.sourceAxis.value_or(0)) > 0 ||
+                           job.get<double>("source-detector").value_or(stated.sourceDetector.value_or(0)) > 0;
+    fill(job, "beam", beamName(distances ? Beam::cone : Beam::parallel));
+}
+
+void refuseUnavailable(ResolvedJob& job) {
+    for (const Option& each : optionTable()) {
+        const Value* value = job.find(each.name);
+        if (value == nullptr) continue;
+        const std::string reason = job.whyUnavailable(each);
+        if (reason.empty()) continue;
+        if (!isZeroDistance(each.name, *value)) addError(job, OptionError(each.name, "{}", reason));
+        job.settings.erase(std::string(each.name));
+    }
+}
+
+void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, int rotation) {
+    const auto take = [&](std::string_view name, std::optional<double> number) {
+        if (number) attempt(job, name, [&] { fill(job, name, *number, Origin::file); });
+    };
+    take("source-axis", stated.sourceAxis), take("source-detector", stated.sourceDetector);
+    // These describe the frames as they are stored, and mean nothing once those are turned.
+    if (rotation == 0) take("center", stated.center), take("center-row", stated.centerRow), take("tilt", stated.tilt);
+    if (!stated.pixelWidth) return;
+    Numbers pixel{*stated.pixelWidth, stated.pixelHeight.value_or(*stated.pixelWidth)};
+    if (rotation % 180 != 0) std::swap(pixel[0], pixel[1]);
+    attempt(job, "pixel-size", [&] { fill(job, "pixel-size", pixel, Origin::file); });
+}
+
+void checkFilesExist(ResolvedJob& job) {
+    for (const auto& [name, setting] : job.settings) {
+        const auto* path = std::get_if<fs::path>(&setting.value);
+        std::error_code failed;
+        if (path == nullptr || fs::exists(*path, failed)) continue;
+        const std::string syntax = valueSyntax(option(name));
+        addError(job,
+                 OptionError(name, "{}: {}{}", path->string(), failed ? failed.message() : "no such file or folder",
+                             syntax == "FILE" ? "" : "; expected " + syntax));
+    }
+}
+
+void resolveAlgorithm(ResolvedJob& job) {
+    if (const auto window = job.get<std::string>("filter"))
+        if (const auto parameter = defaultWindowParameter(*window)) fill(job, "filter-parameter", *parameter);
+    if (!job.iterative()) return;
+    fill(job, "iterations", static_cast<double>(solverTraits(job.choice("algorithm")).defaultIterations));
+    const auto least = job.get<double>("min"), most = job.get<double>("max");
+    if (least && most && *least > *most) addError(job, OptionError("min", "{} is above --max {}", *least, *most));
+    const Index views = std::ssize(job.selection.views);
+    if (views > 0 && job.get<double>("subsets") > views)
+        addError(job, OptionError("subsets", "{} is more than the {} views in use", job.number("subsets"), views));
+    if (job.find("matrix") && job.get<std::string>("start"))
+        addError(job, OptionError("start", "fbp needs a geometry, which --matrix replaces; start from a volume"));
+}
+
+Index viewsInFiles(const Job& job) {
+    if (const auto* file = std::get_if<fs::path>(job.find("vectors")))
+        return blaming("vectors", [&] { return std::ssize(readVectors(*file)); });
+    if (const auto* file = std::get_if<fs::path>(job.find("angles")))
+        return blaming("angles", [&] { return std::ssize(readNumberList(*file)); });
+    throw OptionError("views", "the number of views is needed");
+}
+
+}  // namespace
+
+std::string_view originName(Origin origin) {
+    constexpr std::array names{"file", "found", "typed", "default"};
+    return names.at(static_cast<int>(origin));
+}
+
+void ResolvedJob::check() const {
+    if (!errors.empty()) throw OptionError(errors.front());
+}
+
+std::string ResolvedJob::whyUnavailable(const Option& option) const {
+    return unavailability(option, command, [this](std::string_view name) { return find(name); });
+}
+
+const Value* ResolvedJob::find(std::string_view name) const {
+    const auto found = settings.find(name);
+    return found == settings.end() ? nullptr : &found->second.value;
+}
+
+Job withoutUnavailable(Job job) {
+    const auto chosen = [&](std::string_view name) { return job.find(name); };
+    for (const Option& each : optionTable())
+        if (each.belongsTo(Command::reconstruct) && !unavailability(each, Command::reconstruct, chosen).empty())
+            job.unset(each.name);
+    return job;
+}
+
+void fill(ResolvedJob& job, std::string_view name, Value value, Origin origin) {
+    if (job.find(name) || !job.whyUnavailable(option(name)).empty()) return;
+    job.settings.emplace(name, Setting{checkedValue(option(name), std::move(value)), origin});
+}
+
+OptionError blame(std::string_view name, const InputError& error) {
+    const std::string_view message = error.what(), flag = message.substr(0, message.find_first_of(": "));
+    if (!flag.starts_with("--") || !findOption(flag.substr(2))) return OptionError(name, "{}", message);
+    const auto reason = message.substr(std::min(message.find_first_not_of(": ", flag.size()), message.size()));
+    return OptionError(flag.substr(2), "{}{}", reason.starts_with("is ") ? "it " : "", reason);
+}
+
+void addError(ResolvedJob& job, const OptionError& error) {
+    if (std::ranges::count(job.errors, error.option(), &OptionError::option) == 0) job.errors.push_back(error);
+}
+
+ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const StatedGeometry& stated) {
+    ResolvedJob resolved{.command = command};
+    for (const auto& [name, value] : job.values()) resolved.settings.emplace(name, Setting{value, Origin::typed});
+    resolveBeam(resolved, stated);
+    refuseUnavailable(resolved);
+    const Framing turn = wholeFrames(resolved);
+    resolved.frames = turn.turned(stored);
+    fillFromFile(resolved, stated, turn.rotation);
+    for (const Option& each : optionTable())
+        if (each.fallback) fill(resolved, each.name, *each.fallback);
+    checkFilesExist(resolved);
+
+    const bool selected = resolveSelection(resolved);
+    if (resolveGeometry(resolved, stated) && selected) {
+        resolved.geometry = framed(resolved.scanGeometry, framing(resolved));
+        if (option("size").belongsTo(command)) attempt(resolved, "voxel-size", [&] { resolveGrid(resolved); });
+    }
+    resolveAlgorithm(resolved);
+    return resolved;
+}
+
+ResolvedJob resolveWithoutScan(const Job& job, Command command) {
+    const auto* detector = std::get_if<Numbers>(job.find("detector"));
+    if (detector == nullptr) throw OptionError("detector", "the detector's size is needed, as COLUMNSxROWS");
+    const Index views = job.has("views") ? static_cast<Index>(std::get<double>(*job.find("views"))) : viewsInFiles(job);
+    return resolveJob(job, command, {static_cast<Index>((*detector)[0]), static_cast<Index>((*detector)[1]), views},
+                      {});
+}
+
+}  // namespace tomodesk

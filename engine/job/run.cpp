@@ -1,0 +1,88 @@
+#include "engine/job/run.hpp"
+
+#include <algorithm>
+
+#include "engine/operator/fbp.hpp"
+
+namespace tomodesk {
+
+RunKey RunKey::of(const OpenedJob& job) {
+    RunKey key{job.source.key()};
+    for (const auto& [name, setting] : job.resolved.settings) {
+        if (name != "iterations") key.values.emplace(name, setting.value);
+        if (const auto* file = std::get_if<std::filesystem::path>(&setting.value))
+            key.files.push_back(FileStamp::of(*file));
+    }
+    return key;
+}
+
+void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& projections, const RunContext& context) {
+    const Range left{result.planes.end, result.grid.size.planes};
+    const Grid slab = result.grid.slab(left);
+    std::function<void(Range)> finished;
+    if (context.settings.partial)
+        finished = [&](Range planes) {
+            result.planes.end = left.begin + planes.end;
+            context.settings.partial(result);
+        };
+    context.progress.beginStage("reconstruct");
+    const Stopwatch watch;
+    if (!left.empty())
+        filteredBackprojection(context.workspace, plan, projections, slab, result.volume.planes(left), context.progress,
+                               finished);
+    context.pace.record(Work::volume, updates(slab.size, plan.measured.planes), watch);
+    result.planes.end = left.end, result.complete = true;
+}
+
+IterativeRun::IterativeRun(std::unique_ptr<Solver> solver, Grid grid, Index views, double floats)
+    : solver_(std::move(solver)), grid_(grid), views_(views), floats_(floats) {}
+
+void IterativeRun::runSome(Index count, double tolerance, Progress& progress) {
+    const auto noteResiduals = [&] {
+        const std::vector<double> all = progress.residuals();
+        residuals_.insert(residuals_.end(), all.end() - (solver_->iterationsDone() - iterationsDone()), all.end());
+    };
+    try {
+        converged_ = solver_->run(count, tolerance, progress);
+    } catch (const Stopped&) {
+        noteResiduals();
+        throw;
+    }
+    noteResiduals();
+}
+
+void IterativeRun::iterate(Index wanted, double tolerance, const RunContext& context) {
+    constexpr double leastInterval = 0.25, workPerCopy = 10;
+    const auto& listener = context.settings.partial;
+    const auto first = static_cast<double>(iterationsDone()), total = wanted - first;
+    context.progress.beginStage("iterate");
+    for (Index count = listener ? 1 : wanted; iterationsLeft(wanted) > 0;) {
+        count = std::min(count, iterationsLeft(wanted));
+        const Index before = iterationsDone();
+        const Progress::Part part(context.progress, (before - first) / total, (before + count - first) / total);
+        const Stopwatch working;
+        runSome(count, tolerance, context.progress);
+        context.pace.record(Work::iteration, updates(grid_.size, views_) * (iterationsDone() - before), working);
+        if (!listener || iterationsLeft(wanted) == 0) break;
+
+        const double each = working.seconds() / count;
+        const Stopwatch copying;
+        listener(result(context.workspace, {}, false));
+        count =
+            static_cast<Index>(std::clamp(std::max(leastInterval, workPerCopy * copying.seconds()) / each, 1.0, 1e6));
+    }
+}
+
+Reconstruction IterativeRun::result(const Workspace& workspace, Array volume, bool share) const {
+    const Array iterate = solver_->volume();
+    if (!volume && share && iterate.inHostMemory()) {
+        volume = iterate;
+    } else {
+        if (!volume) volume = Array::allocate(grid_.size);
+        workspace.copy(iterate, volume);
+    }
+    workspace.backend().finish();
+    return {volume, grid_, workspace.backend().name(), {0, grid_.size.planes}, residuals_};
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,57 @@
+// A reconstruction that can stop and go on.
+#pragma once
+
+#include "engine/job/pace.hpp"
+#include "engine/job/pipeline.hpp"
+#include "engine/job/scan_source.hpp"
+#include "engine/operator/fbp_plan.hpp"
+#include "engine/solvers/solver.hpp"
+
+namespace tomodesk {
+
+/// Equal for jobs whose runs differ at most in how many iterations they go on for.
+struct RunKey {
+    ScanSource::Key source;
+    std::map<std::string, Value> values;
+    std::vector<FileStamp> files;
+
+    static RunKey of(const OpenedJob& job);
+    bool operator==(const RunKey&) const = default;
+};
+
+/// What a run works with.
+struct RunContext {
+    const Workspace& workspace;
+    const RunSettings& settings;
+    Pace& pace;
+    Progress& progress;
+};
+
+/// Computes the planes that `result` lacks. If it throws, `result` still says which are finished.
+void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& projections, const RunContext& context);
+
+class IterativeRun {
+public:
+    IterativeRun(std::unique_ptr<Solver> solver, Grid grid, Index views, double floats);
+
+    Index iterationsDone() const { return std::ssize(residuals_); }
+    Index iterationsLeft(Index wanted) const { return converged_ ? 0 : wanted - iterationsDone(); }
+    double bytes() const { return floats_ * sizeof(float); }
+
+    /// Until `wanted` are done in all. If it throws Stopped, those that were done count.
+    void iterate(Index wanted, double tolerance, const RunContext& context);
+    /// The current iterate: in `volume` if that is given, else in host memory, which with `share` may be the solver's.
+    Reconstruction result(const Workspace& workspace, Array volume, bool share) const;
+
+private:
+    void runSome(Index count, double tolerance, Progress& progress);
+
+    std::unique_ptr<Solver> solver_;
+    Grid grid_;
+    Index views_;
+    double floats_;
+    std::vector<double> residuals_;
+    bool converged_ = false;
+};
+
+}  // namespace tomodesk

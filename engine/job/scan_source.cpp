@@ -1,0 +1,83 @@
+#include "engine/job/scan_source.hpp"
+
+#include "engine/job/engine_settings.hpp"
+#include "engine/job/resolve.hpp"
+
+namespace tomodesk {
+namespace {
+
+FileStamp stampOf(const ResolvedJob& job, std::string_view name) {
+    return FileStamp::of(job.get<std::filesystem::path>(name).value_or(""));
+}
+
+Index imageCount(const Reference& reference) {
+    return reference.images ? reference.images.shape().planes : 0;
+}
+
+}  // namespace
+
+ScanSource::Key ScanSource::key() const {
+    return {origins, preparation.framing, preparation.values, preparation.flat.level, preparation.dark.level};
+}
+
+ScanSource ScanSource::withFraming(Framing framing) const {
+    ScanSource other = *this;
+    other.preparation.framing = std::move(framing);
+    return other;
+}
+
+bool ScanSource::ready() const {
+    return origins.provided > 0 && preparation.values == FrameValues::attenuation && preparation.framing == Framing{};
+}
+
+void ScanOpener::provide(Array frames) {
+    require(frames && frames.shape().count() > 0, "a provided scan has frames");
+    provided_ = {.format = "array", .sampleType = "float32", .frames = std::move(frames)};
+    ++providedCount_;
+}
+
+void ScanOpener::forget() {
+    scan_.drop(), flats_.drop(), darks_.drop();
+}
+
+Reference ScanOpener::reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
+                                KeptImages& kept, Progress& progress) {
+    if (!job.find(name)) return {.images = inScan};
+    Reference result{.level = job.get<double>(name)};
+    if (result.level) return result;
+    const FileStamp file = stampOf(job, name);
+    attempt(job, name, [&] {
+        result.images = kept.get({file, frames.shape()}, progress, [&] {
+            return openReferenceImages(file.path, frames.shape(), fmt::format("--{}", name), progress);
+        });
+    });
+    return result;
+}
+
+OpenedJob ScanOpener::open(const Job& job, Command command) {
+    const bool inMemory = job.scan().empty();
+    if (inMemory && !provided_.frames) throw InputError("the job names no scan");
+    Progress progress;
+    const FileStamp file = FileStamp::of(job.scan());
+    const Scan& scan = inMemory ? provided_ : scan_.get(file, progress, [&] { return openScan(job.scan(), progress); });
+
+    ResolvedJob resolved = resolveJob(job, command, scan.frames.shape(), scan.geometry);
+    Preparation preparation{.framing = framing(resolved), .values = FrameValues::attenuation};
+    if (resolved.get<std::string>("values") == "intensity") {
+        preparation.values = FrameValues::intensity;
+        preparation.flat = reference(resolved, "flat", scan.frames, scan.flats, flats_, progress);
+        preparation.dark = reference(resolved, "dark", scan.frames, scan.darks, darks_, progress);
+    }
+    const auto flat = preparation.flat.level, dark = preparation.dark.level;
+    if (flat && !preparation.dark.images && *flat <= dark.value_or(0))
+        addError(resolved, OptionError("flat", "{} is not above the dark level, {}", *flat, dark.value_or(0)));
+    resolved.format = fmt::format("{}, {}", scan.format, scan.sampleType);
+    resolved.flatCount = imageCount(preparation.flat), resolved.darkCount = imageCount(preparation.dark);
+    const auto warnings = progress.warnings();
+    resolved.warnings.insert(resolved.warnings.begin(), warnings.begin(), warnings.end());
+    ScanSource::Origins origins{file, stampOf(resolved, "flat"), stampOf(resolved, "dark"),
+                                inMemory ? providedCount_ : 0};
+    return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins)}};
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,59 @@
+// The first stage: a job's scan, flats and darks, opened but not read.
+#pragma once
+
+#include "engine/io/scan.hpp"
+#include "engine/job/kept.hpp"
+#include "engine/job/resolved_job.hpp"
+#include "engine/prepare/prepared_scan.hpp"
+
+namespace tomodesk {
+
+/// Stored frames, and how they become line integrals.
+struct ScanSource {
+    /// Which frames, flats and darks these are.
+    struct Origins {
+        FileStamp scan, flat, dark;
+        /// Counts the scans that were provided in memory; 0 for a file.
+        Index provided = 0;
+
+        bool operator==(const Origins&) const = default;
+    };
+    /// Equal for sources that give equal line integrals.
+    using Key = std::tuple<Origins, Framing, FrameValues, std::optional<double>, std::optional<double>>;
+
+    Array stored;
+    Preparation preparation;
+    Origins origins;
+
+    Key key() const;
+    Shape shape() const { return preparation.framing.framed(stored.shape()); }
+    ScanSource withFraming(Framing framing) const;
+    /// The frames are in memory and need no correction.
+    bool ready() const;
+};
+
+struct OpenedJob {
+    ResolvedJob resolved;
+    ScanSource source;
+};
+
+class ScanOpener {
+public:
+    void provide(Array frames);
+    void forget();
+    /// Throws only if the scan itself can't be opened.
+    OpenedJob open(const Job& job, Command command = Command::reconstruct);
+
+private:
+    using KeptImages = Kept<std::pair<FileStamp, Shape>, Array>;
+
+    static Reference reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
+                               KeptImages& kept, Progress& progress);
+
+    Scan provided_;
+    Index providedCount_ = 0;
+    Kept<FileStamp, Scan> scan_;
+    KeptImages flats_, darks_;
+};
+
+}  // namespace tomodesk

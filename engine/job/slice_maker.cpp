@@ -1,0 +1,143 @@
+#include "engine/job/slice_maker.hpp"
+
+#include "engine/io/volume.hpp"
+#include "engine/job/engine_settings.hpp"
+#include "engine/job/resolve.hpp"
+
+namespace tomodesk {
+namespace {
+
+constexpr Index roomToWork = Index{1} << 29;
+
+Range rowsFor(const FbpPlan& plan, std::span<const Grid> grids) {
+    Range all;
+    for (const Grid& grid : grids) {
+        const Range rows = FilteredScan::rowsFor(plan, grid);
+        if (!rows.empty())
+            all = all.empty() ? rows : Range{std::min(all.begin, rows.begin), std::max(all.end, rows.end)};
+    }
+    return all;
+}
+
+Shape filteredShape(const FbpPlan& plan, Range rows) {
+    return {plan.upright.columns, rows.size(), plan.upright.viewCount()};
+}
+
+bool serves(const FilteredScan* filtered, Range rows) {
+    return filtered != nullptr && (rows.empty() || filtered->rows().contains(rows));
+}
+
+double updates(std::span<const Grid> grids, Index views) {
+    double sum = 0;
+    for (const Grid& grid : grids) sum += tomodesk::updates(grid.size, views);
+    return sum;
+}
+
+template <class Backproject>
+std::vector<Array> eachSlice(std::span<const Grid> grids, Progress& progress, Backproject backproject) {
+    progress.beginStage("preview");
+    std::vector<Array> slices;
+    for (const Grid& grid : grids) {
+        const auto done = static_cast<double>(slices.size());
+        const Progress::Part part(progress, done / grids.size(), (done + 1) / grids.size());
+        backproject(grid, slices.emplace_back(Array::allocate(grid.size)));
+    }
+    return slices;
+}
+
+}  // namespace
+
+Array readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress) {
+    if (source.ready()) return source.stored;
+    progress.beginStage("read");
+    const Stopwatch watch;
+    const PreparedScan prepared(source.stored, source.preparation, progress);
+    if (prepared.shape().bytes() + reservedBytes + roomToWork > availableHostMemory()) return prepared.corrected();
+    Array projections = prepared.load(progress);
+    pace.record(Work::read, prepared.shape().count(), watch);
+    return projections;
+}
+
+SliceMaker::FilteredKey SliceMaker::filteredKey(const FbpInput& input, Precision precision) {
+    return {input.source.key(), {input.geometry, input.filter}, precision};
+}
+
+const FbpPlan& SliceMaker::plan(const FbpInput& input, Progress& progress) {
+    Progress unheard;
+    Progress& listener = detail_ == Detail::quick ? unheard : progress;
+    return plan_.get({input.geometry, input.filter}, listener, [&] {
+        return blaming("algorithm", [&] { return planFbp(input.geometry, input.filter, listener); });
+    });
+}
+
+Array SliceMaker::projections(const ScanSource& source, const Workspace& workspace, double reservedBytes, Pace& pace,
+                              Progress& progress) {
+    return projections_.get(source.key(), progress, [&] {
+        dropFiltered();
+        Array read;
+        if (detail_ == Detail::quick) {
+            progress.beginStage("read");
+            read = loadArray(PreparedScan(source.stored, source.preparation, progress).corrected(), progress);
+        } else {
+            read = readProjections(source, reservedBytes, pace, progress);
+        }
+        projectionBytes_ = read.inHostMemory() && !source.ready() ? read.shape().bytes() : 0;
+        return read.inHostMemory() ? workspace.adopt(read) : read;
+    });
+}
+
+std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& workspace, std::span<const Grid> grids,
+                                      Pace& pace, Progress& progress) {
+    const FbpPlan& planned = plan(input, progress);
+    const Array measured = projections(input.source, workspace, 0, pace, progress);
+    const FilteredKey key = filteredKey(input, workspace.precision());
+    Range rows = rowsFor(planned, grids);
+    if (const FilteredScan* kept = filtered_.find(key); !serves(kept, rows)) {
+        const bool onlyThePlanesMoved = kept != nullptr;
+        dropFiltered();
+        const auto fits = [&](Range some) {
+            return filteredShape(planned, some).bytes() * 1.2 + roomToWork <= workspace.backend().availableBytes();
+        };
+        // A plane that has moved will move again, and should then find its rows ready.
+        if (const Range all{0, planned.upright.rows}; onlyThePlanesMoved && fits(all)) rows = all;
+        if (!fits(rows))
+            return eachSlice(grids, progress, [&](const Grid& grid, const Array& slice) {
+                filteredBackprojection(workspace, planned, measured, grid, slice, progress);
+            });
+    }
+    const FilteredScan& filtered = filtered_.get(key, progress, [&] {
+        progress.beginStage("filter");
+        const Stopwatch watch;
+        FilteredScan made(workspace, planned, measured, rows, progress);
+        workspace.backend().finish();
+        pace.record(Work::filter, filteredShape(planned, rows).count(), watch);
+        filteredBytes_ = filteredShape(planned, rows).bytes();
+        return made;
+    });
+    const Stopwatch watch;
+    auto made = eachSlice(grids, progress,
+                          [&](const Grid& grid, const Array& slice) { filtered.backproject(grid, slice, progress); });
+    pace.record(Work::slice, updates(grids, planned.upright.viewCount()), watch);
+    return made;
+}
+
+double SliceMaker::readingSeconds(const ScanSource& source, const Pace& pace) const {
+    return source.ready() || projections_.find(source.key()) ? 0 : pace.seconds(Work::read, source.shape().count());
+}
+
+double SliceMaker::slicingSeconds(const FbpInput& input, Precision precision, std::span<const Grid> grids,
+                                  const Pace& pace) {
+    Progress unheard;
+    const FbpPlan& planned = plan(input, unheard);
+    const FilteredScan* kept = filtered_.find(filteredKey(input, precision));
+    const Range needed = rowsFor(planned, grids);
+    const Range rows = serves(kept, needed) ? Range{} : kept ? Range{0, planned.upright.rows} : needed;
+    return readingSeconds(input.source, pace) + pace.seconds(Work::filter, filteredShape(planned, rows).count()) +
+           pace.seconds(Work::slice, updates(grids, planned.upright.viewCount()));
+}
+
+Index SliceMaker::keptBytes() const {
+    return (projections_.latest() ? projectionBytes_ : 0) + (filtered_.latest() ? filteredBytes_ : 0);
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,53 @@
+// The stages from an opened scan to FBP slices.
+#pragma once
+
+#include "engine/job/pace.hpp"
+#include "engine/job/pipeline.hpp"
+#include "engine/job/scan_source.hpp"
+#include "engine/operator/fbp.hpp"
+
+namespace tomodesk {
+
+/// What decides the filtered projections.
+struct FbpInput {
+    ScanSource source;
+    Geometry geometry;
+    FilterSettings filter;
+};
+
+/// The line integrals: in host memory if they fit there beside `reservedBytes`, else corrected as they are read.
+Array readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress);
+
+/// Keeps corrected projections, a plan and filtered rows, for one back end.
+class SliceMaker {
+public:
+    /// A quick one gives no warnings: they would be about the views and pixels that it left out.
+    explicit SliceMaker(Detail detail) : detail_(detail) {}
+
+    /// Needs no back end.
+    const FbpPlan& plan(const FbpInput& input, Progress& progress);
+    /// On the back end, if they fit.
+    Array projections(const ScanSource& source, const Workspace& workspace, double reservedBytes, Pace& pace,
+                      Progress& progress);
+    std::vector<Array> slices(const FbpInput& input, const Workspace& workspace, std::span<const Grid> grids,
+                              Pace& pace, Progress& progress);
+
+    double readingSeconds(const ScanSource& source, const Pace& pace) const;
+    double slicingSeconds(const FbpInput& input, Precision precision, std::span<const Grid> grids, const Pace& pace);
+    Index keptBytes() const;
+    void dropFiltered() { filtered_.drop(); }
+
+private:
+    using PlanKey = std::pair<Geometry, FilterSettings>;
+    using FilteredKey = std::tuple<ScanSource::Key, PlanKey, Precision>;
+
+    static FilteredKey filteredKey(const FbpInput& input, Precision precision);
+
+    Detail detail_;
+    Kept<ScanSource::Key, Array> projections_;
+    Kept<PlanKey, FbpPlan> plan_;
+    Kept<FilteredKey, FilteredScan> filtered_;
+    Index projectionBytes_ = 0, filteredBytes_ = 0;
+};
+
+}  // namespace tomodesk

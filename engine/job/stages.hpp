@@ -1,0 +1,53 @@
+// What a Pipeline keeps.
+#pragma once
+
+#include "engine/job/run.hpp"
+#include "engine/job/slice_maker.hpp"
+
+namespace tomodesk {
+
+struct Pipeline::Stages {
+    struct Device {
+        std::string choice;
+        std::shared_ptr<Backend> backend;
+        Pace pace;
+    };
+
+    /// A volume whose FBP was stopped.
+    struct Unfinished {
+        RunKey key;
+        Reconstruction result;
+    };
+
+    /// With the errors of all stages that are quick to check.
+    OpenedJob open(const Job& job);
+    /// Throws the job's first error, and passes its warnings on.
+    OpenedJob openSound(const Job& job, Progress& progress);
+    /// Opens the job's device. What was kept for another one goes.
+    Workspace workspaceFor(const ResolvedJob& job);
+    void dropResults();
+
+    Array projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes, Progress& progress);
+    /// Null unless the kept run can go on to this job's end.
+    const IterativeRun* resumable(const OpenedJob& job) const;
+    /// Of host memory: what a run takes at its peak, and what it can't do without.
+    std::pair<double, double> memoryNeeds(const OpenedJob& job) const;
+    /// What is free, and what a run would take over from the stages.
+    Index availableMemory() const;
+
+    Reconstruction runFbp(const OpenedJob& job, const RunContext& context);
+    Reconstruction runSolver(const OpenedJob& job, const RunContext& context);
+    IterativeRun startSolver(const OpenedJob& job, const RunContext& context);
+
+    bool interactive = true;
+    ScanOpener opener;
+    std::optional<Device> device;
+    Kept<ScanSource::Key, PreparedScan> wholeScan, selectedScan;
+    SliceMaker full{Detail::full}, quick{Detail::quick};
+    Kept<RunKey, IterativeRun> solver;
+    std::optional<Unfinished> unfinished;
+};
+
+FbpInput fbpInput(const OpenedJob& job);
+
+}  // namespace tomodesk

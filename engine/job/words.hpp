@@ -1,0 +1,30 @@
+// Small things that options, job files and messages do with text and paths.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/range.hpp"
+#include "engine/job/options.hpp"
+#include "kernels/shared/block.hpp"
+
+namespace tomodesk {
+
+std::string lowerCase(std::string_view text);
+/// "a, b or c".
+std::string alternatives(std::span<const std::string_view> words);
+/// "640x480x360".
+std::string shapeText(Shape shape);
+/// "1.5 GiB".
+std::string bytesText(double bytes);
+
+/// Absolute, with no "." or ".." and no slash at the end.
+std::filesystem::path normalPath(const std::filesystem::path& path);
+
+/// The ranges of an OptionType::indexList, such as "0,17,100-120". Throws OptionError.
+std::vector<Range> indexRanges(const Option& option, std::string_view text);
+
+}  // namespace tomodesk
