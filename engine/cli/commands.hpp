@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+
+#include "engine/cli/report.hpp"
+#include "engine/core/array.hpp"
+#include "engine/job/arguments.hpp"
+
+namespace tomodesk {
+
+/// One run of a command.
+struct Call {
+    const Arguments& arguments;
+    Progress& progress;
+    Report& report;
+
+    const Job& job() const { return arguments.job; }
+    bool has(std::string_view flag) const { return arguments.flags.contains(flag); }
+    bool overwrite() const { return has("overwrite"); }
+    /// The file that a flag names, or nothing. Throws InputError if the job reads it, or another flag names it too.
+    std::filesystem::path output(std::string_view flag) const;
+
+    /// Throws the job's first error, and passes its warnings on.
+    void accept(const ResolvedJob& resolved) const;
+    void reportDevice(const std::string& device) const;
+    /// `what` follows the file's name in the line for people.
+    void reportFile(const std::string& key, const std::filesystem::path& file, const std::string& what) const;
+    /// Checks --output before the long work. `sizeOption` is named if the size is at fault.
+    void checkVolumeOutput(Shape size, std::string_view sizeOption) const;
+    /// Writes to --output, and reports it.
+    void writeVolume(const Array& values, const Grid& grid) const;
+};
+
+struct Subcommand {
+    Usage usage;
+    void (*run)(const Call&);
+};
+
+Subcommand reconstructCommand();
+Subcommand infoCommand();
+Subcommand simulateCommand();
+Subcommand projectCommand();
+Subcommand backprojectCommand();
+Subcommand matrixCommand();
+
+Flag volumeOutputFlag(const std::string& name);
+Flag overwriteFlag();
+
+/// Runs `tomodesk` with the arguments after its name, and returns its exit status.
+int runProgram(std::span<const std::string> words);
+
+}  // namespace tomodesk

@@ -1,0 +1,185 @@
+// project, backproject and matrix.
+#include "engine/cli/commands.hpp"
+#include "engine/io/atomic_file.hpp"
+#include "engine/io/matrix_market.hpp"
+#include "engine/io/volume.hpp"
+#include "engine/job/engine_settings.hpp"
+#include "engine/job/problem.hpp"
+#include "engine/job/resolve.hpp"
+#include "engine/job/scan_source.hpp"
+#include "engine/job/words.hpp"
+#include "engine/operator/system_matrix.hpp"
+
+namespace tomodesk {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The job's scan, or with none the shape that --detector and --views give.
+OpenedJob openStack(const Call& call, Command command) {
+    const Job& job = call.job();
+    OpenedJob opened;
+    if (job.scan().empty()) {
+        opened.resolved = resolveWithoutScan(job, command);
+    } else {
+        for (const char* name : {"detector", "views"})
+            if (job.has(name))
+                throw OptionError(name, "it can't be used with {}, which has its own", job.scan().string());
+        opened = ScanOpener().open(job, command);
+    }
+    call.accept(opened.resolved);
+    return opened;
+}
+
+Array loadFinite(const Array& stored, const Call& call) {
+    call.progress.beginStage("read");
+    Array values = loadArray(stored, call.progress);
+    checkFinite(values, call.job().scan());
+    return values;
+}
+
+void project(const Call& call) {
+    const ResolvedJob job = resolveWithoutScan(call.job(), Command::project);
+    call.accept(job);
+    const Volume volume = openVolume(call.job().scan(), call.progress);
+    if (!volume.voxelStated)
+        call.progress.warn(
+            fmt::format("{} gives no voxel size, so a voxel counts as 1 mm.", call.job().scan().string()));
+    const Shape shape = job.geometry.stackShape();
+    call.checkVolumeOutput(shape, "detector");
+    checkMemory("detector", fmt::format("a stack of {} with its volume", shapeText(shape)),
+                static_cast<double>(shape.bytes()) + volume.grid.size.bytes());
+    const Workspace workspace(openDevice(job), precision(job));
+
+    const Array values = loadFinite(volume.values, call), stack = Array::allocate(shape);
+    call.progress.beginStage("project");
+    makeProjector(workspace, job.geometry, volume.grid, supersampling(job))->project(values, stack, call.progress);
+    const View& view = job.geometry.views.front();
+    const Numbers pixel = job.get<Numbers>("pixel-size").value_or(Numbers{length(view.u), length(view.v)});
+    const fs::path file = call.output("output");
+    call.progress.beginStage("write");
+    writeVolume(file, stack, Grid::centred(shape, {pixel[0], pixel[1], 1}), call.overwrite(), call.progress);
+    call.reportFile("output", file, fmt::format("{} views of {}x{} pixels", shape.planes, shape.columns, shape.rows));
+    call.reportDevice(workspace.backend().name());
+}
+
+void backproject(const Call& call) {
+    const bool squared = call.has("squared-weights");
+    if (call.job().scan().empty() && !squared) throw InputError("STACK is missing. See tomodesk backproject --help.");
+    const OpenedJob opened = openStack(call, Command::backproject);
+    const ResolvedJob& job = opened.resolved;
+    call.checkVolumeOutput(job.grid.size, "size");
+    checkMemory("size", fmt::format("back-projecting to {} voxels", shapeText(job.grid.size)),
+                static_cast<double>(job.grid.size.bytes()) + (squared ? 0 : job.frames.bytes()));
+    const Workspace workspace(openDevice(job), precision(job));
+
+    const Array stack = squared ? Array() : loadFinite(opened.source.stored, call);
+    const Array volume = Array::allocate(job.grid.size);
+    call.progress.beginStage("backproject");
+    const auto projector = makeProjector(workspace, job.geometry, job.grid, supersampling(job));
+    if (squared)
+        projector->squaredWeights(volume, call.progress);
+    else
+        projector->backproject(stack, volume, call.progress);
+    call.writeVolume(volume, job.grid);
+    call.reportDevice(workspace.backend().name());
+}
+
+bool isMatrixFile(const fs::path& file) {
+    return lowerCase(file.extension().string()) == ".mtx";
+}
+
+SparseMatrix obtainMatrix(const Call& call) {
+    const Job& job = call.job();
+    if (isMatrixFile(job.scan())) {
+        if (!job.values().empty())
+            throw OptionError(job.values().begin()->first, "it can't change the matrix in {}", job.scan().string());
+        call.progress.beginStage("read");
+        return readMatrixMarket(job.scan(), call.progress);
+    }
+    const ResolvedJob resolved = openStack(call, Command::matrix).resolved;
+    call.progress.beginStage("build");
+    return buildSystemMatrix(resolved.geometry, resolved.grid, supersampling(resolved), availableHostMemory() / 2,
+                             call.progress);
+}
+
+void matrix(const Call& call) {
+    const fs::path file = call.output("output");
+    if (!file.empty() && !isMatrixFile(file)) throw InputError("--output: the name {} must end in .mtx", file.string());
+    if (!file.empty()) checkOutputFile(file, 0, call.overwrite());
+    std::optional<double> factor;
+    if (call.has("scale"))
+        factor =
+            std::get<double>(parseValue({.name = "scale", .limits = {-1e20, 1e20}}, call.arguments.flags.at("scale")));
+
+    SparseMatrix sparse = obtainMatrix(call);
+    if (factor) scaleMatrix(sparse, *factor);
+    const MatrixNorms norms = matrixNorms(sparse);
+    Report& report = call.report;
+    report.say(fmt::format("{} rows, {} columns and {} entries.", sparse.rows, sparse.columns, sparse.value.size()));
+    report.say(fmt::format("1-norm {:.7g}, infinity norm {:.7g}, Frobenius norm {:.7g}.", norms.one, norms.infinity,
+                           norms.frobenius));
+    report.set("rows", static_cast<double>(sparse.rows));
+    report.set("columns", static_cast<double>(sparse.columns));
+    report.set("entries", static_cast<double>(sparse.value.size()));
+    report.set("norm_1", norms.one);
+    report.set("norm_infinity", norms.infinity);
+    report.set("norm_frobenius", norms.frobenius);
+    if (!file.empty()) {
+        call.progress.beginStage("write");
+        writeMatrixMarket(file, sparse, call.overwrite(), call.progress);
+        call.reportFile("output", file, "the matrix, in Matrix Market format");
+    }
+    call.reportDevice("cpu");
+}
+
+}  // namespace
+
+Subcommand projectCommand() {
+    return {
+        {.summary = "Computes a volume's line integrals.",
+         .command = Command::project,
+         .inputName = "VOLUME",
+         .inputHelp = "Its spacing and origin give the grid.",
+         .flags = {volumeOutputFlag("STACK"), overwriteFlag()},
+         .examples = R"(  tomodesk project volume.mha --detector 512x256 --views 360 --pixel-size 0.1 --output stack.mha
+  tomodesk project volume.mha --detector 512x256 --beam cone --vectors path.txt --output stack.tif
+)"},
+        project};
+}
+
+Subcommand backprojectCommand() {
+    return {{.summary = "Applies the transpose of project: no filter and no logarithm.",
+             .command = Command::backproject,
+             .inputName = "STACK",
+             .inputHelp = "A folder of images, a stack, one image as a sinogram, or an HDF5 file.",
+             .inputRequired = false,
+             .flags = {volumeOutputFlag("VOLUME"),
+                       {"squared-weights", "",
+                        "Writes the diagonal of A'A instead. STACK then gives only its shape, which --detector and "
+                        "--views can give too."},
+                       overwriteFlag()},
+             .examples = R"(  tomodesk backproject stack.mha --angles 0:0.5 --size 256x256x128 --output back.mha
+  tomodesk backproject --squared-weights --detector 512x256 --views 360 --pixel-size 0.1 --output weights.mha
+)"},
+            backproject};
+}
+
+Subcommand matrixCommand() {
+    return {{.summary = "Builds, reads, scales and writes the system matrix of a small problem, and gives its norms.",
+             .command = Command::matrix,
+             .inputName = "SOURCE",
+             .inputHelp = "A scan or a job to build it for, or a Matrix Market file (.mtx). With none, give --detector "
+                          "and --views.",
+             .inputRequired = false,
+             .flags = {{"output", "FILE.mtx", "Writes the matrix in Matrix Market format."},
+                       {"scale", "NUMBER", "Multiplies every entry."},
+                       overwriteFlag()},
+             .examples = R"(  tomodesk matrix --detector 64x1 --views 90 --pixel-size 0.5 --output system.mtx
+  tomodesk matrix system.mtx --scale 0.1 --output scaled.mtx
+  tomodesk reconstruct sinogram.tif --values attenuation --algorithm cgls --matrix system.mtx --output slice.mha
+)"},
+            matrix};
+}
+
+}  // namespace tomodesk

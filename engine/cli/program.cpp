@@ -1,0 +1,122 @@
+// Picks the command, and turns its outcome into output and an exit status.
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <iostream>
+
+#include "engine/cli/commands.hpp"
+#include "engine/cli/terminal.hpp"
+
+namespace tomodesk {
+namespace {
+
+enum Status { done = 0, failed = 1, badInput = 2, signalled = 128 };
+
+std::atomic<Progress*> running = nullptr;
+std::atomic<int> receivedSignal = 0;
+
+/// Asks the work to stop, so that it removes its unfinished files; work that is stuck is cut off.
+void onInterrupt(int number) {
+    if (receivedSignal.exchange(number) != 0) return;
+    if (Progress* progress = running) progress->requestStop();
+    std::signal(SIGALRM, [](int) { _exit(signalled + receivedSignal); });
+    const itimerval grace{.it_value = {.tv_sec = 1, .tv_usec = 700'000}};
+    setitimer(ITIMER_REAL, &grace, nullptr);
+}
+
+class Interruptions {
+public:
+    explicit Interruptions(Progress& progress) {
+        running = &progress;
+        // A signal that the caller ignores, as nohup does, stays ignored.
+        for (const int number : {SIGINT, SIGTERM, SIGHUP})
+            if (std::signal(number, onInterrupt) == SIG_IGN) std::signal(number, SIG_IGN);
+        std::signal(SIGXFSZ, SIG_IGN);  // a write past the size limit then fails with a message
+    }
+    ~Interruptions() { running = nullptr; }
+    Interruptions(const Interruptions&) = delete;
+    Interruptions& operator=(const Interruptions&) = delete;
+};
+
+std::vector<Subcommand> subcommands() {
+    std::vector all{reconstructCommand(), infoCommand(),        simulateCommand(),
+                    projectCommand(),     backprojectCommand(), matrixCommand()};
+    for (Subcommand& each : all) {
+        each.usage.program = fmt::format("tomodesk {}", commandName(each.usage.command));
+        each.usage.flags.push_back({"json", "", "Prints one JSON object on standard output, and nothing else there."});
+    }
+    return all;
+}
+
+std::string overview() {
+    std::string text = "tomodesk reconstructs CT scans.\n\nUsage: tomodesk COMMAND [ARGUMENT...]\n\nCommands:\n";
+    for (const Subcommand& each : subcommands())
+        text += fmt::format("  {:<13}{}\n", commandName(each.usage.command), each.usage.summary);
+    return text + R"(
+`tomodesk COMMAND --help` lists a command's options, and `tomodesk --version` gives the version.
+
+Examples:
+  tomodesk simulate --output scan.json
+  tomodesk reconstruct scan.json --output volume.mha --picture slices.png
+)";
+}
+
+Subcommand findSubcommand(const std::string& name) {
+    std::vector<std::string_view> names;
+    for (Subcommand& each : subcommands())
+        if (names.emplace_back(commandName(each.usage.command)) == name) return each;
+    throw InputError("'{}' is not a command.{} See tomodesk --help.", name, suggestion(name, names));
+}
+
+/// Returns the answer to --help or --version, if that is all that was asked.
+std::string dispatch(std::span<const std::string> words, Progress& progress, Report& report) {
+    if (words[0] == "--version") return fmt::format("tomodesk {}\n", version());
+    if (words[0] == "--help" || words[0] == "-h" || (words[0] == "help" && words.size() == 1)) return overview();
+    if (words[0] == "help") return dispatch(std::vector<std::string>{words[1], "--help"}, progress, report);
+    const Subcommand command = findSubcommand(words[0]);
+    const Arguments arguments = parseArguments(command.usage, words.subspan(1));
+    if (!arguments.answer.empty()) return arguments.answer;
+    for (const std::string& warning : arguments.warnings) progress.warn(warning);
+    progress.beginStage("open");
+    command.run({arguments, progress, report});
+    return {};
+}
+
+}  // namespace
+
+int runProgram(std::span<const std::string> words) {
+    if (words.empty()) {
+        std::cerr << overview();
+        return badInput;
+    }
+    Terminal terminal;
+    Progress progress(terminal.listener());
+    const Interruptions interruptions(progress);
+    Report report;
+    int status = done;
+    const auto fail = [&](int code, const std::string& message) {
+        status = code;
+        report.set("error", message);
+        terminal.print("tomodesk: " + message);
+    };
+    std::string answer;
+    try {
+        answer = dispatch(words, progress, report);
+    } catch (const InputError& error) {
+        fail(badInput, error.what());
+    } catch (const Stopped&) {
+        fail(signalled + receivedSignal, "interrupted");
+    } catch (const std::bad_alloc&) {
+        fail(failed, "out of memory; --bin, --crop-rows or a smaller --size takes less");
+    } catch (const std::exception& error) {
+        fail(failed, error.what());
+    }
+    terminal.clear();
+    if (answer.empty()) answer = std::ranges::count(words, "--json") > 0 ? report.json(progress) : report.text();
+    if (!(std::cout << answer << std::flush) && status == done) fail(failed, "can't write to standard output");
+    return status;
+}
+
+}  // namespace tomodesk

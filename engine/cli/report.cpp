@@ -1,0 +1,68 @@
+#include "engine/cli/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "engine/cli/terminal.hpp"
+
+namespace tomodesk {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json jsonOf(double number) {
+    return number == std::floor(number) && std::abs(number) < 1e15 ? Json(static_cast<Index>(number)) : Json(number);
+}
+
+Json jsonOf(const Numbers& numbers) {
+    Json list = Json::array();
+    for (const double number : numbers) list.push_back(jsonOf(number));
+    return list;
+}
+
+Json jsonOf(const std::string& text) {
+    return text;
+}
+
+Json valueJson(const Value& value) {
+    return std::visit([](const auto& held) { return jsonOf(held); }, value);
+}
+
+}  // namespace
+
+struct Report::Content {
+    std::string text;
+    Json object = Json::object();
+};
+
+Report::Report() : content_(std::make_unique<Content>()) {}
+
+Report::~Report() = default;
+
+void Report::say(const std::string& line) {
+    content_->text += printable(line) + "\n";
+}
+
+void Report::set(const std::string& key, const Value& value) {
+    content_->object[key] = valueJson(value);
+}
+
+void Report::setOptions(const ResolvedJob& job) {
+    for (const auto& [name, setting] : job.settings)
+        content_->object["options"][name] = {{"value", valueJson(setting.value)},
+                                             {"origin", originName(setting.origin)}};
+}
+
+std::string Report::text() const {
+    return content_->text;
+}
+
+std::string Report::json(const Progress& progress) const {
+    Json object = content_->object;
+    if (const auto residuals = progress.residuals(); !residuals.empty()) object["residuals"] = residuals;
+    object["warnings"] = progress.warnings();
+    object["seconds"] = Json::object();
+    for (const auto& [stage, seconds] : progress.seconds()) object["seconds"][stage] = std::round(seconds * 1e6) / 1e6;
+    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tomodesk

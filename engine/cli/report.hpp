@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/core/progress.hpp"
+#include "engine/job/resolved_job.hpp"
+
+namespace tomodesk {
+
+/// What a command says when it ends: lines for people, or with --json one object.
+class Report {
+public:
+    Report();
+    ~Report();
+
+    void say(const std::string& line);
+    void set(const std::string& key, const Value& value);
+    /// Under "options": each value with its origin.
+    void setOptions(const ResolvedJob& job);
+
+    std::string text() const;
+    /// With the warnings, the seconds and any residuals of `progress`.
+    std::string json(const Progress& progress) const;
+
+private:
+    struct Content;
+    std::unique_ptr<Content> content_;
+};
+
+}  // namespace tomodesk

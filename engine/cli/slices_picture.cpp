@@ -1,0 +1,75 @@
+#include "engine/cli/slices_picture.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/io/picture.hpp"
+
+namespace tomodesk {
+namespace {
+
+constexpr Index gap = 8, leastSide = 256, mostSide = 4096;
+
+struct Panel {
+    Index width = 0, height = 0;
+    /// The top row first.
+    std::vector<float> values;
+};
+
+Panel middleSlice(const Block& volume, Vec3 voxel, int across, int up, double pixel) {
+    const Vector3<Index> size{volume.shape.columns, volume.shape.rows, volume.shape.planes};
+    const auto pixels = [&](int axis) { return std::max<Index>(std::lround(size[axis] * voxel[axis] / pixel), 1); };
+    Panel panel{pixels(across), pixels(up)};
+    Vector3<Index> at = size / 2;
+    for (Index y = panel.height - 1; y >= 0; --y) {
+        at[up] = (2 * y + 1) * size[up] / (2 * panel.height);
+        for (Index x = 0; x < panel.width; ++x) {
+            at[across] = (2 * x + 1) * size[across] / (2 * panel.width);
+            const float value = volume.row(at.z, at.y)[at.x];
+            panel.values.push_back(std::isfinite(value) ? value : 0);
+        }
+    }
+    return panel;
+}
+
+/// The values that become black and white. A few outliers don't count.
+std::pair<float, float> greyWindow(std::span<const Panel> panels) {
+    std::vector<float> all;
+    for (const Panel& panel : panels) all.insert(all.end(), panel.values.begin(), panel.values.end());
+    const auto ranked = [&](Index rank) {
+        std::ranges::nth_element(all, all.begin() + rank);
+        return all[rank];
+    };
+    const Index outliers = std::ssize(all) / 1000;
+    const float low = ranked(outliers), high = ranked(std::ssize(all) - 1 - outliers);
+    return high > low ? std::pair(low, high) : std::pair(ranked(0), ranked(std::ssize(all) - 1));
+}
+
+}  // namespace
+
+void writeSlicesPicture(const std::filesystem::path& file, const Array& volume, const Grid& grid, bool overwrite) {
+    const Vec3 voxel = grid.voxel;
+    const double longest =
+        std::max({grid.size.columns * voxel.x, grid.size.rows * voxel.y, grid.size.planes * voxel.z});
+    const double finest = std::min({voxel.x, voxel.y, voxel.z});
+    const double pixel = std::max(finest / std::ceil(leastSide * finest / longest), longest / mostSide);
+    const std::array panels{middleSlice(volume.block(), voxel, 0, 1, pixel),
+                            middleSlice(volume.block(), voxel, 0, 2, pixel),
+                            middleSlice(volume.block(), voxel, 1, 2, pixel)};
+    const auto [black, white] = greyWindow(panels);
+    const double scale = white > black ? 255 / (double{white} - black) : 0;
+    const Index width = panels[0].width + panels[1].width + panels[2].width + 2 * gap;
+    const Index height = std::max(panels[0].height, panels[1].height);
+    std::vector<std::uint8_t> pixels(width * height);
+    Index left = 0;
+    for (const Panel& panel : panels) {
+        const Index top = (height - panel.height) / 2;
+        for (Index k = 0; k < std::ssize(panel.values); ++k)
+            pixels[(top + k / panel.width) * width + left + k % panel.width] =
+                static_cast<std::uint8_t>(std::clamp((panel.values[k] - black) * scale + 0.5, 0.0, 255.0));
+        left += panel.width + gap;
+    }
+    writeGreyPng(file, pixels, width, overwrite);
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "engine/core/array.hpp"
+#include "engine/geometry/grid.hpp"
+
+namespace tomodesk {
+
+/// Writes a PNG of the middle xy, xz and yz slices, side by side and to scale, with y or z upwards.
+/// `volume` is in host memory.
+void writeSlicesPicture(const std::filesystem::path& file, const Array& volume, const Grid& grid, bool overwrite);
+
+}  // namespace tomodesk

@@ -1,0 +1,34 @@
+// Standard error: warnings, and a progress bar if it is a terminal.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/core/progress.hpp"
+
+namespace tomodesk {
+
+/// With a question mark for each control character, so that a file's name or metadata can't steer the terminal.
+std::string printable(std::string text);
+
+class Terminal {
+public:
+    Terminal();
+    ~Terminal();
+
+    /// For a Progress that does not outlive this.
+    Progress::Listener listener();
+    /// Takes the bar away, then prints one line.
+    void print(const std::string& line);
+    void clear();
+
+private:
+    struct Bar;
+
+    void draw(const std::string& stage, double fraction);
+
+    bool interactive_;
+    std::unique_ptr<Bar> bar_;
+};
+
+}  // namespace tomodesk
