@@ -21,16 +21,19 @@ public:
 
     void append(const void* data, std::size_t bytes);
     void append(std::string_view text) { append(text.data(), text.size()); }
-    /// For a library that writes by name. It ends in the extension of `path`, in lower case.
-    const std::filesystem::path& temporaryPath() const { return temporary_; }
+    const std::filesystem::path& path() const { return path_; }
+    /// For a library that writes by itself, and then calls noteWritten.
     int descriptor() const { return descriptor_; }
+    /// Keeps the disk close behind the writer, so that neither a commit nor a stop has long to wait.
+    void noteWritten(std::size_t bytes);
     /// Flushes to the disk and renames.
     void commit();
 
 private:
-    std::filesystem::path path_, temporary_;
+    std::filesystem::path path_, target_, temporary_;
     bool overwrite_;
     int descriptor_ = -1;
+    std::size_t unflushed_ = 0;
 };
 
 /// Writes `content` through an AtomicFile.

@@ -15,7 +15,7 @@ namespace tomodesk {
 /// What a scan's files say about it, in the units of CircularScan, for the frames as they are stored.
 struct StatedGeometry {
     std::optional<Beam> beam;
-    /// One for each view, or none.
+    /// None if the file has none. Their count is not checked against the views, since an option may replace them.
     std::vector<double> angles;
     std::optional<double> pixelWidth, pixelHeight, sourceAxis, sourceDetector, center, centerRow, tilt;
 };
@@ -35,8 +35,8 @@ struct Scan {
     StatedGeometry geometry;
 };
 
-/// Opens a folder of images, a stack, one image or an HDF5 file. Reads and checks every header, but no pixels.
-/// Warnings go to `progress`.
+/// Opens a folder of images, a stack, one image or an HDF5 file. Reads and checks every header, but no pixels;
+/// only a volume file that is compressed as a whole is unpacked once, to check it. Warnings go to `progress`.
 Scan openScan(const std::filesystem::path& path, Progress& progress);
 
 /// Opens flats or darks, from an image, a stack or a folder, and checks that they fit the stored `frames`.

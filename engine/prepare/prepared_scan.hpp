@@ -30,7 +30,7 @@ struct Preparation {
 class PreparedScan {
 public:
     /// Averages the flats and the darks, and reads no frame unless it has to estimate the flat.
-    PreparedScan(Array stored, Preparation preparation, Progress& progress);
+    PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress);
 
     Shape shape() const;
     /// Framed, with the stored values. Read on demand: one frame is raw().planes({view, view + 1}).values().

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/core/array.hpp"
+
+namespace tomodesk {
+
+/// The machine's RAM, in bytes.
+Index installedMemory();
+
+/// Such as "1.5 GiB".
+std::string byteCountText(double bytes);
+
+/// Throws InputError, which names `what`, if `bytes` are more than the machine's RAM.
+void checkFitsInMemory(double bytes, std::string_view what);
+
+/// Array::allocate, after checkFitsInMemory.
+Array allocateChecked(Shape shape, std::string_view what);
+
+}  // namespace tomodesk

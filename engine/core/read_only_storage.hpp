@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/core/array.hpp"
+#include "engine/core/errors.hpp"
+
+namespace tomodesk {
+
+/// Floats that are decoded or computed as they are read.
+class ReadOnlyStorage : public Storage {
+public:
+    void writeRows(Index /*plane*/, Range /*rows*/, const float* /*from*/) final {
+        require(false, "the array can be written");
+    }
+};
+
+/// Reads some rows of one plane into dense host memory.
+inline void readRows(const Array& array, Index plane, Range rows, float* to) {
+    array.planes({plane, plane + 1}).rows(rows).read(to);
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "engine/io/bytes/input_file.hpp"
+
+namespace tomodesk {
+
+/// How a file stores one pixel.
+struct SampleType {
+    enum class Kind { unsignedInteger, signedInteger, floatingPoint };
+
+    Kind kind = Kind::floatingPoint;
+    Index bytes = 4;
+    bool bigEndian = false;
+    /// The value is slope * stored + intercept.
+    double slope = 1, intercept = 0;
+
+    /// Integers of 1, 2, 4 or 8 bytes, and floats of 2, 4 or 8.
+    bool supported() const;
+    /// Such as "uint16".
+    std::string name() const;
+};
+
+void convertSamples(const SampleType& type, const std::byte* from, Index count, float* to);
+
+/// Reads and converts, through a buffer that stays in the cache.
+void readSamples(const ByteSource& source, Index offset, const SampleType& type, Index count, float* to);
+
+}  // namespace tomodesk

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/progress.hpp"
+
+namespace tomodesk {
+
+/// Picks a scan's frames from the `names` of the images in `folder`, and orders them by number. Warns of images that
+/// it leaves out. Throws InputError for a gap, and if it can't tell which series is meant.
+std::vector<std::string> chooseFrames(const std::filesystem::path& folder, const std::vector<std::string>& names,
+                                      Progress& progress);
+
+/// Picks the images for `option`, "--flat" or "--dark": those named so, else the one series that there is.
+std::vector<std::string> chooseReferences(const std::filesystem::path& folder, const std::vector<std::string>& names,
+                                          std::string_view option);
+
+}  // namespace tomodesk

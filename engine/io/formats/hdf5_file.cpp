@@ -1,0 +1,214 @@
+#include "engine/io/formats/hdf5_file.hpp"
+
+#define HIGHFIVE_LOG_LEVEL 100  // above that of errors: print nothing
+#include <algorithm>
+#include <highfive/H5DataSet.hpp>
+#include <highfive/H5DataSpace.hpp>
+#include <highfive/H5File.hpp>
+#include <highfive/H5Utility.hpp>
+#include <mutex>
+
+#include "engine/core/host_memory.hpp"
+#include "engine/core/read_only_storage.hpp"
+
+namespace tomodesk {
+namespace {
+
+std::recursive_mutex libraryMutex;
+
+/// Runs `work` alone in the library, which prints nothing meanwhile.
+template <class Work>
+auto inLibrary(const std::string& subject, Work work) {
+    const std::scoped_lock lock(libraryMutex);
+    const HighFive::SilenceHDF5 silence;
+    try {
+        return work();
+    } catch (const HighFive::Exception& error) {
+        throw InputError("can't read {}: {}", subject, error.what());
+    }
+}
+
+/// Shares a HighFive object so that it is also closed under the lock.
+template <class Object>
+std::shared_ptr<Object> guarded(Object object) {
+    return {new Object(std::move(object)), [](Object* closing) {
+                const std::scoped_lock lock(libraryMutex);
+                delete closing;
+            }};
+}
+
+class Hdf5Storage final : public ReadOnlyStorage {
+public:
+    Hdf5Storage(const HighFive::DataSet& dataset, std::string subject, const SampleType& type, Shape shape)
+        : dataset_(guarded(dataset)), subject_(std::move(subject)), type_(type), shape_(shape) {}
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const Index count = rows.size() * shape_.columns;
+        const auto stored = std::make_unique_for_overwrite<std::byte[]>(count * type_.bytes);
+        inLibrary(subject_, [&] {
+            const auto skipped = 3 - dataset_->getSpace().getNumberDimensions();
+            const std::array<Index, 3> first{plane, rows.begin, 0}, sizes{1, rows.size(), shape_.columns};
+            dataset_
+                ->select(std::vector<std::size_t>(first.begin() + skipped, first.end()),
+                         std::vector<std::size_t>(sizes.begin() + skipped, sizes.end()))
+                .read_raw(stored.get(), dataset_->getDataType());
+        });
+        convertSamples(type_, stored.get(), count, to);
+    }
+
+private:
+    std::shared_ptr<HighFive::DataSet> dataset_;
+    std::string subject_;
+    SampleType type_;
+    Shape shape_;
+};
+
+SampleType sampleTypeOf(const HighFive::DataSet& dataset, const std::string& subject) {
+    using enum SampleType::Kind;
+    const HighFive::DataType stored = dataset.getDataType();
+    const bool isFloat = stored.getClass() == HighFive::DataTypeClass::Float;
+    if (isFloat || stored.getClass() == HighFive::DataTypeClass::Integer) {
+        const SampleType type{isFloat                                    ? floatingPoint
+                              : H5Tget_sign(stored.getId()) == H5T_SGN_2 ? signedInteger
+                                                                         : unsignedInteger,
+                              static_cast<Index>(stored.getSize()), H5Tget_order(stored.getId()) == H5T_ORDER_BE};
+        const bool padded = static_cast<Index>(H5Tget_precision(stored.getId())) != 8 * type.bytes;
+        if (type.supported() && !padded) return type;
+    }
+    throw InputError("{} does not hold plain integers or floats", subject);
+}
+
+/// HDF5 would give zeros for parts that were never written, or whose files are gone.
+void checkComplete(const HighFive::DataSet& dataset, const std::string& subject) {
+    const auto creation = dataset.getCreatePropertyList();
+    const hid_t list = creation.getId();
+    if (H5Pget_layout(list) == H5D_VIRTUAL) {
+        std::size_t sources = 0;
+        H5Pget_virtual_count(list, &sources);
+        const auto folder = std::filesystem::path(dataset.getFile().getName()).parent_path();
+        for (std::size_t source = 0; source < sources; ++source) {
+            std::array<char, 4096> name{};
+            H5Pget_virtual_filename(list, source, name.data(), name.size());
+            const std::filesystem::path given = name.data();
+            std::error_code ignored;
+            if (given != "." && !exists(folder / given, ignored) && !exists(folder / given.filename(), ignored))
+                throw InputError("{} draws on {}, which is missing", subject, given.native());
+        }
+        return;
+    }
+    H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
+    H5Dget_space_status(dataset.getId(), &status);
+    if (status != H5D_SPACE_STATUS_ALLOCATED && H5Pget_external_count(list) <= 0)
+        throw InputError("{} was not written in full; the scan may have been cut short", subject);
+    for (int index = 0; index < H5Pget_nfilters(list); ++index) {
+        std::array<char, 32> name{};
+        const H5Z_filter_t filter =
+            H5Pget_filter2(list, index, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
+        if (H5Zfilter_avail(filter) <= 0)
+            throw InputError("{} needs the HDF5 filter {} ({}); set HDF5_PLUGIN_PATH to a folder that holds it",
+                             subject, filter, name.data());
+    }
+}
+
+/// Frames are read one by one, so a compressed chunk that spans several has to stay decoded between them.
+HighFive::DataSetAccessProps accessFor(const HighFive::DataSet& dataset, Shape shape, Index sampleBytes) {
+    const auto creation = dataset.getCreatePropertyList();
+    std::array<hsize_t, 3> chunk{};
+    HighFive::DataSetAccessProps access;
+    if (H5Pget_nfilters(creation.getId()) <= 0 || H5Pget_chunk(creation.getId(), 3, chunk.data()) != 3) return access;
+    const Index layers = shape.planes > static_cast<Index>(chunk[0]) ? 2 : 1;
+    const Index chunks = layers * ceilDiv(shape.rows, chunk[1]) * ceilDiv(shape.columns, chunk[2]);
+    const double bytes = 1.0 * chunks * chunk[0] * chunk[1] * chunk[2] * sampleBytes;
+    access.add(
+        HighFive::Caching(std::min(16 * chunks, Index{1} << 22) + 1, std::min(bytes, installedMemory() / 4.0), 0));
+    return access;
+}
+
+/// A scan that another program holds open, or on a disk without locks, can still be read.
+struct NoFileLocking {
+    void apply(hid_t list) const { H5Pset_file_locking(list, false, true); }
+};
+
+}  // namespace
+
+struct Hdf5File::State {
+    std::filesystem::path path;
+    HighFive::File file;
+
+    std::string subject(const std::string& name) const { return fmt::format("{} in {}", name, path.native()); }
+};
+
+Hdf5File::Hdf5File(const std::filesystem::path& path) {
+    const InputFile readable(path);
+    state_ = inLibrary(readable.name(), [&] {
+        HighFive::FileAccessProps access;
+        access.add(NoFileLocking());
+        return guarded(State{path, HighFive::File(path.string(), HighFive::File::ReadOnly, access)});
+    });
+}
+
+bool Hdf5File::has(const std::string& name) const {
+    return inLibrary(state_->subject(name), [&] {
+        const HighFive::File& file = state_->file;
+        if (!file.exist(name)) return false;
+        if (file.getLinkType(name) == HighFive::LinkType::External &&
+            H5Oexists_by_name(file.getId(), name.c_str(), H5P_DEFAULT) <= 0) {
+            // The link's value is a byte of flags, and then the name of the file.
+            std::array<char, 4096> link{};
+            H5Lget_val(file.getId(), name.c_str(), link.data(), link.size() - 1, H5P_DEFAULT);
+            throw InputError("{} links to {}, which is missing or lacks it", state_->subject(name), &link[1]);
+        }
+        return file.getObjectType(name) != HighFive::ObjectType::Dataset || file.getDataSet(name).getElementCount() > 0;
+    });
+}
+
+ImageStack Hdf5File::images(const std::string& name) const {
+    const std::string subject = state_->subject(name);
+    return inLibrary(subject, [&] {
+        ImageStack stack{"HDF5"};
+        Shape shape;
+        HighFive::DataSetAccessProps access;
+        // Closed before it is opened again, or its first cache would stay.
+        {
+            const HighFive::DataSet dataset = state_->file.getDataSet(name);
+            const std::vector<std::size_t> sizes = dataset.getDimensions();
+            if (sizes.size() > 3)
+                throw InputError("{} has {} dimensions; only 2D and 3D images are read", subject, sizes.size());
+            shape = checkedShape(subject, std::vector<Index>(sizes.rbegin(), sizes.rend()));
+            stack.type = sampleTypeOf(dataset, subject);
+            stack.twoDimensional = sizes.size() == 2;
+            checkComplete(dataset, subject);
+            access = accessFor(dataset, shape, stack.type.bytes);
+        }
+        stack.values = Array(
+            std::make_shared<Hdf5Storage>(state_->file.getDataSet(name, access), subject, stack.type, shape), shape);
+        return stack;
+    });
+}
+
+std::vector<double> Hdf5File::numbers(const std::string& name) const {
+    return inLibrary(state_->subject(name), [&] {
+        const HighFive::DataSet dataset = state_->file.getDataSet(name);
+        constexpr std::size_t most = std::size_t{1} << 24;
+        if (dataset.getElementCount() > most)
+            throw InputError("{} holds {} numbers; the limit is {}", state_->subject(name), dataset.getElementCount(),
+                             most);
+        std::vector<double> values(dataset.getElementCount());
+        dataset.read_raw(values.data());
+        return values;
+    });
+}
+
+std::string Hdf5File::attribute(const std::string& name, const std::string& key) const {
+    return inLibrary(state_->subject(name), [&] {
+        const HighFive::DataSet dataset = state_->file.getDataSet(name);
+        if (!dataset.hasAttribute(key)) return std::string();
+        const HighFive::Attribute attribute = dataset.getAttribute(key);
+        const bool isText = attribute.getDataType().getClass() == HighFive::DataTypeClass::String &&
+                            attribute.getSpace().getElementCount() == 1;
+        const std::string text = isText ? attribute.read<std::string>() : "";
+        return text.substr(0, text.find('\0'));
+    });
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/io/formats/image_stack.hpp"
+
+namespace tomodesk {
+
+/// The only way into the HDF5 library, which one thread at a time may enter. Failures are InputErrors that name the
+/// file and the dataset.
+class Hdf5File {
+public:
+    explicit Hdf5File(const std::filesystem::path& path);
+
+    /// Whether `name` is there and is not an empty dataset. A link that leads nowhere is an error.
+    bool has(const std::string& name) const;
+    /// A 2D or 3D dataset, after a check that all of it was written and can be decoded.
+    ImageStack images(const std::string& name) const;
+    std::vector<double> numbers(const std::string& name) const;
+    /// A dataset's text attribute, or nothing.
+    std::string attribute(const std::string& name, const std::string& key) const;
+
+private:
+    struct State;
+    std::shared_ptr<State> state_;
+};
+
+}  // namespace tomodesk

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <map>
+
+#include "engine/core/in_order.hpp"
+#include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/file_series.hpp"
+#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/words.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// The planes of several arrays, one after another.
+class JoinedStorage final : public ReadOnlyStorage {
+public:
+    void append(const Array& part) {
+        parts_.push_back(part);
+        ends_.push_back(planes() + part.shape().planes);
+    }
+    Index planes() const { return ends_.empty() ? 0 : ends_.back(); }
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const auto end = std::ranges::upper_bound(ends_, plane);
+        const Array& part = parts_[end - ends_.begin()];
+        tomodesk::readRows(part, plane - (*end - part.shape().planes), rows, to);
+    }
+
+private:
+    std::vector<Array> parts_;
+    std::vector<Index> ends_;
+};
+
+std::vector<std::string> listImages(const std::filesystem::path& folder) {
+    std::vector<std::string> names;
+    std::error_code error, ignored;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        const std::filesystem::path name = entry->path().filename();
+        const bool image = hasExtension(name, ".tif") || hasExtension(name, ".tiff") || hasExtension(name, ".png");
+        if (image && !name.native().starts_with('.') && !entry->is_directory(ignored)) names.push_back(name);
+    }
+    if (error) throw InputError("can't list {}: {}", folder.native(), error.message());
+    if (names.empty()) throw InputError("the folder {} holds no TIFF or PNG images", folder.native());
+    return names;
+}
+
+std::string layoutOf(const ImageStack& file) {
+    return fmt::format("{} x {} {}", file.values.shape().columns, file.values.shape().rows, file.type.name());
+}
+
+/// Blames the file that differs from most, which may be the first.
+void checkAlike(const std::filesystem::path& folder, const std::vector<std::string>& names,
+                const std::vector<ImageStack>& files) {
+    std::map<std::string, Index> counts;
+    for (const ImageStack& file : files) ++counts[layoutOf(file)];
+    const auto& [usual, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+    for (std::size_t i = 0; i < files.size(); ++i)
+        if (layoutOf(files[i]) != usual)
+            throw InputError("{} is {}, but {} of the {} images beside it are {}", (folder / names[i]).native(),
+                             layoutOf(files[i]), count, files.size() - 1, usual);
+}
+
+}  // namespace
+
+ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress) {
+    const std::vector<std::string> all = listImages(folder);
+    const auto names = option.empty() ? chooseFrames(folder, all, progress) : chooseReferences(folder, all, option);
+    std::vector<ImageStack> files(names.size());
+    forEachInOrder(std::ssize(names), progress, [&](Index i) {
+        files[i] = (hasExtension(names[i], ".png") ? openPng : openTiff)(folder / names[i], progress);
+    });
+    if (files.size() == 1) return files[0];
+    checkAlike(folder, names, files);
+
+    const auto joined = std::make_shared<JoinedStorage>();
+    for (const ImageStack& file : files) joined->append(file.values);
+    if (option.empty() && joined->planes() != std::ssize(files))
+        progress.warn(fmt::format("{} holds stacks: the {} images of its {} files were joined in order",
+                                  folder.native(), joined->planes(), files.size()));
+    ImageStack stack = files[0];
+    stack.format = hasExtension(names[0], ".png") ? "PNG folder" : "TIFF folder";
+    stack.values = Array(joined, {stack.values.shape().columns, stack.values.shape().rows, joined->planes()});
+    stack.twoDimensional = false;
+    return stack;
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,32 @@
+// One reader for each image format, each in a file of its own. All check the header against the file's length.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "engine/geometry/grid.hpp"
+#include "engine/io/formats/image_stack.hpp"
+
+namespace tomodesk {
+
+ImageStack openTiff(const std::filesystem::path& path, Progress& progress);
+ImageStack openPng(const std::filesystem::path& path, Progress& progress);
+ImageStack openMetaImage(const std::filesystem::path& path, Progress& progress);
+ImageStack openNrrd(const std::filesystem::path& path, Progress& progress);
+ImageStack openNifti(const std::filesystem::path& path, Progress& progress);
+
+/// The images of a folder, one after another. `option` is empty for frames and slices, whose numbering must have no
+/// gap; "--flat" or "--dark" picks the images that are named so.
+ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress);
+
+/// A folder, or a file by its extension. `known` lists the caller's extensions, for the message about an unknown one.
+ImageStack openImages(const std::filesystem::path& path, std::string_view option, const std::vector<std::string>& known,
+                      Progress& progress);
+std::vector<std::string> imageExtensions();
+
+/// What comes before the little-endian float32 voxels of a file.
+std::string metaImageHeader(const Grid& grid);
+std::string nrrdHeader(const Grid& grid);
+std::string niftiHeader(const Grid& grid);
+
+}  // namespace tomodesk

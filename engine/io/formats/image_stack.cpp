@@ -1,0 +1,71 @@
+#include "engine/io/formats/image_stack.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "engine/core/read_only_storage.hpp"
+#include "engine/io/bytes/inflated_file.hpp"
+
+namespace tomodesk {
+namespace {
+
+class RawStorage final : public ReadOnlyStorage {
+public:
+    RawStorage(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape)
+        : source_(std::move(source)), offset_(offset), type_(type), shape_(shape) {}
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const Index first = (plane * shape_.rows + rows.begin) * shape_.columns;
+        readSamples(*source_, offset_ + first * type_.bytes, type_, rows.size() * shape_.columns, to);
+    }
+
+private:
+    std::shared_ptr<ByteSource> source_;
+    Index offset_;
+    SampleType type_;
+    Shape shape_;
+};
+
+}  // namespace
+
+void ImageStack::setSteps(const std::array<Vec3, 3>& steps) {
+    spacing = Vec3{length(steps[0]), length(steps[1]), length(steps[2])};
+    std::ranges::transform(steps, axes.begin(), unit<double>);
+}
+
+Shape checkedShape(const std::filesystem::path& path, std::span<const Index> sizes) {
+    constexpr Index longestSide = Index{1} << 24, largestPlane = Index{1} << 30;
+    const auto refusal = [&](const char* reason) {
+        return InputError("{} has a size of {}: {}", path.native(), fmt::join(sizes, " x "), reason);
+    };
+    if (sizes.size() < 2 || std::any_of(sizes.begin() + std::min<Index>(3, std::ssize(sizes)), sizes.end(),
+                                        [](Index size) { return size != 1; }))
+        throw refusal("only 2D and 3D images are read");
+    if (std::ranges::min(sizes) < 1) throw refusal("it holds no image");
+    if (std::ranges::max(sizes) > longestSide || sizes[0] * sizes[1] > largestPlane)
+        throw refusal("the limits are 2^24 a side and 2^30 pixels an image");
+    return {sizes[0], sizes[1], sizes.size() > 2 ? sizes[2] : 1};
+}
+
+Array openRawData(const RawData& data, const SampleType& type, Shape shape, Progress& progress) {
+    const auto file = std::make_shared<InputFile>(data.path);
+    const Index bytes = shape.count() * type.bytes;
+    const Index offset = data.offset == -1 && !data.deflatedAt ? std::max(file->size() - bytes, Index{0}) : data.offset;
+    if (offset < 0 || offset > (Index{1} << 48))
+        throw InputError("{} gives an impossible start for its pixels: byte {}", file->name(), offset);
+    std::shared_ptr<ByteSource> source = file;
+    if (data.deflatedAt) {
+        source = inflatedFile(file, *data.deflatedAt, offset + bytes, progress);
+    } else {
+        file->checkHolds(offset, bytes);
+        constexpr Index lineEnd = 2;
+        if (const Index unused = file->size() - offset - bytes; unused > lineEnd)
+            progress.warn(fmt::format(
+                "{} has {} bytes more than its header calls for; check its size, {} x {} x {}, and its type, {}",
+                file->name(), unused, shape.columns, shape.rows, shape.planes, type.name()));
+    }
+    return {std::make_shared<RawStorage>(source, offset, type, shape), shape};
+}
+
+}  // namespace tomodesk

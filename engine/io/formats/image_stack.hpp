@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "engine/io/bytes/samples.hpp"
+#include "kernels/shared/vec3.hpp"
+
+namespace tomodesk {
+
+/// What the reader of an image format gives. It may become a scan, its flats or a volume.
+struct ImageStack {
+    std::string format;
+    SampleType type;
+    Array values;
+    /// One image that the file does not call a stack of one.
+    bool twoDimensional = false;
+    /// In mm, as in Grid, if the file states them.
+    std::optional<Vec3> spacing, origin;
+    std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
+
+    /// Sets spacing and axes from the displacement to the next voxel along each index.
+    void setSteps(const std::array<Vec3, 3>& steps);
+};
+
+/// The shape of an image whose header gives `sizes`, the fastest first. Throws InputError past the limits of
+/// docs/formats.md, within which no count of bytes overflows.
+Shape checkedShape(const std::filesystem::path& path, std::span<const Index> sizes);
+
+/// Samples that follow each other without a gap, as they are or in a zlib or gzip stream.
+struct RawData {
+    std::filesystem::path path;
+    /// Where the stream starts in the file, if the samples are compressed.
+    std::optional<Index> deflatedAt;
+    /// Of the first sample, in the file or in the unpacked stream; -1 if the samples are the file's last bytes.
+    Index offset = 0;
+};
+
+/// Checks the length of the data, and warns if there is more than the header calls for.
+Array openRawData(const RawData& data, const SampleType& type, Shape shape, Progress& progress);
+
+}  // namespace tomodesk

@@ -1,0 +1,122 @@
+#include <nifti1_io.h>
+#include <zlib.h>
+
+#include <cstring>
+#include <map>
+
+#include "engine/core/errors.hpp"
+#include "engine/io/formats/image_formats.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// NIfTI's x and y point the other way from those of MetaImage, ITK and this program.
+constexpr Vec3 mirror{-1, -1, 1};
+constexpr int headerBytes = sizeof(nifti_1_header), extensionFlagBytes = 4;
+
+struct Header {
+    nifti_1_header fields{};
+    bool compressed = false, bigEndian = false;
+};
+
+// The library's file functions are not used: they guess at other names, and print their errors.
+Header readHeader(const std::filesystem::path& path) {
+    const InputFile readable(path);
+    const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
+    Header header;
+    const bool whole = file && gzread(file.get(), &header.fields, headerBytes) == headerBytes;
+    if (!whole || std::memcmp(header.fields.magic, "n+1", sizeof header.fields.magic) != 0)
+        throw InputError("{} is not a NIfTI-1 file, or is cut off", readable.name());
+    header.compressed = gzdirect(file.get()) == 0;
+    header.bigEndian = header.fields.sizeof_hdr != headerBytes;
+    if (header.bigEndian) swap_nifti_header(&header.fields, 1);
+    const nifti_1_header& fields = header.fields;
+    if (fields.sizeof_hdr != headerBytes || fields.dim[0] < 1 || fields.dim[0] > 7 ||
+        !(std::abs(fields.vox_offset) < 1e9))
+        throw InputError("{} has a faulty NIfTI header", readable.name());
+    return header;
+}
+
+SampleType sampleTypeOf(const Header& header, const std::filesystem::path& path) {
+    using enum SampleType::Kind;
+    static const std::map<int, SampleType> types{{DT_UINT8, {unsignedInteger, 1}},  {DT_UINT16, {unsignedInteger, 2}},
+                                                 {DT_UINT32, {unsignedInteger, 4}}, {DT_UINT64, {unsignedInteger, 8}},
+                                                 {DT_INT8, {signedInteger, 1}},     {DT_INT16, {signedInteger, 2}},
+                                                 {DT_INT32, {signedInteger, 4}},    {DT_INT64, {signedInteger, 8}},
+                                                 {DT_FLOAT32, {floatingPoint, 4}},  {DT_FLOAT64, {floatingPoint, 8}}};
+    const nifti_1_header& fields = header.fields;
+    if (!types.contains(fields.datatype))
+        throw InputError("{} holds {}, not one number a pixel", path.native(), nifti_datatype_string(fields.datatype));
+    SampleType type = types.at(fields.datatype);
+    type.bigEndian = header.bigEndian;
+    if (std::isnormal(fields.scl_slope))
+        type.slope = fields.scl_slope, type.intercept = std::isfinite(fields.scl_inter) ? fields.scl_inter : 0;
+    return type;
+}
+
+void readPlacement(const nifti_1_header& fields, ImageStack& stack) {
+    const int units = XYZT_TO_SPACE(fields.xyzt_units);
+    const double scale = units == NIFTI_UNITS_METER ? 1e3 : units == NIFTI_UNITS_MICRON ? 1e-3 : 1;
+    const float* sides = fields.pixdim;
+    const float depth = stack.twoDimensional ? sides[1] : sides[3];
+    if (fields.sform_code <= 0 && fields.qform_code <= 0) {
+        stack.spacing = Vec3{sides[1], sides[2], depth} * scale;
+        return;
+    }
+    const mat44 turned =
+        nifti_quatern_to_mat44(fields.quatern_b, fields.quatern_c, fields.quatern_d, fields.qoffset_x, fields.qoffset_y,
+                               fields.qoffset_z, sides[1], sides[2], depth, sides[0]);
+    const auto column = [&](int index) {
+        const Vec3 values = fields.sform_code > 0
+                                ? Vec3{fields.srow_x[index], fields.srow_y[index], fields.srow_z[index]}
+                                : Vec3{turned.m[0][index], turned.m[1][index], turned.m[2][index]};
+        return scaled(values, mirror) * scale;
+    };
+    stack.setSteps({column(0), column(1), column(2)});
+    stack.origin = column(3);
+}
+
+}  // namespace
+
+ImageStack openNifti(const std::filesystem::path& path, Progress& progress) {
+    const Header header = readHeader(path);
+    const nifti_1_header& fields = header.fields;
+    const Shape shape = checkedShape(path, std::vector<Index>(fields.dim + 1, fields.dim + 1 + fields.dim[0]));
+    RawData data{path, std::nullopt, std::max<Index>(fields.vox_offset, headerBytes + extensionFlagBytes)};
+    if (header.compressed) data.deflatedAt = 0;
+
+    ImageStack stack{"NIfTI", sampleTypeOf(header, path)};
+    stack.values = openRawData(data, stack.type, shape, progress);
+    stack.twoDimensional = fields.dim[0] == 2;
+    readPlacement(fields, stack);
+    return stack;
+}
+
+std::string niftiHeader(const Grid& grid) {
+    const Vector3<int> size = Vector3<Index>{grid.size.columns, grid.size.rows, grid.size.planes}.as<int>();
+    const int sizes[8] = {3, size.x, size.y, size.z, 1, 1, 1, 1};
+    const std::unique_ptr<nifti_1_header, void (*)(void*)> made(nifti_make_new_header(sizes, DT_FLOAT32), std::free);
+    if (!made) throw std::bad_alloc();
+    nifti_1_header& fields = *made;
+    std::copy_n(sizes, 8, fields.dim);
+    fields.vox_offset = headerBytes + extensionFlagBytes;
+    fields.xyzt_units = NIFTI_UNITS_MM;
+    fields.scl_slope = 1;
+    fields.qform_code = fields.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+
+    mat44 matrix{};
+    for (int index = 0; index < 4; ++index) {
+        const Vec3 column = scaled(index < 3 ? grid.axes[index] * grid.voxel[index] : grid.origin, mirror);
+        matrix.m[0][index] = fields.srow_x[index] = column.x;
+        matrix.m[1][index] = fields.srow_y[index] = column.y;
+        matrix.m[2][index] = fields.srow_z[index] = column.z;
+    }
+    nifti_mat44_to_quatern(matrix, &fields.quatern_b, &fields.quatern_c, &fields.quatern_d, &fields.qoffset_x,
+                           &fields.qoffset_y, &fields.qoffset_z, &fields.pixdim[1], &fields.pixdim[2],
+                           &fields.pixdim[3], &fields.pixdim[0]);
+    std::string bytes(headerBytes + extensionFlagBytes, '\0');
+    std::memcpy(bytes.data(), &fields, headerBytes);
+    return bytes;
+}
+
+}  // namespace tomodesk

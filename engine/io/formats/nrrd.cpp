@@ -1,0 +1,126 @@
+#include <NrrdIO.h>
+
+#include <algorithm>
+#include <clocale>
+#include <mutex>
+
+#include "engine/core/errors.hpp"
+#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/words.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// NrrdIO reads numbers with scanf, and a window's locale may have a decimal comma.
+class PlainLocale {
+public:
+    PlainLocale() : previous_(uselocale(newlocale(LC_ALL_MASK, "C", nullptr))) {}
+    ~PlainLocale() { freelocale(uselocale(previous_)); }
+    PlainLocale(const PlainLocale&) = delete;
+    PlainLocale& operator=(const PlainLocale&) = delete;
+
+private:
+    locale_t previous_;
+};
+
+/// The innermost of NrrdIO's stack of messages.
+std::string lastComplaint() {
+    const std::unique_ptr<char, void (*)(void*)> all(biffGetDone(NRRD), std::free);
+    std::vector<std::string_view> lines;
+    splitWords(all ? all.get() : "", "\n", lines);
+    return lines.empty() ? "" : excerpt(lines.back().substr(lines.back().find(':') + 1));
+}
+
+RawData loadHeader(const std::filesystem::path& path, Nrrd& header, NrrdIoState& state) {
+    if (InputFile(path).text(0, 4) != "NRRD") throw InputError("{} is not a NRRD file", path.native());
+    static std::mutex globalMessages;
+    const std::scoped_lock lock(globalMessages);
+    const PlainLocale locale;
+    nrrdStateVerboseIO = 0;
+    state.skipData = state.keepNrrdDataFileOpen = 1;
+    const bool failed = nrrdLoad(&header, path.c_str(), &state) != 0;
+    if (failed) throw InputError("{} has a faulty NRRD header: {}", path.native(), lastComplaint());
+    if (state.dataFile == nullptr || state.dataFNFormat != nullptr)
+        throw InputError("{} keeps its pixels in a list of files; only one block is read", path.native());
+    // NrrdIO has skipped the lines and, in a raw file, the bytes that the header names.
+    const Index start = std::ftell(state.dataFile);
+    state.dataFile = airFclose(state.dataFile);
+    RawData data{state.dataFNArr->len == 0 ? path : path.parent_path() / state.dataFN[0]};
+    if (state.encoding == nrrdEncodingGzip)
+        data.deflatedAt = start, data.offset = state.byteSkip;
+    else if (state.encoding == nrrdEncodingRaw)
+        data.offset = start;
+    else
+        throw InputError("{} has the encoding {}; raw and gzip are read", path.native(), state.encoding->name);
+    return data;
+}
+
+void readPlacement(const Nrrd& header, ImageStack& stack) {
+    const int dimensions = std::min(header.dim, 3U), parts = std::min(header.spaceDim, 3U);
+    const auto scale = [](const char* unit) { return millimetresPer(unit == nullptr ? "" : unit).value_or(1); };
+    // The world is taken as left, posterior, superior, as in MetaImage files.
+    Vec3 factors{1, 1, 1};
+    if (header.space == nrrdSpaceRightAnteriorSuperior) factors = {-1, -1, 1};
+    if (header.space == nrrdSpaceLeftAnteriorSuperior) factors = {1, -1, 1};
+    const auto inWorld = [&](const double* values) {
+        Vec3 vector;
+        for (int part = 0; part < parts; ++part)
+            vector[part] = values[part] * factors[part] * scale(header.spaceUnits[part]);
+        return vector;
+    };
+    std::array<Vec3, 3> steps{};
+    for (int axis = 0; axis < dimensions; ++axis) {
+        const NrrdAxisInfo& info = header.axis[axis];
+        if (parts > 0)
+            steps[axis] = inWorld(info.spaceDirection);
+        else
+            steps[axis][axis] = info.spacing * scale(info.units);
+    }
+    // A stack of views has no spacing along its last axis.
+    if (!(length(steps[2]) > 0)) steps[2] = unit(cross(steps[0], steps[1])) * length(steps[0]);
+    if (std::isfinite(length(steps[2]))) stack.setSteps(steps);
+    if (parts > 0 && std::isfinite(header.spaceOrigin[0])) stack.origin = inWorld(header.spaceOrigin);
+}
+
+std::string bracketed(Vec3 vector) {
+    return fmt::format("({},{},{})", vector.x, vector.y, vector.z);
+}
+
+}  // namespace
+
+ImageStack openNrrd(const std::filesystem::path& path, Progress& progress) {
+    const std::unique_ptr<Nrrd, decltype(&nrrdNuke)> header(nrrdNew(), nrrdNuke);
+    const std::unique_ptr<NrrdIoState, decltype(&nrrdIoStateNix)> state(nrrdIoStateNew(), nrrdIoStateNix);
+    const RawData data = loadHeader(path, *header, *state);
+
+    std::vector<Index> sizes;
+    for (const NrrdAxisInfo& axis : std::span(header->axis, header->dim)) {
+        // The kinds after these are colours, vectors and tensors.
+        if (axis.size > 1 && axis.kind > nrrdKindList)
+            throw InputError("{} holds {} numbers a pixel, not one", path.native(), axis.size);
+        sizes.push_back(axis.size);
+    }
+    const Shape shape = checkedShape(path, sizes);
+    if (header->type == nrrdTypeBlock) throw InputError("{} holds blocks, not numbers", path.native());
+
+    using enum SampleType::Kind;
+    const auto kind = !nrrdTypeIsIntegral[header->type]  ? floatingPoint
+                      : nrrdTypeIsUnsigned[header->type] ? unsignedInteger
+                                                         : signedInteger;
+    ImageStack stack{"NRRD", {kind, static_cast<Index>(nrrdTypeSize[header->type]), state->endian == airEndianBig}};
+    stack.values = openRawData(data, stack.type, shape, progress);
+    stack.twoDimensional = header->dim == 2;
+    readPlacement(*header, stack);
+    return stack;
+}
+
+std::string nrrdHeader(const Grid& grid) {
+    return fmt::format(
+        "NRRD0004\ntype: float\ndimension: 3\nspace: left-posterior-superior\nsizes: {} {} {}\n"
+        "space directions: {} {} {}\nkinds: domain domain domain\nendian: little\nencoding: raw\n"
+        "space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n\n",
+        grid.size.columns, grid.size.rows, grid.size.planes, bracketed(grid.axes[0] * grid.voxel.x),
+        bracketed(grid.axes[1] * grid.voxel.y), bracketed(grid.axes[2] * grid.voxel.z), bracketed(grid.origin));
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,94 @@
+#include <png.h>
+
+#include "engine/core/read_only_storage.hpp"
+#include "engine/io/bytes/inflated_file.hpp"
+#include "engine/io/formats/image_formats.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// A PNG file whose header has been read. It decodes to one grey sample a pixel, with no gamma.
+class PngDecoder {
+public:
+    explicit PngDecoder(const InputFile& file) : file_(file) {
+        handles_.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, fail, [](png_structp, png_const_charp) {});
+        handles_.info = png_create_info_struct(handles_.png);
+        if (handles_.info == nullptr) throw std::bad_alloc();
+        png_structp png = handles_.png;
+        png_set_read_fn(png, this, [](png_structp from, png_bytep to, std::size_t bytes) {
+            auto& self = *static_cast<PngDecoder*>(png_get_io_ptr(from));
+            self.file_.read(self.position_, bytes, to);
+            self.position_ += bytes;
+        });
+        png_read_info(png, handles_.info);
+        if ((png_get_color_type(png, handles_.info) & PNG_COLOR_MASK_COLOR) != 0)
+            throw InputError("{} is a colour image; save the frames in grey", file.name());
+        shape = checkedShape(file.version().path, std::array<Index, 2>{png_get_image_width(png, handles_.info),
+                                                                       png_get_image_height(png, handles_.info)});
+        const int bits = png_get_bit_depth(png, handles_.info);
+        checkCanUnpackTo(file, shape.count() * bits / 8);
+        type = {SampleType::Kind::unsignedInteger, ceilDiv(bits, 8), true};
+    }
+
+    void decode(Range rows, float* to) const {
+        png_structp png = handles_.png;
+        png_set_packing(png);
+        png_set_strip_alpha(png);
+        const int passes = png_set_interlace_handling(png);
+        png_read_update_info(png, handles_.info);
+        // The last row of the buffer takes the rows that are not wanted.
+        const Index rowBytes = shape.columns * type.bytes;
+        std::vector<png_byte> buffer((rows.size() + 1) * rowBytes);
+        for (int pass = 1; pass <= passes; ++pass)
+            for (Index row = 0; row < (pass == passes ? rows.end : shape.rows); ++row)
+                png_read_row(png, &buffer[(rows.contains({row, row + 1}) ? row - rows.begin : rows.size()) * rowBytes],
+                             nullptr);
+        if (rows.end == shape.rows) png_read_end(png, nullptr);
+        convertSamples(type, reinterpret_cast<const std::byte*>(buffer.data()), rows.size() * shape.columns, to);
+    }
+
+    Shape shape;
+    SampleType type;
+
+private:
+    [[noreturn]] static void fail(png_structp png, png_const_charp message) {
+        throw InputError("{} is not a sound PNG file: {}",
+                         static_cast<PngDecoder*>(png_get_error_ptr(png))->file_.name(), message);
+    }
+
+    struct Handles {
+        png_structp png = nullptr;
+        png_infop info = nullptr;
+        ~Handles() { png_destroy_read_struct(&png, &info, nullptr); }
+    };
+
+    const InputFile& file_;
+    Index position_ = 0;
+    Handles handles_;
+};
+
+class PngStorage final : public ReadOnlyStorage {
+public:
+    explicit PngStorage(FileVersion version) : version_(std::move(version)) {}
+
+    void readRows(Index /*plane*/, Range rows, float* to) const override {
+        const InputFile file(version_);
+        PngDecoder(file).decode(rows, to);
+    }
+
+private:
+    FileVersion version_;
+};
+
+}  // namespace
+
+ImageStack openPng(const std::filesystem::path& path, Progress& /*progress*/) {
+    const InputFile file(path);
+    const PngDecoder header(file);
+    constexpr Index tail = 4096;
+    if (file.text(std::max(file.size() - tail, Index{0}), tail).find("IEND\xAE\x42\x60\x82") == std::string::npos)
+        throw InputError("{} is cut off: it lacks the end mark of a PNG file", file.name());
+    return {"PNG", header.type, Array(std::make_shared<PngStorage>(file.version()), header.shape), true};
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,74 @@
+#include "engine/io/formats/tiff_description.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engine/io/words.hpp"
+
+namespace tomodesk {
+namespace {
+
+Index asCount(double value) {
+    return value >= 1 ? static_cast<Index>(std::min(value, 1e15)) : 0;
+}
+
+TiffDescription parseImageJ(std::string_view text, double xResolution, double yResolution) {
+    std::map<std::string_view, std::string_view> entries;
+    std::vector<std::string_view> lines;
+    splitWords(text, "\r\n", lines);
+    for (const std::string_view line : lines)
+        if (const auto equals = line.find('='); equals != std::string_view::npos)
+            entries[line.substr(0, equals)] = line.substr(equals + 1);
+    const auto number = [&](const char* key) { return parseNumber(entries[key]); };
+
+    TiffDescription description;
+    if (const auto images = number("images")) description.images = asCount(*images);
+    description.hyperstack = (number("channels") > 1.0) + (number("slices") > 1.0) + (number("frames") > 1.0) > 1;
+    constexpr double straightLine = 0;
+    if (number("cf") == straightLine)
+        description.intercept = number("c0").value_or(0), description.slope = number("c1").value_or(1);
+
+    // Inches are left out: they come from a default of 72 dots an inch far more often than from a calibration.
+    const auto unit = millimetresPer(entries["unit"]);
+    if (!unit || !(xResolution > 0)) return description;
+    const auto unitOf = [&](const char* key) { return millimetresPer(entries[key]).value_or(*unit); };
+    description.spacing =
+        Vec3{*unit / xResolution, unitOf("yunit") / (yResolution > 0 ? yResolution : xResolution),
+             unitOf("zunit") * number("spacing").value_or(description.images > 1 ? 1 : 1 / xResolution)};
+    // ImageJ gives the index at which each coordinate is zero.
+    const auto x = number("xorigin"), y = number("yorigin"), z = number("zorigin");
+    if (x || y || z) description.origin = -scaled({x.value_or(0), y.value_or(0), z.value_or(0)}, *description.spacing);
+    return description;
+}
+
+/// From {"shape": [180, 48, 128], "truncated": true}.
+TiffDescription parseTruncatedShape(std::string_view text, Index pixelsPerImage) {
+    text = text.substr(0, text.find(']'));
+    std::vector<std::string_view> sizes;
+    splitWords(text.substr(text.find('[') + 1), ", ", sizes);
+    double pixels = 1;
+    for (const std::string_view size : sizes) pixels *= parseNumber(size).value_or(0);
+    return {asCount(pixels / pixelsPerImage)};
+}
+
+}  // namespace
+
+TiffDescription parseTiffDescription(std::string_view text, Index pixelsPerImage, double xResolution,
+                                     double yResolution) {
+    if (text.starts_with("ImageJ=")) return parseImageJ(text, xResolution, yResolution);
+    if (text.starts_with("{\"shape\"") && text.find("\"truncated\": true") != std::string_view::npos)
+        return parseTruncatedShape(text, pixelsPerImage);
+    return {};
+}
+
+std::string imageJDescription(const Grid& grid) {
+    return fmt::format(
+        "ImageJ=1.11a\nimages={0}\nslices={0}\nunit=mm\nspacing={1}\nloop=false\nxorigin={2}\nyorigin={3}\nzorigin={4}"
+        "\n",
+        grid.size.planes, grid.voxel.z, -grid.origin.x / grid.voxel.x, -grid.origin.y / grid.voxel.y,
+        -grid.origin.z / grid.voxel.z);
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,59 @@
+#include "engine/io/formats/tiff_handle.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+
+#include "engine/core/errors.hpp"
+#include "engine/io/bytes/input_file.hpp"
+
+namespace tomodesk {
+namespace {
+
+constexpr int handled = 1;
+
+int keep(TIFF* /*tiff*/, void* complaint, const char* /*module*/, const char* format, va_list values) {
+    std::string& text = *static_cast<std::string*>(complaint);
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) {
+        text = systemError();
+    } else {
+        std::array<char, 256> line{};
+        std::vsnprintf(line.data(), line.size(), format, values);
+        text = line.data();
+    }
+    return handled;
+}
+
+int drop(TIFF* /*tiff*/, void* /*data*/, const char* /*module*/, const char* /*format*/, va_list /*values*/) {
+    return handled;
+}
+
+}  // namespace
+
+TiffHandle::TiffHandle(int descriptor, const char* mode, std::string failure) : failure_(std::move(failure)) {
+    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
+                                                                                   TIFFOpenOptionsFree);
+    if (!options) throw std::bad_alloc();
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep, &complaint_);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), drop, nullptr);
+    const int duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (duplicate < 0) throw InputError("{}: {}", failure_, systemError());
+    errno = 0;
+    tiff_ = TIFFFdOpenExt(duplicate, "TIFF", mode, options.get());
+    if (tiff_ == nullptr) close(duplicate);
+    check(tiff_ != nullptr);
+}
+
+TiffHandle::~TiffHandle() {
+    TIFFClose(tiff_);
+}
+
+void TiffHandle::check(bool succeeded) const {
+    if (!succeeded) throw InputError("{}{}{}", failure_, complaint_.empty() ? "" : ": ", complaint_);
+}
+
+}  // namespace tomodesk

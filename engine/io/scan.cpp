@@ -1,0 +1,98 @@
+#include "engine/io/scan.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/words.hpp"
+
+namespace tomodesk {
+namespace {
+
+struct ScanFormat {
+    const char* extension;
+    Scan (*open)(const std::filesystem::path&, Progress&);
+};
+
+constexpr ScanFormat scanFormats[] = {
+    {".h5", openDataExchange}, {".hdf5", openDataExchange}, {".hdf", openDataExchange}};
+
+/// Each line of one image as a plane. The image is decoded once, since a compressed one has no cheap way to a line.
+class LineStorage final : public ReadOnlyStorage {
+public:
+    explicit LineStorage(Array image) : image_(std::move(image)) {}
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const Shape shape = image_.shape();
+        {
+            const std::scoped_lock lock(mutex_);
+            if (!values_) {
+                const Array values = Array::allocate(shape);
+                image_.storage().readRows(0, {0, shape.rows}, values.block().data);
+                values_ = values;
+            }
+        }
+        std::copy_n(values_.block().row(0, plane), rows.size() * shape.columns, to);
+    }
+
+private:
+    Array image_;
+    mutable std::mutex mutex_;
+    mutable Array values_;
+};
+
+Array linesAsPlanes(const Array& image) {
+    return {std::make_shared<LineStorage>(image), {image.shape().columns, 1, image.shape().rows}};
+}
+
+}  // namespace
+
+Scan scanOfImages(const ImageStack& images) {
+    Scan scan{.format = images.format, .sampleType = images.type.name(), .sinogram = images.twoDimensional};
+    scan.frames = scan.sinogram ? linesAsPlanes(images.values) : images.values;
+    if (images.spacing) {
+        const double width = images.spacing->x, height = scan.sinogram ? width : images.spacing->y;
+        if (width > 0 && height > 0 && std::isfinite(width * height))
+            scan.geometry.pixelWidth = width, scan.geometry.pixelHeight = height;
+    }
+    return scan;
+}
+
+Array asReferences(const ImageStack& images, Shape frames, const std::string& subject) {
+    const Shape shape = images.values.shape();
+    if (shape.columns == frames.columns && shape.rows == frames.rows) return images.values;
+    if (shape.columns == frames.columns && frames.rows == 1 && images.twoDimensional)
+        return linesAsPlanes(images.values);
+    throw InputError("{} is {} x {}, but the scan's frames are {} x {}", subject, shape.columns, shape.rows,
+                     frames.columns, frames.rows);
+}
+
+Scan openScan(const std::filesystem::path& path, Progress& progress) {
+    std::error_code ignored;
+    const auto format =
+        std::ranges::find_if(scanFormats, [&](const ScanFormat& each) { return hasExtension(path, each.extension); });
+    Scan scan = format != std::end(scanFormats) && !is_directory(path, ignored)
+                    ? format->open(path, progress)
+                    : scanOfImages(openImages(path, "", scanExtensions(), progress));
+    scan.path = path;
+    return scan;
+}
+
+Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
+                          Progress& progress) {
+    try {
+        return asReferences(openImages(path, option, imageExtensions(), progress), frames, path.string());
+    } catch (const InputError& error) {
+        throw InputError("{}: {}", option, error.what());
+    }
+}
+
+std::vector<std::string> scanExtensions() {
+    std::vector<std::string> extensions = imageExtensions();
+    for (const ScanFormat& format : scanFormats) extensions.emplace_back(format.extension);
+    return extensions;
+}
+
+}  // namespace tomodesk

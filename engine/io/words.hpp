@@ -1,0 +1,29 @@
+// Small text helpers that no locale changes.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tomodesk {
+
+std::string lowerCase(std::string_view text);
+
+/// Whether the file's name ends in `extension`, which is in lower case, in either case.
+bool hasExtension(const std::filesystem::path& path, std::string_view extension);
+
+/// Fills `words` with the non-empty stretches of `text` between any of `separators`.
+void splitWords(std::string_view text, std::string_view separators, std::vector<std::string_view>& words);
+
+/// The whole of `word` as a number, which may be NaN or infinite.
+std::optional<double> parseNumber(std::string_view word);
+
+/// The start of a user's text, fit for a message.
+std::string excerpt(std::string_view text);
+
+/// How many mm a unit of length is, if it is metric.
+std::optional<double> millimetresPer(std::string_view unit);
+
+}  // namespace tomodesk

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/prepare/prepared_scan.hpp"
+
+namespace tomodesk {
+
+/// The dark, and the flat less the dark, for each pixel of a turned and cropped frame.
+struct FlatField {
+    /// `open` is NaN where the flat is dead.
+    std::vector<float> dark, open;
+    Index deadPixels = 0;
+};
+
+/// Averages the references. Throws InputError for a flat that is nowhere above the dark.
+FlatField makeFlatField(const Array& stored, const Preparation& preparation, Progress& progress);
+
+}  // namespace tomodesk

@@ -1,0 +1,142 @@
+#include "engine/prepare/framing.hpp"
+
+#include "engine/core/read_only_storage.hpp"
+#include "engine/prepare/binning.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// What is kept of a turned frame, before binning.
+struct Crop {
+    Range columns, rows;
+
+    Crop(const Framing& framing, Shape turned)
+        : columns(checked(framing.columns, turned.columns, "columns")),
+          rows(checked(framing.rows, turned.rows, "rows")) {}
+
+    Shape shape(Index views) const { return {columns.size(), rows.size(), views}; }
+
+private:
+    static Range checked(std::optional<Range> given, Index size, const char* name) {
+        const Range all{0, size}, kept = given.value_or(all);
+        if (kept.empty() || !all.contains(kept))
+            throw InputError("--crop-{} {}:{} does not lie within the frames' {}, 0 to {}", name, kept.begin,
+                             kept.end - 1, name, size - 1);
+        return kept;
+    }
+};
+
+Range mirrored(Range range, Index size) {
+    return {size - range.end, size - range.begin};
+}
+
+class FramedStorage final : public ReadOnlyStorage {
+public:
+    FramedStorage(Array stored, const Framing& framing)
+        : stored_(std::move(stored)),
+          rotation_(framing.rotation),
+          views_(framing.views),
+          crop_(framing, framing.turned(stored_.shape())),
+          binning_(framing.bin, crop_.shape(1)) {}
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const Index view = views_.empty() ? plane : views_[plane];
+        const Range wanted = binning_.sourceRows(rows).shifted(crop_.rows.begin);
+        if (!binning_.any()) return readTurned(view, wanted, to);
+        const auto fine = std::make_unique_for_overwrite<float[]>(wanted.size() * crop_.columns.size());
+        readTurned(view, wanted, fine.get());
+        binning_.average(fine.get(), crop_.columns.size(), rows.size(), to);
+    }
+
+private:
+    /// Reads only the stored rows that hold the cropped columns of these turned rows.
+    void readTurned(Index view, Range rows, float* to) const {
+        const Index width = stored_.shape().columns, height = stored_.shape().rows;
+        const Range columns = crop_.columns;
+        if (rotation_ == 0 && columns.size() == width) return tomodesk::readRows(stored_, view, rows, to);
+
+        // Turned pixel (row, column) is stored pixel number first + row * down + column * across.
+        struct Walk {
+            Range source;
+            Index first, down, across;
+        };
+        const Walk walk = rotation_ == 0     ? Walk{rows, 0, width, 1}
+                          : rotation_ == 90  ? Walk{columns, width - 1, -1, width}
+                          : rotation_ == 180 ? Walk{mirrored(rows, height), width * height - 1, -width, -1}
+                                             : Walk{mirrored(columns, height), width * (height - 1), 1, -width};
+        const auto source = std::make_unique_for_overwrite<float[]>(walk.source.size() * width);
+        tomodesk::readRows(stored_, view, walk.source, source.get());
+        // A quarter turn goes in narrow strips, whose source lines stay in the cache.
+        for (const Range strip : columns.split(rotation_ % 180 == 0 ? width : 16)) {
+            for (Index row = rows.begin; row < rows.end; ++row) {
+                const Index from = walk.first + row * walk.down - walk.source.begin * width;
+                const Index into = (row - rows.begin) * columns.size() - columns.begin;
+                for (Index column = strip.begin; column < strip.end; ++column)
+                    to[into + column] = source[from + column * walk.across];
+            }
+        }
+    }
+
+    Array stored_;
+    int rotation_;
+    std::vector<Index> views_;
+    Crop crop_;
+    Binning binning_;
+};
+
+}  // namespace
+
+Shape Framing::turned(Shape stored) const {
+    if (rotation != 0 && rotation != 90 && rotation != 180 && rotation != 270)
+        throw InputError("--rotate-images is {}, not 90, 180 or 270", rotation);
+    if (rotation % 180 == 0) return stored;
+    if (stored.rows == 1)
+        throw InputError(
+            "--rotate-images {} would leave frames one column wide: they have one row, as in a sinogram, whose lines "
+            "must be the views",
+            rotation);
+    return {stored.rows, stored.columns, stored.planes};
+}
+
+Shape Framing::framed(Shape stored) const {
+    const Shape cropped = Crop(*this, turned(stored)).shape(views.empty() ? stored.planes : std::ssize(views));
+    if (bin < 1 || bin > cropped.columns)
+        throw InputError("--bin is {}, not from 1 to the frames' {} columns", bin, cropped.columns);
+    for (const Index view : views)
+        if (view < 0 || view >= stored.planes)
+            throw InputError("there is no view {}: the scan's views are 0 to {}", view, stored.planes - 1);
+    return Binning(bin, cropped).binned(cropped);
+}
+
+Array framed(const Array& stored, const Framing& framing) {
+    if (framing == Framing()) return stored;
+    const Shape shape = framing.framed(stored.shape());
+    return {std::make_shared<FramedStorage>(stored, framing), shape};
+}
+
+Geometry framed(const Geometry& turned, const Framing& framing) {
+    Framing rest = framing;
+    rest.rotation = 0;
+    if (rest == Framing()) return turned;
+    const Shape shape = rest.framed(turned.stackShape());
+    const Crop crop(rest, turned.stackShape());
+    const Binning binning(rest.bin, crop.shape(1));
+    const double column = crop.columns.begin + (shape.columns * binning.columns - 1) / 2.0;
+    const double row = crop.rows.begin + (shape.rows * binning.rows - 1) / 2.0;
+
+    Geometry geometry{turned.beam, turned.detector, shape.columns, shape.rows};
+    for (Index index = 0; index < shape.planes; ++index) {
+        const View& view = turned.views[rest.views.empty() ? index : rest.views[index]];
+        // On a cylinder the new middle has another tangent, which is parallel to the chord around it.
+        const Vec3 u =
+            turned.detector == DetectorShape::flat
+                ? view.u
+                : unit(turned.pixelPosition(view, column + 1, row) - turned.pixelPosition(view, column - 1, row)) *
+                      length(view.u);
+        geometry.views.push_back(
+            {view.source, turned.pixelPosition(view, column, row), u * binning.columns, view.v * binning.rows});
+    }
+    return geometry;
+}
+
+}  // namespace tomodesk
