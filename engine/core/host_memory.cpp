@@ -25,10 +25,4 @@ void checkFitsInMemory(double bytes, std::string_view what) {
                          byteCountText(installedMemory()));
 }
 
-Array allocateChecked(Shape shape, std::string_view what) {
-    checkFitsInMemory(1.0 * sizeof(float) * shape.columns * shape.rows * shape.planes,
-                      fmt::format("{} of {} x {} x {}", what, shape.columns, shape.rows, shape.planes));
-    return Array::allocate(shape);
-}
-
 }  // namespace tomodesk

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/core/array.hpp"
+#include "kernels/shared/portable.hpp"
 
 namespace tomodesk {
 
@@ -15,8 +15,5 @@ std::string byteCountText(double bytes);
 
 /// Throws InputError, which names `what`, if `bytes` are more than the machine's RAM.
 void checkFitsInMemory(double bytes, std::string_view what);
-
-/// Array::allocate, after checkFitsInMemory.
-Array allocateChecked(Shape shape, std::string_view what);
 
 }  // namespace tomodesk

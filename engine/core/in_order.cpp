@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <atomic>
 
+#include "engine/core/errors.hpp"
+#include "engine/core/host_memory.hpp"
+
 namespace tomodesk {
 
 void forEachInOrder(Index count, Progress& progress, const std::function<void(Index)>& work) {
@@ -25,10 +28,16 @@ void forEachInOrder(Index count, Progress& progress, const std::function<void(In
     });
 }
 
-void forPlanesInOrder(Shape shape, Progress& progress, const std::function<void(Range)>& work) {
+Array loadInOrder(const Array& array, std::string_view what, Progress& progress) {
+    const Shape shape = array.shape();
+    checkFitsInMemory(1.0 * sizeof(float) * shape.columns * shape.rows * shape.planes,
+                      fmt::format("{} of {} x {} x {}", what, shape.columns, shape.rows, shape.planes));
+    Array loaded = Array::allocate(shape);
     constexpr Index batchFloats = Index{1} << 15;
     const auto batches = Range{0, shape.planes}.split(ceilDiv(batchFloats, std::max(shape.planeSize(), Index{1})));
-    forEachInOrder(std::ssize(batches), progress, [&](Index batch) { work(batches[batch]); });
+    forEachInOrder(std::ssize(batches), progress,
+                   [&](Index batch) { array.planes(batches[batch]).read(loaded.planes(batches[batch]).block().data); });
+    return loaded;
 }
 
 }  // namespace tomodesk

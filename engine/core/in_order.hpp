@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 
+#include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
-#include "engine/core/range.hpp"
-#include "kernels/shared/block.hpp"
 
 namespace tomodesk {
 
@@ -12,7 +12,7 @@ namespace tomodesk {
 /// ascending order, which suits disks and the caches of compressed files.
 void forEachInOrder(Index count, Progress& progress, const std::function<void(Index)>& work);
 
-/// The same over the planes of `shape`, small ones several at a time.
-void forPlanesInOrder(Shape shape, Progress& progress, const std::function<void(Range)>& work);
+/// Reads an array into host memory that way. Throws InputError, which names `what`, if it is larger than the RAM.
+Array loadInOrder(const Array& array, std::string_view what, Progress& progress);
 
 }  // namespace tomodesk

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "engine/core/errors.hpp"
-#include "engine/core/host_memory.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/bytes/dense_pieces.hpp"
@@ -62,10 +61,7 @@ Volume openVolume(const std::filesystem::path& path, Progress& progress) {
 }
 
 Array loadArray(const Array& array, Progress& progress) {
-    Array loaded = allocateChecked(array.shape(), "an image");
-    forPlanesInOrder(array.shape(), progress,
-                     [&](Range planes) { array.planes(planes).read(loaded.planes(planes).block().data); });
-    return loaded;
+    return loadInOrder(array, "an image", progress);
 }
 
 void checkVolumeOutput(const std::filesystem::path& path, Shape size, bool overwrite) {

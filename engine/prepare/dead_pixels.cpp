@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/core/range.hpp"
 #include "engine/prepare/pixel_maths.hpp"
 
 namespace tomodesk {
@@ -84,17 +85,12 @@ private:
 
 }  // namespace
 
-DeadPixels fillDeadPixels(std::span<float> image, Index columns, Range counted) {
+std::vector<Index> fillDeadPixels(std::span<float> image, Index columns) {
     Filler filler(image, columns);
-    DeadPixels found;
-    for (Index row = 0; row < std::ssize(image) / columns; ++row) {
-        const Index dead = filler.planRow(row);
-        if (!counted.contains({row, row + 1})) continue;
-        found.count += dead;
-        found.wholeRows |= dead == columns;
-    }
+    std::vector<Index> dead(image.size() / columns);
+    for (Index row = 0; row < std::ssize(dead); ++row) dead[row] = filler.planRow(row);
     filler.apply();
-    return found;
+    return dead;
 }
 
 }  // namespace tomodesk

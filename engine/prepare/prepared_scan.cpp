@@ -1,9 +1,10 @@
 #include "engine/prepare/prepared_scan.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <map>
+#include <mutex>
+#include <numeric>
 
-#include "engine/core/host_memory.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"
 #include "engine/prepare/binning.hpp"
@@ -32,21 +33,22 @@ public:
         if (preparation.values == FrameValues::intensity) field_ = makeFlatField(stored, preparation, progress);
     }
 
-    void readRows(Index plane, Range rows, float* to) const override { correct(plane, rows, to); }
-
-    /// Returns the number of pixels that were filled in.
-    Index correct(Index plane, Range rows, float* to) const {
+    void readRows(Index plane, Range rows, float* to) const override {
         const Index width = fine_.shape().columns;
         const Range source = binning_.sourceRows(rows);
         const auto buffer = binning_.any() ? std::make_unique_for_overwrite<float[]>(source.size() * width) : nullptr;
         const std::span<float> values(buffer ? buffer.get() : to, source.size() * width);
-        const Index dead = readNormalised(plane, source, values) ? 0 : mend(plane, source, values);
+        if (!readNormalised(plane, source, values)) mend(plane, source, values);
         if (buffer) binning_.average(buffer.get(), width, rows.size(), to);
         if (field_) toAttenuation({to, to + rows.size() * raw.shape().columns});
-        return dead;
     }
 
-    std::string deadPixelWarning(Index pixels, Index frames) const {
+    void warnOfDeadPixels(Progress& progress) const {
+        const std::scoped_lock lock(mutex_);
+        const Index frames = std::ssize(deadByRow_);
+        Index pixels = 0;
+        for (const auto& [plane, counts] : deadByRow_) pixels = std::accumulate(counts.begin(), counts.end(), pixels);
+        if (pixels == 0) return;
         std::string text =
             fmt::format("{} dead pixel{} ({}) in {} of {} frames {} filled in from neighbours", pixels,
                         pixels == 1 ? "" : "s", deadMeans(), frames, raw.shape().planes, pixels == 1 ? "was" : "were");
@@ -59,7 +61,7 @@ public:
                 ". That is {:.0f}% of the scan: {}", 100 * share,
                 field_ ? "check --dark and --flat, or give --values attenuation if the frames are logarithms already"
                        : "check how it was made");
-        return text;
+        progress.warn(text);
     }
 
     const Array raw;
@@ -75,25 +77,26 @@ private:
     }
 
     /// Gives a part of a frame the values that it would have in the whole, by reading the rows around it.
-    Index mend(Index plane, Range rows, std::span<float> values) const {
+    void mend(Index plane, Range rows, std::span<float> values) const {
         const Index width = fine_.shape().columns, height = fine_.shape().rows;
         const auto fillWithin = [&](Range around) {
-            if (around == rows) return fillDeadPixels(values, width, {0, rows.size()});
+            if (around == rows) return fillDeadPixels(values, width);
             std::vector<float> wider(around.size() * width);
             readNormalised(plane, around, wider);
+            const std::vector<Index> dead = fillDeadPixels(wider, width);
             const Range inner = rows.shifted(-around.begin);
-            const DeadPixels dead = fillDeadPixels(wider, width, inner);
             std::copy_n(&wider[inner.begin * width], values.size(), values.begin());
-            return dead;
+            return std::vector(dead.begin() + inner.begin, dead.begin() + inner.end);
         };
         const Range near{std::max(rows.begin - deadPixelReach, Index{0}), std::min(rows.end + deadPixelReach, height)};
-        DeadPixels dead = fillWithin(near);
-        if (dead.wholeRows && near.size() < height) dead = fillWithin({0, height});
+        const std::vector<Index> dead = fillWithin(near);
+        if (std::ranges::max(dead) == width && near.size() < height) fillWithin({0, height});
         if (!std::isfinite(values[0]))
             throw InputError("every pixel of view {} (counted from 0) is {}; leave it out with --skip-views{}",
                              views_.empty() ? plane : views_[plane], deadMeans(),
                              field_ ? ", or check --dark and --values" : "");
-        return dead.count;
+        const std::scoped_lock lock(mutex_);
+        std::ranges::copy(dead, deadByRow_.try_emplace(plane, height).first->second.begin() + rows.begin);
     }
 
     /// Framed, but not binned.
@@ -101,6 +104,9 @@ private:
     Binning binning_;
     std::vector<Index> views_;
     std::optional<FlatField> field_;
+    mutable std::mutex mutex_;
+    /// By plane and row, so that a pixel counts once however often it is read.
+    mutable std::map<Index, std::vector<std::int32_t>> deadByRow_;
 };
 
 PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress)
@@ -119,16 +125,13 @@ Array PreparedScan::corrected() const {
 }
 
 Array PreparedScan::load(Progress& progress) const {
-    Array loaded = allocateChecked(shape(), "a scan");
-    const Block block = loaded.block();
-    std::atomic<Index> deadPixels = 0, framesWithDead = 0;
-    forPlanesInOrder(block.shape, progress, [&](Range planes) {
-        for (Index plane = planes.begin; plane < planes.end; ++plane)
-            if (const Index dead = corrector_->correct(plane, {0, block.shape.rows}, block.row(plane, 0)); dead > 0)
-                deadPixels += dead, ++framesWithDead;
-    });
-    if (deadPixels > 0) progress.warn(corrector_->deadPixelWarning(deadPixels, framesWithDead));
+    Array loaded = loadInOrder(corrected(), "a scan", progress);
+    warnOfDeadPixels(progress);
     return loaded;
+}
+
+void PreparedScan::warnOfDeadPixels(Progress& progress) const {
+    corrector_->warnOfDeadPixels(progress);
 }
 
 }  // namespace tomodesk

@@ -39,6 +39,8 @@ public:
     Array corrected() const;
     /// The whole corrected scan, in host memory of its own, with one warning for all dead pixels.
     Array load(Progress& progress) const;
+    /// That warning, for the parts that have been read so far.
+    void warnOfDeadPixels(Progress& progress) const;
 
 private:
     class Corrector;
