@@ -18,6 +18,14 @@ public:
     virtual ~FilteredViews() = default;
 };
 
+struct SparseMatrix;
+
+/// A sparse matrix in the memory of the back end that stored it.
+class StoredMatrix {
+public:
+    virtual ~StoredMatrix() = default;
+};
+
 /// What a CPU or a GPU can do to blocks that fit in its memory. Cutting work to fit is the operator layer's job.
 ///
 /// Except in `copy`, every Array must be one that the back end `holds`. Calls take effect in order, but may return
@@ -53,6 +61,10 @@ public:
                              Progress& progress) = 0;
     /// volume = the diagonal of A'A
     virtual void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) = 0;
+
+    virtual std::unique_ptr<StoredMatrix> store(std::shared_ptr<const SparseMatrix> matrix) = 0;
+    /// y = matrix x, with the elements of both in the order of storage.
+    virtual void multiply(const StoredMatrix& matrix, const Array& x, const Array& y, Progress& progress) = 0;
 
     /// Runs `operation` over `planes` of the arrays; their other planes serve as neighbours. Returns its reduction.
     virtual double apply(const Pointwise& operation, std::span<const Array> arrays, Range planes) = 0;

@@ -9,6 +9,7 @@
 #include "kernels/cpu/fbp.hpp"
 #include "kernels/cpu/pointwise.hpp"
 #include "kernels/cpu/projector.hpp"
+#include "kernels/cpu/sparse_product.hpp"
 #include "kernels/cpu/tasks.hpp"
 
 namespace tomodesk {
@@ -27,6 +28,10 @@ struct CpuFilteredViews final : FilteredViews {
     explicit CpuFilteredViews(cpu::FilteredStack filtered) : images(std::move(filtered)) {}
 
     cpu::FilteredStack images;
+};
+
+struct CpuMatrix final : StoredMatrix {
+    std::shared_ptr<const SparseMatrix> tables;
 };
 
 class CpuBackend final : public Backend {
@@ -70,6 +75,16 @@ public:
     void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
         requireShapes(task, volume.shape(), task.layout.stack);
         cpu::squaredWeights(task, output(volume, write), progress);
+    }
+
+    std::unique_ptr<StoredMatrix> store(std::shared_ptr<const SparseMatrix> matrix) override {
+        auto stored = std::make_unique<CpuMatrix>();
+        stored->tables = std::move(matrix);
+        return stored;
+    }
+
+    void multiply(const StoredMatrix& matrix, const Array& x, const Array& y, Progress& progress) override {
+        cpu::multiply(*dynamic_cast<const CpuMatrix&>(matrix).tables, input(x), input(y), progress);
     }
 
     double apply(const Pointwise& operation, std::span<const Array> arrays, Range planes) override {

@@ -4,11 +4,10 @@
 
 #include <memory>
 
+#include "engine/core/sparse_matrix.hpp"
 #include "engine/operator/operator.hpp"
 
 namespace tomodesk {
-
-struct SparseMatrix;
 
 /// The matrix of `makeProjector`, with ascending columns in each row. Throws InputError, with the size, if it would
 /// take more than `byteLimit`.
@@ -27,7 +26,6 @@ MatrixNorms matrixNorms(const SparseMatrix& matrix);
 
 /// Keeps the matrix and its transpose on the back end. Throws InputError if the matrix's size is not that of the stack
 /// by that of the volume, or if it doesn't fit.
-std::unique_ptr<Operator> makeMatrixOperator(Workspace workspace, const SparseMatrix& matrix, Shape volume,
-                                             Shape stack);
+std::unique_ptr<Operator> makeMatrixOperator(Workspace workspace, SparseMatrix matrix, Shape volume, Shape stack);
 
 }  // namespace tomodesk

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/core/sparse_matrix.hpp"
+#include "kernels/cuda/device.hpp"
+#include "kernels/shared/block.hpp"
+
+namespace tomodesk::cuda {
+
+/// A SparseMatrix on the card.
+struct DeviceMatrix {
+    Index rows = 0, entries = 0;
+    Buffer<Index> rowStart;
+    Buffer<std::int32_t> column;
+    Buffer<float> value;
+};
+
+DeviceMatrix uploadMatrix(const Device& device, const SparseMatrix& matrix);
+
+/// y = matrix x
+void multiply(Device& device, const DeviceMatrix& matrix, const Block& x, const Block& y, Progress& progress);
+
+}  // namespace tomodesk::cuda
