@@ -6,6 +6,7 @@
 #include "kernels/cuda/fbp.hpp"
 #include "kernels/cuda/pointwise.hpp"
 #include "kernels/cuda/projector.hpp"
+#include "kernels/cuda/sparse_product.hpp"
 #include "kernels/cuda/transfer.hpp"
 
 namespace tomodesk {
@@ -98,6 +99,11 @@ struct CudaFilteredViews final : FilteredViews {
     cuda::FilteredImages images;
 };
 
+struct CudaMatrix final : StoredMatrix {
+    std::shared_ptr<Card> card;
+    cuda::DeviceMatrix tables;
+};
+
 class CudaBackend final : public Backend {
 public:
     explicit CudaBackend(std::shared_ptr<Card> card) : card_(std::move(card)), device_(card_->device) {}
@@ -186,6 +192,19 @@ public:
         requireFit(task, volume.shape(), task.layout.stack);
         Call call(*card_);
         cuda::addSquaredWeights(device_, {task, call.useAsOutput(volume, write), {}}, progress);
+    }
+
+    std::unique_ptr<StoredMatrix> store(std::shared_ptr<const SparseMatrix> matrix) override {
+        device_.activate();
+        auto stored = std::make_unique<CudaMatrix>();
+        stored->card = card_;
+        stored->tables = cuda::uploadMatrix(device_, *matrix);
+        return stored;
+    }
+
+    void multiply(const StoredMatrix& matrix, const Array& x, const Array& y, Progress& progress) override {
+        Call call(*card_);
+        cuda::multiply(device_, dynamic_cast<const CudaMatrix&>(matrix).tables, call.use(x), call.use(y), progress);
     }
 
     double apply(const Pointwise& operation, std::span<const Array> arrays, Range planes) override {
