@@ -105,28 +105,59 @@ void crossLevel(const Brick& brick, const SheetLines& lines, Index plane) {
     });
 }
 
+/// The pair of voxels that a sheet passes between at each step of a crossing.
+struct Pairs {
+    static constexpr int capacity = Brick::largestSide + widestVector;
+
+    /// Steps past the end repeat the last.
+    HWY_INLINE void find(const Crossing& crossing) {
+        const auto steps = static_cast<int>(crossing.slices.size());
+        const Floats start = splat(static_cast<float>(crossing.across.start));
+        const Floats slope = splat(static_cast<float>(crossing.across.step));
+        const Ints stride = splat(static_cast<int>(crossing.sliceStride));
+        Ints next = hn::Iota(ints, 0);
+        for (int first = 0; first < steps; first += lanes, next += splat(lanes)) {
+            const Ints step = hn::Min(next, splat(steps - 1));
+            const Floats position = hn::MulAdd(toFloats(step), slope, start);
+            store(step * stride + toInts(position), offset + first);
+            store(position - toFloats(toInts(position)), fraction + first);
+        }
+    }
+
+    int offset[capacity];
+    float fraction[capacity];
+};
+
 template <Pass P>
 void crossPlanar(const Brick& brick, const SheetLines& lines) {
+    Pairs pairs;
     forEachCrossing(brick, lines, [&](const Sheet&, const Crossing crossing, float* line) HWY_ATTR {
         const auto steps = static_cast<int>(crossing.slices.size());
-        const Floats start = splat(static_cast<float>(crossing.across.start)),
-                     slope = splat(static_cast<float>(crossing.across.step));
         float& value = line[brick.planes.begin];
-        Floats sum = splat(0.f);
-        for (int first = 0; first < steps; first += lanes) {
-            // Lanes past the end repeat the last step, with no weight.
-            const Ints step = hn::Min(hn::Iota(ints, 0) + splat(first), splat(steps - 1));
-            const Floats position = hn::MulAdd(toFloats(step), slope, start), used = firstLanes(steps - first);
-            const Floats far = (position - toFloats(toInts(position))) * used, near = used - far;
-            const Ints offsets = step * splat(static_cast<int>(crossing.sliceStride)) + toInts(position);
-            if constexpr (P == Pass::forward)
-                sum += weighPairs(crossing.corner, offsets, near, far);
-            else if constexpr (P == Pass::backward)
-                addToPairs(crossing.corner, offsets, near * splat(value), far * splat(value));
-            else
-                addToPairs(crossing.corner, offsets, near * near * splat(value), far * far * splat(value));
+        pairs.find(crossing);
+        if constexpr (P == Pass::forward) {
+            Floats sum = splat(0.f);
+            for (int step = 0; step < steps; step += lanes) {
+                const Floats far = load(pairs.fraction + step);
+                sum = hn::MulAdd(weighPairs(crossing.corner, pairs.offset + step, splat(1.f) - far, far),
+                                 firstLanes(steps - step), sum);
+            }
+            value += hn::ReduceSum(floats, sum);
+        } else {
+            float shares[2 * Pairs::capacity];
+            const auto share = [&](Floats weight)
+                                   HWY_ATTR { return (P == Pass::squared ? weight * weight : weight) * splat(value); };
+            for (int step = 0; step < steps; step += lanes) {
+                const Floats far = load(pairs.fraction + step);
+                hn::StoreInterleaved2(share(splat(1.f) - far), share(far), floats, shares + 2 * step);
+            }
+            const hn::FixedTag<float, 2> pair;
+            HWY_UNROLL(4)
+            for (Index step = 0; step < steps; ++step) {
+                float* voxels = crossing.corner + pairs.offset[step];
+                hn::StoreU(hn::LoadU(pair, voxels) + hn::LoadU(pair, shares + 2 * step), pair, voxels);
+            }
         }
-        if constexpr (P == Pass::forward) value += hn::ReduceSum(floats, sum);
     });
 }
 

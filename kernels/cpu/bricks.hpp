@@ -9,7 +9,7 @@ namespace tomodesk::cpu {
 /// A box of voxels in scratch memory. Around it in x and y lies a margin: zeros to read, or a place to write what
 /// belongs to other bricks.
 struct Brick : Box {
-    static constexpr Index marginBefore = 1, marginAfter = 2;
+    static constexpr Index marginBefore = 1, marginAfter = 2, largestSide = 128;
 
     /// For the sheets of each axis. The planar method has two copies, each with the slices of its axis contiguous.
     std::array<Lines, 2> voxels;

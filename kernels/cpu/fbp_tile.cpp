@@ -103,29 +103,61 @@ void addRowToSlice(const TileWork& work, const Footprints& found, const float* l
     }
 }
 
-void addViewToSlice(const TileWork& work, Footprints& found, const float* image) {
+/// The square of pixels around each point. At the detector's edge it is moved inside, and its weights with it.
+struct Squares {
+    int offset[VoxelTile::capacity];
+    float upper[VoxelTile::capacity], lower[VoxelTile::capacity];
+};
+
+/// Changes the weights of the columns in `found` to those of the square.
+void findSquares(const TileWork& work, Footprints& found, Squares& squares) {
     const Shape shape = work.stack.shape();
-    const Ints lastColumn = splat(static_cast<int>(shape.columns - 1));
-    const Ints pitch = splat(static_cast<int>(work.stack.pitch()));
     const Floats rows = splat(static_cast<float>(shape.rows));
+    const Ints pitch = splat(static_cast<int>(work.stack.pitch()));
+    const int points = work.tile.points;
+    if (!Range{0, shape.columns}.contains(found.columns)) {
+        const Ints last = splat(static_cast<int>(shape.columns - 1));
+        for (int point = 0; point < points; point += lanes) {
+            const Ints column = load(found.column + point), moved = hn::Max(hn::Min(column, last - splat(1)), splat(0));
+            const Floats left = load(found.left + point), right = load(found.right + point);
+            const auto weightOf = [&](Ints pixel) HWY_ATTR {
+                const auto where = [](auto mask, Floats weight)
+                                       HWY_ATTR { return hn::IfThenElseZero(hn::RebindMask(floats, mask), weight); };
+                return where(pixel <= last, where(pixel == column, left) + where(pixel == column + splat(1), right));
+            };
+            store(moved, found.column + point);
+            store(weightOf(moved), found.left + point);
+            store(weightOf(moved + splat(1)), found.right + point);
+        }
+    }
+    for (int point = 0; point < points; point += lanes) {
+        const Floats row = hn::Clamp(load(found.row + point), splat(-1.f), rows), whole = hn::Floor(row);
+        store(load(found.column + point) * pitch + toInts(whole), squares.offset + point);
+        store(hn::IfThenElseZero(hn::And(whole >= splat(0.f), whole < rows), splat(1.f) - (row - whole)),
+              squares.upper + point);
+        store(hn::IfThenElseZero(whole + splat(1.f) < rows, row - whole), squares.lower + point);
+    }
+}
+
+void addSquaresToSlice(const TileWork& work, Index view, const Footprints& found, const Squares& squares) {
+    const float* left = work.stack.column(view, 0);
+    const float* right = work.stack.column(view, lesser<Index>(1, work.stack.shape().columns - 1));
+    // The next view is usually close to this one.
+    const Index toNext = work.stack.column(lesser(view + 1, std::ssize(work.maps) - 1), 0) - left;
     float* sums = work.sums;
     for (int point = 0, points = work.tile.points; point < points; point += lanes) {
-        const Floats row = hn::Clamp(load(found.row + point), splat(-1.f), rows), whole = hn::Floor(row);
-        const Floats upper = hn::IfThenElseZero(hn::And(whole >= splat(0.f), whole < rows), splat(1.f) - (row - whole));
-        const Floats lower = hn::IfThenElseZero(whole + splat(1.f) < rows, row - whole);
-        const auto interpolated = [&](Ints column) HWY_ATTR {
-            const Ints nearest = hn::Clamp(column, splat(0), lastColumn);
-            return hn::IfThenElseZero(hn::RebindMask(floats, nearest == column),
-                                      weighPairs(image, nearest * pitch + toInts(whole), upper, lower));
-        };
-        const Ints column = load(found.column + point);
-        const Floats sum = hn::MulAdd(interpolated(column), load(found.left + point), load(sums + point));
-        store(hn::MulAdd(interpolated(column + splat(1)), load(found.right + point), sum), sums + point);
+        const int* offsets = squares.offset + point;
+        hwy::Prefetch(left + toNext + offsets[0]), hwy::Prefetch(right + toNext + offsets[lanes - 1]);
+        const Floats upper = load(squares.upper + point), lower = load(squares.lower + point);
+        const Floats sum =
+            hn::MulAdd(weighPairs(left, offsets, upper, lower), load(found.left + point), load(sums + point));
+        store(hn::MulAdd(weighPairs(right, offsets, upper, lower), load(found.right + point), sum), sums + point);
     }
 }
 
 void backprojectSlice(const TileWork& work) {
     Footprints found;
+    Squares squares;
     std::vector<float> line;
     for (Index view = 0; view < std::ssize(work.maps); ++view) {
         if (view % 256 == 0) work.progress.checkpoint();
@@ -136,7 +168,8 @@ void backprojectSlice(const TileWork& work) {
             addRowToSlice(work, found, line.data());
         } else {
             findFootprints<true>(work, map, found);
-            addViewToSlice(work, found, work.stack.column(view, 0));
+            findSquares(work, found, squares);
+            addSquaresToSlice(work, view, found, squares);
         }
     }
 }

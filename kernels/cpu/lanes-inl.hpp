@@ -87,23 +87,9 @@ HWY_INLINE hn::Vec<Tag> loadPairs(Tag tag, const float* values, const int* offse
 }
 
 /// values[offset] * first + values[offset + 1] * second. A load for each pair takes half the time of two gathers.
-HWY_INLINE Floats weighPairs(const float* values, Ints offsets, Floats first, Floats second) {
-    int at[lanes];
-    store(offsets, at);
+HWY_INLINE Floats weighPairs(const float* values, const int* at, Floats first, Floats second) {
     const Floats low = loadPairs(floats, values, at), high = loadPairs(floats, values, at + lanes / 2);
     return hn::MulAdd(hn::ConcatEven(floats, high, low), first, hn::ConcatOdd(floats, high, low) * second);
-}
-
-/// The transpose of weighPairs. Offsets may repeat.
-HWY_INLINE void addToPairs(float* values, Ints offsets, Floats first, Floats second) {
-    const hn::FixedTag<float, 2> pair;
-    int at[lanes];
-    float addends[2 * lanes];
-    store(offsets, at);
-    hn::StoreInterleaved2(first, second, floats, addends);
-    HWY_UNROLL(16)
-    for (int lane = 0; lane < lanes; ++lane)
-        hn::StoreU(hn::LoadU(pair, values + at[lane]) + hn::LoadU(pair, addends + 2 * lane), pair, values + at[lane]);
 }
 
 /// How many vectors of sums stay in registers.

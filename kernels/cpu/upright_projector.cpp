@@ -15,7 +15,7 @@ class BrickLayout {
 public:
     BrickLayout(Method method, Shape volume) : volume_(volume), copies_(method == Method::planar ? 2 : 1) {
         if (method == Method::planar) {
-            side_ = volume.planeSize() > 512 * 512 ? 128 : 64;
+            side_ = volume.planeSize() > 512 * 512 ? Brick::largestSide : 64;
         } else if (method == Method::level) {
             side_ = 32, depth_ = lesser<Index>(64, roundUp(volume.planes, widestVector)), pitch_ = depth_;
         } else {
