@@ -90,6 +90,8 @@ RawData dataOf(const MetaImage& header, const HeaderOutline& outline, const std:
     const bool local = lowerCase(name) == "local";
     const Index start = header.HeaderSize() != 0 ? header.HeaderSize() : local ? outline.bytes : 0;
     RawData data{local ? path : path.parent_path() / name};
+    if (std::error_code ignored; !exists(data.path, ignored))
+        throw InputError("{} keeps its pixels in {}, which is missing", path.native(), excerpt(name));
     if (header.CompressedData())
         data.deflatedAt = start;
     else

@@ -1,0 +1,140 @@
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "engine/core/errors.hpp"
+#include "engine/io/atomic_file.hpp"
+#include "engine/io/volume.hpp"
+#include "fixtures.hpp"
+
+namespace tomodesk {
+namespace {
+
+using Names = std::vector<std::string>;
+
+constexpr Shape size{40, 30, 6};
+const Names outputs{"slices", "v.mha", "v.nii", "v.nrrd", "v.tif"};
+
+/// Makes writes fail past a length, as they do on a full disk.
+class SmallDisk {
+public:
+    explicit SmallDisk(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+        getrlimit(RLIMIT_FSIZE, &original_);
+        const rlimit small{bytes, original_.rlim_max};
+        setrlimit(RLIMIT_FSIZE, &small);
+    }
+    ~SmallDisk() { setrlimit(RLIMIT_FSIZE, &original_), std::signal(SIGXFSZ, handler_); }
+
+private:
+    void (*handler_)(int);
+    rlimit original_{};
+};
+
+class Output : public FileTest {
+protected:
+    void write(const std::string& name, Shape shape, bool overwrite, Progress& reporter) {
+        auto values = pattern(shape);
+        writeVolume(folder / name, Array::borrow(values.data(), shape), {shape}, overwrite, reporter);
+    }
+    /// Tries `attempt` on an earlier result in each format, which must come through whole and alone.
+    void expectEarlierResultsKept(const std::function<void(const std::string&)>& attempt) {
+        const Shape earlier{3, 2, 9};
+        for (const std::string& name : outputs) {
+            write(name, earlier, false, progress);
+            attempt(name);
+            expectValues(openVolume(folder / name, progress).values, earlier, pattern(earlier));
+        }
+        EXPECT_EQ(listing(), outputs);
+    }
+};
+
+TEST_F(Output, AnExistingOneNeedsOverwrite) {
+    expectEarlierResultsKept([&](const std::string& name) {
+        expectRefusal([&] { checkVolumeOutput(folder / name, size, false); }, {name, "--overwrite"});
+        expectRefusal([&] { write(name, size, false, progress); }, {name, "--overwrite"});
+    });
+    for (const std::string& name : outputs) {
+        write(name, size, true, progress);
+        expectValues(openVolume(folder / name, progress).values, size, pattern(size));
+    }
+    EXPECT_EQ(listing(), outputs);
+}
+
+TEST_F(Output, AFullDiskLosesNothing) {
+    expectEarlierResultsKept([&](const std::string& name) {
+        expectRefusal(
+            [&] {
+                const SmallDisk disk(3000);
+                write(name, size, true, progress);
+            },
+            {name, "File too large"});
+    });
+}
+
+TEST_F(Output, AStopLosesNothing) {
+    expectEarlierResultsKept([&](const std::string& name) {
+        Progress stopping({.advanced = [&](const std::string&, double) { stopping.requestStop(); }});
+        EXPECT_THROW(write(name, size, true, stopping), Stopped);
+    });
+    Progress stopped;
+    stopped.requestStop();
+    EXPECT_THROW(loadArray(openVolume(folder / "v.mha", progress).values, stopped), Stopped);
+}
+
+TEST_F(Output, OverwriteNeverDeletesOtherFiles) {
+    write("slices", size, false, progress);
+    for (const char* name : {"notes.txt", "slice_final.tif", "slice_1.tif", ".hidden"}) {
+        const fs::path own = put(fs::path("slices") / name, "mine");
+        expectRefusal([&] { write("slices", size, true, progress); }, {name});
+        EXPECT_EQ(contentOf(own), "mine");
+        fs::remove(own);
+    }
+    fs::create_directories(folder / "v.mha");
+    expectRefusal([&] { write("v.mha", size, true, progress); }, {"v.mha", "folder"});
+    expectRefusal([&] { write(put("plain", "mine").filename(), size, true, progress); }, {"plain", "it is a file"});
+}
+
+TEST_F(Output, AnEmptyFolderIsFilled) {
+    fs::create_directory(folder / "empty");
+    write("empty", {2, 2, 2}, false, progress);
+    EXPECT_EQ(listing("empty"), (Names{"slice_0000.tif", "slice_0001.tif"}));
+}
+
+TEST_F(Output, TheCheckForeseesFailuresAndLeavesNothing) {
+    for (const std::string& name : outputs) {
+        checkVolumeOutput(folder / name, size, false);
+        for (const Index side : {Index{900000}, Index{1} << 62})
+            expectRefusal([&] { checkVolumeOutput(folder / name, {side, side, side}, false); }, {name, "size", "free"});
+        expectRefusal([&] { checkVolumeOutput(folder / "absent" / name, size, false); }, {"no folder", "absent"});
+    }
+    expectRefusal([&] { checkVolumeOutput(folder / "v.raw", size, false); }, {"v.raw", ".mha"});
+    expectRefusal([&] { checkVolumeOutput(folder / "v.nii", {2, 2, 40000}, false); }, {"v.nii", "32767"});
+    EXPECT_EQ(listing(), Names{});
+}
+
+TEST_F(Output, AnAtomicFileAppearsOnCommit) {
+    AtomicFile file(folder / "job.json", false);
+    file.append("one "), file.append("two");
+    EXPECT_FALSE(exists(folder / "job.json"));
+    file.commit();
+    EXPECT_EQ(contentOf(folder / "job.json"), "one two");
+}
+
+TEST_F(Output, ANameTakenMeanwhileIsNotReplaced) {
+    AtomicFile file(folder / "job.json", false);
+    put("job.json", "theirs");
+    expectRefusal([&] { file.commit(); }, {"job.json"});
+    EXPECT_EQ(contentOf(folder / "job.json"), "theirs");
+}
+
+TEST_F(Output, ReplacingKeepsLinksAndPermissions) {
+    const auto privately = fs::perms::owner_read | fs::perms::owner_write;
+    permissions(put("real", "old"), privately);
+    create_symlink(folder / "real", folder / "link");
+    writeFile(folder / "link", "new", true);
+    EXPECT_EQ(contentOf(folder / "real"), "new");
+    EXPECT_EQ(status(folder / "real").permissions(), privately);
+}
+
+}  // namespace
+}  // namespace tomodesk

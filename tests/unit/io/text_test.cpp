@@ -1,0 +1,121 @@
+#include <random>
+
+#include "engine/core/errors.hpp"
+#include "engine/io/matrix_market.hpp"
+#include "engine/io/number_table.hpp"
+#include "engine/io/text_file.hpp"
+#include "fixtures.hpp"
+
+namespace tomodesk {
+namespace {
+
+using Numbers = std::vector<double>;
+using Faults = std::vector<std::pair<std::string, std::vector<std::string>>>;
+
+std::string utf16(std::u16string_view text, bool bigEndian) {
+    return bytesOf<std::uint16_t>({0xFEFF}, bigEndian) + bytesOf<std::uint16_t>({text.begin(), text.end()}, bigEndian);
+}
+
+class Text : public FileTest {
+protected:
+    Numbers list(std::string_view content) { return readNumberList(put("angles.txt", content)); }
+    SparseMatrix matrix(const std::string& rest) {
+        return readMatrixMarket(put("a.mtx", "%%MatrixMarket matrix " + rest), progress);
+    }
+};
+
+TEST_F(Text, AnyFileComesAsUtf8) {
+    for (const std::string& content :
+         {std::string("größe 😀"), std::string("\uFEFFgröße 😀"), utf16(u"größe 😀", false), utf16(u"größe 😀", true)})
+        EXPECT_EQ(readTextFile(put("a.txt", content)), "größe 😀");
+    EXPECT_EQ(readTextFile(put("a.txt", "")), "");
+    expectRefusal([&] { readTextFile(put("a.txt", "ok\ngr\xF6ss")); }, {"a.txt", "line 2", "UTF-8"});
+    expectRefusal([&] { readTextFile(put("a.txt", utf16(u"12", false).substr(2))); }, {"a.txt", "byte order mark"});
+    expectRefusal([&] { readTextFile(put("a.txt", utf16(u"12", false) + "3")); }, {"a.txt", "cut off"});
+    expectRefusal([&] { readTextFile(put("a.txt", "12345"), 4); }, {"a.txt", "limit"});
+    expectRefusal([&] { readTextFile(folder); }, {"folder"});
+}
+
+TEST_F(Text, AnglesAsPeopleSaveThem) {
+    for (const std::string& content : std::vector<std::string>{
+             "-90.5\n2\n100.25", "\uFEFF-90.5\r\n\r\n2\r\n100.25\r\n\r\n", "-90.5\r2\r100.25\r",
+             utf16(u"-90,5\r\n2\r\n100,25", false), "-9.05e+01\n+2.\n1.0025E2\n", "-90.5, 2, 100.25",
+             "-90.5,2,100.25\n", "-90,5 2 100,25", "-90,5; 2; 100,25", "-90,5, 2, 100,25", "[-90.5, 2, 100.25]",
+             "Scan 12\nProj\tAngle(deg)\n1\t-90.5\n2\t2\n3\t100.25", "Proj,Angle(deg)\n1: -90.5\n2: 2\n3: 100.25",
+             "Nr;Winkel\n0;-90,5\n1;2\n2;100,25\n;\n", "0,-90.5\n1,2\n2,100.25",
+             "\"n\",\"a\"\n\"1\",\"-90,5\"\n\"2\",\"2\"\n\"3\",\"100,25\"",
+             "# angles\n-90.5 # first\n% note\n2\n100.25", "\u221290.5\u00B0\n2\u00B0\n\u00A0100.25\u00B0",
+             "12.03.2024, 10:00\n-90.5,\n2,\n100.25,"})
+        EXPECT_EQ(list(content), (Numbers{-90.5, 2, 100.25})) << content;
+}
+
+TEST_F(Text, CommasAreReadOneWayOrRefused) {
+    EXPECT_EQ(list("0,5,10"), (Numbers{0, 5, 10}));
+    EXPECT_EQ(list("0,5\n1,5\n2,5"), (Numbers{0.5, 1.5, 2.5}));
+    EXPECT_EQ(list("0,0\n0,5\n1,0"), (Numbers{0, 0.5, 1}));
+    EXPECT_EQ(list("0,0.5\n1,1\n2,2"), (Numbers{0.5, 1, 2}));
+    EXPECT_EQ(list("view,angle\n0,0\n1,2\n2,4"), (Numbers{0, 2, 4}));
+    expectRefusal([&] { list("0,0\n1,2\n2,4"); }, {"angles.txt", "decimal"});
+}
+
+TEST_F(Text, FaultyListsNameTheLine) {
+    for (const auto& [content, words] : Faults{{"", {"line of numbers"}},
+                                               {"title\n", {"line of numbers"}},
+                                               {"1\n2\nthree\n4", {"line 3", "three"}},
+                                               {"nan\n2", {"line 1", "finite"}},
+                                               {"1\r\n1e999", {"line 2", "1e999"}},
+                                               {"1 5\n2\n3 7", {"line 2", "line 1"}},
+                                               {"1 5\n2 6\n4 7", {"2 numbers a line"}},
+                                               {"1 5 0\n2 6 0", {"3 numbers a line"}}})
+        expectRefusal([&] { list(content); }, words);
+}
+
+TEST_F(Text, VectorsHaveTwelveNumbersALine) {
+    const View view{{1, 2.5, 3}, {4, 5, 6}, {7, 8, -9}, {10, 11, 12}};
+    for (const std::string line :
+         {"1 2.5 3 4 5 6 7 8 -9 10 11 12", "1,2.5,3,4,5,6,7,8,-9,10,11,12", "1;2,5;3;4;5;6;7;8;-9;10;11;12"}) {
+        EXPECT_EQ(readVectors(put("v.csv", line)), std::vector{view});
+        EXPECT_EQ(readVectors(put("v.csv", fmt::format("n sx sy\n1\t{0}\n2\t{0}\n", line))), (std::vector{view, view}));
+    }
+    expectRefusal([&] { readVectors(put("v.csv", "1 2 3 4 5 6\n")); }, {"v.csv", "6 numbers a line, not 12"});
+}
+
+TEST_F(Text, AMatrixRoundTripsExactly) {
+    std::mt19937 random(2);
+    SparseMatrix original{300, 700, {0}};
+    for (Index row = 0; row < original.rows; ++row) {
+        for (int column = 0; column < original.columns && row % 7 != 5; column += 1 + random() % 3)
+            original.column.push_back(column),
+                original.value.push_back(std::ldexp(std::normal_distribution<float>()(random), row / 2 - 100));
+        original.rowStart.push_back(std::ssize(original.value));
+    }
+    writeMatrixMarket(folder / "a.mtx", original, false, progress);
+    EXPECT_TRUE(readMatrixMarket(folder / "a.mtx", progress) == original);
+}
+
+TEST_F(Text, MatricesOfEachKind) {
+    EXPECT_EQ(matrix("Coordinate Integer General\r\n% note\r\n\r\n3 4 4\r\n3 4 7\r\n1 2 5\r\n3\t1 -1\r\n1 2 1"),
+              (SparseMatrix{3, 4, {0, 1, 1, 3}, {1, 0, 3}, {6, -1, 7}}));
+    EXPECT_EQ(matrix("coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n"),
+              (SparseMatrix{2, 2, {0, 1, 3}, {1, 0, 1}, {1, 1, 1}}));
+    EXPECT_EQ(matrix("coordinate real general\n1 1 0\n"), (SparseMatrix{1, 1, {0, 0}}));
+}
+
+TEST_F(Text, FaultyMatricesNameTheLine) {
+    const std::string real = "coordinate real general\n";
+    for (const auto& [rest, words] : Faults{{"array real general\n1 1\n1", {"line 1", "array"}},
+                                            {real + "2 2", {"line 2"}},
+                                            {real + "2 2 99999999999\n1 1 1", {"line 2", "99999999999"}},
+                                            {real + "99999999999 2 1\n1 1 1", {"line 2", "rows"}},
+                                            {real + "2 2 1\n0 1 1", {"line 3", "row"}},
+                                            {real + "2 2 1\n1 3 1", {"line 3", "column"}},
+                                            {real + "2 2 1\n1 1 0,5", {"line 3", "0,5"}},
+                                            {real + "2 2 1\n1 1 1e60", {"line 3", "1e60"}},
+                                            {real + "2 2 2\n1 1 1\n", {"1 of its 2"}},
+                                            {real + "2 2 1\n1 1 1\n2 2 1", {"line 4", "more entries"}},
+                                            {"coordinate real symmetric\n2 2 1\n1 2 1", {"line 3", "lower triangle"}}})
+        expectRefusal([&] { matrix(rest); }, words);
+}
+
+}  // namespace
+}  // namespace tomodesk

@@ -1,0 +1,1 @@
+tomodesk_test(prepare tomodesk_prepare)
