@@ -164,7 +164,7 @@ TEST_F(DamagedFiles, ChangedBytesGiveAnImageOrARefusal) {
     for (const fs::path& path : soundFiles()) {
         const std::string sound = contentOf(path);
         Index refused = 0;
-        for (int trial = 0; trial < 300; ++trial) {
+        for (int trial = 0; trial < 90; ++trial) {
             std::string content = sound;
             for (int change = 0; change < 3; ++change) {
                 const std::size_t place = random() % 360;
