@@ -123,11 +123,9 @@ void checkFinite(const Array& loaded, const fs::path& file) {
 
 double solverFloats(const ResolvedJob& job) {
     const std::string algorithm = job.choice("algorithm");
-    const int volumes = (algorithm == "tv"          ? 7
-                         : algorithm == "chebyshev" ? 4
-                                                    : 3) +
-                        (job.find("start") ? 1 : 0) + (job.find("volume-mask") ? 1 : 0);
-    const int stacks = 3 + (job.find("projection-mask") ? 1 : 0);
+    const int own = algorithm == "tv" ? 7 : algorithm == "sirt" || algorithm == "mlem" ? 3 : 4;
+    const int volumes = own + (job.find("start") ? 1 : 0) + (job.find("volume-mask") ? 1 : 0);
+    const int stacks = (algorithm == "tv" ? 4 : 3) + (job.find("projection-mask") ? 1 : 0);
     return static_cast<double>(job.grid.size.count()) * volumes +
            static_cast<double>(job.geometry.stackShape().count()) * stacks;
 }

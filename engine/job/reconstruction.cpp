@@ -22,8 +22,8 @@ Array resumedVolume(const Reconstruction& earlier) {
 
 }  // namespace
 
-Array Pipeline::Stages::projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes,
-                                    Progress& progress) {
+Projections Pipeline::Stages::projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes,
+                                          Progress& progress) {
     return interactive ? full.projections(job.source, workspace, reservedBytes, device->pace, progress)
                        : readProjections(job.source, reservedBytes, device->pace, progress);
 }
@@ -60,7 +60,12 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
     const RunKey key = RunKey::of(job);
     solver.drop();
     if (unfinished && (callers || unfinished->key != key)) unfinished.reset();
-    const Array measured = projections(job, context.workspace, callers ? 0 : grid.size.bytes(), context.progress);
+    const FbpPlan& plan = full.plan(fbpInput(job), context.progress);
+    // A thin volume needs few rows, and the others then stay unread.
+    const bool thin = FilteredScan::rowsFor(plan, grid).size() <= plan.measured.rows / 4;
+    const Projections measured =
+        thin && !interactive ? streamProjections(job.source, context.progress)
+                             : projections(job, context.workspace, callers ? 0 : grid.size.bytes(), context.progress);
     Reconstruction result{callers, grid, context.workspace.backend().name()};
     if (unfinished) result.volume = resumedVolume(unfinished->result), result.planes = unfinished->result.planes;
     if (!result.volume) result.volume = Array::allocate(grid.size);
@@ -70,14 +75,14 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
     RunSettings settings = context.settings;
     if (interactive && !settings.partial) settings.partial = [](const Reconstruction&) {};
     try {
-        finishFbp(result, full.plan(fbpInput(job), context.progress), measured,
-                  {context.workspace, settings, context.pace, context.progress});
+        finishFbp(result, plan, measured.values, {context.workspace, settings, context.pace, context.progress});
     } catch (const Stopped&) {
         if (!interactive || result.planes.empty()) throw;
         const Array rest = result.volume.planes({result.planes.end, grid.size.planes});
         (rest.inHostMemory() ? Workspace(openBackend("cpu")) : context.workspace).apply(Fill{}, {rest});
         if (!callers) unfinished = {key, result};
     }
+    measured.warnOfDeadPixels(context.progress);
     return result;
 }
 
@@ -86,7 +91,9 @@ IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContex
     Progress& progress = context.progress;
     progress.beginStage("set up");
     Problem problem = readProblem(job, context.workspace, progress);
-    problem.data = projections(job, context.workspace, 0, progress);
+    const Projections measured = projections(job, context.workspace, 0, progress);
+    problem.data = context.workspace.adopt(measured.values);
+    measured.warnOfDeadPixels(progress);
     if (resolved.get<std::string>("start")) {
         progress.beginStage("start from fbp");
         problem.start = context.workspace.allocate(resolved.grid.size);

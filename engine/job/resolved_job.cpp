@@ -90,6 +90,7 @@ void resolveAlgorithm(ResolvedJob& job) {
     fill(job, "iterations", static_cast<double>(solverTraits(job.choice("algorithm")).defaultIterations));
     const auto least = job.get<double>("min"), most = job.get<double>("max");
     if (least && most && *least > *most) addError(job, OptionError("min", "{} is above --max {}", *least, *most));
+    if (job.get<double>("relaxation") >= 2) addError(job, OptionError("relaxation", "it must be below 2"));
     const Index views = std::ssize(job.selection.views);
     if (views > 0 && job.get<double>("subsets") > views)
         addError(job, OptionError("subsets", "{} is more than the {} views in use", job.number("subsets"), views));

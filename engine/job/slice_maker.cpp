@@ -47,15 +47,21 @@ std::vector<Array> eachSlice(std::span<const Grid> grids, Progress& progress, Ba
 
 }  // namespace
 
-Array readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress) {
-    if (source.ready()) return source.stored;
+Projections streamProjections(const ScanSource& source, Progress& progress) {
+    if (source.ready()) return {source.stored};
     progress.beginStage("read");
-    const Stopwatch watch;
     const PreparedScan prepared(source.stored, source.preparation, progress);
-    if (prepared.shape().bytes() + reservedBytes + roomToWork > availableHostMemory()) return prepared.corrected();
-    Array projections = prepared.load(progress);
-    pace.record(Work::read, prepared.shape().count(), watch);
-    return projections;
+    return {prepared.corrected(), prepared};
+}
+
+Projections readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress) {
+    const Stopwatch watch;
+    Projections lazy = streamProjections(source, progress);
+    const Shape shape = lazy.values.shape();
+    if (!lazy.streamed || shape.bytes() + reservedBytes + roomToWork > availableHostMemory()) return lazy;
+    const Array loaded = lazy.streamed->load(progress);
+    pace.record(Work::read, shape.count(), watch);
+    return {loaded};
 }
 
 SliceMaker::FilteredKey SliceMaker::filteredKey(const FbpInput& input, Precision precision) {
@@ -70,26 +76,23 @@ const FbpPlan& SliceMaker::plan(const FbpInput& input, Progress& progress) {
     });
 }
 
-Array SliceMaker::projections(const ScanSource& source, const Workspace& workspace, double reservedBytes, Pace& pace,
-                              Progress& progress) {
+Projections SliceMaker::projections(const ScanSource& source, const Workspace& workspace, double reservedBytes,
+                                    Pace& pace, Progress& progress) {
     return projections_.get(source.key(), progress, [&] {
         dropFiltered();
-        Array read;
-        if (detail_ == Detail::quick) {
-            progress.beginStage("read");
-            read = loadArray(PreparedScan(source.stored, source.preparation, progress).corrected(), progress);
-        } else {
-            read = readProjections(source, reservedBytes, pace, progress);
-        }
-        projectionBytes_ = read.inHostMemory() && !source.ready() ? read.shape().bytes() : 0;
-        return read.inHostMemory() ? workspace.adopt(read) : read;
+        Projections read = detail_ == Detail::quick
+                               ? Projections{loadArray(streamProjections(source, progress).values, progress)}
+                               : readProjections(source, reservedBytes, pace, progress);
+        projectionBytes_ = read.streamed || source.ready() ? 0 : read.values.shape().bytes();
+        if (read.values.inHostMemory()) read.values = workspace.adopt(read.values);
+        return read;
     });
 }
 
 std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& workspace, std::span<const Grid> grids,
                                       Pace& pace, Progress& progress) {
     const FbpPlan& planned = plan(input, progress);
-    const Array measured = projections(input.source, workspace, 0, pace, progress);
+    const Projections measured = projections(input.source, workspace, 0, pace, progress);
     const FilteredKey key = filteredKey(input, workspace.precision());
     Range rows = rowsFor(planned, grids);
     if (const FilteredScan* kept = filtered_.find(key); !serves(kept, rows)) {
@@ -102,13 +105,15 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
         if (const Range all{0, planned.upright.rows}; onlyThePlanesMoved && fits(all)) rows = all;
         if (!fits(rows))
             return eachSlice(grids, progress, [&](const Grid& grid, const Array& slice) {
-                filteredBackprojection(workspace, planned, measured, grid, slice, progress);
+                filteredBackprojection(workspace, planned, measured.values, grid, slice, progress);
+                measured.warnOfDeadPixels(progress);
             });
     }
     const FilteredScan& filtered = filtered_.get(key, progress, [&] {
         progress.beginStage("filter");
         const Stopwatch watch;
-        FilteredScan made(workspace, planned, measured, rows, progress);
+        FilteredScan made(workspace, planned, measured.values, rows, progress);
+        measured.warnOfDeadPixels(progress);
         workspace.backend().finish();
         pace.record(Work::filter, filteredShape(planned, rows).count(), watch);
         filteredBytes_ = filteredShape(planned, rows).bytes();

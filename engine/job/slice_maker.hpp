@@ -15,8 +15,21 @@ struct FbpInput {
     FilterSettings filter;
 };
 
-/// The line integrals: in host memory if they fit there beside `reservedBytes`, else corrected as they are read.
-Array readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress);
+/// Line integrals.
+struct Projections {
+    Array values;
+    /// Present if `values` are corrected as they are read.
+    std::optional<PreparedScan> streamed;
+
+    /// Call it once the values have been used.
+    void warnOfDeadPixels(Progress& progress) const {
+        if (streamed) streamed->warnOfDeadPixels(progress);
+    }
+};
+
+/// In host memory if they fit there beside `reservedBytes`, else streamed.
+Projections readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress);
+Projections streamProjections(const ScanSource& source, Progress& progress);
 
 /// Keeps corrected projections, a plan and filtered rows, for one back end.
 class SliceMaker {
@@ -27,8 +40,8 @@ public:
     /// Needs no back end.
     const FbpPlan& plan(const FbpInput& input, Progress& progress);
     /// On the back end, if they fit.
-    Array projections(const ScanSource& source, const Workspace& workspace, double reservedBytes, Pace& pace,
-                      Progress& progress);
+    Projections projections(const ScanSource& source, const Workspace& workspace, double reservedBytes, Pace& pace,
+                            Progress& progress);
     std::vector<Array> slices(const FbpInput& input, const Workspace& workspace, std::span<const Grid> grids,
                               Pace& pace, Progress& progress);
 
@@ -44,7 +57,7 @@ private:
     static FilteredKey filteredKey(const FbpInput& input, Precision precision);
 
     Detail detail_;
-    Kept<ScanSource::Key, Array> projections_;
+    Kept<ScanSource::Key, Projections> projections_;
     Kept<PlanKey, FbpPlan> plan_;
     Kept<FilteredKey, FilteredScan> filtered_;
     Index projectionBytes_ = 0, filteredBytes_ = 0;

@@ -27,7 +27,7 @@ struct Pipeline::Stages {
     Workspace workspaceFor(const ResolvedJob& job);
     void dropResults();
 
-    Array projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes, Progress& progress);
+    Projections projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes, Progress& progress);
     /// Null unless the kept run can go on to this job's end.
     const IterativeRun* resumable(const OpenedJob& job) const;
     /// Of host memory: what a run takes at its peak, and what it can't do without.

@@ -23,13 +23,6 @@ std::size_t editDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string lowerCase(std::string_view text) {
-    std::string lower(text);
-    for (char& letter : lower)
-        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-    return lower;
-}
-
 std::string alternatives(std::span<const std::string_view> words) {
     if (words.size() < 2) return fmt::format("{}", fmt::join(words, ""));
     return fmt::format("{} or {}", fmt::join(words.first(words.size() - 1), ", "), words.back());
