@@ -1,6 +1,7 @@
 #include "tests/reference/projector.hpp"
 
 #include "engine/geometry/voxel_space.hpp"
+#include "engine/operator/system_matrix.hpp"
 #include "tests/equivalence/cases.hpp"
 #include "tests/equivalence/device_test.hpp"
 
@@ -77,6 +78,20 @@ TEST_P(RandomProjector, IsLinearAndCloseToTheExactOneOfTheCpu) {
         EXPECT_LE(relativeError(sum, valuesOf(ax)), limitFor(precision));
         EXPECT_LE(relativeError(backprojected(*system, y), valuesOf(aty)), limitFor(precision));
     }
+}
+
+TEST_P(RandomProjector, EqualsItsStoredMatrix) {
+    const SparseMatrix stored =
+        buildSystemMatrix(scan.geometry, scan.grid, scan.supersampling, Index{1} << 30, progress);
+    const auto system = makeMatrixOperator(Workspace(backend, Precision::exact), stored, volume, stack);
+    const Matrix right = matrix();
+    expectMatch(*system, right);
+
+    const auto part = system->everyNthView(1, 3);
+    const Array result = strided(part->stackShape());
+    part->project(strided(x, volume), result, progress);
+    EXPECT_LE(relativeError(fetched(result), valuesOf(arrayOf(right.times(x), stack).everyNthPlane(1, 3))),
+              limitFor(Precision::exact));
 }
 
 TOMODESK_ON_EACH_DEVICE(RandomProjector, randomCases());

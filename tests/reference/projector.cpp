@@ -92,11 +92,4 @@ Values Matrix::squaredWeights() const {
     return sums;
 }
 
-std::vector<Values> Matrix::dense() const {
-    std::vector<Values> result(rows.size(), Values(columns));
-    for (std::size_t r = 0; r < rows.size(); ++r)
-        for (const auto [column, value] : rows[r]) result[r][column] = value;
-    return result;
-}
-
 }  // namespace tomodesk::reference

@@ -20,7 +20,6 @@ struct Matrix {
     Values transposeTimes(const Values& y) const;
     /// The diagonal of A'A.
     Values squaredWeights() const;
-    std::vector<Values> dense() const;
 };
 
 Matrix josephMatrix(const Geometry& geometry, const Grid& grid, Supersampling supersampling = {});
