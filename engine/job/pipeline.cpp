@@ -122,6 +122,11 @@ void Pipeline::forget() {
     stages_->opener.forget();
 }
 
+std::shared_ptr<Backend> Pipeline::backend(const Job& job) {
+    stages_->workspaceFor(resolve(job));
+    return stages_->device->backend;
+}
+
 ResolvedJob Pipeline::resolve(const Job& job) {
     return stages_->open(job).resolved;
 }

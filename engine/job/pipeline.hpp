@@ -12,6 +12,8 @@
 
 namespace tomodesk {
 
+class Backend;
+
 enum class FrameKind { projection, flat, dark };
 
 /// `quick` bins the projections and leaves out views until the work is small.
@@ -66,6 +68,9 @@ public:
     void provideScan(Array frames);
     /// Drops all that was kept, so that files are read again.
     void forget();
+
+    /// The back end of the job's device. Arrays that it allocates are worked on where they are.
+    std::shared_ptr<Backend> backend(const Job& job);
 
     /// Opens the scan but reads no frames. Throws only if the scan can't be opened; see ResolvedJob::errors.
     ResolvedJob resolve(const Job& job);

@@ -1,5 +1,7 @@
 #include "tests/reference/fbp.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 #include <numbers>
 
@@ -26,7 +28,8 @@ double keys(double distance) {
 }
 
 /// The edges repeat.
-double cubicSample(const double* image, const Geometry& geometry, DetectorPosition at) {
+template <class Real>
+double cubicSample(const Real* image, const Geometry& geometry, DetectorPosition at) {
     const double column = std::clamp<double>(at.column, 0, geometry.columns - 1);
     const double row = std::clamp<double>(at.row, 0, geometry.rows - 1);
     const auto left = static_cast<Index>(column), top = static_cast<Index>(row);
@@ -39,17 +42,21 @@ double cubicSample(const double* image, const Geometry& geometry, DetectorPositi
     return sum;
 }
 
-/// Zero outside.
-double linearSample(const Values& image, const Geometry& geometry, DetectorPosition at) {
+/// Zero outside. `rowOf(r)` gives a function from columns to values.
+template <class Rows>
+double linearSample(Rows rowOf, const Geometry& geometry, DetectorPosition at) {
     const auto left = static_cast<Index>(std::floor(at.column)), top = static_cast<Index>(std::floor(at.row));
     double sum = 0;
-    for (Index r = std::max<Index>(top, 0); r <= std::min(top + 1, geometry.rows - 1); ++r)
+    for (Index r = std::max<Index>(top, 0); r <= std::min(top + 1, geometry.rows - 1); ++r) {
+        const auto valueAt = rowOf(r);
         for (Index c = std::max<Index>(left, 0); c <= std::min(left + 1, geometry.columns - 1); ++c)
-            sum += (1 - std::abs(at.column - c)) * (1 - std::abs(at.row - r)) * image[r * geometry.columns + c];
+            sum += (1 - std::abs(at.column - c)) * (1 - std::abs(at.row - r)) * valueAt(c);
+    }
     return sum;
 }
 
-Values weightedRow(const Geometry& geometry, const FbpPlan& plan, const double* image, Index number, Index row) {
+template <class Real>
+Values weightedRow(const Geometry& geometry, const FbpPlan& plan, const Real* image, Index number, Index row) {
     const Geometry& upright = plan.upright;
     const View& view = upright.views[number];
     const float* redundancy = plan.columnWeights.data();
@@ -65,17 +72,23 @@ Values weightedRow(const Geometry& geometry, const FbpPlan& plan, const double* 
     return values;
 }
 
+double filteredValue(const Values& row, const Values& taps, Index padding, Index column) {
+    double sum = 0;
+    for (Index from = -padding; from < std::ssize(row) + padding; ++from) {
+        const Index inside = std::clamp<Index>(from, 0, std::ssize(row) - 1);
+        const double fade = from == inside ? 1 : std::pow(std::cos(pi / 2 * (from - inside) / (padding + 1)), 2);
+        sum += row[inside] * fade * taps[std::abs(column - from)];
+    }
+    return sum;
+}
+
 Values filteredView(const Geometry& geometry, const FbpPlan& plan, const Values& taps, const double* image,
                     Index number) {
-    const Index columns = plan.upright.columns, padding = plan.layout.edgePadding;
-    Values filtered(columns * plan.upright.rows);
+    Values filtered;
     for (Index row = 0; row < plan.upright.rows; ++row) {
         const Values values = weightedRow(geometry, plan, image, number, row);
-        for (Index from = -padding; from < columns + padding; ++from) {
-            const Index inside = std::clamp<Index>(from, 0, columns - 1);
-            const double value = values[inside] * std::pow(std::cos(pi / 2 * (from - inside) / (padding + 1)), 2);
-            for (Index to = 0; to < columns; ++to) filtered[row * columns + to] += value * taps[std::abs(to - from)];
-        }
+        for (Index column = 0; column < plan.upright.columns; ++column)
+            filtered.push_back(filteredValue(values, taps, plan.layout.edgePadding, column));
     }
     return filtered;
 }
@@ -85,6 +98,12 @@ double depthOf(Beam beam, const View& view, Vec3 point) {
     if (beam == Beam::parallel) return 1;
     const Vec3 normal = cross(view.u, view.v);
     return dot(view.source - point, normal) / dot(view.source, normal);
+}
+
+template <class Rows>
+double contribution(Rows rowOf, const Geometry& upright, const View& view, Vec3 point) {
+    const double depth = depthOf(upright.beam, view, point);
+    return depth < 1e-3 ? 0 : linearSample(rowOf, upright, shadowOf(upright, view, point)) / (depth * depth);
 }
 
 }  // namespace
@@ -103,14 +122,29 @@ Values filteredBackprojection(const Geometry& geometry, const FbpPlan& plan, con
         const View& view = plan.upright.views[number];
         const Values filtered =
             filteredView(geometry, plan, taps, &projections[number * geometry.columns * geometry.rows], number);
-        for (std::size_t voxel = 0; voxel < centres.size(); ++voxel) {
-            const double depth = depthOf(geometry.beam, view, centres[voxel]);
-            if (depth < 1e-3) continue;
-            volume[voxel] +=
-                linearSample(filtered, plan.upright, shadowOf(plan.upright, view, centres[voxel])) / (depth * depth);
-        }
+        const auto rowOf = [&](Index r) { return [&, r](Index c) { return filtered[r * plan.upright.columns + c]; }; };
+        for (std::size_t voxel = 0; voxel < centres.size(); ++voxel)
+            volume[voxel] += contribution(rowOf, plan.upright, view, centres[voxel]);
     }
     return volume;
+}
+
+Values filteredBackprojectionAt(const Geometry& geometry, const FbpPlan& plan, const float* projections,
+                                const std::vector<Vec3>& points) {
+    const Values taps = tapsOf(plan);
+    Values values(points.size());
+    tbb::parallel_for(std::size_t{0}, points.size(), [&](std::size_t k) {
+        for (Index number = 0; number < geometry.viewCount(); ++number) {
+            const float* image = projections + number * geometry.columns * geometry.rows;
+            const auto rowOf = [&](Index r) {
+                return [&, row = weightedRow(geometry, plan, image, number, r)](Index c) {
+                    return filteredValue(row, taps, plan.layout.edgePadding, c);
+                };
+            };
+            values[k] += contribution(rowOf, plan.upright, plan.upright.views[number], points[k]);
+        }
+    });
+    return values;
 }
 
 }  // namespace tomodesk::reference

@@ -11,4 +11,8 @@ namespace tomodesk::reference {
 Values filteredBackprojection(const Geometry& geometry, const FbpPlan& plan, const Values& projections,
                               const Grid& grid);
 
+/// The same at a few points, for a scan too large to filter whole.
+Values filteredBackprojectionAt(const Geometry& geometry, const FbpPlan& plan, const float* projections,
+                                const std::vector<Vec3>& points);
+
 }  // namespace tomodesk::reference
