@@ -17,8 +17,8 @@ enum class Comma { separates, decimalMark };
 struct Table {
     std::vector<double> values;
     Index columns = 0, firstLine = 0;
-    /// Whether the last title line has a comma in it.
-    bool commaInTitle = false;
+    /// The last line above the numbers.
+    std::string title;
     /// Why reading ended early, and at which line.
     std::string fault;
     Index faultLine = 0;
@@ -48,8 +48,11 @@ void normalise(std::string_view line, Comma comma, std::string& plain) {
     constexpr std::pair<std::string_view, char> lookalikes[] = {{"\u2212", '-'}, {"\u2013", '-'}, {"\u00A0", ' '},
                                                                 {"\u202F", ' '}, {"\u200B", ' '}, {"\uFEFF", ' '},
                                                                 {"\u201C", ' '}, {"\u201D", ' '}, {"\u00B0", ' '}};
-    constexpr std::string_view separators = ",;:|\t\"'[]()\x1A";
-    line = line.substr(0, line.find('#'));
+    constexpr std::string_view separators = ",;:|\t\"'[]\x1A";
+    const std::string_view comment = line.substr(std::min(line.find('#'), line.size()));
+    constexpr std::string_view spreadsheetErrors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
+    if (std::ranges::none_of(spreadsheetErrors, [&](std::string_view error) { return comment.starts_with(error); }))
+        line.remove_suffix(comment.size());
     plain.clear();
     for (std::size_t at = 0; at < line.size(); ++at) {
         char letter = line[at];
@@ -79,7 +82,7 @@ std::string addLine(Table& table, std::string_view line, Index number, const std
                                line.find(*other) == std::string_view::npos;
         if (table.columns > 0 || commaList)
             return fmt::format("{} is not a number, or a line of numbers", excerpt(line));
-        table.commaInTitle = line.find(',') != std::string_view::npos;
+        table.title = line;
         return "";
     }
     if (table.columns == 0) table.columns = std::ssize(words), table.firstLine = number;
@@ -108,13 +111,13 @@ Table parseTable(std::string_view text, Comma comma) {
         table.fault = addLine(table, line, number, words);
         table.faultLine = number;
     }
-    if (table.fault.empty() && table.columns == 0) table.fault = "the file ends without a line of numbers";
+    if (table.fault.empty() && table.columns == 0) table.fault = "the file ends, and no line held only numbers";
     return table;
 }
 
 /// Lines such as "3,6" are decimals, or an index and a whole number.
 Table chooseAmongPairs(Table decimals, Table pairs, const std::filesystem::path& path) {
-    if (pairs.commaInTitle && pairs.startsWithIndex()) return pairs;
+    if (pairs.title.find(',') != std::string::npos && pairs.startsWithIndex()) return pairs;
     bool allEqual = true;
     for (Index row = 1; row < pairs.rows(); ++row) allEqual &= pairs.at(row, 1) == pairs.at(0, 1);
     if (allEqual || !pairs.startsWithIndex()) return decimals;
@@ -141,8 +144,26 @@ Table readTable(const std::filesystem::path& path) {
     return decimals;
 }
 
+/// A first row with a faulty cell must not pass for a title.
+void checkTitle(const Table& table, const std::filesystem::path& path) {
+    if (table.columns == 1) return;
+    for (const Comma comma : {Comma::decimalMark, Comma::separates}) {
+        std::string plain;
+        std::vector<std::string_view> words;
+        normalise(table.title, comma, plain);
+        splitWords(plain, " ", words);
+        const Index numbers =
+            std::ranges::count_if(words, [](std::string_view word) { return parseNumber(word).has_value(); });
+        const bool indexed = numbers > 0 && parseNumber(words[0]) == table.at(0, 0) - 1 && table.startsWithIndex();
+        if (indexed || (table.columns > 2 && 2 * numbers > table.columns))
+            throw InputError("{}, above line {}: {} looks like a row, but holds more than numbers", path.native(),
+                             table.firstLine, excerpt(table.title));
+    }
+}
+
 /// Leaves `columns` of numbers, after any index column.
 void keepColumns(Table& table, Index columns, const std::filesystem::path& path) {
+    checkTitle(table, path);
     if (table.columns == columns + 1 && table.startsWithIndex()) table.dropFirstColumn();
     if (table.columns != columns)
         throw InputError(

@@ -59,9 +59,12 @@ TEST_F(Text, CommasAreReadOneWayOrRefused) {
 }
 
 TEST_F(Text, FaultyListsNameTheLine) {
-    for (const auto& [content, words] : Faults{{"", {"line of numbers"}},
-                                               {"title\n", {"line of numbers"}},
+    for (const auto& [content, words] : Faults{{"", {"only numbers"}},
+                                               {"title\n", {"only numbers"}},
                                                {"1\n2\nthree\n4", {"line 3", "three"}},
+                                               {"n,a\n1,n/a\n2,0.5\n3,1", {"above line 3", "n/a"}},
+                                               {"1\n#DIV/0!\n3", {"line 2", "#DIV/0!"}},
+                                               {"1\n(2.5)\n3", {"line 2", "(2.5)"}},
                                                {"nan\n2", {"line 1", "finite"}},
                                                {"1\r\n1e999", {"line 2", "1e999"}},
                                                {"1 5\n2\n3 7", {"line 2", "line 1"}},
@@ -77,6 +80,8 @@ TEST_F(Text, VectorsHaveTwelveNumbersALine) {
         EXPECT_EQ(readVectors(put("v.csv", line)), std::vector{view});
         EXPECT_EQ(readVectors(put("v.csv", fmt::format("n sx sy\n1\t{0}\n2\t{0}\n", line))), (std::vector{view, view}));
     }
+    expectRefusal([&] { readVectors(put("v.csv", "x 2 3 4 5 6 7 8 9 10 11 12\n1 2 3 4 5 6 7 8 9 10 11 12")); },
+                  {"above line 2"});
     expectRefusal([&] { readVectors(put("v.csv", "1 2 3 4 5 6\n")); }, {"v.csv", "6 numbers a line, not 12"});
 }
 
