@@ -36,6 +36,18 @@ void addSlice(const VoxelTile& tile, const float* sums, const Block& volume) {
             sums[point];
 }
 
+/// The map of a grid whose y and z have changed places.
+ViewMap withRowsAsPlanes(ViewMap map) {
+    for (Affine* f : {&map.column, &map.row, &map.depth, &map.rowShift}) std::swap(f->slope.y, f->slope.z);
+    return map;
+}
+
+/// Whether the grid is one slice that stands along the axis of rotation.
+bool isStandingSlice(std::span<const ViewMap> maps, Shape volume) {
+    return volume.planes == 1 && volume.rows > 1 &&
+           std::ranges::all_of(maps, [](const ViewMap& map) { return withRowsAsPlanes(map).upright(); });
+}
+
 }  // namespace
 
 VoxelTile::VoxelTile(const Box& box) : Box(box) {
@@ -53,6 +65,13 @@ VoxelTile::VoxelTile(const Box& box) : Box(box) {
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
                          Progress& progress) {
     if (stack.shape().count() == 0 || volume.shape.count() == 0) return progress.advance(1);
+    if (isStandingSlice(maps, volume.shape) && stack.zeroEnded()) {
+        std::vector<ViewMap> turned(maps.size());
+        std::ranges::transform(maps, turned.begin(), withRowsAsPlanes);
+        const Shape shape = volume.shape;
+        return backprojectFiltered(stack, turned, {volume.data, {shape.columns, 1, shape.rows}, shape.columns},
+                                   progress);
+    }
     const Tiling tiling = chooseTiling(stack, maps, volume.shape.planes);
     const auto boxes = boxesOf(volume.shape, {0, volume.shape.planes}, tiling.side, tiling.planes);
     forEachTask(std::ssize(boxes), progress, [&](Index task) {

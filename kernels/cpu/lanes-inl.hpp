@@ -75,21 +75,25 @@ HWY_INLINE Floats firstLanes(int count) {
     return hn::IfThenElseZero(hn::RebindMask(floats, hn::Iota(ints, 0) < splat(count)), splat(1.f));
 }
 
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> loadPairs(Tag tag, const float* values, const int* offsets) {
-    if constexpr (hn::MaxLanes(Tag{}) == 2) {
-        return hn::LoadU(tag, values + *offsets);
-    } else {
-        const hn::Half<Tag> half;
-        return hn::Combine(tag, loadPairs(half, values, offsets + hn::MaxLanes(tag) / 4),
-                           loadPairs(half, values, offsets));
-    }
+/// The pairs of floats at every second of `offsets`.
+template <int Pair = lanes / 2 - 1>
+HWY_INLINE Floats loadPairs(const float* values, const int* offsets) {
+    // A load that fills all lanes and a blend are cheaper than moving the pair to its place.
+    const hn::Repartition<double, decltype(floats)> doubles;
+    double bits;
+    hwy::CopyBytes<sizeof(bits)>(values + offsets[2 * Pair], &bits);
+    const Floats pair = hn::BitCast(floats, hn::Set(doubles, bits));
+    if constexpr (Pair == 0)
+        return pair;
+    else
+        return hn::IfThenElse(hn::FirstN(floats, 2 * Pair), loadPairs<Pair - 1>(values, offsets), pair);
 }
 
-/// values[offset] * first + values[offset + 1] * second. A load for each pair takes half the time of two gathers.
-HWY_INLINE Floats weighPairs(const float* values, const int* at, Floats first, Floats second) {
-    const Floats low = loadPairs(floats, values, at), high = loadPairs(floats, values, at + lanes / 2);
-    return hn::MulAdd(hn::ConcatEven(floats, high, low), first, hn::ConcatOdd(floats, high, low) * second);
+/// values[offset] * first + values[offset + 1] * second. A load for each pair is faster than two gathers.
+HWY_INLINE Floats weighPairs(const float* values, const int* offsets, Floats first, Floats second) {
+    const Floats even = loadPairs(values, offsets), odd = loadPairs(values, offsets + 1);
+    const Floats firsts = hn::OddEven(hn::DupEven(odd), even), seconds = hn::OddEven(odd, hn::DupOdd(even));
+    return hn::MulAdd(firsts, first, seconds * second);
 }
 
 /// How many vectors of sums stay in registers.

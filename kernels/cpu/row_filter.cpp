@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <complex>
+#include <cstring>
 #include <unsupported/Eigen/FFT>
 
 #include "kernels/cpu/fbp.hpp"
 #include "kernels/cpu/quad.hpp"
 #include "kernels/cpu/tasks.hpp"
+#include "kernels/cpu/upright_row.hpp"
 
 namespace tomodesk::cpu {
 namespace {
@@ -56,20 +58,7 @@ private:
         const Index index = line / layout.upright.rows;
         const int row = static_cast<int>(line % layout.upright.rows), columns = columns_;
         const FilterView view = task_.views[index];
-        const float* image = measured_.row(index, 0);
-
-        // A shift copies the columns that were measured.
-        int copied = 0, first = 0;
-        if (layout.resampling == Resampling::shift) {
-            const int shift = static_cast<int>(view.toColumn.z);
-            first = clamped(-shift, 0, columns);
-            copied = clamped(static_cast<int>(measured_.shape.columns) - shift, first, columns) - first;
-            const Index from = clamped<Index>(row + static_cast<int>(view.toRow.z), 0, measured_.shape.rows - 1);
-            if (copied > 0) std::copy_n(measured_.row(index, from) + first + shift, copied, values + first);
-        }
-        for (const Range rest : {Range{0, first}, Range{first + copied, columns}})
-            for (Index column = rest.begin; column < rest.end; ++column)
-                values[column] = uprightValue(layout, view, image, measured_.shape, static_cast<int>(column), row);
+        readUprightRow(layout, view, measured_.row(index, 0), measured_.shape, row, values);
 
         const float* weights = task_.columnWeights.data() + index * task_.columnWeightStride();
 #pragma omp simd
@@ -86,9 +75,9 @@ private:
             for (int column = 0; column < columns_; ++column, to += pitch) {
                 const float* from = floatsAt(column == 0 ? 0 : length_ - column) + (line - lines.begin);
                 if (count == linesPerTransform)
-                    std::copy_n(from, linesPerTransform, to);
+                    std::memcpy(to, from, sizeof(Octet));
                 else
-                    std::copy_n(from, count, to);
+                    for (Index k = 0; k < count; ++k) to[k] = from[k];
                 if (endsColumns) to[count] = 0;
             }
             line += count;

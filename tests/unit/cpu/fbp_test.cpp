@@ -4,6 +4,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
+#include "kernels/cpu/upright_row.hpp"
 #include "support.hpp"
 
 namespace tomodesk::cpu {
@@ -60,6 +61,25 @@ TEST(RowFilter, EqualsAConvolutionOfThePaddedRows) {
             for (Index column = 0; column < upright.columns && stack.zeroEnded(); ++column)
                 ASSERT_EQ(stack.column(view, column)[upright.rows], 0);
         }
+    }
+}
+
+TEST(UprightRow, EqualsTheSharedInterpolation) {
+    Random random(1);
+    const Array measured = random.noise({61, 9, 1});
+    const FilterView view{{1.02f, 0.1f, -3.3f}, {0.07f, 0.98f, -2.6f}, {0.001f, 0, 0.99f}};
+    for (const bool levelRays : {false, true}) {
+        const FilterLayout layout{
+            .upright = {71, 12, 1}, .resampling = Resampling::flat, .middleRow = 1, .levelRays = levelRays};
+        forEachInstructionSet([&] {
+            std::vector<float> values(layout.upright.columns);
+            for (int row = 0; row < layout.upright.rows; ++row) {
+                readUprightRow(layout, view, measured.block().data, measured.shape(), row, values.data());
+                for (int column = 0; column < layout.upright.columns; ++column)
+                    ASSERT_NEAR(values[column],
+                                uprightValue(layout, view, measured.block().data, measured.shape(), column, row), 3e-5);
+            }
+        });
     }
 }
 
@@ -144,6 +164,12 @@ TEST_P(FilteredBackprojection, EqualsAPlainLoopForObliqueGrids) {
         grid.axes[2] = cross(grid.axes[0], grid.axes[1]);
         expectPlainBackprojection(random, random.scan(GetParam(), {31, 23, 9}).geometry(), grid);
     }
+}
+
+TEST_P(FilteredBackprojection, EqualsAPlainLoopForAStandingSlice) {
+    Random random(7);
+    const Grid grid{{37, 21, 1}, {1, 1, 1}, {-14, -9, 11}, {Vec3{0.8, 0.6, 0}, Vec3{0, 0, -1}, Vec3{-0.6, 0.8, 0}}};
+    expectPlainBackprojection(random, random.scan(GetParam(), {31, 23, 9}).geometry(), grid);
 }
 
 TEST_P(FilteredBackprojection, GivesNothingToVoxelsBehindTheSource) {
