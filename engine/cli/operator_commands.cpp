@@ -86,7 +86,7 @@ void backproject(const Call& call) {
 }
 
 bool isMatrixFile(const fs::path& file) {
-    return lowerCase(file.extension().string()) == ".mtx";
+    return hasExtension(file, ".mtx");
 }
 
 SparseMatrix obtainMatrix(const Call& call) {
@@ -99,8 +99,10 @@ SparseMatrix obtainMatrix(const Call& call) {
     }
     const ResolvedJob resolved = openStack(call, Command::matrix).resolved;
     call.progress.beginStage("build");
-    return buildSystemMatrix(resolved.geometry, resolved.grid, supersampling(resolved), availableHostMemory() / 2,
-                             call.progress);
+    return blaming("size", [&] {
+        return buildSystemMatrix(resolved.geometry, resolved.grid, supersampling(resolved), availableHostMemory() / 2,
+                                 call.progress);
+    });
 }
 
 void matrix(const Call& call) {

@@ -8,6 +8,7 @@
 
 #include "engine/cli/commands.hpp"
 #include "engine/cli/terminal.hpp"
+#include "engine/job/words.hpp"
 
 namespace tomodesk {
 namespace {
@@ -67,7 +68,8 @@ Subcommand findSubcommand(const std::string& name) {
     std::vector<std::string_view> names;
     for (Subcommand& each : subcommands())
         if (names.emplace_back(commandName(each.usage.command)) == name) return each;
-    throw InputError("'{}' is not a command.{} See tomodesk --help.", name, suggestion(name, names));
+    throw InputError("the first argument must be {}, not '{}'.{} See tomodesk --help.", alternatives(names), name,
+                     suggestion(name, names));
 }
 
 /// Returns the answer to --help or --version, if that is all that was asked.

@@ -1,6 +1,7 @@
 // reconstruct, info and simulate.
 #include "engine/cli/commands.hpp"
 #include "engine/cli/slices_picture.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/pipeline.hpp"
@@ -18,7 +19,7 @@ constexpr const char* scanHelp = "A folder of images, a stack, one image as a si
 fs::path smallOutput(const Call& call, std::string_view flag, std::string_view extension) {
     fs::path file = call.output(flag);
     if (file.empty()) return file;
-    if (lowerCase(file.extension().string()) != extension)
+    if (!hasExtension(file, extension))
         throw InputError("--{}: the name {} must end in {}", flag, file.string(), extension);
     checkOutputFile(file, 0, call.overwrite());
     return file;
@@ -85,8 +86,8 @@ void info(const Call& call) {
                            frames.rows, job.flatCount, job.darkCount));
     sayOptions(job, report);
     report.say(fmt::format("On {} it would take roughly {:.1f} s, {} of memory ({} is available) and {} of disk.",
-                           forecast.device, forecast.seconds, bytesText(forecast.memoryBytes),
-                           bytesText(forecast.availableMemoryBytes), bytesText(forecast.diskBytes)));
+                           forecast.device, forecast.seconds, byteCountText(forecast.memoryBytes),
+                           byteCountText(forecast.availableMemoryBytes), byteCountText(forecast.diskBytes)));
 
     report.set("beam", job.choice("beam"));
     for (const auto& [key, count] : {std::pair{"views", frames.planes},

@@ -14,12 +14,15 @@ std::string helpOf(const Option& option, Command command) {
     if (!option.unit.empty()) help += fmt::format(" In {}.", option.unit);
     help += fmt::format(" Default: {}.", describeDefault(option));
     if (const std::string conditions = describeConditions(option, command); !conditions.empty())
-        help += fmt::format(" Applies {}.", conditions);
+        help += " " + conditions;
     return help;
 }
 
 CLI::Option* addValue(CLI::App& app, std::string_view name, const std::string& syntax, const std::string& help) {
-    return app.add_option(fmt::format("--{}", name), CLI::callback_t(), help)->option_text(syntax)->take_last();
+    return app.add_option(fmt::format("--{}", name), CLI::callback_t(), help)
+        ->option_text(syntax)
+        ->type_name("value")
+        ->take_last();
 }
 
 void declare(CLI::App& app, const Usage& usage) {

@@ -1,9 +1,9 @@
 #include "engine/job/engine_settings.hpp"
 
 #include "engine/backend/devices.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/io/number_table.hpp"
 #include "engine/job/resolve.hpp"
-#include "engine/job/words.hpp"
 
 namespace tomodesk {
 
@@ -69,8 +69,8 @@ Index availableHostMemory() {
 
 void checkMemory(std::string_view name, std::string_view what, double bytes, Index available) {
     if (bytes > available)
-        throw OptionError(name, "{} takes {} of memory, but {} is available", what, bytesText(bytes),
-                          bytesText(available));
+        throw OptionError(name, "{} takes {} of memory, but {} is available", what, byteCountText(bytes),
+                          byteCountText(available));
 }
 
 }  // namespace tomodesk

@@ -9,7 +9,7 @@ const Option& knownOption(std::string_view name) {
     if (const Option* found = findOption(name)) return *found;
     std::vector<std::string_view> names;
     for (const Option& each : optionTable()) names.push_back(each.name);
-    throw InputError("there is no option '{}'.{}", name, suggestion(name, names));
+    throw InputError("there is no option '{}'.{}", excerpt(name), suggestion(name, names));
 }
 
 std::string shellWord(std::string_view text) {
@@ -51,7 +51,7 @@ std::string Job::text(std::string_view name) const {
 }
 
 bool isJobFile(const std::filesystem::path& path) {
-    return lowerCase(path.extension().string()) == ".json";
+    return hasExtension(path, ".json");
 }
 
 Job openJob(const std::filesystem::path& path) {

@@ -1,4 +1,6 @@
 // Jobs as JSON; docs/jobs.md describes the format.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -119,13 +121,15 @@ Job loadJob(const fs::path& file) {
 
 void saveJob(const Job& job, const fs::path& file) {
     const fs::path folder = normalPath(file).parent_path();
-    Json root{{versionKey, formatVersion}};
-    if (!job.scan().empty()) root["scan"] = valueJson(job.scan(), folder);
-    root["options"] = Json::object();
-    for (const Option& each : optionTable())
-        if (const Value* value = job.find(each.name)) root["options"][each.name] = valueJson(*value, folder);
     try {
-        writeFile(file, root.dump(2) + "\n", true);
+        // Laid out here so that each option takes one line.
+        std::vector<std::string> lines;
+        for (const Option& each : optionTable())
+            if (const Value* value = job.find(each.name))
+                lines.push_back(fmt::format("\n    \"{}\": {}", each.name, valueJson(*value, folder).dump()));
+        std::string text = fmt::format("{{\n  \"{}\": {},\n", versionKey, formatVersion);
+        if (!job.scan().empty()) text += fmt::format("  \"scan\": {},\n", valueJson(job.scan(), folder).dump());
+        writeFile(file, fmt::format("{}  \"options\": {{{}\n  }}\n}}\n", text, fmt::join(lines, ",")), true);
     } catch (const Json::type_error&) {
         throw InputError("{}: the job can't be saved, because a file name in it is not valid UTF-8", file.string());
     }

@@ -21,8 +21,10 @@ This page is made from the option table in `engine/job/option_table.cpp`. After 
 
 std::string optionEntry(const Option& option) {
     const bool manyChoices = option.choices.size() > 4;
+    const std::string conditions = describeConditions(option, option.commands.front());
     std::string entry =
-        fmt::format("\n### `--{} {}`\n\n{}\n\n", option.name, manyChoices ? "NAME" : valueSyntax(option), option.help);
+        fmt::format("\n### `--{} {}`\n\n{}{}{}\n\n", option.name, manyChoices ? "NAME" : valueSyntax(option),
+                    option.help, conditions.empty() ? "" : "\n", conditions);
     const auto line = [&](std::string_view title, std::string_view text) {
         if (!text.empty()) entry += fmt::format("- {}: {}\n", title, text);
     };
@@ -30,7 +32,7 @@ std::string optionEntry(const Option& option) {
     line("Unit", option.unit);
     line("Range", describeLimits(option));
     line("Default", describeDefault(option));
-    line("Applies", describeConditions(option, option.commands.front()));
+
     std::vector<std::string_view> commands;
     for (const Command command : option.commands) commands.push_back(commandName(command));
     line("Commands", fmt::to_string(fmt::join(commands, ", ")));
@@ -45,8 +47,8 @@ std::string_view commandName(Command command) {
 }
 
 std::string_view stepTitle(Step step) {
-    constexpr std::array titles{"Made-up scans", "Scan",           "Geometry", "Alignment",
-                                "Correction",    "Reconstruction", "Other"};
+    constexpr std::array titles{"Without a scan", "Scan",           "Geometry", "Alignment",
+                                "Correction",     "Reconstruction", "Other"};
     return titles.at(static_cast<int>(step));
 }
 
@@ -86,14 +88,16 @@ std::string describeLimits(const Option& option) {
 }
 
 std::string describeConditions(const Option& option, Command command) {
-    std::vector<std::string> parts;
+    std::vector<std::string> sentences, excluded;
     for (const Condition& condition : option.conditions) {
         if (!findOption(condition.option)->belongsTo(command)) continue;
-        parts.push_back(condition.values.empty()
-                            ? fmt::format("not with --{}", condition.option)
-                            : fmt::format("only with --{} {}", condition.option, alternatives(condition.values)));
+        if (condition.values.empty())
+            excluded.push_back(fmt::format("--{}", condition.option));
+        else
+            sentences.push_back(fmt::format("Only with --{} {}.", condition.option, alternatives(condition.values)));
     }
-    return fmt::to_string(fmt::join(parts, "; "));
+    if (!excluded.empty()) sentences.push_back(fmt::format("Not with {}.", fmt::join(excluded, " or ")));
+    return fmt::to_string(fmt::join(sentences, " "));
 }
 
 std::string optionsPage() {

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "engine/job/options.hpp"
@@ -31,13 +30,11 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 /// Takes a decimal comma too, unless it could as well set off thousands.
 std::optional<double> toNumber(const Option& option, std::string_view text) {
     std::string plain(trimmed(text));
-    if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
     const auto comma = plain.find(',');
     if (comma != plain.npos) plain[comma] = '.';
-    double number = 0;
-    const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), number);
-    if (error != std::errc{} || end != plain.data() + plain.size()) return std::nullopt;
-    if (comma != plain.npos && plain.size() - comma == 4 && std::abs(number) >= 1 && std::abs(number) < 1000)
+    const auto number = parseNumber(plain);
+    if (number && comma != plain.npos && plain.size() - comma == 4 && std::abs(*number) >= 1 &&
+        std::abs(*number) < 1000)
         throw OptionError(option.name, "'{}' could mean {} or {}; write one of them", text, plain,
                           std::string(plain).erase(comma, 1));
     return number;
@@ -54,8 +51,9 @@ std::optional<Numbers> toNumbers(const Option& option, std::string_view text) {
 }
 
 OptionError wrongForm(const Option& option, std::string_view given) {
-    if (option.type == OptionType::number) return OptionError(option.name, "expected a number, not '{}'", given);
-    return OptionError(option.name, "expected {}, not '{}'", valueSyntax(option), given);
+    if (option.type == OptionType::number)
+        return OptionError(option.name, "expected a number, not '{}'", excerpt(given));
+    return OptionError(option.name, "expected {}, not '{}'", valueSyntax(option), excerpt(given));
 }
 
 void checkNumber(const Option& option, double number) {
@@ -66,9 +64,13 @@ void checkNumber(const Option& option, double number) {
                           describeLimits(option), number);
 }
 
+bool countFits(const Option& option, const Numbers& numbers) {
+    return numbers.size() == option.parts.size() || (numbers.size() == 1 && option.onePartForAll);
+}
+
 Numbers checkedNumbers(const Option& option, Numbers numbers) {
-    if (numbers.size() == 1 && option.onePartForAll) numbers = Numbers(option.parts.size(), numbers[0]);
-    if (numbers.size() != option.parts.size()) throw wrongForm(option, formatValue(option, numbers));
+    if (!countFits(option, numbers)) throw wrongForm(option, formatValue(option, numbers));
+    if (numbers.size() == 1) numbers = Numbers(option.parts.size(), numbers[0]);
     for (const double number : numbers) checkNumber(option, number);
     return numbers;
 }
@@ -77,7 +79,7 @@ std::string checkedChoice(const Option& option, std::string_view text) {
     std::string choice = lowerCase(trimmed(text));
     if (option.name == "algorithm" && choice == "fdk") return "fbp";
     if (std::ranges::count(option.choices, choice) == 0)
-        throw OptionError(option.name, "expected {}, not '{}'.{}", alternatives(option.choices), text,
+        throw OptionError(option.name, "expected {}, not '{}'.{}", alternatives(option.choices), excerpt(text),
                           suggestion(choice, option.choices));
     return choice;
 }
@@ -119,7 +121,7 @@ std::vector<Range> indexRanges(const Option& option, std::string_view text) {
         const auto first = toNumber(option, ends.front()), last = toNumber(option, ends.back());
         const auto isIndex = [](auto number) { return number && *number == std::floor(*number) && *number <= 1e9; };
         if (ends.size() > 2 || !isIndex(first) || !isIndex(last) || *last < *first)
-            throw OptionError(option.name, "expected a list such as 0,17,100-120, but it holds '{}'", part);
+            throw OptionError(option.name, "expected a list such as 0,17,100-120, but it holds '{}'", excerpt(part));
         ranges.push_back({static_cast<Index>(*first), static_cast<Index>(*last) + 1});
     }
     return ranges;
@@ -148,7 +150,9 @@ Value parseValue(const Option& option, std::string_view text, const fs::path& fo
     if (option.type == OptionType::number || option.type == OptionType::numberOrFile) {
         if (const auto number = toNumber(option, text)) return checkedValue(option, *number);
     } else if (!option.parts.empty()) {
-        if (auto numbers = toNumbers(option, text)) return checkedValue(option, std::move(*numbers));
+        auto numbers = toNumbers(option, text);
+        if (numbers && !countFits(option, *numbers)) throw wrongForm(option, text);
+        if (numbers) return checkedValue(option, std::move(*numbers));
     }
     if (takesFile(option) && std::ranges::count(option.choices, lowerCase(trimmed(text))) == 0)
         return checkedValue(option, folder / text);

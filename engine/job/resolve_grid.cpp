@@ -1,6 +1,7 @@
 // Which pixels are used, and the grid that follows from them.
 #include <algorithm>
 
+#include "engine/geometry/voxel_space.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
 
@@ -35,19 +36,19 @@ std::vector<Index> chosenViews(const ResolvedJob& job) {
 }
 
 /// An unbinned pixel at the axis.
-struct Footprint {
+struct PixelAtAxis {
     double width = 0, height = 0;
     /// How far z changes from one row to the next.
     double rise = 0;
 };
 
-Footprint pixelAtAxis(const ResolvedJob& job) {
+PixelAtAxis pixelAtAxis(const ResolvedJob& job) {
     if (const auto& scan = job.circular) {
         const double height = scan->pixelHeight / scan->magnification();
         return {scan->pixelWidth / scan->magnification(), height, std::abs(scan->tilt) > 90 ? height : -height};
     }
     const Geometry& geometry = job.scanGeometry;
-    Footprint mean;
+    PixelAtAxis mean;
     for (const View& view : geometry.views) {
         const Vec3 normal = cross(view.u, view.v);
         const double shrink = geometry.beam == Beam::parallel
@@ -72,6 +73,35 @@ Vec3 vectorOf(const ResolvedJob& job, std::string_view name) {
     return {numbers[0], numbers[1], numbers[2]};
 }
 
+/// Slices that the rows in use never saw come out faint or empty.
+void warnOfUnseenSlices(ResolvedJob& job, double level, double height) {
+    const Grid& grid = job.grid;
+    const double low = grid.origin.z, high = low + (grid.size.planes - 1) * grid.voxel.z, reach = 0.5 * height;
+    const bool upright = job.circular && job.circular->axisTilt == 0;
+    if (upright && std::max(level - low, high - level) > reach * (1 - 1e-6))
+        job.warnings.push_back(
+            fmt::format("The slices lie from z = {:.6g} to {:.6g} mm, but on the axis the rows in use see only {:.6g} "
+                        "to {:.6g} mm. "
+                        "Slices at or beyond those ends are faint or empty; see --size and --volume-center.",
+                        low, high, level - reach, level + reach));
+    else if (!upright && rowsUnder(job.geometry, grid, 0.5).empty())
+        job.warnings.emplace_back("No ray meets the volume, so it is empty; see --volume-center.");
+}
+
+/// Iterations explain every ray by the grid alone, so matter outside it piles up inside.
+void warnOfSmallGrid(ResolvedJob& job, double width) {
+    const Grid& grid = job.grid;
+    const Vec3 middle = grid.middle();
+    const double covered = std::min(grid.size.columns * grid.voxel.x - 2 * std::abs(middle.x),
+                                    grid.size.rows * grid.voxel.y - 2 * std::abs(middle.y));
+    if (job.iterative() && covered < 0.8 * width)
+        job.warnings.push_back(
+            fmt::format("The grid covers only a part of the {:.6g} mm field of view. {} gives wrong values unless the "
+                        "sample's whole "
+                        "width lies inside the grid; fbp has no such limit.",
+                        width, job.choice("algorithm")));
+}
+
 }  // namespace
 
 bool resolveSelection(ResolvedJob& job) {
@@ -93,7 +123,7 @@ bool resolveSelection(ResolvedJob& job) {
 
 void resolveGrid(ResolvedJob& job) {
     const Selection& used = job.selection;
-    const Footprint pixel = pixelAtAxis(job);
+    const PixelAtAxis pixel = pixelAtAxis(job);
     fill(job, "voxel-size", Numbers{pixel.width * used.bin, pixel.width * used.bin, pixel.height * used.rowBin()});
     const Vec3 voxel = vectorOf(job, "voxel-size");
 
@@ -112,6 +142,9 @@ void resolveGrid(ResolvedJob& job) {
     fill(job, "volume-center", Numbers{0, 0, rowsOff == 0 ? 0 : rowsOff * pixel.rise});
     const auto count = vectorOf(job, "size").as<Index>();
     job.grid = Grid::centred({count.x, count.y, count.z}, voxel, vectorOf(job, "volume-center"));
+    if (job.find("matrix")) return;
+    warnOfUnseenSlices(job, rowsOff * pixel.rise, height);
+    warnOfSmallGrid(job, width);
 }
 
 }  // namespace tomodesk

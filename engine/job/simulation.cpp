@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "engine/core/read_only_storage.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/phantom.hpp"
@@ -13,7 +14,7 @@ namespace {
 constexpr double openBeam = 50000, sourceAxis = 100, sourceDetector = 200;
 
 /// Intensities that are computed as they are read, so that a scan of any size takes no memory.
-class SimulatedFrames final : public Storage {
+class SimulatedFrames final : public ReadOnlyStorage {
 public:
     SimulatedFrames(std::vector<Ellipsoid> phantom, Geometry geometry, double noise, unsigned seed)
         : phantom_(std::move(phantom)), geometry_(std::move(geometry)), noise_(noise), seed_(seed) {}
@@ -26,7 +27,6 @@ public:
             if (noise_ > 0) addNoise(line, view, row);
         }
     }
-    void writeRows(Index, Range, const float*) override { require(false, "simulated frames are only read"); }
 
 private:
     /// Each row has a generator of its own, so the order of reading doesn't matter.

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 namespace tomodesk {
@@ -29,8 +28,9 @@ std::string alternatives(std::span<const std::string_view> words) {
 }
 
 std::string suggestion(std::string_view name, std::span<const std::string_view> known) {
+    if (parseNumber(name)) return {};  // a number that looks like another is not near it
     const std::string lower = lowerCase(name);
-    std::size_t least = std::min<std::size_t>(3, name.size() / 3) + 1;
+    std::size_t least = std::min<std::size_t>(3, (name.size() + 1) / 3) + 1;
     std::string text;
     for (const std::string_view each : known) {
         if (const std::size_t distance = editDistance(lower, each); distance < least)
@@ -41,13 +41,6 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
 
 std::string shapeText(Shape shape) {
     return fmt::format("{}x{}x{}", shape.columns, shape.rows, shape.planes);
-}
-
-std::string bytesText(double bytes) {
-    constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    std::size_t unit = 0;
-    for (bytes /= 1024; bytes >= 1024 && unit + 1 < units.size(); bytes /= 1024) ++unit;
-    return fmt::format("{:.1f} {}", bytes, units[unit]);
 }
 
 std::filesystem::path normalPath(const std::filesystem::path& path) {

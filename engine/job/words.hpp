@@ -8,18 +8,16 @@
 #include <vector>
 
 #include "engine/core/range.hpp"
+#include "engine/io/words.hpp"
 #include "engine/job/options.hpp"
 #include "kernels/shared/block.hpp"
 
 namespace tomodesk {
 
-std::string lowerCase(std::string_view text);
 /// "a, b or c".
 std::string alternatives(std::span<const std::string_view> words);
 /// "640x480x360".
 std::string shapeText(Shape shape);
-/// "1.5 GiB".
-std::string bytesText(double bytes);
 
 /// Absolute, with no "." or ".." and no slash at the end.
 std::filesystem::path normalPath(const std::filesystem::path& path);
