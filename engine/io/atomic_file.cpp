@@ -62,7 +62,8 @@ void AtomicFile::append(const void* data, std::size_t bytes) {
 
 void AtomicFile::noteWritten(std::size_t bytes) {
     constexpr std::size_t window = std::size_t{32} << 20;
-    if ((unflushed_ += bytes) < window) return;
+    unflushed_ += bytes;
+    if (unflushed_ < window) return;
     unflushed_ = 0;
     // Waits for the previous window and starts this one. The kernel reports a failed write only once, maybe here.
     const bool started = sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0;

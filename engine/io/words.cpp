@@ -39,10 +39,10 @@ std::optional<double> parseNumber(std::string_view word) {
 
 std::string excerpt(std::string_view text) {
     constexpr std::size_t longest = 60;
-    const std::size_t valid = simdutf::validate_utf8_with_errors(text.data(), std::min(text.size(), longest)).count;
-    std::string shown(text.substr(0, valid));
+    std::string shown(text.substr(0, longest));
+    shown.resize(simdutf::validate_utf8_with_errors(shown.data(), shown.size()).count);
     std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, ' ');
-    return '"' + shown + (valid < text.size() ? "...\"" : "\"");
+    return '"' + shown + (shown.size() < text.size() ? "...\"" : "\"");
 }
 
 std::optional<double> millimetresPer(std::string_view unit) {
