@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "engine/operator/matrix_size.hpp"
@@ -41,6 +42,9 @@ public:
     const Workspace& workspace() const override { return workspace_; }
     Shape volumeShape() const override { return volume_; }
     Shape stackShape() const override { return stack_; }
+    bool hasNegativeEntries() const override {
+        return std::ranges::any_of(matrix_->value, [](float value) { return value < 0; });
+    }
 
     void project(const Array& volume, const Array& stack, Progress& progress) const override {
         require(volume.shape() == volume_ && stack.shape() == stack_, "the arrays suit the operator");

@@ -17,6 +17,8 @@ public:
     virtual const Workspace& workspace() const = 0;
     virtual Shape volumeShape() const = 0;
     virtual Shape stackShape() const = 0;
+    /// Only a user's own matrix can.
+    virtual bool hasNegativeEntries() const { return false; }
 
     virtual void project(const Array& volume, const Array& stack, Progress& progress) const = 0;
     virtual void backproject(const Array& stack, const Array& volume, Progress& progress) const = 0;

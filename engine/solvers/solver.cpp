@@ -86,7 +86,8 @@ double Solver::iterate(Progress& progress) {
     const double residual = step(progress);
     ++iterationsDone_;
     if (!std::isfinite(residual))
-        throw InputError("the iterations diverged at number {}; --algorithm cgls can't", iterationsDone_);
+        throw InputError("iteration {} overflowed float32: check the scale of the data and the geometry",
+                         iterationsDone_);
     return residual;
 }
 
@@ -111,6 +112,8 @@ std::unique_ptr<Solver> makeSolver(const Problem& problem, const SolverSettings&
     checkShape("the projection mask", problem.projectionMask, stack);
     checkShape("the starting volume", problem.start, volume);
     checkShape("the volume mask", problem.volumeMask, volume);
+    if (name != "cgls" && name != "tv" && problem.system->hasNegativeEntries())
+        throw InputError("--algorithm {} can't take a matrix with negative entries; cgls and tv can", name);
 
     const auto subsets = [&](Index usual) { return settings.subsets.value_or(std::min(usual, stack.planes)); };
     if (name == "sirt") return makeSart(problem, settings, 1, progress);

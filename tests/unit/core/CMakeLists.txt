@@ -1,0 +1,1 @@
+tomodesk_test(core tomodesk_reference)

@@ -1,0 +1,1 @@
+tomodesk_test(geometry tomodesk_reference)

@@ -1,0 +1,1 @@
+tomodesk_test(operator tomodesk_reference)

@@ -1,0 +1,1 @@
+tomodesk_test(solvers tomodesk_reference tomodesk_solvers)
