@@ -147,6 +147,7 @@ std::vector<ViewMap> viewMaps(const Geometry& geometry, const Grid& grid) {
     std::vector<ViewMap> maps;
     maps.reserve(geometry.views.size());
     for (const View& view : geometry.views) {
+        require(geometry.beam != Beam::fan || level(view.v) == Vec3{}, "a fan beam's columns are vertical");
         const WorldMap map = worldMap(geometry, view);
         maps.push_back(
             {onGrid(map.column, grid), onGrid(map.row, grid), onGrid(map.depth, grid), onGrid(map.rowShift, grid)});

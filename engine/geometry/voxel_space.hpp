@@ -10,8 +10,8 @@
 
 namespace tomodesk {
 
-/// For a flat detector. In fan and cone beam, depth is 1 on the plane through the world's origin that is parallel
-/// to the detector.
+/// For a flat detector, which in fan beam is not tilted. In fan and cone beam, depth is 1 on the plane through the
+/// world's origin that is parallel to the detector.
 std::vector<ViewMap> viewMaps(const Geometry& geometry, const Grid& grid);
 
 std::vector<RayView> rayViews(const Geometry& geometry, const Grid& grid);

@@ -33,7 +33,8 @@ Station stationOf(const Geometry& geometry, const View& view, Index number) {
     const double radius = std::hypot(source.x, source.y);
     const Vec3 toSource = Vec3{source.x, source.y, 0} / radius, ray = unit(middleRay(geometry, view));
     if (!(-dot(ray, toSource) > std::cos(steepestRays)))
-        refuseForFbp(fmt::format("the rays of view {} run along the z axis or away from it", number));
+        refuseForFbp(
+            fmt::format("the rays of view {} run along the axis, or pass far from it (check --center)", number));
     if (!(std::abs(dot(unit(cross(view.u, view.v)), ray)) > std::cos(steepestRays)))
         refuseForFbp(fmt::format("the detector of view {} is edge-on to its rays", number));
     return {std::atan2(toSource.x, -toSource.y), toSource, {-toSource.y, toSource.x, 0}, radius};

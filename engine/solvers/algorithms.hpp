@@ -19,6 +19,6 @@ std::unique_ptr<Solver> makeTv(const Problem& problem, const SolverSettings& set
 std::vector<Index> subsetOrder(ViewOrder order, Index subsets, Index iteration);
 
 /// The standard deviation of white noise in the pixels whose weight isn't 0, little swayed by the sample's edges.
-double estimateNoise(const Workspace& workspace, const Array& data, const Array& weights);
+double estimateNoise(const Workspace& workspace, const Array& data, const Array& weights, Progress& progress);
 
 }  // namespace tomodesk

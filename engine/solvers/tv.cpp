@@ -13,7 +13,7 @@ namespace {
 constexpr int lanczosSteps = 4, denoisingSteps = 8;
 constexpr double safety = 1.05;
 /// The default weight, in standard deviations of the noise in a voxel's gradient.
-constexpr double noiseMultiple = 1;
+constexpr double noiseMultiple = 1.5;
 /// What voxels can't model, as a share of the data's root mean square; it counts as noise.
 constexpr double modelError = 0.01;
 
@@ -70,7 +70,7 @@ private:
         // Weighing the diagonal of A'A by itself leaves out the voxels that no ray sees.
         const double diagonal =
             vectors_.dot(noisy_, noisy_) / total * pixels / static_cast<double>(residual_.shape().count());
-        const double noise = estimateNoise(vectors_, misfit_.data(), misfit_.weights());
+        const double noise = estimateNoise(vectors_, misfit_.data(), misfit_.weights(), progress);
         return noiseMultiple * std::sqrt(diagonal) * std::hypot(noise, modelError * dataNorm_ / std::sqrt(pixels));
     }
 
@@ -122,10 +122,11 @@ private:
 
 }  // namespace
 
-double estimateNoise(const Workspace& workspace, const Array& data, const Array& weights) {
+double estimateNoise(const Workspace& workspace, const Array& data, const Array& weights, Progress& progress) {
     // The median size of the second differences of unit noise: sqrt(6) times that of a normal variable.
     constexpr double unitMedian = 1.6522;
     const auto countAbove = [&](double size) {
+        progress.checkpoint();
         return workspace.apply(CountRough{.threshold = static_cast<float>(size)}, {data, weights});
     };
     const double half = countAbove(-1) / 2;

@@ -93,6 +93,10 @@ TEST(VoxelSpace, MapsVoxelsToTheirShadows) {
     const Grid grid = obliqueGrid();
     for (const Geometry& geometry : awkwardScans()) {
         if (geometry.detector != DetectorShape::flat) continue;
+        if (geometry.beam == Beam::fan && geometry.views[0].u.z != 0) {
+            EXPECT_THROW(viewMaps(geometry, grid), std::logic_error);
+            continue;
+        }
         const auto maps = viewMaps(geometry, grid);
         for (std::size_t view = 0; view < maps.size(); ++view) {
             const Footprint ours = footprint(maps[view], {7, 1, 4});
@@ -115,7 +119,7 @@ TEST(VoxelSpace, FindsTheRowsUnderAGrid) {
         const Range rows = rowsUnder(geometry, grid, 1);
         EXPECT_LE(rows.begin, std::floor(low));
         EXPECT_GT(rows.end, std::ceil(high));
-        EXPECT_LE(rows.size(), high - low + 9);
+        EXPECT_LE(rows.size(), 2 * (high - low));
         EXPECT_TRUE(rowsUnder(geometry, Grid::centred({3, 3, 3}, {1, 1, 1}, {0, 0, 90}), 1).empty());
     }
 }

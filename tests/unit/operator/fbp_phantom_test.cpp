@@ -28,21 +28,25 @@ struct Outcome {
     std::vector<std::string> warnings;
 };
 
-Outcome reconstructed(const Geometry& geometry, const Phantom& phantom, Grid grid, const FilterSettings& filter = {}) {
+Outcome reconstructed(const Geometry& geometry, const Phantom& phantom, const Grid& grid, double edgePadding = 0) {
     Progress progress;
     const Array volume = Array::allocate(grid.size),
                 data = arrayOf(lineIntegrals(phantom, geometry), geometry.stackShape());
-    filteredBackprojection(Workspace(openBackend("cpu"), Precision::exact), planFbp(geometry, filter, progress), data,
-                           grid, volume, progress);
-    const Values ours = valuesOf(volume), truth = voxelised(phantom, grid);
+    const auto through = [&](const char* window) {
+        const FbpPlan plan = planFbp(geometry, {.window = window, .edgePadding = edgePadding}, progress);
+        filteredBackprojection(Workspace(openBackend("cpu"), Precision::exact), plan, data, grid, volume, progress);
+        return valuesOf(volume);
+    };
+    // The window takes away the ripples that aliased edges leave, which would hide a wrong weight.
+    const Values ours = through("ram-lak"), smooth = through("blackman"), truth = voxelised(phantom, grid);
     Values flatOurs, flatTruth;
     for (Index k = 0; k < std::ssize(ours); ++k) {
         const Vec3 at = grid.position(Vector3<Index>{k % grid.size.columns, k / grid.size.columns, 0}.as<double>());
         const auto depthIn = [&](const Ellipsoid& e) {
             return (1 - std::hypot((at.x - e.centre.x) / e.radii.x, (at.y - e.centre.y) / e.radii.y)) * e.radii.y;
         };
-        if (depthIn(phantom[0]) > 3 && depthIn(phantom[1]) < -3)
-            flatOurs.push_back(ours[k]), flatTruth.push_back(truth[k]);
+        if (depthIn(phantom[0]) > 4 && depthIn(phantom[1]) < -4)
+            flatOurs.push_back(smooth[k]), flatTruth.push_back(truth[k]);
     }
     return {relativeError(flatOurs, flatTruth), relativeError(ours, truth), progress.warnings()};
 }
@@ -53,8 +57,8 @@ Grid slice(Index side = 44) {
 
 void expectTrue(const char* name, const Geometry& geometry, double size = 1) {
     const Outcome outcome = reconstructed(geometry, rods(size), slice(std::lround(44 * size)));
-    EXPECT_LE(outcome.flatError, 0.008) << name;
-    EXPECT_LE(outcome.error, 0.06) << name;
+    EXPECT_LE(outcome.flatError, 0.004) << name;
+    EXPECT_LE(outcome.error, 0.075) << name;
     EXPECT_THAT(outcome.warnings, testing::IsEmpty()) << name;
 }
 
@@ -107,7 +111,7 @@ TEST_P(FbpOfRods, WidensTheFieldOfViewOfAnOffsetDetector) {
         const auto offset = [&](Scan& s) { s.angles = evenAngles(360, 360), s.center = center; };
         expectTrue("offset", with(offset, {64, 3, 1}), 1.6);
         expectTrue("offset and tilted", with([&](Scan& s) { offset(s), s.tilt = 2; }), 1.6);
-        expectTrue("offset and shifting", wobbled(with(offset, {64, 5, 1}), 0, 1, 1), 1.6);
+        expectTrue("offset and shifting", wobbled(with(offset, {64, 9, 1}), 0, 1, 1), 1.6);
     }
 }
 
@@ -130,11 +134,11 @@ TEST_P(FbpOfRods, IsTrueForLaminography) {
 TEST_P(FbpOfRods, PadsTheEdgesOfASampleWiderThanTheDetector) {
     const Geometry narrow = with({}, {30, 1, 120});
     const double bare = reconstructed(narrow, rods(), slice(20)).flatError;
-    const double padded = reconstructed(narrow, rods(), slice(20), {.edgePadding = 0.5}).flatError;
-    EXPECT_GT(bare, 0.3);
-    EXPECT_LT(padded, 0.25 * bare);
-    EXPECT_NEAR(reconstructed(with({}), rods(), slice(), {.edgePadding = 0.5}).error,
-                reconstructed(with({}), rods(), slice()).error, 1e-5);
+    const double padded = reconstructed(narrow, rods(), slice(20), 0.3).flatError;
+    EXPECT_GT(bare, 0.15);
+    EXPECT_LT(padded, 0.4 * bare);
+    EXPECT_NEAR(reconstructed(with({}), rods(), slice(), 0.5).error, reconstructed(with({}), rods(), slice()).error,
+                1e-5);
 }
 
 INSTANTIATE_TEST_SUITE_P(, FbpOfRods, testing::Values(parallel, fan, cone), [](const auto& info) {

@@ -113,7 +113,7 @@ TEST(FbpPlan, RefusesOtherOrbitsAndNamesAnAlgorithm) {
 
 TEST(FbpPlan, WarnsOfTooLittleCoverage) {
     for (const Geometry& geometry :
-         {at(parallel, evenAngles(170, 170)), at(parallel, {0, 180}), at(cone, {5}), at(cone, evenAngles(205, 205)),
+         {at(parallel, evenAngles(170, 170)), at(parallel, {7, 7}), at(cone, {5}), at(cone, evenAngles(205, 205)),
           at(fan, evenAngles(6, 180)), at(cone, evenAngles(100, 6.28)), at(cone, evenAngles(340, 340), 10),
           at(parallel, evenAngles(90, 360), -3), scanOf(parallel, {64, 8, 90}, [](Scan& s) { s.axisTilt = 30; })})
         EXPECT_TRUE(warnsOfCoverage(geometry)) << geometry.viewCount() << " views";

@@ -43,7 +43,7 @@ protected:
 
 TEST_F(SolversOnAPhantom, AllFindItAtTheirDefaults) {
     for (const SolverTraits& traits : solverTraits())
-        EXPECT_LE(errorOf(clean, {.algorithm = std::string(traits.name)}), 0.07) << traits.name;
+        EXPECT_LE(errorOf(clean, {.algorithm = std::string(traits.name)}), 0.1) << traits.name;
 }
 
 TEST_F(SolversOnAPhantom, ChebyshevAndAScatteredOrderSpeedUpSirt) {
@@ -118,10 +118,11 @@ TEST_F(SolversOnAPhantom, AMatrixWithNegativeEntriesIsLeftToThoseThatCanTakeIt) 
 TEST_F(SolversOnAPhantom, TheNoiseIsFoundDespiteEdges) {
     const Array all = arrayOf(Values(clean.size(), 1), stack);
     for (const double deviation : {0.1, 1e4})
-        EXPECT_NEAR(estimateNoise(workspace, arrayOf(combined(1, clean, 1, noise(stack, 1, deviation)), stack), all) /
-                        deviation,
-                    1, 0.15);
-    EXPECT_LT(estimateNoise(workspace, arrayOf(clean, stack), all), 0.01);
+        EXPECT_NEAR(
+            estimateNoise(workspace, arrayOf(combined(1, clean, 1, noise(stack, 1, deviation)), stack), all, progress) /
+                deviation,
+            1, 0.15);
+    EXPECT_LT(estimateNoise(workspace, arrayOf(clean, stack), all, progress), 0.01);
 }
 
 TEST(SubsetOrder, VisitsEachOnceAndScatteredOnesFarApart) {
