@@ -17,9 +17,9 @@ protected:
 
     /// A sloping plane, which interpolation reproduces.
     static Array ramp(Shape shape) {
-        std::vector<float> values;
+        std::vector<float> values(shape.count());
         for (Index i = 0; i < shape.count(); ++i)
-            values.push_back(100 + 2 * (i % shape.columns) + 3 * (i / shape.columns % shape.rows));
+            values[i] = 100 + 2 * (i % shape.columns) + 3 * (i / shape.columns % shape.rows);
         return framesOf(shape, values);
     }
 
