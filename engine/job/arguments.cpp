@@ -93,8 +93,8 @@ void overlay(const CLI::App& app, Arguments& arguments) {
     for (const auto& [name, value] : sound.values()) {
         if (typed.has(name) || remaining.has(name) || !arguments.job.has(name)) continue;
         arguments.job.unset(name);
-        arguments.warnings.push_back(fmt::format("The job's {} of {} is left out, since the options given rule it out.",
-                                                 name, sound.text(name)));
+        arguments.warnings.push_back(
+            fmt::format("The job's --{} {} is left out, since the options given rule it out.", name, sound.text(name)));
     }
 }
 

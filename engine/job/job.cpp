@@ -9,7 +9,7 @@ const Option& knownOption(std::string_view name) {
     if (const Option* found = findOption(name)) return *found;
     std::vector<std::string_view> names;
     for (const Option& each : optionTable()) names.push_back(each.name);
-    throw InputError("there is no option '{}'.{}", excerpt(name), suggestion(name, names));
+    throw InputError("there is no option {}.{}", excerpt(name), suggestion(name, names));
 }
 
 std::string shellWord(std::string_view text) {

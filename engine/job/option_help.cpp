@@ -83,7 +83,7 @@ std::string describeDefault(const Option& option) {
 std::string describeLimits(const Option& option) {
     if (option.type != OptionType::number && option.type != OptionType::numberOrFile && option.parts.empty()) return {};
     const Limits& limits = option.limits;
-    return fmt::format(fmt::runtime(limits.aboveLeast ? "above {:g} and up to {:g}" : "from {:g} to {:g}"),
+    return fmt::format(fmt::runtime(limits.aboveLeast ? "above {:.8g} and up to {:.8g}" : "from {:.8g} to {:.8g}"),
                        limits.least, limits.most);
 }
 

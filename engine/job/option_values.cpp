@@ -51,9 +51,8 @@ std::optional<Numbers> toNumbers(const Option& option, std::string_view text) {
 }
 
 OptionError wrongForm(const Option& option, std::string_view given) {
-    if (option.type == OptionType::number)
-        return OptionError(option.name, "expected a number, not '{}'", excerpt(given));
-    return OptionError(option.name, "expected {}, not '{}'", valueSyntax(option), excerpt(given));
+    if (option.type == OptionType::number) return OptionError(option.name, "expected a number, not {}", excerpt(given));
+    return OptionError(option.name, "expected {}, not {}", valueSyntax(option), excerpt(given));
 }
 
 void checkNumber(const Option& option, double number) {
@@ -79,7 +78,7 @@ std::string checkedChoice(const Option& option, std::string_view text) {
     std::string choice = lowerCase(trimmed(text));
     if (option.name == "algorithm" && choice == "fdk") return "fbp";
     if (std::ranges::count(option.choices, choice) == 0)
-        throw OptionError(option.name, "expected {}, not '{}'.{}", alternatives(option.choices), excerpt(text),
+        throw OptionError(option.name, "expected {}, not {}.{}", alternatives(option.choices), excerpt(text),
                           suggestion(choice, option.choices));
     return choice;
 }
@@ -121,7 +120,7 @@ std::vector<Range> indexRanges(const Option& option, std::string_view text) {
         const auto first = toNumber(option, ends.front()), last = toNumber(option, ends.back());
         const auto isIndex = [](auto number) { return number && *number == std::floor(*number) && *number <= 1e9; };
         if (ends.size() > 2 || !isIndex(first) || !isIndex(last) || *last < *first)
-            throw OptionError(option.name, "expected a list such as 0,17,100-120, but it holds '{}'", excerpt(part));
+            throw OptionError(option.name, "expected a list such as 0,17,100-120, but it holds {}", excerpt(part));
         ranges.push_back({static_cast<Index>(*first), static_cast<Index>(*last) + 1});
     }
     return ranges;

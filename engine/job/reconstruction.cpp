@@ -25,7 +25,7 @@ Array resumedVolume(const Reconstruction& earlier) {
 Projections Pipeline::Stages::projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes,
                                           Progress& progress) {
     return interactive ? full.projections(job.source, workspace, reservedBytes, device->pace, progress)
-                       : readProjections(job.source, reservedBytes, device->pace, progress);
+                       : ScanReader(job.source, progress).read(reservedBytes, device->pace, progress);
 }
 
 const IterativeRun* Pipeline::Stages::resumable(const OpenedJob& job) const {
@@ -64,7 +64,7 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
     // A thin volume needs few rows, and the others then stay unread.
     const bool thin = FilteredScan::rowsFor(plan, grid).size() <= plan.measured.rows / 4;
     const Projections measured =
-        thin && !interactive ? streamProjections(job.source, context.progress)
+        thin && !interactive ? ScanReader(job.source, context.progress).streamed()
                              : projections(job, context.workspace, callers ? 0 : grid.size.bytes(), context.progress);
     Reconstruction result{callers, grid, context.workspace.backend().name()};
     if (unfinished) result.volume = resumedVolume(unfinished->result), result.planes = unfinished->result.planes;

@@ -88,13 +88,17 @@ void warnOfUnseenSlices(ResolvedJob& job, double level, double height) {
         job.warnings.emplace_back("No ray meets the volume, so it is empty; see --volume-center.");
 }
 
-/// Iterations explain every ray by the grid alone, so matter outside it piles up inside.
-void warnOfSmallGrid(ResolvedJob& job, double width) {
+void warnOfMisplacedGrid(ResolvedJob& job, double width) {
     const Grid& grid = job.grid;
     const Vec3 middle = grid.middle();
-    const double covered = std::min(grid.size.columns * grid.voxel.x - 2 * std::abs(middle.x),
-                                    grid.size.rows * grid.voxel.y - 2 * std::abs(middle.y));
-    if (job.iterative() && covered < 0.8 * width)
+    const double across = grid.size.columns * grid.voxel.x, deep = grid.size.rows * grid.voxel.y;
+    const double covered = std::min(across - 2 * std::abs(middle.x), deep - 2 * std::abs(middle.y));
+    // Even an offset detector reaches no further than a whole width from the axis.
+    if (job.circular && std::max(std::abs(middle.x) - 0.5 * across, std::abs(middle.y) - 0.5 * deep) > width)
+        job.warnings.push_back(fmt::format(
+            "The volume lies outside the {:.6g} mm field of view; --volume-center is in mm from the axis.", width));
+    // Iterations explain every ray by the grid alone, so matter outside it piles up inside.
+    else if (job.iterative() && covered < 0.8 * width)
         job.warnings.push_back(
             fmt::format("The grid covers only a part of the {:.6g} mm field of view. {} gives wrong values unless the "
                         "sample's whole "
@@ -144,7 +148,7 @@ void resolveGrid(ResolvedJob& job) {
     job.grid = Grid::centred({count.x, count.y, count.z}, voxel, vectorOf(job, "volume-center"));
     if (job.find("matrix")) return;
     warnOfUnseenSlices(job, rowsOff * pixel.rise, height);
-    warnOfSmallGrid(job, width);
+    warnOfMisplacedGrid(job, width);
 }
 
 }  // namespace tomodesk

@@ -1,13 +1,11 @@
 #include "engine/job/slice_maker.hpp"
 
 #include "engine/io/volume.hpp"
-#include "engine/job/engine_settings.hpp"
+
 #include "engine/job/resolve.hpp"
 
 namespace tomodesk {
 namespace {
-
-constexpr Index roomToWork = Index{1} << 29;
 
 Range rowsFor(const FbpPlan& plan, std::span<const Grid> grids) {
     Range all;
@@ -47,23 +45,6 @@ std::vector<Array> eachSlice(std::span<const Grid> grids, Progress& progress, Ba
 
 }  // namespace
 
-Projections streamProjections(const ScanSource& source, Progress& progress) {
-    if (source.ready()) return {source.stored};
-    progress.beginStage("read");
-    const PreparedScan prepared(source.stored, source.preparation, progress);
-    return {prepared.corrected(), prepared};
-}
-
-Projections readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress) {
-    const Stopwatch watch;
-    Projections lazy = streamProjections(source, progress);
-    const Shape shape = lazy.values.shape();
-    if (!lazy.streamed || shape.bytes() + reservedBytes + roomToWork > availableHostMemory()) return lazy;
-    const Array loaded = lazy.streamed->load(progress);
-    pace.record(Work::read, shape.count(), watch);
-    return {loaded};
-}
-
 SliceMaker::FilteredKey SliceMaker::filteredKey(const FbpInput& input, Precision precision) {
     return {input.source.key(), {input.geometry, input.filter}, precision};
 }
@@ -80,9 +61,10 @@ Projections SliceMaker::projections(const ScanSource& source, const Workspace& w
                                     Pace& pace, Progress& progress) {
     return projections_.get(source.key(), progress, [&] {
         dropFiltered();
-        Projections read = detail_ == Detail::quick
-                               ? Projections{loadArray(streamProjections(source, progress).values, progress)}
-                               : readProjections(source, reservedBytes, pace, progress);
+        ScanReader& reader = reader_.get(source.key(), progress, [&] { return ScanReader(source, progress); });
+        Projections read = detail_ == Detail::quick ? Projections{loadArray(reader.streamed().values, progress)}
+                                                    : reader.read(reservedBytes, pace, progress);
+        reader_.drop();
         projectionBytes_ = read.streamed || source.ready() ? 0 : read.values.shape().bytes();
         if (read.values.inHostMemory()) read.values = workspace.adopt(read.values);
         return read;

@@ -1,9 +1,8 @@
 // The stages from an opened scan to FBP slices.
 #pragma once
 
-#include "engine/job/pace.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/scan_source.hpp"
+#include "engine/job/scan_reader.hpp"
 #include "engine/operator/fbp.hpp"
 
 namespace tomodesk {
@@ -14,22 +13,6 @@ struct FbpInput {
     Geometry geometry;
     FilterSettings filter;
 };
-
-/// Line integrals.
-struct Projections {
-    Array values;
-    /// Present if `values` are corrected as they are read.
-    std::optional<PreparedScan> streamed;
-
-    /// Call it once the values have been used.
-    void warnOfDeadPixels(Progress& progress) const {
-        if (streamed) streamed->warnOfDeadPixels(progress);
-    }
-};
-
-/// In host memory if they fit there beside `reservedBytes`, else streamed.
-Projections readProjections(const ScanSource& source, double reservedBytes, Pace& pace, Progress& progress);
-Projections streamProjections(const ScanSource& source, Progress& progress);
 
 /// Keeps corrected projections, a plan and filtered rows, for one back end.
 class SliceMaker {
@@ -57,6 +40,8 @@ private:
     static FilteredKey filteredKey(const FbpInput& input, Precision precision);
 
     Detail detail_;
+    /// Only while its reading is unfinished.
+    Kept<ScanSource::Key, ScanReader> reader_;
     Kept<ScanSource::Key, Projections> projections_;
     Kept<PlanKey, FbpPlan> plan_;
     Kept<FilteredKey, FilteredScan> filtered_;

@@ -1,9 +1,6 @@
-#include "engine/job/pipeline.hpp"
-
-#include "engine/io/volume.hpp"
-#include "engine/job/resolve.hpp"
-#include "support.hpp"
-#include "tests/reference/phantom.hpp"
+// Reading, previews, and what is kept between calls.
+#include "engine/core/read_only_storage.hpp"
+#include "pipelines.hpp"
 
 namespace tomodesk {
 namespace {
@@ -11,56 +8,6 @@ namespace {
 using namespace reference;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-const Phantom phantom{{{0, 0, 0}, {11, 9, 30}, 0.02}, {{4, 2, 1}, {3, 3, 3}, 0.05}};
-
-double difference(const Array& values, const Array& right) {
-    return relativeError(valuesOf(values), valuesOf(right));
-}
-
-std::vector<std::string> stagesOf(const Progress& progress) {
-    std::vector<std::string> names;
-    for (const auto& stage : progress.seconds()) names.push_back(stage.first);
-    return names;
-}
-
-/// A tilted, off-centre cone-beam scan in a file, as intensities.
-class Pipelines : public InScratchFolder {
-protected:
-    Pipelines() { scan({32, 16, 48}); }
-
-    void scan(Shape shape, double flat = 1000) {
-        job = with(Job("scan.mha"), {{"source-axis", "150"},
-                                     {"source-detector", "300"},
-                                     {"tilt", "1"},
-                                     {"flat", "1000"},
-                                     {"precision", "exact"},
-                                     {"device", "cpu"}});
-        job.set("pixel-size", 64.0 / shape.columns).set("center", 0.5 * shape.columns + 0.3);
-        job.set("angles", Numbers{10, 360.0 / shape.planes});
-        const ResolvedJob resolved = resolveJob(job, Command::reconstruct, shape, {});
-        grid = resolved.grid;
-        Values values = lineIntegrals(phantom, resolved.geometry, 1);
-        integrals = arrayOf(values, shape);
-        for (double& value : values) value = flat * std::exp(-value);
-        save("scan.mha", arrayOf(values, shape));
-    }
-    void save(const std::filesystem::path& file, const Array& values) {
-        writeVolume(file, values, Grid::centred(values.shape(), {1, 1, 1}), true, progress);
-    }
-    Reconstruction headless(const Job& other) { return Pipeline(Pipeline::Use::once).reconstruct(other, progress); }
-    std::vector<std::string> stagesOfPreview(const Job& other, Index plane) {
-        Progress own;
-        pipeline.preview(other, std::vector{grid.slab({plane, plane + 1})}, Detail::full, own);
-        return stagesOf(own);
-    }
-
-    Job job;
-    Grid grid;
-    Array integrals;
-    Pipeline pipeline;
-    Progress progress;
-};
 
 TEST_F(Pipelines, EverySelectionReconstructsThePhantomInPlace) {
     scan({64, 32, 90});
@@ -113,6 +60,63 @@ TEST_F(Pipelines, ARewrittenScanIsReadAgain) {
     EXPECT_LT(difference(after, headless(job).volume), 1e-6);
 }
 
+/// Frames in memory that count how they are read, and ask for a stop at one view.
+class WatchedFrames final : public ReadOnlyStorage {
+public:
+    explicit WatchedFrames(Array frames) : frames_(std::move(frames)) {}
+    void readRows(Index plane, Range rows, float* to) const override {
+        rowsRead += rows.size();
+        if (plane == 0 && rows.size() == frames_.shape().rows) ++firstFrameReads;
+        if (plane == 41) stopping.requestStop();
+        tomodesk::readRows(frames_, plane, rows, to);
+    }
+
+    mutable std::atomic<Index> rowsRead = 0, firstFrameReads = 0;
+    mutable Progress stopping;
+
+private:
+    Array frames_;
+};
+
+TEST_F(Pipelines, AStoppedReadingGoesOn) {
+    const Array right = headless(job).volume;
+    const auto frames = std::make_shared<WatchedFrames>(openVolume("scan.mha", progress).values);
+    job.setScan({});
+    pipeline.provideScan(Array(frames, integrals.shape()));
+    EXPECT_THROW(pipeline.reconstruct(job, frames->stopping), Stopped);
+    EXPECT_LT(difference(pipeline.reconstruct(job, progress).volume, right), 1e-6);
+    EXPECT_EQ(frames->firstFrameReads, 1);
+}
+
+TEST_F(Pipelines, OneSliceReadsFewRowsAndWarnsOfTheirDeadPixels) {
+    scan({32, 64, 24});
+    const Array stored = loadArray(openVolume("scan.mha", progress).values, progress);
+    stored.block().row(7, 31)[12] = 0;
+    const auto frames = std::make_shared<WatchedFrames>(stored);
+    job.setScan({});
+    job.setText("size", "32x32x1");
+    Pipeline once(Pipeline::Use::once);
+    once.provideScan(Array(frames, stored.shape())), pipeline.provideScan(stored);
+    const Array slice = once.reconstruct(job, progress).volume;
+    EXPECT_THAT(progress.warnings(), ElementsAre(HasSubstr("1 dead pixel")));
+    EXPECT_LT(frames->rowsRead, 64 * 24 / 2);
+    EXPECT_LT(difference(slice, pipeline.reconstruct(job, progress).volume), 1e-6);
+}
+
+TEST_F(Pipelines, UnlikelyValuesAreWarnedOfEachTime) {
+    const auto warnings = [&](const Job& other) {
+        Progress own;
+        pipeline.reconstruct(other, own);
+        return own.warnings();
+    };
+    EXPECT_THAT(warnings(job), testing::IsEmpty());
+    for (int time = 0; time < 2; ++time)
+        EXPECT_THAT(warnings(with(job, {{"flat", "100"}})), ElementsAre(HasSubstr("--flat")));
+    EXPECT_THAT(warnings(job.unset("flat").setText("values", "attenuation")), ElementsAre(HasSubstr("--values")));
+    save("scan.mha", integrals), pipeline.forget();
+    EXPECT_THAT(warnings(job), testing::IsEmpty());
+}
+
 TEST_F(Pipelines, FramesAndSinogramsNeedNoGeometry) {
     job.set("source-detector", 1.0).set("bin", 2.0);
     EXPECT_LT(difference(pipeline.frame(job, FrameKind::projection, 5, true, progress), integrals.planes({5, 6})),
@@ -124,122 +128,6 @@ TEST_F(Pipelines, FramesAndSinogramsNeedNoGeometry) {
     EXPECT_LT(difference(sinogram, integrals.rows({3, 4})), 1e-5);
     EXPECT_THAT(refusal([&] { pipeline.frame(job, FrameKind::projection, 48, false, progress); }),
                 HasSubstr("0 to 47"));
-}
-
-TEST_F(Pipelines, ArraysCanStandInForBothFiles) {
-    const Array right = headless(job).volume, volume = Array::zeros(grid.size);
-    job.setScan({});
-    pipeline.provideScan(integrals);
-    pipeline.reconstruct(job.unset("flat").setText("values", "attenuation"), progress, {.volume = volume});
-    EXPECT_LT(difference(volume, right), 1e-4);
-}
-
-TEST_F(Pipelines, StoppedFbpKeepsItsPlanesAndGoesOn) {
-    job = with(job, {{"size", "16x16x200"}, {"voxel-size", "2x2x0.075"}, {"beam", "fan"}, {"tilt", "0"}});
-    const Array right = headless(job).volume;
-    Progress stopping;
-    const Reconstruction part =
-        pipeline.reconstruct(job, stopping, {.partial = [&](const Reconstruction&) { stopping.requestStop(); }});
-    ASSERT_FALSE(part.complete || part.planes.empty() || part.planes.end == 200);
-    EXPECT_LT(difference(part.volume.planes(part.planes), right.planes(part.planes)), 1e-4);
-
-    std::vector<Index> ends;
-    const Reconstruction rest = pipeline.reconstruct(
-        job, progress, {.partial = [&](const Reconstruction& so) { ends.push_back(so.planes.end); }});
-    EXPECT_TRUE(rest.complete);
-    EXPECT_GT(ends.front(), part.planes.end);
-    EXPECT_LT(difference(rest.volume, right), 1e-4);
-    EXPECT_THAT(part.volume.planes({part.planes.end, 200}).values(), testing::Each(0));
-}
-
-TEST_F(Pipelines, StoppedIterationsGoOnToTheSameVolume) {
-    job = with(job, {{"algorithm", "cgls"}, {"iterations", "6"}});
-    const Reconstruction right = headless(job);
-    Progress stopping({.iterated = [&, seen = 0](double) mutable {
-        if (++seen == 2) stopping.requestStop();
-    }});
-    int partials = 0;
-    const Reconstruction part = pipeline.reconstruct(job, stopping, {.partial = [&](const auto&) { ++partials; }});
-    EXPECT_FALSE(part.complete);
-    EXPECT_GE(partials, 1);
-
-    Progress more;
-    EXPECT_TRUE(pipeline.reconstruct(with(job, {{"iterations", "4"}}), more).complete);
-    const Reconstruction all = pipeline.reconstruct(job, more);
-    EXPECT_EQ(more.residuals().size(), 4);
-    EXPECT_THAT(all.residuals, testing::Pointwise(testing::DoubleNear(1e-4), right.residuals));
-    EXPECT_LT(difference(all.volume, right.volume), 1e-5);
-    EXPECT_LT(difference(part.volume, headless(with(job, {{"iterations", "2"}})).volume), 1e-5);
-    EXPECT_EQ(pipeline.reconstruct(with(job, {{"iterations", "3"}}), more).residuals.size(), 3);
-}
-
-TEST_F(Pipelines, EverySolverOptionReachesTheSolver) {
-    const auto changes = [&](const char* algorithm, const Typed& option) {
-        const Job plain = with(job, {{"algorithm", algorithm}, {"iterations", "2"}, {"bin", "2"}, {"view-step", "4"}});
-        return difference(headless(with(plain, option)).volume, headless(plain).volume) > 1e-4;
-    };
-    for (const auto& option : Typed{{"min", "0.01"},
-                                    {"max", "0.01"},
-                                    {"relaxation", "0.5"},
-                                    {"subsets", "3"},
-                                    {"view-order", "sequential"},
-                                    {"view-order", "random"},
-                                    {"start", "fbp"},
-                                    {"tolerance", "0.9"},
-                                    {"detector-supersampling", "2"},
-                                    {"voxel-supersampling", "2"}})
-        EXPECT_TRUE(changes("sart", {option})) << option.first;
-    EXPECT_TRUE(changes("cgls", {{"damping", "20"}}));
-    EXPECT_TRUE(changes("tv", {{"tv-strength", "100"}}));
-}
-
-TEST_F(Pipelines, EveryFilterOptionReachesTheFilter) {
-    const Job plain = with(job, {{"filter", "tukey"}, {"crop-columns", "9:23"}});
-    for (const auto& option :
-         Typed{{"filter", "hann"}, {"filter-cutoff", "0.5"}, {"filter-parameter", "0.1"}, {"edge-padding", "0.5"}})
-        EXPECT_GT(difference(headless(with(plain, {option})).volume, headless(plain).volume), 1e-3) << option.first;
-    writeText("double.txt", "2\n2\n");
-    const Values twice = combined(2, valuesOf(headless(job).volume), 0, Values(grid.size.count()));
-    EXPECT_LT(relativeError(valuesOf(headless(with(job, {{"filter-file", "double.txt"}})).volume), twice), 1e-4);
-}
-
-TEST_F(Pipelines, MasksKeepVoxelsAndHidePixels) {
-    job = with(job, {{"algorithm", "sirt"}, {"iterations", "3"}, {"bin", "2"}, {"skip-views", "0"}});
-    const Shape size{16, 16, 8};
-    Values inside(size.count(), 1), pixels(integrals.shape().count(), 7);
-    inside[1000] = 0, pixels[(5 * 16 + 8) * 32 + 17] = 0;
-    save("inside.mha", arrayOf(inside, size)), save("start.mha", arrayOf(Values(size.count(), 0.25), size));
-    save("pixels.mha", arrayOf(pixels, integrals.shape()));
-    job = with(job, {{"volume-mask", "inside.mha"}, {"start", "start.mha"}, {"projection-mask", "pixels.mha"}});
-    const Array right = headless(job).volume;
-    EXPECT_EQ(right.values()[1000], 0.25f);
-    EXPECT_LT(right.values()[1001], 0.2f);
-
-    const Array frames = loadArray(openVolume("scan.mha", progress).values, progress);
-    frames.block().row(5, 8)[17] = 1;
-    save("scan.mha", frames);
-    EXPECT_LT(difference(headless(job).volume, right), 1e-6);
-    EXPECT_THAT(refusal([&] { headless(with(job, {{"bin", "1"}})); }), HasSubstr("has 16x16x8 voxels"));
-}
-
-TEST_F(Pipelines, AReprojectionIsNearTheMeasuredView) {
-    job.set("view-step", 2.0);
-    const Grid tall = Grid::centred({32, 32, 24}, grid.voxel);
-    const auto [measured, computed] =
-        pipeline.reproject(job, arrayOf(voxelised(phantom, tall), tall.size), tall, 3, progress);
-    EXPECT_LT(difference(measured, integrals.planes({6, 7})), 1e-5);
-    EXPECT_LT(difference(computed, measured), 0.05);
-}
-
-TEST_F(Pipelines, WhatCannotRunIsRefusedBeforeReading) {
-    EXPECT_EQ(pipeline.resolve(with(job, {{"helical-pitch", "20"}})).errors.at(0).option(), "algorithm");
-    const Job huge = with(job, {{"size", "900000x900000x900000"}});
-    const Forecast forecast = pipeline.forecast(huge);
-    EXPECT_GT(forecast.memoryBytes, forecast.availableMemoryBytes);
-    EXPECT_EQ(pipeline.forecast(job).diskBytes, 32 * 32 * 16 * 4);
-    Progress own;
-    EXPECT_THAT(refusal([&] { pipeline.reconstruct(huge, own); }), HasSubstr("--size"));
-    EXPECT_THAT(stagesOf(own), ElementsAre("open"));
 }
 
 }  // namespace

@@ -120,6 +120,7 @@ TEST_F(Resolve, GuessesAreWarnedOf) {
     EXPECT_THAT(coneWith({{"crop-rows", "3:3"}, {"size", "64x64x2"}}).warnings, ElementsAre(HasSubstr("faint")));
     EXPECT_THAT(coneWith({{"size", "30x64x9"}, {"algorithm", "sirt"}}).warnings, ElementsAre(HasSubstr("whole width")));
     EXPECT_TRUE(coneWith({{"size", "30x64x9"}}).warnings.empty());
+    EXPECT_THAT(coneWith({{"volume-center", "32,32,0"}}).warnings, ElementsAre(HasSubstr("outside")));
     EXPECT_NEAR(coneWith({{"angles", "0:0.1"}, {"angle-unit", "rad"}}).circular->angles[10], 57.29578, 1e-5);
 }
 

@@ -1,0 +1,128 @@
+// Reconstructions: their options, stopping and going on.
+#include "pipelines.hpp"
+
+namespace tomodesk {
+namespace {
+
+using namespace reference;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST_F(Pipelines, ArraysCanStandInForBothFiles) {
+    const Array right = headless(job).volume, volume = Array::zeros(grid.size);
+    job.setScan({});
+    pipeline.provideScan(integrals);
+    pipeline.reconstruct(job.unset("flat").setText("values", "attenuation"), progress, {.volume = volume});
+    EXPECT_LT(difference(volume, right), 1e-4);
+}
+
+TEST_F(Pipelines, StoppedFbpKeepsItsPlanesAndGoesOn) {
+    job = with(job, {{"size", "16x16x200"}, {"voxel-size", "2x2x0.075"}, {"beam", "fan"}, {"tilt", "0"}});
+    const Array right = headless(job).volume;
+    Progress stopping;
+    const Reconstruction part =
+        pipeline.reconstruct(job, stopping, {.partial = [&](const Reconstruction&) { stopping.requestStop(); }});
+    ASSERT_FALSE(part.complete || part.planes.empty() || part.planes.end == 200);
+    EXPECT_LT(difference(part.volume.planes(part.planes), right.planes(part.planes)), 1e-4);
+
+    std::vector<Index> ends;
+    const Reconstruction rest = pipeline.reconstruct(
+        job, progress, {.partial = [&](const Reconstruction& so) { ends.push_back(so.planes.end); }});
+    EXPECT_TRUE(rest.complete);
+    EXPECT_GT(ends.front(), part.planes.end);
+    EXPECT_LT(difference(rest.volume, right), 1e-4);
+    EXPECT_THAT(part.volume.planes({part.planes.end, 200}).values(), testing::Each(0));
+}
+
+TEST_F(Pipelines, StoppedIterationsGoOnToTheSameVolume) {
+    job = with(job, {{"algorithm", "cgls"}, {"iterations", "6"}});
+    const Reconstruction right = headless(job);
+    Progress stopping({.iterated = [&, seen = 0](double) mutable {
+        if (++seen == 2) stopping.requestStop();
+    }});
+    int partials = 0;
+    const Reconstruction part = pipeline.reconstruct(job, stopping, {.partial = [&](const auto&) { ++partials; }});
+    EXPECT_FALSE(part.complete);
+    EXPECT_GE(partials, 1);
+
+    Progress more;
+    EXPECT_TRUE(pipeline.reconstruct(with(job, {{"iterations", "4"}}), more).complete);
+    const Reconstruction all = pipeline.reconstruct(job, more);
+    EXPECT_EQ(more.residuals().size(), 4);
+    EXPECT_THAT(all.residuals, testing::Pointwise(testing::DoubleNear(1e-4), right.residuals));
+    EXPECT_LT(difference(all.volume, right.volume), 1e-5);
+    EXPECT_LT(difference(part.volume, headless(with(job, {{"iterations", "2"}})).volume), 1e-5);
+    EXPECT_EQ(pipeline.reconstruct(with(job, {{"iterations", "3"}}), more).residuals.size(), 3);
+}
+
+TEST_F(Pipelines, EverySolverOptionReachesTheSolver) {
+    const auto changes = [&](const char* algorithm, const Typed& option) {
+        const Job plain = with(job, {{"algorithm", algorithm}, {"iterations", "2"}, {"bin", "2"}, {"view-step", "4"}});
+        return difference(headless(with(plain, option)).volume, headless(plain).volume) > 1e-4;
+    };
+    for (const auto& option : Typed{{"min", "0.01"},
+                                    {"max", "0.01"},
+                                    {"relaxation", "0.5"},
+                                    {"subsets", "3"},
+                                    {"view-order", "sequential"},
+                                    {"view-order", "random"},
+                                    {"start", "fbp"},
+                                    {"tolerance", "0.9"},
+                                    {"detector-supersampling", "2"},
+                                    {"voxel-supersampling", "2"}})
+        EXPECT_TRUE(changes("sart", {option})) << option.first;
+    EXPECT_TRUE(changes("cgls", {{"damping", "20"}}));
+    EXPECT_TRUE(changes("tv", {{"tv-strength", "100"}}));
+}
+
+TEST_F(Pipelines, EveryFilterOptionReachesTheFilter) {
+    const Job plain = with(job, {{"filter", "tukey"}, {"crop-columns", "9:23"}});
+    for (const auto& option :
+         Typed{{"filter", "hann"}, {"filter-cutoff", "0.5"}, {"filter-parameter", "0.1"}, {"edge-padding", "0.5"}})
+        EXPECT_GT(difference(headless(with(plain, {option})).volume, headless(plain).volume), 1e-3) << option.first;
+    writeText("double.txt", "2\n2\n");
+    const Values twice = combined(2, valuesOf(headless(job).volume), 0, Values(grid.size.count()));
+    EXPECT_LT(relativeError(valuesOf(headless(with(job, {{"filter-file", "double.txt"}})).volume), twice), 1e-4);
+}
+
+TEST_F(Pipelines, MasksKeepVoxelsAndHidePixels) {
+    job = with(job, {{"algorithm", "sirt"}, {"iterations", "3"}, {"bin", "2"}, {"skip-views", "0"}});
+    const Shape size{16, 16, 8};
+    Values inside(size.count(), 1), pixels(integrals.shape().count(), 7);
+    inside[1000] = 0, pixels[(5 * 16 + 8) * 32 + 17] = 0;
+    save("inside.mha", arrayOf(inside, size)), save("start.mha", arrayOf(Values(size.count(), 0.25), size));
+    save("pixels.mha", arrayOf(pixels, integrals.shape()));
+    job = with(job, {{"volume-mask", "inside.mha"}, {"start", "start.mha"}, {"projection-mask", "pixels.mha"}});
+    const Array right = headless(job).volume;
+    EXPECT_EQ(right.values()[1000], 0.25f);
+    EXPECT_LT(right.values()[1001], 0.2f);
+
+    const Array frames = loadArray(openVolume("scan.mha", progress).values, progress);
+    frames.block().row(5, 8)[17] = 1;
+    save("scan.mha", frames);
+    EXPECT_LT(difference(headless(job).volume, right), 1e-6);
+    EXPECT_THAT(refusal([&] { headless(with(job, {{"bin", "1"}})); }), HasSubstr("has 16x16x8 voxels"));
+}
+
+TEST_F(Pipelines, AReprojectionIsNearTheMeasuredView) {
+    job.set("view-step", 2.0);
+    const Grid tall = Grid::centred({32, 32, 24}, grid.voxel);
+    const auto [measured, computed] =
+        pipeline.reproject(job, arrayOf(voxelised(phantom, tall), tall.size), tall, 3, progress);
+    EXPECT_LT(difference(measured, integrals.planes({6, 7})), 1e-5);
+    EXPECT_LT(difference(computed, measured), 0.05);
+}
+
+TEST_F(Pipelines, WhatCannotRunIsRefusedBeforeReading) {
+    EXPECT_EQ(pipeline.resolve(with(job, {{"helical-pitch", "20"}})).errors.at(0).option(), "algorithm");
+    const Job huge = with(job, {{"size", "900000x900000x900000"}});
+    const Forecast forecast = pipeline.forecast(huge);
+    EXPECT_GT(forecast.memoryBytes, forecast.availableMemoryBytes);
+    EXPECT_EQ(pipeline.forecast(job).diskBytes, 32 * 32 * 16 * 4);
+    Progress own;
+    EXPECT_THAT(refusal([&] { pipeline.reconstruct(huge, own); }), HasSubstr("--size"));
+    EXPECT_THAT(stagesOf(own), ElementsAre("open"));
+}
+
+}  // namespace
+}  // namespace tomodesk
