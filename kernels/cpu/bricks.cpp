@@ -60,18 +60,28 @@ HWY_INLINE void forEachCrossing(const Brick& brick, const SheetLines& lines, con
     }
 }
 
+/// Between planes and rows, in the direction of a pass.
+template <Pass P, int Capacity>
+using RowResampler =
+    std::conditional_t<P == Pass::forward, Resampler<Capacity>, Spreader<Capacity, P == Pass::squared>>;
+
 template <Pass P>
-void crossRising(const Brick& brick, const SheetLines& lines, int rows) {
-    const auto planes = static_cast<int>(brick.planes.size());
-    forEachCrossing(brick, lines, [&](const Sheet& sheet, const Crossing& crossing, float* line) HWY_ATTR {
-        for (Index slice = crossing.slices.begin; slice < crossing.slices.end; ++slice) {
-            const Spacing heights{sheet.height.at(slice) - static_cast<double>(brick.planes.begin),
-                                  sheet.heightPerRow.at(slice)};
-            const auto voxels = crossing.linesAt<P>(slice - crossing.slices.begin);
+void crossRising(const Brick& brick, const SheetLines& lines, Index rows) {
+    RowResampler<P, Brick::largestSide> resampler(brick.planes.size(), rows);
+    forEachCrossing(brick, lines, [&](const Sheet& sheet, const Crossing crossing, float* line) HWY_ATTR {
+        const auto steps = static_cast<int>(crossing.slices.size());
+        for (int step = 0; step < steps; step += doubleLanes) {
+            const Doubles slices = hn::Iota(doubles, 0) + splat(static_cast<double>(crossing.slices.begin + step));
+            const auto at = [&](Trend trend)
+                                HWY_ATTR { return hn::MulAdd(slices, splat(trend.step), splat(trend.start)); };
+            resampler.plan(step, at(sheet.height) - splat(static_cast<double>(brick.planes.begin)),
+                           at(sheet.heightPerRow));
+        }
+        for (int step = 0; step < steps; ++step) {
             if constexpr (P == Pass::forward)
-                addResampled(voxels, planes, heights, line, rows);
+                resampler.add(step, crossing.linesAt<P>(step), line);
             else
-                addSpread<P == Pass::squared>(line, rows, heights, voxels, planes);
+                resampler.add(step, line, crossing.linesAt<P>(step));
         }
     });
 }
@@ -163,7 +173,7 @@ void crossPlanar(const Brick& brick, const SheetLines& lines) {
 
 template <Pass P>
 void cross(const BrickPass& how, const Brick& brick, const SheetLines& lines) {
-    if (how.method == Method::rising) return crossRising<P>(brick, lines, static_cast<int>(how.layout.stack.rows));
+    if (how.method == Method::rising) return crossRising<P>(brick, lines, how.layout.stack.rows);
     if (how.method == Method::planar) return crossPlanar<P>(brick, lines);
     for (Index plane = 0; plane < brick.planes.size(); plane += registerSums * lanes)
         withVectorsFor(brick.planes.size() - plane,
@@ -188,6 +198,7 @@ void exchange(const BrickPass& how, const Block& stack, const SheetLines& lines)
     const Index pitch = linesAreColumns ? lines.pitch : paddedPitch(rows);
     // A line's neighbours may belong to another thread, and resampling touches what lies around it.
     const Scratch spareColumns = Scratch::zeros(Bundle::capacity * pitch), spareLine = Scratch::zeros(planes);
+    RowResampler<P, 1> resampler(planes, rows);
 
     for (Index b = 0; b < std::ssize(lines.bundles); ++b) {
         const Bundle& bundle = lines.bundles[b];
@@ -198,16 +209,19 @@ void exchange(const BrickPass& how, const Block& stack, const SheetLines& lines)
         for (Index k = 0; k < count; ++k) {
             const Sheet& sheet = bundle.sheets()[k];
             float* column = columns + k * pitch;
-            const Spacing heights{sheet.height.start, sheet.heightPerRow.start};
-            if (P == Pass::forward && !linesAreColumns) {
-                std::copy_n(lines.line(b, k), planes, spareLine.data());
-                std::fill_n(column, rows, 0.f);
-                addResampled<1>({{{spareLine.data(), 1}}}, planes, heights, column, rows);
-            }
-            scaleByStepLengths<P>(sheet, column, rows);
-            if (P != Pass::forward && !linesAreColumns) {
+            if (!linesAreColumns) resampler.plan(0, splat(sheet.height.start), splat(sheet.heightPerRow.start));
+            if constexpr (P == Pass::forward) {
+                if (!linesAreColumns) {
+                    std::copy_n(lines.line(b, k), planes, spareLine.data());
+                    std::fill_n(column, rows, 0.f);
+                    resampler.template add<1>(0, {{{spareLine.data(), 1}}}, column);
+                }
+                scaleByStepLengths<P>(sheet, column, rows);
+            } else {
+                scaleByStepLengths<P>(sheet, column, rows);
+                if (linesAreColumns) continue;
                 std::fill_n(spareLine.data(), planes, 0.f);
-                addSpread<P == Pass::squared, 1>(column, rows, heights, {{{spareLine.data(), 1}}}, planes);
+                resampler.template add<1>(0, column, {{{spareLine.data(), 1}}});
                 std::copy_n(spareLine.data(), planes, lines.line(b, k));
             }
         }

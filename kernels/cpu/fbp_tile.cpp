@@ -59,6 +59,35 @@ HWY_NOINLINE void findFootprints(const TileWork& work, const ViewMap& map, Footp
                      static_cast<Index>(hn::ReduceMax(floats, highest)) + 2};
 }
 
+/// Moves each pair of columns onto the detector, and leaves no weight to a column that does not exist.
+void keepColumnsInside(const TileWork& work, Footprints& found) {
+    const Index columns = work.stack.shape().columns;
+    if (Range{0, columns}.contains(found.columns)) return;
+    const Ints last = splat(static_cast<int>(columns - 1));
+    const auto where = [](auto mask, Floats weight)
+                           HWY_ATTR { return hn::IfThenElseZero(hn::RebindMask(floats, mask), weight); };
+    for (int point = 0, points = work.tile.points; point < points; point += lanes) {
+        const Ints column = load(found.column + point), moved = hn::Max(hn::Min(column, last - splat(1)), splat(0));
+        const Floats left = load(found.left + point), right = load(found.right + point);
+        const auto weightOf = [&](Ints pixel) HWY_ATTR {
+            return where(pixel <= last, where(pixel == column, left) + where(pixel == column + splat(1), right));
+        };
+        store(moved, found.column + point);
+        store(weightOf(moved), found.left + point);
+        store(weightOf(moved + splat(1)), found.right + point);
+    }
+}
+
+/// From a column to the second of its pair.
+Index pairStride(const FilteredStack& stack) {
+    return stack.shape().columns > 1 ? stack.pitch() : 0;
+}
+
+/// Plane k of a tile falls on row start + k * step.
+struct Spacing {
+    double start, step;
+};
+
 /// The rows under a tile's planes, for a view in which each slice meets one row.
 Spacing rowsOfPlanes(const ViewMap& map, const VoxelTile& tile) {
     const auto z = static_cast<float>(tile.planes.begin);
@@ -103,33 +132,17 @@ void addRowToSlice(const TileWork& work, const Footprints& found, const float* l
     }
 }
 
-/// The square of pixels around each point. At the detector's edge it is moved inside, and its weights with it.
+/// The square of pixels around each point. A row that does not exist has no weight.
 struct Squares {
     int offset[VoxelTile::capacity];
     float upper[VoxelTile::capacity], lower[VoxelTile::capacity];
 };
 
-/// Changes the weights of the columns in `found` to those of the square.
-void findSquares(const TileWork& work, Footprints& found, Squares& squares) {
+void findSquares(const TileWork& work, const Footprints& found, Squares& squares) {
     const Shape shape = work.stack.shape();
     const Floats rows = splat(static_cast<float>(shape.rows));
     const Ints pitch = splat(static_cast<int>(work.stack.pitch()));
     const int points = work.tile.points;
-    if (!Range{0, shape.columns}.contains(found.columns)) {
-        const Ints last = splat(static_cast<int>(shape.columns - 1));
-        for (int point = 0; point < points; point += lanes) {
-            const Ints column = load(found.column + point), moved = hn::Max(hn::Min(column, last - splat(1)), splat(0));
-            const Floats left = load(found.left + point), right = load(found.right + point);
-            const auto weightOf = [&](Ints pixel) HWY_ATTR {
-                const auto where = [](auto mask, Floats weight)
-                                       HWY_ATTR { return hn::IfThenElseZero(hn::RebindMask(floats, mask), weight); };
-                return where(pixel <= last, where(pixel == column, left) + where(pixel == column + splat(1), right));
-            };
-            store(moved, found.column + point);
-            store(weightOf(moved), found.left + point);
-            store(weightOf(moved + splat(1)), found.right + point);
-        }
-    }
     for (int point = 0; point < points; point += lanes) {
         const Floats row = hn::Clamp(load(found.row + point), splat(-1.f), rows), whole = hn::Floor(row);
         store(load(found.column + point) * pitch + toInts(whole), squares.offset + point);
@@ -141,7 +154,7 @@ void findSquares(const TileWork& work, Footprints& found, Squares& squares) {
 
 void addSquaresToSlice(const TileWork& work, Index view, const Footprints& found, const Squares& squares) {
     const float* left = work.stack.column(view, 0);
-    const float* right = work.stack.column(view, lesser<Index>(1, work.stack.shape().columns - 1));
+    const float* right = left + pairStride(work.stack);
     // The next view is usually close to this one.
     const Index toNext = work.stack.column(lesser(view + 1, std::ssize(work.maps) - 1), 0) - left;
     float* sums = work.sums;
@@ -168,6 +181,7 @@ void backprojectSlice(const TileWork& work) {
             addRowToSlice(work, found, line.data());
         } else {
             findFootprints<true>(work, map, found);
+            keepColumnsInside(work, found);
             findSquares(work, found, squares);
             addSquaresToSlice(work, view, found, squares);
         }
@@ -175,22 +189,23 @@ void backprojectSlice(const TileWork& work) {
 }
 
 void backprojectLines(const TileWork& work) {
-    const Shape shape = work.stack.shape();
-    const int planes = static_cast<int>(work.tile.planes.size());
+    const int points = work.tile.points;
+    const Index pitch = work.stack.pitch(), toRight = pairStride(work.stack), sumPitch = work.pitch;
+    float* sums = work.sums;
     Footprints found;
+    Resampler<VoxelTile::capacity> resampler(work.stack.shape().rows, work.tile.planes.size());
     for (Index view = 0; view < std::ssize(work.maps); ++view) {
         work.progress.checkpoint();
         findFootprints<true>(work, work.maps[view], found);
-        for (int point = 0; point < work.tile.points; ++point) {
-            const Index left = found.column[point];
-            if (left >= shape.columns || (left < 0 && found.right[point] == 0)) continue;
-            const auto source = [&](Index column, float weight) HWY_ATTR {
-                const Index nearest = clamped<Index>(column, 0, shape.columns - 1);
-                return WeightedLine<const float>{work.stack.column(view, nearest), nearest == column ? weight : 0};
-            };
-            addResampled<2>({source(left, found.left[point]), source(left + 1, found.right[point])}, shape.rows,
-                            {found.row[point], found.rowStep[point]}, work.sums + work.tile.place[point] * work.pitch,
-                            planes);
+        keepColumnsInside(work, found);
+        for (int point = 0; point < points; point += doubleLanes)
+            resampler.plan(point, loadWidened(found.row + point), loadWidened(found.rowStep + point));
+        const float* image = work.stack.column(view, 0);
+        for (int point = 0; point < points; ++point) {
+            if (found.left[point] + found.right[point] <= 0) continue;
+            const float* left = image + found.column[point] * pitch;
+            resampler.add<2>(point, {{{left, found.left[point]}, {left + toRight, found.right[point]}}},
+                             sums + work.tile.place[point] * sumPitch);
         }
     }
 }
@@ -201,14 +216,8 @@ struct StagedView {
     Scratch lines;
 };
 
-/// Interpolates a column for `depth` planes, a whole number of vectors.
-void stageColumn(const float* column, Index rows, Spacing spacing, float* line, int planes, int depth) {
-    const double last = spacing.start + (planes - 1) * spacing.step;
-    const bool inside = lesser(spacing.start, last) >= -1 && greater(spacing.start, last) <= static_cast<double>(rows);
-    if (std::abs(spacing.step) != 1 || !inside) {
-        std::fill_n(line, depth, 0.f);
-        return addResampled<1>({{{column, 1}}}, rows, spacing, line, planes);
-    }
+/// Interpolates a column for `depth` planes, a whole number of vectors, that lie one row apart.
+void shiftColumn(const float* column, Spacing spacing, float* line, int depth) {
     const double whole = std::floor(spacing.start);
     const Floats fraction = splat(static_cast<float>(spacing.start - whole));
     for (int plane = 0; plane < depth; plane += lanes) {
@@ -223,18 +232,26 @@ void stageView(const TileWork& work, Index view, int depth, StagedView& staged) 
     const Range columns = staged.found.columns, measured = measuredPart(columns, work.stack);
     if (staged.lines.size() < columns.size() * depth) staged.lines = Scratch::zeros(2 * columns.size() * depth);
     const Spacing rows = rowsOfPlanes(work.maps[view], work.tile);
-    const auto firstRow = static_cast<Index>(
-        clamped<double>(lesser(rows.start, rows.start + depth * rows.step), 0, work.stack.shape().rows));
+    const Index planes = work.tile.planes.size(), rowCount = work.stack.shape().rows;
+    const double lastRow = rows.start + static_cast<double>(planes - 1) * rows.step;
+    const double low = lesser(rows.start, lastRow), high = greater(rows.start, lastRow);
+    const bool shifted = std::abs(rows.step) == 1 && low >= -1 && high <= static_cast<double>(rowCount);
+    Resampler<1> resampler(rowCount, planes);
+    resampler.plan(0, splat(rows.start), splat(rows.step));
+    // The next view is usually close to this one.
+    const Index next = lesser(view + 1, std::ssize(work.maps) - 1);
+    const auto firstRow = static_cast<Index>(clamped<double>(low, 0, rowCount));
+
     for (Index column = columns.begin; column < columns.end; ++column) {
-        // The next view is usually close to this one.
-        if (view + 1 < std::ssize(work.maps) && measured.contains({column, column + 1}))
-            prefetch(work.stack.column(view + 1, column) + firstRow, depth);
         float* line = staged.lines.data() + (column - columns.begin) * depth;
-        if (measured.contains({column, column + 1}))
-            stageColumn(work.stack.column(view, column), work.stack.shape().rows, rows, line,
-                        static_cast<int>(work.tile.planes.size()), depth);
+        const bool exists = measured.contains({column, column + 1});
+        if (!exists || !shifted) std::fill_n(line, depth, 0.f);
+        if (!exists) continue;
+        prefetch(work.stack.column(next, column) + firstRow, depth);
+        if (shifted)
+            shiftColumn(work.stack.column(view, column), rows, line, depth);
         else
-            std::fill_n(line, depth, 0.f);
+            resampler.add<1>(0, {{{work.stack.column(view, column), 1}}}, line);
     }
 }
 

@@ -20,9 +20,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::CappedTag<float, widestVector> floats;
 constexpr hn::CappedTag<int, widestVector> ints;
+constexpr hn::Repartition<double, decltype(floats)> doubles;
+using Doubles = hn::Vec<decltype(doubles)>;
 using Floats = hn::Vec<decltype(floats)>;
 using Ints = hn::Vec<decltype(ints)>;
-constexpr int lanes = static_cast<int>(hn::MaxLanes(floats));
+constexpr int lanes = static_cast<int>(hn::MaxLanes(floats)), doubleLanes = lanes / 2;
 
 HWY_INLINE Floats splat(float value) {
     return hn::Set(floats, value);
@@ -30,6 +32,14 @@ HWY_INLINE Floats splat(float value) {
 
 HWY_INLINE Ints splat(int value) {
     return hn::Set(ints, value);
+}
+
+HWY_INLINE Doubles splat(double value) {
+    return hn::Set(doubles, value);
+}
+
+HWY_INLINE Doubles loadWidened(const float* from) {
+    return hn::PromoteTo(doubles, hn::LoadU(hn::Half<decltype(floats)>(), from));
 }
 
 HWY_INLINE Floats load(const float* from) {
@@ -71,15 +81,14 @@ HWY_INLINE Floats permute(Floats values, Ints indices) {
 }
 
 /// 1 in the first `count` lanes, else 0.
-HWY_INLINE Floats firstLanes(int count) {
-    return hn::IfThenElseZero(hn::RebindMask(floats, hn::Iota(ints, 0) < splat(count)), splat(1.f));
+HWY_INLINE Floats firstLanes(Index count) {
+    return hn::IfThenElseZero(hn::RebindMask(floats, hn::Iota(ints, 0) < splat(static_cast<int>(count))), splat(1.f));
 }
 
 /// The pairs of floats at every second of `offsets`.
 template <int Pair = lanes / 2 - 1>
 HWY_INLINE Floats loadPairs(const float* values, const int* offsets) {
     // A load that fills all lanes and a blend are cheaper than moving the pair to its place.
-    const hn::Repartition<double, decltype(floats)> doubles;
     double bits;
     hwy::CopyBytes<sizeof(bits)>(values + offsets[2 * Pair], &bits);
     const Floats pair = hn::BitCast(floats, hn::Set(doubles, bits));

@@ -1,4 +1,4 @@
-// Linear interpolation of a line at evenly spaced positions, and its transpose, with permutes in place of gathers.
+// Linear interpolation of lines at evenly spaced positions, and its transpose.
 #if defined(TOMODESK_CPU_RESAMPLING_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TOMODESK_CPU_RESAMPLING_INL
 #undef TOMODESK_CPU_RESAMPLING_INL
@@ -7,17 +7,11 @@
 #endif
 
 #include <array>
-#include <utility>
 
-#include "kernels/cpu/lanes-inl.hpp"
+#include "kernels/cpu/walks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tomodesk::cpu::HWY_NAMESPACE {
-
-/// Element k of one line lies at start + k * step on another.
-struct Spacing {
-    double start, step;
-};
 
 template <class Float>
 struct WeightedLine {
@@ -25,151 +19,144 @@ struct WeightedLine {
     float weight;
 };
 
-/// Goes through the elements of a line in groups, each as large as it can be while the positions of its elements
-/// fall within one vector of the other line: the window. Positions are in fixed point, so that the
-/// scalar that places the window and the vector that indexes it agree exactly.
-class Walk {
-public:
-    static constexpr int fractionBits = 23, fractionMask = (1 << fractionBits) - 1;
-    static constexpr float unit = 1 << fractionBits;
+HWY_INLINE Doubles inverseOf(Doubles step) {
+    return splat(1.0) / hn::IfThenElse(step == splat(0.0), splat(1e-30), step);
+}
 
-    /// Over those of `count` elements whose positions lie between `bounds`. `inverse` is 1 / spacing.step, and
-    /// `span` the largest index into a window.
-    HWY_INLINE Walk(Spacing spacing, double inverse, std::pair<double, double> bounds, int count, int span) {
-        const auto [low, high] = bounds;
-        const double toLow = (low - spacing.start) * inverse + 1, toHigh = (high - spacing.start) * inverse + 1;
-        first = static_cast<int>(clamped<double>(lesser(toLow, toHigh), 0, count));
-        end = static_cast<int>(clamped<double>(greater(toLow, toHigh), 0, count));
-        group = static_cast<int>(lesser<double>(span * std::abs(inverse) + 1, lanes));
-        const int lowestLane = spacing.step < 0 ? group - 1 : 0;
-        position_ = static_cast<Index>((spacing.start + (first + lowestLane) * spacing.step) * unit);
-        advance_ = static_cast<Index>(group * spacing.step * unit);
-        const Floats offsets =
-            toFloats(hn::Iota(ints, 0) - splat(lowestLane)) * splat(static_cast<float>(spacing.step));
-        offsets_ = toInts(hn::Clamp(offsets, splat(0.f), splat(static_cast<float>(span))) * splat(unit));
-        fractions_ = splat(static_cast<int>(position_ & fractionMask));
-        advances_ = splat(static_cast<int>(advance_ & fractionMask));
+/// Interpolates sources of `size` values at the positions of `count` elements. It holds `Capacity` plans.
+template <int Capacity>
+class Resampler {
+public:
+    Resampler(Index size, Index count) : size_(static_cast<double>(size)), count_(static_cast<int>(count)) {}
+
+    /// Makes a vector of plans from `line` on, in which element k lies at start + k * step.
+    HWY_INLINE void plan(int line, Doubles start, Doubles step) {
+        walks_.plan(line, {start, step, inverseOf(step), splat(-1.0), splat(size_)}, count_);
     }
 
-    HWY_INLINE Index window() const { return position_ >> fractionBits; }
-    HWY_INLINE Ints indices() const { return hn::ShiftRight<fractionBits>(fractions_ + offsets_); }
-    /// In `unit`s.
-    HWY_INLINE Floats fractions() const { return toFloats((fractions_ + offsets_) & splat(fractionMask)); }
-    HWY_INLINE void advance() { position_ += advance_, fractions_ = (fractions_ + advances_) & splat(fractionMask); }
+    /// Adds the sum of the interpolated `sources`, which have a zero at each end, to `sums`.
+    /// All lines need a vector of finite values on both sides.
+    template <std::size_t Sources>
+    HWY_INLINE void add(int line, std::array<WeightedLine<const float>, Sources> sources, float* sums) const {
+        if (walks_.empty(line)) return;
+        Walk walk = walks_[line];
+        const auto added = [&](Floats sum, Floats used) HWY_ATTR {
+            Floats window = load(sources[0].values + walk.window()) * splat(sources[0].weight);
+            if constexpr (Sources == 2)
+                window = hn::MulAdd(load(sources[1].values + walk.window()), splat(sources[1].weight), window);
+            const Floats upper = walk.fractions() * (used * splat(1 / Walk::unit));
+            sum = hn::MulAdd(permute(window, walk.indices()), used - upper, sum);
+            return hn::MulAdd(permute(window, walk.indices() + splat(1)), upper, sum);
+        };
 
-    int first, end, group;
+        // Groups overlap in memory. Loading the next before storing this one keeps the load from waiting.
+        const Floats whole = firstLanes(walk.group);
+        float* at = sums + walk.first;
+        Floats sum = load(at);
+        for (const float* last = sums + walk.end - walk.group; at < last; at += walk.group, walk.advance()) {
+            const Floats next = load(at + walk.group);
+            store(added(sum, whole), at);
+            sum = next;
+        }
+        store(added(sum, firstLanes(sums + walk.end - at)), at);
+    }
 
 private:
-    Index position_, advance_;
-    Ints offsets_, fractions_, advances_;
+    double size_;
+    int count_;
+    Walks<Capacity, lanes - 2> walks_;
 };
 
-/// Adds the sum of `sources`, interpolated at the positions of `count` elements, to those elements of `sums`.
-/// The sources have `size` values and a zero at each end. All lines need a vector of finite values around them.
-template <std::size_t Sources>
-HWY_INLINE void addResampled(std::array<WeightedLine<const float>, Sources> sources, Index size, Spacing spacing,
-                             float* sums, int count) {
-    Walk walk(spacing, spacing.step == 0 ? 1e30 : 1 / spacing.step, {-1, size}, count, lanes - 2);
-    if (walk.first >= walk.end) return;
-    const auto window = [&](Index at) HWY_ATTR {
-        Floats values = load(sources[0].values + at) * splat(sources[0].weight);
-        if constexpr (Sources == 2) values = hn::MulAdd(load(sources[1].values + at), splat(sources[1].weight), values);
-        return values;
-    };
-    const auto added = [&](Floats sum, Floats used) HWY_ATTR {
-        const Floats upper = walk.fractions() * (used * splat(1 / Walk::unit));
-        const Floats values = window(walk.window());
-        sum = hn::MulAdd(permute(values, walk.indices()), used - upper, sum);
-        return hn::MulAdd(permute(values, walk.indices() + splat(1)), upper, sum);
-    };
+/// The transpose of a Resampler. With `Squared`, the weights of the interpolation are.
+template <int Capacity, bool Squared>
+class Spreader {
+public:
+    Spreader(Index size, Index count) : size_(static_cast<int>(size)), count_(static_cast<int>(count)) {}
 
-    // Groups overlap in memory. Loading the next before storing this one keeps the load from waiting for the store.
-    const Floats whole = firstLanes(walk.group);
-    float* at = sums + walk.first;
-    Floats sum = load(at);
-    for (const float* last = sums + walk.end - walk.group; at < last; at += walk.group, walk.advance()) {
-        const Floats next = load(at + walk.group);
-        store(added(sum, whole), at);
-        sum = next;
+    HWY_INLINE void plan(int line, Doubles start, Doubles step) {
+        // Each element of a target gathers the values within its reach. The walk follows the near end of that.
+        const Doubles inverse = inverseOf(step), reach = hn::Abs(inverse);
+        walks_.plan(line,
+                    {hn::NegMulSub(start, inverse, reach), inverse, step, reach * splat(-2.0), splat(count_ - 1.0)},
+                    size_);
+        hn::StoreU(start, doubles, start_ + line), hn::StoreU(step, doubles, step_ + line);
     }
-    store(added(sum, firstLanes(static_cast<int>(sums + walk.end - at))), at);
-}
 
-/// addSpread for values that lie far enough apart. Each element gathers the `taps` values within its reach.
-template <bool Squared, std::size_t Targets, class Count>
-HWY_INLINE void gatherSpread(const float* values, Walk walk, float step, Count taps,
-                             const std::array<WeightedLine<float>, Targets>& targets) {
-    const Floats steps = splat(step), perFraction = splat(step / Walk::unit);
-    const auto gathered = [&]() HWY_ATTR {
-        const float* window = values + walk.window() + 1;
-        const int count = taps;
-        // The weight rises from the near end of the reach, and falls to the far end.
-        Floats rising = hn::NegMulAdd(walk.fractions(), perFraction, steps), sum = splat(0.f);
-        HWY_UNROLL(4)
-        for (int tap = 0; tap < count; ++tap, rising += steps) {
-            Floats weight = hn::Min(rising, splat(2.f) - rising);
-            if (tap + 1 == count) weight = hn::Max(weight, splat(0.f));
-            sum = hn::MulAdd(permute(load(window + tap), walk.indices()), Squared ? weight * weight : weight, sum);
-        }
-        return sum;
-    };
-
-    // As in addResampled, the next group is loaded before this one is stored.
-    Floats sums[Targets], weights[Targets];
-    Index at = walk.first;
-    HWY_UNROLL(2)
-    for (std::size_t t = 0; t < Targets; ++t)
-        sums[t] = load(targets[t].values + at), weights[t] = firstLanes(walk.group) * splat(targets[t].weight);
-    for (; at + walk.group < walk.end; at += walk.group, walk.advance()) {
-        const Floats share = gathered();
-        HWY_UNROLL(2)
-        for (std::size_t t = 0; t < Targets; ++t) {
-            const Floats sum = hn::MulAdd(share, weights[t], sums[t]);
-            sums[t] = load(targets[t].values + at + walk.group);
-            store(sum, targets[t].values + at);
-        }
+    /// Spreads `values`, which have `widestVector` zeros at each end, over the targets.
+    template <std::size_t Targets>
+    HWY_INLINE void add(int line, const float* values, std::array<WeightedLine<float>, Targets> targets) const {
+        const auto step = static_cast<float>(std::abs(step_[line]));
+        // Below this, so many values share an element that a window would serve only one or two.
+        if (step < 0.2f) return scatter(start_[line], step_[line], values, targets);
+        if (walks_.empty(line)) return;
+        if (step >= 1 && step < 2)
+            gather(walks_[line], step, std::integral_constant<int, 2>{}, values, targets);
+        else if (step < 1 && 3 * step >= 2)
+            gather(walks_[line], step, std::integral_constant<int, 3>{}, values, targets);
+        else
+            gather(walks_[line], step, static_cast<int>(std::ceil(2 / step)), values, targets);
     }
-    const Floats share = gathered() * firstLanes(walk.end - static_cast<int>(at));
-    HWY_UNROLL(2)
-    for (std::size_t t = 0; t < Targets; ++t) store(hn::MulAdd(share, weights[t], sums[t]), targets[t].values + at);
-}
 
-/// The transpose of addResampled: spreads `count` values, which have a vector of zeros at each end, over lines of
-/// `size` elements. With `Squared`, the interpolation weights are.
-template <bool Squared, std::size_t Targets>
-HWY_INLINE void addSpread(const float* values, int count, Spacing spacing,
-                          std::array<WeightedLine<float>, Targets> targets, int size) {
-    const double step = std::abs(spacing.step);
-    if (step < 0.2) {
-        // So many values share an element that a window would serve only one or two.
-        for (int k = 0; k < count; ++k) {
-            const double position = spacing.start + k * spacing.step;
-            if (!(position > -1 && position < size)) continue;
+private:
+    template <std::size_t Targets>
+    void scatter(double start, double step, const float* values,
+                 std::array<WeightedLine<float>, Targets> targets) const {
+        for (int k = 0; k < count_; ++k) {
+            const double position = start + k * step;
+            if (!(position > -1 && position < size_)) continue;
             const int below = static_cast<int>(position + 1) - 1;
-            for (int element = greater(below, 0); element <= lesser(below + 1, size - 1); ++element) {
+            for (int element = greater(below, 0); element <= lesser(below + 1, size_ - 1); ++element) {
                 const auto weight = static_cast<float>(1 - std::abs(position - element));
                 for (const auto& target : targets)
                     target.values[element] += target.weight * (Squared ? weight * weight : weight) * values[k];
             }
         }
-        return;
     }
 
-    // The walk follows the near end of each element's reach.
-    const double inverse = 1 / spacing.step, reach = std::abs(inverse);
-    const Walk walk({-spacing.start * inverse - reach, inverse}, spacing.step, {-2 * reach, count - 1.0}, size,
-                    lanes - 1);
-    if (walk.first >= walk.end) return;
-    const int taps = static_cast<int>(2 * reach - 1e-6) + 1;
-    const auto gather = [&](auto known)
-                            HWY_ATTR { gatherSpread<Squared>(values, walk, static_cast<float>(step), known, targets); };
-    if (taps == 2)
-        gather(std::integral_constant<int, 2>{});
-    else if (taps == 3)
-        gather(std::integral_constant<int, 3>{});
-    else
-        gather(taps);
-}
+    template <class Count, std::size_t Targets>
+    static HWY_INLINE void gather(Walk walk, float step, Count tapCount, const float* values,
+                                  const std::array<WeightedLine<float>, Targets>& targets) {
+        const Floats steps = splat(step), perFraction = splat(step / Walk::unit);
+        const auto gathered = [&]() HWY_ATTR {
+            const float* window = values + walk.window() + 1;
+            const int taps = tapCount;
+            // The weight rises from the near end of the reach, and falls to the far end.
+            Floats rising = hn::NegMulAdd(walk.fractions(), perFraction, steps), sum = splat(0.f);
+            HWY_UNROLL(4)
+            for (int tap = 0; tap < taps; ++tap, rising += steps) {
+                Floats weight = hn::Min(rising, splat(2.f) - rising);
+                if (tap + 1 == taps) weight = hn::Max(weight, splat(0.f));
+                sum = hn::MulAdd(permute(load(window + tap), walk.indices()), Squared ? weight * weight : weight, sum);
+            }
+            return sum;
+        };
+
+        // As in a Resampler, the next group is loaded before this one is stored.
+        Floats sums[Targets], weights[Targets];
+        Index at = walk.first;
+        HWY_UNROLL(2)
+        for (std::size_t t = 0; t < Targets; ++t)
+            sums[t] = load(targets[t].values + at), weights[t] = firstLanes(walk.group) * splat(targets[t].weight);
+        for (; at + walk.group < walk.end; at += walk.group, walk.advance()) {
+            const Floats share = gathered();
+            HWY_UNROLL(2)
+            for (std::size_t t = 0; t < Targets; ++t) {
+                const Floats sum = hn::MulAdd(share, weights[t], sums[t]);
+                sums[t] = load(targets[t].values + at + walk.group);
+                store(sum, targets[t].values + at);
+            }
+        }
+        const Floats share = gathered() * firstLanes(walk.end - at);
+        HWY_UNROLL(2)
+        for (std::size_t t = 0; t < Targets; ++t) store(hn::MulAdd(share, weights[t], sums[t]), targets[t].values + at);
+    }
+
+    using Plans = Walks<Capacity, lanes - 1>;
+
+    int size_, count_;
+    Plans walks_;
+    double start_[Plans::room], step_[Plans::room];
+};
 
 }  // namespace tomodesk::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -129,7 +129,7 @@ class FilteredBackprojection : public testing::TestWithParam<Beam> {};
 TEST_P(FilteredBackprojection, EqualsAPlainLoopForAnyRatioOfVoxelToPixel) {
     Random random(1);
     for (const double voxel : {0.11, 0.5, 0.93, 1.0, 1.17, 2.0, 3.3, 9.0}) {
-        for (const Index planes : {1, 2, 5, 27}) {
+        for (const Index planes : {1, 2, 7, 27}) {
             SCOPED_TRACE(testing::Message() << "voxel " << voxel << ", planes " << planes);
             const Geometry geometry = random.scan(GetParam(), {41, random.whole(8, 35), 11}).geometry();
             const double across = lesser(voxel, 2.5);
