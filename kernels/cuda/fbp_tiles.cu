@@ -53,7 +53,7 @@ struct Line {
 };
 
 __device__ Line lineAt(const LineMap& map, float x, float y, float z) {
-    const float scale = __frcp_rn(fmaf(map.depthX, x, fmaf(map.depthY, y, map.depth)));
+    const float scale = reciprocal(fmaf(map.depthX, x, fmaf(map.depthY, y, map.depth)));
     const float row = fmaf(map.rowX, x, fmaf(map.rowY, y, fmaf(map.rowZ, z, map.row)));
     return {fmaf(map.columnX, x, fmaf(map.columnY, y, map.column)) * scale,
             fmaf(row, scale, fmaf(map.shiftZ, z, map.shift)), fmaf(map.rowZ, scale, map.shiftZ), scale};
@@ -117,7 +117,7 @@ struct FastSampler {
     __device__ static void add(Sums& sums, Line line, unsigned tile, const Tiling& tiling) {
         // left * wl + right * wr is (left + right * ratio) * wl, which lets wl share a product with the row's weight.
         const float left = floorf(line.column), leftShare = fmaxf(1 - (line.column - left), 0x1p-10f);
-        const half2 ratio = __float2half2_rn(__fdividef(1 - leftShare, leftShare));
+        const half2 ratio = __float2half2_rn((1 - leftShare) * reciprocal(leftShare));
         const float weight = leftShare * line.scale * line.scale * tiling.weightGain;
         // Eleven bits of the row's fraction f, read as a half, are f / 8192. These turn it into wl * (1, f - 1/2).
         const half2 slope = __floats2half2_rn(0, 8192 * weight), offset = __floats2half2_rn(weight, -0.5f * weight);

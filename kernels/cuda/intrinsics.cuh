@@ -6,6 +6,13 @@
 
 namespace tomodesk::cuda {
 
+/// To one unit in the last place, in one instruction.
+__device__ inline float reciprocal(float value) {
+    float result;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+    return result;
+}
+
 __device__ inline char* dynamicShared() {
     extern __shared__ __align__(16) char memory[];
     return memory;

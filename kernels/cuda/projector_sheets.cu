@@ -1,6 +1,7 @@
 // The projector for an upright detector. The lanes of a warp run along z, over data that are stored with z fastest, so
 // each load reads neighbouring floats and all else about a sheet of rays is worked out once for the warp.
 #include "engine/core/range.hpp"
+#include "kernels/cuda/intrinsics.cuh"
 #include "kernels/cuda/projector.hpp"
 #include "kernels/cuda/reorder.cuh"
 #include "kernels/cuda/sheet.cuh"
@@ -34,7 +35,7 @@ struct ColumnBuffer {
 class Walk {
 public:
     __device__ Walk(float first, float step, int length) : span_(length + 2 * padding - 3) {
-        const float perUnit = __frcp_rn(span_);
+        const float perUnit = 1 / span_;
         first_ = (first + (padding - 1)) * perUnit, step_ = step * perUnit;
     }
 
@@ -201,7 +202,7 @@ __device__ int2 columnsCrossing(const Sheet* sheets, int2 columns, float slice, 
 /// What the rows of one detector column give to voxels that lie `step` rows apart: the transpose of interpolating in z.
 template <int Depth>
 __device__ void gatherRows(const float* __restrict__ column, int rows, float row, float step, float (&values)[Depth]) {
-    const float sharpness = __frcp_rn(fabsf(step));
+    const float sharpness = reciprocal(fabsf(step));
     const Walk walk(row, 32 * step, rows);
     const float* __restrict__ shifted = column - Walk::firstIndex;
     float f;

@@ -1,0 +1,89 @@
+#include "spot_checks.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <random>
+
+#include "tests/reference/fbp.hpp"
+#include "tests/reference/lines.hpp"
+#include "tests/reference/projector.hpp"
+
+namespace tomodesk::bench {
+namespace {
+
+using reference::Values;
+using Place = Vector3<Index>;
+
+std::vector<Place> placesIn(Shape shape) {
+    constexpr int samples = 64;
+    std::mt19937_64 random(1);
+    const auto below = [&](Index count) { return std::uniform_int_distribution<Index>(0, count - 1)(random); };
+    std::vector<Place> places(samples);
+    for (Place& place : places) place = {below(shape.columns), below(shape.rows), below(shape.planes)};
+    return places;
+}
+
+float valueAt(const Array& array, Place place) {
+    return array.block().row(place.z, place.y)[place.x];
+}
+
+double errorOf(const Array& array, const std::vector<Place>& places, const Values& right) {
+    Values found;
+    for (const Place place : places) found.push_back(valueAt(array, place));
+    return reference::relativeError(found, right);
+}
+
+template <class Truth>
+double errorAgainst(const Array& array, Truth truth) {
+    const auto places = placesIn(array.shape());
+    Values right(places.size());
+    tbb::parallel_for(std::size_t{0}, places.size(), [&](std::size_t k) { right[k] = truth(places[k]); });
+    return errorOf(array, places, right);
+}
+
+/// One row of the matrix.
+std::vector<reference::Matrix::Entry> weightsOf(const Geometry& geometry, Place pixel, const Grid& grid) {
+    View view = geometry.views[pixel.z];
+    view.middle = geometry.pixelPosition(view, pixel.x, pixel.y);
+    return reference::josephMatrix({geometry.beam, DetectorShape::flat, 1, 1, {view}}, grid).rows[0];
+}
+
+}  // namespace
+
+double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume) {
+    const auto places = placesIn(grid.size);
+    std::vector<Vec3> points;
+    points.reserve(places.size());
+    for (const Place place : places) points.push_back(grid.position(place.as<double>()));
+    Progress unheard;
+    const FbpPlan plan = planFbp(geometry, {}, unheard);
+    return errorOf(volume, places, reference::filteredBackprojectionAt(geometry, plan, stack.block().data, points));
+}
+
+double projectionError(const Geometry& geometry, const Grid& grid, const Array& volume, const Array& stack) {
+    return errorAgainst(stack, [&](Place pixel) {
+        double sum = 0;
+        for (const auto [voxel, weight] : weightsOf(geometry, pixel, grid)) sum += weight * volume.block().data[voxel];
+        return sum;
+    });
+}
+
+double backprojectionError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume) {
+    constexpr Index reach = 3;  // pixels; enough while a voxel is no larger than a pixel at the axis
+    return errorAgainst(volume, [&](Place place) {
+        const Grid voxel{{1, 1, 1}, grid.voxel, grid.position(place.as<double>())};
+        double sum = 0;
+        for (Index view = 0; view < geometry.viewCount(); ++view) {
+            const auto shadow = reference::shadowOf(geometry, geometry.views[view], voxel.origin);
+            const Index column = std::llround(shadow.column), row = std::llround(shadow.row);
+            for (Index r = greater<Index>(row - reach, 0); r <= lesser(row + reach, geometry.rows - 1); ++r)
+                for (Index c = greater<Index>(column - reach, 0); c <= lesser(column + reach, geometry.columns - 1);
+                     ++c)
+                    for (const auto entry : weightsOf(geometry, {c, r, view}, voxel))
+                        sum += entry.value * valueAt(stack, {c, r, view});
+        }
+        return sum;
+    });
+}
+
+}  // namespace tomodesk::bench

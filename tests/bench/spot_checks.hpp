@@ -1,0 +1,14 @@
+// Relative L2 errors of sampled outputs against float64. All arrays are dense and in host memory.
+#pragma once
+
+#include "engine/core/array.hpp"
+#include "engine/geometry/geometry.hpp"
+#include "engine/geometry/grid.hpp"
+
+namespace tomodesk::bench {
+
+double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume);
+double projectionError(const Geometry& geometry, const Grid& grid, const Array& volume, const Array& stack);
+double backprojectionError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume);
+
+}  // namespace tomodesk::bench

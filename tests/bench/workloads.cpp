@@ -1,0 +1,178 @@
+#include "workloads.hpp"
+
+#include <fmt/format.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+
+#include "engine/core/errors.hpp"
+#include "engine/job/engine_settings.hpp"
+#include "engine/job/pipeline.hpp"
+#include "engine/operator/operator.hpp"
+#include "spot_checks.hpp"
+
+namespace tomodesk::bench {
+namespace {
+
+/// White noise about zero, the hardest input for interpolation.
+Array noise(Index size) {
+    Array cube = Array::allocate({size, size, size});
+    tbb::parallel_for(Index{0}, size, [&](Index plane) {
+        std::seed_seq seed{plane};
+        std::minstd_rand random(seed);
+        std::generate_n(cube.block().row(plane, 0), size * size, [&] { return random() * 0x1p-30f - 1; });
+    });
+    return cube;
+}
+
+double medianSeconds(int repeats, const std::function<void()>& work) {
+    work();
+    std::vector<double> times;
+    for (int k = 0; k < repeats; ++k) {
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+}
+
+/// A scan of noise in a pipeline, as a user's job would be.
+class Scene {
+public:
+    Scene(const Settings& settings, const std::string& beam, Index size, Pipeline::Use use = Pipeline::Use::once)
+        : repeats_(settings.repeats), input_(noise(size)), pipeline_(use) {
+        const bool cone = beam == "cone";
+        set("device", settings.device)
+            .set("precision", settings.precision)
+            .set("values", "attenuation")
+            .set("beam", beam);
+        set("angles", fmt::format("0:{}", (cone ? 360.0 : 180.0) / size)).set("pixel-size", cone ? 2 : 1);
+        if (cone) set("source-axis", 2 * size).set("source-detector", 4 * size);
+        pipeline_.provideScan(input_);
+        backend_ = pipeline_.backend(job_);
+    }
+
+    Scene& set(std::string_view option, const auto& value) {
+        job_.setText(option, fmt::to_string(value));
+        return *this;
+    }
+
+    Scene& tilted() { return set("tilt", 0.5).set("center", middle() + 7.3); }
+
+    Measurement fbp(bool onDevice) {
+        if (onDevice) pipeline_.provideScan(uploaded());
+        const Array volume = onDevice ? backend_->allocate(input_.shape()) : Array::zeros(input_.shape());
+        const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
+        const ResolvedJob job = pipeline_.resolve(job_);
+        return {seconds, fbpError(job.geometry, job.grid, input_, fetched(volume))};
+    }
+
+    Measurement applyOperator(bool transposed) {
+        const ResolvedJob job = pipeline_.resolve(job_);
+        const auto system = makeProjector(Workspace(backend_, precision(job)), job.geometry, job.grid);
+        const Array from = uploaded(), to = backend_->allocate(input_.shape());
+        const auto apply = transposed ? &Operator::backproject : &Operator::project;
+        const double seconds = timed([&] { (*system.*apply)(from, to, progress_); });
+        return {seconds,
+                (transposed ? backprojectionError : projectionError)(job.geometry, job.grid, input_, fetched(to))};
+    }
+
+    /// The cost of one more, so that set-up drops out.
+    Measurement iteration(const std::string& algorithm) {
+        constexpr int few = 1, many = 11;
+        const Array data = uploaded(), volume = backend_->allocate(input_.shape());
+        pipeline_.provideScan(data);
+        std::vector<double> residuals;
+        const auto secondsFor = [&](int iterations) {
+            set("algorithm", algorithm).set("iterations", iterations);
+            return timed([&] { residuals = pipeline_.reconstruct(job_, progress_, {volume}).residuals; });
+        };
+        const double setUp = secondsFor(few), seconds = (secondsFor(many) - setUp) / (many - few);
+        require(residuals.back() < residuals.front(), "the residual falls");
+
+        const ResolvedJob job = pipeline_.resolve(job_);
+        const Workspace exact(backend_, Precision::exact);
+        const Array misfit = backend_->allocate(input_.shape());
+        makeProjector(exact, job.geometry, job.grid)->project(volume, misfit, progress_);
+        exact.apply(Axpby{.a = 1, .b = -1}, {misfit, data});
+        return {seconds, std::abs(residuals.back() / std::sqrt(exact.apply(Dot{}, {misfit, misfit})) - 1)};
+    }
+
+    /// The slowest of a level, an upright and an oblique plane.
+    Measurement liveSlice(bool centreChanges) {
+        const Index size = input_.shape().columns;
+        const double half = std::sqrt(0.5);
+        const std::array<Vec3, 3> level{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, upright{{{0, 1, 0}, {0, 0, 1}, {1, 0, 0}}},
+            oblique{{{1, 0, 0}, {0, half, half}, {0, -half, half}}};
+        Measurement worst{};
+        for (const auto& axes : {level, upright, oblique}) {
+            Grid plane{{size, size, 1}, {1, 1, 1}, (axes[0] + axes[1]) * -middle(), axes};
+            Array slice;
+            int edits = 0;
+            const auto edit = [&] {
+                if (centreChanges)
+                    set("center", middle() + 0.3 * ++edits);
+                else
+                    plane.origin = plane.origin + axes[2] * (size / 20.0);
+                slice = pipeline_.preview(job_, {&plane, 1}, Detail::full, progress_).front();
+            };
+            edit();
+            worst.seconds = std::max(worst.seconds, timed(edit));
+            worst.error = std::max(fbpError(pipeline_.resolve(job_).geometry, plane, input_, slice), worst.error);
+        }
+        return worst;
+    }
+
+private:
+    double middle() const { return 0.5 * (input_.shape().columns - 1); }
+
+    double timed(const std::function<void()>& work) const {
+        return medianSeconds(repeats_, [&] { work(), backend_->finish(); });
+    }
+
+    Array uploaded() const { return Workspace(backend_).adopt(input_); }
+
+    Array fetched(const Array& array) const {
+        if (array.inHostMemory()) return array;
+        Array copy = Array::allocate(array.shape());
+        backend_->copy(array, copy);
+        return copy;
+    }
+
+    int repeats_;
+    Array input_;
+    Pipeline pipeline_;
+    Job job_;
+    Progress progress_;
+    std::shared_ptr<Backend> backend_;
+};
+
+}  // namespace
+
+std::vector<Workload> workloads(const Settings& settings) {
+    const auto scene = [settings](const std::string& beam) { return Scene(settings, beam, settings.size); };
+    const auto live = [settings] { return Scene(settings, "cone", settings.size, Pipeline::Use::interactive); };
+    std::vector<Workload> all{
+        {"cone fdk on the GPU", [=] { return scene("cone").fbp(true); }},
+        {"cone fdk tilted", [=] { return scene("cone").tilted().fbp(true); }},
+        {"cone fdk host to host", [=] { return scene("cone").fbp(false); }},
+        {"parallel fbp on the GPU", [=] { return scene("parallel").fbp(true); }},
+        {"cone slice after a plane moves", [=] { return live().liveSlice(false); }},
+        {"cone slice after the centre changes", [=] { return live().liveSlice(true); }},
+        {"tilted cone project", [=] { return scene("cone").tilted().applyOperator(false); }},
+        {"tilted cone backproject", [=] { return scene("cone").tilted().applyOperator(true); }},
+    };
+    for (const std::string beam : {"cone", "parallel"}) {
+        all.push_back({beam + " project", [=] { return scene(beam).applyOperator(false); }});
+        all.push_back({beam + " backproject", [=] { return scene(beam).applyOperator(true); }});
+        for (const std::string algorithm : {"sirt", "cgls"})
+            all.push_back({fmt::format("{} {} iteration", beam, algorithm),
+                           [=] { return Scene(settings, beam, settings.size / 2).iteration(algorithm); }});
+    }
+    return all;
+}
+
+}  // namespace tomodesk::bench

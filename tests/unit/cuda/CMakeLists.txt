@@ -1,0 +1,1 @@
+tomodesk_test(cuda tomodesk_reference)
