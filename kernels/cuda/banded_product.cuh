@@ -20,39 +20,43 @@ constexpr int groupSlices = 64, windowBins = 16, warps = 8, threads = 32 * warps
 constexpr Index mostLines = 1024;
 
 /// The data as halves, in the order in which a warp loads mma's B operands, so that it needs no shared memory.
-/// A word holds two neighbouring bins. The first and the last pair of a line are zeros.
+/// A quad is four neighbouring bins of 64 slices, in four cache lines. Each line of data ends in a quad of zeros.
 struct Packed {
-    uint4* words;
-    int lines, pairs;
+    static constexpr int quadSize = 32;
 
-    __host__ __device__ Index lineSize() const { return Index{16} * pairs; }
-    /// Slices 32 * part + lane group + 0, 8, 16 and 24 of a group.
-    __device__ Index at(int group, int line, int part, int laneGroup, int pair) const {
-        return (Index{group} * lines + line) * lineSize() + ((part * 4 + laneGroup / 2) * pairs + pair) * 2 +
-               laneGroup % 2;
+    uint4* words;
+    int lines, quads;
+
+    __host__ __device__ int lineSize() const { return quads * quadSize; }
+    __device__ uint4* group(int index) const { return words + Index{index} * lines * lineSize(); }
+    /// In a line, slices 16 * part + laneGroup and that + 8. The turn keeps neighbouring lanes in different banks.
+    __device__ static int at(int quad, int part, int laneGroup) {
+        return quad * quadSize + part * 8 + (laneGroup + 2 * quad) % 8;
     }
 };
 
-/// A Source gives value(line, bin, slice), already scaled for half floats, and says whether neighbouring lines or
-/// neighbouring bins are next to each other in memory.
+/// A Source gives value(line, bin, slice), a gain(line) that suits it to half floats, and says whether neighbouring
+/// lines or neighbouring bins are next to each other in memory.
 template <class Source>
 __global__ __launch_bounds__(threads) void pack(Source source, Packed packed, int firstLine, int bins, int firstSlice,
                                                 int slices) {
-    const int laneGroup = threadIdx.x / 32 % 4 * 2 + threadIdx.x % 2, part = threadIdx.x / 128;
-    const int along = blockIdx.x * 16 + threadIdx.x % 32 / 2;
-    const int line = source.linesAreAdjacent ? along : blockIdx.y, pair = source.linesAreAdjacent ? blockIdx.y : along;
-    if (line >= packed.lines || pair >= packed.pairs) return;
+    const int laneGroup = threadIdx.x % 32 / 8 + threadIdx.x / 32 % 2 * 4, part = threadIdx.x / 64,
+              along = blockIdx.x * 8 + threadIdx.x % 8;
+    const int line = source.linesAreAdjacent ? along : blockIdx.y, quad = source.linesAreAdjacent ? blockIdx.y : along;
+    if (line >= packed.lines || quad >= packed.quads) return;
     const float gain = source.gain(firstLine + line);
     unsigned words[4];
 #pragma unroll
     for (int n = 0; n < 4; ++n) {
-        const int slice = firstSlice + blockIdx.z * groupSlices + part * 32 + n * 8 + laneGroup;
+        const int slice = firstSlice + blockIdx.z * groupSlices + part * 16 + n / 2 * 8 + laneGroup,
+                  first = 4 * quad + n % 2 * 2;
         const auto value = [&](int bin) {
-            return bin >= 0 && bin < bins && slice < slices ? gain * source.value(firstLine + line, bin, slice) : 0;
+            return bin < bins && slice < slices ? gain * source.value(firstLine + line, bin, slice) : 0;
         };
-        words[n] = bitsOf(__floats2half2_rn(value(2 * pair - 2), value(2 * pair - 1)));
+        words[n] = bitsOf(__floats2half2_rn(value(first), value(first + 1)));
     }
-    packed.words[packed.at(blockIdx.z, line, part, laneGroup, pair)] = {words[0], words[1], words[2], words[3]};
+    packed.group(blockIdx.z)[line * packed.lineSize() + Packed::at(quad, part, laneGroup)] = {words[0], words[1],
+                                                                                              words[2], words[3]};
 }
 
 /// The bins that a warp's outputs touch in one line lie strictly between these.
@@ -62,7 +66,7 @@ struct Reach {
 
 /// 16 bins of one line, for 64 slices.
 struct Window {
-    uint4 words[2][2];   ///< by part of the group, then by half of the bins
+    uint4 words[4];
     int lane, firstBin;  ///< the lane that looked the line up
 };
 
@@ -73,7 +77,7 @@ __device__ void addWindow(Sums& sums, const Outputs& outputs, const typename Out
                           const Window& window) {
     float distances[8];  // from this thread's first bin, times the sharpness
     const float sharpness = outputs.distances(lookedUp, window.lane, firstLine + window.lane,
-                                              window.firstBin + threadIdx.x % 4 * 2, distances);
+                                              window.firstBin + threadIdx.x % 4 * 4, distances);
     const auto tents = [&](float distance, float bin) {
         const half2 pair = __floats2half2_rn(fmaf(-bin, sharpness, distance), fmaf(-bin - 1, sharpness, distance));
         return bitsOf(__hsub2_sat(__float2half2_rn(1), __habs2(pair)));
@@ -81,14 +85,11 @@ __device__ void addWindow(Sums& sums, const Outputs& outputs, const typename Out
 #pragma unroll
     for (int m = 0; m < 4; ++m) {
         const float upper = distances[2 * m], lower = distances[2 * m + 1];
-        const unsigned weights[4] = {tents(upper, 0), tents(lower, 0), tents(upper, 8), tents(lower, 8)};
+        const unsigned weights[4] = {tents(upper, 0), tents(lower, 0), tents(upper, 2), tents(lower, 2)};
 #pragma unroll
-        for (int part = 0; part < 2; ++part) {
-            const uint4 &early = window.words[part][0], &late = window.words[part][1];
-            multiplyAdd(sums[m][4 * part], weights, early.x, late.x);
-            multiplyAdd(sums[m][4 * part + 1], weights, early.y, late.y);
-            multiplyAdd(sums[m][4 * part + 2], weights, early.z, late.z);
-            multiplyAdd(sums[m][4 * part + 3], weights, early.w, late.w);
+        for (int part = 0; part < 4; ++part) {
+            multiplyAdd(sums[m][2 * part], weights, window.words[part].x, window.words[part].y);
+            multiplyAdd(sums[m][2 * part + 1], weights, window.words[part].z, window.words[part].w);
         }
     }
 }
@@ -101,40 +102,38 @@ template <class Outputs>
 __global__ __launch_bounds__(threads, 1) void multiply(typename Outputs::Arguments arguments, Packed packed,
                                                        int firstLine, int firstSlice, int slices, Write write) {
     const Outputs outputs(arguments);
-    const int lane = threadIdx.x % 32, lastPair = packed.pairs - 1;
-    const uint4* __restrict__ words = packed.words + packed.at(blockIdx.z, 0, 0, lane / 4, 0);
+    const int lane = threadIdx.x % 32, zeroQuad = packed.quads - 1;
+    const uint4* words = packed.group(blockIdx.z);
     Sums sums = {};
     for (int first = 0; first < packed.lines; first += 32) {
         __syncthreads();  // warps that keep in step find each other's data in the L1 cache
         Reach reach{};
         const auto lookedUp = outputs.lookUp(firstLine + min(first + lane, packed.lines - 1), reach);
-        const int lastBin = first + lane < packed.lines ? min(__float2int_ru(reach.high) - 1, 2 * lastPair - 3) : -1;
-        for (int firstBin = max(__float2int_rd(reach.low) + 1, 0) & ~1;; firstBin += windowBins) {
+        const int lastBin = first + lane < packed.lines ? min(__float2int_ru(reach.high) - 1, 4 * zeroQuad - 1) : -1;
+        for (int firstBin = max(__float2int_rd(reach.low) + 1, 0) & ~3;; firstBin += windowBins) {
             unsigned waiting = __ballot_sync(allLanes, firstBin <= lastBin);
             if (waiting == 0) break;
+            // Past the last window this loads a spare one, which is cheaper than a branch.
             const auto load = [&](Window& window) {
-                window.lane = __ffs(waiting) - 1, waiting &= waiting - 1;
+                window.lane = max(__ffs(waiting) - 1, 0), waiting &= waiting - 1;
                 window.firstBin = __shfl_sync(allLanes, firstBin, window.lane);
-                const uint4* line = words + (first + window.lane) * packed.lineSize();
+                const int quad = min((window.firstBin >> 2) + lane % 4, zeroQuad);
+                const uint4* from = words + ((first + window.lane) * packed.lineSize() + Packed::at(quad, 0, lane / 4));
 #pragma unroll
-                for (int late = 0; late < 2; ++late) {
-                    const int pair = min(window.firstBin / 2 + 1 + lane % 4 + 4 * late, lastPair);
-                    window.words[0][late] = line[2 * pair], window.words[1][late] = line[2 * (pair + 4 * packed.pairs)];
-                }
+                for (int part = 0; part < 4; ++part) window.words[part] = __ldg(from + 8 * part);
             };
             // One window is loaded while the other is multiplied.
             Window even, odd;
+            int left = __popc(waiting);
             load(even);
-            while (true) {
-                const bool hasOdd = waiting != 0;
-                if (hasOdd) load(odd);
+#pragma unroll 1
+            for (; left >= 2; left -= 2) {
+                load(odd);
                 addWindow(sums, outputs, lookedUp, firstLine + first, even);
-                if (!hasOdd) break;
-                const bool hasEven = waiting != 0;
-                if (hasEven) load(even);
+                load(even);
                 addWindow(sums, outputs, lookedUp, firstLine + first, odd);
-                if (!hasEven) break;
             }
+            if (left == 1) addWindow(sums, outputs, lookedUp, firstLine + first, even);
         }
     }
 
@@ -170,8 +169,8 @@ template <class Outputs, class Source>
 void run(Device& device, const Source& source, const typename Outputs::Arguments& outputs, Sizes sizes, Write write,
          Progress& progress) {
     const Index linesEach = ceilDiv(sizes.lines, ceilDiv(sizes.lines, mostLines));
-    Packed packed{nullptr, static_cast<int>(linesEach), static_cast<int>(ceilDiv(sizes.bins, 2) + 2)};
-    const Index groupWords = packed.lines * packed.lineSize();
+    Packed packed{nullptr, static_cast<int>(linesEach), static_cast<int>(ceilDiv(sizes.bins, 4) + 1)};
+    const Index groupWords = linesEach * packed.lineSize();
     const Index groupUpdates = Index{sizes.blocks.x} * sizes.blocks.y * warps * 64 * groupSlices * linesEach;
     const Index scratch = Device::scratchFor(Shape{sizes.bins, sizes.lines, sizes.slices}.bytes());
     const Index groups = std::clamp<Index>(
@@ -185,8 +184,8 @@ void run(Device& device, const Source& source, const typename Outputs::Arguments
             const Index count = ceilDiv(slices.size(), groupSlices);
             const auto firstLine = static_cast<int>(lines.begin), firstSlice = static_cast<int>(slices.begin),
                        allSlices = static_cast<int>(sizes.slices);
-            const dim3 packers = source.linesAreAdjacent ? blocksOf(ceilDiv(packed.lines, 16), packed.pairs, count)
-                                                         : blocksOf(ceilDiv(packed.pairs, 16), packed.lines, count);
+            const dim3 packers = source.linesAreAdjacent ? blocksOf(ceilDiv(packed.lines, 8), packed.quads, count)
+                                                         : blocksOf(ceilDiv(packed.quads, 8), packed.lines, count);
             launch(device, pack<Source>, {packers, threads}, source, packed, firstLine, static_cast<int>(sizes.bins),
                    firstSlice, allSlices);
             launch(device, multiply<Outputs>, {blocksOf(sizes.blocks.x, sizes.blocks.y, count), threads}, outputs,
@@ -220,7 +219,7 @@ public:
         ColumnMap map = in_.maps[view];
         map.offset = fmaf(map.perX, x_, fmaf(map.perY, y_, map.offset));
         const float middle = map.offset + 3.5f * (map.perX + map.perY);
-        const float radius = 3.5f * (fabsf(map.perX) + fabsf(map.perY)) + 1 / map.sharpness;
+        const float radius = 3.5f * (fabsf(map.perX) + fabsf(map.perY)) + reciprocal(map.sharpness);
         reach = {middle - radius, middle + radius};
         return {map.perX * map.sharpness, map.perY * map.sharpness, map.offset, map.sharpness};
     }

@@ -111,9 +111,15 @@ struct ExactSampler {
     }
 };
 
-/// Under nine instructions for a bilinear sample. A `Narrow` tile has rows under 256 bytes, which saves one.
-template <bool Narrow>
+/// Under nine instructions for a bilinear sample. A `Small` tile saves one.
+template <bool Small>
 struct FastSampler {
+    /// Adding `bias` to a row makes its low bits a fixed-point number.
+    static constexpr int fractionBits = Small ? 16 : 13;
+    static constexpr float bias = 1 << (23 - fractionBits);
+
+    static bool suits(const Tiling& tiling) { return tiling.rows <= bias && (!Small || tiling.pitch * 4 < 256); }
+
     __device__ static void add(Sums& sums, Line line, unsigned tile, const Tiling& tiling) {
         // left * wl + right * wr is (left + right * ratio) * wl, which lets wl share a product with the row's weight.
         const float left = floorf(line.column), leftShare = fmaxf(1 - (line.column - left), 0x1p-10f);
@@ -121,15 +127,17 @@ struct FastSampler {
         const float weight = leftShare * line.scale * line.scale * tiling.weightGain;
         // Eleven bits of the row's fraction f, read as a half, are f / 8192. These turn it into wl * (1, f - 1/2).
         const half2 slope = __floats2half2_rn(0, 8192 * weight), offset = __floats2half2_rn(weight, -0.5f * weight);
-        const unsigned column = tile + static_cast<int>(left) * 4, rowBytes = tiling.pitch * 4;
-        const unsigned step = __float2int_rn(line.rowStep * 65536);  // rows in 16.16 fixed point
-        const unsigned middle = __float2int_rn(fmaf(line.row, 65536, 16));
+        const unsigned rowBytes = tiling.pitch * 4;
+        const unsigned column = tile + static_cast<int>(left) * 4 - (__float_as_uint(bias) >> fractionBits) * rowBytes;
+        const float middle = line.row + (bias + 0x1p-12f);  // so that cutting the fraction rounds it
+        const auto rowOf = [&](int k) { return __float_as_uint(fmaf(k - 0.5f * depth, line.rowStep, middle)); };
 
         // With this matrix, the tensor cores add both halves of each of a thread's own four pairs to its float sums.
         const unsigned lane = threadIdx.x % 32, ones = bitsOf(__float2half2_rn(1));
         const unsigned even = lane / 4 == lane % 4 * 2 ? ones : 0, odd = lane / 4 == lane % 4 * 2 + 1 ? ones : 0;
         const auto sample = [&](unsigned row, half2 fraction) {
-            const unsigned at = Narrow ? __dp2a_lo(row, rowBytes << 8, column) : (row >> 16) * rowBytes + column;
+            const unsigned at =
+                Small ? __dp2a_lo(row, rowBytes << 8, column) : (row >> fractionBits) * rowBytes + column;
             const half2 texel = __hfma2(halvesOf(loadShared(at + 4)), ratio, halvesOf(loadShared(at)));
             return bitsOf(__hmul2(texel, __hfma2(fraction, slope, offset)));
         };
@@ -138,8 +146,9 @@ struct FastSampler {
             unsigned terms[4];
 #pragma unroll
             for (int pair = 0; pair < 2; ++pair) {
-                const unsigned first = middle + (4 * quad + 2 * pair - depth / 2) * step, second = first + step;
-                const half2 fractions = halvesOf(__byte_perm(first, second, 0x5410) >> 5 & 0x07ff07ff);
+                const unsigned first = rowOf(4 * quad + 2 * pair), second = rowOf(4 * quad + 2 * pair + 1);
+                const half2 fractions =
+                    halvesOf(__byte_perm(first, second, 0x5410) >> (fractionBits - 11) & 0x07ff07ff);
                 terms[pair] = sample(first, __low2half2(fractions));
                 terms[pair + 2] = sample(second, __high2half2(fractions));
             }
@@ -258,13 +267,13 @@ bool backprojectFromTiles(Device& device, const FbpCall& call, Progress& progres
     constexpr Index leastPlanes = 10;  // below this, most of a thread's line would be wasted
     const Shape size = call.volume.shape;
     const auto tiling = size.planes >= leastPlanes ? chooseTiling(device, call.maps, size) : std::nullopt;
-    if (!tiling) return false;
+    if (!tiling || !FastSampler<false>::suits(*tiling)) return false;
 
     const FilteredImages& images = call.images;
     const bool exact = images.precision == Precision::exact;
-    const auto kernel = exact                     ? backprojectTiles<ExactSampler>
-                        : tiling->pitch * 4 < 256 ? backprojectTiles<FastSampler<true>>
-                                                  : backprojectTiles<FastSampler<false>>;
+    const auto kernel = exact                               ? backprojectTiles<ExactSampler>
+                        : FastSampler<true>::suits(*tiling) ? backprojectTiles<FastSampler<true>>
+                                                            : backprojectTiles<FastSampler<false>>;
     const auto sharedBytes = static_cast<Index>(mostViews * sizeof(Window)) +
                              Index{8} * tiling->viewsPerStage * tiling->pitch * tiling->rows;
     const auto maps = device.upload<LineMap>(lineMaps(call.maps));

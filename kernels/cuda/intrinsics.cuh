@@ -13,6 +13,13 @@ __device__ inline float reciprocal(float value) {
     return result;
 }
 
+/// `count` steps of `bytes` on from `first`, in one instruction; from C++ the compiler makes up to four.
+__device__ inline const float* advanced(const float* first, unsigned count, unsigned bytes) {
+    const float* result;
+    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(bytes), "l"(first));
+    return result;
+}
+
 __device__ inline char* dynamicShared() {
     extern __shared__ __align__(16) char memory[];
     return memory;

@@ -18,6 +18,8 @@ constexpr int padding = 3;
 struct Columns {
     float* data;  ///< the first value of the first line
     int length, pitch;
+    float span = length + 2 * padding - 3, perSpan = 1 / span;  ///< of the positions that a Walk can take
+    unsigned valueBytes = sizeof(float);  ///< for `advanced`, which the assembler would take apart given a constant
 };
 
 struct ColumnBuffer {
@@ -34,19 +36,17 @@ struct ColumnBuffer {
 /// Evenly spaced positions on a line, clamped into its padding at no cost: saturation is free with a multiply-add.
 class Walk {
 public:
-    __device__ Walk(float first, float step, int length) : span_(length + 2 * padding - 3) {
-        const float perUnit = 1 / span_;
-        first_ = (first + (padding - 1)) * perUnit, step_ = step * perUnit;
-    }
+    __device__ Walk(float first, float step, const Columns& columns)
+        : span_(columns.span), first_((first + (padding - 1)) * columns.perSpan), step_(step * columns.perSpan) {}
 
     /// The index at or below position k, or the nearest one, and the position's distance from it.
     template <bool Nearest>
-    __device__ int index(int k, float& fraction) const {
+    __device__ unsigned index(int k, float& fraction) const {
         constexpr float wholeNumbers = 0x1p23f;
         const float share = __saturatef(fmaf(k, step_, first_));
         const float whole = Nearest ? fmaf(share, span_, wholeNumbers) : __fmaf_rd(share, span_, wholeNumbers);
         fraction = fmaf(share, span_, wholeNumbers - whole);
-        return __float_as_int(whole);
+        return __float_as_uint(whole);
     }
     /// What `index` counts from.
     static constexpr int firstIndex = 0x4b000000 + padding - 1;
@@ -97,11 +97,48 @@ struct Slices {
     int axis, first, count, across;
 };
 
+/// Where a sheet's rays cross a slice: between two stored lines, at evenly spaced heights.
+struct alignas(16) Crossing {
+    unsigned nearLine;  ///< where it starts, in floats
+    float nearShare, height, heightPerRow;
+
+    /// For `rows` rays from `down` on. False if they miss the volume.
+    __device__ bool set(const Sheet& sheet, const Slices& slices, int index, float down, int rows) {
+        const auto slice = static_cast<float>(slices.first + index);
+        const float across = sheet.across(slice), left = floorf(across), step = sheet.rowHeight(slice);
+        const float first = fmaf(down, step, sheet.middleHeight(slice)), last = fmaf(rows - 1, step, first);
+        const unsigned line = index * (slices.across + 2) + static_cast<int>(left + 1);
+        *this = {line * slices.columns.pitch, fmaxf(1 - (across - left), 0x1p-24f), first, step};
+        return index < slices.count && left >= -1 && left < slices.across && fmaxf(first, last) > -1 &&
+               fminf(first, last) < slices.columns.length;
+    }
+
+    template <int Depth>
+    __device__ void addTo(float (&sums)[Depth], const Columns& columns, int lane) const {
+        // near * share + far * (1 - share) is (near + far * ratio) * share, which saves two instructions.
+        const Crossing own = *this;
+        const float ratio = (1 - own.nearShare) * reciprocal(own.nearShare);
+        const float* near = advanced(columns.data - Walk::firstIndex, own.nearLine, columns.valueBytes);
+        const Walk walk(fmaf(lane, own.heightPerRow, own.height), 32 * own.heightPerRow, columns);
+#pragma unroll
+        for (int k = 0; k < Depth; ++k) {
+            float up;
+            const unsigned z = walk.index<false>(k, up);
+            const float *a = advanced(near, z, columns.valueBytes),
+                        *b = advanced(near, z + columns.pitch, columns.valueBytes);
+            const float lower = fmaf(ratio, __ldg(b), __ldg(a)), upper = fmaf(ratio, __ldg(b + 1), __ldg(a + 1));
+            sums[k] = fmaf(own.nearShare, fmaf(up, upper - lower, lower), sums[k]);
+        }
+    }
+};
+
 /// A block takes 8 columns, one to a warp, in 8 views.
 template <int Depth>
-__global__ __launch_bounds__(threads, 2) void projectSlices(ProjectorLayout layout, const RayView* views, Slices slices,
-                                                            Block stack) {
+__global__ __launch_bounds__(threads, Depth == 8 ? 2 : 3) void projectSlices(ProjectorLayout layout,
+                                                                             const RayView* views, Slices slices,
+                                                                             Block stack) {
     __shared__ Sheet sheets[warps][lines];
+    __shared__ Crossing crossings[warps][32];
     const int firstView = blockIdx.x * lines, firstColumn = blockIdx.y * warps, firstRow = blockIdx.z * 32 * Depth;
     const int viewCount = stack.shape.planes - firstView, columnCount = stack.shape.columns - firstColumn;
     bool used = false;
@@ -114,35 +151,23 @@ __global__ __launch_bounds__(threads, 2) void projectSlices(ProjectorLayout layo
     }
     if (!__syncthreads_or(used)) return;
 
-    const int warp = threadIdx.x / 32, pitch = slices.columns.pitch;
-    const float topDown = firstRow - middleRow(stack.shape), down = topDown + threadIdx.x % 32;
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    const Columns columns = slices.columns;
+    const float topDown = firstRow - middleRow(stack.shape), down = topDown + lane;
     float sums[lines][Depth] = {};
 #pragma unroll 1
-    for (int n = 0; n < slices.count; ++n) {
-        if (n % 4 == 0) __syncthreads();  // warps that keep in step find each other's data in the L1 cache
-        const auto slice = static_cast<float>(slices.first + n);
-        const float* sliceData = slices.columns.data + (Index{n} * (slices.across + 2) + 1) * pitch - Walk::firstIndex;
+    for (int first = 0; first < slices.count; first += 32 / lines) {
+        __syncthreads();  // warps that keep in step find each other's data in the L1 cache
+        // Each lane works out one crossing for the warp.
+        const int own = first + lane / lines;
+        const bool inside = crossings[warp][lane].set(sheets[warp][lane % lines], slices, own, topDown, 32 * Depth);
+        __syncwarp();
+        const Crossing* crossing = crossings[warp];
+#pragma unroll 1
+        for (unsigned waiting = __ballot_sync(allLanes, inside); waiting != 0; waiting >>= lines, crossing += lines)
 #pragma unroll
-        for (int line = 0; line < lines; ++line) {
-            const Sheet& sheet = sheets[warp][line];
-            const float across = sheet.across(slice), left = floorf(across), right = across - left;
-            const float middle = sheet.middleHeight(slice), step = sheet.rowHeight(slice);
-            const float offCentre = fmaf(topDown + 16 * Depth, step, middle) - 0.5f * slices.columns.length;
-            if (left < -1 || left >= slices.across ||
-                fabsf(offCentre) > fmaf(fabsf(step), 16 * Depth, 0.5f * slices.columns.length + 2))
-                continue;
-            const float* __restrict__ near = sliceData + static_cast<int>(left) * pitch;
-            const float* __restrict__ far = near + pitch;
-            const Walk walk(fmaf(down, step, middle), 32 * step, slices.columns.length);
-#pragma unroll
-            for (int k = 0; k < Depth; ++k) {
-                float up;
-                const int z = walk.index<false>(k, up);
-                const float lower = fmaf(right, far[z] - near[z], near[z]),
-                            upper = fmaf(right, far[z + 1] - near[z + 1], near[z + 1]);
-                sums[line][k] = fmaf(up, upper - lower, sums[line][k] + lower);
-            }
-        }
+            for (int line = 0; line < lines; ++line)
+                if (waiting >> line & 1) crossing[line].addTo(sums[line], columns, lane);
     }
 #pragma unroll
     for (int line = 0; line < lines; ++line)
@@ -201,24 +226,27 @@ __device__ int2 columnsCrossing(const Sheet* sheets, int2 columns, float slice, 
 
 /// What the rows of one detector column give to voxels that lie `step` rows apart: the transpose of interpolating in z.
 template <int Depth>
-__device__ void gatherRows(const float* __restrict__ column, int rows, float row, float step, float (&values)[Depth]) {
+__device__ void gatherRows(const Columns& columns, int index, float row, float step, float (&values)[Depth]) {
+    const int rows = columns.length;
+    const float* column = columns.data + index * columns.pitch;
     const float sharpness = reciprocal(fabsf(step));
-    const Walk walk(row, 32 * step, rows);
-    const float* __restrict__ shifted = column - Walk::firstIndex;
+    const Walk walk(row, 32 * step, columns);
+    const float* shifted = column - Walk::firstIndex;
     float f;
     if (fabsf(step) <= 1.000001f) {
 #pragma unroll
         for (int k = 0; k < Depth; ++k) {
-            const float* at = shifted + walk.index<false>(k, f);
-            values[k] =
-                at[0] * __saturatef(fmaf(-f, sharpness, 1)) + at[1] * __saturatef(fmaf(f, sharpness, 1 - sharpness));
+            const float* at = advanced(shifted, walk.index<false>(k, f), columns.valueBytes);
+            values[k] = __ldg(at) * __saturatef(fmaf(-f, sharpness, 1)) +
+                        __ldg(at + 1) * __saturatef(fmaf(f, sharpness, 1 - sharpness));
         }
     } else if (fabsf(step) <= 1.5f) {
 #pragma unroll
         for (int k = 0; k < Depth; ++k) {
-            const float* at = shifted + walk.index<true>(k, f);
-            values[k] = at[-1] * __saturatef(fmaf(-f, sharpness, 1 - sharpness)) +
-                        at[0] * fmaf(-fabsf(f), sharpness, 1) + at[1] * __saturatef(fmaf(f, sharpness, 1 - sharpness));
+            const float* at = advanced(shifted, walk.index<true>(k, f), columns.valueBytes);
+            values[k] = __ldg(at - 1) * __saturatef(fmaf(-f, sharpness, 1 - sharpness)) +
+                        __ldg(at) * fmaf(-fabsf(f), sharpness, 1) +
+                        __ldg(at + 1) * __saturatef(fmaf(f, sharpness, 1 - sharpness));
         }
     } else {
 #pragma unroll
@@ -254,8 +282,8 @@ __device__ void share(float (&sums)[lines][Depth], const float (&values)[Depth],
 /// A block takes 8 slices, one to a warp, and 8 lines across each. A sheet is gathered once for the two lines it
 /// passes.
 template <int Depth>
-__global__ __launch_bounds__(threads, 2) void backprojectViews(Views views, int axis, SlicedVolume volume,
-                                                               int firstLayer) {
+__global__ __launch_bounds__(threads, Depth == 8 ? 2 : 3) void backprojectViews(Views views, int axis,
+                                                                                SlicedVolume volume, int firstLayer) {
     const int lane = threadIdx.x % 32, firstLine = blockIdx.x * lines, firstSlice = blockIdx.y * warps;
     const int firstZ = (firstLayer + blockIdx.z) * 32 * Depth, rows = views.values.length;
     const auto slice = static_cast<float>(min(firstSlice + static_cast<int>(threadIdx.x / 32), volume.slices - 1));
@@ -263,32 +291,39 @@ __global__ __launch_bounds__(threads, 2) void backprojectViews(Views views, int 
     float sums[lines][Depth] = {};
     bool used = false;
     for (int firstView = 0; firstView < views.count; firstView += 32) {
-        const int own = min(firstView + lane, views.count - 1);
-        const int2 crossing = columnsCrossing(views.sheets + Index{own} * views.columns,
-                                              views.columnsAlong[2 * own + axis], slice, firstLine - 1, lineEnd);
-        for (int n = 0; n < min(32, views.count - firstView); ++n) {
-            if (n % 4 == 0) __syncthreads();  // warps that keep in step find each other's data in the L1 cache
-            const Index first = Index{firstView + n} * views.columns + __shfl_sync(allLanes, crossing.x, n);
-            const int count = __shfl_sync(allLanes, crossing.y - crossing.x, n);
-            for (int done = 0; done < count; done += 32) {
-                // Each lane works out one sheet for the warp.
-                const Sheet sheet = views.sheets[first + min(done + lane, count - 1)];
-                const float across = sheet.across(slice) - firstLine, step = 1 / sheet.rowHeight(slice);
-                const float row = fmaf(firstZ - sheet.middleHeight(slice), step, middle);
-                const bool seen =
-                    fabsf(fmaf(16 * Depth, step, row) - middle) < fmaf(fabsf(step), 16 * Depth + 1, middle);
-                for (unsigned waiting =
-                         __ballot_sync(allLanes, seen && done + lane < count && across >= -1 && across < lines);
-                     waiting != 0; waiting &= waiting - 1) {
-                    const int k = __ffs(waiting) - 1;
-                    const float itsStep = __shfl_sync(allLanes, step, k), itsAcross = __shfl_sync(allLanes, across, k),
-                                left = floorf(itsAcross);
-                    float values[Depth];
-                    gatherRows(views.values.data + (first + done + k) * views.values.pitch, rows,
-                               fmaf(lane, itsStep, __shfl_sync(allLanes, row, k)), itsStep, values);
-                    share<-1, lines - 1>(sums, values, static_cast<int>(left), itsAcross - left);
-                    used = true;
-                }
+        const int own = firstView + lane;
+        const int2 crossing = own >= views.count
+                                  ? int2{}
+                                  : columnsCrossing(views.sheets + Index{own} * views.columns,
+                                                    views.columnsAlong[2 * own + axis], slice, firstLine - 1, lineEnd);
+        if (!__syncthreads_or(crossing.x < crossing.y)) continue;
+        // The sheets of these views are numbered in order, and each lane works one out for the warp.
+        int through = crossing.y - crossing.x;
+        for (int distance = 1; distance < 32; distance *= 2) {
+            const int before = __shfl_sync(allLanes, through, max(lane - distance, 0));
+            if (lane >= distance) through += before;
+        }
+        const int count = __shfl_sync(allLanes, through, 31), shift = own * views.columns + crossing.y - through;
+        for (int done = 0; done < count; done += 32) {
+            const int number = min(done + lane, count - 1);
+            int holder = 0;
+            for (int distance = 16; distance > 0; distance /= 2)
+                if (__shfl_sync(allLanes, through, holder + distance - 1) <= number) holder += distance;
+            const int index = number + __shfl_sync(allLanes, shift, holder);
+            const Sheet sheet = views.sheets[index];
+            const float across = sheet.across(slice) - firstLine, step = 1 / sheet.rowHeight(slice);
+            const float row = fmaf(firstZ - sheet.middleHeight(slice), step, middle);
+            const bool seen = fabsf(fmaf(16 * Depth, step, row) - middle) < fmaf(fabsf(step), 16 * Depth + 1, middle);
+            unsigned waiting = __ballot_sync(allLanes, seen && done + lane < count && across >= -1 && across < lines);
+            used = used || waiting != 0;
+            for (; waiting != 0; waiting &= waiting - 1) {
+                const int k = __ffs(waiting) - 1;
+                const float itsStep = __shfl_sync(allLanes, step, k), itsAcross = __shfl_sync(allLanes, across, k),
+                            left = floorf(itsAcross);
+                float values[Depth];
+                gatherRows(views.values, __shfl_sync(allLanes, index, k),
+                           fmaf(lane, itsStep, __shfl_sync(allLanes, row, k)), itsStep, values);
+                share<-1, lines - 1>(sums, values, static_cast<int>(left), itsAcross - left);
             }
         }
     }
@@ -301,7 +336,8 @@ __global__ __launch_bounds__(threads, 2) void backprojectViews(Views views, int 
 
 /// Deep warps share their set-up over more outputs, but waste lanes on a short line.
 int depthFor(Index length) {
-    return roundUp(length, 256) <= 1.3 * roundUp(length, 64) ? 8 : 2;
+    if (getenv("TUNE_DEPTH")) return 4;
+    return roundUp(length, 256) <= 1.3 * roundUp(length, 128) ? 8 : 4;
 }
 
 constexpr int instructionsPerUpdate = 20;
@@ -335,7 +371,7 @@ void projectSheets(Device& device, const ProjectorCall& call, Progress& progress
                     call.stack.row(views.begin, 0), {stack.columns, stack.rows, views.size()}, call.stack.planeStride};
                 const dim3 blocks = blocksOf(ceilDiv(views.size(), lines), ceilDiv(stack.columns, warps),
                                              ceilDiv(stack.rows, 32 * depth));
-                launch(device, depth == 8 ? projectSlices<8> : projectSlices<2>, {blocks, threads}, call.task.layout,
+                launch(device, depth == 8 ? projectSlices<8> : projectSlices<4>, {blocks, threads}, call.task.layout,
                        rays.get() + views.begin, slices, target);
                 device.pace(progress, 0.5 * (axis + static_cast<double>(part.end) / volume.slices));
             }
@@ -371,7 +407,7 @@ void backprojectSheets(Device& device, const ProjectorCall& call, Progress& prog
             for (const Range layers : Range{0, ceilDiv(size.planes, 32 * depth)}.split(layersEach)) {
                 const dim3 blocks =
                     blocksOf(ceilDiv(volume.across, lines), ceilDiv(volume.slices, warps), layers.size());
-                launch(device, depth == 8 ? backprojectViews<8> : backprojectViews<2>, {blocks, threads}, views, axis,
+                launch(device, depth == 8 ? backprojectViews<8> : backprojectViews<4>, {blocks, threads}, views, axis,
                        volume, static_cast<int>(layers.begin));
                 device.pace(progress, static_cast<double>(part.end) / stack.planes);
             }

@@ -151,7 +151,7 @@ int viewsPerWarp(const std::vector<Crossings>& views, Index columns, int slices)
                         const float across = views[k].start + column * views[k].perColumn + slice * views[k].step;
                         low = std::min(low, across), high = std::max(high, across);
                     }
-                    const float span = high - low + std::abs(views[group.begin].perColumn) * 64 / count + 2;
+                    const float span = high - low + std::abs(views[group.begin].perColumn) * 64 / count + 3;
                     windows += count * std::ceil(span / banded::windowBins);
                 }
         if (windows < least) least = windows, best = count;

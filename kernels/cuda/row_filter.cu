@@ -1,7 +1,6 @@
 // Weighting, and filtering by cuFFT, a few views at a time so that the passes meet in the L2 cache.
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "kernels/cuda/fbp.hpp"
 #include "kernels/cuda/halves.cuh"
@@ -119,8 +118,7 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
         views.get(), columnWeights.get(), task.columnWeightStride(), {images.largest.get(), images.target}};
 
     const int stride = layout.fftLength + 2;
-    const Index chunkBytes =
-        getenv("TUNE_CHUNK") ? atol(getenv("TUNE_CHUNK")) << 20 : device.properties().l2CacheSize / 2;
+    const Index chunkBytes = device.properties().l2CacheSize / 2;
     const Index viewsEach = std::clamp<Index>(chunkBytes / Shape{stride, shape.rows, 1}.bytes(), 1, shape.planes);
     // Rounded, so that slabs and previews of many heights share a few plans.
     const auto usedRows = static_cast<unsigned>(viewsEach * shape.rows);

@@ -28,8 +28,14 @@ protected:
 };
 
 TEST_P(Fbp, MatchesFloat64) {
-    const Values right = expected();
-    const Values exact = reconstructed(Precision::exact, data), fast = reconstructed(Precision::fast, data);
+    Values right, exact, fast;
+    // The relative error of a few sums of noise is a matter of luck, so a tiny grid takes many scans.
+    for (unsigned seed = 1; right.size() < 64; ++seed) {
+        const Values values = noise(stack, seed);
+        std::ranges::copy(filteredBackprojection(scan.geometry, plan, values, scan.grid), std::back_inserter(right));
+        std::ranges::copy(reconstructed(Precision::exact, values), std::back_inserter(exact));
+        std::ranges::copy(reconstructed(Precision::fast, values), std::back_inserter(fast));
+    }
     EXPECT_LE(relativeError(exact, right), limitFor(Precision::exact));
     EXPECT_LE(relativeError(fast, exact), limitFor(Precision::fast));
 }
