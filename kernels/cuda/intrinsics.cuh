@@ -13,11 +13,10 @@ __device__ inline float reciprocal(float value) {
     return result;
 }
 
-/// `count` steps of `bytes` on from `first`, in one instruction; from C++ the compiler makes up to four.
-__device__ inline const float* advanced(const float* first, unsigned count, unsigned bytes) {
-    const float* result;
-    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(bytes), "l"(first));
-    return result;
+/// Keeps the compiler from working a pointer out anew, in 64 bits, for each load that is relative to it.
+__device__ inline const float* settled(const float* pointer) {
+    asm("" : "+l"(pointer));
+    return pointer;
 }
 
 __device__ inline char* dynamicShared() {
