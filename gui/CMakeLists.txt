@@ -1,0 +1,17 @@
+find_package(Qt6 REQUIRED COMPONENTS Core Gui Widgets Svg)
+
+# The loops over pixels are in model/; the rest waits for the user, and compiles much faster this way.
+set(TOMODESK_WIDGET_OPTIONS -O0 CACHE INTERNAL "")
+
+# Running moc and compiling need not wait for the engine to be built.
+set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)
+
+add_subdirectory(worker)
+add_subdirectory(model)
+add_subdirectory(views)
+add_subdirectory(panels)
+
+add_executable(tomodesk-gui main.cpp)
+target_link_libraries(tomodesk-gui PRIVATE tomodesk_panels)
+target_compile_options(tomodesk-gui PRIVATE ${TOMODESK_WIDGET_OPTIONS})
+add_dependencies(programs tomodesk-gui)

@@ -1,0 +1,195 @@
+#include "gui/model/gallery.hpp"
+
+#include <QSet>
+
+#include "gui/model/sampling.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+using Kind = Request::Kind;
+using State = Gallery::Entry::State;
+
+QString keyOf(Pane pane) {
+    return QString::number(static_cast<int>(pane));
+}
+
+/// Live slices of one job are made together, since they share a filtering.
+QString liveKeyOf(Pane pane) {
+    return pane == Pane::reference ? "before" : "live";
+}
+
+QString refining(const QString& key) {
+    return key + " in full";
+}
+
+ImagePointer shared(Image image) {
+    return std::make_shared<Image>(std::move(image));
+}
+
+ImagePointer differenceOf(const Image& first, const Image& second, Progress& progress) {
+    Image result = first;
+    result.values = difference(first.values, samplePlane(second.grid, second.values, {0, 1}, first.grid, progress));
+    result.histogram = Histogram::of(result.values);
+    return shared(result);
+}
+
+}  // namespace
+
+Gallery::Gallery(Messages& messages) {
+    connect(&live_, &Lane::warned, &messages, &Messages::warn);
+}
+
+const Gallery::Entry& Gallery::entry(Pane pane) const {
+    static const Entry none;
+    const auto found = entries_.find(pane);
+    return found == entries_.end() ? none : found->second;
+}
+
+void Gallery::clear() {
+    live_.cancelAll();
+    sampling_.cancelAll();
+    entries_.clear();
+}
+
+void Gallery::stop() {
+    live_.cancelAll();
+    for (auto& [pane, entry] : entries_)
+        if (entry.state == State::waiting && entry.request.kind != Kind::sampled)
+            entry = {entry.request, {}, State::done, "Stopped. Any change starts it again."};
+    Q_EMIT changed();
+}
+
+void Gallery::show(const std::map<Pane, Request>& requests) {
+    QSet<QString> changedLive;
+    const auto withdraw = [&](Pane pane, const Request& request) {
+        if (request.kind == Kind::live && entry(pane).state != State::done) changedLive.insert(liveKeyOf(pane));
+        live_.cancel(keyOf(pane));
+        sampling_.cancel(keyOf(pane));
+    };
+    std::erase_if(entries_, [&](const auto& each) {
+        if (requests.contains(each.first)) return false;
+        withdraw(each.first, each.second.request);
+        return true;
+    });
+    for (const auto& [pane, request] : requests) {
+        const auto [at, added] = entries_.try_emplace(pane);
+        Entry& shown = at->second;
+        if (!added && shown.request == request) continue;
+        if (shown.request.kind != request.kind) withdraw(pane, shown.request);
+        shown = {request, request.kind == Kind::sweep ? QList<ImagePointer>() : shown.images};
+        if (request.kind == Kind::nothing)
+            shown = {request, {}, State::done, request.note};
+        else if (request.kind == Kind::copy)
+            shown = {request, {request.first}, State::done};
+        else if (request.kind == Kind::live)
+            changedLive.insert(liveKeyOf(pane));
+        else
+            submit(pane, request);
+    }
+    for (const QString& key : changedLive) {
+        Batch batch;
+        for (const auto& [pane, shown] : entries_)
+            if (shown.request.kind == Kind::live && shown.state != State::done && liveKeyOf(pane) == key)
+                batch[pane] = shown.request;
+        live_.cancel(refining(key));
+        if (batch.empty())
+            live_.cancel(key);
+        else
+            submitLive(key, batch, false);
+    }
+}
+
+void Gallery::submit(Pane pane, const Request& request) {
+    const auto work = [this, pane, request](Progress& progress) -> Lane::Then {
+        return [this, pane, request, images = make(request, progress)] { deliver(pane, request, images, State::done); };
+    };
+    const bool slow = request.kind == Kind::sweep || request.kind == Kind::sinogram;
+    Lane& lane = request.kind == Kind::sampled || request.kind == Kind::difference ? sampling_ : live_;
+    lane.submit({keyOf(pane), work, failure({{pane, request}}), !slow});
+}
+
+void Gallery::submitLive(const QString& key, const Batch& batch, bool refine) {
+    const auto work = [this, key, batch, refine](Progress& progress) -> Lane::Then {
+        constexpr double promptSeconds = 0.15;
+        const Request& any = batch.begin()->second;
+        std::vector<Grid> planes;
+        for (const auto& [pane, request] : batch) planes.push_back(request.plane);
+        Pipeline& pipeline = pipeline_.of(any.opening);
+        const bool quick = !refine && pipeline.previewSeconds(any.job, planes) > promptSeconds;
+        const std::vector<Array> slices =
+            pipeline.preview(any.job, planes, quick ? Detail::quick : Detail::full, progress);
+        QList<ImagePointer> images;
+        for (size_t at = 0; at < planes.size(); ++at) images.append(shared(Image::slice(planes[at], slices[at])));
+        return [this, key, batch, images, quick] {
+            const bool stillWanted =
+                std::ranges::all_of(batch, [&](const auto& each) { return entry(each.first).request == each.second; });
+            for (qsizetype at = 0; const auto& [pane, request] : batch)
+                deliver(pane, request, {images[at++]}, quick ? State::quick : State::done);
+            if (quick && stillWanted) submitLive(key, batch, true);
+        };
+    };
+    live_.submit({refine ? refining(key) : key, work, failure(batch), !refine});
+}
+
+QList<ImagePointer> Gallery::make(const Request& request, Progress& progress) {
+    const ResultPointer& result = request.result;
+    if (request.kind == Kind::difference) return {differenceOf(*request.first, *request.second, progress)};
+    if (request.kind == Kind::sampled) {
+        const Array values =
+            samplePlane(result->volume.grid, result->volume.values, result->planes, request.plane, progress);
+        Image image = Image::slice(request.plane, values);
+        if (!result->scan) image.unit.clear();
+        return {shared(image)};
+    }
+
+    Pipeline& pipeline = pipeline_.of(request.opening);
+    const auto frame = [&](Index index) {
+        return pipeline.frame(request.job, request.frameKind, index, request.corrected, progress);
+    };
+    switch (request.kind) {
+        case Kind::frame:
+            return {shared(Image::pixels(frame(request.index)))};
+        case Kind::sinogram:
+            return {shared(
+                Image::pixels(pipeline.sinogram(request.job, request.index, request.corrected, progress), "view"))};
+        case Kind::opposite:
+            return {shared(Image::pixels(overlayOpposite(frame(request.index), frame(request.other), request.axis)))};
+        case Kind::reprojection: {
+            const auto [measured, computed] =
+                pipeline.reproject(request.job, result->volume.values, result->volume.grid, request.index, progress);
+            return {shared(Image::pixels(measured)), shared(Image::pixels(computed))};
+        }
+        default:
+            break;
+    }
+    QList<ImagePointer> candidates;
+    for (const double center : request.centers) {
+        const Job job = Job(request.job).set("center", center);
+        const Array slice = pipeline.preview(job, {&request.plane, 1}, Detail::full, progress).front();
+        candidates.append(shared(Image::slice(request.plane, slice)));
+        live_.post([this, request, candidates] { deliver(Pane::candidate, request, candidates, State::waiting); });
+    }
+    return candidates;
+}
+
+void Gallery::deliver(Pane pane, const Request& request, const QList<ImagePointer>& images, State state) {
+    const auto found = entries_.find(pane);
+    if (found == entries_.end() || found->second.request.kind != request.kind) return;
+    Entry& shown = found->second;
+    // An outdated image is still newer than the one on screen, which keeps a drag fluid.
+    if (shown.request != request && shown.state != State::waiting) return;
+    shown.images = images;
+    if (shown.request == request) shown.state = state;
+    Q_EMIT changed();
+}
+
+std::function<void(const QString&)> Gallery::failure(const Batch& batch) {
+    return [this, batch](const QString& reason) {
+        for (const auto& [pane, request] : batch)
+            if (entry(pane).request == request) entries_[pane] = {request, {}, State::done, reason};
+        Q_EMIT changed();
+    };
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+
+#include "gui/model/colours.hpp"
+#include "gui/model/histogram.hpp"
+
+namespace tomodesk::gui {
+
+/// How a volume is drawn in 3D.
+struct Rendering {
+    enum class Mode { shaded, maximum, surface };
+
+    Mode mode = Mode::shaded;
+    QList<TransferPoint> transfer = transferPresets().front().points;
+    /// Of the isosurface, from 0 to 1 over the volume's histogram.
+    double level = 0.4;
+    /// The clipping box, from 0 to 1 along each axis.
+    std::array<Interval, 3> box;
+
+    bool operator==(const Rendering&) const = default;
+};
+
+}  // namespace tomodesk::gui

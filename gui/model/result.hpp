@@ -1,0 +1,45 @@
+#pragma once
+
+#include <QString>
+#include <memory>
+#include <optional>
+
+#include "engine/io/volume.hpp"
+#include "gui/model/histogram.hpp"
+#include "gui/model/scan.hpp"
+
+namespace tomodesk::gui {
+
+/// A volume as it stood at one moment. Later states of it have the same `id`.
+struct Result {
+    enum class State { running, stopped, complete };
+
+    int id = 0;
+    QString name;
+    /// What it was made from; null for a volume from a file.
+    std::shared_ptr<const Scan> scan;
+    State state = State::complete;
+    Volume volume;
+    /// The planes that hold values.
+    Range planes;
+    std::vector<double> residuals;
+    Histogram histogram;
+    /// For the volume rendering; empty until the run has ended.
+    Volume reduced;
+
+    bool solid() const {
+        return std::min({volume.grid.size.columns, volume.grid.size.rows, volume.grid.size.planes}) > 1;
+    }
+    bool renderable() const { return solid() && reduced.values; }
+    /// With its number and state, for a list.
+    QString title() const;
+    /// Fills in `reduced` and `histogram`.
+    Result summarised(Progress& progress) const;
+};
+
+using ResultPointer = std::shared_ptr<const Result>;
+
+/// Such as "FDK, hann" or "SIRT".
+QString methodName(const ResolvedJob& job);
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,180 @@
+#include "gui/model/runs.hpp"
+
+#include "gui/model/text.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+ResultPointer resultOf(const Runs::Run& run, const Reconstruction& made, Result::State state) {
+    return std::make_shared<Result>(Result{run.id,
+                                           run.name(),
+                                           run.scan,
+                                           state,
+                                           {made.volume, made.grid, true},
+                                           made.planes,
+                                           made.residuals,
+                                           Histogram::of(made.volume.planes(made.planes))});
+}
+
+}  // namespace
+
+QString Runs::Run::name() const {
+    return scanName(scan->job) + ", " + methodName(scan->resolved);
+}
+
+Runs::Runs(Messages& messages) : messages_(messages) {
+    connect(&lane_, &Lane::warned, &messages, &Messages::warn);
+    connect(&lane_, &Lane::iterated, this, [this](double residual) {
+        residuals_.push_back(residual);
+        Q_EMIT changed();
+    });
+}
+
+void Runs::enqueue(const std::shared_ptr<const Scan>& scan, const std::filesystem::path& output) {
+    queue_.append({scan, output, ++lastId_});
+    startNext();
+}
+
+void Runs::dequeue(qsizetype index) {
+    queue_.removeAt(index);
+    Q_EMIT changed();
+}
+
+void Runs::stop() {
+    if (!lane_.withdraw("run")) return lane_.stop();
+    endRun();
+}
+
+ResultPointer Runs::resumable(const Job& job) const {
+    ResultPointer latest = find(latestRun_);
+    if (current_ || !latest || Job(latest->scan->job).unset("iterations") != Job(job).unset("iterations")) return {};
+    return latest->state == Result::State::stopped || latest->scan->resolved.iterative() ? latest : nullptr;
+}
+
+void Runs::goOn(const std::shared_ptr<const Scan>& scan) {
+    queue_.prepend({scan, {}, latestRun_});
+    startNext();
+}
+
+void Runs::startNext() {
+    if (!current_ && !queue_.isEmpty()) {
+        current_ = queue_.takeFirst();
+        const ResultPointer earlier = find(current_->id);
+        residuals_ = earlier ? earlier->residuals : std::vector<double>();
+        latestRun_ = current_->id, currentAppeared_ = false;
+        clock_.start();
+        const auto work = [this, run = *current_](Progress& progress) -> Lane::Then {
+            const auto partial = [&](const Reconstruction& made) {
+                lane_.post([this, result = resultOf(run, made, Result::State::running)] { store(result); });
+            };
+            try {
+                const Reconstruction made =
+                    pipeline_.of(run.scan->opening).reconstruct(run.scan->job, progress, {.partial = partial});
+                const auto state = made.complete ? Result::State::complete : Result::State::stopped;
+                return
+                    [this, result = resultOf(run, made, state), device = qt(made.device)] { finish(result, device); };
+            } catch (const Stopped&) {
+                return [this] {
+                    messages_.note("Stopped before anything was computed.");
+                    endRun();
+                };
+            }
+        };
+        lane_.submit({.key = "run", .work = work, .failed = [this](const QString& reason) {
+                          messages_.fail("Could not reconstruct " + current_->name() + ": " + reason);
+                          endRun();
+                      }});
+    }
+    Q_EMIT changed();
+}
+
+void Runs::finish(const ResultPointer& result, const QString& device) {
+    store(result);
+    const bool complete = result->state == Result::State::complete;
+    messages_.note(QString(complete ? "Reconstructed %1 in %2 on %3." : "Kept %1 after %2 on %3.")
+                       .arg(result->title(), durationText(clock_.elapsed() / 1e3), device));
+    if (complete) Q_EMIT completed(result, current_->output);
+    const auto summarise = [this, result](Progress& progress) -> Lane::Then {
+        return [this, result, summary = std::make_shared<Result>(result->summarised(progress))] {
+            if (const qsizetype at = results_.indexOf(result); at >= 0) results_[at] = summary;
+            Q_EMIT changed();
+        };
+    };
+    lane_.submit({.work = summarise, .failed = messages_.failure("Could not prepare the 3D view")});
+    endRun();
+}
+
+void Runs::endRun() {
+    // After a failure, the last state that was shown is all there is.
+    if (const ResultPointer last = find(current_->id); last && last->state == Result::State::running) {
+        auto stopped = std::make_shared<Result>(*last);
+        stopped->state = Result::State::stopped;
+        store(stopped);
+    }
+    current_.reset();
+    startNext();
+    plan(planned_);
+}
+
+void Runs::store(const ResultPointer& result) {
+    saved_.remove(result->id);
+    if (const ResultPointer older = find(result->id)) {
+        results_[results_.indexOf(older)] = result;
+        lane_.dispose(older->reduced.values ? older : nullptr);
+    } else {
+        results_.append(result);
+    }
+    if (!std::exchange(currentAppeared_, true)) Q_EMIT appeared(result->id);
+    Q_EMIT changed();
+}
+
+void Runs::plan(const std::shared_ptr<const Scan>& scan) {
+    planned_ = scan;
+    lane_.cancel("forecast");
+    if (current_ || !scan || !scan->runnable()) forecast_.reset();
+    if (!scan || !scan->runnable()) return;
+    const auto work = [this, scan](Progress&) -> Lane::Then {
+        return [this, forecast = pipeline_.of(scan->opening).forecast(scan->job)] {
+            forecast_ = forecast;
+            Q_EMIT changed();
+        };
+    };
+    if (!current_)
+        lane_.submit({"forecast", work, [this](const QString& reason) {
+                          forecast_.reset();
+                          messages_.warn(reason);
+                      }});
+}
+
+ResultPointer Runs::find(int id) const {
+    const auto found = std::ranges::find(results_, id, &Result::id);
+    return found == results_.end() ? nullptr : *found;
+}
+
+void Runs::adopt(Result result) {
+    const int id = result.id = ++lastId_;
+    results_.append(std::make_shared<Result>(std::move(result)));
+    saved_.insert(id);
+    Q_EMIT appeared(id);
+    Q_EMIT changed();
+}
+
+void Runs::discard(int id) {
+    ResultPointer result = find(id);
+    results_.removeOne(result);
+    Q_EMIT changed();
+    lane_.dispose(std::move(result));
+    plan(planned_);
+}
+
+void Runs::markSaved(const Result& result) {
+    const ResultPointer now = find(result.id);
+    if (now && now->planes == result.planes && now->residuals == result.residuals) saved_.insert(result.id);
+    Q_EMIT changed();
+}
+
+bool Runs::hasUnsaved() const {
+    return std::ranges::any_of(results_, [&](const ResultPointer& result) { return !saved_.contains(result->id); });
+}
+
+}  // namespace tomodesk::gui

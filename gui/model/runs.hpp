@@ -1,0 +1,86 @@
+#pragma once
+
+#include <QList>
+#include <QSet>
+
+#include "gui/model/messages.hpp"
+#include "gui/model/result.hpp"
+#include "gui/worker/lane.hpp"
+
+namespace tomodesk::gui {
+
+/// The reconstruction that is running, those that wait, and the volumes at hand.
+class Runs : public QObject {
+    Q_OBJECT
+
+public:
+    struct Run {
+        std::shared_ptr<const Scan> scan;
+        /// Where the volume is written once it is complete; may be empty.
+        std::filesystem::path output;
+        /// Of its result.
+        int id = 0;
+
+        QString name() const;
+    };
+
+    explicit Runs(Messages& messages);
+
+    /// Starts at once if nothing is running.
+    void enqueue(const std::shared_ptr<const Scan>& scan, const std::filesystem::path& output = {});
+    void dequeue(qsizetype index);
+    /// Ends the current run, and keeps what it has computed.
+    void stop();
+    const QList<Run>& queue() const { return queue_; }
+    const std::optional<Run>& current() const { return current_; }
+    /// Of the current run.
+    const std::vector<double>& residuals() const { return residuals_; }
+    /// The latest run's result, if `job` is that run's but for `iterations` and there is something left to do.
+    ResultPointer resumable(const Job& job) const;
+    /// Goes on with the latest run. `scan` may ask for more iterations.
+    void goOn(const std::shared_ptr<const Scan>& scan);
+
+    /// Asks for a forecast, which comes once no run is in the way.
+    void plan(const std::shared_ptr<const Scan>& scan);
+    const std::optional<Forecast>& forecast() const { return forecast_; }
+
+    const QList<ResultPointer>& results() const { return results_; }
+    /// Null if there is none.
+    ResultPointer find(int id) const;
+    /// Gives it an id, and takes it as saved.
+    void adopt(Result result);
+    void discard(int id);
+    void markSaved(const Result& result);
+    bool isSaved(int id) const { return saved_.contains(id); }
+    bool hasUnsaved() const;
+
+    Lane& lane() { return lane_; }
+
+Q_SIGNALS:
+    void changed();
+    /// The first slices of a result are there.
+    void appeared(int id);
+    void completed(const tomodesk::gui::ResultPointer& result, const std::filesystem::path& output);
+
+private:
+    void startNext();
+    void finish(const ResultPointer& result, const QString& device);
+    void endRun();
+    void store(const ResultPointer& result);
+
+    Messages& messages_;
+    QList<Run> queue_;
+    std::optional<Run> current_;
+    bool currentAppeared_ = false;
+    std::vector<double> residuals_;
+    QList<ResultPointer> results_;
+    QSet<int> saved_;
+    int lastId_ = 0, latestRun_ = 0;
+    std::shared_ptr<const Scan> planned_;
+    std::optional<Forecast> forecast_;
+    QElapsedTimer clock_;
+    KeptPipeline pipeline_;
+    Lane lane_;
+};
+
+}  // namespace tomodesk::gui

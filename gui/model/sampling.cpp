@@ -1,0 +1,160 @@
+#include "gui/model/sampling.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+#include <numbers>
+
+namespace tomodesk::gui {
+namespace {
+
+Vector3<Index> countsOf(Shape shape) {
+    return {shape.columns, shape.rows, shape.planes};
+}
+
+/// The indices along `axis` that interpolation needs on a plane.
+Range touched(const Grid& grid, int axis, const Grid& plane) {
+    double low = INFINITY, high = -INFINITY;
+    for (const Vec3 corner : plane.corners()) {
+        const double index = grid.indexAt(corner)[axis];
+        low = std::min(low, index), high = std::max(high, index);
+    }
+    const auto bounded = [&](double index) {
+        return static_cast<Index>(std::clamp<double>(index, 0, countsOf(grid.size)[axis] - 1));
+    };
+    constexpr double rounding = 1e-6;
+    return {bounded(std::floor(low + rounding)), bounded(std::ceil(high - rounding)) + 1};
+}
+
+Array inHostMemory(const Array& array) {
+    if (array.inHostMemory()) return array;
+    Array copy = Array::allocate(array.shape());
+    copyValues(array, copy);
+    return copy;
+}
+
+}  // namespace
+
+Index planeIndex(const Grid& grid, int axis, Vec3 position) {
+    // The bias settles the tie in the middle of an even number of planes.
+    const double index = std::floor(grid.indexAt(position)[axis] + 0.5 + 1e-6);
+    return static_cast<Index>(std::clamp<double>(index, 0, countsOf(grid.size)[axis] - 1));
+}
+
+Vec3 nearestVoxel(const Grid& grid, Vec3 position) {
+    Vec3 index;
+    for (int axis = 0; axis < 3; ++axis) index[axis] = planeIndex(grid, axis, position);
+    return grid.position(index);
+}
+
+Grid orthogonalPlane(const Grid& grid, int axis, Vec3 position) {
+    const int across = axis == 0 ? 1 : 0, along = axis == 2 ? 1 : 2;
+    const Vector3<Index> counts = countsOf(grid.size);
+    Vec3 first;
+    first[axis] = planeIndex(grid, axis, position);
+    return {{counts[across], counts[along], 1},
+            {grid.voxel[across], grid.voxel[along], grid.voxel[axis]},
+            grid.position(first),
+            {grid.axes[across], grid.axes[along], grid.axes[axis]}};
+}
+
+Grid obliquePlane(const Grid& grid, double azimuth, double slope, Vec3 position) {
+    const double turn = azimuth * std::numbers::pi / 180, tip = slope * std::numbers::pi / 180;
+    const Vec3 across{std::cos(turn), std::sin(turn), 0};
+    const Vec3 along{-std::sin(turn) * std::cos(tip), std::cos(turn) * std::cos(tip), std::sin(tip)};
+    const Vec3 normal = cross(across, along), extent = scaled(countsOf(grid.size).as<double>(), grid.voxel);
+    const auto reach = [&](Vec3 direction) {
+        double sum = 0;
+        for (int axis = 0; axis < 3; ++axis) sum += std::abs(dot(direction, grid.axes[axis])) * extent[axis];
+        return sum;
+    };
+    constexpr double longestSide = 8192;
+    const double step = std::max(std::min({grid.voxel.x, grid.voxel.y, grid.voxel.z}), length(extent) / longestSide);
+    const auto count = [&](Vec3 direction) { return std::max<Index>(1, std::llround(reach(direction) / step)); };
+    Grid plane{{count(across), count(along), 1}, {step, step, step}, {}, {across, along, normal}};
+    plane.origin = grid.middle() + normal * dot(position - grid.middle(), normal) - plane.middle();
+    return plane;
+}
+
+std::optional<float> interpolate(const Block& block, Vec3 index) {
+    const Vector3<Index> counts = countsOf(block.shape);
+    Vector3<Index> first;
+    Vec3 share;
+    for (int axis = 0; axis < 3; ++axis) {
+        if (!(index[axis] >= -0.5 && index[axis] <= counts[axis] - 0.5)) return {};
+        // Rounded, so that a voxel's centre gives exactly its value and reads no neighbour.
+        constexpr double steps = 1 << 16;
+        const double at = std::round(std::clamp<double>(index[axis], 0, counts[axis] - 1) * steps) / steps;
+        first[axis] = static_cast<Index>(at);
+        share[axis] = at - first[axis];
+    }
+    double sum = 0;
+    for (int z = 0; z <= (share.z > 0); ++z)
+        for (int y = 0; y <= (share.y > 0); ++y)
+            for (int x = 0; x <= (share.x > 0); ++x)
+                sum += (x ? share.x : 1 - share.x) * (y ? share.y : 1 - share.y) * (z ? share.z : 1 - share.z) *
+                       block.row(first.z + z, first.y + y)[first.x + x];
+    return static_cast<float>(sum);
+}
+
+Array samplePlane(const Grid& grid, const Array& volume, Range known, const Grid& plane, Progress& progress) {
+    const Array result = Array::zeros(plane.size);
+    const Block to = result.block();
+    const Vec3 perColumn = grid.indexStep(plane.axes[0] * plane.voxel.x);
+    // Bands of rows, so that little of a volume on disk is in memory at once.
+    constexpr Index bandBytes = Index{256} << 20;
+    const Index perBand = volume.inHostMemory() ? 256 : std::clamp<Index>(bandBytes / 4 / grid.size.planeSize(), 1, 64);
+    for (const Range band : Range{0, plane.size.rows}.split(perBand)) {
+        progress.checkpoint();
+        Grid part = plane;
+        part.size.rows = band.size();
+        part.origin = plane.position({0, static_cast<double>(band.begin), 0});
+        const Range rows = touched(grid, 1, part), wanted = touched(grid, 2, part);
+        const Range planes{std::max(wanted.begin, known.begin), std::min(wanted.end, known.end)};
+        if (planes.empty()) continue;
+        const Array piece = inHostMemory(volume.planes(planes).rows(rows));
+        const Block from = piece.block();
+        const Vec3 offset = Vector3<Index>{0, rows.begin, planes.begin}.as<double>();
+        tbb::parallel_for(band.begin, band.end, [&](Index row) {
+            const Vec3 start = grid.indexAt(plane.position({0, static_cast<double>(row), 0})) - offset;
+            for (Index column = 0; column < plane.size.columns; ++column)
+                to.row(0, row)[column] = interpolate(from, start + perColumn * column).value_or(0);
+        });
+    }
+    return result;
+}
+
+Volume reduceForRendering(const Grid& grid, const Array& volume, Range known, Progress& progress) {
+    constexpr Index longestSide = 1024, mostVoxels = Index{1} << 25;
+    const Vector3<Index> counts = countsOf(grid.size);
+    Vector3<Index> box;
+    Shape size;
+    for (Index least = 1; size.count() == 0 || size.count() > mostVoxels; ++least) {
+        for (int axis = 0; axis < 3; ++axis)
+            box[axis] = std::min(std::max(least, ceilDiv(counts[axis], longestSide)), ceilDiv(counts[axis], 2));
+        size = {ceilDiv(counts.x, box.x), ceilDiv(counts.y, box.y), ceilDiv(counts.z, box.z)};
+    }
+    const Vec3 scale = box.as<double>();
+    Volume reduced{Array::zeros(size),
+                   {size, scaled(grid.voxel, scale), grid.position((scale - Vec3{1, 1, 1}) / 2), grid.axes}};
+    const Block to = reduced.values.block();
+    const auto boxSide = [&](int axis, Index at) { return std::min(box[axis], counts[axis] - at * box[axis]); };
+    for (Index z = known.begin; z < known.end; ++z) {
+        const Array plane = inHostMemory(volume.planes({z, z + 1}));
+        const Block from = plane.block();
+        tbb::parallel_for(Index{0}, size.rows, [&](Index row) {
+            const Index height = boxSide(1, row), area = height * boxSide(2, z / box.z);
+            for (Index column = 0; column < size.columns; ++column) {
+                const Index width = boxSide(0, column);
+                float sum = 0;
+                for (Index y = 0; y < height; ++y)
+                    for (Index x = 0; x < width; ++x) sum += from.row(0, row * box.y + y)[column * box.x + x];
+                if (std::isfinite(sum)) to.row(z / box.z, row)[column] += sum / (area * width);
+            }
+        });
+        progress.advance(static_cast<double>(z + 1 - known.begin) / known.size());
+    }
+    return reduced;
+}
+
+}  // namespace tomodesk::gui

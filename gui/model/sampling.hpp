@@ -1,0 +1,32 @@
+// Planes through grids, and values taken from volumes.
+#pragma once
+
+#include <optional>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "engine/geometry/grid.hpp"
+#include "engine/io/volume.hpp"
+
+namespace tomodesk::gui {
+
+/// The plane of voxels across `axis` that is nearest to `position`.
+Grid orthogonalPlane(const Grid& grid, int axis, Vec3 position);
+Index planeIndex(const Grid& grid, int axis, Vec3 position);
+
+/// The plane through `position` that covers the grid, turned about z by `azimuth` and tipped from level by `slope`.
+Grid obliquePlane(const Grid& grid, double azimuth, double slope, Vec3 position);
+
+/// The centre of the grid's voxel that is nearest to `position`.
+Vec3 nearestVoxel(const Grid& grid, Vec3 position);
+
+/// Linear along each axis; none beyond the edge of the outer voxels.
+std::optional<float> interpolate(const Block& block, Vec3 index);
+
+/// The values of a volume, wherever it lives, on a plane. Zero outside the volume and outside its planes `known`.
+Array samplePlane(const Grid& grid, const Array& volume, Range known, const Grid& plane, Progress& progress);
+
+/// A copy in host memory that any graphics card can hold, of means over boxes of voxels.
+Volume reduceForRendering(const Grid& grid, const Array& volume, Range known, Progress& progress);
+
+}  // namespace tomodesk::gui

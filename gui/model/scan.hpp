@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QLineF>
+#include <QList>
+#include <QRectF>
+#include <optional>
+
+#include "engine/job/pipeline.hpp"
+#include "gui/model/image.hpp"
+
+namespace tomodesk::gui {
+
+/// A job, with what opening its scan has shown.
+struct Scan {
+    Job job;
+    ResolvedJob resolved;
+    /// Counts up with each scan that is opened, so that files are read again then.
+    int opening = 0;
+
+    bool runnable() const { return resolved.errors.empty(); }
+    Index frameCount(FrameKind kind) const;
+    /// The axis of rotation in the columns and rows of a whole frame, from top to bottom.
+    std::optional<QLineF> axisOnDetector(Index view) const;
+    /// The edges of the grid's box, there too.
+    QList<QLineF> gridOnDetector(Index view) const;
+    /// The first view that is used, and the one that is most nearly opposite.
+    std::optional<std::pair<Index, Index>> oppositeViews() const;
+
+    /// The job with its grid cut to `region` of a slice along the grid's axes, in whole voxels.
+    Job withRegion(const Image& slice, const QRectF& region) const;
+    /// The job with its frames cropped to `region`, which is in columns and rows.
+    Job withCrop(const QRectF& region) const;
+};
+
+/// The twelve edges of a box, as indices into Grid::corners.
+QList<std::pair<int, int>> boxEdges();
+
+/// A worker's pipeline, which forgets what it has read when another scan is opened.
+class KeptPipeline {
+public:
+    Pipeline& of(int opening) {
+        if (std::exchange(opening_, opening) != opening) pipeline_.forget();
+        return pipeline_;
+    }
+
+private:
+    Pipeline pipeline_;
+    int opening_ = 0;
+};
+
+/// The name by which the user knows a job's scan.
+QString scanName(const Job& job);
+
+}  // namespace tomodesk::gui

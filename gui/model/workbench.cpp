@@ -1,0 +1,263 @@
+// The workbench's job and files. What its panes show is in workbench_panes.cpp.
+#include "gui/model/workbench.hpp"
+
+#include <QDateTime>
+#include <QDir>
+#include <QSettings>
+#include <QStandardPaths>
+
+#include "engine/backend/devices.hpp"
+#include "engine/job/simulation.hpp"
+#include "gui/model/text.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+QString dataFolder() {
+    return QStandardPaths::writableLocation(QStandardPaths::AppDataLocation);
+}
+
+}  // namespace
+
+Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
+    simulation_.reset(Job().setText("beam", "cone").setText("detector", "192x192"), {});
+    const QSettings settings;
+    const QStringList volumes = settings.value("recentVolumes").toStringList();
+    for (const QString& path : settings.value("recent").toStringList()) recent_.append({path, volumes.contains(path)});
+
+    connect(&document_, &JobDocument::jobChanged, this, &Workbench::resolve);
+    for (JobDocument* document : {&document_, &simulation_})
+        connect(document, &JobDocument::changed, this, &Workbench::sync);
+    connect(&messages_, &Messages::changed, this, &Workbench::changed);
+    connect(&recovery_, &Recovery::changed, this, &Workbench::changed);
+    connect(&gallery_, &Gallery::changed, this, &Workbench::sync);
+    connect(&runs_, &Runs::changed, this, &Workbench::sync);
+    connect(&runs_, &Runs::appeared, this, [this](int id) {
+        if (view_.shown != id && view_.shown != 0) view_.compared = view_.shown;
+        view_.shown = id;
+    });
+    connect(&runs_, &Runs::completed, this, [this](const ResultPointer& result, const std::filesystem::path& output) {
+        if (!output.empty()) exportVolume(result, output);
+    });
+    for (Lane* lane : {&jobs_, &files_, &runs_.lane(), &gallery_.liveLane()})
+        connect(lane, &Lane::changed, this, &Workbench::progressed);
+    connect(&files_, &Lane::warned, &messages_, &Messages::warn);
+
+    runs_.lane().submit({.work = [this](Progress&) -> Lane::Then {
+        return [this, devices = usableDevices()] {
+            for (const std::string& device : devices) devices_.append(qt(device));
+            Q_EMIT changed();
+        };
+    }});
+}
+
+bool Workbench::busy() {
+    return jobs_.busy() || files_.busy() || runs_.lane().busy() || gallery_.busy();
+}
+
+void Workbench::open(const std::filesystem::path& path) {
+    const auto work = [this, path](Progress&) -> Lane::Then {
+        return [this, path, job = openJob(path)]() mutable {
+            // Options that came with no scan wait for the first one.
+            if (!scan_)
+                for (const auto& [name, value] : document_.job().values()) job.set(name, value);
+            open(job, isJobFile(path) ? path : std::filesystem::path());
+        };
+    };
+    jobs_.submit({"open", work, messages_.failure("Could not open " + pathText(path.filename()))});
+}
+
+void Workbench::open(const Job& job, const std::filesystem::path& file, const std::function<void()>& opened) {
+    const auto work = [=, this, opening = ++openings_](Progress& progress) -> Lane::Then {
+        progress.beginStage("opening the scan");
+        const auto scan = std::make_shared<Scan>(job, pipeline_.of(opening).resolve(job), opening);
+        const Job saved = file.empty() ? Job(job.scan()) : loadJob(file);
+        return [=, this] {
+            adopt(scan, saved, file);
+            if (opened) opened();
+        };
+    };
+    jobs_.submit({"open", work, messages_.failure("Could not open " + scanName(job))});
+}
+
+void Workbench::adopt(const std::shared_ptr<const Scan>& scan, const Job& saved, const std::filesystem::path& file) {
+    scan_ = scan;
+    gallery_.clear();
+    view_ = {.page = Page::scan, .guides = view_.guides, .smooth = view_.smooth, .colourMap = view_.colourMap};
+    remember({pathText(file.empty() ? scan->job.scan() : std::filesystem::absolute(file))});
+    document_.reset(scan->job, saved, file);
+    const Shape frames = scan->resolved.frames;
+    messages_.dismissAlert();
+    messages_.note(QString("Opened %1: %2 views of %3 × %4 pixels.")
+                       .arg(pathText(scan->job.scan()), QString::number(frames.planes), QString::number(frames.columns),
+                            QString::number(frames.rows)));
+}
+
+void Workbench::resolve() {
+    if (!scan_) return;
+    view_.sweep.reset();
+    if (view_.page <= Page::reconstruct) view_.shown = 0;
+    const auto work = [this, job = document_.job(), opening = scan_->opening](Progress&) -> Lane::Then {
+        return [this, scan = std::make_shared<Scan>(job, pipeline_.of(opening).resolve(job), opening)] {
+            if (scan->opening != scan_->opening) return;
+            scan_ = scan;
+            unresolved_.clear();
+            runs_.plan(scan);
+            sync();
+        };
+    };
+    const auto failed = [this](const QString& reason) {
+        unresolved_ = reason;
+        sync();
+    };
+    jobs_.submit({"resolve", work, failed, true});
+}
+
+void Workbench::whenResolved(const std::function<void()>& action) {
+    jobs_.submit({.work = [this, action](Progress&) -> Lane::Then {
+        return [this, action] {
+            if (scan_ && scan_->job != document_.job() && unresolved_.isEmpty()) return whenResolved(action);
+            if (const QString reason = obstacle(); !reason.isEmpty()) return messages_.fail("Can't start. " + reason);
+            messages_.dismissAlert();
+            action();
+        };
+    }});
+}
+
+QString Workbench::problemWith(std::string_view name) const {
+    if (const auto refusal = document_.refusals().find(name); refusal != document_.refusals().end())
+        return refusal->second.reason;
+    if (scan_)
+        for (const OptionError& error : scan_->resolved.errors)
+            if (error.option() == name) return qt(error.reason());
+    return {};
+}
+
+QString Workbench::obstacle() const {
+    if (!scan_) return "No scan is open.";
+    for (const Option& each : optionTable())
+        if (const QString problem = problemWith(each.name); !problem.isEmpty()) return qt(each.label) + ": " + problem;
+    return unresolved_;
+}
+
+void Workbench::reconstruct(const std::filesystem::path& output) {
+    whenResolved([this, output] {
+        const auto start = [this, output, scan = scan_] {
+            runs_.enqueue(scan, output);
+            if (view_.page < Page::reconstruct) showPage(Page::reconstruct);
+        };
+        if (output.empty()) return start();
+        const auto check = [start, output, size = scan_->resolved.grid.size](Progress&) -> Lane::Then {
+            checkVolumeOutput(output, size, true);
+            return start;
+        };
+        jobs_.submit({.work = check, .failed = messages_.failure("Can't start")});
+    });
+}
+
+bool Workbench::needsMoreIterations(const Result& latest) const {
+    const std::optional<double> wanted = scan_->resolved.get<double>("iterations");
+    return scan_->resolved.iterative() && wanted && *wanted <= std::ssize(latest.residuals);
+}
+
+void Workbench::goOn() {
+    const ResultPointer latest = runs_.resumable(document_.job());
+    if (!latest) return;
+    if (needsMoreIterations(*latest))
+        document_.setNumber("iterations", std::ssize(latest->residuals) + view_.moreIterations);
+    setView(&ViewSettings::shown, latest->id);
+    whenResolved([this] {
+        if (runs_.resumable(scan_->job)) runs_.goOn(scan_);
+    });
+}
+
+void Workbench::openVolume(const std::filesystem::path& path) {
+    const auto work = [this, path](Progress& progress) -> Lane::Then {
+        progress.beginStage("reading the volume");
+        Result result{.name = scanName(Job(path)), .volume = tomodesk::openVolume(path, progress)};
+        if (!result.volume.voxelStated)
+            progress.warn(fmt::format("{} gives no voxel size, so lengths are in voxels of 1 mm.", path.string()));
+        result.volume.values = loadArray(result.volume.values, progress);
+        result.planes = {0, result.volume.grid.size.planes};
+        return [this, path, summary = result.summarised(progress)] {
+            remember({pathText(std::filesystem::absolute(path)), true});
+            if (view_.page != Page::inspect) view_.crosshair.reset(), view_.cameras.clear(), view_.windows.clear();
+            runs_.adopt(summary);
+            messages_.dismissAlert();
+            messages_.note(QString("Opened %1: %2 voxels.").arg(pathText(path), sizeText(summary.volume.grid.size)));
+            showPage(Page::inspect);
+        };
+    };
+    files_.submit({.work = work, .failed = messages_.failure("Could not open " + pathText(path.filename()))});
+}
+
+void Workbench::simulate() {
+    if (!simulation_.refusals().empty()) return messages_.fail("Can't simulate: mend the marked value first.");
+    // A folder of its own, because a saved job may still name an earlier simulated scan.
+    const QString folder =
+        dataFolder() + "/simulated/" + QDateTime::currentDateTime().toString("yyyy-MM-dd-HHmmss-zzz");
+    const auto work = [this, folder, settings = simulation_.job()](Progress& progress) -> Lane::Then {
+        QDir().mkpath(folder);
+        const Job job = simulateScan(settings, pathFrom(folder + "/phantom.json"), progress);
+        return [this, job, folder] {
+            open(job, pathFrom(folder + "/phantom.json"), [this, job] { document_.markSaved(job, {}); });
+        };
+    };
+    files_.submit({"simulate", work, messages_.failure("Could not simulate a scan")});
+}
+
+void Workbench::saveJob(const std::filesystem::path& file, const std::function<void()>& saved) {
+    const auto work = [=, this, job = document_.job()](Progress&) -> Lane::Then {
+        tomodesk::saveJob(job, file);
+        return [=, this] {
+            remember({pathText(std::filesystem::absolute(file))});
+            if (job.scan() == document_.job().scan()) document_.markSaved(job, file);
+            messages_.note("Saved the job as " + pathText(file));
+            if (saved) saved();
+        };
+    };
+    jobs_.submit({.work = work, .failed = messages_.failure("Could not save the job")});
+}
+
+void Workbench::exportVolume(const ResultPointer& result, const std::filesystem::path& path) {
+    const auto write = [result, path](Progress& progress) {
+        if (result->state != Result::State::complete)
+            progress.warn(fmt::format("{} holds a run that was stopped before its end.", path.string()));
+        writeVolume(path, result->volume.values, result->volume.grid, true, progress);
+    };
+    exportFile(path, write, [this, result] { runs_.markSaved(*result); });
+}
+
+void Workbench::exportFile(const std::filesystem::path& path, const std::function<void(Progress&)>& write,
+                           const std::function<void()>& written) {
+    const auto work = [=, this](Progress& progress) -> Lane::Then {
+        progress.beginStage("writing " + path.filename().string());
+        write(progress);
+        return [=, this] {
+            messages_.dismissAlert();
+            messages_.note("Wrote " + pathText(path));
+            if (written) written();
+        };
+    };
+    files_.submit({.work = work, .failed = messages_.failure("Could not write " + pathText(path.filename()))});
+}
+
+void Workbench::remember(const Recent& entry) {
+    constexpr qsizetype kept = 8;
+    recent_.removeIf([&](const Recent& older) { return older.path == entry.path; });
+    recent_.prepend(entry);
+    recent_.resize(std::min(recent_.size(), kept));
+    QStringList paths, volumes;
+    for (const Recent& each : recent_) {
+        paths.append(each.path);
+        if (each.isVolume) volumes.append(each.path);
+    }
+    jobs_.submit({.work = [paths, volumes](Progress&) {
+        QSettings settings;
+        settings.setValue("recent", paths);
+        settings.setValue("recentVolumes", volumes);
+        return Lane::Then();
+    }});
+}
+
+}  // namespace tomodesk::gui

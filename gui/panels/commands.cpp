@@ -1,0 +1,218 @@
+#include "gui/panels/commands.hpp"
+
+#include <QtWidgets>
+
+#include "gui/model/text.hpp"
+#include "gui/panels/dialogs.hpp"
+#include "gui/views/theme.hpp"
+#include "gui/views/view_area.hpp"
+
+namespace tomodesk::gui {
+
+using Path = std::filesystem::path;
+
+Commands::Commands(Workbench& workbench, ViewArea& views, QWidget* window)
+    : workbench_(workbench), views_(views), window_(window) {
+    undo = workbench.document().history().createUndoAction(this, "&Undo");
+    undo->setIcon(symbol("undo"));
+    undo->setShortcuts(QKeySequence::Undo);
+    redo = workbench.document().history().createRedoAction(this, "&Redo");
+    redo->setIcon(symbol("redo"));
+    redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
+    addFileCommands();
+    addExportCommands();
+    addRunCommands();
+    addViewCommands();
+}
+
+QAction* Commands::add(const QString& text, const QString& icon, const QKeySequence& keys, const QString& tip,
+                       const std::function<void()>& run, const std::function<bool()>& enabled) {
+    auto* action = new QAction(icon.isEmpty() ? QIcon() : symbol(icon), text, this);
+    action->setShortcut(keys);
+    action->setToolTip(plainTip(keys.isEmpty() ? tip : tip + " (" + keys.toString(QKeySequence::NativeText) + ")"));
+    connect(action, &QAction::triggered, this, [this, run] {
+        // A value that is half typed counts, also when a shortcut leaves the focus where it is.
+        if (auto* edit = qobject_cast<QLineEdit*>(window_->focusWidget())) Q_EMIT edit->editingFinished();
+        run();
+    });
+    if (enabled) {
+        action->setEnabled(enabled());
+        connect(&workbench_, &Workbench::changed, action, [action, enabled] { action->setEnabled(enabled()); });
+    }
+    return action;
+}
+
+void Commands::addFileCommands() {
+    const auto hasScan = [this] { return workbench_.scan() != nullptr; };
+    const auto lastFolder = [this] { return pathFrom(workbench_.recent().value(0).path).parent_path(); };
+    const auto opened = [this](const Path& path) { open(path); };
+    openScan =
+        add("&Open scan or job…", "file", QKeySequence::Open, "A stack of projections, an HDF5 file or a saved job",
+            [=, this] { askForPath(window_, Ask::file, "Open a scan or a job", {}, lastFolder(), opened); });
+    openFolder =
+        add("Open &folder of projections…", "start", QKeySequence("Ctrl+Shift+O"), "A folder of TIFF or PNG images",
+            [=, this] { askForPath(window_, Ask::folder, "Open a folder of projections", {}, lastFolder(), opened); });
+    openVolume = add("Open &volume…", "reconstruct", QKeySequence("Ctrl+Alt+O"), "Inspect a saved volume, with no scan",
+                     [=, this] {
+                         askForPath(window_, Ask::file, "Open a volume", {}, lastFolder(),
+                                    [this](const Path& path) { workbench_.openVolume(path); });
+                     });
+    openSlices = add("Open folder of s&lices…", "", {}, "Inspect a volume that was saved as TIFF slices", [=, this] {
+        askForPath(window_, Ask::folder, "Open a folder of slices", {}, lastFolder(),
+                   [this](const Path& path) { workbench_.openVolume(path); });
+    });
+    simulate =
+        add("Si&mulate a scan", "play", {}, "Scan a phantom with the settings of the Start step, and open the result",
+            [this] { afterSavingJob([this] { workbench_.simulate(); }); });
+    saveJob = add(
+        "&Save job", "save", QKeySequence::Save, "Save all settings, to repeat this reconstruction",
+        [this] { save(false); }, hasScan);
+    saveJobAs = add(
+        "Save job &as…", "", QKeySequence("Ctrl+Shift+S"), "Save the job under another name", [this] { save(true); },
+        hasScan);
+    copyCommand = add(
+        "&Copy as command line", "copy", QKeySequence("Ctrl+Shift+C"),
+        "The command that makes the same volume with no window",
+        [this] {
+            QGuiApplication::clipboard()->setText(qt(commandLine(workbench_.document().job(), "volume.mha")));
+            workbench_.messages().note("Copied the command line.");
+        },
+        hasScan);
+}
+
+void Commands::addRunCommands() {
+    Runs& runs = workbench_.runs();
+    const auto running = [&runs] { return runs.current().has_value(); };
+    reconstruct = add(
+        "&Reconstruct", "play", QKeySequence("Ctrl+R"), "Reconstruct the whole volume, after any runs before it",
+        [this] {
+            if (!workbench_.view().writeWhenDone) return workbench_.reconstruct();
+            askForVolumeName([this](const Path& path) { workbench_.reconstruct(path); });
+        },
+        [this] { return workbench_.obstacle().isEmpty(); });
+    pause = add(
+        "&Pause", "pause", QKeySequence("Ctrl+P"), "Hold the run, or let it continue",
+        [&runs] { runs.lane().setPaused(!runs.lane().paused()); }, running);
+    pause->setCheckable(true);
+    connect(&runs.lane(), &Lane::changed, this, [this, &runs] { pause->setChecked(runs.lane().paused()); });
+    stop = add(
+        "&Stop", "stop", QKeySequence("Ctrl+."),
+        "End the run and keep what it has computed; the next in the queue then starts", [&runs] { runs.stop(); },
+        running);
+    goOn = add(
+        "&Go on", "redo", QKeySequence("Ctrl+G"), "Finish the latest run, or add iterations to it",
+        [this] { workbench_.goOn(); },
+        [this, &runs] { return workbench_.obstacle().isEmpty() && runs.resumable(workbench_.document().job()); });
+    discard = add(
+        "&Discard this volume", "close", {}, "Free the memory of the volume that is shown",
+        [this, &runs] {
+            const ResultPointer result = workbench_.shownResult();
+            if (runs.isSaved(result->id)) return runs.discard(result->id);
+            askQuestion(window_, "Volume " + result->title() + " has not been exported. Discard it?",
+                        QMessageBox::Discard, [&runs, id = result->id](auto) { runs.discard(id); });
+        },
+        [this] {
+            const ResultPointer result = workbench_.shownResult();
+            return result && result->state != Result::State::running;
+        });
+    takeSettings = add(
+        "Take this volume's se&ttings", "undo", {}, "Make the job what it was when the volume that is shown was made",
+        [this] {
+            const Job job = workbench_.shownResult()->scan->job;
+            if (job.scan() == workbench_.document().job().scan())
+                return workbench_.document().edit(job, "return to a volume's settings");
+            afterSavingJob([this, job] { workbench_.open(job); });
+        },
+        [this] {
+            const ResultPointer result = workbench_.shownResult();
+            return result && result->scan && result->scan->job != workbench_.document().job();
+        });
+    connect(&workbench_, &Workbench::changed, this,
+            [this, running] { reconstruct->setText(running() ? "Add to &queue" : "&Reconstruct"); });
+}
+
+void Commands::addViewCommands() {
+    const QList<QStringList> rows{
+        {"&Crosshair", "point", "C", "Move the crosshair, or drag the axis"},
+        {"&Window and level", "contrast", "W",
+         "Drag sideways for contrast, up and down for brightness; the right button always does"},
+        {"&Pan and zoom", "move", "P", "Drag to pan, wheel to zoom; the middle button and Ctrl+wheel always do"},
+        {"&Distance and profile", "line", "D", "Drag a line to measure it and plot the values along it"},
+        {"&Mean in a box", "box", "M", "Drag a box for the mean and deviation in it"},
+        {"&Region of interest", "region", "R",
+         "Drag on a slice to choose what to reconstruct, or on a projection to crop"}};
+    auto* group = new QActionGroup(this);
+    for (const QStringList& row : rows) {
+        const auto tool = static_cast<Tool>(tools.size());
+        tools.append(add(
+            row[0], row[1], QKeySequence(row[2]), row[3],
+            [this, tool] { workbench_.setView(&ViewSettings::tool, tool); },
+            [this, tool] { return tool != Tool::region || workbench_.view().page <= Page::reconstruct; }));
+        group->addAction(tools.last())->setCheckable(true);
+    }
+    fit = add("&Fit views", "fit", QKeySequence("F"), "Undo all zooming, panning and turning",
+              [this] { views_.resetCameras(); });
+    guides = add("&Guides", "guides", QKeySequence("G"), "Show the crosshair, the axis and outlines",
+                 [this] { workbench_.setView(&ViewSettings::guides, !workbench_.view().guides); });
+    smooth = add("&Smooth pixels", "", {}, "Interpolate between pixels",
+                 [this] { workbench_.setView(&ViewSettings::smooth, !workbench_.view().smooth); });
+    guides->setCheckable(true);
+    smooth->setCheckable(true);
+    follow(workbench_, window_, [this] {
+        tools[static_cast<int>(workbench_.view().tool)]->setChecked(true);
+        guides->setChecked(workbench_.view().guides);
+        smooth->setChecked(workbench_.view().smooth);
+    });
+}
+
+void Commands::open(const Path& path) {
+    afterSavingJob([this, path] { workbench_.open(path); });
+}
+
+void Commands::openRecent(const Workbench::Recent& recent) {
+    if (recent.isVolume) return workbench_.openVolume(pathFrom(recent.path));
+    open(pathFrom(recent.path));
+}
+
+void Commands::restoreJob() {
+    afterSavingJob([this, job = *workbench_.recovery().offered()] {
+        workbench_.open(job, {}, [this] { workbench_.recovery().withdrawOffer(); });
+    });
+}
+
+void Commands::afterSavingJob(const std::function<void()>& proceed) {
+    if (!workbench_.scan() || !workbench_.document().modified()) return proceed();
+    askQuestion(window_, "The job for " + scanName(workbench_.document().job()) + " has changed. Save it?",
+                QMessageBox::Save | QMessageBox::Discard, [this, proceed](QMessageBox::StandardButton answer) {
+                    if (answer == QMessageBox::Save) return save(false, proceed);
+                    proceed();
+                });
+}
+
+void Commands::confirmClosing(const std::function<void()>& close) {
+    QStringList losses;
+    if (workbench_.runs().current()) losses << "A reconstruction is running.";
+    if (workbench_.fileLane().busy()) losses << "A file is being read or written.";
+    if (workbench_.runs().hasUnsaved()) losses << "A volume has not been exported.";
+    if (losses.isEmpty()) return afterSavingJob(close);
+    askQuestion(window_, losses.join(' ') + " Close anyway?", QMessageBox::Close,
+                [this, close](auto) { afterSavingJob(close); });
+}
+
+void Commands::save(bool askName, const std::function<void()>& saved) {
+    const Path file = workbench_.document().file();
+    if (!askName && !file.empty()) return workbench_.saveJob(file, saved);
+    askForPath(window_, Ask::newFile, "Save the job", {"Job (*.json)"}, file.empty() ? suggestion(".json") : file,
+               [this, saved](const Path& path) { workbench_.saveJob(path, saved); });
+}
+
+Path Commands::suggestion(const char* ending) const {
+    const JobDocument& document = workbench_.document();
+    Path base = !document.file().empty() ? document.file()
+                : workbench_.scan()      ? document.job().scan()
+                                         : pathFrom(workbench_.recent().value(0).path);
+    if (!base.has_filename()) base = base.parent_path();
+    return base.replace_extension() += ending;
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QAction>
+
+#include "gui/model/workbench.hpp"
+
+namespace tomodesk::gui {
+
+class ViewArea;
+
+/// What menus, buttons and shortcuts share: actions that ask what they need to, and then call the workbench.
+class Commands : public QObject {
+public:
+    Commands(Workbench& workbench, ViewArea& views, QWidget* window);
+
+    /// These first ask about an unsaved job.
+    void open(const std::filesystem::path& path);
+    void openRecent(const Workbench::Recent& recent);
+    void restoreJob();
+    /// Asks about everything that would be lost, and then calls `close`.
+    void confirmClosing(const std::function<void()>& close);
+
+    QAction *openScan, *openFolder, *openVolume, *openSlices, *simulate, *saveJob, *saveJobAs, *copyCommand;
+    QAction *exportVolume, *exportPicture, *exportMovie;
+    QAction *undo, *redo;
+    QAction *reconstruct, *pause, *stop, *goOn, *discard, *takeSettings;
+    QAction *fit, *guides, *smooth;
+    /// In the order of Tool.
+    QList<QAction*> tools;
+
+private:
+    QAction* add(const QString& text, const QString& icon, const QKeySequence& keys, const QString& tip,
+                 const std::function<void()>& run, const std::function<bool()>& enabled = {});
+    void addFileCommands();
+    void addExportCommands();
+    void addRunCommands();
+    void addViewCommands();
+    void afterSavingJob(const std::function<void()>& proceed);
+    void save(bool askName, const std::function<void()>& saved = {});
+    void askForVolumeName(const std::function<void(const std::filesystem::path&)>& chosen);
+    void recordTurn(const std::filesystem::path& path);
+    /// Beside the job or the scan.
+    std::filesystem::path suggestion(const char* ending) const;
+
+    Workbench& workbench_;
+    ViewArea& views_;
+    QWidget* window_;
+};
+
+}  // namespace tomodesk::gui

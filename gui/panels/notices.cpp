@@ -1,0 +1,148 @@
+// Errors, messages and progress.
+#include <QtWidgets>
+
+#include "gui/model/text.hpp"
+#include "gui/panels/surround.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+QIcon iconOf(Message::Level level) {
+    return level == Message::Level::error     ? symbol("error", errorColour)
+           : level == Message::Level::warning ? symbol("warning", warningColour)
+                                              : symbol("note", planeColour(Pane::projection));
+}
+
+/// The log, then the warnings that hold for the job as it is now.
+QList<Message> messagesOf(Workbench& workbench) {
+    QList<Message> messages = workbench.messages().all();
+    if (!workbench.scan()) return messages;
+    for (const std::string& text : workbench.scan()->resolved.warnings) {
+        const Message warning{Message::Level::warning, qt(text)};
+        if (!messages.contains(warning)) messages.append(warning);
+    }
+    return messages;
+}
+
+/// The lane whose work the user is most likely waiting for; null if none has been busy for long.
+Lane* busiestLane(Workbench& workbench) {
+    constexpr double noticedAfterSeconds = 0.4;
+    if (workbench.runs().current()) return &workbench.runs().lane();
+    for (Lane* lane :
+         {&workbench.fileLane(), &workbench.jobLane(), &workbench.gallery().liveLane(), &workbench.runs().lane()})
+        if (lane->secondsBusy() > noticedAfterSeconds) return lane;
+    return nullptr;
+}
+
+QString activityText(const Lane& lane) {
+    QString text = lane.status().stage.isEmpty() ? "working" : lane.status().stage;
+    text[0] = text[0].toUpper();
+    if (lane.paused()) return text + ", paused";
+    return lane.status().secondsLeft ? text + ", " + durationText(std::max(1.0, *lane.status().secondsLeft)) + " left"
+                                     : text;
+}
+
+}  // namespace
+
+QWidget* makeAlert(Workbench& workbench) {
+    // The holder is always visible, so that it hears of changes.
+    auto* holder = new QWidget;
+    auto* banner = new QFrame;
+    banner->setObjectName("banner");
+    banner->setStyleSheet("#banner { background: #a82a24 } QLabel { color: white }");
+    (new QHBoxLayout(holder))->addWidget(banner);
+    holder->layout()->setContentsMargins({});
+    QLabel* text = plainLabel();
+    text->setObjectName("alert");
+    text->setWordWrap(true);
+    text->setMinimumWidth(1);
+    text->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    auto* close = new QToolButton;
+    close->setAutoRaise(true);
+    close->setText("Dismiss");
+    close->setIcon(symbol("close", Qt::white));
+    QObject::connect(close, &QToolButton::clicked, &workbench.messages(), &Messages::dismissAlert);
+    auto* layout = new QHBoxLayout(banner);
+    layout->setContentsMargins(10, 5, 5, 5);
+    layout->addWidget(text, 1);
+    layout->addWidget(close, 0, Qt::AlignTop);
+    follow(workbench, holder, [&workbench, banner, text] {
+        text->setText(workbench.messages().alert());
+        banner->setVisible(!text->text().isEmpty());
+    });
+    return holder;
+}
+
+QWidget* makeMessageList(Workbench& workbench) {
+    auto* list = new QListWidget;
+    list->setObjectName("messages");
+    list->setAccessibleName("Messages");
+    list->setFrameShape(QFrame::NoFrame);
+    list->setWordWrap(true);
+    list->setSpacing(2);
+    list->setIconSize({14, 14});
+    list->setMinimumWidth(160);
+    list->setResizeMode(QListView::Adjust);
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+    follow(workbench, list, [&workbench, list, listed = std::make_shared<QList<Message>>()] {
+        const QList<Message> messages = messagesOf(workbench);
+        if (std::exchange(*listed, messages) == messages) return;
+        list->clear();
+        // Newest first, so that it is in sight however the list is sized.
+        for (const auto& [level, text] : messages) {
+            auto* item = new QListWidgetItem(iconOf(level), text);
+            item->setToolTip(plainTip(text));
+            list->insertItem(0, item);
+        }
+    });
+    return list;
+}
+
+QWidget* makeActivityBar(Workbench& workbench) {
+    auto* bar = new QWidget;
+    QLabel* text = plainLabel();
+    text->setObjectName("activity");
+    auto* progress = new QProgressBar;
+    progress->setFixedSize(200, 14);
+    progress->setTextVisible(false);
+    progress->setRange(0, 1000);
+    auto* stop = new QToolButton;
+    stop->setAutoRaise(true);
+    stop->setIconSize({12, 12});
+    stop->setIcon(symbol("stop"));
+    stop->setText("Stop this");
+    stop->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    auto* layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(0, 0, 4, 0);
+    for (QWidget* widget : std::initializer_list<QWidget*>{text, progress, stop}) layout->addWidget(widget);
+    bar->setFixedHeight(stop->sizeHint().height());
+
+    QObject::connect(stop, &QToolButton::clicked, bar, [&workbench] {
+        Lane* lane = busiestLane(workbench);
+        if (lane == &workbench.gallery().liveLane()) return workbench.gallery().stop();
+        if (lane == &workbench.runs().lane()) return workbench.runs().stop();
+        if (lane != nullptr) lane->stop();
+    });
+    // A clock, not each report, sets the pace of repainting.
+    auto* clock = new QTimer(bar);
+    const auto refresh = [=, &workbench] {
+        const Lane* lane = busiestLane(workbench);
+        text->setText(lane != nullptr ? activityText(*lane) : "");
+        progress->setVisible(lane != nullptr);
+        stop->setVisible(lane != nullptr);
+        if (lane != nullptr) progress->setValue(qRound(1000 * lane->status().fraction));
+        if (!workbench.busy()) clock->stop();
+    };
+    clock->setInterval(150);
+    QObject::connect(clock, &QTimer::timeout, bar, refresh);
+    QObject::connect(&workbench, &Workbench::progressed, bar, [clock, refresh, &workbench] {
+        if (!workbench.busy()) return refresh();
+        if (!clock->isActive()) clock->start();
+    });
+    refresh();
+    return bar;
+}
+
+}  // namespace tomodesk::gui

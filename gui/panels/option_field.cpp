@@ -1,0 +1,268 @@
+#include "gui/panels/option_field.hpp"
+
+#include <QtWidgets>
+
+#include "gui/model/text.hpp"
+#include "gui/panels/dialogs.hpp"
+#include "gui/views/handles.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+class ComboBox : public QComboBox {
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+/// Shows a unit after its text. Unless it is being typed in, Undo and Redo are the job's.
+class ValueEdit : public QLineEdit {
+public:
+    explicit ValueEdit(const QString& unit) {
+        setMinimumWidth(40);
+        if (unit.isEmpty()) return;
+        QLabel* label = plainLabel(unit == "degrees" ? "°" : unit == "pixels" ? "px" : unit, QPalette::PlaceholderText);
+        auto* layout = new QHBoxLayout(this);
+        layout->setContentsMargins(0, 0, 5, 0);
+        layout->addWidget(label, 0, Qt::AlignRight);
+        setTextMargins(0, 0, label->sizeHint().width() + 3, 0);
+    }
+
+protected:
+    bool event(QEvent* event) override {
+        if (event->type() == QEvent::ShortcutOverride && !isModified()) {
+            const auto* key = static_cast<QKeyEvent*>(event);
+            if (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) return false;
+        }
+        return QLineEdit::event(event);
+    }
+};
+
+bool takesFile(const Option& option) {
+    using enum OptionType;
+    return option.type == file || option.type == numberOrFile || option.type == anglesOrFile;
+}
+
+bool hasParts(const Option& option) {
+    return option.type == OptionType::numbers && !option.onePartForAll;
+}
+
+bool hasDial(const Option& option) {
+    if (option.type != OptionType::number || option.limits.whole) return false;
+    return option.step == Step::geometry || option.step == Step::align || option.step == Step::correct ||
+           (option.step == Step::reconstruct && option.name.starts_with("filter"));
+}
+
+double stepPerPixel(const Option& option, double value) {
+    if (option.unit == "pixels") return 0.1;
+    if (option.unit == "degrees") return 0.01;
+    const double span = option.limits.most - option.limits.least;
+    return roundStepBelow(span <= 100 ? span / 200 : value == 0 ? 0.1 : std::abs(value) / 500);
+}
+
+/// A value that was worked out, without its last ten digits.
+Value shortened(Value value) {
+    constexpr int digits = 7;
+    if (auto* number = std::get_if<double>(&value)) *number = roundedTo(*number, digits);
+    if (auto* numbers = std::get_if<Numbers>(&value))
+        for (double& number : *numbers) number = roundedTo(number, digits);
+    return value;
+}
+
+QString tipOf(const Option& option) {
+    return plainTip(QString("%1\nDefault: %2\nCommand line: --%3 %4")
+                        .arg(qt(option.help), qt(describeDefault(option)), qt(option.name), qt(valueSyntax(option))));
+}
+
+}  // namespace
+
+int labelWidth(const QWidget& widget) {
+    return widget.fontMetrics().horizontalAdvance("Source to detector") + 4;
+}
+
+QComboBox* makeComboBox() {
+    auto* box = new ComboBox;
+    box->setFocusPolicy(Qt::StrongFocus);
+    box->setMaxVisibleItems(20);
+    box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    box->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    return box;
+}
+
+OptionField::OptionField(Workbench& workbench, JobDocument& document, const Option& option)
+    : workbench_(workbench), document_(document), option_(option), origin_(new QToolButton), problem_(plainLabel()) {
+    setObjectName(qt(option.name));
+    setToolTip(tipOf(option));
+    auto* lines = new QVBoxLayout(this);
+    lines->setContentsMargins({});
+    lines->setSpacing(3);
+    auto* row = new QHBoxLayout;
+    lines->addLayout(row);
+
+    // Three numbers need a line of their own.
+    const bool twoLines = hasParts(option) && option.parts.size() > 2;
+    QLabel* label = plainLabel(qt(option.label) + (twoLines ? " in x, y, z (" + qt(option.unit) + ")" : ""));
+    row->addWidget(label, twoLines ? 1 : 0);
+    QHBoxLayout* editors = twoLines ? new QHBoxLayout : row;
+    if (twoLines) {
+        lines->addLayout(editors);
+    } else {
+        label->setFixedWidth(labelWidth(*this));
+        label->setWordWrap(true);
+    }
+    if (option.type == OptionType::choice || option.type == OptionType::device)
+        addChoices(*editors);
+    else
+        addEdits(*editors);
+    if (takesFile(option)) addBrowser(*editors);
+    label->setBuddy(choices_ != nullptr ? static_cast<QWidget*>(choices_) : edits_.first());
+
+    origin_->setObjectName("origin");
+    origin_->setAutoRaise(true);
+    origin_->setFont(scaledFont(font(), 0.85));
+    origin_->setFixedWidth(origin_->fontMetrics().horizontalAdvance("typed ×") + 14);
+    connect(origin_, &QToolButton::clicked, this, [this] { document_.setText(option_.name, {}); });
+    row->addWidget(origin_);
+    if (hasDial(option)) addDial();
+    problem_->setObjectName("problem");
+    problem_->setWordWrap(true);
+    problem_->setStyleSheet("color: " + errorColour.name());
+    lines->addWidget(problem_);
+}
+
+void OptionField::addChoices(QHBoxLayout& row) {
+    choices_ = makeComboBox();
+    choices_->setAccessibleName(qt(option_.label));
+    connect(choices_, &QComboBox::activated, this,
+            [this] { document_.setText(option_.name, choices_->currentData().toString()); });
+    row.addWidget(choices_, 1);
+}
+
+void OptionField::addEdits(QHBoxLayout& row) {
+    const bool parts = hasParts(option_);
+    for (const std::string_view part : parts ? option_.parts : std::vector<std::string_view>{""}) {
+        auto* edit = new ValueEdit(parts ? "" : qt(option_.unit));
+        edit->setAccessibleName((qt(option_.label) + " " + qt(part)).trimmed());
+        edit->setPlaceholderText(parts ? qt(part).toLower() : qt(describeDefault(option_)));
+        connect(edit, &QLineEdit::editingFinished, this, [this, edit] {
+            if (edit->isModified()) commitEdits();
+        });
+        row.addWidget(edit, 1);
+        edits_.append(edit);
+    }
+}
+
+void OptionField::addBrowser(QHBoxLayout& row) {
+    auto* button = new QToolButton;
+    button->setIcon(symbol("start"));
+    button->setText("Choose a file for " + qt(option_.label));
+    button->setToolTip(plainTip(button->text()));
+    row.addWidget(button);
+    const auto browse = [this](Ask what) {
+        askForPath(this, what, qt(option_.label), {}, document_.job().scan().parent_path(),
+                   [this](const std::filesystem::path& path) { document_.setText(option_.name, pathText(path)); });
+    };
+    if (option_.type != OptionType::numberOrFile) {
+        connect(button, &QToolButton::clicked, this, [browse] { browse(Ask::file); });
+        return;
+    }
+    auto* menu = new QMenu(button);
+    menu->addAction("An image or a stack…", [browse] { browse(Ask::file); });
+    menu->addAction("A folder of images…", [browse] { browse(Ask::folder); });
+    button->setMenu(menu);
+    button->setPopupMode(QToolButton::InstantPopup);
+}
+
+void OptionField::addDial() {
+    dial_ = new Dial;
+    dial_->setObjectName("dial");
+    dial_->setAccessibleName(qt(option_.label));
+    dial_->gripped = [this] { gesture_ = document_.beginGesture(); };
+    dial_->turned = [this](double value) { document_.setNumber(option_.name, value, gesture_); };
+    layout()->addWidget(dial_);
+}
+
+void OptionField::commitEdits() {
+    QStringList parts;
+    for (QLineEdit* edit : edits_) {
+        parts << edit->text().trimmed();
+        edit->setModified(false);
+    }
+    // The next part gets its turn before anything is refused.
+    const qsizetype next = edits_.indexOf(QApplication::focusWidget());
+    if (next > 0 && parts[next].isEmpty() && !parts[next - 1].isEmpty()) {
+        for (QLineEdit* edit : edits_) edit->setModified(true);
+        return;
+    }
+    document_.setText(option_.name, parts.join("").isEmpty() ? "" : parts.join(option_.separator));
+}
+
+std::optional<Setting> OptionField::setting() const {
+    if (const Value* typed = document_.job().find(option_.name)) return Setting{*typed, Origin::typed};
+    if (&document_ == &workbench_.document() && workbench_.scan()) {
+        const auto& settings = workbench_.scan()->resolved.settings;
+        if (const auto found = settings.find(option_.name); found != settings.end())
+            return Setting{shortened(found->second.value), found->second.origin};
+    }
+    return option_.fallback ? std::optional(Setting{*option_.fallback}) : std::nullopt;
+}
+
+void OptionField::refresh() {
+    const std::optional<Setting> now = setting();
+    const auto refusal = document_.refusals().find(option_.name);
+    const bool refused = refusal != document_.refusals().end();
+    const QString text = refused ? refusal->second.text : now ? qt(formatValue(option_, now->value)) : "";
+    if (choices_ != nullptr)
+        showChoice(text);
+    else
+        showText(text);
+
+    const bool ofScan = &document_ == &workbench_.document();
+    const QString problem = refused ? refusal->second.reason : ofScan ? workbench_.problemWith(option_.name) : "";
+    problem_->setText(problem);
+    problem_->setVisible(!problem.isEmpty());
+
+    Origin origin = now ? now->origin : Origin::fallback;
+    const bool typed = refused || document_.job().has(option_.name);
+    // A value that is in use but is no number, such as a file's list of angles, still has an origin.
+    if (typed) origin = Origin::typed;
+    origin_->setVisible(ofScan);
+    origin_->setText(qt(originName(origin)) + (typed ? " ×" : ""));
+    origin_->setEnabled(typed);
+    origin_->setToolTip(typed ? "You gave this value. Click to take it back." : "Where this value came from.");
+    QPalette colours;
+    colours.setColor(QPalette::ButtonText, palette().color(typed                        ? QPalette::Link
+                                                           : origin == Origin::fallback ? QPalette::PlaceholderText
+                                                                                        : QPalette::Text));
+    origin_->setPalette(colours);
+
+    if (dial_ == nullptr) return;
+    const double* number = now ? std::get_if<double>(&now->value) : nullptr;
+    dial_->setVisible(number != nullptr);
+    if (number != nullptr) dial_->present(*number, stepPerPixel(option_, *number));
+}
+
+void OptionField::showChoice(const QString& text) {
+    QStringList values;
+    for (const std::string_view choice : option_.choices) values << qt(choice);
+    if (option_.type == OptionType::device) values = QStringList{"auto"} + workbench_.devices();
+    if (!text.isEmpty() && !values.contains(text)) values << text;
+    if (choices_->count() != values.size() || choices_->findData(text) != values.indexOf(text)) {
+        choices_->clear();
+        for (const QString& value : values) choices_->addItem((value + " " + qt(option_.unit)).trimmed(), value);
+    }
+    choices_->setCurrentIndex(static_cast<int>(values.indexOf(text)));
+}
+
+void OptionField::showText(const QString& text) {
+    if (std::ranges::any_of(edits_, &QLineEdit::isModified)) return;
+    const QStringList parts = edits_.size() > 1 ? text.split(option_.separator) : QStringList{text};
+    for (qsizetype at = 0; at < edits_.size(); ++at) {
+        if (edits_[at]->text() == parts.value(at)) continue;
+        edits_[at]->setText(parts.value(at));
+        // A number is known by its start, a path by its end.
+        if (!text.startsWith('/')) edits_[at]->setCursorPosition(0);
+    }
+}
+
+}  // namespace tomodesk::gui

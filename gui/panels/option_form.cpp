@@ -1,0 +1,54 @@
+#include <QtWidgets>
+
+#include "gui/panels/option_field.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+
+QWidget* makeOptionForm(Workbench& workbench, JobDocument& document, const std::function<bool(const Option&)>& wanted) {
+    auto* form = new QWidget;
+    auto* layout = new QVBoxLayout(form);
+    layout->setContentsMargins({});
+    auto* fold = new QToolButton;
+    fold->setObjectName("advanced");
+    fold->setText("Advanced");
+    fold->setAutoRaise(true);
+    fold->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    fold->setIconSize({12, 12});
+    fold->setArrowType(Qt::RightArrow);
+
+    QList<OptionField*> fields;
+    for (const bool advanced : {false, true}) {
+        if (advanced) layout->addWidget(fold);
+        for (const Option& option : optionTable())
+            if (option.advanced == advanced && wanted(option)) {
+                fields.append(new OptionField(workbench, document, option));
+                layout->addWidget(fields.last());
+            }
+    }
+
+    const auto refresh = [&workbench, &document, fields, fold] {
+        const bool ofScan = &document == &workbench.document() && workbench.scan();
+        bool anyAdvanced = false;
+        for (OptionField* field : fields) {
+            const Option& option = field->option();
+            // What is set or wrong is never hidden.
+            const bool urgent = document.job().has(option.name) || document.refusals().contains(option.name) ||
+                                (ofScan && !workbench.problemWith(option.name).isEmpty());
+            const bool available = !ofScan || workbench.scan()->resolved.whyUnavailable(option).empty();
+            const bool shown = urgent || (available && (!option.advanced || fold->arrowType() == Qt::DownArrow));
+            anyAdvanced |= option.advanced && (available || urgent);
+            if (shown) field->refresh();
+            field->setVisible(shown);
+        }
+        fold->setVisible(anyAdvanced);
+    };
+    QObject::connect(fold, &QToolButton::clicked, form, [fold, refresh] {
+        fold->setArrowType(fold->arrowType() == Qt::DownArrow ? Qt::RightArrow : Qt::DownArrow);
+        refresh();
+    });
+    follow(workbench, form, refresh);
+    return form;
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/model/workbench.hpp"
+
+class QAction;
+class QBoxLayout;
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QPushButton;
+class QSlider;
+
+namespace tomodesk::gui {
+
+class Commands;
+
+/// The controls of one step: a title, a column that scrolls, and a footer that stays in sight.
+/// Each control is given how to read its value and how to change it, and holds no state.
+class Panel : public QWidget {
+public:
+    template <class T>
+    using Read = std::function<T()>;
+    template <class T>
+    using Change = std::function<void(T)>;
+
+    Panel(Workbench& workbench, const QString& title, const QString& purpose);
+
+    /// What is added from now on goes into the footer.
+    void beginFooter();
+    template <class Widget>
+    Widget* add(Widget* widget) {
+        append(widget);
+        return widget;
+    }
+    /// Side by side, after a label unless that is empty.
+    QWidget* addRow(const QString& label, const QList<QWidget*>& widgets);
+    QWidget* addHeading(const QString& text);
+    QLabel* addHint(const QString& text);
+    /// Hidden while it is empty.
+    QLabel* addText(const Read<QString>& text, QPalette::ColorRole role = QPalette::WindowText);
+    void addForm(Step step);
+
+    QPushButton* button(QAction* action, bool primary = false);
+    QPushButton* button(const QString& text, const std::function<void()>& clicked, const Read<bool>& enabled = {});
+    QCheckBox* checkBox(const QString& text, const Read<bool>& read, const Change<bool>& change);
+    QComboBox* comboBox(const QStringList& items, const Read<int>& read, const Change<int>& change);
+    QSlider* slider(int least, int most, const Read<int>& read, const Change<int>& change);
+
+    /// For one of the view settings that is a bool, a number or an enumeration.
+    template <class T>
+    Read<int> reads(T ViewSettings::* member) {
+        return [this, member] { return static_cast<int>(workbench_.view().*member); };
+    }
+    template <class T>
+    Change<int> changes(T ViewSettings::* member) {
+        return [this, member](int value) { workbench_.setView(member, static_cast<T>(value)); };
+    }
+
+    void onRefresh(const std::function<void()>& refresh);
+    void showWhen(QWidget* widget, const Read<bool>& visible);
+
+private:
+    void append(QWidget* widget);
+
+    Workbench& workbench_;
+    QBoxLayout *column_, *footer_;
+};
+
+/// A list of the results, after the live reconstruction, that chooses one of the view settings' ids.
+QComboBox* makeResultChooser(Workbench& workbench, int ViewSettings::* id);
+
+Panel* makeStartPanel(Workbench& workbench, Commands& commands);
+Panel* makeScanPanel(Workbench& workbench, Commands& commands);
+Panel* makeGeometryPanel(Workbench& workbench, Commands& commands);
+Panel* makeAlignPanel(Workbench& workbench, Commands& commands);
+Panel* makeCorrectPanel(Workbench& workbench, Commands& commands);
+Panel* makeReconstructPanel(Workbench& workbench, Commands& commands);
+Panel* makeInspectPanel(Workbench& workbench, Commands& commands);
+Panel* makeExportPanel(Workbench& workbench, Commands& commands);
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,93 @@
+#include <QtWidgets>
+
+#include "gui/model/text.hpp"
+#include "gui/panels/commands.hpp"
+#include "gui/panels/panel.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+QString forecastText(const Workbench& workbench) {
+    const std::optional<Forecast>& forecast = workbench.runs().forecast();
+    if (!forecast || !workbench.obstacle().isEmpty()) return {};
+    return QString("Time: about %1 on %2\nMemory: %3 of %4 free\nDisk: %5 when exported")
+        .arg(durationText(forecast->seconds), qt(forecast->device), memoryText(forecast->memoryBytes),
+             memoryText(forecast->availableMemoryBytes), memoryText(forecast->diskBytes));
+}
+
+QString objection(const Workbench& workbench) {
+    const std::optional<Forecast>& forecast = workbench.runs().forecast();
+    if (workbench.obstacle().isEmpty() && forecast && forecast->memoryBytes > forecast->availableMemoryBytes)
+        return "This needs more memory than is free. Choose a smaller region or larger voxels.";
+    return workbench.obstacle();
+}
+
+void addQueue(Panel& panel, Runs& runs) {
+    auto* list = panel.add(new QListWidget);
+    list->setObjectName("queue");
+    list->setAccessibleName("Queue");
+    list->setFixedHeight(3 * panel.fontMetrics().height() + 10);
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    panel.onRefresh([list, &runs] {
+        QStringList waiting, listed;
+        for (const Runs::Run& run : runs.queue())
+            waiting << QString("Waiting: %1: %2").arg(QString::number(run.id), run.name());
+        for (int row = 0; row < list->count(); ++row) listed << list->item(row)->text();
+        if (waiting == listed) return;
+        list->clear();
+        list->addItems(waiting);
+        list->setCurrentRow(list->count() - 1);
+    });
+    QWidget* remove = panel.add(panel.button("Remove from the queue", [list, &runs] {
+        if (list->currentRow() >= 0) runs.dequeue(list->currentRow());
+    }));
+    for (QWidget* widget : {static_cast<QWidget*>(list), remove})
+        panel.showWhen(widget, [&runs] { return !runs.queue().isEmpty(); });
+}
+
+void addGoingOn(Panel& panel, Workbench& workbench, QAction* goOn) {
+    auto* more = new QSpinBox;
+    more->setRange(1, 100'000);
+    more->setPrefix("+ ");
+    more->setSuffix(" iterations");
+    more->setAccessibleName("More iterations");
+    QObject::connect(more, &QSpinBox::valueChanged, &panel, panel.changes(&ViewSettings::moreIterations));
+    QWidget* row = panel.addRow({}, {panel.button(goOn), more});
+    panel.onRefresh([&workbench, more, row] {
+        const ResultPointer latest = workbench.runs().resumable(workbench.document().job());
+        row->setVisible(latest != nullptr);
+        more->setVisible(latest && workbench.needsMoreIterations(*latest));
+        if (more->value() != workbench.view().moreIterations) more->setValue(workbench.view().moreIterations);
+    });
+}
+
+}  // namespace
+
+Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
+    auto* panel = new Panel(workbench, "Reconstruct", "Choose how, and what part.");
+    panel->addForm(Step::reconstruct);
+    const auto whole = [&workbench] { return Job(workbench.document().job()).unset("size").unset("volume-center"); };
+    panel->addRow(
+        {},
+        {panel->button("Drag a region", [&commands] { commands.tools[static_cast<int>(Tool::region)]->trigger(); }),
+         panel->button(
+             "Whole field", [&workbench, whole] { workbench.document().edit(whole(), "choice of the whole field"); },
+             [&workbench, whole] { return whole() != workbench.document().job(); })});
+    panel->add(panel->checkBox("Write to a file when done", panel->reads(&ViewSettings::writeWhenDone),
+                               panel->changes(&ViewSettings::writeWhenDone)));
+
+    panel->beginFooter();
+    panel->addText([&workbench] { return forecastText(workbench); })->setObjectName("forecast");
+    panel->addText([&workbench] { return objection(workbench); })->setStyleSheet("color: " + errorColour.name());
+    Runs& runs = workbench.runs();
+    panel->addText([&runs] { return runs.current() ? "Running: " + runs.current()->name() : ""; });
+    addQueue(*panel, runs);
+    addGoingOn(*panel, workbench, commands.goOn);
+    QWidget* row = panel->addRow(
+        {}, {panel->button(commands.reconstruct, true), panel->button(commands.pause), panel->button(commands.stop)});
+    static_cast<QBoxLayout*>(row->layout())->setStretch(0, 3);
+    return panel;
+}
+
+}  // namespace tomodesk::gui

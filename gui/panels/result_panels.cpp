@@ -1,0 +1,186 @@
+// The steps after the reconstruction.
+#include <QtWidgets>
+
+#include "gui/model/text.hpp"
+#include "gui/panels/commands.hpp"
+#include "gui/panels/panel.hpp"
+#include "gui/views/handles.hpp"
+#include "gui/views/image_overlay.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+QString resultSummary(const Workbench& workbench) {
+    const ResultPointer result = workbench.shownResult();
+    if (!result) return "There is no volume here: the slices are made from the projections.";
+    const Grid& grid = result->volume.grid;
+    const Vec3 voxel = grid.voxel;
+    const bool cubes = numberText(voxel.x) == numberText(voxel.y) && numberText(voxel.x) == numberText(voxel.z);
+    const QString side = numberText(voxel.x) + (cubes ? "" : " × " + numberText(voxel.y) + " × " + numberText(voxel.z));
+    return QString("%1 voxels of %2 mm, %3").arg(sizeText(grid.size), side, memoryText(grid.size.bytes()));
+}
+
+QString measurementText(const Workbench& workbench) {
+    const ViewSettings& view = workbench.view();
+    QStringList lines;
+    if (const ImagePointer image = view.line ? workbench.image(view.line->pane) : nullptr)
+        lines << "Distance: " + describeLine(*image, view.line->span);
+    if (const ImagePointer image = view.box ? workbench.image(view.box->pane) : nullptr) {
+        const RegionStatistics found = statisticsIn(*image, {view.box->span.p1(), view.box->span.p2()});
+        lines << "Mean: " + describeBox(*image, view.box->span)
+              << QString("%1 pixels, from %2 to %3")
+                     .arg(QString::number(found.count), numberText(found.least), numberText(found.most));
+    }
+    return lines.join('\n');
+}
+
+void addArrangement(Panel& panel, Workbench& workbench) {
+    panel.addRow("Views",
+                 {panel.comboBox({"Slices and 3D", "Oblique plane", "Two side by side", "Reprojection"},
+                                 panel.reads(&ViewSettings::arrangement), panel.changes(&ViewSettings::arrangement))});
+    const auto only = [&](Arrangement arrangement, QWidget* row) {
+        panel.showWhen(row, [&workbench, arrangement] { return workbench.view().arrangement == arrangement; });
+    };
+    const auto angle = [&](const QString& label, int most, double ViewSettings::* member) {
+        auto* degrees = new QSpinBox;
+        degrees->setRange(-most, most);
+        degrees->setSuffix("°");
+        degrees->setAccessibleName(label + " in degrees");
+        QObject::connect(degrees, &QSpinBox::valueChanged, &panel, panel.changes(member));
+        panel.onRefresh([degrees, read = panel.reads(member)] {
+            if (degrees->value() != read()) degrees->setValue(read());
+        });
+        QWidget* row = panel.addRow(label, {panel.slider(-most, most, panel.reads(member), panel.changes(member))});
+        row->layout()->addWidget(degrees);
+        only(Arrangement::oblique, row);
+    };
+    angle("Turn about z", 180, &ViewSettings::azimuth);
+    angle("Slope", 90, &ViewSettings::slope);
+    only(Arrangement::compare, panel.addRow("Compare with", {makeResultChooser(workbench, &ViewSettings::compared)}));
+    only(Arrangement::compare,
+         panel.addRow("Plane", {panel.comboBox({"YZ", "XZ", "XY"}, panel.reads(&ViewSettings::comparedPlane),
+                                               panel.changes(&ViewSettings::comparedPlane))}));
+}
+
+void addRendering(Panel& panel, Workbench& workbench) {
+    using Mode = Rendering::Mode;
+    const Rendering& now = workbench.view().rendering;
+    const auto edit = [&workbench](auto member, const auto& value) {
+        workbench.editView([&](ViewSettings& view) { view.rendering.*member = value; });
+    };
+    const auto when = [&](std::optional<Mode> mode, QWidget* widget) {
+        panel.showWhen(widget, [&workbench, &now, mode] {
+            return workbench.view().allPanes().contains(Pane::rendering) && mode.value_or(now.mode) == now.mode;
+        });
+    };
+    when({}, panel.addHeading("3D"));
+    when({}, panel.addRow("Render", {panel.comboBox(
+                                        {"Shaded volume", "Maximum intensity", "Isosurface"},
+                                        [&now] { return static_cast<int>(now.mode); },
+                                        [edit](int mode) { edit(&Rendering::mode, static_cast<Mode>(mode)); })}));
+
+    QStringList names;
+    for (const TransferPreset& preset : transferPresets()) names << preset.name;
+    const auto presetInUse = [&now] {
+        const auto found = std::ranges::find(transferPresets(), now.transfer, &TransferPreset::points);
+        return found == transferPresets().end() ? -1 : static_cast<int>(found - transferPresets().begin());
+    };
+    QComboBox* presets = panel.comboBox(names, presetInUse,
+                                        [edit](int at) { edit(&Rendering::transfer, transferPresets()[at].points); });
+    presets->setPlaceholderText("Your own");
+    when(Mode::shaded, panel.addRow("Preset", {presets}));
+    auto* transfer = panel.add(new TransferEditor);
+    transfer->edited = [edit](const QList<TransferPoint>& points) { edit(&Rendering::transfer, points); };
+    panel.onRefresh(
+        [transfer, &workbench, &now] { transfer->present(workbench.histogram(Scale::slices), now.transfer); });
+    when(Mode::shaded, transfer);
+
+    constexpr int levels = 200;
+    when(Mode::surface,
+         panel.addRow("Level", {panel.slider(
+                                   0, levels, [&now] { return qRound(now.level * levels); },
+                                   [edit](int level) { edit(&Rendering::level, 1.0 * level / levels); })}));
+    panel.addText(
+        [&workbench, &now] {
+            const bool shown = now.mode == Mode::surface && workbench.view().allPanes().contains(Pane::rendering);
+            return shown
+                       ? "The surface is at " + numberText(workbench.histogram(Scale::slices).range.at(now.level)) + "."
+                       : "";
+        },
+        QPalette::PlaceholderText);
+
+    for (int axis = 0; axis < 3; ++axis) {
+        auto* clip = new IntervalEditor;
+        clip->edited = [&workbench, axis](Interval kept) {
+            workbench.editView([&](ViewSettings& view) { view.rendering.box[axis] = kept; });
+        };
+        panel.onRefresh([clip, &now, axis] { clip->present({}, now.box[axis]); });
+        when({}, panel.addRow(QString("Clip in %1").arg(QChar("xyz"[axis])), {clip}));
+    }
+}
+
+}  // namespace
+
+Panel* makeInspectPanel(Workbench& workbench, Commands& commands) {
+    auto* panel = new Panel(workbench, "Inspect", "Slice, render, measure and compare.");
+    panel->addText([&workbench] { return resultSummary(workbench); });
+    addArrangement(*panel, workbench);
+    addRendering(*panel, workbench);
+    panel->addHeading("Measure");
+    const auto toolButton = [&](const QString& text, Tool tool) {
+        QAction* action = commands.tools[static_cast<int>(tool)];
+        QPushButton* button = panel->button(text, [action] { action->trigger(); });
+        button->setIcon(action->icon());
+        button->setToolTip(action->toolTip());
+        return button;
+    };
+    const auto clear = [&workbench] {
+        workbench.editView([](ViewSettings& view) { view.line.reset(), view.box.reset(); });
+    };
+    panel->addRow(
+        {}, {toolButton("Line", Tool::line), toolButton("Box", Tool::box),
+             panel->button("Clear", clear, [&workbench] { return workbench.view().line || workbench.view().box; })});
+    panel->addText([&workbench] { return measurementText(workbench); })->setObjectName("measurements");
+    panel->beginFooter();
+    panel->addRow({}, {panel->button(commands.discard),
+                       panel->button("Next: Export", [&workbench] { workbench.showPage(Page::exporting); })});
+    return panel;
+}
+
+Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
+    auto* panel = new Panel(workbench, "Export", "Take the result with you, and the means to make it again.");
+    panel->addHeading("Volume");
+    panel->addText([&workbench] { return resultSummary(workbench); });
+    panel->add(panel->button(commands.exportVolume, true));
+    panel->addHeading("Views");
+    panel->add(panel->button(commands.exportPicture));
+    panel->add(panel->button(commands.exportMovie));
+    panel->addHeading("Job");
+    panel
+        ->addText([&workbench]() -> QString {
+            const ResultPointer result = workbench.shownResult();
+            if (!result || !result->scan) return {};
+            if (result->scan->job != workbench.document().job())
+                return "The job has changed since this volume was made.";
+            return result->state == Result::State::stopped ? "This run was stopped; the job runs to its end." : "";
+        })
+        ->setStyleSheet("color: " + warningColour.name());
+    panel->showWhen(panel->add(panel->button(commands.takeSettings)),
+                    [&commands] { return commands.takeSettings->isEnabled(); });
+    panel->addRow({}, {panel->button(commands.saveJob), panel->button(commands.saveJobAs)});
+    panel->add(panel->button(commands.copyCommand));
+    auto* command = panel->add(new QPlainTextEdit);
+    command->setReadOnly(true);
+    command->setAccessibleName("Command line");
+    command->setFont(scaledFont(QFontDatabase::systemFont(QFontDatabase::FixedFont), 0.95));
+    command->setFixedHeight(8 * command->fontMetrics().height());
+    panel->onRefresh([command, &workbench] {
+        const QString text = workbench.scan() ? qt(commandLine(workbench.document().job(), "volume.mha")) : "";
+        if (command->toPlainText() != text) command->setPlainText(text);
+        command->setVisible(!text.isEmpty());
+    });
+    return panel;
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,145 @@
+// The steps before the reconstruction.
+#include <QtWidgets>
+
+#include "gui/model/text.hpp"
+#include "gui/panels/commands.hpp"
+#include "gui/panels/option_field.hpp"
+#include "gui/panels/panel.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+QString scanSummary(const ResolvedJob& job) {
+    const auto framesText = [](Shape shape) {
+        return QString("%1 views of %2 × %3 pixels").arg(shape.planes).arg(shape.columns).arg(shape.rows);
+    };
+    QString text = framesText(job.frames) + QString("\nFlats: %1. Darks: %2.").arg(job.flatCount).arg(job.darkCount);
+    if (job.errors.empty() && job.selection.shape() != job.frames)
+        text += "\nIn use: " + framesText(job.selection.shape());
+    return text;
+}
+
+void addNextButton(Panel& panel, Workbench& workbench, const QString& name, Page page) {
+    panel.beginFooter();
+    panel.add(panel.button("Next: " + name, [&workbench, page] { workbench.showPage(page); }));
+}
+
+void addSweep(Panel& panel, Workbench& workbench) {
+    static const QList<double> steps{0.1, 0.25, 0.5, 1, 2, 5, 10, 20};
+    QStringList names;
+    for (const double step : steps) names << numberText(step) + " px";
+    const auto sweeping = [&workbench] { return workbench.view().sweep.has_value(); };
+    const auto begin = [&workbench](double middle) {
+        workbench.setView(&ViewSettings::sweep, Sweep{middle, workbench.view().sweepStep});
+    };
+    const auto candidate = [&workbench] { return workbench.view().sweep->center(workbench.view().sweep->index); };
+
+    panel.addHeading("Sweep");
+    panel.addHint(
+        QString("Makes the slice for %1 centres. Step through them and take the sharpest.").arg(Sweep::count));
+    panel.addRow("Step", {panel.comboBox(
+                             names, [&workbench] { return steps.indexOf(workbench.view().sweepStep); },
+                             [=, &workbench](int index) {
+                                 workbench.setView(&ViewSettings::sweepStep, steps[index]);
+                                 if (sweeping()) begin(candidate());
+                             })});
+    const auto canSweep = [&workbench] {
+        return workbench.obstacle().isEmpty() && workbench.scan()->resolved.circular;
+    };
+    QWidget* start = panel.add(panel.button(
+        "Sweep around the centre", [=, &workbench] { begin(workbench.scan()->resolved.number("center")); }, canSweep));
+    panel.showWhen(start, [sweeping] { return !sweeping(); });
+    const auto stepper = [&](const QString& text, int by) {
+        return panel.button(
+            text, [&workbench, by] { workbench.moveTo(Pane::candidate, workbench.place(Pane::candidate).index + by); });
+    };
+    panel.showWhen(panel.addRow({}, {stepper("Lower", -1), stepper("Higher", 1)}), sweeping);
+    const auto end = [&workbench] { workbench.setView(&ViewSettings::sweep, std::nullopt); };
+    const auto take = [=, &workbench] {
+        workbench.document().setNumber("center", candidate());
+        end();
+    };
+    panel.showWhen(panel.addRow({}, {panel.button("Take this centre", take), panel.button("End the sweep", end)}),
+                   sweeping);
+}
+
+}  // namespace
+
+Panel* makeStartPanel(Workbench& workbench, Commands& commands) {
+    auto* panel = new Panel(workbench, "Start", "Open your own scan, or try everything on a simulated one.");
+    for (QAction* action : {commands.openScan, commands.openFolder, commands.openVolume})
+        panel->add(panel->button(action));
+    panel->addHeading("Simulate");
+
+    panel->add(makeOptionForm(workbench, workbench.simulation(),
+                              [](const Option& option) { return option.belongsTo(Command::simulate); }));
+    panel->add(panel->button(commands.simulate, true));
+    return panel;
+}
+
+Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
+    auto* panel = new Panel(workbench, "Scan", "Look through the images. The axis of rotation must run up them.");
+    panel->addText([&workbench] { return scanSummary(workbench.scan()->resolved); });
+    panel->addHeading("Show");
+    panel->addRow("Images", {panel->comboBox({"Projections", "Flats", "Darks"}, panel->reads(&ViewSettings::frameKind),
+                                             panel->changes(&ViewSettings::frameKind))});
+    panel->addRow("Values", {panel->comboBox({"Raw", "Corrected"}, panel->reads(&ViewSettings::corrected),
+                                             panel->changes(&ViewSettings::corrected))});
+    panel->addHeading("Use");
+    panel->addForm(Step::scan);
+    const auto skip = [&workbench] {
+        const QString skipped = qt(workbench.document().job().text("skip-views"));
+        workbench.document().setText(
+            "skip-views", skipped + (skipped.isEmpty() ? "" : ",") + QString::number(workbench.frameIndex()));
+    };
+    const auto inUse = [&workbench] {
+        return workbench.view().frameKind == FrameKind::projection &&
+               std::ranges::binary_search(workbench.scan()->resolved.selection.views, workbench.frameIndex());
+    };
+    panel->addRow(
+        {}, {panel->button("Drag a crop", [&commands] { commands.tools[static_cast<int>(Tool::region)]->trigger(); }),
+             panel->button("Skip this view", skip, inUse)});
+    addNextButton(*panel, workbench, "Geometry", Page::geometry);
+    return panel;
+}
+
+Panel* makeGeometryPanel(Workbench& workbench, Commands& /*commands*/) {
+    auto* panel = new Panel(workbench, "Geometry",
+                            "Make the drawing match your scanner. Beside each value is where it came from.");
+    panel->addForm(Step::geometry);
+    addNextButton(*panel, workbench, "Align", Page::align);
+    return panel;
+}
+
+Panel* makeAlignPanel(Workbench& workbench, Commands& /*commands*/) {
+    auto* panel = new Panel(workbench, "Align",
+                            "Drag the centre until edges are single and sharp, and the opposite views turn grey. Set "
+                            "the tilt on a slice near the top.");
+    panel->addForm(Step::align);
+    addSweep(*panel, workbench);
+    addNextButton(*panel, workbench, "Correct", Page::correct);
+    return panel;
+}
+
+Panel* makeCorrectPanel(Workbench& workbench, Commands& /*commands*/) {
+    auto* panel = new Panel(workbench, "Correct", "Change a correction, and compare the same slice before and after.");
+    panel->addForm(Step::correct);
+    panel->addHeading("Compare");
+    panel->addRow("Plane", {panel->comboBox({"YZ", "XZ", "XY"}, panel->reads(&ViewSettings::comparedPlane),
+                                            panel->changes(&ViewSettings::comparedPlane))});
+    const auto differs = [&workbench] {
+        return workbench.view().before && workbench.view().before->job != workbench.scan()->job;
+    };
+    panel->addRow(
+        {},
+        {panel->button(
+             "Keep as “before”", [&workbench] { workbench.setView(&ViewSettings::before, workbench.scan()); }, differs),
+         panel->button(
+             "Back to “before”",
+             [&workbench] { workbench.document().edit(workbench.view().before->job, "return to “before”"); },
+             differs)});
+    addNextButton(*panel, workbench, "Reconstruct", Page::reconstruct);
+    return panel;
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,23 @@
+// The parts of the window around the panels and the views.
+#pragma once
+
+#include <QWidget>
+
+#include "gui/model/workbench.hpp"
+
+namespace tomodesk::gui {
+
+class Commands;
+
+/// In place of the views at the start: where to drop a scan, the recent ones, and a job left by a crash.
+QWidget* makeWelcome(Workbench& workbench, Commands& commands);
+QWidget* makeViewBar(Workbench& workbench, Commands& commands);
+/// The last error, until it is dismissed.
+QWidget* makeAlert(Workbench& workbench);
+/// The histogram with the window's handles.
+QWidget* makeContrastBox(Workbench& workbench);
+QWidget* makeMessageList(Workbench& workbench);
+/// The stage, progress and time left of long work, and its Stop button.
+QWidget* makeActivityBar(Workbench& workbench);
+
+}  // namespace tomodesk::gui

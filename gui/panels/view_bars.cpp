@@ -1,0 +1,115 @@
+// The controls that belong to the views: the bar above them and the histogram below.
+#include <QtWidgets>
+
+#include "gui/model/text.hpp"
+#include "gui/panels/commands.hpp"
+#include "gui/panels/option_field.hpp"
+#include "gui/panels/panel.hpp"
+#include "gui/panels/surround.hpp"
+#include "gui/views/handles.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+/// That of the slices if any is on screen; else that of the main image.
+Scale scaleInView(const ViewSettings& view) {
+    const QList<Pane> panes = view.panes();
+    const bool slices = std::ranges::any_of(panes, [](Pane pane) { return scaleOf(pane) == Scale::slices; });
+    return slices || panes.isEmpty() || panes.first() >= Pane::scanner ? Scale::slices : scaleOf(panes.first());
+}
+
+QIcon swatchOf(const ColourMap& map) {
+    QImage ramp(32, 16, QImage::Format_RGB32);
+    for (int x = 0; x < ramp.width(); ++x)
+        for (int y = 0; y < ramp.height(); ++y) ramp.setPixelColor(x, y, map.at(x / (ramp.width() - 1.0)));
+    return QPixmap::fromImage(ramp);
+}
+
+}  // namespace
+
+QWidget* makeViewBar(Workbench& workbench, Commands& commands) {
+    auto* bar = new QToolBar;
+    bar->setIconSize({18, 18});
+    bar->addActions({commands.undo, commands.redo});
+    bar->addSeparator();
+    bar->addActions(commands.tools);
+    bar->addSeparator();
+    bar->addActions({commands.fit, commands.guides});
+    bar->addSeparator();
+
+    QComboBox* colours = makeComboBox();
+    colours->setAccessibleName("Colour map");
+    colours->setToolTip("Colour map");
+    colours->setIconSize({24, 12});
+    colours->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    colours->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    for (const ColourMap& map : colourMaps()) colours->addItem(swatchOf(map), map.name);
+    QObject::connect(colours, &QComboBox::activated, bar,
+                     [&workbench](int map) { workbench.setView(&ViewSettings::colourMap, map); });
+    bar->addWidget(colours);
+
+    QLabel* label = plainLabel("Showing ");
+    label->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    label->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    QComboBox* shown = makeResultChooser(workbench, &ViewSettings::shown);
+    shown->setAccessibleName("Showing");
+    shown->setMinimumContentsLength(20);
+    shown->setMaximumWidth(420);
+    follow(workbench, bar, [&workbench, colours, choice = QList{bar->addWidget(label), bar->addWidget(shown)}] {
+        colours->setCurrentIndex(workbench.view().colourMap);
+        for (QAction* part : choice) part->setVisible(workbench.view().page >= Page::reconstruct);
+    });
+    return bar;
+}
+
+QWidget* makeContrastBox(Workbench& workbench) {
+    auto* box = new QWidget;
+    auto* editor = new IntervalEditor;
+    editor->setAccessibleName("Histogram");
+    const auto setWindow = [&workbench](Interval window) {
+        workbench.editView([&](ViewSettings& view) { view.windows[scaleInView(view)] = window; });
+    };
+    editor->edited = setWindow;
+    auto* automatic = new QToolButton;
+    automatic->setText("Auto");
+    automatic->setToolTip("Let the window follow the images");
+    QObject::connect(automatic, &QToolButton::clicked, box,
+                     [&workbench] { workbench.editView([](ViewSettings& view) { view.windows.clear(); }); });
+
+    auto* layout = new QGridLayout(box);
+    layout->setContentsMargins(4, 2, 2, 3);
+    layout->setSpacing(3);
+    layout->addWidget(editor, 0, 0, 1, 3);
+    layout->addWidget(automatic, 1, 1);
+    layout->setRowStretch(0, 1);
+    for (const auto end : {&Interval::low, &Interval::high}) {
+        auto* edit = new QLineEdit;
+        edit->setAccessibleName(end == &Interval::low ? "Value shown as black" : "Value shown as white");
+        edit->setToolTip(edit->accessibleName());
+        edit->setMinimumWidth(60);
+        layout->addWidget(edit, 1, end == &Interval::low ? 0 : 2);
+        const auto show = [&workbench, edit, end] {
+            if (!edit->isModified()) edit->setText(numberText(workbench.window(scaleInView(workbench.view())).*end));
+        };
+        QObject::connect(edit, &QLineEdit::editingFinished, box, [&workbench, edit, end, setWindow, show] {
+            Interval window = workbench.window(scaleInView(workbench.view()));
+            bool isNumber = false;
+            window.*end = edit->text().replace(',', '.').toFloat(&isNumber);
+            if (edit->isModified() && isNumber && std::isfinite(window.width()) && window.width() > 0)
+                setWindow(window);
+            edit->setModified(false);
+            show();
+        });
+        follow(workbench, box, show);
+    }
+    follow(workbench, box, [&workbench, editor, automatic] {
+        const Scale scale = scaleInView(workbench.view());
+        editor->present(workbench.histogram(scale), workbench.window(scale),
+                        scale == Scale::differences ? signedColourMap() : colourMaps()[workbench.view().colourMap]);
+        automatic->setEnabled(!workbench.view().windows.empty());
+    });
+    return box;
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,204 @@
+#include "gui/views/image_overlay.hpp"
+
+#include "gui/model/sampling.hpp"
+#include "gui/model/text.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+constexpr double margin = 8;
+
+QColor faded(QColor colour, float alpha) {
+    colour.setAlphaF(alpha);
+    return colour;
+}
+
+/// With a dark rim, to show on white as well as on black.
+void strokeVisibly(QPainter& painter, const QList<QLineF>& lines, const QColor& colour, double width = 1.3) {
+    painter.setPen(QPen(QColor(0, 0, 0, 120), width + 2, Qt::SolidLine, Qt::RoundCap));
+    painter.drawLines(lines);
+    painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::RoundCap));
+    painter.drawLines(lines);
+}
+
+QList<QLineF> sidesOf(const QRectF& box) {
+    return {{box.topLeft(), box.topRight()},
+            {box.topRight(), box.bottomRight()},
+            {box.bottomRight(), box.bottomLeft()},
+            {box.bottomLeft(), box.topLeft()}};
+}
+
+struct Marks {
+    QPainter& painter;
+    QRectF area;
+    const Workbench& workbench;
+    Pane pane;
+    const Image& image;
+    QTransform toWidget;
+
+    /// Of the plane with this normal through the crosshair, with a gap there.
+    void trace(Vec3 normal, const QColor& colour) const {
+        const QPointF middle = image.pointOf(workbench.crosshair()),
+                      along = image.pointOf(cross(normal, image.grid.axes[2]));
+        if (along.manhattanLength() < 1e-6) return;
+        const QLineF step = toWidget.map(QLineF(middle, middle + along)).unitVector();
+        const double gap = 9, reach = QLineF(step.p1(), area.center()).length() + area.width() + area.height();
+        painter.setPen(QPen(faded(colour, 0.7f), 1));
+        for (const int side : {-1, 1}) painter.drawLine(step.pointAt(side * gap), step.pointAt(side * reach));
+    }
+
+    void crosshair() const {
+        const std::optional<Grid> grid = workbench.shownGrid();
+        if (!grid) return;
+        const ViewSettings& view = workbench.view();
+        for (const Pane other : {Pane::yz, Pane::xz, Pane::xy})
+            if (view.allPanes().contains(other) || view.page == Page::inspect)
+                trace(grid->axes[static_cast<int>(other)], planeColour(other));
+        if (view.allPanes().contains(Pane::oblique))
+            trace(obliquePlane(*grid, view.azimuth, view.slope, {}).axes[2], planeColour(Pane::oblique));
+    }
+
+    void lineAtRow(double row) const {
+        painter.setPen(QPen(faded(planeColour(Pane::xz), 0.9f), 1, Qt::DashLine));
+        painter.drawLine(toWidget.map(QLineF(-0.5, row, image.grid.size.columns - 0.5, row)));
+    }
+
+    void unusedPixels() const {
+        const Selection& used = workbench.scan()->resolved.selection;
+        if (used.columns.empty() || used.rows.empty()) return;
+        const QRectF kept(used.columns.begin - 0.5, used.rows.begin - 0.5, used.columns.size(), used.rows.size());
+        if (kept == image.frame()) return;
+        QPainterPath outside;
+        outside.addRect(image.frame());
+        outside.addRect(kept);
+        painter.fillPath(toWidget.map(outside), QColor(10, 14, 30, 170));
+        strokeVisibly(painter, sidesOf(toWidget.mapRect(kept)), captionColour, 1);
+    }
+
+    void axis() const {
+        const std::optional<QLineF> line = axisIn(workbench, pane);
+        if (!line) return;
+        const QLineF drawn = toWidget.map(*line);
+        strokeVisibly(painter, {drawn}, axisColour);
+        if (!workbench.scan()->resolved.circular || isStretched(image, pane)) return;
+        painter.setPen(QColor(0, 0, 0, 160));
+        painter.setBrush(axisColour);
+        for (const double share : tiltHandles) painter.drawEllipse(drawn.pointAt(share), 4.5, 4.5);
+        painter.setBrush(Qt::NoBrush);
+    }
+
+    void guides() const {
+        if (image.inSpace) return crosshair();
+        if (pane == Pane::sinogram && workbench.view().frameKind == FrameKind::projection)
+            lineAtRow(workbench.frameIndex());
+        if (pane == Pane::projection) {
+            unusedPixels();
+            if (workbench.view().page == Page::scan) lineAtRow(workbench.sinogramRow());
+            painter.setPen(QPen(faded(gridColour, 0.8f), 1));
+            if (workbench.view().page == Page::geometry)
+                for (const QLineF& edge : workbench.scan()->gridOnDetector(workbench.frameIndex()))
+                    painter.drawLine(toWidget.map(edge));
+        }
+        axis();
+    }
+
+    void labelNear(const QRectF& shape, const QString& text) const {
+        const double width = painter.fontMetrics().horizontalAdvance(text) + 4 * margin;
+        const double left = std::max(area.left(), std::min(shape.center().x() - width / 2, area.right() - width));
+        paintCaption(painter, {left, std::min(shape.bottom(), area.bottom() - 60), width, 40},
+                     Qt::AlignHCenter | Qt::AlignTop, text, measureColour);
+    }
+
+    void measurements() const {
+        const ViewSettings& view = workbench.view();
+        const auto here = [&](const std::optional<Measurement>& each) {
+            return each && view.leaderOf(each->pane) == view.leaderOf(pane);
+        };
+        if (here(view.line)) {
+            const QLineF line = toWidget.map(view.line->span);
+            const QPointF tick = (line.normalVector().unitVector().p2() - line.p1()) * 4;
+            strokeVisibly(painter, {line, {line.p1() - tick, line.p1() + tick}, {line.p2() - tick, line.p2() + tick}},
+                          measureColour);
+            labelNear({line.center(), QSizeF()}, describeLine(image, view.line->span));
+        }
+        if (here(view.box)) {
+            const QRectF box = toWidget.mapRect(QRectF(view.box->span.p1(), view.box->span.p2()).normalized());
+            strokeVisibly(painter, sidesOf(box), measureColour);
+            labelNear(box, describeBox(image, view.box->span));
+        }
+    }
+
+    void axisLabels() const {
+        if (image.across.isEmpty() && image.along.isEmpty()) return;
+        QStringList labels;
+        if (!image.across.isEmpty()) labels << image.across + " →";
+        if (!image.along.isEmpty()) labels << image.along + (image.inSpace ? " ↑" : " ↓");
+        paintCaption(painter, area, Qt::AlignLeft | Qt::AlignBottom, labels.join("   "), captionColour);
+    }
+};
+
+}  // namespace
+
+void paintMarks(QPainter& painter, const QRectF& area, const Workbench& workbench, Pane pane, const Image& image,
+                const QTransform& pointToWidget) {
+    const Marks marks{painter, area, workbench, pane, image, pointToWidget};
+    if (workbench.view().guides) marks.guides();
+    marks.measurements();
+    marks.axisLabels();
+    if (image.inSpace) paintScaleBar(painter, area, pointToWidget.m11());
+}
+
+void paintCaption(QPainter& painter, const QRectF& area, Qt::Alignment alignment, const QString& text,
+                  const QColor& colour) {
+    if (text.isEmpty()) return;
+    const QRectF box = painter.boundingRect(area.adjusted(margin, 6, -margin, -6), alignment | Qt::TextWordWrap, text);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(QColor(14, 16, 20, 185));
+    painter.drawRoundedRect(box.adjusted(-4, -2, 4, 2), 3, 3);
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(colour);
+    painter.drawText(box, alignment | Qt::TextWordWrap, text);
+}
+
+void paintNotice(QPainter& painter, const QRectF& area, const QString& text) {
+    painter.setPen(faded(captionColour, 0.75f));
+    painter.drawText(area.adjusted(20, 0, -20, 0), Qt::AlignCenter | Qt::TextWordWrap, text);
+}
+
+void paintScaleBar(QPainter& painter, const QRectF& area, double pixelsPerMm) {
+    const double mm = roundStepBelow(std::min(area.width() / 4, 160.0) / pixelsPerMm);
+    const QPointF right = area.bottomRight() - QPointF(margin, margin), left = right - QPointF(mm * pixelsPerMm, 0),
+                  up(0, -4);
+    strokeVisibly(painter, {{left, right}, {left, left + up}, {right, right + up}}, captionColour, 1.6);
+    paintCaption(painter, area.adjusted(0, 0, -4, -12), Qt::AlignRight | Qt::AlignBottom,
+                 mm < 1 ? numberText(mm * 1000) + " µm" : numberText(mm) + " mm", captionColour);
+}
+
+std::optional<QLineF> axisIn(const Workbench& workbench, Pane pane) {
+    if (pane == Pane::opposite) {
+        const Request& request = workbench.gallery().entry(pane).request;
+        return request.kind == Request::Kind::opposite ? std::optional(request.axis) : std::nullopt;
+    }
+    if (pane != Pane::projection || workbench.view().page != Page::geometry) return {};
+    return workbench.scan()->axisOnDetector(workbench.frameIndex());
+}
+
+bool isStretched(const Image& image, Pane pane) {
+    constexpr Index mostAspect = 12;
+    const Shape size = image.grid.size;
+    return pane == Pane::sinogram ||
+           (!image.inSpace && std::max(size.columns, size.rows) > mostAspect * std::min(size.columns, size.rows));
+}
+
+QString describeLine(const Image& image, const QLineF& span) {
+    return numberText(span.length()) + (image.inSpace ? " mm" : " pixels");
+}
+
+QString describeBox(const Image& image, const QLineF& span) {
+    const RegionStatistics found = statisticsIn(image, {span.p1(), span.p2()});
+    if (found.count == 0) return "no pixels";
+    return QString("%1 ± %2 %3").arg(numberText(found.mean), numberText(found.deviation, 3), image.unit).trimmed();
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QPainter>
+#include <optional>
+
+#include "gui/model/workbench.hpp"
+
+namespace tomodesk::gui {
+
+/// Draws the marks over a pane's image: guides, measurements, axis labels and the scale bar.
+void paintMarks(QPainter& painter, const QRectF& area, const Workbench& workbench, Pane pane, const Image& image,
+                const QTransform& pointToWidget);
+
+/// Text on a dark patch, at a corner or side of `area`.
+void paintCaption(QPainter& painter, const QRectF& area, Qt::Alignment alignment, const QString& text,
+                  const QColor& colour);
+/// Wrapped text in the middle of an empty view.
+void paintNotice(QPainter& painter, const QRectF& area, const QString& text);
+void paintScaleBar(QPainter& painter, const QRectF& area, double pixelsPerMm);
+
+/// The axis of rotation in a pane that shows a whole frame.
+std::optional<QLineF> axisIn(const Workbench& workbench, Pane pane);
+/// Where on that line the handles for the tilt are.
+constexpr double tiltHandles[]{0.12, 0.88};
+/// Too thin or too tall to be seen with square pixels.
+bool isStretched(const Image& image, Pane pane);
+
+/// The length of a line, or the statistics of a box.
+QString describeLine(const Image& image, const QLineF& span);
+QString describeBox(const Image& image, const QLineF& span);
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/model/workbench.hpp"
+
+namespace tomodesk::gui {
+
+struct Curve {
+    QString title, across;
+    QList<QPointF> points;
+    bool logarithmic = false;
+};
+
+/// The profile along the measured line; else the residuals; else the profile across the main view.
+Curve curveOf(const Workbench& workbench);
+
+/// Draws that curve, with round ticks.
+class Plot : public QWidget {
+public:
+    explicit Plot(Workbench& workbench);
+
+    const Curve& curve() const { return curve_; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    Curve curve_;
+};
+
+}  // namespace tomodesk::gui

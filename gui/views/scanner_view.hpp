@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/model/workbench.hpp"
+
+namespace tomodesk::gui {
+
+/// The source, its orbit, the detector and the grid, to scale. A drag turns it and the wheel zooms.
+class ScannerView : public QWidget {
+public:
+    explicit ScannerView(Workbench& workbench);
+
+    void resetCamera();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+
+private:
+    Workbench& workbench_;
+    /// Azimuth and elevation, in degrees.
+    QPointF angles_;
+    double zoom_ = 1;
+    QPointF grip_;
+};
+
+}  // namespace tomodesk::gui

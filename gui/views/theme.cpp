@@ -1,0 +1,129 @@
+#include "gui/views/theme.hpp"
+
+#include <QSvgRenderer>
+#include <QtWidgets>
+
+namespace tomodesk::gui {
+namespace {
+
+QPalette paletteOf(bool dark) {
+    const auto pick = [dark](QRgb onLight, QRgb onDark) { return QColor(dark ? onDark : onLight); };
+    const QColor text = pick(0x1c2128, 0xe2e5ea), faint = pick(0x626b78, 0x9aa3b0), accent = pick(0x1f6fd0, 0x3580d8);
+    QPalette palette(pick(0xf8f9fb, 0x3a3f48), pick(0xeff1f4, 0x292d34));
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
+        palette.setColor(role, text);
+        palette.setColor(QPalette::Disabled, role, pick(0xa2a8b2, 0x6a717c));
+    }
+    palette.setColor(QPalette::Base, pick(0xffffff, 0x1d2026));
+    palette.setColor(QPalette::AlternateBase, pick(0xe2e5ea, 0x21242a));
+    palette.setColor(QPalette::ToolTipBase, palette.color(QPalette::Base));
+    palette.setColor(QPalette::Mid, pick(0xc9ced6, 0x464c57));
+    palette.setColor(QPalette::PlaceholderText, faint);
+    palette.setColor(QPalette::Highlight, accent);
+    palette.setColor(QPalette::Accent, accent);
+    palette.setColor(QPalette::Link, pick(0x1a62bc, 0x6cb0ff));
+    palette.setColor(QPalette::HighlightedText, Qt::white);
+    return palette;
+}
+
+QSvgRenderer& symbolsIn(const QColor& colour) {
+    static std::map<QRgb, QSvgRenderer*> renderers;
+    QSvgRenderer*& renderer = renderers[colour.rgb()];
+    if (renderer == nullptr) {
+        QFile file(":/symbols.svg");
+        require(file.open(QIODevice::ReadOnly), "the symbols are built in");
+        renderer = new QSvgRenderer(file.readAll().replace("currentColor", colour.name().toLatin1()), qApp);
+    }
+    return *renderer;
+}
+
+class SymbolEngine : public QIconEngine {
+public:
+    SymbolEngine(QString name, QColor colour) : name_(std::move(name)), colour_(colour) {}
+
+    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State /*state*/) override {
+        const QPalette palette = QGuiApplication::palette();
+        QSvgRenderer& symbols = symbolsIn(mode == QIcon::Disabled   ? palette.color(QPalette::Disabled, QPalette::Text)
+                                          : colour_.isValid()       ? colour_
+                                          : mode == QIcon::Selected ? palette.color(QPalette::HighlightedText)
+                                                                    : palette.color(QPalette::Text));
+        const double scale = std::min(rect.width(), rect.height()) / symbols.viewBoxF().width();
+        QTransform place = QTransform::fromTranslate(QRectF(rect).center().x(), QRectF(rect).center().y());
+        place.scale(scale, scale).translate(-symbols.viewBoxF().center().x(), -symbols.viewBoxF().center().y());
+        symbols.render(painter, name_, place.mapRect(symbols.boundsOnElement(name_)));
+    }
+
+    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
+        QPixmap result(size);
+        result.fill(Qt::transparent);
+        QPainter painter(&result);
+        paint(&painter, result.rect(), mode, state);
+        return result;
+    }
+
+    QIconEngine* clone() const override { return new SymbolEngine(name_, colour_); }
+
+private:
+    QString name_;
+    QColor colour_;
+};
+
+class Follower : public QObject {
+public:
+    Follower(QWidget* widget, std::function<void()> refresh) : QObject(widget), refresh_(std::move(refresh)) {
+        widget->installEventFilter(this);
+    }
+
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+        if (event->type() == QEvent::Show) refresh_();
+        return false;
+    }
+
+private:
+    std::function<void()> refresh_;
+};
+
+}  // namespace
+
+void applyTheme(Theme theme) {
+    const bool systemIsDark = QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark;
+    const QPalette palette = paletteOf(theme == Theme::dark || (theme == Theme::system && systemIsDark));
+    if (QApplication::style()->name() != "fusion") QApplication::setStyle("fusion");
+    QApplication::setPalette(palette);
+    QToolTip::setPalette(palette);
+}
+
+QIcon symbol(const QString& name, QColor colour) {
+    return QIcon(new SymbolEngine(name, colour));
+}
+
+QColor planeColour(Pane pane) {
+    constexpr QColor colours[]{{0xf0, 0x6a, 0x62}, {0x58, 0xc4, 0x78}, {0x58, 0xa0, 0xf8}, {0xc8, 0x88, 0xf0}};
+    return pane <= Pane::oblique ? colours[static_cast<int>(pane)] : QColor(0x88, 0x90, 0x9c);
+}
+
+QLabel* plainLabel(const QString& text, QPalette::ColorRole role) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setForegroundRole(role);
+    return label;
+}
+
+QString plainTip(const QString& text) {
+    return Qt::convertFromPlainText(text, Qt::WhiteSpaceNormal);
+}
+
+QFont scaledFont(QFont font, double scale, bool bold) {
+    font.setPointSizeF(font.pointSizeF() * scale);
+    font.setBold(bold);
+    return font;
+}
+
+void follow(Workbench& workbench, QWidget* widget, const std::function<void()>& refresh) {
+    QObject::connect(&workbench, &Workbench::changed, new Follower(widget, refresh), [widget, refresh] {
+        if (widget->isVisible()) refresh();
+    });
+}
+
+}  // namespace tomodesk::gui

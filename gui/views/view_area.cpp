@@ -1,0 +1,87 @@
+#include "gui/views/view_area.hpp"
+
+#include <QtWidgets>
+
+#include "gui/views/canvas.hpp"
+#include "gui/views/image_view.hpp"
+#include "gui/views/pane_frame.hpp"
+#include "gui/views/scanner_view.hpp"
+#include "gui/views/theme.hpp"
+
+namespace tomodesk::gui {
+
+ViewArea::ViewArea(Workbench& workbench)
+    : workbench_(workbench),
+      grid_(new QGridLayout(this)),
+      scanner_(new ScannerView(workbench)),
+      volume_(new VolumeCanvas(this)),
+      scannerFrame_(new PaneFrame(workbench, scanner_, this)),
+      volumeFrame_(new PaneFrame(workbench, volume_, this)) {
+    grid_->setContentsMargins({});
+    grid_->setSpacing(3);
+    constexpr int mostImages = 4;
+    for (int each = 0; each < mostImages; ++each) {
+        images_.append(new ImageView(workbench));
+        imageFrames_.append(new PaneFrame(workbench, images_.last(), this));
+    }
+    follow(workbench, this, [this] {
+        arrange();
+        presentVolume();
+    });
+}
+
+ImageView* ViewArea::viewOf(Pane pane) const {
+    for (ImageView* view : images_)
+        if (view->isVisible() && view->pane() == pane) return view;
+    return nullptr;
+}
+
+void ViewArea::resetCameras() {
+    workbench_.editView([](ViewSettings& view) { view.cameras.clear(); });
+    scanner_->resetCamera();
+    volume_->resetCamera();
+}
+
+void ViewArea::arrange() {
+    const QList<Pane> panes = workbench_.view().panes();
+    if (std::exchange(arranged_, panes) == panes) return;
+    QList<PaneFrame*> unused = imageFrames_ + QList{scannerFrame_, volumeFrame_};
+    for (PaneFrame* frame : unused) grid_->removeWidget(frame);
+
+    // Three panes stand in a row if they are to be compared; else the first is large.
+    const bool inRow = panes.size() < 3 || (panes.size() == 3 && scaleOf(panes.last()) == Scale::differences);
+    const bool firstLarge = !inRow && panes.size() == 3;
+    for (int at = 0, image = 0; at < panes.size(); ++at) {
+        PaneFrame* frame = panes[at] == Pane::scanner ? scannerFrame_ : volumeFrame_;
+        if (panes[at] < Pane::scanner) {
+            images_[image]->setPane(panes[at]);
+            frame = imageFrames_[image++];
+        }
+        frame->setPane(panes[at]);
+        if (inRow)
+            grid_->addWidget(frame, 0, at, 2, 1);
+        else if (firstLarge)
+            grid_->addWidget(frame, at / 2, at > 0 ? 1 : 0, at > 0 ? 1 : 2, 1);
+        else
+            grid_->addWidget(frame, at / 2, at % 2);
+        unused.removeOne(frame);
+        frame->show();
+    }
+    for (PaneFrame* frame : unused) frame->hide();
+    for (int column = 0; column < 3; ++column)
+        grid_->setColumnStretch(column, column >= (inRow ? panes.size() : 2) ? 0 : firstLarge && column == 0 ? 3 : 2);
+    for (int row = 0; row < 2; ++row) grid_->setRowStretch(row, 1);
+    grid_->activate();
+}
+
+void ViewArea::presentVolume() {
+    const ResultPointer result = workbench_.runs().find(workbench_.view().shown);
+    const bool solid = result && result->solid(), ready = result && result->renderable();
+    volume_->present(ready ? result->reduced : Volume(), ready ? result->histogram.range : Interval(),
+                     workbench_.view().rendering);
+    volumeFrame_->setNotice(ready   ? ""
+                            : solid ? "The volume appears here when the run has ended."
+                                    : "A single slice has no 3D view.");
+}
+
+}  // namespace tomodesk::gui
