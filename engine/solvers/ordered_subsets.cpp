@@ -147,7 +147,9 @@ std::vector<Index> subsetOrder(ViewOrder order, Index subsets, Index iteration) 
 
 std::unique_ptr<Solver> makeSart(const Problem& problem, const SolverSettings& settings, Index subsets,
                                  Progress& progress) {
-    const Descend update{.step = static_cast<float>(settings.relaxation.value_or(1)), .bounds = boundsOf(settings)};
+    // A whole step would leave all the noise of the last subset in the result.
+    const double relaxation = settings.relaxation.value_or(subsets > 1 ? 0.5 : 1);
+    const Descend update{.step = static_cast<float>(relaxation), .bounds = boundsOf(settings)};
     const Array start = startingVolume(problem, update.bounds);
     const Array spare = problem.system->workspace().allocate(start.shape());
     const Misfit misfit(problem, within(progress, 0, 0.5, [&] { return rayWeights(problem, spare, progress); }));
