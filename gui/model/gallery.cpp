@@ -37,7 +37,7 @@ ImagePointer differenceOf(const Image& first, const Image& second, Progress& pro
 }  // namespace
 
 Gallery::Gallery(Messages& messages) {
-    connect(&live_, &Lane::warned, &messages, &Messages::warn);
+    connect(&live_, &Lane::warned, &messages, &Messages::addCaveat);
 }
 
 const Gallery::Entry& Gallery::entry(Pane pane) const {

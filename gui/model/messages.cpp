@@ -1,5 +1,7 @@
 #include "gui/model/messages.hpp"
 
+#include <algorithm>
+
 namespace tomodesk::gui {
 
 void Messages::add(const Message& message) {
@@ -12,8 +14,16 @@ void Messages::add(const Message& message) {
 void Messages::warn(const QString& text) {
     const Message warning{Message::Level::warning, text};
     if (!all_.isEmpty() && all_.last() == warning) return;
-    all_.removeOne(warning);
+    all_.removeIf([&](const Message& each) { return each.text == text; });
     add(warning);
+}
+
+void Messages::addCaveat(const QString& text) {
+    if (std::ranges::count(all_, text, &Message::text) == 0) add({Message::Level::caveat, text});
+}
+
+void Messages::dropCaveats() {
+    if (all_.removeIf([](const Message& each) { return each.level == Message::Level::caveat; }) > 0) Q_EMIT changed();
 }
 
 void Messages::fail(const QString& text) {

@@ -8,7 +8,8 @@
 namespace tomodesk::gui {
 
 struct Message {
-    enum class Level { note, warning, error };
+    /// A `caveat` is a warning about the job as it is now.
+    enum class Level { note, caveat, warning, error };
 
     Level level;
     QString text;
@@ -28,6 +29,8 @@ public:
     void note(const QString& text) { add({Message::Level::note, text}); }
     /// A repeated warning is listed once.
     void warn(const QString& text);
+    void addCaveat(const QString& text);
+    void dropCaveats();
     void fail(const QString& text);
     void dismissAlert();
     /// A Lane::Task::failed that reports "`what`: reason".

@@ -1,9 +1,11 @@
 #include "gui/model/text.hpp"
 
 #include <QFile>
+#include <QRegularExpression>
 #include <cmath>
 
-#include "engine/job/words.hpp"
+#include "engine/core/host_memory.hpp"
+#include "engine/job/options.hpp"
 
 namespace tomodesk::gui {
 
@@ -19,6 +21,13 @@ std::filesystem::path pathFrom(const QString& text) {
     return QFile::encodeName(text).toStdString();
 }
 
+QString withFieldNames(QString message) {
+    if (!message.contains("--")) return message;
+    for (const Option& each : optionTable())
+        message.replace(QRegularExpression("(?<!\\S)--" + qt(each.name) + "(?![\\w-])"), "“" + qt(each.label) + "”");
+    return message;
+}
+
 QString numberText(double value, int digits) {
     const double rounded = roundedTo(value, digits);
     // Counts such as 50000 read better in full than with an exponent.
@@ -30,7 +39,7 @@ double roundedTo(double value, int digits) {
 }
 
 QString memoryText(double bytes) {
-    return qt(bytesText(bytes));
+    return qt(byteCountText(bytes));
 }
 
 QString durationText(double seconds) {

@@ -13,6 +13,9 @@ QString qt(std::string_view text);
 QString pathText(const std::filesystem::path& path);
 std::filesystem::path pathFrom(const QString& text);
 
+/// A message of the engine, with each flag in it replaced by the label of its field.
+QString withFieldNames(QString message);
+
 /// To so many significant digits.
 QString numberText(double value, int digits = 4);
 double roundedTo(double value, int digits);

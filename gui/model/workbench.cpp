@@ -102,6 +102,8 @@ void Workbench::resolve() {
             if (scan->opening != scan_->opening) return;
             scan_ = scan;
             unresolved_.clear();
+            messages_.dropCaveats();
+            for (const std::string& warning : scan->resolved.warnings) messages_.addCaveat(qt(warning));
             runs_.plan(scan);
             sync();
         };
@@ -129,7 +131,7 @@ QString Workbench::problemWith(std::string_view name) const {
         return refusal->second.reason;
     if (scan_)
         for (const OptionError& error : scan_->resolved.errors)
-            if (error.option() == name) return qt(error.reason());
+            if (error.option() == name) return withFieldNames(qt(error.reason()));
     return {};
 }
 

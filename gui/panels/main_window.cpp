@@ -89,8 +89,10 @@ MainWindow::MainWindow(Workbench& workbench) : workbench_(workbench) {
     });
 
     const QSettings settings;
-    if (!restoreGeometry(settings.value("geometry").toByteArray()))
-        resize(screen()->availableSize().boundedTo({1680, 1000}));
+    if (!restoreGeometry(settings.value("geometry").toByteArray())) {
+        resize(screen()->availableSize().boundedTo({1680, 980}));
+        if (height() == screen()->availableSize().height()) setWindowState(Qt::WindowMaximized);
+    }
     resetLayout();
     for (QSplitter* splitter : {columns_, rows_, below_})
         splitter->restoreState(settings.value(splitter->objectName()).toByteArray());

@@ -9,20 +9,9 @@ namespace tomodesk::gui {
 namespace {
 
 QIcon iconOf(Message::Level level) {
-    return level == Message::Level::error     ? symbol("error", errorColour)
-           : level == Message::Level::warning ? symbol("warning", warningColour)
-                                              : symbol("note", planeColour(Pane::projection));
-}
-
-/// The log, then the warnings that hold for the job as it is now.
-QList<Message> messagesOf(Workbench& workbench) {
-    QList<Message> messages = workbench.messages().all();
-    if (!workbench.scan()) return messages;
-    for (const std::string& text : workbench.scan()->resolved.warnings) {
-        const Message warning{Message::Level::warning, qt(text)};
-        if (!messages.contains(warning)) messages.append(warning);
-    }
-    return messages;
+    return level == Message::Level::error  ? symbol("error", errorColour)
+           : level != Message::Level::note ? symbol("warning", warningColour)
+                                           : symbol("note", planeColour(Pane::projection));
 }
 
 /// The lane whose work the user is most likely waiting for; null if none has been busy for long.
@@ -68,7 +57,7 @@ QWidget* makeAlert(Workbench& workbench) {
     layout->addWidget(text, 1);
     layout->addWidget(close, 0, Qt::AlignTop);
     follow(workbench, holder, [&workbench, banner, text] {
-        text->setText(workbench.messages().alert());
+        text->setText(withFieldNames(workbench.messages().alert()));
         banner->setVisible(!text->text().isEmpty());
     });
     return holder;
@@ -87,13 +76,13 @@ QWidget* makeMessageList(Workbench& workbench) {
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     follow(workbench, list, [&workbench, list, listed = std::make_shared<QList<Message>>()] {
-        const QList<Message> messages = messagesOf(workbench);
+        const QList<Message>& messages = workbench.messages().all();
         if (std::exchange(*listed, messages) == messages) return;
         list->clear();
         // Newest first, so that it is in sight however the list is sized.
         for (const auto& [level, text] : messages) {
-            auto* item = new QListWidgetItem(iconOf(level), text);
-            item->setToolTip(plainTip(text));
+            auto* item = new QListWidgetItem(iconOf(level), withFieldNames(text));
+            item->setToolTip(plainTip(item->text()));
             list->insertItem(0, item);
         }
     });

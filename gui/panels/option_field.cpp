@@ -69,6 +69,12 @@ Value shortened(Value value) {
     return value;
 }
 
+/// Lists and images that the scan's file holds have no value to show, but they have an origin.
+bool comesWithScan(const Option& option, const ResolvedJob& job) {
+    return (option.name == "flat" && job.flatCount > 0) || (option.name == "dark" && job.darkCount > 0) ||
+           (option.name == "angles" && job.circular);
+}
+
 QString tipOf(const Option& option) {
     return plainTip(QString("%1\nDefault: %2\nCommand line: --%3 %4")
                         .arg(qt(option.help), qt(describeDefault(option)), qt(option.name), qt(valueSyntax(option))));
@@ -101,7 +107,8 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
 
     // Three numbers need a line of their own.
     const bool twoLines = hasParts(option) && option.parts.size() > 2;
-    QLabel* label = plainLabel(qt(option.label) + (twoLines ? " in x, y, z (" + qt(option.unit) + ")" : ""));
+    QLabel* label = plainLabel(qt(option.label) + (twoLines ? " in x, y, z" : "") +
+                               (hasParts(option) && !option.unit.empty() ? " (" + qt(option.unit) + ")" : ""));
     row->addWidget(label, twoLines ? 1 : 0);
     QHBoxLayout* editors = twoLines ? new QHBoxLayout : row;
     if (twoLines) {
@@ -143,7 +150,7 @@ void OptionField::addEdits(QHBoxLayout& row) {
     for (const std::string_view part : parts ? option_.parts : std::vector<std::string_view>{""}) {
         auto* edit = new ValueEdit(parts ? "" : qt(option_.unit));
         edit->setAccessibleName((qt(option_.label) + " " + qt(part)).trimmed());
-        edit->setPlaceholderText(parts ? qt(part).toLower() : qt(describeDefault(option_)));
+        edit->setPlaceholderText(qt(part).toLower());
         connect(edit, &QLineEdit::editingFinished, this, [this, edit] {
             if (edit->isModified()) commitEdits();
         });
@@ -222,9 +229,13 @@ void OptionField::refresh() {
     problem_->setText(problem);
     problem_->setVisible(!problem.isEmpty());
 
-    Origin origin = now ? now->origin : Origin::fallback;
+    const bool stored = !now && ofScan && workbench_.scan() && comesWithScan(option_, workbench_.scan()->resolved);
+    if (edits_.size() == 1)
+        edits_[0]->setPlaceholderText(
+            stored ? "in the scan" : qt(describeDefault(option_)).remove(QRegularExpression("^the file's(; else )?")));
+    Origin origin = now ? now->origin : stored ? Origin::file : Origin::fallback;
     const bool typed = refused || document_.job().has(option_.name);
-    // A value that is in use but is no number, such as a file's list of angles, still has an origin.
+
     if (typed) origin = Origin::typed;
     origin_->setVisible(ofScan);
     origin_->setText(qt(originName(origin)) + (typed ? " ×" : ""));

@@ -44,6 +44,7 @@ QWidget* makeRecentList(Workbench& workbench, Commands& commands, QWidget* page)
     list->setTextElideMode(Qt::ElideMiddle);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setSpacing(2);
+    list->setIconSize({18, 18});
     list->setCursor(Qt::PointingHandCursor);
     // One click opens, as with a link.
     list->setStyleSheet("QListWidget { activate-on-singleclick: 1 }");

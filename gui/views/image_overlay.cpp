@@ -152,6 +152,7 @@ void paintMarks(QPainter& painter, const QRectF& area, const Workbench& workbenc
 void paintCaption(QPainter& painter, const QRectF& area, Qt::Alignment alignment, const QString& text,
                   const QColor& colour) {
     if (text.isEmpty()) return;
+    painter.setPen(colour);  // with no pen, text has no bounds
     const QRectF box = painter.boundingRect(area.adjusted(margin, 6, -margin, -6), alignment | Qt::TextWordWrap, text);
     painter.setPen(Qt::NoPen);
     painter.setBrush(QColor(14, 16, 20, 185));

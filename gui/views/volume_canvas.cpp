@@ -151,8 +151,7 @@ void VolumeCanvas::resetCamera() {
     camera->SetPosition(0.6, -1, 0.5);
     camera->SetViewUp(0, 0, 1);
     scene_->renderer->ResetCamera();
-    camera->Dolly(1.12);
-    scene_->renderer->ResetCameraClippingRange();
+
     scene_->widget->redraw();
 }
 
