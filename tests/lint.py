@@ -26,7 +26,15 @@ def project_files() -> list[Path]:
     return [ROOT / name for name in listing.split("\0") if (ROOT / name).is_file()]
 
 
-def tidy_command(entry: dict[str, str]) -> list[str]:
+def stand_in_headers(build: Path) -> Path:
+    """Clang includes one header of cuRAND in all CUDA code; nothing here uses it, so it is not installed."""
+    folder = build / "lint-headers"
+    folder.mkdir(exist_ok=True)
+    (folder / "curand_mtgp32_kernel.h").touch()
+    return folder
+
+
+def tidy_command(entry: dict[str, str], build: Path) -> list[str]:
     """clang-tidy can't take nvcc's or GCC's command as it stands, so it gets the definitions and include paths."""
     words = entry["command"].split()
     if "--options-file" in words:
@@ -41,6 +49,7 @@ def tidy_command(entry: dict[str, str]) -> list[str]:
     if entry["file"].endswith(".cu"):
         toolkit = PREFIX / "targets/x86_64-linux"
         flags += ["-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"]
+        flags += ["-isystem", str(stand_in_headers(build))]
     return ["clang-tidy", "--quiet", entry["file"], "--", *flags]
 
 
@@ -60,7 +69,7 @@ def main() -> int:
         commands += [["ruff", "check", *python], ["ruff", "format", "--diff", *python]]
         commands.append(["mypy", "--strict", "--ignore-missing-imports", *python])
     entries = {entry["file"]: entry for entry in json.loads((args.build / "compile_commands.json").read_text())}
-    commands += [tidy_command(entries[str(path)]) for path in native if str(path) in entries]
+    commands += [tidy_command(entries[str(path)], args.build) for path in native if str(path) in entries]
 
     with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", os.cpu_count() or 1))) as pool:
         failures = list(pool.map(passes, commands)).count(False)

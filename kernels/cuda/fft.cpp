@@ -24,6 +24,7 @@ struct Library {
     }
 
     void* library = open();
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define TOMODESK_LOADED(name) decltype(::name)* name = find<decltype(::name)>(#name)
     TOMODESK_LOADED(cufftCreate);
     TOMODESK_LOADED(cufftDestroy);
@@ -52,14 +53,14 @@ std::string whyNoFft() {
     }
 }
 
-RowTransform::Plan::Plan(const Device& device) : stream_(device.stream()) {
+RowTransform::Plan::Plan(const Device& device) : stream_(device.stream()), destroy_(loaded().cufftDestroy) {
     device.announceAcquisition();
     TOMODESK_CHECK(loaded().cufftCreate(&handle_));
 }
 
 RowTransform::Plan::~Plan() {
     cudaStreamSynchronize(stream_);
-    loaded().cufftDestroy(handle_);
+    destroy_(handle_);
 }
 
 RowTransform::RowTransform(const Device& device, int length, int rows) : forward_(device), inverse_(device) {

@@ -32,6 +32,7 @@ private:
 
     private:
         cudaStream_t stream_;
+        cufftResult (*destroy_)(cufftHandle);
         cufftHandle handle_ = 0;
     };
 
