@@ -34,7 +34,7 @@ public:
         return toInts(sampling_ == 1 ? whole : (whole + splat(0.5f)) / splat(sampling_));
     }
 
-    /// Offsets count from the voxel of the first lane, so that they fit in 32 bits.
+    /// Offsets count from the lowest voxel of a vector, so that they fit in 32 bits and none is negative.
     HWY_INLINE Ints offsetsOf(Ints voxels, int first) const {
         return (voxels - splat(first)) * splat(static_cast<int>(stride_));
     }
@@ -49,7 +49,7 @@ public:
             const Floats whole = side == 0 ? below : below + splat(1.f),
                          inside = hn::Clamp(whole, splat(0.f), splat(last_));
             const Ints voxels = voxelAt(inside);
-            if (side == 0) first = hn::GetLane(voxels);
+            if (side == 0) first = hn::ReduceMin(ints, voxels);
             found.offsets[side] = offsetsOf(voxels, first);
             found.weights[side] = hn::IfThenElseZero(whole == inside, side == 0 ? splat(1.f) - fraction : fraction);
         }

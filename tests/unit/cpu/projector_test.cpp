@@ -144,6 +144,14 @@ TEST_P(Projector, GivesTheSameBitsOnAnyNumberOfThreads) {
 
 INSTANTIATE_TEST_SUITE_P(Beams, Projector, testing::Values(Beam::parallel, Beam::fan, Beam::cone));
 
+TEST(WideProjector, HasTheSharedWeightsOverSeveralGroupsOfBricks) {
+    Random random(9);
+    Problem(random, random.scan(Beam::parallel, {270, 1, 3}).geometry(), Grid::centred({530, 515, 1}, {0.5, 0.5, 1}))
+        .expectTheSharedWeights(Method::planar);
+    Problem(random, random.scan(Beam::cone, {45, 4, 3}).geometry(), Grid::centred({240, 230, 4}, {0.2, 0.2, 1}))
+        .expectTheSharedWeights(Method::rising);
+}
+
 TEST(DivergentProjector, HasTheSharedWeightsOnACylinderAndWithTheSourceInTheGrid) {
     Random random(7);
     for (const Beam beam : {Beam::fan, Beam::cone}) {
