@@ -53,6 +53,7 @@ void declare(CLI::App& app, const Usage& usage) {
     if (flag.starts_with("--") && findOption(name))
         throw OptionError(name, "{} doesn't take this option", usage.program);
     std::vector<std::string_view> known;
+    known.reserve(usage.flags.size() + optionTable().size());
     for (const Flag& each : usage.flags) known.emplace_back(each.name);
     for (const Option& each : optionTable())
         if (each.belongsTo(usage.command)) known.push_back(each.name);

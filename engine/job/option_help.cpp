@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <ranges>
 
 #include "engine/job/options.hpp"
 #include "engine/job/words.hpp"
@@ -33,9 +34,7 @@ std::string optionEntry(const Option& option) {
     line("Range", describeLimits(option));
     line("Default", describeDefault(option));
 
-    std::vector<std::string_view> commands;
-    for (const Command command : option.commands) commands.push_back(commandName(command));
-    line("Commands", fmt::to_string(fmt::join(commands, ", ")));
+    line("Commands", fmt::to_string(fmt::join(std::views::transform(option.commands, commandName), ", ")));
     return entry;
 }
 
@@ -54,7 +53,7 @@ std::string_view stepTitle(Step step) {
 
 std::string valueSyntax(const Option& option) {
     const std::string parts = fmt::to_string(fmt::join(option.parts, std::string_view(&option.separator, 1)));
-    const std::string choices = fmt::to_string(fmt::join(option.choices, "|"));
+    std::string choices = fmt::to_string(fmt::join(option.choices, "|"));
     switch (option.type) {
         case OptionType::choice:
             return choices;

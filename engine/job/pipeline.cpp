@@ -19,7 +19,7 @@ const PreparedScan& prepared(Kept<ScanSource::Key, PreparedScan>& kept, const Sc
 
 void checkCorrection(const ResolvedJob& job) {
     for (const OptionError& error : job.errors)
-        if (option(error.option()).step == Step::correct) throw error;
+        if (option(error.option()).step == Step::correct) throw OptionError(error.option(), "{}", error.reason());
 }
 
 Array wholeProjections(Kept<ScanSource::Key, PreparedScan>& kept, const OpenedJob& job, bool corrected,

@@ -114,7 +114,7 @@ std::string_view originName(Origin origin) {
 }
 
 void ResolvedJob::check() const {
-    if (!errors.empty()) throw OptionError(errors.front());
+    if (!errors.empty()) throw OptionError(errors[0].option(), "{}", errors[0].reason());
 }
 
 std::string ResolvedJob::whyUnavailable(const Option& option) const {
