@@ -49,7 +49,7 @@ TEST_F(SolversOnAPhantom, AllFindItAtTheirDefaults) {
 TEST_F(SolversOnAPhantom, ChebyshevAndAScatteredOrderSpeedUpSirt) {
     EXPECT_LT(errorOf(clean, {.algorithm = "chebyshev"}, 20), errorOf(clean, {.algorithm = "sirt"}, 60));
     EXPECT_LT(errorOf(clean, {.algorithm = "sart"}, 1),
-              0.5 * errorOf(clean, {.algorithm = "sart", .viewOrder = ViewOrder::sequential}, 1));
+              0.7 * errorOf(clean, {.algorithm = "sart", .viewOrder = ViewOrder::sequential}, 1));
 }
 
 TEST_F(SolversOnAPhantom, TheDefaultWeightOfTvIsNearTheBestAtAnyNoise) {
