@@ -62,7 +62,7 @@ TEST_F(Pipelines, EverySolverOptionReachesTheSolver) {
     };
     for (const auto& option : Typed{{"min", "0.01"},
                                     {"max", "0.01"},
-                                    {"relaxation", "0.5"},
+                                    {"relaxation", "0.15"},
                                     {"subsets", "3"},
                                     {"view-order", "sequential"},
                                     {"view-order", "random"},
