@@ -19,7 +19,7 @@ ResultPointer resultOf(const Runs::Run& run, const Reconstruction& made, Result:
 }  // namespace
 
 QString Runs::Run::name() const {
-    return scanName(scan->job) + ", " + methodName(scan->resolved);
+    return pathText(scan->job.scan().stem()) + ", " + methodName(scan->resolved);
 }
 
 Runs::Runs(Messages& messages) : messages_(messages) {
@@ -91,7 +91,7 @@ void Runs::startNext() {
 void Runs::finish(const ResultPointer& result, const QString& device) {
     store(result);
     const bool complete = result->state == Result::State::complete;
-    messages_.note(QString(complete ? "Reconstructed %1 in %2 on %3." : "Kept %1 after %2 on %3.")
+    messages_.note(QString(complete ? "Volume %1. Done in %2 on %3." : "Volume %1. Kept after %2 on %3.")
                        .arg(result->title(), durationText(clock_.elapsed() / 1e3), device));
     if (complete) Q_EMIT completed(result, current_->output);
     const auto summarise = [this, result](Progress& progress) -> Lane::Then {

@@ -33,7 +33,8 @@ Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
     connect(&gallery_, &Gallery::changed, this, &Workbench::sync);
     connect(&runs_, &Runs::changed, this, &Workbench::sync);
     connect(&runs_, &Runs::appeared, this, [this](int id) {
-        if (view_.shown != id && view_.shown != 0) view_.compared = view_.shown;
+        for (const ResultPointer& earlier : runs_.results())
+            if (earlier->id != id) view_.compared = earlier->id;
         view_.shown = id;
     });
     connect(&runs_, &Runs::completed, this, [this](const ResultPointer& result, const std::filesystem::path& output) {
@@ -89,7 +90,7 @@ void Workbench::adopt(const std::shared_ptr<const Scan>& scan, const Job& saved,
     const Shape frames = scan->resolved.frames;
     messages_.dismissAlert();
     messages_.note(QString("Opened %1: %2 views of %3 × %4 pixels.")
-                       .arg(pathText(scan->job.scan()), QString::number(frames.planes), QString::number(frames.columns),
+                       .arg(scanName(scan->job), QString::number(frames.planes), QString::number(frames.columns),
                             QString::number(frames.rows)));
 }
 

@@ -85,7 +85,13 @@ MainWindow::MainWindow(Workbench& workbench) : workbench_(workbench) {
         const QString name = document.file().empty() ? scanName(document.job()) : pathText(document.file().filename());
         setWindowTitle((workbench_.scan() ? QString(name).replace("[*]", "[*][*]") + "[*] – " : "[*]") + "tomodesk");
         setWindowModified(document.modified());
-        source->setText(pathText(document.job().scan()));
+        source->setToolTip(plainTip(pathText(document.job().scan())));
+        source->setText(workbench_.scan()
+                            ? QString("%1: %2 beam, %3 views")
+                                  .arg(scanName(document.job()),
+                                       qt(workbench_.scan()->resolved.get<std::string>("beam").value_or("unknown")),
+                                       QString::number(workbench_.scan()->resolved.frames.planes))
+                            : "");
     });
 
     const QSettings settings;
@@ -151,7 +157,10 @@ QWidget* MainWindow::makeSteps() {
     }
     buttons->addStretch(1);
     follow(workbench_, panels, [this, panels] {
-        panels->setCurrentIndex(static_cast<int>(workbench_.view().page));
+        const int step = static_cast<int>(workbench_.view().page);
+        // Or the focus would fall into the new panel's first field, where the tools' keys would type.
+        if (step != panels->currentIndex() && panels->isAncestorOf(focusWidget())) columns_->setFocus();
+        panels->setCurrentIndex(step);
         steps_[panels->currentIndex()]->setChecked(true);
         for (int at = 0; at < steps_.size(); ++at) {
             const auto page = static_cast<Page>(at);

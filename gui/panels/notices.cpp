@@ -112,7 +112,9 @@ QWidget* makeActivityBar(Workbench& workbench) {
         Lane* lane = busiestLane(workbench);
         if (lane == &workbench.gallery().liveLane()) return workbench.gallery().stop();
         if (lane == &workbench.runs().lane()) return workbench.runs().stop();
-        if (lane != nullptr) lane->stop();
+        if (lane == nullptr) return;
+        workbench.messages().note("Asked to stop: " + lane->status().stage);
+        lane->stop();
     });
     // A clock, not each report, sets the pace of repainting.
     auto* clock = new QTimer(bar);

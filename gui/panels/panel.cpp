@@ -143,6 +143,8 @@ QPushButton* Panel::button(const QString& text, const std::function<void()>& cli
 
 QCheckBox* Panel::checkBox(const QString& text, const Read<bool>& read, const Change<bool>& change) {
     auto* box = new QCheckBox(text);
+    // The style's own outline is lost on a dark palette.
+    box->setStyleSheet("QCheckBox::indicator:unchecked { border: 1px solid #8a919c; border-radius: 2px }");
     connect(box, &QCheckBox::clicked, this, change);
     onRefresh([box, read] { box->setChecked(read()); });
     return box;

@@ -54,7 +54,7 @@ QWidget* makeViewBar(Workbench& workbench, Commands& commands) {
     label->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     QComboBox* shown = makeResultChooser(workbench, &ViewSettings::shown);
     shown->setAccessibleName("Showing");
-    shown->setMinimumContentsLength(20);
+    shown->setMinimumContentsLength(28);
     shown->setMaximumWidth(420);
     follow(workbench, bar, [&workbench, colours, choice = QList{bar->addWidget(label), bar->addWidget(shown)}] {
         colours->setCurrentIndex(workbench.view().colourMap);

@@ -9,10 +9,10 @@ namespace {
 QPalette paletteOf(bool dark) {
     const auto pick = [dark](QRgb onLight, QRgb onDark) { return QColor(dark ? onDark : onLight); };
     const QColor text = pick(0x1c2128, 0xe2e5ea), faint = pick(0x626b78, 0x9aa3b0), accent = pick(0x1f6fd0, 0x3580d8);
-    QPalette palette(pick(0xf8f9fb, 0x3a3f48), pick(0xeff1f4, 0x292d34));
+    QPalette palette(pick(0xf8f9fb, 0x2b3038), pick(0xeff1f4, 0x292d34));
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
         palette.setColor(role, text);
-        palette.setColor(QPalette::Disabled, role, pick(0xa2a8b2, 0x6a717c));
+        palette.setColor(QPalette::Disabled, role, pick(0x9aa1ac, 0x7d8592));
     }
     palette.setColor(QPalette::Base, pick(0xffffff, 0x1d2026));
     palette.setColor(QPalette::AlternateBase, pick(0xe2e5ea, 0x21242a));

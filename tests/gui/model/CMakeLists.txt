@@ -1,0 +1,1 @@
+tomodesk_test(workbench tomodesk_model)

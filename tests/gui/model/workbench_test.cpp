@@ -1,0 +1,109 @@
+#include "gui/model/workbench.hpp"
+
+#include <random>
+
+#include "../sandbox.hpp"
+#include "event_loop.hpp"
+#include "gui/model/sampling.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+class WorkbenchTest : public WithEventLoop {
+protected:
+    void SetUp() override {
+        workbench.open(sandbox.scan("scan.json"));
+        settle();
+    }
+
+    void settle() {
+        waitFor([this] { return !workbench.busy(); });
+    }
+
+    Sandbox sandbox;
+    Workbench workbench;
+};
+
+TEST_F(WorkbenchTest, AxisAndGridAreDrawnWhereTheGeometryPutsThem) {
+    workbench.document().setText("center", "20");
+    workbench.document().setText("tilt", "10");
+    for (const char* beam : {"cone", "fan", "parallel"}) {
+        workbench.document().setText("beam", beam);
+        workbench.document().setText("tilt", beam == std::string("fan") ? "0" : "10");
+        settle();
+        const QLineF axis = workbench.scan()->axisOnDetector(7).value();
+        EXPECT_NEAR(axis.center().x(), 20, 1e-6) << beam;
+        EXPECT_NEAR(axis.angle(), 270 - workbench.scan()->resolved.number("tilt"), 1e-6) << beam;
+    }
+    workbench.document().setText("tilt", "");
+    workbench.document().setText("size", "10x10x10");
+    settle();
+    for (const QLineF& edge : workbench.scan()->gridOnDetector(0)) {
+        EXPECT_NEAR(std::abs(edge.x1() - 20), 5, 1e-6);
+        EXPECT_NEAR(std::abs(edge.y2() - 19.5), 5, 1e-6);
+    }
+}
+
+TEST_F(WorkbenchTest, RunStartsWithTheLatestEdit) {
+    for (const char* size : {"9x9x9", "8x8x8", "7x6x5"}) workbench.document().setText("size", size);
+    workbench.reconstruct();
+    settle();
+    EXPECT_EQ(workbench.shownResult()->volume.grid.size, (Shape{7, 6, 5}));
+}
+
+TEST_F(WorkbenchTest, FailedRunKeepsEarlierResultsAndTheQueueGoesOn) {
+    workbench.reconstruct();
+    settle();
+    const ResultPointer first = workbench.shownResult();
+    workbench.document().setText("size", "100000x100000x100000");
+    settle();
+    workbench.runs().enqueue(workbench.scan());
+    workbench.runs().enqueue(first->scan);
+    settle();
+    EXPECT_TRUE(workbench.messages().alert().contains("--size"));
+    ASSERT_EQ(workbench.runs().results().size(), 2);
+    EXPECT_EQ(workbench.runs().results()[0], first);
+    EXPECT_EQ(workbench.runs().results()[1]->volume.values.values(), first->volume.values.values());
+}
+
+/// Whatever the order of edits, runs and answers from the workers, the panes end up showing the job as it is.
+TEST_F(WorkbenchTest, PanesCatchUpAfterAStormOfActions) {
+    const std::filesystem::path other = sandbox.scan("other.json", "beads");
+    std::mt19937 random(7);
+    const auto below = [&](int count) { return static_cast<int>(random() % count); };
+    const std::vector<std::function<void()>> actions{
+        [&] { workbench.document().setNumber("center", 20 + below(8)); },
+        [&] { workbench.document().setText("algorithm", below(2) ? "cgls" : "fbp"); },
+        [&] { workbench.document().setNumber("source-axis", below(4) ? 100 : 900); },
+        [&] { workbench.document().history().undo(); },
+        [&] { workbench.showPage(static_cast<Page>(below(8))); },
+        [&] { workbench.setView(&ViewSettings::arrangement, static_cast<Arrangement>(below(4))); },
+        [&] { workbench.setView(&ViewSettings::sweep, Sweep{23}); },
+        [&] { workbench.moveTo(static_cast<Pane>(below(15)), below(40)); },
+        [&] { workbench.reconstruct(); },
+        [&] { workbench.runs().stop(); },
+        [&] { workbench.goOn(); },
+        [&] { workbench.runs().discard(workbench.view().shown); },
+        [&] { workbench.open(below(2) ? other : sandbox.path("scan.json")); }};
+    for (int round = 0; round < 6; ++round) {
+        for (int each = 0; each < 60; ++each) {
+            actions[below(static_cast<int>(actions.size()))]();
+            QThread::msleep(below(3));
+            QCoreApplication::processEvents();
+        }
+        settle();
+        workbench.document().setNumber("source-axis", 100 + round + 1);
+        workbench.showPage(Page::align);
+        settle();
+        Progress progress;
+        const Grid plane = orthogonalPlane(workbench.scan()->resolved.grid, 1, workbench.crosshair());
+        const std::vector<float>
+            wanted = Pipeline().preview(workbench.document().job(), {&plane, 1}, Detail::full, progress)[0].values(),
+            shown = workbench.image(Pane::xz)->values.values();
+        ASSERT_EQ(shown.size(), wanted.size());
+        for (size_t at = 0; at < shown.size(); ++at) ASSERT_NEAR(shown[at], wanted[at], 1e-5);
+    }
+}
+
+}  // namespace
+}  // namespace tomodesk::gui

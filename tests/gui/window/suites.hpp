@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QObject>
+#include <QPointF>
+
+namespace tomodesk::gui {
+
+/// Phantom values, per mm, and a point of the XY plane where the brain is plain.
+constexpr double brain = 0.02;
+constexpr QPointF inBrain(4.6, -4.6);
+
+class Walkthrough : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void fromSimulationToReopenedJob();
+};
+
+class Views : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void imagesAndGeometry();
+    void sweepAndBeforeAndAfter();
+    void slicesOfAVolumeWithNoScan();
+    void renderingModes();
+    void comparisonAndReprojection();
+    void axisOf2049_data();
+    void axisOf2049();
+};
+
+class Habits : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void everyOptionHasAField();
+    void badValuesUndoAndRedo();
+    void badFileLeavesAllAsItWas();
+    void fullDiskLeavesTheEarlierFile();
+    void queuePauseAndAnotherScanDuringARun();
+    void closingDuringARun();
+    void paletteAndLayoutAreRemembered();
+    void programAndItsFlags();
+};
+
+}  // namespace tomodesk::gui

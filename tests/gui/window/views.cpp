@@ -1,0 +1,254 @@
+#include "driver.hpp"
+#include "gui/views/canvas.hpp"
+#include "gui/views/handles.hpp"
+#include "gui/views/scanner_view.hpp"
+#include "sandbox.hpp"
+#include "suites.hpp"
+
+namespace tomodesk::gui {
+namespace {
+
+/// Writes a volume of 1 mm voxels about the origin, and opens it from the Start step.
+void openVolumeOf(Driver& user, const Sandbox& sandbox, Shape size, const std::function<double(Vec3)>& valueAt) {
+    const Grid grid = Grid::centred(size, {1, 1, 1});
+    std::vector<float> values;
+    for (Index at = 0; at < size.count(); ++at)
+        values.push_back(valueAt(grid.position(
+            Vector3<Index>{at % size.columns, at / size.columns % size.rows, at / size.planeSize()}.as<double>())));
+    Progress progress;
+    writeVolume(sandbox.path("volume.mha"), Array::borrow(values.data(), size), grid, true, progress);
+    user.click("Open volume…");
+    user.answerWithPath(sandbox.path("volume.mha"));
+    user.settle();
+}
+
+double meanSize(const Image& image) {
+    double sum = 0;
+    for (const float value : image.values.values()) sum += std::abs(value);
+    return sum / image.values.shape().count();
+}
+
+}  // namespace
+
+void Views::imagesAndGeometry() {
+    const Sandbox sandbox;
+    Driver user;
+    Workbench& workbench = user.workbench;
+    user.open(sandbox.scan("scan.json"));
+    user.wheel(user.view(Pane::projection), 7);
+    user.drag(Pane::projection, {10, 12}, {10, 12});
+    const float raw = *workbench.image(Pane::projection)->valueAt({20, 12});
+    QCOMPARE(*workbench.image(Pane::sinogram)->valueAt({20, 7}), raw);
+    user.choose("Values", "Corrected");
+    QCOMPARE_LT(std::abs(*workbench.image(Pane::projection)->valueAt({20, 12}) + std::log(raw / 50000)), 1e-5);
+
+    user.click("Skip this view");
+    user.click("Drag a crop");
+    user.settle();
+    user.drag(Pane::projection, {4, 6}, {43, 33});
+    user.type("bin", "2");
+    QCOMPARE(workbench.scan()->resolved.selection.shape(), (Shape{20, 14, 59}));
+
+    user.step("Geometry");
+    user.settle();
+    QCOMPARE(user.find<QToolButton>("origin", &user.field("source-axis")).text(), "typed ×");
+    user.click("origin", &user.field("pixel-size"));
+    user.settle();
+    QCOMPARE(user.find<QToolButton>("origin", &user.field("pixel-size")).text(), "file");
+    const QImage scanner = user.picture(user.window.views().scannerView());
+    const ImagePointer slice = workbench.image(Pane::xy);
+    user.turnDial("source-axis", 100);
+    QCOMPARE(workbench.document().job().text("source-axis"), "120");
+    QVERIFY(user.picture(user.window.views().scannerView()) != scanner);
+    QCOMPARE(workbench.image(Pane::xy)->grid.voxel.x, 1.2 * slice->grid.voxel.x);
+
+    // The axis is drawn where the job has it, and can be dragged there.
+    user.drag(Pane::projection, {23.5, 15}, {26.5, 15});
+    const double center = workbench.scan()->resolved.number("center");
+    QCOMPARE_LT(std::abs(center - 26.5), 0.25);
+    const QColor onAxis = user.colourAt(Pane::projection, {center, 4.3});
+    QCOMPARE_GT(onAxis.red(), onAxis.blue() + 100);
+    user.drag(Pane::projection, {center, 4.3}, {center + 1.5, 4.3});
+    QCOMPARE_LT(std::abs(workbench.scan()->resolved.number("tilt") - qRadiansToDegrees(std::atan(1.5 / 15.2))), 0.8);
+}
+
+void Views::sweepAndBeforeAndAfter() {
+    const Sandbox sandbox;
+    Driver user;
+    Workbench& workbench = user.workbench;
+    user.open(sandbox.scan("scan.json"));
+    user.step("Align");
+    user.settle();
+    const ImagePointer right = workbench.image(Pane::xy);
+    const auto distanceFromRight = [&](Pane pane) {
+        return meanSize(Image::pixels(difference(workbench.image(pane)->values, right->values)));
+    };
+    const auto colourInOverlay = [&] { return user.colourAt(Pane::opposite, {8.6, 20}).hsvSaturation(); };
+    const auto mismatch = [&] {
+        const Array& both = workbench.image(Pane::opposite)->values;
+        return meanSize(Image::pixels(difference(both.planes({0, 1}), both.planes({1, 2}))));
+    };
+    const double matched = mismatch();
+    user.type("center", "26.5");
+    QCOMPARE_GT(mismatch(), 5 * matched);
+    QCOMPARE_GT(colourInOverlay(), 150);
+
+    user.click("Sweep around the centre");
+    user.settle();
+    for (int each = 0; each < 3; ++each) user.click("Lower");
+    QCOMPARE_LT(distanceFromRight(Pane::candidate), 1e-6);
+    user.click("Take this centre");
+    user.settle();
+    QCOMPARE(workbench.document().job().text("center"), "23.5");
+
+    user.step("Correct");
+    user.settle();
+    QCOMPARE(meanSize(*workbench.image(Pane::difference)), 0);
+    user.type("dark", "10000");
+    QCOMPARE_LT(distanceFromRight(Pane::reference), 1e-6);
+    QCOMPARE_GT(*workbench.image(Pane::difference)->valueAt(inBrain), 0.2 * brain);
+    user.click("Back to “before”");
+    user.settle();
+    QVERIFY(!workbench.document().job().has("dark"));
+}
+
+void Views::slicesOfAVolumeWithNoScan() {
+    const Sandbox sandbox;
+    Driver user;
+    Workbench& workbench = user.workbench;
+    const auto ramp = [](Vec3 at) { return at.x + 2 * at.y + 4 * at.z; };
+    openVolumeOf(user, sandbox, {21, 31, 15}, ramp);
+    QVERIFY(!workbench.scan());
+
+    // The crosshair links the planes, and each pixel on screen has its voxel's value.
+    user.drag(Pane::xy, {4, -6}, {4, -6});
+    user.wheel(user.view(Pane::xy), 2);
+    QCOMPARE(workbench.crosshair(), (Vec3{4, -6, 2}));
+    const auto expectGrey = [&](Pane pane, QPointF point, Vec3 position) {
+        const double wanted = 255 * std::clamp(workbench.window(Scale::slices).fractionOf(ramp(position)), 0.0, 1.0);
+        QCOMPARE_LT(std::abs(user.colourAt(pane, point).lightness() - wanted), 4);
+    };
+    expectGrey(Pane::xy, {-7, 9}, {-7, 9, 2});
+    expectGrey(Pane::xz, {-7, -4}, {-7, -6, -4});
+    expectGrey(Pane::yz, {9, 5}, {4, 9, 5});
+    user.hover(user.view(Pane::xz), user.view(Pane::xz).pointToWidget().map(QPointF(-7, -4)).toPoint());
+    QVERIFY2(user.view(Pane::xz).readout().endsWith(":  -35"), qPrintable(user.view(Pane::xz).readout()));
+
+    const double scale = user.view(Pane::xy).pointToWidget().m11();
+    user.wheel(user.view(Pane::xy), 2, Qt::ControlModifier);
+    QCOMPARE(user.view(Pane::xy).pointToWidget().m11(), scale * 1.25 * 1.25);
+    const QPointF target = user.view(Pane::xy).pointToWidget().map(QPointF(3, 2));
+    user.drag(Pane::xy, {0, 0}, {3, 2}, Qt::MiddleButton);
+    QCOMPARE_LT((user.view(Pane::xy).pointToWidget().map(QPointF(0, 0)) - target).manhattanLength(), 2);
+    const Interval automatic = workbench.window(Scale::slices);
+    user.drag(Pane::xy, {0, 0}, {-4, 0}, Qt::RightButton);
+    QCOMPARE_LT(workbench.window(Scale::slices).width(), 0.9 * automatic.width());
+    auto& histogram = static_cast<IntervalEditor&>(user.find<QWidget>("Histogram"));
+    user.drag(histogram, {qRound(histogram.xOf(workbench.window(Scale::slices).low)), 20},
+              {qRound(histogram.xOf(-10)), 20});
+    QCOMPARE_LT(std::abs(workbench.window(Scale::slices).low + 10), 1.5);
+    expectGrey(Pane::xy, {-3, 2}, {-3, 2, 2});
+    user.choose("Colour map", "Viridis");
+    QCOMPARE(user.colourAt(Pane::xz, {-7, -4}), QColor(0x440154));
+
+    user.choose("Views", "Oblique");
+    const ImagePointer oblique = workbench.image(Pane::oblique);
+    const Vec3 position = oblique->grid.position({8, 14, 0});
+    QCOMPARE_LT(std::abs((position.z - 2) - (position.y + 6)), 1e-9);
+    QCOMPARE_LT(std::abs(*oblique->valueAt(oblique->pointOf(position)) - ramp(position)), 1e-3);
+}
+
+void Views::renderingModes() {
+    const Sandbox sandbox;
+    Driver user;
+    openVolumeOf(user, sandbox, {20, 20, 20}, [](Vec3 at) { return std::max(0.0, 1 - length(at) / 10); });
+    VolumeCanvas& canvas = user.window.views().volumeCanvas();
+    const auto covered = [&] {
+        const QImage picture = user.picture(canvas);
+        return shareBrighterThan(picture.copy(picture.rect().adjusted(picture.width() / 5, 0, 0, 0)), 110);
+    };
+    const double translucent = covered();
+    user.choose("Preset", "Dense parts");
+    const double dense = covered();
+    QVERIFY(dense > 0.002 && dense < translucent);
+    auto& transfer = static_cast<TransferEditor&>(user.find<QWidget>("Transfer function"));
+    const QPoint first = transfer.positionOf(user.workbench.view().rendering.transfer[0]).toPoint();
+    user.drag(transfer, first, first - QPoint(transfer.width() / 3, 0));
+    QCOMPARE_LT(user.workbench.view().rendering.transfer[0].at, 0.25);
+    QVERIFY(covered() != dense);
+    user.choose("Render", "Maximum");
+    QCOMPARE_GT(covered(), 0.01);
+    user.choose("Render", "Isosurface");
+    const double whole = covered();
+    QCOMPARE_GT(whole, 0.02);
+    auto& clip = static_cast<IntervalEditor&>(user.find<QWidget>("Clip in z"));
+    user.drag(clip, {qRound(clip.xOf(1)), 10}, {qRound(clip.xOf(0.35)), 10});
+    QCOMPARE_LT(covered(), 0.8 * whole);
+
+    user.step("Export");
+    user.click("Export movie of a turn…");
+    user.answerWithPath(sandbox.path("turn"));
+    user.waitFor(
+        [&] {
+            return std::filesystem::exists(sandbox.path("turn.ogv")) || !user.workbench.messages().alert().isEmpty();
+        },
+        "the movie");
+    QFile movie(sandbox.path("turn.ogv"));
+    QVERIFY(movie.open(QIODevice::ReadOnly) && movie.size() > 10'000 && movie.read(4) == "OggS");
+}
+
+void Views::comparisonAndReprojection() {
+    const Sandbox sandbox;
+    Driver user;
+    Workbench& workbench = user.workbench;
+    user.open(sandbox.scan("scan.json"));
+    user.reconstruct();
+    user.choose("Filter", "cosine");
+    user.reconstruct();
+    user.step("Inspect");
+    user.choose("Views", "Two side");
+    QCOMPARE(workbench.view().compared, 1);
+    const Array expected = difference(workbench.runs().find(2)->volume.values.planes({20, 21}),
+                                      workbench.runs().find(1)->volume.values.planes({20, 21}));
+    QCOMPARE(workbench.image(Pane::difference)->values.values(), expected.values());
+    QCOMPARE_GT(meanSize(*workbench.image(Pane::difference)), 0);
+    user.wheel(user.view(Pane::reference), 3, Qt::ControlModifier);
+    QCOMPARE(workbench.view().cameras.at(Pane::xy).zoom, std::pow(1.25, 3));
+    QCOMPARE_LT(
+        std::abs(user.view(Pane::xy).pointToWidget().m11() / user.view(Pane::reference).pointToWidget().m11() - 1),
+        0.01);
+
+    user.choose("Views", "Reprojection");
+    user.wheel(user.view(Pane::mismatch), 9);
+    QCOMPARE(workbench.gallery().entry(Pane::measured).request.index, 9);
+    QCOMPARE_LT(meanSize(*workbench.image(Pane::mismatch)), 0.15 * meanSize(*workbench.image(Pane::measured)));
+    QCOMPARE_GT(user.colourAt(Pane::reprojected, {24, 20}).lightness(), 80);
+}
+
+void Views::axisOf2049_data() {
+    QTest::addColumn<int>("axis");
+    for (int axis = 0; axis < 3; ++axis) QTest::addRow("%c", "xyz"[axis]) << axis;
+}
+
+void Views::axisOf2049() {
+    QFETCH(int, axis);
+    const Sandbox sandbox;
+    Driver user;
+    Vector3<Index> size{24, 24, 24};
+    size[axis] = 2049;
+    // Only the very last plane has the top value.
+    openVolumeOf(user, sandbox, {size.x, size.y, size.z}, [axis](Vec3 at) {
+        return at[axis] == 1024 ? 2 : at[axis] > 0 ? 1 : 0;
+    });
+    QCOMPARE_GT(shareBrighterThan(user.picture(user.window.views().volumeCanvas()), 130), 0);
+    const Pane across = static_cast<Pane>(axis), along = axis == 2 ? Pane::xz : Pane::xy;
+    user.wheel(user.view(across), 1024);
+    QCOMPARE(user.workbench.place(across).index, 2048);
+    QCOMPARE(*user.workbench.image(across)->valueAt({3, 3}), 2);
+    user.click("Guides");
+    const QPointF forwards = axis == 0 ? QPointF(500, 0) : QPointF(0, 500);
+    QCOMPARE(user.colourAt(along, forwards).lightness(), 255);
+    QCOMPARE(user.colourAt(along, -forwards).lightness(), 0);
+}
+
+}  // namespace tomodesk::gui
