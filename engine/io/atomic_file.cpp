@@ -41,6 +41,7 @@ AtomicFile::AtomicFile(std::filesystem::path path, bool overwrite)
     checkReplaceable(path_, overwrite);
     descriptor_ = open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     checkWritten(descriptor_ >= 0, path_);
+    markInUse(descriptor_);
     // A private result stays private when it is replaced.
     if (struct stat earlier{}; stat(target_.c_str(), &earlier) == 0) fchmod(descriptor_, earlier.st_mode & 0777);
 }

@@ -2,17 +2,31 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
+#include <vector>
 
 namespace tomodesk {
 
 /// Absolute, with links followed and no slash at the end.
 std::filesystem::path resolvedOutput(const std::filesystem::path& path);
 
-/// Throws InputError unless the folder that is to hold `path` exists, is writable and has room for `bytes`.
+/// Throws InputError unless the folder that is to hold `path` exists, is writable and has room for `bytes`. First
+/// removes the unfinished outputs that killed runs left there.
 void checkRoomFor(const std::filesystem::path& path, double bytes);
 
 /// A hidden name that nothing has yet, in the same folder.
 std::filesystem::path temporaryNameBeside(const std::filesystem::path& path);
+
+/// Marks a file or folder with such a name as being written, for as long as `descriptor` is open.
+void markInUse(int descriptor);
+
+std::vector<std::filesystem::directory_entry> entriesOf(const std::filesystem::path& folder, std::error_code& error);
+
+constexpr std::string_view slicePrefix = "slice_", sliceSuffix = ".tif";
+bool isSlice(const std::filesystem::directory_entry& entry);
+
+/// Removes a file, or a folder of slices. Anything else that found its way into the folder is kept.
+void removeUnfinished(const std::filesystem::path& path);
 
 /// Makes the names in a folder outlast a power cut, where the file system can.
 void flushFolder(const std::filesystem::path& folder);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -15,23 +16,6 @@ namespace tomodesk {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view slicePrefix = "slice_", sliceSuffix = ".tif";
-
-bool isSlice(const fs::directory_entry& entry) {
-    const std::string name = entry.path().filename();
-    std::error_code ignored;
-    return name.starts_with(slicePrefix) && name.ends_with(sliceSuffix) && entry.is_regular_file(ignored) &&
-           name.size() >= slicePrefix.size() + 4 + sliceSuffix.size() &&
-           name.find_first_not_of("0123456789", slicePrefix.size()) == name.size() - sliceSuffix.size();
-}
-
-std::vector<fs::directory_entry> entriesOf(const fs::path& folder, std::error_code& error) {
-    std::vector<fs::directory_entry> entries;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
-        entries.push_back(*entry);
-    return entries;
-}
 
 void checkReplaceable(const fs::path& path, bool overwrite) {
     const fs::path folder = resolvedOutput(path);
@@ -51,15 +35,17 @@ void checkReplaceable(const fs::path& path, bool overwrite) {
         throw InputError("{} holds slices; choose another name, or give --overwrite to replace them", path.native());
 }
 
-/// A hidden folder whose slices go when it does. Anything else that finds its way in is kept.
+/// A hidden folder whose slices go when it does.
 class HiddenFolder {
 public:
-    explicit HiddenFolder(const fs::path& beside) : path_(temporaryNameBeside(beside)) {}
+    HiddenFolder(const fs::path& beside, const fs::path& shownName) : path_(temporaryNameBeside(beside)) {
+        checkWritten(mkdir(path_.c_str(), 0777) == 0, shownName);
+        descriptor_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        markInUse(descriptor_);
+    }
     ~HiddenFolder() {
-        std::error_code ignored;
-        for (const auto& entry : entriesOf(path_, ignored))
-            if (isSlice(entry)) fs::remove(entry.path(), ignored);
-        fs::remove(path_, ignored);
+        removeUnfinished(path_);
+        close(descriptor_);
     }
     HiddenFolder(const HiddenFolder&) = delete;
     HiddenFolder& operator=(const HiddenFolder&) = delete;
@@ -68,6 +54,7 @@ public:
 
 private:
     fs::path path_;
+    int descriptor_ = -1;
 };
 
 /// Afterwards `fresh` holds the earlier slices, if it is still there.
@@ -76,8 +63,8 @@ void moveIntoPlace(const HiddenFolder& fresh, const fs::path& target, const fs::
     if (std::rename(from, to) == 0) return;
     checkWritten(errno == ENOTEMPTY || errno == EEXIST, shownName);
     if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0) return;
-    // Network file systems can't exchange two names in one step.
-    const fs::path aside = temporaryNameBeside(target);
+    // Network file systems can't exchange two names in one step. The earlier result must never look abandoned.
+    const fs::path aside = temporaryNameBeside(target).replace_extension(".earlier");
     checkWritten(std::rename(to, aside.c_str()) == 0, shownName);
     const bool moved = std::rename(from, to) == 0;
     std::rename(aside.c_str(), moved ? from : to);
@@ -94,8 +81,7 @@ void checkSliceFolder(const fs::path& path, Shape size, bool overwrite) {
 
 void writeSliceFolder(const fs::path& path, const Array& values, const Grid& grid, bool overwrite, Progress& progress) {
     const fs::path target = resolvedOutput(path);
-    const HiddenFolder fresh(target);
-    checkWritten(mkdir(fresh.path().c_str(), 0777) == 0, path);
+    const HiddenFolder fresh(target, path);
     const auto digits = std::max<std::size_t>(4, std::to_string(grid.size.planes - 1).size());
     try {
         forEachInOrder(grid.size.planes, progress, [&](Index plane) {

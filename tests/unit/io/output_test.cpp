@@ -1,9 +1,11 @@
 #include <sys/resource.h>
 
+#include <chrono>
 #include <csignal>
 
 #include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
+#include "engine/io/bytes/output_place.hpp"
 #include "engine/io/volume.hpp"
 #include "fixtures.hpp"
 
@@ -118,6 +120,25 @@ TEST_F(Output, AnAtomicFileAppearsOnCommit) {
     EXPECT_FALSE(exists(folder / "job.json"));
     file.commit();
     EXPECT_EQ(contentOf(folder / "job.json"), "one two");
+}
+
+TEST_F(Output, WhatAKilledRunLeftGoesWithTheNextOutput) {
+    const auto hidden = [&] { return temporaryNameBeside(folder / "any").filename(); };
+    const fs::path slices = hidden(), foreign = ".tomodesk-elsewhere.part";
+    create_directory(folder / slices);
+    put(hidden(), "half"), put(slices / "slice_0000.tif", "whole"), put(slices / hidden(), "half");
+    put(foreign, "in use on another machine");
+    AtomicFile live(folder / "live", false);
+    live.append("in use");
+    write("v.mha", size, false, progress);
+    live.commit();
+    EXPECT_EQ(listing(), (Names{foreign, "live", "v.mha"}));
+
+    last_write_time(folder / foreign, fs::file_time_type::clock::now() - std::chrono::hours(25));
+    Progress meanwhile({.advanced = [&](const std::string&, double) { checkOutputFile(folder / "other", 0, false); }});
+    write("slices", size, false, meanwhile);
+    expectValues(openVolume(folder / "slices", progress).values, size, pattern(size));
+    EXPECT_EQ(listing(), (Names{"live", "slices", "v.mha"}));
 }
 
 TEST_F(Output, ANameTakenMeanwhileIsNotReplaced) {

@@ -85,6 +85,32 @@ TEST_F(Text, VectorsHaveTwelveNumbersALine) {
     expectRefusal([&] { readVectors(put("v.csv", "1 2 3 4 5 6\n")); }, {"v.csv", "6 numbers a line, not 12"});
 }
 
+TEST_F(Text, TitlesSayWhichColumnIsWhich) {
+    const std::vector right{View{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}, {10, 11, 12}}};
+    const std::string usual = "\n1 2 3 4 5 6 7 8 9 10 11 12", swapped = "\n4 5 6 1 2 3 7 8 9 10 11 12";
+    for (const std::string& content : std::vector<std::string>{
+             "srcX srcY srcZ dX dY dZ uX uY uZ vX vY vZ" + usual, "ax ay az bx by bz cx cy cz ex ey ez" + usual,
+             "The detector and the source" + usual, "detector source u v" + swapped,
+             "# det_x det_y det_z ray_x ray_y ray_z u_x u_y u_z v_x v_y v_z\n\n# mm" + swapped,
+             "view;z src (mm);y src;x src;d z;d y;d x;Vz;Vy;Vx;Uz;Uy;Ux\n0;3;2;1;6;5;4;12;11;10;9;8;7"})
+        EXPECT_EQ(readVectors(put("v.csv", content)), right) << content;
+    for (const char* titles : {"az ay ax bz by bx cz cy cx ez ey ex", "d0 d1 d2 s0 s1 s2 u0 u1 u2 v0 v1 v2"})
+        expectRefusal([&] { readVectors(put("v.csv", titles + usual)); }, {"v.csv", "another order"});
+
+    for (const char* content : {"angle,view\n0,0\n45,1\n90,2", "n;Theta (deg);time\n1;0;7\n2;45;8,5\n3;90;9",
+                                "Angles, degrees\n1\t0\n2\t45\n3\t90", "Angle list\n1 0\n2 45\n3 90"})
+        EXPECT_EQ(list(content), (Numbers{0, 45, 90})) << content;
+    expectRefusal([&] { list("view,angle\n0,\n1,\n2,"); }, {"only the first column"});
+    expectRefusal([&] { list("angle;time\n0;0.4\n1;0.9\n2;1.3"); }, {"keep one column"});
+}
+
+TEST_F(Text, AMistypedFirstNumberIsNoTitle) {
+    for (const std::string slip : {"l.0", "1.O", "1..0", "0.95x", "l"})
+        expectRefusal([&] { list("gains\n" + slip + "\n0.5\n0.25"); }, {"line 2", slip});
+    for (const std::string title : {"# A1", "scan12", "2024-03-12", "128 gains", "info"})
+        EXPECT_EQ(list(title + "\n0.5\n0.25"), (Numbers{0.5, 0.25}));
+}
+
 TEST_F(Text, AMatrixRoundTripsExactly) {
     std::mt19937 random(2);
     SparseMatrix original{300, 700, {0}};
