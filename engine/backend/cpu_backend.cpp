@@ -5,7 +5,7 @@
 #include <fstream>
 #include <vector>
 
-#include "engine/core/errors.hpp"
+#include "engine/backend/preconditions.hpp"
 #include "kernels/cpu/fbp.hpp"
 #include "kernels/cpu/pointwise.hpp"
 #include "kernels/cpu/projector.hpp"
@@ -47,9 +47,7 @@ public:
 
     std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision,
                                           Progress& progress) override {
-        require(std::ssize(task.views) == task.layout.upright.planes &&
-                    measured.shape().planes == task.layout.upright.planes,
-                "the filter's task and the stack have the same views");
+        requireFit(task, measured);
         return std::make_unique<CpuFilteredViews>(cpu::filterRows(task, input(measured), progress));
     }
 
@@ -62,18 +60,18 @@ public:
 
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {
-        requireShapes(task, volume.shape(), stack.shape());
+        requireFit(task, volume.shape(), stack.shape());
         cpu::project(task, input(volume), output(stack, write), progress);
     }
 
     void backproject(const ProjectorTask& task, const Array& stack, const Array& volume, Write write,
                      Progress& progress) override {
-        requireShapes(task, volume.shape(), stack.shape());
+        requireFit(task, volume.shape(), stack.shape());
         cpu::backproject(task, input(stack), output(volume, write), progress);
     }
 
     void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
-        requireShapes(task, volume.shape(), task.layout.stack);
+        requireFit(task, volume.shape(), task.layout.stack);
         cpu::squaredWeights(task, output(volume, write), progress);
     }
 
@@ -88,21 +86,13 @@ public:
     }
 
     double apply(const Pointwise& operation, std::span<const Array> arrays, Range planes) override {
+        requireFit(arrays, planes);
         std::vector<Block> blocks;
-        for (const Array& array : arrays) {
-            require(array.shape() == arrays[0].shape(), "an operation's arrays have one shape");
-            require(Range{0, array.shape().planes}.contains(planes), "the planes lie in the arrays");
-            blocks.push_back(input(array));
-        }
+        for (const Array& array : arrays) blocks.push_back(input(array));
         return cpu::apply(operation, blocks, planes);
     }
 
 private:
-    static void requireShapes(const ProjectorTask& task, Shape volume, Shape stack) {
-        require(volume == task.layout.volume && stack == task.layout.stack && std::ssize(task.views) == stack.planes,
-                "the arrays have the shapes of the projector's task");
-    }
-
     Block input(const Array& array) const {
         require(holds(array), "the array is in host memory");
         return array.block();
