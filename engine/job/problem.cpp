@@ -30,13 +30,26 @@ Array openOnGrid(const ResolvedJob& job, std::string_view name, Progress& progre
     const Vec3 voxel = volume.grid.voxel, middle = volume.grid.middle();
     const bool elsewhere =
         length(voxel - grid.voxel) > 1e-3 * length(grid.voxel) || length(grid.indexStep(middle - grid.middle())) > 0.25;
+    bool turned = false;
+    for (int axis = 0; axis < 3; ++axis) turned |= length(volume.grid.axes[axis] - grid.axes[axis]) > 1e-3;
     // Tools that make masks mostly write a spacing of 1.
-    if (volume.voxelStated && elsewhere && voxel != Vec3{1, 1, 1})
+    const bool placed = volume.voxelStated && (voxel != Vec3{1, 1, 1} || !elsewhere);
+    if (placed && turned)
+        progress.warn(
+            fmt::format("--{}: the axes of {} point other ways than the grid's. It is laid over the grid voxel by "
+                        "voxel, and so mirrored or turned.",
+                        name, file->string()));
+    else if (placed && elsewhere)
         progress.warn(
             fmt::format("--{}: {} has voxels of {:.6g} mm about ({:.6g}, {:.6g}, {:.6g}), unlike the grid, and "
                         "is laid over it voxel by voxel.",
                         name, file->string(), voxel.x, middle.x, middle.y, middle.z));
     return volume.values;
+}
+
+void checkLeavesSome(const Array& mask, const fs::path& file) {
+    if (std::ranges::all_of(floatsOf(mask), [](float value) { return value == 0; }))
+        throw InputError("{} is 0 in all that is in use, which leaves nothing to reconstruct", file.string());
 }
 
 Array loadOnGrid(const ResolvedJob& job, std::string_view name, Progress& progress) {
@@ -45,6 +58,7 @@ Array loadOnGrid(const ResolvedJob& job, std::string_view name, Progress& progre
         if (!stored) return Array();
         Array values = loadArray(stored, progress);
         checkFinite(values, *job.get<fs::path>(name));
+        if (name == "volume-mask") checkLeavesSome(values, *job.get<fs::path>(name));
         return values;
     });
 }
@@ -85,6 +99,7 @@ Array loadProjectionMask(const OpenedJob& job, Progress& progress) {
         for (float& value : floatsOf(target)) value = value == 0 ? 1 : 0;
         progress.checkpoint();
     }
+    checkLeavesSome(mask, *job.resolved.get<fs::path>("projection-mask"));
     return mask;
 }
 

@@ -62,6 +62,13 @@ Numbers anglesInDegrees(ResolvedJob& job, const StatedGeometry& stated) {
     const auto [least, most] = std::ranges::minmax(angles);
     const auto even = job.get<Numbers>("angles");
     if (job.get<std::string>("angle-unit") == "rad") {
+        constexpr double mostUsualTurns = 8;
+        if (const double turns = (most - least) / (2 * pi);
+            turns > mostUsualTurns && job.get<double>("helical-pitch").value_or(0) == 0)
+            job.warnings.push_back(fmt::format(
+                "As radians, the angles span {:.0f} turns. If they are degrees, or the scan's file names their unit "
+                "itself, leave out --angle-unit rad.",
+                turns));
         for (double& angle : angles) angle *= 180 / pi;
     } else if (most > least && most - least <= 2 * pi * (1 + 1e-4)) {
         job.warnings.push_back(fmt::format(

@@ -1,7 +1,7 @@
 // Which pixels are used, and the grid that follows from them.
 #include <algorithm>
 
-#include "engine/geometry/voxel_space.hpp"
+#include "engine/job/grid_warnings.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
 
@@ -73,39 +73,6 @@ Vec3 vectorOf(const ResolvedJob& job, std::string_view name) {
     return {numbers[0], numbers[1], numbers[2]};
 }
 
-/// Slices that the rows in use never saw come out faint or empty.
-void warnOfUnseenSlices(ResolvedJob& job, double level, double height) {
-    const Grid& grid = job.grid;
-    const double low = grid.origin.z, high = low + (grid.size.planes - 1) * grid.voxel.z, reach = 0.5 * height;
-    const bool upright = job.circular && job.circular->axisTilt == 0;
-    if (upright && std::max(level - low, high - level) > reach * (1 - 1e-6))
-        job.warnings.push_back(
-            fmt::format("The slices lie from z = {:.6g} to {:.6g} mm, but on the axis the rows in use see only {:.6g} "
-                        "to {:.6g} mm. "
-                        "Slices at or beyond those ends are faint or empty; see --size and --volume-center.",
-                        low, high, level - reach, level + reach));
-    else if (!upright && rowsUnder(job.geometry, grid, 0.5).empty())
-        job.warnings.emplace_back("No ray meets the volume, so it is empty; see --volume-center.");
-}
-
-void warnOfMisplacedGrid(ResolvedJob& job, double width) {
-    const Grid& grid = job.grid;
-    const Vec3 middle = grid.middle();
-    const double across = grid.size.columns * grid.voxel.x, deep = grid.size.rows * grid.voxel.y;
-    const double covered = std::min(across - 2 * std::abs(middle.x), deep - 2 * std::abs(middle.y));
-    // Even an offset detector reaches no further than a whole width from the axis.
-    if (job.circular && std::max(std::abs(middle.x) - 0.5 * across, std::abs(middle.y) - 0.5 * deep) > width)
-        job.warnings.push_back(fmt::format(
-            "The volume lies outside the {:.6g} mm field of view; --volume-center is in mm from the axis.", width));
-    // Iterations explain every ray by the grid alone, so matter outside it piles up inside.
-    else if (job.iterative() && covered < 0.8 * width)
-        job.warnings.push_back(
-            fmt::format("The grid covers only a part of the {:.6g} mm field of view. {} gives wrong values unless the "
-                        "sample's whole "
-                        "width lies inside the grid; fbp has no such limit.",
-                        width, job.choice("algorithm")));
-}
-
 }  // namespace
 
 bool resolveSelection(ResolvedJob& job) {
@@ -146,9 +113,7 @@ void resolveGrid(ResolvedJob& job) {
     fill(job, "volume-center", Numbers{0, 0, rowsOff == 0 ? 0 : rowsOff * pixel.rise});
     const auto count = vectorOf(job, "size").as<Index>();
     job.grid = Grid::centred({count.x, count.y, count.z}, voxel, vectorOf(job, "volume-center"));
-    if (job.find("matrix")) return;
-    warnOfUnseenSlices(job, rowsOff * pixel.rise, height);
-    warnOfMisplacedGrid(job, width);
+    if (!job.find("matrix")) warnOfGrid(job, {width, height, rowsOff * pixel.rise});
 }
 
 }  // namespace tomodesk

@@ -1,5 +1,7 @@
 #include "engine/operator/fbp_plan.hpp"
 
+#include <fmt/format.h>
+
 #include "engine/operator/filter_response.hpp"
 #include "engine/operator/upright_detector.hpp"
 #include "engine/operator/view_weights.hpp"
@@ -8,6 +10,11 @@ namespace tomodesk {
 
 FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progress& progress) {
     checkFilterSettings(settings);
+    if (!settings.gains.empty() && std::abs(settings.gains[0] - 1) > 0.02)
+        progress.warn(fmt::format(
+            "The first gain in --filter-file is {}, not 1, so values are not attenuation. The gains multiply the ramp, "
+            "from frequency 0 up, and must not hold the ramp themselves.",
+            settings.gains[0]));
     const Orbit orbit = orbitOf(geometry);
     FbpPlan plan{geometry.stackShape(), uprightDetector(geometry, orbit)};
     ViewWeights weights = weighViews(plan.upright, orbit, progress);

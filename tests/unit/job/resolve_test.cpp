@@ -11,6 +11,7 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using Resolve = InScratchFolder;
 
 const Typed cone{{"source-axis", "100"}, {"source-detector", "400"}, {"pixel-size", "0.4"}, {"angles", "0:9"}};
@@ -122,6 +123,36 @@ TEST_F(Resolve, GuessesAreWarnedOf) {
     EXPECT_TRUE(coneWith({{"size", "30x64x9"}}).warnings.empty());
     EXPECT_THAT(coneWith({{"volume-center", "32,32,0"}}).warnings, ElementsAre(HasSubstr("outside")));
     EXPECT_NEAR(coneWith({{"angles", "0:0.1"}, {"angle-unit", "rad"}}).circular->angles[10], 57.29578, 1e-5);
+}
+
+TEST_F(Resolve, GridsThatGiveWrongValuesAreWarnedOf) {
+    const Typed parallel{{"pixel-size", "0.1"}, {"angles", "0:4.5"}};
+    const auto warnings = [](const Typed& scan, const Typed& more) {
+        return resolved(with(with({}, scan), more)).warnings;
+    };
+    const Typed wide{{"source-axis", "10"}, {"source-detector", "40"}, {"pixel-size", "0.4"}, {"angles", "0:9"}};
+    EXPECT_THAT(warnings(wide, {{"crop-rows", "2:3"}}), ElementsAre(HasSubstr("cone angle")));
+    EXPECT_THAT(warnings(wide, {{"pixel-size", "400"}}), ElementsAre(HasSubstr("is in mm")));
+    EXPECT_THAT(warnings(wide, {{"crop-rows", "9:10"}}), IsEmpty());
+    EXPECT_THAT(warnings(wide, {{"size", "64x64x1"}, {"volume-center", "0,0,0.7"}}), IsEmpty());
+    EXPECT_THAT(warnings(parallel, {{"crop-rows", "2:2"}, {"tilt", "2"}}), ElementsAre(HasSubstr("--tilt")));
+
+    // One slice between two rows gets half of each ray, and would come out twice too high.
+    const auto ends = ElementsAre(HasSubstr("top or bottom"));
+    const Job sirt = with(with({}, parallel), {{"algorithm", "sirt"}});
+    EXPECT_THAT(resolved(with(sirt, {{"size", "64x64x1"}})).warnings, ends);
+    EXPECT_THAT(resolved(with(sirt, {{"crop-rows", "4:5"}, {"voxel-size", "0.2"}})).warnings, ends);
+    EXPECT_THAT(warnings(wide, {{"size", "64x64x8"}, {"algorithm", "cgls"}}), ends);
+    for (const Typed& sound : {Typed{}, Typed{{"size", "64x64x2"}}, Typed{{"crop-rows", "4:4"}},
+                               Typed{{"voxel-size", "0.2"}}, Typed{{"center", "36"}}})
+        EXPECT_THAT(resolved(with(sirt, sound)).warnings, IsEmpty());
+    EXPECT_THAT(warnings(wide, {{"algorithm", "cgls"}}), IsEmpty());
+    EXPECT_THAT(resolved(with(sirt, {{"center", "7.5"}})).warnings, ElementsAre(HasSubstr("11.2 mm field")));
+}
+
+TEST_F(Resolve, DegreesTakenForRadiansAreWarnedOf) {
+    EXPECT_THAT(coneWith({{"angle-unit", "rad"}}).warnings, ElementsAre(HasSubstr("56 turns")));
+    EXPECT_THAT(coneWith({{"angle-unit", "rad"}, {"angles", "0:0.157"}}).warnings, IsEmpty());
 }
 
 TEST(Phantom, ProjectionsMatchPlainLineIntegrals) {

@@ -104,6 +104,28 @@ TEST_F(Pipelines, MasksKeepVoxelsAndHidePixels) {
     EXPECT_THAT(refusal([&] { headless(with(job, {{"bin", "1"}})); }), HasSubstr("has 16x16x8 voxels"));
 }
 
+TEST_F(Pipelines, InputsThatSpoilTheValuesAreNamed) {
+    const auto warnings = [&](const Typed& more) {
+        Progress own;
+        Pipeline(Pipeline::Use::once).reconstruct(with(job, more), own);
+        return own.warnings();
+    };
+    using testing::ElementsAre;
+    EXPECT_THAT(warnings({{"crop-columns", "10:22"}}), ElementsAre(HasSubstr("--edge-padding")));
+    EXPECT_THAT(warnings({{"crop-columns", "13:31"}}), testing::IsEmpty());
+    writeText("ramp.txt", "0\n0.5\n1\n");
+    EXPECT_THAT(warnings({{"filter-file", "ramp.txt"}}), ElementsAre(HasSubstr("first gain")));
+
+    job = with(job, {{"algorithm", "sirt"}, {"iterations", "1"}});
+    Grid mirrored = grid;
+    mirrored.axes[0] = {-1, 0, 0}, mirrored.origin.x *= -1;
+    writeVolume("mirrored.mha", Array::zeros(grid.size), mirrored, false, progress);
+    EXPECT_THAT(warnings({{"start", "mirrored.mha"}}), ElementsAre(HasSubstr("mirrored or turned")));
+    save("blind.mha", Array::zeros({32, 16, 1}));
+    for (const Typed& mask : {Typed{{"volume-mask", "mirrored.mha"}}, Typed{{"projection-mask", "blind.mha"}}})
+        EXPECT_THAT(refusal([&] { warnings(mask); }), testing::AllOf(HasSubstr(mask[0].first), HasSubstr("nothing")));
+}
+
 TEST_F(Pipelines, AReprojectionIsNearTheMeasuredView) {
     job.set("view-step", 2.0);
     const Grid tall = Grid::centred({32, 32, 24}, grid.voxel);
