@@ -1,5 +1,6 @@
 #include "engine/backend/cuda_backend.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "engine/backend/preconditions.hpp"
@@ -94,6 +95,19 @@ private:
     std::vector<const DeviceStorage*> used_;
 };
 
+/// Every card's textures and launches reach this far. The number of views has no limit.
+void checkSides(const char* what, std::initializer_list<Index> sides) {
+    constexpr Index longest = 32768;
+    if (std::max(sides) > longest)
+        throw InputError("--device cuda: the {} has a side of {}, and a GPU takes at most {}. Use --device cpu", what,
+                         std::max(sides), longest);
+}
+
+void checkSides(const ProjectorLayout& layout) {
+    checkSides("detector", {layout.stack.columns, layout.stack.rows});
+    checkSides("volume", {layout.volume.columns, layout.volume.rows, layout.volume.planes});
+}
+
 struct CudaFilteredViews final : FilteredViews {
     std::shared_ptr<Card> card;
     cuda::FilteredImages images;
@@ -141,6 +155,7 @@ public:
     std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,
                                           Progress& progress) override {
         requireFit(task, measured);
+        checkSides("detector", {task.layout.upright.columns, task.layout.upright.rows});
         Call call(*card_);
         auto filtered = std::make_unique<CudaFilteredViews>();
         filtered->card = card_;
@@ -152,6 +167,7 @@ public:
                              Write write, Progress& progress) override {
         Call call(*card_);
         const cuda::FbpCall fbp{dynamic_cast<const CudaFilteredViews&>(views).images, maps, call.use(volume), write};
+        checkSides("volume", {volume.shape().columns, volume.shape().rows});
         require(std::ssize(maps) == fbp.images.shape.planes, "there is one map for each filtered view");
         if (!cuda::backprojectOnTensorCores(device_, fbp, progress) &&
             !cuda::backprojectFromTiles(device_, fbp, progress))
@@ -161,6 +177,7 @@ public:
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {
         requireFit(task, volume.shape(), stack.shape());
+        checkSides(task.layout);
         Call call(*card_);
         const cuda::ProjectorCall pair{task, call.use(volume), call.useAsOutput(stack, write)};
         switch (cuda::choosePath(task)) {
@@ -176,6 +193,7 @@ public:
     void backproject(const ProjectorTask& task, const Array& stack, const Array& volume, Write write,
                      Progress& progress) override {
         requireFit(task, volume.shape(), stack.shape());
+        checkSides(task.layout);
         Call call(*card_);
         const cuda::ProjectorCall pair{task, call.useAsOutput(volume, write), call.use(stack)};
         switch (cuda::choosePath(task)) {
@@ -190,6 +208,7 @@ public:
 
     void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
         requireFit(task, volume.shape(), task.layout.stack);
+        checkSides(task.layout);
         Call call(*card_);
         cuda::addSquaredWeights(device_, {task, call.useAsOutput(volume, write), {}}, progress);
     }

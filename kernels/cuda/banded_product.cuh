@@ -168,14 +168,16 @@ struct Sizes {
 template <class Outputs, class Source>
 void run(Device& device, const Source& source, const typename Outputs::Arguments& outputs, Sizes sizes, Write write,
          Progress& progress) {
-    const Index linesEach = ceilDiv(sizes.lines, ceilDiv(sizes.lines, mostLines));
+    constexpr int instructionsPerUpdate = 4;
+    const Index lineUpdates = Index{sizes.blocks.x} * sizes.blocks.y * warps * 64 * groupSlices;
+    const Index groupLines = std::max<Index>(device.updatesPerLaunch(instructionsPerUpdate) / lineUpdates, 1);
+    const Index linesEach = ceilDiv(sizes.lines, ceilDiv(sizes.lines, std::min(mostLines, groupLines)));
     Packed packed{nullptr, static_cast<int>(linesEach), static_cast<int>(ceilDiv(sizes.bins, 4) + 1)};
     const Index groupWords = linesEach * packed.lineSize();
-    const Index groupUpdates = Index{sizes.blocks.x} * sizes.blocks.y * warps * 64 * groupSlices * linesEach;
     const Index scratch = Device::scratchFor(Shape{sizes.bins, sizes.lines, sizes.slices}.bytes());
-    const Index groups = std::clamp<Index>(
-        std::min(scratch / (groupWords * Index{sizeof(uint4)}), device.updatesPerLaunch(4) / groupUpdates), 1,
-        ceilDiv(sizes.slices, groupSlices));
+    const Index groups =
+        std::clamp<Index>(std::min(scratch / (groupWords * Index{sizeof(uint4)}), groupLines / linesEach), 1,
+                          ceilDiv(sizes.slices, groupSlices));
     const auto words = device.allocate<uint4>(groups * groupWords);
     packed.words = words.get();
     for (const Range lines : Range{0, sizes.lines}.split(linesEach))

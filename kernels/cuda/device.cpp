@@ -59,6 +59,10 @@ Index Device::availableBytes() const {
 
 void Device::finish() const {
     TOMODESK_CHECK(cudaStreamSynchronize(stream()));
+    // An idle window must not hold on to its peak.
+    std::uint64_t used = 0;
+    TOMODESK_CHECK(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrUsedMemCurrent, &used));
+    TOMODESK_CHECK(cudaMemPoolTrimTo(pool_.get(), used + properties_.totalGlobalMem / 6));
 }
 
 Stream Device::makeStream() const {
@@ -109,7 +113,8 @@ Index Device::updatesPerLaunch(int instructions) const {
 }
 
 Index Device::scratchFor(Index bytes) {
-    return std::max(Index{192} << 20, bytes / 7);
+    // The upper bound lets kernels index their scratch with an int.
+    return std::clamp(bytes / 7, Index{192} << 20, Index{4} << 30);
 }
 
 void Device::pace(Progress& progress, double fraction) {

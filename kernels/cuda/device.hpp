@@ -60,6 +60,7 @@ public:
     const cudaDeviceProp& properties() const { return properties_; }
     cudaStream_t stream() const { return stream_.get(); }
     Index availableBytes() const;
+    /// Waits for the queued work, and gives most unused memory back to the system.
     void finish() const;
 
     Stream makeStream() const;

@@ -118,6 +118,14 @@ TEST_F(Cuda, KeepsAnArrayAfterItsBackEndIsGone) {
     EXPECT_EQ(valuesOf(kept), values);
 }
 
+TEST_F(Cuda, RefusesASideLongerThanItsTextures) {
+    constexpr Shape stack{4, 1, 2}, size{32769, 1, 1};
+    const auto system =
+        makeProjector(Workspace(openBackend("cuda")), scanOf(Beam::parallel, stack), Grid::centred(size, {1, 1, 1}));
+    Progress progress;
+    EXPECT_THROW(system->project(Array::zeros(size), Array::zeros(stack), progress), InputError);
+}
+
 TEST(Devices, AreRefusedByName) {
     for (const char* device : {"gpu", "cuda:", "cuda:-1", "cuda:0x", "cuda:4096"})
         EXPECT_THROW(openBackend(device), InputError) << device;
