@@ -18,6 +18,10 @@ struct Scan {
     int opening = 0;
 
     bool runnable() const { return resolved.errors.empty(); }
+    /// Whether it has a centre and a tilt, which vectors and a matrix replace.
+    bool alignable() const {
+        return resolved.get<double>("center") && resolved.get<double>("tilt") && resolved.get<double>("center-row");
+    }
     Index frameCount(FrameKind kind) const;
     /// The axis of rotation in the columns and rows of a whole frame, from top to bottom.
     std::optional<QLineF> axisOnDetector(Index view) const;

@@ -184,7 +184,8 @@ Histogram Workbench::histogram(Scale scale) const {
         const ImagePointer shown = gallery_.image(pane);
         if (!shown || scaleOf(pane) != scale) continue;
         if (!first) first = shown->histogram;
-        if (scale == Scale::slices) first->bulk.high = std::max(first->bulk.high, shown->histogram.bulk.high);
+        // A main slice that holds only air would show its noise at full contrast.
+        if (scale == Scale::slices && shown->histogram.bulk.high > 3 * first->bulk.high) first = shown->histogram;
     }
     return first.value_or(Histogram());
 }
@@ -192,8 +193,13 @@ Histogram Workbench::histogram(Scale scale) const {
 Interval Workbench::window(Scale scale) const {
     if (const auto chosen = view_.windows.find(scale); chosen != view_.windows.end()) return chosen->second;
     const Interval bulk = histogram(scale).bulk;
-    const double reach = std::max(std::abs(bulk.low), std::abs(bulk.high));
-    return scale == Scale::differences ? Interval{-reach, reach} : bulk;
+    if (scale != Scale::differences) return bulk;
+    // Differences within the engine's precision stay dark.
+    constexpr double precision = 1e-3;
+    const Scale compared = view_.allPanes().contains(Pane::mismatch) ? Scale::lineIntegrals : Scale::slices;
+    const double reach =
+        std::max({std::abs(bulk.low), std::abs(bulk.high), precision * histogram(compared).bulk.width()});
+    return {-reach, reach};
 }
 
 Workbench::Place Workbench::place(Pane pane) const {

@@ -73,6 +73,7 @@ MainWindow::MainWindow(Workbench& workbench) : workbench_(workbench) {
     columns_ = makeSplitter(Qt::Horizontal, "columns", {makeSteps(), makeMiddle()});
     columns_->setStretchFactor(1, 1);
     setCentralWidget(columns_);
+    columns_->setFocus();
     addMenus();
     QLabel* source = plainLabel({}, QPalette::PlaceholderText);
     source->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

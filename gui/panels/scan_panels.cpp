@@ -43,9 +43,7 @@ void addSweep(Panel& panel, Workbench& workbench) {
                                  workbench.setView(&ViewSettings::sweepStep, steps[index]);
                                  if (sweeping()) begin(candidate());
                              })});
-    const auto canSweep = [&workbench] {
-        return workbench.obstacle().isEmpty() && workbench.scan()->resolved.circular;
-    };
+    const auto canSweep = [&workbench] { return workbench.obstacle().isEmpty() && workbench.scan()->alignable(); };
     QWidget* start = panel.add(panel.button(
         "Sweep around the centre", [=, &workbench] { begin(workbench.scan()->resolved.number("center")); }, canSweep));
     panel.showWhen(start, [sweeping] { return !sweeping(); });

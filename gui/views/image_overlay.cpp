@@ -81,7 +81,7 @@ struct Marks {
         if (!line) return;
         const QLineF drawn = toWidget.map(*line);
         strokeVisibly(painter, {drawn}, axisColour);
-        if (!workbench.scan()->resolved.circular || isStretched(image, pane)) return;
+        if (!workbench.scan()->alignable() || isStretched(image, pane)) return;
         painter.setPen(QColor(0, 0, 0, 160));
         painter.setBrush(axisColour);
         for (const double share : tiltHandles) painter.drawEllipse(drawn.pointAt(share), 4.5, 4.5);

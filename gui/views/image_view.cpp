@@ -103,6 +103,10 @@ QString ImageView::stateText() const {
     using State = Gallery::Entry::State;
     const Gallery::Entry& entry = workbench_.gallery().entry(pane_);
     const bool live = entry.request.kind == Request::Kind::live;
+    if (scaleOf(pane_) == Scale::differences) {
+        const Interval window = workbench_.window(Scale::differences);
+        return QString("blue %1, orange %2").arg(numberText(window.low, 2), numberText(window.high, 2));
+    }
     if (entry.state == State::quick) return "Binned, refining…";
     if (entry.state == State::waiting && (live || entry.request.kind == Request::Kind::sinogram)) return "Updating…";
     return live ? workbench_.scan()->resolved.iterative() ? "Live (FBP)" : "Live" : "";

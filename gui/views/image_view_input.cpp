@@ -152,7 +152,7 @@ ImageView::Drag ImageView::regionDrag(QPointF start) {
 
 std::optional<QLineF> ImageView::grippedAxis(QPointF position) const {
     const std::optional<QLineF> axis = axisIn(workbench_, pane_);
-    if (!axis || !workbench_.image(pane_) || !workbench_.scan()->resolved.circular) return {};
+    if (!axis || !workbench_.image(pane_) || !workbench_.scan()->alignable()) return {};
     const QLineF drawn = pointToWidget().map(*axis);
     const bool near = isNear(position, drawn.pointAt((position.y() - drawn.y1()) / drawn.dy()));
     return (near && workbench_.view().guides) || pane_ == Pane::opposite ? axis : std::nullopt;

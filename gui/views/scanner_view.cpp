@@ -155,6 +155,7 @@ void ScannerView::paintEvent(QPaintEvent* /*event*/) {
     const std::shared_ptr<const Scan>& scan = workbench_.scan();
     if (!scan || !scan->runnable()) return paintNotice(painter, rect(), workbench_.obstacle());
     const Geometry& geometry = scan->resolved.scanGeometry;
+    if (geometry.views.empty()) return paintNotice(painter, rect(), "This job has no geometry to draw.");
     const Parts parts =
         partsOf(geometry, scan->resolved.grid, std::min(workbench_.frameIndex(), geometry.viewCount() - 1));
     const Lens lens = lensFor(parts, angles_, zoom_, rect());

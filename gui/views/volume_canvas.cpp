@@ -135,8 +135,10 @@ void VolumeCanvas::present(const Volume& volume, Interval range, const Rendering
 
     vtkVolumeProperty& property = *scene.volume->GetProperty();
     setTransfer(property, transferOf(rendering), range);
-    // An opacity is per hundredth of the diagonal, so a preset looks the same at any resolution.
-    property.SetScalarOpacityUnitDistance(length(extent) / 100);
+    // An opacity is per hundredth of the diagonal, so a preset looks the same at any resolution; or, so that a thin
+    // slab shows, per tenth of its thickness.
+    property.SetScalarOpacityUnitDistance(
+        std::min(length(extent) / 100, std::min({extent.x, extent.y, extent.z}) / 10));
     property.SetShade(rendering.mode != Rendering::Mode::maximum);
     property.GetIsoSurfaceValues()->SetValue(0, range.at(rendering.level));
     scene.mapper->SetBlendMode(rendering.mode == Rendering::Mode::maximum   ? vtkVolumeMapper::MAXIMUM_INTENSITY_BLEND

@@ -218,6 +218,11 @@ void Views::comparisonAndReprojection() {
         std::abs(user.view(Pane::xy).pointToWidget().m11() / user.view(Pane::reference).pointToWidget().m11() - 1),
         0.01);
 
+    // Beside its own live slice, a volume shows no difference.
+    user.choose("Compare with", "Live");
+    QCOMPARE_LT(meanSize(*workbench.image(Pane::difference)), 1e-4 * brain);
+    QCOMPARE_LT(user.colourAt(Pane::difference, inBrain).lightness(), 40);
+
     user.choose("Views", "Reprojection");
     user.wheel(user.view(Pane::mismatch), 9);
     QCOMPARE(workbench.gallery().entry(Pane::measured).request.index, 9);
