@@ -10,7 +10,7 @@
 namespace tomodesk::gui {
 
 QString qt(std::string_view text) {
-    return QString::fromUtf8(text.data(), std::ssize(text));
+    return QString::fromUtf8(QByteArrayView(text));
 }
 
 QString pathText(const std::filesystem::path& path) {

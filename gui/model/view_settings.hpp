@@ -65,12 +65,12 @@ struct Measurement {
 
 /// Evenly spaced centres to choose from.
 struct Sweep {
-    static constexpr int count = 11;
+    static constexpr int eachSide = 5, count = 2 * eachSide + 1;
 
     double middle = 0, step = 1;
-    int index = count / 2;
+    int index = eachSide;
 
-    double center(int at) const { return middle + (at - count / 2) * step; }
+    double center(int at) const { return middle + (at - eachSide) * step; }
     bool operator==(const Sweep&) const = default;
 };
 

@@ -1,5 +1,7 @@
 #include "gui/views/image_overlay.hpp"
 
+#include <QPainterPath>
+
 #include "gui/model/sampling.hpp"
 #include "gui/model/text.hpp"
 #include "gui/views/theme.hpp"

@@ -1,4 +1,6 @@
 // tomodesk-gui-bench [COLUMNS]: the main thread's longest stall while a simulated scan is loaded and reconstructed.
+#include <ctime>
+
 #include "driver.hpp"
 #include "sandbox.hpp"
 
@@ -7,30 +9,48 @@ namespace {
 using namespace tomodesk;
 using namespace tomodesk::gui;
 
-/// Times each event that is not part of another.
+double threadMilliseconds() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
+
+/// Times each event of the main thread, and tells drawing from the rest.
 class TimedApplication : public QApplication {
 public:
     using QApplication::QApplication;
 
+    /// In milliseconds: on the clock, and on the processor, which other programs don't add to.
+    struct Times {
+        double wall = 0, processor = 0;
+    };
+
     bool notify(QObject* receiver, QEvent* event) override {
-        if (!QThread::isMainThread() || inside_) return QApplication::notify(receiver, event);
+        if (!QThread::isMainThread() || drawing_) return QApplication::notify(receiver, event);
         const QEvent::Type type = event->type();
+        // An OpenGL widget also draws when it is shown or resized.
+        const bool draws =
+            type == QEvent::UpdateRequest || type == QEvent::Expose || receiver->inherits("QOpenGLWidget");
+        const Times drawnBefore = drawn_;
+        const double processorBefore = threadMilliseconds();
         QElapsedTimer clock;
         clock.start();
-        inside_ = true;
+        drawing_ = draws;
         const bool handled = QApplication::notify(receiver, event);
-        inside_ = false;
-        double& longest =
-            type == QEvent::UpdateRequest || type == QEvent::Expose || type == QEvent::Paint ? drawing : other;
-        longest = std::max(longest, clock.nsecsElapsed() / 1e6);
+        drawing_ = false;
+        const Times took{clock.nsecsElapsed() / 1e6 - (drawn_.wall - drawnBefore.wall),
+                         threadMilliseconds() - processorBefore - (drawn_.processor - drawnBefore.processor)};
+        if (draws) drawn_ = {drawn_.wall + took.wall, drawn_.processor + took.processor};
+        Times& longest = draws ? longestDrawing : longestOther;
+        longest = {std::max(longest.wall, took.wall), std::max(longest.processor, took.processor)};
         return handled;
     }
 
-    /// The longest so far, in milliseconds.
-    double drawing = 0, other = 0;
+    Times longestDrawing, longestOther;
 
 private:
-    bool inside_ = false;
+    bool drawing_ = false;
+    Times drawn_;
 };
 
 }  // namespace
@@ -43,17 +63,18 @@ int main(int count, char** values) try {
     Progress progress;
     simulateScan(Job().set("detector", Numbers(2, side)).set("views", 1.0 * side), sandbox.path("scan.json"), progress);
     Driver user;
-    fmt::print("{0} views of {0} x {0} pixels. The longest event on the main thread:\n{1:<12}{2:>10}{3:>14}{4:>12}\n",
-               side, "", "took (s)", "drawing (ms)", "other (ms)");
+    fmt::print(
+        "{0} views of {0} x {0} pixels. The longest event on the main thread:\n{1:<12}{2:>10}{3:>14}{4:>12}{5:>24}\n",
+        side, "", "took (s)", "drawing (ms)", "other (ms)", "other, processor (ms)");
     const auto measure = [&](const char* name, const std::function<void()>& action) {
-        application.drawing = application.other = 0;
+        application.longestDrawing = application.longestOther = {};
         QElapsedTimer clock;
         clock.start();
         QTimer::singleShot(0, &user.window, action);
         QCoreApplication::processEvents();
         user.settle();
-        fmt::print("{:<12}{:>10.1f}{:>14.0f}{:>12.0f}\n", name, clock.elapsed() / 1e3, application.drawing,
-                   application.other);
+        fmt::print("{:<12}{:>10.1f}{:>14.0f}{:>12.0f}{:>24.0f}\n", name, clock.elapsed() / 1e3,
+                   application.longestDrawing.wall, application.longestOther.wall, application.longestOther.processor);
     };
     Workbench& workbench = user.workbench;
     measure("open", [&] { workbench.open(sandbox.path("scan.json")); });

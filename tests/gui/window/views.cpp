@@ -12,6 +12,7 @@ namespace {
 void openVolumeOf(Driver& user, const Sandbox& sandbox, Shape size, const std::function<double(Vec3)>& valueAt) {
     const Grid grid = Grid::centred(size, {1, 1, 1});
     std::vector<float> values;
+    values.reserve(size.count());
     for (Index at = 0; at < size.count(); ++at)
         values.push_back(valueAt(grid.position(
             Vector3<Index>{at % size.columns, at / size.columns % size.rows, at / size.planeSize()}.as<double>())));
