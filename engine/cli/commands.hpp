@@ -34,10 +34,13 @@ struct Call {
 struct Subcommand {
     Usage usage;
     void (*run)(const Call&);
+    /// Default: that of the command whose options it takes.
+    std::string_view name;
 };
 
 Subcommand reconstructCommand();
 Subcommand infoCommand();
+Subcommand calibrateCommand();
 Subcommand simulateCommand();
 Subcommand projectCommand();
 Subcommand backprojectCommand();

@@ -42,10 +42,11 @@ public:
 };
 
 std::vector<Subcommand> subcommands() {
-    std::vector all{reconstructCommand(), infoCommand(),        simulateCommand(),
+    std::vector all{reconstructCommand(), infoCommand(),        calibrateCommand(), simulateCommand(),
                     projectCommand(),     backprojectCommand(), matrixCommand()};
     for (Subcommand& each : all) {
-        each.usage.program = fmt::format("tomodesk {}", commandName(each.usage.command));
+        if (each.name.empty()) each.name = commandName(each.usage.command);
+        each.usage.program = fmt::format("tomodesk {}", each.name);
         each.usage.flags.push_back({"json", "", "Prints one JSON object on standard output, and nothing else there."});
     }
     return all;
@@ -53,8 +54,7 @@ std::vector<Subcommand> subcommands() {
 
 std::string overview() {
     std::string text = "tomodesk reconstructs CT scans.\n\nUsage: tomodesk COMMAND [ARGUMENT...]\n\nCommands:\n";
-    for (const Subcommand& each : subcommands())
-        text += fmt::format("  {:<13}{}\n", commandName(each.usage.command), each.usage.summary);
+    for (const Subcommand& each : subcommands()) text += fmt::format("  {:<13}{}\n", each.name, each.usage.summary);
     return text + R"(
 `tomodesk COMMAND --help` lists a command's options, and `tomodesk --version` gives the version.
 
@@ -67,7 +67,7 @@ Examples:
 Subcommand findSubcommand(const std::string& name) {
     std::vector<std::string_view> names;
     for (Subcommand& each : subcommands())
-        if (names.emplace_back(commandName(each.usage.command)) == name) return each;
+        if (names.emplace_back(each.name) == name) return each;
     throw InputError("the first argument must be {}, not '{}'.{} See tomodesk --help.", alternatives(names), name,
                      suggestion(name, names));
 }

@@ -4,6 +4,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
+#include "engine/job/auto_alignment.hpp"
 #include "engine/job/pipeline.hpp"
 #include "engine/job/simulation.hpp"
 #include "engine/job/words.hpp"
@@ -25,6 +26,14 @@ fs::path smallOutput(const Call& call, std::string_view flag, std::string_view e
     return file;
 }
 
+void reportFound(const ResolvedJob& job, Report& report) {
+    for (const auto& [name, setting] : job.settings) {
+        if (setting.origin != Origin::found) continue;
+        report.set(name, setting.value);
+        report.say(fmt::format("Found --{} {}.", name, formatValue(option(name), setting.value)));
+    }
+}
+
 void reconstruct(const Call& call) {
     const fs::path picture = smallOutput(call, "picture", ".png"), jobFile = smallOutput(call, "save-job", ".json");
     Pipeline pipeline(Pipeline::Use::once);
@@ -33,6 +42,7 @@ void reconstruct(const Call& call) {
     call.checkVolumeOutput(resolved.grid.size, "size");
 
     const Reconstruction result = pipeline.reconstruct(call.job(), call.progress);
+    reportFound(pipeline.resolve(call.job()), call.report);
     if (!result.residuals.empty())
         call.report.say(fmt::format("The residual is {:.6g} after {} iteration{} of {}.", result.residuals.back(),
                                     result.residuals.size(), result.residuals.size() == 1 ? "" : "s",
@@ -78,6 +88,10 @@ void info(const Call& call) {
     Pipeline pipeline(Pipeline::Use::once);
     const ResolvedJob job = pipeline.resolve(call.job());
     call.accept(job);
+    for (const std::string_view name : {"center", "tilt"})
+        if (isAutomatic(call.job(), name))
+            call.progress.warn(fmt::format(
+                "info reads no frames, so --{} auto shows the default; tomodesk calibrate finds the value.", name));
     const Forecast forecast = pipeline.forecast(call.job());
     Report& report = call.report;
     const Shape frames = job.frames;

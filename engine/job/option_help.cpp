@@ -58,7 +58,7 @@ std::string valueSyntax(const Option& option) {
         case OptionType::choice:
             return choices;
         case OptionType::number:
-            return option.limits.whole ? "N" : "NUMBER";
+            return (option.limits.whole ? "N" : "NUMBER") + (choices.empty() ? "" : "|" + choices);
         case OptionType::numbers:
             return option.onePartForAll ? "NUMBER|" + parts : parts;
         case OptionType::file:

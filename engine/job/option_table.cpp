@@ -100,14 +100,15 @@ std::vector<Option> geometryOptions(Commands commands) {
 std::vector<Option> alignmentOptions() {
     const std::vector<Condition> circular{{"vectors", {}}, {"matrix", {}}};
     return {
-        {.name = "center", .label = "Centre", .unit = "pixels", .limits = position,
+        {.name = "center", .label = "Centre", .unit = "pixels", .limits = position, .choices = {"auto"},
          .defaultText = "the file's; else the middle",
-         .help = "The centre of rotation: the column, counted from 0, at which the axis crosses the central row.",
+         .help = "The centre of rotation: the column, counted from 0, at which the axis crosses the central row. "
+                 "auto finds it in the scan.",
          .conditions = circular},
-        {.name = "tilt", .label = "Tilt", .unit = "degrees", .limits = {-180, 180}, .fallback = 0.0,
-         .defaultText = "the file's; else 0",
+        {.name = "tilt", .label = "Tilt", .unit = "degrees", .limits = {-180, 180}, .choices = {"auto"},
+         .fallback = 0.0, .defaultText = "the file's; else 0",
          .help = "How far the detector is turned in its own plane. It is positive if the top of the axis leans to the "
-                 "right in the frames.", .conditions = circular},
+                 "right in the frames. auto finds it in the scan.", .conditions = circular},
         {.name = "center-row", .label = "Central row", .unit = "pixels", .limits = position,
          .defaultText = "the file's; else the middle",
          .help = "The row, counted from 0 at the top, that the central ray meets. It lies at height 0.",

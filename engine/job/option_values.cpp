@@ -51,7 +51,9 @@ std::optional<Numbers> toNumbers(const Option& option, std::string_view text) {
 }
 
 OptionError wrongForm(const Option& option, std::string_view given) {
-    if (option.type == OptionType::number) return OptionError(option.name, "expected a number, not {}", excerpt(given));
+    if (option.type == OptionType::number)
+        return OptionError(option.name, "expected a number{}, not {}",
+                           option.choices.empty() ? "" : " or " + alternatives(option.choices), excerpt(given));
     return OptionError(option.name, "expected {}, not {}", valueSyntax(option), excerpt(given));
 }
 
@@ -77,10 +79,10 @@ Numbers checkedNumbers(const Option& option, Numbers numbers) {
 std::string checkedChoice(const Option& option, std::string_view text) {
     std::string choice = lowerCase(trimmed(text));
     if (option.name == "algorithm" && choice == "fdk") return "fbp";
-    if (std::ranges::count(option.choices, choice) == 0)
-        throw OptionError(option.name, "expected {}, not {}.{}", alternatives(option.choices), excerpt(text),
-                          suggestion(choice, option.choices));
-    return choice;
+    if (std::ranges::count(option.choices, choice) > 0) return choice;
+    if (option.type == OptionType::number) throw wrongForm(option, text);
+    throw OptionError(option.name, "expected {}, not {}.{}", alternatives(option.choices), excerpt(text),
+                      suggestion(choice, option.choices));
 }
 
 std::string checkedDevice(const Option& option, std::string_view text) {

@@ -68,6 +68,12 @@ FbpInput fbpInput(const OpenedJob& job) {
 
 OpenedJob Pipeline::Stages::open(const Job& job) {
     OpenedJob opened = opener.open(job);
+    if (const Job::Values found = alignment.found(job, opened); !found.empty()) {
+        Job aligned = job;
+        for (const auto& [name, value] : found) aligned.set(name, value);
+        opened = opener.open(aligned);
+        for (const auto& [name, value] : found) opened.resolved.settings.at(name).origin = Origin::found;
+    }
     ResolvedJob& resolved = opened.resolved;
     if (!resolved.errors.empty()) return opened;
     if (resolved.iterative()) checkProblemFiles(opened);
@@ -87,6 +93,11 @@ OpenedJob Pipeline::Stages::openSound(const Job& job, Progress& progress) {
     opened.resolved.check();
     for (const std::string& warning : opened.resolved.warnings) progress.warn(warning);
     return opened;
+}
+
+OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress) {
+    if (isAutomatic(job, "center") || isAutomatic(job, "tilt")) alignment.search(job, opener.open(job), progress);
+    return openSound(job, progress);
 }
 
 Workspace Pipeline::Stages::workspaceFor(const ResolvedJob& job) {
@@ -120,6 +131,7 @@ void Pipeline::provideScan(Array frames) {
 void Pipeline::forget() {
     stages_->dropResults();
     stages_->opener.forget();
+    stages_->alignment.drop();
 }
 
 std::shared_ptr<Backend> Pipeline::backend(const Job& job) {
@@ -149,7 +161,7 @@ Array Pipeline::sinogram(const Job& job, Index row, bool corrected, Progress& pr
 }
 
 std::vector<Array> Pipeline::preview(const Job& job, std::span<const Grid> slices, Detail detail, Progress& progress) {
-    const OpenedJob opened = stages_->openSound(job, progress);
+    const OpenedJob opened = stages_->openAligned(job, progress);
     checkSlices(opened.resolved, slices);
     const Workspace workspace = stages_->workspaceFor(opened.resolved);
     Pace& pace = stages_->device->pace;
@@ -171,7 +183,7 @@ double Pipeline::previewSeconds(const Job& job, std::span<const Grid> slices) {
 
 Pipeline::Reprojection Pipeline::reproject(const Job& job, const Array& volume, const Grid& grid, Index view,
                                            Progress& progress) {
-    const OpenedJob opened = stages_->openSound(job, progress);
+    const OpenedJob opened = stages_->openAligned(job, progress);
     const Index views = opened.resolved.geometry.viewCount();
     const Range chosen = only(view, views, "view");
     const Array measured =

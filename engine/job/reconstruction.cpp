@@ -150,7 +150,7 @@ Forecast Pipeline::forecast(const Job& job) {
 
 Reconstruction Pipeline::reconstruct(const Job& job, Progress& progress, const RunSettings& settings) {
     progress.beginStage("open");
-    const OpenedJob opened = stages_->openSound(job, progress);
+    const OpenedJob opened = stages_->openAligned(job, progress);
     const Shape size = opened.resolved.grid.size;
     require(!settings.volume || settings.volume.shape() == size, "the caller's volume has the grid's shape");
     const Workspace workspace = stages_->workspaceFor(opened.resolved);

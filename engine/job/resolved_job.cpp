@@ -58,6 +58,17 @@ void refuseUnavailable(ResolvedJob& job) {
     }
 }
 
+/// Until the pipeline has found them, options that are auto follow the file or the default.
+void setAutomaticAside(ResolvedJob& job) {
+    for (const std::string name : {"center", "tilt"}) {
+        if (!job.get<std::string>(name)) continue;
+        job.settings.erase(name);
+        if (job.command != Command::reconstruct)
+            addError(job, OptionError(name, "tomodesk {} needs a number; tomodesk calibrate finds it in a scan",
+                                      commandName(job.command)));
+    }
+}
+
 void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, int rotation) {
     const auto take = [&](std::string_view name, std::optional<double> number) {
         if (number) attempt(job, name, [&] { fill(job, name, *number, Origin::file); });
@@ -155,6 +166,7 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
     for (const auto& [name, value] : job.values()) resolved.settings.emplace(name, Setting{value, Origin::typed});
     resolveBeam(resolved, stated);
     refuseUnavailable(resolved);
+    setAutomaticAside(resolved);
     const Framing turn = wholeFrames(resolved);
     resolved.frames = turn.turned(stored);
     fillFromFile(resolved, stated, turn.rotation);

@@ -1,6 +1,7 @@
 // What a Pipeline keeps.
 #pragma once
 
+#include "engine/job/auto_alignment.hpp"
 #include "engine/job/run.hpp"
 #include "engine/job/slice_maker.hpp"
 
@@ -23,6 +24,8 @@ struct Pipeline::Stages {
     OpenedJob open(const Job& job);
     /// Throws the job's first error, and passes its warnings on.
     OpenedJob openSound(const Job& job, Progress& progress);
+    /// The same, after the search for what the job leaves to be found.
+    OpenedJob openAligned(const Job& job, Progress& progress);
     /// Opens the job's device. What was kept for another one goes.
     Workspace workspaceFor(const ResolvedJob& job);
     void dropResults();
@@ -41,6 +44,7 @@ struct Pipeline::Stages {
 
     bool interactive = true;
     ScanOpener opener;
+    AutoAlignment alignment;
     std::optional<Device> device;
     Kept<ScanSource::Key, PreparedScan> wholeScan, selectedScan;
     SliceMaker full{Detail::full}, quick{Detail::quick};

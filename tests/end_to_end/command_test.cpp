@@ -133,6 +133,18 @@ TEST_F(Program, InfoGivesValuesAndOrigins) {
     EXPECT_THAT(run("info scan.json").out, testing::ContainsRegex("source-axis +100 mm +typed"));
 }
 
+TEST_F(Program, CalibrateAndAutoFindTheSimulatedCentre) {
+    simulate("--detector 96x24 --center-error 4.5");
+    const json found = report("calibrate scan.json");
+    EXPECT_NEAR(found["center"].get<double>(), 52, 0.25);
+    EXPECT_GT(found["center_uncertainty"].get<double>(), 0);
+    EXPECT_NEAR(report("reconstruct scan.json --center auto --output a.mha")["center"].get<double>(), 52, 0.25);
+    const json oneRow = report("calibrate scan.json --crop-rows 12:12 --tilt 0.1");
+    EXPECT_EQ(oneRow["tilt"], 0.1);
+    EXPECT_FALSE(oneRow.contains("tilt_uncertainty"));
+    EXPECT_EQ(run("calibrate scan.json --angles 0:1").status, 2);
+}
+
 TEST_F(Program, BackprojectIsTheTransposeOfProjectAndOfTheMatrix) {
     const Grid grid = Grid::centred({9, 8, 5}, {0.5, 0.6, 0.7}, {0.2, 0, 0.1});
     const Values x = noise(grid.size, 1);

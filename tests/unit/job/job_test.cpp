@@ -57,7 +57,7 @@ TEST_F(Options, AreTypedAsPeopleTypeThem) {
 }
 
 TEST_F(Options, RefuseBadValuesByNameAndKeepTheJob) {
-    const Typed bad{{"pixel-size", "nan"}, {"pixel-size", "0"},    {"center", "auto"}, {"center", "1,024"},
+    const Typed bad{{"pixel-size", "nan"}, {"pixel-size", "0"},    {"center", "left"}, {"center", "1,024"},
                     {"center", "1e999"},   {"size", "64x64"},      {"size", "64"},     {"bin", "1.5"},
                     {"filter", "han"},     {"skip-views", "9-3"},  {"device", "gpu"},  {"flat", "inf"},
                     {"tilt", ""},          {"filter-cutoff", "0"}, {"angles", "0:1:2"}};

@@ -1,0 +1,3 @@
+tomodesk_layer(align)
+target_link_libraries(tomodesk_align PUBLIC tomodesk_core tomodesk_geometry)
+target_compile_options(tomodesk_align PRIVATE -O3)

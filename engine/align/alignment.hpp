@@ -1,0 +1,36 @@
+// Finds the rotation axis in a scan. docs/alignment.md describes the method.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/core/array.hpp"
+#include "engine/core/progress.hpp"
+#include "engine/geometry/circular_scan.hpp"
+
+namespace tomodesk {
+
+struct Estimate {
+    double value = 0;
+    /// About one standard deviation.
+    double uncertainty = 0;
+};
+
+/// How the scan's direction of rotation compares with the data. Parallel beam never tells.
+enum class Direction { undecided, confirmed, reversed };
+
+struct Alignment {
+    /// As in CircularScan. Absent if the data can't decide, or if it wasn't sought.
+    std::optional<Estimate> center, tilt;
+    /// Why a value that was sought is absent, as a clause.
+    std::string doubt;
+    Direction direction = Direction::undecided;
+};
+
+enum class Sought { center, centerAndTilt };
+
+/// `integrals` may live anywhere, and only a part of it is read. The scan's `center` is ignored; its `tilt` is where
+/// the search starts, and stands if none is found.
+Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress);
+
+}  // namespace tomodesk

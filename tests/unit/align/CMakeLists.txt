@@ -1,0 +1,1 @@
+tomodesk_test(align tomodesk_align tomodesk_reference)
