@@ -32,6 +32,8 @@ dependencies:
   # Files
   - libitk-devel=5.4.7
   - libtiff=4.7
+  - libpng=1.6
+  - zlib=1.3
   - hdf5=1.14
   - highfive=3.2
   - hdf5plugin=6.0
@@ -50,3 +52,4 @@ dependencies:
   - scipy=1.18
   - h5py=3.16
   - tifffile
+  - pillow=12
