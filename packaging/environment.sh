@@ -27,7 +27,7 @@ install_environment() {
     [[ -d $prefix/conda-meta ]] && verb=install
     # Named packages, because the three installers don't agree on how to update from a file.
     mapfile -t packages < <(sed -n '/^dependencies:/,$s/^ *- //p' "$recipe")
-    echo "Installing compilers and libraries (6 GB, once) into $prefix" >&2
+    echo "Installing compilers and libraries (5 GB, once) into $prefix" >&2
     "$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
     cp "$recipe" "$prefix/installed-from.yml"
 }

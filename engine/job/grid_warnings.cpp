@@ -11,6 +11,10 @@ namespace {
 /// How much of the field's width a sample is taken to fill.
 constexpr double usualFill = 0.8;
 
+double usualRadius(const Grid& grid, FieldOfView field) {
+    return 0.5 * usualFill * std::min({field.width, grid.size.columns * grid.voxel.x, grid.size.rows * grid.voxel.y});
+}
+
 double lowestSlice(const Grid& grid) {
     return grid.origin.z;
 }
@@ -30,9 +34,7 @@ struct Spread {
         if (!scan || scan->axisTilt != 0 || scan->helicalPitch != 0) return std::nullopt;
         const double slope = std::abs(std::sin(scan->tilt * std::numbers::pi / 180));
         if (slope > 0.5) return std::nullopt;
-        const Grid& grid = job.grid;
-        const double radius =
-            0.5 * usualFill * std::min({field.width, grid.size.columns * grid.voxel.x, grid.size.rows * grid.voxel.y});
+        const double radius = usualRadius(job.grid, field);
         return Spread{scan->beam == Beam::cone ? radius / scan->sourceAxis : 0,
                       radius * slope * (scan->beam == Beam::fan ? scan->magnification() : 1)};
     }
@@ -59,6 +61,24 @@ std::string unseenSlices(const ResolvedJob& job, FieldOfView field) {
         "Away from the axis, even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views, because "
         "of {}. Its values are wrong there; see --crop-rows and --volume-center.",
         middle, spread->tilt > spread->at(middle) / 2 ? "--tilt" : "the cone angle");
+}
+
+/// The same for FBP from vectors, whose rows have no one height: it follows the rim of a usual sample in every view.
+std::string unseenRim(const ResolvedJob& job, FieldOfView field) {
+    if (!job.find("vectors") || !job.find("algorithm") || job.iterative()) return {};
+    const Grid& grid = job.grid;
+    const double radius = usualRadius(grid, field);
+    // Two spare rows on each side: only a point that no real row reaches needs the outer ones.
+    const Geometry taller = job.geometry.withRows({-2, job.geometry.rows + 2});
+    for (const Vec3 side : {Vec3{1, 0, 0}, Vec3{-1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, -1, 0}}) {
+        const Range rows = rowsUnder(taller, {{1, 1, 1}, grid.voxel, side * radius + Vec3{0, 0, grid.middle().z}}, 0);
+        if (rows.begin == 0 || rows.end == taller.rows)
+            return fmt::format(
+                "With these --vectors even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views. "
+                "Its values are wrong there; see --crop-rows and --volume-center.",
+                grid.middle().z);
+    }
+    return {};
 }
 
 /// Twice the distance from the axis to the further side, which is wider than an offset detector itself.
@@ -128,7 +148,8 @@ std::string implausibleFan(const ResolvedJob& job, FieldOfView field) {
 }  // namespace
 
 void warnOfGrid(ResolvedJob& job, FieldOfView field) {
-    for (const std::string& warning : {implausibleFan(job, field), unseenSlices(job, field), misplacedGrid(job, field)})
+    for (const std::string& warning :
+         {implausibleFan(job, field), unseenSlices(job, field), unseenRim(job, field), misplacedGrid(job, field)})
         if (!warning.empty()) job.warnings.push_back(warning);
 }
 

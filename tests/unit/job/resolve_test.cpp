@@ -1,5 +1,9 @@
 #include "engine/job/resolve.hpp"
 
+#include <unistd.h>
+
+#include <fstream>
+
 #include "engine/job/phantom.hpp"
 #include "support.hpp"
 #include "tests/reference/phantom.hpp"
@@ -148,6 +152,22 @@ TEST_F(Resolve, GridsThatGiveWrongValuesAreWarnedOf) {
         EXPECT_THAT(resolved(with(sirt, sound)).warnings, IsEmpty());
     EXPECT_THAT(warnings(wide, {{"algorithm", "cgls"}}), IsEmpty());
     EXPECT_THAT(resolved(with(sirt, {{"center", "7.5"}})).warnings, ElementsAre(HasSubstr("11.2 mm field")));
+}
+
+TEST_F(Resolve, VectorsWhoseRowsMissTheMiddleSliceAreWarnedOf) {
+    const std::string file = fmt::format("{}tomodesk-tilted-{}.txt", testing::TempDir(), getpid());
+    const auto tilted = resolved(with({}, {{"pixel-size", "0.1"}, {"angles", "0:4.5"}, {"tilt", "8"}}));
+    std::ofstream lines(file);
+    for (const View& view : tilted.geometry.views) {
+        for (const Vec3 a : {view.source, view.middle, view.u, view.v})
+            lines << fmt::format("{} {} {} ", a.x, a.y, a.z);
+        lines << '\n';
+    }
+    lines.close();
+    const Job job = with({}, {{"beam", "parallel"}, {"vectors", file.c_str()}});
+    EXPECT_THAT(resolved(job).warnings, IsEmpty());
+    EXPECT_THAT(resolved(with(job, {{"crop-rows", "9:10"}})).warnings, ElementsAre(HasSubstr("leaves the rows")));
+    std::filesystem::remove(file);
 }
 
 TEST_F(Resolve, DegreesTakenForRadiansAreWarnedOf) {
