@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* scanHelp = "A folder of images, a stack, one image as a sinogram, an HDF5 file or a saved job.";
+constexpr const char* scanHelp =
+    "A folder, a scanner's settings file, a stack, one image as a sinogram, an HDF5 file or a saved job.";
 
 /// Empty if the flag is not given.
 fs::path smallOutput(const Call& call, std::string_view flag, std::string_view extension) {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/hdf5_file.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/words.hpp"
@@ -16,8 +17,16 @@ struct ScanFormat {
     Scan (*open)(const std::filesystem::path&, Progress&);
 };
 
-constexpr ScanFormat scanFormats[] = {
-    {".h5", openDataExchange}, {".hdf5", openDataExchange}, {".hdf", openDataExchange}};
+constexpr ScanFormat scanFormats[] = {{".h5", openHdf5Scan},     {".hdf5", openHdf5Scan},  {".hdf", openHdf5Scan},
+                                      {".nx", openHdf5Scan},     {".nxs", openHdf5Scan},   {".xtekct", openScannerScan},
+                                      {".pca", openScannerScan}, {".log", openScannerScan}};
+
+/// Null for an image, or an unknown file.
+const ScanFormat* formatOf(const std::filesystem::path& path) {
+    const auto found =
+        std::ranges::find_if(scanFormats, [&](const ScanFormat& each) { return hasExtension(path, each.extension); });
+    return found != std::end(scanFormats) ? found : nullptr;
+}
 
 /// Each line of one image as a plane. The image is decoded once, since a compressed one has no cheap way to a line.
 class LineStorage final : public ReadOnlyStorage {
@@ -69,13 +78,25 @@ Array asReferences(const ImageStack& images, Shape frames, const std::string& su
                      frames.columns, frames.rows);
 }
 
+bool isHdf5Name(const std::string& name) {
+    const ScanFormat* format = formatOf(name);
+    return format != nullptr && format->open == openHdf5Scan;
+}
+
+Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress) {
+    if (Hdf5File(path).has("exchange/data")) return openDataExchange(path, progress);
+    if (auto scan = openNxTomo(path, progress)) return std::move(*scan);
+    throw InputError(
+        "{} has neither images in exchange/data, as Data Exchange has, nor an NXentry whose definition is NXtomo",
+        path.native());
+}
+
 Scan openScan(const std::filesystem::path& path, Progress& progress) {
     std::error_code ignored;
-    const auto format =
-        std::ranges::find_if(scanFormats, [&](const ScanFormat& each) { return hasExtension(path, each.extension); });
-    Scan scan = format != std::end(scanFormats) && !is_directory(path, ignored)
-                    ? format->open(path, progress)
-                    : scanOfImages(openImages(path, "", scanExtensions(), progress));
+    const ScanFormat* format = formatOf(path);
+    Scan scan = is_directory(path, ignored) ? openScanFolder(path, progress)
+                : format != nullptr         ? format->open(path, progress)
+                                            : scanOfImages(openImages(path, "", scanExtensions(), progress));
     scan.path = path;
     return scan;
 }

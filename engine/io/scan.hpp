@@ -18,6 +18,12 @@ struct StatedGeometry {
     /// None if the file has none. Their count is not checked against the views, since an option may replace them.
     std::vector<double> angles;
     std::optional<double> pixelWidth, pixelHeight, sourceAxis, sourceDetector, center, centerRow, tilt;
+
+    /// A guess, or something that was left out. The user is warned unless they gave `option`, such as "center".
+    struct Doubt {
+        std::string option, warning;
+    };
+    std::vector<Doubt> doubts;
 };
 
 /// An opened scan. Its arrays stay in their files: any thread may read any part, and bad pixel data throws
@@ -33,10 +39,13 @@ struct Scan {
     /// The file is one 2D image, whose lines are the views.
     bool sinogram = false;
     StatedGeometry geometry;
+    /// What a pixel reads with nothing in the beam, if the scanner says.
+    std::optional<double> airLevel;
 };
 
-/// Opens a folder of images, a stack, one image or an HDF5 file. Reads and checks every header, but no pixels;
-/// only a volume file that is compressed as a whole is unpacked once, to check it. Warnings go to `progress`.
+/// Opens a folder, a stack, one image, an HDF5 file or a scanner's settings file. Reads and checks every header, but no
+/// pixels; only a volume file that is compressed as a whole is unpacked once, to check it. Warnings go to `progress`.
+/// A settings file with no frames at all opens with a warning, and reading its frames throws InputError.
 Scan openScan(const std::filesystem::path& path, Progress& progress);
 
 /// Opens flats or darks, from an image, a stack or a folder, and checks that they fit the stored `frames`.

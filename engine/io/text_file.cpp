@@ -26,7 +26,7 @@ std::string readUtf16(const InputFile& file, Index start, bool bigEndian) {
 
 }  // namespace
 
-std::string readTextFile(const std::filesystem::path& path, Index maxBytes) {
+std::string readTextInAnyCodePage(const std::filesystem::path& path, Index maxBytes) {
     const InputFile file(path);
     if (file.size() > maxBytes)
         throw InputError("{} is {} long; the limit for such a file is {}", file.name(), byteCountText(file.size()),
@@ -35,14 +35,17 @@ std::string readTextFile(const std::filesystem::path& path, Index maxBytes) {
     const simdutf::encoding_type encoding = simdutf::BOM::check_bom(head.data(), head.size());
     const Index start = simdutf::BOM::bom_byte_size(encoding);
     const bool wide = encoding == simdutf::UTF16_LE || encoding == simdutf::UTF16_BE;
-    std::string text = wide ? readUtf16(file, start, encoding == simdutf::UTF16_BE) : file.text(start, file.size());
+    return wide ? readUtf16(file, start, encoding == simdutf::UTF16_BE) : file.text(start, file.size());
+}
 
+std::string readTextFile(const std::filesystem::path& path, Index maxBytes) {
+    std::string text = readTextInAnyCodePage(path, maxBytes);
     const std::size_t valid =
         std::min(simdutf::validate_utf8_with_errors(text.data(), text.size()).count, text.find('\0'));
     if (valid < text.size())
         throw InputError(
             "{}, line {}: the encoding is neither UTF-8 nor UTF-16 with a byte order mark; save the file as UTF-8 text",
-            file.name(), 1 + std::count(text.begin(), text.begin() + valid, '\n'));
+            path.native(), 1 + std::count(text.begin(), text.begin() + valid, '\n'));
     return text;
 }
 

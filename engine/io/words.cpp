@@ -47,9 +47,10 @@ std::string excerpt(std::string_view text) {
 
 std::optional<double> millimetresPer(std::string_view unit) {
     static const std::map<std::string, double> units{
-        {"m", 1e3},      {"meter", 1e3},     {"cm", 10},           {"mm", 1},    {"millimeter", 1},
-        {"um", 1e-3},    {"micron", 1e-3},   {"microns", 1e-3},    {"µm", 1e-3}, {"μm", 1e-3},
-        {"\xB5m", 1e-3}, {"\\u00b5m", 1e-3}, {"micrometer", 1e-3}, {"nm", 1e-6}};
+        {"m", 1e3},        {"meter", 1e3},      {"cm", 10},           {"mm", 1},    {"millimeter", 1},
+        {"um", 1e-3},      {"micron", 1e-3},    {"microns", 1e-3},    {"µm", 1e-3}, {"μm", 1e-3},
+        {"\xB5m", 1e-3},   {"\\u00b5m", 1e-3},  {"micrometer", 1e-3}, {"nm", 1e-6}, {"metre", 1e3},
+        {"millimetre", 1}, {"micrometre", 1e-3}};
     const auto found = units.find(lowerCase(unit));
     return found == units.end() ? std::nullopt : std::optional(found->second);
 }

@@ -70,6 +70,12 @@ void setAutomaticAside(ResolvedJob& job) {
 }
 
 void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, int rotation) {
+    for (const auto& [name, warning] : stated.doubts) {
+        const auto given = job.settings.find(name);
+        if ((given == job.settings.end() || given->second.origin != Origin::typed) &&
+            job.whyUnavailable(option(name)).empty())
+            job.warnings.push_back(warning);
+    }
     const auto take = [&](std::string_view name, std::optional<double> number) {
         if (number) attempt(job, name, [&] { fill(job, name, *number, Origin::file); });
     };

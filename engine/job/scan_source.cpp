@@ -65,6 +65,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     Preparation preparation{.framing = framing(resolved), .values = FrameValues::attenuation};
     if (resolved.get<std::string>("values") == "intensity") {
         preparation.values = FrameValues::intensity;
+        if (scan.airLevel) attempt(resolved, "flat", [&] { fill(resolved, "flat", *scan.airLevel, Origin::file); });
         preparation.flat = reference(resolved, "flat", scan.frames, scan.flats, flats_, progress);
         preparation.dark = reference(resolved, "dark", scan.frames, scan.darks, darks_, progress);
     }

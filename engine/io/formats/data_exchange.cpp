@@ -33,8 +33,6 @@ std::optional<double> readPixelSize(const Hdf5File& file, char axis) {
 Scan openDataExchange(const std::filesystem::path& path, Progress& /*progress*/) {
     const Hdf5File file(path);
     const std::string data = "exchange/data";
-    if (!file.has(data))
-        throw InputError("{} is not a Data Exchange file: it has no images in {}", path.native(), data);
     if (const std::string axes = file.attribute(data, "axes"); lowerCase(axes).find(":theta") != std::string::npos)
         throw InputError("{} in {} has the axes {}; only the order theta:y:x is read", data, path.native(),
                          excerpt(axes));

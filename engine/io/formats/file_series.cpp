@@ -87,12 +87,6 @@ std::string describe(std::span<const Series> all) {
     return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-bool isNamedFor(std::string_view option, const std::string& name) {
-    const std::string lower = lowerCase(name);
-    const auto holds = [&](const char* word) { return lower.find(word) != std::string::npos; };
-    return option == "--dark" ? holds("dark") : !holds("dark") && (holds("flat") || holds("white"));
-}
-
 /// Which of the numbers counts the frames: of those that rise from each name to the next, one in constant steps if
 /// there is one, else the first. The others may be angles or times.
 std::size_t counterOf(const Series& series, const std::filesystem::path& folder) {
@@ -140,6 +134,12 @@ void appendNames(const Series& series, std::vector<std::string>& names) {
 }
 
 }  // namespace
+
+bool isNamedFor(std::string_view option, const std::string& name) {
+    const std::string lower = lowerCase(name);
+    const auto holds = [&](const char* word) { return lower.find(word) != std::string::npos; };
+    return option == "--dark" ? holds("dark") : !holds("dark") && (holds("flat") || holds("white"));
+}
 
 std::vector<std::string> chooseFrames(const std::filesystem::path& folder, const std::vector<std::string>& names,
                                       Progress& progress) {

@@ -9,6 +9,9 @@
 
 namespace tomodesk {
 
+/// Whether a name marks images for `option`, "--flat" or "--dark".
+bool isNamedFor(std::string_view option, const std::string& name);
+
 /// Picks a scan's frames from the `names` of the images in `folder`, and orders them by number. Warns of images that
 /// it leaves out. Throws InputError for a gap, and if it can't tell which series is meant.
 std::vector<std::string> chooseFrames(const std::filesystem::path& folder, const std::vector<std::string>& names,

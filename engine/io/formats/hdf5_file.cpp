@@ -6,10 +6,12 @@
 #include <highfive/H5DataSpace.hpp>
 #include <highfive/H5File.hpp>
 #include <highfive/H5Utility.hpp>
+#include <map>
 #include <mutex>
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/hdf5_virtual.hpp"
 
 namespace tomodesk {
 namespace {
@@ -78,24 +80,76 @@ SampleType sampleTypeOf(const HighFive::DataSet& dataset, const std::string& sub
     throw InputError("{} does not hold plain integers or floats", subject);
 }
 
-/// HDF5 would give zeros for parts that were never written, or whose files are gone.
-void checkComplete(const HighFive::DataSet& dataset, const std::string& subject) {
+/// A scan that another program holds open, or on a disk without locks, can still be read.
+struct NoFileLocking {
+    void apply(hid_t list) const { H5Pset_file_locking(list, false, true); }
+};
+
+HighFive::File openFile(const std::filesystem::path& path) {
+    HighFive::FileAccessProps access;
+    access.add(NoFileLocking());
+    return HighFive::File(path.string(), HighFive::File::ReadOnly, access);
+}
+
+constexpr int mostLinksInARow = 8;
+
+/// Follows `name` link by link, to say which file is missing if it leads nowhere.
+bool leadsSomewhere(hid_t file, const std::string& name, const std::string& subject, int links = 0) {
+    for (std::size_t end = 0; end != std::string::npos;) {
+        const std::size_t begin = end;
+        end = name.find('/', end + 1);
+        const std::string part = name.substr(0, end);
+        if (H5Lexists(file, part.c_str(), H5P_DEFAULT) <= 0) return false;
+        if (H5Oexists_by_name(file, part.c_str(), H5P_DEFAULT) > 0) continue;
+        H5L_info2_t info{};
+        H5Lget_info2(file, part.c_str(), &info, H5P_DEFAULT);
+        std::array<char, 4096> link{};
+        H5Lget_val(file, part.c_str(), link.data(), link.size() - 1, H5P_DEFAULT);
+        // An external link's value is a byte of flags, and then the name of the file.
+        const std::string target = &link[info.type == H5L_TYPE_EXTERNAL ? 1 : 0];
+        if (info.type == H5L_TYPE_SOFT && links < mostLinksInARow)
+            leadsSomewhere(file, target.starts_with('/') ? target : name.substr(0, begin) + '/' + target, subject,
+                           links + 1);
+        throw InputError("{} links to {}, which is missing or lacks it", subject, target);
+    }
+    return true;
+}
+
+/// The sizes of the sources that were found sound, by file and dataset.
+using CheckedSources = std::map<std::pair<std::filesystem::path, std::string>, HighFive::DataSpace>;
+
+void checkComplete(const HighFive::DataSet& dataset, const std::string& subject, CheckedSources& checked, int depth);
+
+void checkSources(const HighFive::DataSet& dataset, const std::string& subject, CheckedSources& checked, int depth) {
+    if (depth > mostLinksInARow)
+        throw InputError("{} is one of more than {} virtual datasets in a row", subject, mostLinksInARow);
+    // The dataset's own file, which a link may have led to.
+    std::array<char, 4096> home{};
+    H5Fget_name(dataset.getId(), home.data(), home.size());
+    for (const VirtualSource& source : virtualSources(dataset.getId(), home.data(), subject)) {
+        const std::string part = fmt::format("{} in {}", source.dataset, source.file.native());
+        const std::pair key(source.file, source.dataset);
+        if (!checked.contains(key))
+            inLibrary(part, [&] {
+                const HighFive::File file = openFile(source.file);
+                if (!leadsSomewhere(file.getId(), source.dataset, part))
+                    throw InputError("{} draws on {}, which is missing", subject, part);
+                const HighFive::DataSet inner = file.getDataSet(source.dataset);
+                checkComplete(inner, part, checked, depth + 1);
+                checked.emplace(key, inner.getSpace());
+            });
+        const HighFive::DataSpace& space = checked.at(key);
+        if (static_cast<Index>(space.getElementCount()) < source.values ||
+            (!source.sizes.empty() && !std::ranges::equal(source.sizes, space.getDimensions(), std::less_equal())))
+            throw InputError("{} draws on more of {} than there is; the scan may have been cut short", subject, part);
+    }
+}
+
+/// HDF5 would give zeros for parts that were never written, or whose sources are gone.
+void checkComplete(const HighFive::DataSet& dataset, const std::string& subject, CheckedSources& checked, int depth) {
     const auto creation = dataset.getCreatePropertyList();
     const hid_t list = creation.getId();
-    if (H5Pget_layout(list) == H5D_VIRTUAL) {
-        std::size_t sources = 0;
-        H5Pget_virtual_count(list, &sources);
-        const auto folder = std::filesystem::path(dataset.getFile().getName()).parent_path();
-        for (std::size_t source = 0; source < sources; ++source) {
-            std::array<char, 4096> name{};
-            H5Pget_virtual_filename(list, source, name.data(), name.size());
-            const std::filesystem::path given = name.data();
-            std::error_code ignored;
-            if (given != "." && !exists(folder / given, ignored) && !exists(folder / given.filename(), ignored))
-                throw InputError("{} draws on {}, which is missing", subject, given.native());
-        }
-        return;
-    }
+    if (H5Pget_layout(list) == H5D_VIRTUAL) return checkSources(dataset, subject, checked, depth);
     H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
     H5Dget_space_status(dataset.getId(), &status);
     if (status != H5D_SPACE_STATUS_ALLOCATED && H5Pget_external_count(list) <= 0)
@@ -108,6 +162,21 @@ void checkComplete(const HighFive::DataSet& dataset, const std::string& subject)
             throw InputError("{} needs the HDF5 filter {} ({}); set HDF5_PLUGIN_PATH to a folder that holds it",
                              subject, filter, name.data());
     }
+}
+
+void checkComplete(const HighFive::DataSet& dataset, const std::string& subject) {
+    CheckedSources checked;
+    checkComplete(dataset, subject, checked, 0);
+}
+
+/// Of a dataset or an attribute; nothing unless it is one short string.
+template <class Holder>
+std::string textOf(const Holder& holder) {
+    const HighFive::DataType type = holder.getDataType();
+    const bool isText = type.getClass() == HighFive::DataTypeClass::String && type.getSize() <= 4096 &&
+                        holder.getSpace().getElementCount() == 1;
+    const std::string text = isText ? holder.template read<std::string>() : "";
+    return text.substr(0, text.find('\0'));
 }
 
 /// Frames are read one by one, so a compressed chunk that spans several has to stay decoded between them.
@@ -124,11 +193,6 @@ HighFive::DataSetAccessProps accessFor(const HighFive::DataSet& dataset, Shape s
     return access;
 }
 
-/// A scan that another program holds open, or on a disk without locks, can still be read.
-struct NoFileLocking {
-    void apply(hid_t list) const { H5Pset_file_locking(list, false, true); }
-};
-
 }  // namespace
 
 struct Hdf5File::State {
@@ -140,24 +204,13 @@ struct Hdf5File::State {
 
 Hdf5File::Hdf5File(const std::filesystem::path& path) {
     const InputFile readable(path);
-    state_ = inLibrary(readable.name(), [&] {
-        HighFive::FileAccessProps access;
-        access.add(NoFileLocking());
-        return guarded(State{path, HighFive::File(path.string(), HighFive::File::ReadOnly, access)});
-    });
+    state_ = inLibrary(readable.name(), [&] { return guarded(State{path, openFile(path)}); });
 }
 
 bool Hdf5File::has(const std::string& name) const {
     return inLibrary(state_->subject(name), [&] {
         const HighFive::File& file = state_->file;
-        if (!file.exist(name)) return false;
-        if (file.getLinkType(name) == HighFive::LinkType::External &&
-            H5Oexists_by_name(file.getId(), name.c_str(), H5P_DEFAULT) <= 0) {
-            // The link's value is a byte of flags, and then the name of the file.
-            std::array<char, 4096> link{};
-            H5Lget_val(file.getId(), name.c_str(), link.data(), link.size() - 1, H5P_DEFAULT);
-            throw InputError("{} links to {}, which is missing or lacks it", state_->subject(name), &link[1]);
-        }
+        if (!leadsSomewhere(file.getId(), name, state_->subject(name))) return false;
         return file.getObjectType(name) != HighFive::ObjectType::Dataset || file.getDataSet(name).getElementCount() > 0;
     });
 }
@@ -193,21 +246,37 @@ std::vector<double> Hdf5File::numbers(const std::string& name) const {
         if (dataset.getElementCount() > most)
             throw InputError("{} holds {} numbers; the limit is {}", state_->subject(name), dataset.getElementCount(),
                              most);
+        checkComplete(dataset, state_->subject(name));
         std::vector<double> values(dataset.getElementCount());
         dataset.read_raw(values.data());
         return values;
     });
 }
 
+std::string Hdf5File::text(const std::string& name) const {
+    return inLibrary(state_->subject(name), [&] { return has(name) ? textOf(state_->file.getDataSet(name)) : ""; });
+}
+
+std::vector<std::string> Hdf5File::groups(const std::string& parent) const {
+    return inLibrary(state_->subject(parent + '/'), [&] {
+        const HighFive::Group group = state_->file.getGroup(parent + '/');
+        std::vector<std::string> names;
+        for (const std::string& name : group.listObjectNames())
+            if (H5Oexists_by_name(group.getId(), name.c_str(), H5P_DEFAULT) > 0 &&
+                group.getObjectType(name) == HighFive::ObjectType::Group)
+                names.push_back(fmt::format("{}/{}", parent, name));
+        return names;
+    });
+}
+
 std::string Hdf5File::attribute(const std::string& name, const std::string& key) const {
     return inLibrary(state_->subject(name), [&] {
-        const HighFive::DataSet dataset = state_->file.getDataSet(name);
-        if (!dataset.hasAttribute(key)) return std::string();
-        const HighFive::Attribute attribute = dataset.getAttribute(key);
-        const bool isText = attribute.getDataType().getClass() == HighFive::DataTypeClass::String &&
-                            attribute.getSpace().getElementCount() == 1;
-        const std::string text = isText ? attribute.read<std::string>() : "";
-        return text.substr(0, text.find('\0'));
+        const HighFive::File& file = state_->file;
+        const auto read = [&](const auto& owner) {
+            return owner.hasAttribute(key) ? textOf(owner.getAttribute(key)) : "";
+        };
+        return file.getObjectType(name) == HighFive::ObjectType::Group ? read(file.getGroup(name))
+                                                                       : read(file.getDataSet(name));
     });
 }
 

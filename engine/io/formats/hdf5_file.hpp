@@ -18,7 +18,11 @@ public:
     /// A 2D or 3D dataset, after a check that all of it was written and can be decoded.
     ImageStack images(const std::string& name) const;
     std::vector<double> numbers(const std::string& name) const;
-    /// A dataset's text attribute, or nothing.
+    /// A dataset of one string, or nothing.
+    std::string text(const std::string& name) const;
+    /// The full names of the groups in `parent`, which is empty for the root. Links that lead nowhere are left out.
+    std::vector<std::string> groups(const std::string& parent) const;
+    /// A dataset's or a group's text attribute, or nothing.
     std::string attribute(const std::string& name, const std::string& key) const;
 
 private:

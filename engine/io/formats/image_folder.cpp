@@ -31,15 +31,8 @@ private:
 };
 
 std::vector<std::string> listImages(const std::filesystem::path& folder) {
-    std::vector<std::string> names;
-    std::error_code error, ignored;
-    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-         entry.increment(error)) {
-        const std::filesystem::path name = entry->path().filename();
-        const bool image = hasExtension(name, ".tif") || hasExtension(name, ".tiff") || hasExtension(name, ".png");
-        if (image && !name.native().starts_with('.') && !entry->is_directory(ignored)) names.push_back(name);
-    }
-    if (error) throw InputError("can't list {}: {}", folder.native(), error.message());
+    std::vector<std::string> names = listFolder(folder).files;
+    std::erase_if(names, std::not_fn(isImageName));
     if (names.empty()) throw InputError("the folder {} holds no TIFF or PNG images", folder.native());
     return names;
 }
@@ -62,9 +55,29 @@ void checkAlike(const std::filesystem::path& folder, const std::vector<std::stri
 
 }  // namespace
 
+FolderListing listFolder(const std::filesystem::path& folder) {
+    FolderListing listing;
+    std::error_code error, ignored;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
+        if (const std::string name = entry->path().filename(); !name.starts_with('.'))
+            (entry->is_directory(ignored) ? listing.folders : listing.files).push_back(name);
+    if (error) throw InputError("can't list {}: {}", folder.native(), error.message());
+    std::ranges::sort(listing.files), std::ranges::sort(listing.folders);
+    return listing;
+}
+
+bool isImageName(const std::string& name) {
+    return hasExtension(name, ".tif") || hasExtension(name, ".tiff") || hasExtension(name, ".png");
+}
+
 ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress) {
     const std::vector<std::string> all = listImages(folder);
-    const auto names = option.empty() ? chooseFrames(folder, all, progress) : chooseReferences(folder, all, option);
+    return openImageFiles(
+        folder, option.empty() ? chooseFrames(folder, all, progress) : chooseReferences(folder, all, option), progress);
+}
+
+ImageStack openImageFiles(const std::filesystem::path& folder, const std::vector<std::string>& names,
+                          Progress& progress) {
     std::vector<ImageStack> files(names.size());
     forEachInOrder(std::ssize(names), progress, [&](Index i) {
         files[i] = (hasExtension(names[i], ".png") ? openPng : openTiff)(folder / names[i], progress);
@@ -74,7 +87,7 @@ ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view
 
     const auto joined = std::make_shared<JoinedStorage>();
     for (const ImageStack& file : files) joined->append(file.values);
-    if (option.empty() && joined->planes() != std::ssize(files))
+    if (joined->planes() != std::ssize(files))
         progress.warn(fmt::format("{} holds stacks: the {} images of its {} files were joined in order",
                                   folder.native(), joined->planes(), files.size()));
     ImageStack stack = files[0];

@@ -19,6 +19,18 @@ ImageStack openNifti(const std::filesystem::path& path, Progress& progress);
 /// gap; "--flat" or "--dark" picks the images that are named so.
 ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress);
 
+/// These images of a folder, which must be alike, one after another.
+ImageStack openImageFiles(const std::filesystem::path& folder, const std::vector<std::string>& names,
+                          Progress& progress);
+
+/// Sorted names, without the hidden ones.
+struct FolderListing {
+    std::vector<std::string> files, folders;
+};
+FolderListing listFolder(const std::filesystem::path& folder);
+/// Whether a file of this name counts among a folder's images.
+bool isImageName(const std::string& name);
+
 /// A folder, or a file by its extension. `known` lists the caller's extensions, for the message about an unknown one.
 ImageStack openImages(const std::filesystem::path& path, std::string_view option, const std::vector<std::string>& known,
                       Progress& progress);

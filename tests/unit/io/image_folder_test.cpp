@@ -90,16 +90,35 @@ TEST_F(ImageFolder, MixedSeriesAreExplained) {
     expectRefused({"p2.tif", "p02.tif"});
 }
 
-TEST_F(ImageFolder, FlatsDarksAndAPreviewAreLeftOutWithAWarning) {
+TEST_F(ImageFolder, FlatsDarksAndAPreviewAreToldByName) {
     write(numbered("p", 10));
     write(numbered("Flat_", 12));
     write({"dark.tif", "preview.png"});
     expectInOrder(10);
     ASSERT_EQ(progress.warnings().size(), 1U);
-    for (const char* name : {"Flat_0011.tif", "dark.tif", "preview.png"})
-        EXPECT_NE(progress.warnings()[0].find(name), std::string::npos);
+    EXPECT_NE(progress.warnings()[0].find("preview.png"), std::string::npos);
+    const Scan scan = openScan(folder, progress);
+    EXPECT_EQ(scan.flats.shape().planes, 12);
+    EXPECT_EQ(scan.darks.shape().planes, 1);
+    EXPECT_NE(scan.geometry.doubts.at(0).warning.find("Flat_0011.tif"), std::string::npos);
     EXPECT_EQ(openReferenceImages(folder, frame, "--flat", progress).shape().planes, 12);
     EXPECT_EQ(openReferenceImages(folder, frame, "--dark", progress).shape().planes, 1);
+}
+
+TEST_F(ImageFolder, FramesFlatsAndDarksMayHaveSubfolders) {
+    for (const char* name : {"Projections", "Flat_fields", "darks", "white oak"}) fs::create_directory(folder / name);
+    write(numbered("Projections/p", 5));
+    write({"Flat_fields/a.tif", "Flat_fields/b.tif", "darks/a.tif", "white oak/slice.tif"});
+    expectInOrder(5);
+    const Scan scan = openScan(folder, progress);
+    EXPECT_EQ(scan.flats.shape().planes, 2);
+    EXPECT_EQ(scan.darks.shape().planes, 1);
+}
+
+TEST_F(ImageFolder, ASampleMayBeNamedLikeAFlat) {
+    write(numbered("white_oak_", 5));
+    expectInOrder(5);
+    EXPECT_FALSE(openScan(folder, progress).flats);
 }
 
 TEST_F(ImageFolder, FlatsMayHaveGapsAndAnyName) {
