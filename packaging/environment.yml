@@ -14,6 +14,8 @@ dependencies:
   - clang=22
   - clang-tools=22
   - clang-format=22
+  - clangxx=22
+  - compiler-rt=22
   - gtest=1.17
   - gmock=1.17
   - ruff=0.16
@@ -37,6 +39,10 @@ dependencies:
   - hdf5=1.14
   - highfive=3.2
   - hdf5plugin=6.0
+  - pugixml=1.15
+  - libgsf=1.14
+  - zstd=1.5
+  - pkg-config
   # Engine
   - libhwy=1.4
   - tbb-devel=2023
@@ -46,8 +52,10 @@ dependencies:
   - fmt=12
   - simdutf=8
   - indicators=2.3
+  - mpich=5.0
   # Python
   - python=3.12
+  - nanobind=2.12
   - numpy=2.5
   - scipy=1.18
   - h5py=3.16

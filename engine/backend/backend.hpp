@@ -26,6 +26,14 @@ public:
     virtual ~StoredMatrix() = default;
 };
 
+/// Bounds on what a back end takes for itself, beside the arrays that it is given.
+struct OwnMemory {
+    /// On a card, for a kernel's reordered copies and the FFT.
+    Index scratchBytes = Index{4} << 30;
+    /// Of pinned host memory, for transfers.
+    Index transferBytes = Index{128} << 20;
+};
+
 /// What a CPU or a GPU can do to blocks that fit in its memory. Cutting work to fit is the operator layer's job.
 ///
 /// Except in `copy`, every Array must be one that the back end `holds`. Calls take effect in order, but may return
@@ -39,6 +47,11 @@ public:
     virtual std::string name() const = 0;
     /// What `allocate` could still hand out.
     virtual Index availableBytes() const = 0;
+    /// Not while other calls are under way. A CPU's scratch follows its arrays, at about a quarter of their size.
+    virtual void limit(const OwnMemory& /*most*/) {}
+    /// The most of a card's memory that was in use at once since the last call; 0 for a CPU.
+    virtual Index takePeakBytes() { return 0; }
+    /// Throws OutOfDeviceMemory or std::bad_alloc, as may any call that needs scratch.
     virtual Array allocate(Shape shape) = 0;
     virtual bool holds(const Array& array) const = 0;
     /// Between any two arrays of one shape. On return, an array that the back end doesn't hold is free for other use.

@@ -129,6 +129,11 @@ public:
         device_.activate();
         return device_.availableBytes();
     }
+    void limit(const OwnMemory& most) override {
+        device_.limitScratch(most.scratchBytes);
+        for (cuda::Transfer* transfer : {&card_->uploads, &card_->downloads}) transfer->limit(most.transferBytes / 2);
+    }
+    Index takePeakBytes() override { return device_.takePeakBytes(); }
     Array allocate(Shape shape) override {
         device_.activate();
         return {std::make_shared<DeviceStorage>(card_, shape), shape};

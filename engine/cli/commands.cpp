@@ -1,5 +1,6 @@
 #include "engine/cli/commands.hpp"
 
+#include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
@@ -28,6 +29,15 @@ fs::path Call::output(std::string_view flag) const {
     for (const auto& [name, other] : arguments.flags)
         if (name != flag && sameFile(file, other))
             throw InputError("--{} and --{} both name {}", flag, name, file.string());
+    return file;
+}
+
+fs::path Call::smallOutput(std::string_view flag, std::string_view extension) const {
+    fs::path file = output(flag);
+    if (file.empty()) return file;
+    if (!hasExtension(file, extension))
+        throw InputError("--{}: the name {} must end in {}", flag, file.string(), extension);
+    checkOutputFile(file, 0, overwrite());
     return file;
 }
 

@@ -19,6 +19,8 @@ struct Call {
     bool overwrite() const { return has("overwrite"); }
     /// The file that a flag names, or nothing. Throws InputError if the job reads it, or another flag names it too.
     std::filesystem::path output(std::string_view flag) const;
+    /// The same for a small file with this extension, which must be writable.
+    std::filesystem::path smallOutput(std::string_view flag, std::string_view extension) const;
 
     /// Throws the job's first error, and passes its warnings on.
     void accept(const ResolvedJob& resolved) const;
@@ -45,6 +47,9 @@ Subcommand simulateCommand();
 Subcommand projectCommand();
 Subcommand backprojectCommand();
 Subcommand matrixCommand();
+
+constexpr const char* scanHelp =
+    "A folder, a scanner's settings file, a stack, one image as a sinogram, an HDF5 file or a saved job.";
 
 Flag volumeOutputFlag(const std::string& name);
 Flag overwriteFlag();

@@ -100,20 +100,20 @@ Array Array::everyNthPlane(Index first, Index step) const {
 Block Array::block() const {
     float* first = storage_->address();
     require(first != nullptr, "the array is in memory");
-    const Index storedPlane = storedRows_ * shape_.columns;
-    return {first + firstPlane_ * storedPlane + firstRow_ * shape_.columns, shape_, planeStep_ * storedPlane};
+    const Index planeFloats = storedRows_ * shape_.columns;
+    return {first + firstPlane_ * planeFloats + firstRow_ * shape_.columns, shape_, planeStep_ * planeFloats};
 }
 
 void Array::read(float* to) const {
     forEachPiece(*this, [&](Index plane, Range rows) {
-        storage_->readRows(firstPlane_ + plane * planeStep_, rows.shifted(firstRow_),
+        storage_->readRows(storedPlane(plane), rows.shifted(firstRow_),
                            to + (plane * shape_.rows + rows.begin) * shape_.columns);
     });
 }
 
 void Array::write(const float* from) const {
     forEachPiece(*this, [&](Index plane, Range rows) {
-        storage_->writeRows(firstPlane_ + plane * planeStep_, rows.shifted(firstRow_),
+        storage_->writeRows(storedPlane(plane), rows.shifted(firstRow_),
                             from + (plane * shape_.rows + rows.begin) * shape_.columns);
     });
 }

@@ -17,6 +17,8 @@ public:
     /// The first of the densely stored floats, in the memory of the host or of a device; null for a file.
     virtual float* address() const { return nullptr; }
     virtual bool inHostMemory() const { return false; }
+    /// A few rows cost about as much as their whole plane, as in a compressed image.
+    virtual bool decodesWholePlanes() const { return false; }
     virtual void readRows(Index plane, Range rows, float* to) const = 0;
     virtual void writeRows(Index plane, Range rows, const float* from) = 0;
 };
@@ -37,6 +39,12 @@ public:
     Shape shape() const { return shape_; }
     Storage& storage() const { return *storage_; }
     bool inHostMemory() const { return storage_->inHostMemory(); }
+
+    /// Expires with the last Array over these floats.
+    std::weak_ptr<const Storage> lifetime() const { return storage_; }
+    /// Where a plane and the rows of this array lie in its storage.
+    Index storedPlane(Index plane) const { return firstPlane_ + plane * planeStep_; }
+    Range storedRows() const { return {firstRow_, firstRow_ + shape_.rows}; }
 
     Array planes(Range range) const;
     Array rows(Range range) const;

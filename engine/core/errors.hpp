@@ -21,6 +21,12 @@ public:
     Stopped() : std::runtime_error("stopped") {}
 };
 
+/// A card could not give the memory that was asked of it. It is still usable, so smaller pieces may succeed.
+class OutOfDeviceMemory : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 /// Guards a function's precondition. A failure is a fault of the program, not of its input.
 inline void require(bool holds, const char* expectation) {
     if (!holds) throw std::logic_error(fmt::format("internal error: expected that {}", expectation));

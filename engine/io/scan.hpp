@@ -19,6 +19,9 @@ struct StatedGeometry {
     std::vector<double> angles;
     std::optional<double> pixelWidth, pixelHeight, sourceAxis, sourceDetector, center, centerRow, tilt;
 
+    /// For each view, or none: how far to move the stored frame right and down, in pixels, to undo the stage's wobble.
+    std::vector<double> columnShifts, rowShifts;
+
     /// A guess, or something that was left out. The user is warned unless they gave `option`, such as "center".
     struct Doubt {
         std::string option, warning;
@@ -36,6 +39,10 @@ struct Scan {
     Array frames;
     /// Null unless the scan holds them; of the frames' columns and rows.
     Array flats, darks;
+    /// For each flat, how many views were taken before it; none if the files don't say.
+    std::vector<Index> viewsBeforeFlat;
+    /// The largest value that the stored type can hold; absent for floats.
+    std::optional<double> fullScale;
     /// The file is one 2D image, whose lines are the views.
     bool sinogram = false;
     StatedGeometry geometry;

@@ -20,4 +20,5 @@ target_include_directories(tomodesk_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embe
 
 set_property(SOURCE arguments.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
 # These run once and briefly, and compile several times faster unoptimised.
-set_property(SOURCE arguments.cpp job_file.cpp option_table.cpp PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)
+file(GLOB sections table/*.cpp)
+set_property(SOURCE arguments.cpp job_file.cpp option_table.cpp ${sections} PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)

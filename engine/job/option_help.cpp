@@ -47,7 +47,7 @@ std::string_view commandName(Command command) {
 
 std::string_view stepTitle(Step step) {
     constexpr std::array titles{"Without a scan", "Scan",           "Geometry", "Alignment",
-                                "Correction",     "Reconstruction", "Other"};
+                                "Correction",     "Reconstruction", "Output",   "Other"};
     return titles.at(static_cast<int>(step));
 }
 
@@ -69,8 +69,12 @@ std::string valueSyntax(const Option& option) {
             return parts + "|FILE";
         case OptionType::indexList:
             return "LIST";
+        case OptionType::byteCount:
+            return "SIZE";
+        case OptionType::folder:
+            return "FOLDER";
         case OptionType::device:
-            return "auto|cpu|cuda|cuda:N";
+            return "auto|cpu|cuda|cuda:N,...";
     }
     return {};
 }

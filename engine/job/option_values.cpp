@@ -54,6 +54,8 @@ OptionError wrongForm(const Option& option, std::string_view given) {
     if (option.type == OptionType::number)
         return OptionError(option.name, "expected a number{}, not {}",
                            option.choices.empty() ? "" : " or " + alternatives(option.choices), excerpt(given));
+    if (option.type == OptionType::byteCount)
+        return OptionError(option.name, "expected a size such as 64M or 8G, not {}", excerpt(given));
     return OptionError(option.name, "expected {}, not {}", valueSyntax(option), excerpt(given));
 }
 
@@ -87,8 +89,12 @@ std::string checkedChoice(const Option& option, std::string_view text) {
 
 std::string checkedDevice(const Option& option, std::string_view text) {
     std::string device = lowerCase(trimmed(text));
+    std::erase(device, ' ');
+    const auto isOrdinal = [](std::string_view part) {
+        return !part.empty() && part.size() < 4 && part.find_first_not_of("0123456789") == part.npos;
+    };
     const bool numbered =
-        device.starts_with("cuda:") && device.size() > 5 && device.find_first_not_of("0123456789", 5) == device.npos;
+        device.starts_with("cuda:") && std::ranges::all_of(split(std::string_view(device).substr(5), ","), isOrdinal);
     if (!numbered && device != "auto" && device != "cpu" && device != "cuda") throw wrongForm(option, text);
     return device;
 }
@@ -110,7 +116,29 @@ Value checkedText(const Option& option, const std::string& text) {
 
 bool takesFile(const Option& option) {
     return option.type == OptionType::file || option.type == OptionType::numberOrFile ||
-           option.type == OptionType::anglesOrFile;
+           option.type == OptionType::anglesOrFile || option.type == OptionType::folder;
+}
+
+constexpr std::string_view bytePrefixes = "KMGT";
+
+/// All of 8G, 8g, 8 GB and 8GiB count in 1,024s.
+std::optional<double> toByteCount(const Option& option, std::string_view text) {
+    const std::string lower = lowerCase(trimmed(text));
+    const auto digits = std::min(lower.find_first_of("kmgtb"), lower.size());
+    const auto number = toNumber(option, std::string_view(lower).substr(0, digits));
+    const std::string unit = lower.substr(digits);
+    if (!number || unit.empty() || unit == "b") return number;
+    for (std::size_t k = 0; k < bytePrefixes.size(); ++k)
+        for (const char* ending : {"", "b", "ib"})
+            if (unit == lowerCase(bytePrefixes.substr(k, 1)) + ending)
+                return std::round(std::ldexp(*number, 10 * static_cast<int>(k + 1)));
+    return std::nullopt;
+}
+
+std::string byteCountValue(double bytes) {
+    std::size_t steps = 0;
+    for (; steps < bytePrefixes.size() && bytes >= 1024 && std::fmod(bytes, 512) == 0; ++steps) bytes /= 1024;
+    return fmt::format("{}{}", bytes, steps == 0 ? "" : bytePrefixes.substr(steps - 1, 1));
 }
 
 }  // namespace
@@ -138,6 +166,10 @@ Value checkedValue(const Option& option, Value value) {
     if (const auto* number = std::get_if<double>(&value)) {
         if (option.type == OptionType::number || option.type == OptionType::numberOrFile)
             return checkNumber(option, *number), value;
+        if (option.type == OptionType::byteCount) {
+            if (!(*number >= 1024 && *number <= 1e18)) throw wrongForm(option, fmt::to_string(*number));
+            return std::round(*number);
+        }
         if (option.type == OptionType::choice || option.type == OptionType::indexList)
             return checkedText(option, fmt::to_string(*number));
         return checkedNumbers(option, {*number});
@@ -150,6 +182,8 @@ Value parseValue(const Option& option, std::string_view text, const fs::path& fo
     if (trimmed(text).empty()) throw wrongForm(option, text);
     if (option.type == OptionType::number || option.type == OptionType::numberOrFile) {
         if (const auto number = toNumber(option, text)) return checkedValue(option, *number);
+    } else if (option.type == OptionType::byteCount) {
+        if (const auto bytes = toByteCount(option, text)) return checkedValue(option, *bytes);
     } else if (!option.parts.empty()) {
         auto numbers = toNumbers(option, text);
         if (numbers && !countFits(option, *numbers)) throw wrongForm(option, text);
@@ -163,7 +197,8 @@ Value parseValue(const Option& option, std::string_view text, const fs::path& fo
 std::string formatValue(const Option& option, const Value& value) {
     if (const auto* text = std::get_if<std::string>(&value)) return *text;
     if (const auto* path = std::get_if<fs::path>(&value)) return path->string();
-    if (const auto* number = std::get_if<double>(&value)) return fmt::to_string(*number);
+    if (const auto* number = std::get_if<double>(&value))
+        return option.type == OptionType::byteCount ? byteCountValue(*number) : fmt::to_string(*number);
     const auto& numbers = std::get<Numbers>(value);
     const bool alike = numbers.size() == option.parts.size() &&
                        std::ranges::adjacent_find(numbers, std::not_equal_to()) == numbers.end();

@@ -26,11 +26,13 @@ enum class OptionType {
     numberOrFile,  ///< a double or a path
     anglesOrFile,  ///< Numbers (start and step), or a path
     indexList,     ///< a string such as "0,17,100-120"
+    byteCount,     ///< a double, written such as "64M" or "1.5G"
+    folder,        ///< a path
     device         ///< a string for openBackend
 };
 
 /// The page of the window that shows an option.
-enum class Step { start, scan, geometry, align, correct, reconstruct, none };
+enum class Step { start, scan, geometry, align, correct, reconstruct, output, none };
 
 enum class Command { reconstruct, info, simulate, project, backproject, matrix };
 

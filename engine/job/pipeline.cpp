@@ -143,6 +143,10 @@ ResolvedJob Pipeline::resolve(const Job& job) {
     return stages_->open(job).resolved;
 }
 
+ResolvedJob Pipeline::resolve(const Job& job, Progress& progress) {
+    return stages_->openAligned(job, progress).resolved;
+}
+
 Array Pipeline::frame(const Job& job, FrameKind kind, Index index, bool corrected, Progress& progress) {
     const OpenedJob opened = stages_->opener.open(job);
     const Array frames = kind == FrameKind::projection

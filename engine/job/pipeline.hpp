@@ -13,6 +13,7 @@
 namespace tomodesk {
 
 class Backend;
+struct FileRun;
 
 enum class FrameKind { projection, flat, dark };
 
@@ -27,6 +28,10 @@ struct Forecast {
     Index memoryBytes = 0, availableMemoryBytes = 0;
     /// Of the volume as a file.
     Index diskBytes = 0;
+    /// On each GPU at the peak, and in scratch files.
+    Index gpuMemoryBytes = 0, scratchBytes = 0;
+    /// Sentences on where the arrays live and how the work is cut.
+    std::vector<std::string> plan;
 };
 
 /// A volume, finished or not.
@@ -43,7 +48,8 @@ struct Reconstruction {
 };
 
 struct RunSettings {
-    /// Takes the volume. It has the grid's shape and may live anywhere. Default: a new array in host memory.
+    /// Takes the volume. It has the grid's shape and may live anywhere. Default: a new array in host memory,
+    /// or in a scratch file if it doesn't fit there.
     Array volume;
     /// Told, perhaps on another thread, of planes that FBP has finished, which never change afterwards; or of a copy
     /// of the volume between iterations, as often as takes little of the time. The listener may keep either.
@@ -51,7 +57,8 @@ struct RunSettings {
 };
 
 /// Runs jobs. It keeps each stage's result while its inputs stand, so that a call recomputes only what an edit touched.
-/// One thread at a time may use it. Arrays that it returns are in host memory and never change afterwards.
+/// One thread at a time may use it. Arrays that it returns never change afterwards, and are in host memory, except
+/// for a volume that doesn't fit there.
 /// Calls throw InputError (OptionError where one option is to blame) and Stopped, and what was kept stays valid.
 class Pipeline {
 public:
@@ -74,6 +81,8 @@ public:
 
     /// Opens the scan but reads no frames. Throws only if the scan can't be opened; see ResolvedJob::errors.
     ResolvedJob resolve(const Job& job);
+    /// The same, after the search for what the job leaves to be found, such as `center` set to auto.
+    ResolvedJob resolve(const Job& job, Progress& progress);
 
     /// A whole, rotated, unbinned frame; `index` counts all views, flats or darks. Needs no valid geometry.
     /// `corrected` gives a projection's line integrals.
@@ -91,6 +100,8 @@ public:
     /// A stop ends an interactive run with what has been computed, and throws only if that is nothing. The pipeline
     /// goes on from there when it is next given the same job, or one with only more `iterations`.
     Reconstruction reconstruct(const Job& job, Progress& progress, const RunSettings& settings = {});
+    /// Reads, computes and writes side by side, and keeps checkpoints. The result's volume reads what was written.
+    Reconstruction reconstruct(const Job& job, const FileRun& run, Progress& progress);
 
     struct Reprojection {
         Array measured, computed;

@@ -1,5 +1,7 @@
 #include "engine/operator/staging.hpp"
 
+#include "engine/backend/computed_storage.hpp"
+
 namespace tomodesk {
 
 StagingBuffers::StagingBuffers(Backend& backend, const Array& whole, Shape largest)
@@ -15,7 +17,7 @@ Array StagingBuffers::next(Shape shape) {
 Array InputStaging::load(const Array& part) {
     if (held_) return part;
     Array staged = next(part.shape());
-    backend_.copy(part, staged);
+    bring(backend_, part, staged);
     return staged;
 }
 

@@ -182,8 +182,8 @@ void backprojectSheets(Device& device, const ProjectorCall& call, Progress& prog
     const Index layerUpdates = size.planeSize() * 32 * depth, updates = device.updatesPerLaunch(instructionsPerUpdate);
     const Index viewBytes =
         stack.columns * (ColumnBuffer::pitchFor(stack.rows) * Index{sizeof(float)} + Index{sizeof(Sheet)});
-    const Index most = std::clamp<Index>(
-        std::min(Device::scratchFor(stack.bytes()) / viewBytes, updates / layerUpdates), 1, stack.planes);
+    const Index most = std::clamp<Index>(std::min(device.scratchFor(stack.bytes()) / viewBytes, updates / layerUpdates),
+                                         1, stack.planes);
     const Index viewsEach = ceilDiv(stack.planes, ceilDiv(stack.planes, most));
     const ColumnBuffer buffer(device, viewsEach * stack.columns, stack.rows);
     const auto sheets = device.allocate<Sheet>(viewsEach * stack.columns);

@@ -174,7 +174,7 @@ void run(Device& device, const Source& source, const typename Outputs::Arguments
     const Index linesEach = ceilDiv(sizes.lines, ceilDiv(sizes.lines, std::min(mostLines, groupLines)));
     Packed packed{nullptr, static_cast<int>(linesEach), static_cast<int>(ceilDiv(sizes.bins, 4) + 1)};
     const Index groupWords = linesEach * packed.lineSize();
-    const Index scratch = Device::scratchFor(Shape{sizes.bins, sizes.lines, sizes.slices}.bytes());
+    const Index scratch = device.scratchFor(Shape{sizes.bins, sizes.lines, sizes.slices}.bytes());
     const Index groups =
         std::clamp<Index>(std::min(scratch / (groupWords * Index{sizeof(uint4)}), groupLines / linesEach), 1,
                           ceilDiv(sizes.slices, groupSlices));

@@ -4,12 +4,16 @@
 
 #include <filesystem>
 
+#include "engine/core/errors.hpp"
+
 namespace tomodesk::cuda {
 namespace {
 
-[[noreturn]] void fail(const std::string& what, const char* call, const char* file, int line) {
-    throw CudaError(
-        fmt::format("{} (from {} at {}:{})", what, call, std::filesystem::path(file).filename().string(), line));
+[[noreturn]] void fail(const std::string& what, bool outOfMemory, const char* call, const char* file, int line) {
+    const std::string message =
+        fmt::format("{} (from {} at {}:{})", what, call, std::filesystem::path(file).filename().string(), line);
+    if (outOfMemory) throw OutOfDeviceMemory(message);
+    throw CudaError(message);
 }
 
 /// Faults inside a kernel, after which every call in this process fails.
@@ -39,14 +43,15 @@ void check(cudaError_t status, const char* call, const char* file, int line) {
     const char* advice = poisonsContext(status)
                              ? ". The GPU can't be used again until the program restarts: save the job, or use the CPU"
                              : "";
-    fail(fmt::format("CUDA: {}{}", cudaGetErrorString(status), advice), call, file, line);
+    fail(fmt::format("CUDA: {}{}", cudaGetErrorString(status), advice), status == cudaErrorMemoryAllocation, call, file,
+         line);
 }
 
 void check(cufftResult status, const char* call, const char* file, int line) {
     if (status == CUFFT_SUCCESS) return;
     fail(
         status == CUFFT_ALLOC_FAILED ? "cuFFT: out of memory" : fmt::format("cuFFT: error {}", fmt::underlying(status)),
-        call, file, line);
+        status == CUFFT_ALLOC_FAILED, call, file, line);
 }
 
 }  // namespace tomodesk::cuda

@@ -13,6 +13,7 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// Throws OutOfDeviceMemory or CudaError.
 void check(cudaError_t status, const char* call, const char* file, int line);
 void check(cufftResult status, const char* call, const char* file, int line);
 

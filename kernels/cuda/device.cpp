@@ -112,9 +112,16 @@ Index Device::updatesPerLaunch(int instructions) const {
     return properties_.multiProcessorCount * instructionsPerMultiprocessor / instructions;
 }
 
-Index Device::scratchFor(Index bytes) {
+Index Device::scratchFor(Index bytes) const {
     // The upper bound lets kernels index their scratch with an int.
-    return std::clamp(bytes / 7, Index{192} << 20, Index{4} << 30);
+    return std::min(std::clamp(bytes / 7, Index{192} << 20, Index{4} << 30), mostScratch_);
+}
+
+Index Device::takePeakBytes() const {
+    std::uint64_t peak = 0, reset = 0;
+    TOMODESK_CHECK(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrUsedMemHigh, &peak));
+    TOMODESK_CHECK(cudaMemPoolSetAttribute(pool_.get(), cudaMemPoolAttrUsedMemHigh, &reset));
+    return static_cast<Index>(peak);
 }
 
 void Device::pace(Progress& progress, double fraction) {

@@ -89,7 +89,10 @@ public:
     /// How many updates of `instructions` each make a launch of at most about 100 ms.
     Index updatesPerLaunch(int instructions) const;
     /// How much scratch a kernel may take to work on an array of `bytes`.
-    static Index scratchFor(Index bytes);
+    Index scratchFor(Index bytes) const;
+    void limitScratch(Index bytes) { mostScratch_ = bytes; }
+    /// The most of the pool that was in use at once since the last call.
+    Index takePeakBytes() const;
     /// Follows a long launch: keeps few of them queued, so that a stop is prompt, and reports the fraction done.
     void pace(Progress& progress, double fraction);
 
@@ -110,6 +113,7 @@ private:
     std::array<TableSlot, 16> tableSlots_;
     std::array<Event, 4> launches_;
     std::size_t tablesSent_ = 0, launchesMade_ = 0;
+    Index mostScratch_ = Index{4} << 30;
 };
 
 /// Why the card can't be used, or nothing if it can.

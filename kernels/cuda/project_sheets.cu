@@ -107,7 +107,7 @@ void projectSheets(Device& device, const ProjectorCall& call, Progress& progress
         const SlicedVolume volume = SlicedVolume::of(call.volume, axis);
         const Index sliceBytes = Shape{ColumnBuffer::pitchFor(volume.up), volume.across + 2, 1}.bytes();
         const Index slicesEach =
-            std::clamp<Index>(Device::scratchFor(call.volume.shape.bytes()) / sliceBytes, 1, volume.slices);
+            std::clamp<Index>(device.scratchFor(call.volume.shape.bytes()) / sliceBytes, 1, volume.slices);
         const ColumnBuffer buffer(device, slicesEach * (volume.across + 2), volume.up);
         const Index pitch = buffer.columns.pitch;
         const Index viewsEach =

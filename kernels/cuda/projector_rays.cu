@@ -201,7 +201,7 @@ void spread(Device& device, const ProjectorCall& call, void (*kernel)(Pass, floa
     const auto views = device.upload(call.task.views);
     for (const int axis : {0, 1, 2}) {
         if (!mayAdvanceAlong(call.task, axis)) continue;
-        AxisPasses passes(device, call, views.get(), axis, Device::scratchFor(call.volume.shape.bytes()));
+        AxisPasses passes(device, call, views.get(), axis, device.scratchFor(call.volume.shape.bytes()));
         for (const Range part : passes.parts()) {
             TOMODESK_CHECK(cudaMemsetAsync(passes.copy(), 0, passes.copyShape().bytes(), device.stream()));
             passes.launchOver(part, kernel, passes.copy(), instructions, progress);
@@ -220,7 +220,7 @@ void projectRays(Device& device, SliceTextures& textures, const ProjectorCall& c
     const auto views = device.upload(call.task.views);
     for (const int axis : {0, 1, 2}) {
         if (!mayAdvanceAlong(call.task, axis)) continue;
-        AxisPasses passes(device, call, views.get(), axis, Device::scratchFor(call.volume.shape.bytes()) / copies);
+        AxisPasses passes(device, call, views.get(), axis, device.scratchFor(call.volume.shape.bytes()) / copies);
         auto& texture = textures[axis];
         if (!texture || texture->shape() != passes.copyShape()) texture.emplace(device, passes.copyShape());
         for (const Range part : passes.parts()) {

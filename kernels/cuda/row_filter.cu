@@ -118,7 +118,8 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
         views.get(), columnWeights.get(), task.columnWeightStride(), {images.largest.get(), images.target}};
 
     const int stride = layout.fftLength + 2;
-    const Index chunkBytes = device.properties().l2CacheSize / 2;
+    // cuFFT's workspace is as large again.
+    const Index chunkBytes = std::min<Index>(device.properties().l2CacheSize, device.scratchFor(0)) / 2;
     const Index viewsEach = std::clamp<Index>(chunkBytes / Shape{stride, shape.rows, 1}.bytes(), 1, shape.planes);
     // Rounded, so that slabs and previews of many heights share a few plans.
     const auto usedRows = static_cast<unsigned>(viewsEach * shape.rows);

@@ -7,13 +7,6 @@
 #include <atomic>
 
 namespace tomodesk::cuda {
-namespace {
-
-constexpr Index slotBytes = Index{4} << 20;
-/// Enough to fill the bus.
-constexpr Index mostThreads = 16;
-
-}  // namespace
 
 void copyBlock(Block from, Block to, cudaStream_t stream) {
     constexpr Index bytes = sizeof(float), largestPitch = Index{1} << 30;
@@ -33,6 +26,14 @@ Transfer::~Transfer() {
     cudaStreamSynchronize(stream());
 }
 
+void Transfer::limit(Index bytes) {
+    constexpr Index smallestSlot = Index{256} << 10;
+    const Index slotBytes = std::clamp(bytes / mostThreads, smallestSlot, largestSlot);
+    const Index threads = std::clamp<Index>(bytes / slotBytes, 1, mostThreads);
+    if (slotBytes != slotBytes_ || threads != threads_) slots_.clear();
+    slotBytes_ = slotBytes, threads_ = threads;
+}
+
 Transfer::Slot Transfer::takeSlot(Index bytes) {
     {
         const std::scoped_lock lock(mutex_);
@@ -50,8 +51,8 @@ template <class Move>
 void Transfer::forEachPiece(const Array& array, Block block, Move move) {
     const Shape shape = array.shape();
     if (shape.count() == 0) return;
-    const Index rows = std::clamp<Index>(slotBytes / Shape{shape.columns, 1, 1}.bytes(), 1, shape.rows);
-    const Index planes = std::max<Index>(slotBytes / Shape{shape.columns, shape.rows, 1}.bytes(), 1);
+    const Index rows = std::clamp<Index>(slotBytes_ / Shape{shape.columns, 1, 1}.bytes(), 1, shape.rows);
+    const Index planes = std::max<Index>(slotBytes_ / Shape{shape.columns, shape.rows, 1}.bytes(), 1);
     const auto rowParts = Range{0, shape.rows}.split(rows), planeParts = Range{0, shape.planes}.split(planes);
     const Index pieces = std::ssize(rowParts) * std::ssize(planeParts);
     std::atomic<Index> next = 0;
@@ -60,7 +61,7 @@ void Transfer::forEachPiece(const Array& array, Block block, Move move) {
         for (Index piece = next++; piece < pieces; piece = next++) {
             const Range partRows = rowParts[piece % rowParts.size()], partPlanes = planeParts[piece / rowParts.size()];
             const Array part = array.planes(partPlanes).rows(partRows);
-            Slot slot = takeSlot(std::max(slotBytes, part.shape().bytes()));
+            Slot slot = takeSlot(std::max(slotBytes_, part.shape().bytes()));
             const Block onCard{block.row(partPlanes.begin, partRows.begin), part.shape(), block.planeStride};
             const Block pinned{static_cast<float*>(slot.memory.get()), part.shape(), part.shape().planeSize()};
             // Isolated, or a thread that waits for its piece would start another and need a second slot.
@@ -69,7 +70,7 @@ void Transfer::forEachPiece(const Array& array, Block block, Move move) {
             slots_.push_back(std::move(slot));
         }
     };
-    tbb::parallel_for(Index{0}, std::min(pieces, mostThreads), work);
+    tbb::parallel_for(Index{0}, std::min(pieces, threads_), work);
 }
 
 void Transfer::upload(const Array& from, Block to) {

@@ -21,6 +21,8 @@ public:
     Transfer& operator=(const Transfer&) = delete;
 
     cudaStream_t stream() const { return stream_.get(); }
+    /// Keeps the slots within `bytes`, or to one of a row if that is more. Not during a transfer.
+    void limit(Index bytes);
     /// Both are done when they return. No kernel may be using the block.
     void upload(const Array& from, Block to);
     void download(Block from, const Array& to);
@@ -38,6 +40,9 @@ private:
 
     const Device& device_;
     Stream stream_;
+    /// Enough to fill the bus.
+    static constexpr Index largestSlot = Index{4} << 20, mostThreads = 16;
+    Index slotBytes_ = largestSlot, threads_ = mostThreads;
     std::mutex mutex_;
     std::deque<Slot> slots_;
 };

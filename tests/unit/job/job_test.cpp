@@ -24,7 +24,9 @@ Value randomValue(const Option& each, std::mt19937& random) {
     const bool file = random() % 2 == 0 && valueSyntax(each).ends_with("FILE");
     if (file || valueSyntax(each) == "FILE") return fs::path(names[random() % names.size()]);
     if (!each.choices.empty()) return std::string(each.choices[random() % each.choices.size()]);
-    if (each.type == OptionType::device) return std::string("cuda:3");
+    if (each.type == OptionType::device) return std::string("cuda:3,0");
+    if (each.type == OptionType::byteCount) return std::round(std::uniform_real_distribution(1e4, 1e12)(random));
+    if (each.type == OptionType::folder) return std::filesystem::path("/var/some where");
     if (each.type == OptionType::indexList) return std::string("4,7-9");
     if (each.parts.empty()) return number();
     Numbers numbers(each.parts.size());

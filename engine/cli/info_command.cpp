@@ -1,0 +1,84 @@
+#include "engine/cli/commands.hpp"
+#include "engine/core/host_memory.hpp"
+#include "engine/job/auto_alignment.hpp"
+#include "engine/job/pipeline.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// Ten digits hide the rounding of a computed default.
+Value rounded(Value value) {
+    const auto round = [](double& number) { number = std::stod(fmt::format("{:.10g}", number)); };
+    if (auto* number = std::get_if<double>(&value); number && std::isnormal(*number)) round(*number);
+    if (auto* numbers = std::get_if<Numbers>(&value))
+        for (double& number : *numbers)
+            if (std::isnormal(number)) round(number);
+    return value;
+}
+
+void sayOptions(const ResolvedJob& job, Report& report) {
+    const auto line = [&](const Option& option, const std::string& value, Origin origin) {
+        report.say(fmt::format("  {:<24}{:<30} {}", option.name, fmt::format("{} {}", value, option.unit),
+                               originName(origin)));
+    };
+    for (const Option& each : optionTable()) {
+        if (const auto found = job.settings.find(each.name); found != job.settings.end())
+            line(each, formatValue(each, rounded(found->second.value)), found->second.origin);
+        else if (each.name == "angles" && job.whyUnavailable(each).empty())
+            line(each,
+                 fmt::format("{:.6g} to {:.6g} degrees", job.circular->angles.front(), job.circular->angles.back()),
+                 Origin::file);
+    }
+}
+
+void info(const Call& call) {
+    Pipeline pipeline(Pipeline::Use::once);
+    const ResolvedJob job = pipeline.resolve(call.job());
+    call.accept(job);
+    for (const std::string_view name : {"center", "tilt"})
+        if (isAutomatic(call.job(), name))
+            call.progress.warn(fmt::format(
+                "info reads no frames, so --{} auto shows the default; tomodesk calibrate finds the value.", name));
+    const Forecast forecast = pipeline.forecast(call.job());
+    Report& report = call.report;
+    const Shape frames = job.frames;
+    report.say(fmt::format("{} ({})", call.job().scan().string(), job.format));
+    report.say(fmt::format("{} views of {} columns and {} rows; flats: {}; darks: {}", frames.planes, frames.columns,
+                           frames.rows, job.flatCount, job.darkCount));
+    sayOptions(job, report);
+    report.say(fmt::format("On {} it would take roughly {:.1f} s, {} of memory ({} is available) and {} of disk.",
+                           forecast.device, forecast.seconds, byteCountText(forecast.memoryBytes),
+                           byteCountText(forecast.availableMemoryBytes), byteCountText(forecast.diskBytes)));
+
+    report.set("beam", job.choice("beam"));
+    for (const auto& [key, count] : {std::pair{"views", frames.planes},
+                                     {"columns", frames.columns},
+                                     {"rows", frames.rows},
+                                     {"flats", job.flatCount},
+                                     {"darks", job.darkCount}})
+        report.set(key, static_cast<double>(count));
+    if (const auto& scan = job.circular) {
+        report.set("pixel_size", scan->pixelWidth);
+        report.set("source_axis", scan->sourceAxis);
+        report.set("source_detector", scan->sourceDetector);
+        if (scan->center) report.set("center", *scan->center);
+    }
+    report.set("voxel_size", job.grid.voxel.x);
+    report.setOptions(job);
+    report.set("device", forecast.device);
+    report.set("forecast_seconds", forecast.seconds);
+    report.set("memory_bytes", static_cast<double>(forecast.memoryBytes));
+    report.set("disk_bytes", static_cast<double>(forecast.diskBytes));
+}
+
+}  // namespace
+
+Subcommand infoCommand() {
+    return {{.summary = "Shows a scan's values, where each came from, and what a run would take.",
+             .command = Command::info,
+             .inputHelp = scanHelp,
+             .examples = "  tomodesk info scan.h5\n  tomodesk info job.json --bin 2 --json\n"},
+            info};
+}
+
+}  // namespace tomodesk
