@@ -47,6 +47,18 @@ struct Reconstruction {
     bool complete = false;
 };
 
+/// Something about a scan that will harm its volume.
+struct Finding {
+    /// Such as "saturation"; docs/health.md lists them.
+    std::string kind;
+    /// Sentences: what is wrong, and what to do about it.
+    std::string problem, advice;
+    /// The option that may help, if there is one.
+    std::string option;
+    /// A view that shows it, counted among all of the scan's; -1 if there is none in particular.
+    Index view = -1;
+};
+
 struct RunSettings {
     /// Takes the volume. It has the grid's shape and may live anywhere. Default: a new array in host memory,
     /// or in a scratch file if it doesn't fit there.
@@ -95,6 +107,9 @@ public:
     std::vector<Array> preview(const Job& job, std::span<const Grid> slices, Detail detail, Progress& progress);
     /// About how long that would take now in full detail; show a quick preview first if it is long.
     double previewSeconds(const Job& job, std::span<const Grid> slices);
+
+    /// Reads a few rows of every view in use, and a few whole frames. Warns of what it can't check.
+    std::vector<Finding> health(const Job& job, Progress& progress);
 
     Forecast forecast(const Job& job);
     /// A stop ends an interactive run with what has been computed, and throws only if that is nothing. The pipeline
