@@ -41,6 +41,8 @@ dependencies:
   - hdf5plugin=6.0
   - pugixml=1.15
   - libgsf=1.14
+  - glib=2
+  - libxml2-devel=2
   - zstd=1.5
   - pkg-config
   # Engine
