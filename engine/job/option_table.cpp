@@ -34,7 +34,7 @@ std::vector<Option> gridOptions() {
         {.name = "size", .label = "Size", .type = OptionType::numbers, .unit = "voxels", .limits = whole(1, 1e6),
          .parts = xyz, .separator = 'x', .defaultText = "columns x columns x rows",
          .help = "The size of the volume. Alone, it keeps the default voxel size."},
-        {.name = "voxel-size", .label = "Voxel size", .type = OptionType::numbers, .unit = "mm", .limits = length,
+        {.name = "voxel-size", .label = "Voxel size", .type = OptionType::numbers, .unit = "mm", .limits = positiveLength,
          .parts = xyz, .separator = 'x', .onePartForAll = true, .defaultText = "a pixel at the axis",
          .help = "The size of a voxel. Alone, it keeps the field of view."},
         {.name = "volume-center", .label = "Volume centre", .type = OptionType::numbers, .unit = "mm", .parts = xyz,

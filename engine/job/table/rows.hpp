@@ -9,7 +9,7 @@ using Names = std::vector<std::string_view>;
 using Commands = std::vector<Command>;
 using namespace std::string_literals;
 
-constexpr Limits length{.least = 1e-9, .most = 1e9}, distance{.least = 0, .most = 1e9};
+constexpr Limits positiveLength{.least = 1e-9, .most = 1e9}, distance{.least = 0, .most = 1e9};
 constexpr Limits position{.least = -1e6, .most = 1e6}, anyValue{.least = -1e30, .most = 1e30};
 
 constexpr Limits whole(double least, double most) {

@@ -37,7 +37,7 @@ std::vector<Option> geometryOptions(Commands commands) {
         {.name = "angle-unit", .label = "Angle unit", .type = OptionType::choice, .choices = {"deg", "rad"},
          .fallback = "deg"s, .help = "The unit of the views' angles.", .advanced = true,
          .conditions = {noVectors, noMatrix}},
-        {.name = "pixel-size", .label = "Pixel size", .type = OptionType::numbers, .unit = "mm", .limits = length,
+        {.name = "pixel-size", .label = "Pixel size", .type = OptionType::numbers, .unit = "mm", .limits = positiveLength,
          .parts = {"WIDTH", "HEIGHT"}, .separator = 'x', .onePartForAll = true, .defaultText = "the file's; else 1",
          .help = "The size of an unbinned pixel on the detector.", .conditions = {noVectors}},
         {.name = "source-axis", .label = "Source to axis", .unit = "mm", .limits = distance,
