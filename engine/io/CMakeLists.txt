@@ -3,13 +3,20 @@ find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(simdutf REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(gsf REQUIRED IMPORTED_TARGET GLOBAL libgsf-1)
 find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI)
 
 tomodesk_layer(io)
 target_link_libraries(tomodesk_io PUBLIC tomodesk_core tomodesk_geometry)
 target_link_libraries(tomodesk_io PRIVATE HighFive::HighFive PNG::PNG TIFF::TIFF ZLIB::ZLIB simdutf::simdutf)
+target_link_libraries(tomodesk_io PRIVATE pugixml::pugixml PkgConfig::gsf)
+find_path(TOMODESK_HDF5_PLUGINS libh5bshuf.so PATH_SUFFIXES lib/python3.12/site-packages/hdf5plugin/plugins
+  PATHS $ENV{CONDA_PREFIX} DOC "The folder of HDF5's compression plug-ins" REQUIRED)
+set_property(SOURCE formats/hdf5_file.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${TOMODESK_HDF5_PLUGINS}")
 # ITK's own parsers, without its image classes: those read whole files, and can't be stopped or silenced.
 target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
 target_include_directories(tomodesk_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 # At -O2 the conversion loops are not vectorised.
-set_source_files_properties(bytes/samples.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(bytes/samples.cpp formats/hdf5_chunks.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -14,12 +14,24 @@ namespace {
 
 struct ScanFormat {
     const char* extension;
-    Scan (*open)(const std::filesystem::path&, Progress&);
+    Scan (*open)(const std::filesystem::path&, Progress&, const ScanReading&);
 };
 
-constexpr ScanFormat scanFormats[] = {{".h5", openHdf5Scan},     {".hdf5", openHdf5Scan},  {".hdf", openHdf5Scan},
-                                      {".nx", openHdf5Scan},     {".nxs", openHdf5Scan},   {".xtekct", openScannerScan},
-                                      {".pca", openScannerScan}, {".log", openScannerScan}};
+template <auto open>
+Scan selfDescribed(const std::filesystem::path& path, Progress& progress, const ScanReading& /*reading*/) {
+    return open(path, progress);
+}
+
+constexpr ScanFormat scanFormats[] = {{".h5", openHdf5Scan},
+                                      {".hdf5", openHdf5Scan},
+                                      {".hdf", openHdf5Scan},
+                                      {".nx", openHdf5Scan},
+                                      {".nxs", openHdf5Scan},
+                                      {".xtekct", selfDescribed<openScannerScan>},
+                                      {".pca", selfDescribed<openScannerScan>},
+                                      {".log", selfDescribed<openScannerScan>},
+                                      {".txrm", selfDescribed<openZeissScan>},
+                                      {".xml", selfDescribed<openRtkScan>}};
 
 /// Null for an image, or an unknown file.
 const ScanFormat* formatOf(const std::filesystem::path& path) {
@@ -59,7 +71,12 @@ Array linesAsPlanes(const Array& image) {
 }  // namespace
 
 Scan scanOfImages(const ImageStack& images) {
-    Scan scan{.format = images.format, .sampleType = images.type.name(), .sinogram = images.twoDimensional};
+    Scan scan{.format = images.format,
+              .sampleType = images.type.name(),
+              .fullScale = images.type.largest(),
+              .sinogram = images.twoDimensional};
+    scan.geometry.firstPixel = images.origin, scan.geometry.across = images.axes[0],
+    scan.geometry.down = images.axes[1];
     scan.frames = scan.sinogram ? linesAsPlanes(images.values) : images.values;
     if (images.spacing) {
         const double width = images.spacing->x, height = scan.sinogram ? width : images.spacing->y;
@@ -83,27 +100,36 @@ bool isHdf5Name(const std::string& name) {
     return format != nullptr && format->open == openHdf5Scan;
 }
 
-Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress) {
-    if (Hdf5File(path).has("exchange/data")) return openDataExchange(path, progress);
-    if (auto scan = openNxTomo(path, progress)) return std::move(*scan);
+Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading) {
+    const Hdf5File file(path, reading.cacheBytes);
+    if (file.has("exchange/data")) return openDataExchange(file, path);
+    if (auto scan = openNxTomo(file, path, progress)) return std::move(*scan);
     throw InputError(
         "{} has neither images in exchange/data, as Data Exchange has, nor an NXentry whose definition is NXtomo",
         path.native());
 }
 
-Scan openScan(const std::filesystem::path& path, Progress& progress) {
+Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading) {
     std::error_code ignored;
     const ScanFormat* format = formatOf(path);
-    Scan scan = is_directory(path, ignored) ? openScanFolder(path, progress)
-                : format != nullptr         ? format->open(path, progress)
-                                            : scanOfImages(openImages(path, "", scanExtensions(), progress));
+    if (!reading.raw && isRawName(path) && is_regular_file(path, ignored))
+        throw InputError("{} has no header; state its layout with --raw and --raw-size", path.native());
+    if (reading.raw && (format != nullptr || isImageName(path)) && !is_directory(path, ignored))
+        throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
+    Scan scan = reading.raw                   ? openRawScan(path, *reading.raw, progress)
+                : is_directory(path, ignored) ? openScanFolder(path, progress, reading)
+                : format != nullptr           ? format->open(path, progress, reading)
+                                              : scanOfImages(openImages(path, "", scanExtensions(), progress));
     scan.path = path;
     return scan;
 }
 
-Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
-                          Progress& progress) {
+Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option, Progress& progress,
+                          const ScanReading& reading) {
     try {
+        if (reading.raw && holdsRawFiles(path)) return openRawReferences(path, *reading.raw, option, progress);
+        if (hasExtension(path, ".xrm") || hasExtension(path, ".txrm"))
+            return asReferences(openZeissImages(path, progress), frames, path.string());
         return asReferences(openImages(path, option, imageExtensions(), progress), frames, path.string());
     } catch (const InputError& error) {
         throw InputError("{}: {}", option, error.what());
@@ -113,6 +139,7 @@ Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::
 std::vector<std::string> scanExtensions() {
     std::vector<std::string> extensions = imageExtensions();
     for (const ScanFormat& format : scanFormats) extensions.emplace_back(format.extension);
+    extensions.insert(extensions.end(), rawExtensions.begin(), rawExtensions.end());
     return extensions;
 }
 

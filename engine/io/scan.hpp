@@ -22,9 +22,22 @@ struct StatedGeometry {
     /// For each view, or none: how far to move the stored frame right and down, in pixels, to undo the stage's wobble.
     std::vector<double> columnShifts, rowShifts;
 
+    /// The format leaves open which way `angles` turn.
+    bool directionGuessed = false;
+    /// The frames are known to hold attenuation.
+    bool lineIntegrals = false;
+
+    /// A geometry file that places each view, in place of a circular scan.
+    std::filesystem::path vectorFile;
+    /// In the coordinates of an image file: its first pixel, if it says, and the way that its columns and rows run.
+    std::optional<Vec3> firstPixel;
+    Vec3 across{1, 0, 0}, down{0, 1, 0};
+
     /// A guess, or something that was left out. The user is warned unless they gave `option`, such as "center".
     struct Doubt {
         std::string option, warning;
+        /// Without `option` the scan can't be used, so the warning is an error.
+        bool fatal = false;
     };
     std::vector<Doubt> doubts;
 };
@@ -50,14 +63,33 @@ struct Scan {
     std::optional<double> airLevel;
 };
 
+/// Of files that hold nothing but frames, after a header that is skipped.
+struct RawLayout {
+    /// Such as "uint16", or "uint16-be" if the high byte comes first.
+    std::string type;
+    Index columns = 0, rows = 0, headerBytes = 0;
+
+    bool operator==(const RawLayout&) const = default;
+};
+
+/// What a scan's files can't say themselves.
+struct ScanReading {
+    std::optional<RawLayout> raw;
+    /// The most that may be kept decoded for one stack of frames. Default: a quarter of the RAM.
+    std::optional<Index> cacheBytes;
+
+    bool operator==(const ScanReading&) const = default;
+};
+
 /// Opens a folder, a stack, one image, an HDF5 file or a scanner's settings file. Reads and checks every header, but no
 /// pixels; only a volume file that is compressed as a whole is unpacked once, to check it. Warnings go to `progress`.
 /// A settings file with no frames at all opens with a warning, and reading its frames throws InputError.
-Scan openScan(const std::filesystem::path& path, Progress& progress);
+Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading = {});
 
 /// Opens flats or darks, from an image, a stack or a folder, and checks that they fit the stored `frames`.
-/// `option`, such as "--flat", is for messages.
-Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option, Progress& progress);
+/// `option`, such as "--flat", is for messages. A raw layout applies only to raw files.
+Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option, Progress& progress,
+                          const ScanReading& reading = {});
 
 /// The extensions that openScan knows, in lower case with the dot.
 std::vector<std::string> scanExtensions();

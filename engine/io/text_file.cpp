@@ -24,9 +24,7 @@ std::string readUtf16(const InputFile& file, Index start, bool bigEndian) {
     return text;
 }
 
-}  // namespace
-
-std::string readTextInAnyCodePage(const std::filesystem::path& path, Index maxBytes) {
+std::string readUnchecked(const std::filesystem::path& path, Index maxBytes) {
     const InputFile file(path);
     if (file.size() > maxBytes)
         throw InputError("{} is {} long; the limit for such a file is {}", file.name(), byteCountText(file.size()),
@@ -38,8 +36,18 @@ std::string readTextInAnyCodePage(const std::filesystem::path& path, Index maxBy
     return wide ? readUtf16(file, start, encoding == simdutf::UTF16_BE) : file.text(start, file.size());
 }
 
+}  // namespace
+
+std::string readTextInAnyCodePage(const std::filesystem::path& path, Index maxBytes) {
+    std::string text = readUnchecked(path, maxBytes);
+    if (simdutf::validate_utf8(text.data(), text.size())) return text;
+    std::string wider(2 * text.size(), '\0');
+    wider.resize(simdutf::convert_latin1_to_utf8(text.data(), text.size(), wider.data()));
+    return wider;
+}
+
 std::string readTextFile(const std::filesystem::path& path, Index maxBytes) {
-    std::string text = readTextInAnyCodePage(path, maxBytes);
+    std::string text = readUnchecked(path, maxBytes);
     const std::size_t valid =
         std::min(simdutf::validate_utf8_with_errors(text.data(), text.size()).count, text.find('\0'));
     if (valid < text.size())

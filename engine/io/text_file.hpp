@@ -13,8 +13,8 @@ inline constexpr Index maxTextFileBytes = Index{256} << 20;
 /// read, is in another encoding or is longer than `maxBytes`.
 std::string readTextFile(const std::filesystem::path& path, Index maxBytes = maxTextFileBytes);
 
-/// The same, but 8-bit text comes as it is. For scanners' files, whose keys and numbers are ASCII, and whose comments
-/// are in the code page of the scanner's computer.
+/// The same, but text that is not UTF-8 counts as Latin-1. For scanners' files, which are ASCII but for a few signs
+/// and names in the code page of the scanner's computer.
 std::string readTextInAnyCodePage(const std::filesystem::path& path, Index maxBytes);
 
 }  // namespace tomodesk

@@ -35,26 +35,29 @@ bool isAutomatic(const Job& job, std::string_view name) {
     return std::get_if<std::string>(job.find(name)) != nullptr && job.text(name) == "auto";
 }
 
+Alignment searchScan(const OpenedJob& job, Sought sought, Progress& preparing, Progress& progress) {
+    progress.beginStage("align");
+    const ScanSource source = unbinned(job.source);
+    const PreparedScan prepared(source.stored, source.preparation, preparing);
+    Alignment found = findAlignment(prepared.corrected(), selectedScan(job.resolved), sought, progress);
+    if (found.center) found.center->value += job.resolved.selection.columns.begin, round(*found.center, 100);
+    if (found.tilt) round(*found.tilt, 1000);
+    return found;
+}
+
 Alignment alignScan(const OpenedJob& job, Sought sought, Progress& progress) {
     const ResolvedJob& resolved = job.resolved;
     if (!resolved.circular || resolved.find("matrix"))
         throw OptionError(resolved.circular ? "matrix" : "vectors", "only a circular scan has a centre to find");
-    progress.beginStage("align");
-    const ScanSource source = unbinned(job.source);
-    const PreparedScan prepared(source.stored, source.preparation, progress);
-    Alignment found = findAlignment(prepared.corrected(), selectedScan(resolved), sought, progress);
+    Alignment found = searchScan(job, sought, progress, progress);
     if (!found.center) throw OptionError("center", "the data can't decide where the axis is: {}", found.doubt);
-    found.center->value += resolved.selection.columns.begin;
-    round(*found.center, 100);
-    if (found.tilt)
-        round(*found.tilt, 1000);
-    else if (sought == Sought::centerAndTilt)
+    if (!found.tilt && sought == Sought::centerAndTilt)
         progress.warn(fmt::format("The data can't decide the tilt, so it stays at {} degrees: {}.",
                                   resolved.circular->tilt, found.doubt));
     if (found.direction == Direction::reversed)
-        progress.warn(
-            "The data fit the opposite direction of rotation better, so edges will come out blurred or doubled. "
-            "Reverse the sign of --angles.");
+        progress.warn(fmt::format(
+            "The data fit the opposite direction of rotation better, so edges will come out blurred or doubled; give "
+            "--reverse-angles {}.", resolved.choice("reverse-angles") == "on" ? "off" : "on"));
     return found;
 }
 

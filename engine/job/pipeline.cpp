@@ -66,7 +66,8 @@ FbpInput fbpInput(const OpenedJob& job) {
     return {job.source, job.resolved.geometry, filterSettings(job.resolved)};
 }
 
-OpenedJob Pipeline::Stages::open(const Job& job) {
+OpenedJob Pipeline::Stages::open(const Job& given) {
+    const Job job = guesses.settled(given);
     OpenedJob opened = opener.open(job);
     if (const Job::Values found = alignment.found(job, opened); !found.empty()) {
         Job aligned = job;
@@ -75,6 +76,7 @@ OpenedJob Pipeline::Stages::open(const Job& job) {
         for (const auto& [name, value] : found) opened.resolved.settings.at(name).origin = Origin::found;
     }
     ResolvedJob& resolved = opened.resolved;
+    guesses.explain(given, resolved);
     if (!resolved.errors.empty()) return opened;
     if (resolved.iterative()) checkProblemFiles(opened);
     if (resolved.iterative() && !resolved.get<std::string>("start")) return opened;
@@ -96,7 +98,9 @@ OpenedJob Pipeline::Stages::openSound(const Job& job, Progress& progress) {
 }
 
 OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress) {
-    if (isAutomatic(job, "center") || isAutomatic(job, "tilt")) alignment.search(job, opener.open(job), progress);
+    guesses.check(job, opener, progress);
+    if (isAutomatic(job, "center") || isAutomatic(job, "tilt"))
+        alignment.search(job, opener.open(guesses.settled(job)), progress);
     return openSound(job, progress);
 }
 
@@ -131,7 +135,7 @@ void Pipeline::provideScan(Array frames) {
 void Pipeline::forget() {
     stages_->dropResults();
     stages_->opener.forget();
-    stages_->alignment.drop();
+    stages_->guesses.drop(), stages_->alignment.drop();
 }
 
 std::shared_ptr<Backend> Pipeline::backend(const Job& job) {

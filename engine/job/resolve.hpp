@@ -43,6 +43,8 @@ bool attempt(ResolvedJob& job, std::string_view name, Step step) {
     }
 }
 
+/// Fills what decides which other options apply: `vectors`, `values` and, from an RTK file, the beam and the detector.
+void resolveKindOfScan(ResolvedJob& job, const StatedGeometry& stated);
 /// Fills `scanGeometry` and `circular`. True if it could.
 bool resolveGeometry(ResolvedJob& job, const StatedGeometry& stated);
 /// Fills `selection`. True if it could.

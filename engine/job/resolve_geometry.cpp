@@ -2,6 +2,8 @@
 #include <numbers>
 
 #include "engine/io/number_table.hpp"
+#include "engine/io/rtk_geometry.hpp"
+#include "engine/io/words.hpp"
 #include "engine/job/resolve.hpp"
 
 namespace tomodesk {
@@ -80,6 +82,16 @@ Numbers anglesInDegrees(ResolvedJob& job, const StatedGeometry& stated) {
     return angles;
 }
 
+void chooseDirection(ResolvedJob& job, CircularScan& scan) {
+    if (job.choice("reverse-angles") == "on")
+        for (double& angle : scan.angles) angle = 0 - angle;
+    if (job.settings.at("reverse-angles").origin != Origin::file) return;
+    job.warnings.push_back(fmt::format(
+        "The direction of rotation is a guess for this scanner, which the projections have not confirmed. The wrong one "
+        "mirrors {}the volume; --reverse-angles on takes the other.",
+        scan.beam == Beam::parallel ? "" : "and blurs "));
+}
+
 double neededDistance(const ResolvedJob& job, std::string_view name) {
     const double distance = job.get<double>(name).value_or(0);
     if (distance <= 0)
@@ -140,6 +152,7 @@ bool resolveCircular(ResolvedJob& job, const StatedGeometry& stated) {
                       .helicalPitch = job.get<double>("helical-pitch").value_or(0),
                       .axisTilt = job.get<double>("axis-tilt").value_or(0)};
     bool sound = attempt(job, "angles", [&] { scan.angles = anglesInDegrees(job, stated); });
+    if (job.find("reverse-angles")) chooseDirection(job, scan);
     if (scan.center) sound &= attempt(job, "center", [&] { checkCenter(job, *scan.center); });
     if (scan.beam != Beam::parallel)
         sound &= resolveDistances(job, scan) && attempt(job, "detector-shape", [&] { checkArc(scan); });
@@ -168,8 +181,20 @@ std::string_view faultOf(const View& view, Beam beam) {
     return {};
 }
 
-void resolveVectors(ResolvedJob& job, const fs::path& file) {
-    Geometry geometry{beamOf(job), detectorOf(job), job.frames.columns, job.frames.rows, readVectors(file)};
+std::vector<View> rtkViews(const ResolvedJob& job, const fs::path& file, const StatedGeometry& stated) {
+    const RtkGeometry rtk(file);
+    if (rtk.beam() != beamOf(job))
+        throw OptionError("beam", "{} describes a {}-beam scan", file.string(), beamName(rtk.beam()));
+    if (rtk.detector() != detectorOf(job))
+        throw OptionError("detector-shape", "{} describes the other shape", file.string());
+    if (job.get<std::string>("rotate-images").value_or("0") != "0")
+        throw OptionError("rotate-images", "{} places the frames as they are stored", file.string());
+    return rtk.views(job.frames, stated);
+}
+
+void resolveVectors(ResolvedJob& job, const fs::path& file, const StatedGeometry& stated) {
+    Geometry geometry{beamOf(job), detectorOf(job), job.frames.columns, job.frames.rows,
+                      hasExtension(file, ".xml") ? rtkViews(job, file, stated) : readVectors(file)};
     if (geometry.viewCount() != job.frames.planes)
         throw InputError("{} holds vectors for {} views, but there are {}", file.string(), geometry.viewCount(),
                          job.frames.planes);
@@ -192,9 +217,23 @@ std::string beamName(Beam beam) {
     return beam == Beam::cone ? "cone" : beam == Beam::fan ? "fan" : "parallel";
 }
 
+void resolveKindOfScan(ResolvedJob& job, const StatedGeometry& stated) {
+    if (!stated.vectorFile.empty()) fill(job, "vectors", stated.vectorFile, Origin::file);
+    if (stated.lineIntegrals) fill(job, "values", "attenuation", Origin::file);
+    const auto file = job.get<fs::path>("vectors");
+    if (!file || !hasExtension(*file, ".xml")) return;
+    attempt(job, "vectors", [&] {
+        const RtkGeometry rtk(*file);
+        fill(job, "beam", beamName(rtk.beam()), Origin::file);
+        if (rtk.detector() == DetectorShape::cylindrical) fill(job, "detector-shape", "cylindrical", Origin::file);
+        if (stated.pixelWidth && !stated.firstPixel)
+            job.warnings.emplace_back("The frames' file gives no origin, so they are centred on that of RTK's detector.");
+    });
+}
+
 bool resolveGeometry(ResolvedJob& job, const StatedGeometry& stated) {
     const auto file = job.get<fs::path>("vectors");
-    return file ? attempt(job, "vectors", [&] { resolveVectors(job, *file); }) : resolveCircular(job, stated);
+    return file ? attempt(job, "vectors", [&] { resolveVectors(job, *file, stated); }) : resolveCircular(job, stated);
 }
 
 }  // namespace tomodesk

@@ -5,6 +5,8 @@
 #include <functional>
 
 #include "engine/io/number_table.hpp"
+#include "engine/io/rtk_geometry.hpp"
+#include "engine/io/words.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
@@ -70,12 +72,16 @@ void setAutomaticAside(ResolvedJob& job) {
 }
 
 void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, int rotation) {
-    for (const auto& [name, warning] : stated.doubts) {
+    for (const auto& [name, warning, fatal] : stated.doubts) {
         const auto given = job.settings.find(name);
-        if ((given == job.settings.end() || given->second.origin != Origin::typed) &&
-            job.whyUnavailable(option(name)).empty())
+        if (given != job.settings.end() && given->second.origin == Origin::typed) continue;
+        if (!job.whyUnavailable(option(name)).empty()) continue;
+        if (fatal)
+            addError(job, OptionError(name, "{}; mend that, or give this option", warning));
+        else
             job.warnings.push_back(warning);
     }
+    if (stated.directionGuessed && !job.find("angles")) fill(job, "reverse-angles", "off", Origin::file);
     const auto take = [&](std::string_view name, std::optional<double> number) {
         if (number) attempt(job, name, [&] { fill(job, name, *number, Origin::file); });
     };
@@ -117,7 +123,7 @@ void resolveAlgorithm(ResolvedJob& job) {
 
 Index viewsInFiles(const Job& job) {
     if (const auto* file = std::get_if<fs::path>(job.find("vectors")))
-        return blaming("vectors", [&] { return std::ssize(readVectors(*file)); });
+        return blaming("vectors", [&] { return hasExtension(*file, ".xml") ? RtkGeometry(*file).viewCount() : std::ssize(readVectors(*file)); });
     if (const auto* file = std::get_if<fs::path>(job.find("angles")))
         return blaming("angles", [&] { return std::ssize(readNumberList(*file)); });
     throw OptionError("views", "the number of views is needed");
@@ -170,6 +176,7 @@ void addError(ResolvedJob& job, const OptionError& error) {
 ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const StatedGeometry& stated) {
     ResolvedJob resolved{.command = command};
     for (const auto& [name, value] : job.values()) resolved.settings.emplace(name, Setting{value, Origin::typed});
+    resolveKindOfScan(resolved, stated);
     resolveBeam(resolved, stated);
     refuseUnavailable(resolved);
     setAutomaticAside(resolved);

@@ -2,6 +2,7 @@
 
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
+#include "engine/job/scan_reading.hpp"
 
 namespace tomodesk {
 namespace {
@@ -41,14 +42,14 @@ void ScanOpener::forget() {
 }
 
 Reference ScanOpener::reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
-                                KeptImages& kept, Progress& progress) {
+                                KeptImages& kept, Progress& progress) const {
     if (!job.find(name)) return {.images = inScan};
     Reference result{.level = job.get<double>(name)};
     if (result.level) return result;
     const FileStamp file = stampOf(job, name);
     attempt(job, name, [&] {
-        result.images = kept.get({file, frames.shape()}, progress, [&] {
-            return openReferenceImages(file.path, frames.shape(), fmt::format("--{}", name), progress);
+        result.images = kept.get({file, frames.shape(), reading_}, progress, [&] {
+            return openReferenceImages(file.path, frames.shape(), fmt::format("--{}", name), progress, reading_);
         });
     });
     return result;
@@ -59,7 +60,8 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     if (inMemory && !provided_.frames) throw InputError("the job names no scan");
     Progress progress;
     const FileStamp file = FileStamp::of(job.scan());
-    const Scan& scan = inMemory ? provided_ : scan_.get(file, progress, [&] { return openScan(job.scan(), progress); });
+    reading_ = scanReading(job);
+    const Scan& scan = inMemory ? provided_ : scan_.get({file, reading_}, progress, [&] { return openScan(job.scan(), progress, reading_); });
 
     ResolvedJob resolved = resolveJob(job, command, scan.frames.shape(), scan.geometry);
     Preparation preparation{.framing = framing(resolved), .values = FrameValues::attenuation};
@@ -77,7 +79,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     const auto warnings = progress.warnings();
     resolved.warnings.insert(resolved.warnings.begin(), warnings.begin(), warnings.end());
     ScanSource::Origins origins{file, stampOf(resolved, "flat"), stampOf(resolved, "dark"),
-                                inMemory ? providedCount_ : 0};
+                                inMemory ? providedCount_ : 0, reading_.raw};
     return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins)}};
 }
 

@@ -15,6 +15,7 @@ struct ScanSource {
         FileStamp scan, flat, dark;
         /// Counts the scans that were provided in memory; 0 for a file.
         Index provided = 0;
+        std::optional<RawLayout> raw;
 
         bool operator==(const Origins&) const = default;
     };
@@ -45,14 +46,15 @@ public:
     OpenedJob open(const Job& job, Command command = Command::reconstruct);
 
 private:
-    using KeptImages = Kept<std::pair<FileStamp, Shape>, Array>;
+    using KeptImages = Kept<std::tuple<FileStamp, Shape, ScanReading>, Array>;
 
-    static Reference reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
-                               KeptImages& kept, Progress& progress);
+    Reference reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
+                               KeptImages& kept, Progress& progress) const;
 
+    ScanReading reading_;
     Scan provided_;
     Index providedCount_ = 0;
-    Kept<FileStamp, Scan> scan_;
+    Kept<std::pair<FileStamp, ScanReading>, Scan> scan_;
     KeptImages flats_, darks_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "engine/job/auto_alignment.hpp"
 #include "engine/job/run.hpp"
+#include "engine/job/scanner_guesses.hpp"
 #include "engine/job/slice_maker.hpp"
 
 namespace tomodesk {
@@ -44,6 +45,7 @@ struct Pipeline::Stages {
 
     bool interactive = true;
     ScanOpener opener;
+    ScannerGuesses guesses;
     AutoAlignment alignment;
     std::optional<Device> device;
     Kept<ScanSource::Key, PreparedScan> wholeScan, selectedScan;

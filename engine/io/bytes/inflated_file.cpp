@@ -86,6 +86,8 @@ public:
         cursor.finish();
     }
 
+    bool compressed() const override { return true; }
+
     void read(Index offset, Index bytes, void* to) const override {
         auto cursor = cursorBefore(offset);
         cursor->advance(offset - cursor->position(), nullptr);

@@ -12,6 +12,8 @@ class ByteSource {
 public:
     virtual ~ByteSource() = default;
     virtual void read(Index offset, Index bytes, void* to) const = 0;
+    /// A read may have to unpack much that comes before it.
+    virtual bool compressed() const { return false; }
 };
 
 /// A file as it was when its header was read. It holds no descriptor, since a scan may have more files than a process

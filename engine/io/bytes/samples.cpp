@@ -1,6 +1,7 @@
 #include "engine/io/bytes/samples.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <memory>
 
@@ -65,6 +66,11 @@ std::string SampleType::name() const {
                        : kind == Kind::signedInteger ? "int"
                                                      : "uint",
                        8 * bytes);
+}
+
+std::optional<double> SampleType::largest() const {
+    if (kind == Kind::floatingPoint || !(slope > 0)) return std::nullopt;
+    return slope * (std::ldexp(1.0, 8 * bytes - (kind == Kind::signedInteger ? 1 : 0)) - 1) + intercept;
 }
 
 void convertSamples(const SampleType& type, const std::byte* from, Index count, float* to) {

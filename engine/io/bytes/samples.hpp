@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "engine/io/bytes/input_file.hpp"
@@ -21,6 +22,8 @@ struct SampleType {
     bool supported() const;
     /// Such as "uint16".
     std::string name() const;
+    /// The largest value of an integer type.
+    std::optional<double> largest() const;
 };
 
 void convertSamples(const SampleType& type, const std::byte* from, Index count, float* to);

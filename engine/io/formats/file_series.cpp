@@ -178,4 +178,27 @@ std::vector<std::string> chooseReferences(const std::filesystem::path& folder, c
     return chosen;
 }
 
+std::vector<Index> placeFlatsByName(const std::vector<std::string>& flats, const std::vector<std::string>& frames) {
+    const auto counter = [](const std::string& name) {
+        NumberedName file{name};
+        takeApart(file);
+        return file.numbers.empty() ? std::nanl("") : file.numbers.back().value;
+    };
+    const long double first = counter(frames.front()), last = counter(frames.back());
+    std::vector<Index> byWord, byNumber;
+    std::vector<std::string_view> words;
+    for (const std::string& name : flats) {
+        const std::string lower = lowerCase(name);
+        splitWords(lower, "_-. /0123456789", words);
+        const auto says = [&](std::initializer_list<std::string_view> any) {
+            return std::ranges::find_first_of(words, any) != words.end();
+        };
+        const bool before = says({"before", "pre", "start"}), after = says({"after", "post", "end"});
+        if (before != after) byWord.push_back(after ? std::ssize(frames) : 0);
+        if (const long double number = counter(name); number < first || number > last)
+            byNumber.push_back(number > last ? std::ssize(frames) : 0);
+    }
+    return byWord.size() == flats.size() ? byWord : byNumber.size() == flats.size() ? byNumber : std::vector<Index>();
+}
+
 }  // namespace tomodesk

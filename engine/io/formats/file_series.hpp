@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/core/progress.hpp"
+#include "kernels/shared/portable.hpp"
 
 namespace tomodesk {
 
@@ -20,5 +21,9 @@ std::vector<std::string> chooseFrames(const std::filesystem::path& folder, const
 /// Picks the images for `option`, "--flat" or "--dark": those named so, else the one series that there is.
 std::vector<std::string> chooseReferences(const std::filesystem::path& folder, const std::vector<std::string>& names,
                                           std::string_view option);
+
+/// For each of the `flats`, how many of the ordered `frames` were taken before it: by a word such as "after" in its
+/// name, or by a number that goes on from theirs. Empty unless the names tell it for all.
+std::vector<Index> placeFlatsByName(const std::vector<std::string>& flats, const std::vector<std::string>& frames);
 
 }  // namespace tomodesk

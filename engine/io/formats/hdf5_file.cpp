@@ -11,6 +11,7 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/hdf5_chunks.hpp"
 #include "engine/io/formats/hdf5_virtual.hpp"
 
 namespace tomodesk {
@@ -41,10 +42,19 @@ std::shared_ptr<Object> guarded(Object object) {
 
 class Hdf5Storage final : public ReadOnlyStorage {
 public:
-    Hdf5Storage(const HighFive::DataSet& dataset, std::string subject, const SampleType& type, Shape shape)
-        : dataset_(guarded(dataset)), subject_(std::move(subject)), type_(type), shape_(shape) {}
+    Hdf5Storage(const HighFive::DataSet& dataset, std::string subject, const SampleType& type, Shape shape,
+                bool wholePlanes)
+        : dataset_(guarded(dataset)),
+          subject_(std::move(subject)),
+          type_(type),
+          shape_(shape),
+          chunks_(dataset.getId()),
+          wholePlanes_(wholePlanes) {}
+
+    bool decodesWholePlanes() const override { return wholePlanes_; }
 
     void readRows(Index plane, Range rows, float* to) const override {
+        if (chunks_.deflatedByFrame()) return inflateRows(plane, rows, to);
         const Index count = rows.size() * shape_.columns;
         const auto stored = std::make_unique_for_overwrite<std::byte[]>(count * type_.bytes);
         inLibrary(subject_, [&] {
@@ -59,10 +69,26 @@ public:
     }
 
 private:
+    /// Only the fetching of a chunk waits for the library, so that many threads unpack at once.
+    void inflateRows(Index plane, Range rows, float* to) const {
+        const Shape chunk = chunks_.shape();
+        for (Index top = rows.begin / chunk.rows * chunk.rows; top < rows.end; top += chunk.rows)
+            for (Index left = 0; left < shape_.columns; left += chunk.columns) {
+                const auto samples = chunks_.unpack(
+                    inLibrary(subject_, [&] { return chunks_.fetch(plane, top, left, subject_); }), subject_);
+                for (Index row = std::max(top, rows.begin); row < std::min(top + chunk.rows, rows.end); ++row)
+                    convertSamples(type_, &samples[(row - top) * chunk.columns * type_.bytes],
+                                   std::min(chunk.columns, shape_.columns - left),
+                                   to + (row - rows.begin) * shape_.columns + left);
+            }
+    }
+
     std::shared_ptr<HighFive::DataSet> dataset_;
     std::string subject_;
     SampleType type_;
     Shape shape_;
+    Hdf5Chunks chunks_;
+    bool wholePlanes_;
 };
 
 SampleType sampleTypeOf(const HighFive::DataSet& dataset, const std::string& subject) {
@@ -86,9 +112,18 @@ struct NoFileLocking {
 };
 
 HighFive::File openFile(const std::filesystem::path& path) {
+    // After HDF5_PLUGIN_PATH, and HDF5's own folder.
+    [[maybe_unused]] static const herr_t appended = H5PLappend(TOMODESK_HDF5_PLUGINS);
     HighFive::FileAccessProps access;
     access.add(NoFileLocking());
     return HighFive::File(path.string(), HighFive::File::ReadOnly, access);
+}
+
+/// The dataset's own file, which a link may have led to.
+std::filesystem::path homeOf(const HighFive::DataSet& dataset) {
+    std::array<char, 4096> name{};
+    H5Fget_name(dataset.getId(), name.data(), name.size());
+    return name.data();
 }
 
 constexpr int mostLinksInARow = 8;
@@ -115,30 +150,31 @@ bool leadsSomewhere(hid_t file, const std::string& name, const std::string& subj
     return true;
 }
 
-/// The sizes of the sources that were found sound, by file and dataset.
-using CheckedSources = std::map<std::pair<std::filesystem::path, std::string>, HighFive::DataSpace>;
+struct CheckedSources {
+    /// Of the sources that were found sound, by file and dataset.
+    std::map<std::pair<std::filesystem::path, std::string>, HighFive::DataSpace> sizes;
+    /// Whether the dataset or a source has compressed chunks that span most of a frame's rows.
+    bool wholePlanes = false;
+};
 
 void checkComplete(const HighFive::DataSet& dataset, const std::string& subject, CheckedSources& checked, int depth);
 
 void checkSources(const HighFive::DataSet& dataset, const std::string& subject, CheckedSources& checked, int depth) {
     if (depth > mostLinksInARow)
         throw InputError("{} is one of more than {} virtual datasets in a row", subject, mostLinksInARow);
-    // The dataset's own file, which a link may have led to.
-    std::array<char, 4096> home{};
-    H5Fget_name(dataset.getId(), home.data(), home.size());
-    for (const VirtualSource& source : virtualSources(dataset.getId(), home.data(), subject)) {
+    for (const VirtualSource& source : virtualSources(dataset.getId(), homeOf(dataset), subject)) {
         const std::string part = fmt::format("{} in {}", source.dataset, source.file.native());
         const std::pair key(source.file, source.dataset);
-        if (!checked.contains(key))
+        if (!checked.sizes.contains(key))
             inLibrary(part, [&] {
                 const HighFive::File file = openFile(source.file);
                 if (!leadsSomewhere(file.getId(), source.dataset, part))
                     throw InputError("{} draws on {}, which is missing", subject, part);
                 const HighFive::DataSet inner = file.getDataSet(source.dataset);
                 checkComplete(inner, part, checked, depth + 1);
-                checked.emplace(key, inner.getSpace());
+                checked.sizes.emplace(key, inner.getSpace());
             });
-        const HighFive::DataSpace& space = checked.at(key);
+        const HighFive::DataSpace& space = checked.sizes.at(key);
         if (static_cast<Index>(space.getElementCount()) < source.values ||
             (!source.sizes.empty() && !std::ranges::equal(source.sizes, space.getDimensions(), std::less_equal())))
             throw InputError("{} draws on more of {} than there is; the scan may have been cut short", subject, part);
@@ -154,6 +190,7 @@ void checkComplete(const HighFive::DataSet& dataset, const std::string& subject,
     H5Dget_space_status(dataset.getId(), &status);
     if (status != H5D_SPACE_STATUS_ALLOCATED && H5Pget_external_count(list) <= 0)
         throw InputError("{} was not written in full; the scan may have been cut short", subject);
+    checked.wholePlanes |= Hdf5Chunks(dataset.getId()).spanFrames();
     for (int index = 0; index < H5Pget_nfilters(list); ++index) {
         std::array<char, 32> name{};
         const H5Z_filter_t filter =
@@ -164,9 +201,10 @@ void checkComplete(const HighFive::DataSet& dataset, const std::string& subject,
     }
 }
 
-void checkComplete(const HighFive::DataSet& dataset, const std::string& subject) {
+CheckedSources checkComplete(const HighFive::DataSet& dataset, const std::string& subject) {
     CheckedSources checked;
     checkComplete(dataset, subject, checked, 0);
+    return checked;
 }
 
 /// Of a dataset or an attribute; nothing unless it is one short string.
@@ -180,16 +218,18 @@ std::string textOf(const Holder& holder) {
 }
 
 /// Frames are read one by one, so a compressed chunk that spans several has to stay decoded between them.
-HighFive::DataSetAccessProps accessFor(const HighFive::DataSet& dataset, Shape shape, Index sampleBytes) {
+HighFive::DataSetAccessProps accessFor(const HighFive::DataSet& dataset, Shape shape, Index sampleBytes,
+                                       double mostBytes) {
     const auto creation = dataset.getCreatePropertyList();
     std::array<hsize_t, 3> chunk{};
     HighFive::DataSetAccessProps access;
-    if (H5Pget_nfilters(creation.getId()) <= 0 || H5Pget_chunk(creation.getId(), 3, chunk.data()) != 3) return access;
+    if (H5Pget_nfilters(creation.getId()) <= 0 || H5Pget_chunk(creation.getId(), 3, chunk.data()) != 3 ||
+        Hdf5Chunks(dataset.getId()).deflatedByFrame())
+        return access;
     const Index layers = shape.planes > static_cast<Index>(chunk[0]) ? 2 : 1;
     const Index chunks = layers * ceilDiv(shape.rows, chunk[1]) * ceilDiv(shape.columns, chunk[2]);
     const double bytes = 1.0 * chunks * chunk[0] * chunk[1] * chunk[2] * sampleBytes;
-    access.add(
-        HighFive::Caching(std::min(16 * chunks, Index{1} << 22) + 1, std::min(bytes, installedMemory() / 4.0), 0));
+    access.add(HighFive::Caching(std::min(16 * chunks, Index{1} << 22) + 1, std::min(bytes, mostBytes), 0));
     return access;
 }
 
@@ -198,13 +238,16 @@ HighFive::DataSetAccessProps accessFor(const HighFive::DataSet& dataset, Shape s
 struct Hdf5File::State {
     std::filesystem::path path;
     HighFive::File file;
+    Index cacheBytes;
 
     std::string subject(const std::string& name) const { return fmt::format("{} in {}", name, path.native()); }
 };
 
-Hdf5File::Hdf5File(const std::filesystem::path& path) {
+Hdf5File::Hdf5File(const std::filesystem::path& path, std::optional<Index> cacheBytes) {
     const InputFile readable(path);
-    state_ = inLibrary(readable.name(), [&] { return guarded(State{path, openFile(path)}); });
+    state_ = inLibrary(readable.name(), [&] {
+        return guarded(State{path, openFile(path), cacheBytes.value_or(installedMemory() / 4)});
+    });
 }
 
 bool Hdf5File::has(const std::string& name) const {
@@ -220,6 +263,7 @@ ImageStack Hdf5File::images(const std::string& name) const {
     return inLibrary(subject, [&] {
         ImageStack stack{"HDF5"};
         Shape shape;
+        bool wholePlanes = false;
         HighFive::DataSetAccessProps access;
         // Closed before it is opened again, or its first cache would stay.
         {
@@ -230,11 +274,19 @@ ImageStack Hdf5File::images(const std::string& name) const {
             shape = checkedShape(subject, std::vector<Index>(sizes.rbegin(), sizes.rend()));
             stack.type = sampleTypeOf(dataset, subject);
             stack.twoDimensional = sizes.size() == 2;
-            checkComplete(dataset, subject);
-            access = accessFor(dataset, shape, stack.type.bytes);
+            wholePlanes = checkComplete(dataset, subject).wholePlanes;
+            // Samples that lie in one block are read past the library, and so by many threads at once.
+            if (const haddr_t offset = H5Dget_offset(dataset.getId()); offset != HADDR_UNDEF) {
+                const auto home = std::make_shared<InputFile>(homeOf(dataset));
+                home->checkHolds(offset, shape.count() * stack.type.bytes);
+                stack.values = storedSamples(home, offset, stack.type, shape);
+                return stack;
+            }
+            access = accessFor(dataset, shape, stack.type.bytes, state_->cacheBytes);
         }
-        stack.values = Array(
-            std::make_shared<Hdf5Storage>(state_->file.getDataSet(name, access), subject, stack.type, shape), shape);
+        stack.values = Array(std::make_shared<Hdf5Storage>(state_->file.getDataSet(name, access), subject, stack.type,
+                                                           shape, wholePlanes),
+                             shape);
         return stack;
     });
 }

@@ -11,7 +11,8 @@ namespace tomodesk {
 /// file and the dataset.
 class Hdf5File {
 public:
-    explicit Hdf5File(const std::filesystem::path& path);
+    /// `cacheBytes` is as in ScanReading.
+    explicit Hdf5File(const std::filesystem::path& path, std::optional<Index> cacheBytes = {});
 
     /// Whether `name` is there and is not an empty dataset. A link that leads nowhere is an error.
     bool has(const std::string& name) const;

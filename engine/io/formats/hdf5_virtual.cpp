@@ -1,24 +1,14 @@
 #include "engine/io/formats/hdf5_virtual.hpp"
 
-#include <hdf5.h>
-
 #include <array>
 
 #include "engine/core/errors.hpp"
+#include "engine/io/formats/hdf5_identifier.hpp"
 
 namespace tomodesk {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Identifier {
-    explicit Identifier(hid_t opened) : id(opened) {}
-    ~Identifier() { H5Idec_ref(id); }
-    Identifier(const Identifier&) = delete;
-    Identifier& operator=(const Identifier&) = delete;
-
-    hid_t id;
-};
 
 /// As stored, "%%" is a percent sign.
 std::string nameFrom(decltype(H5Pget_virtual_filename) get, hid_t list, std::size_t source) {
@@ -46,14 +36,15 @@ bool isUnlimited(hid_t selection) {
 }  // namespace
 
 std::vector<VirtualSource> virtualSources(hid_t dataset, const fs::path& file, const std::string& subject) {
-    const Identifier list(H5Dget_create_plist(dataset));
+    const Hdf5Identifier list(H5Dget_create_plist(dataset));
     std::size_t count = 0;
     H5Pget_virtual_count(list.id, &count);
     std::vector<VirtualSource> sources;
     double mapped = 0;
     bool grows = false;
     for (std::size_t index = 0; index < count; ++index) {
-        const Identifier target(H5Pget_virtual_vspace(list.id, index)), part(H5Pget_virtual_srcspace(list.id, index));
+        const Hdf5Identifier target(H5Pget_virtual_vspace(list.id, index)),
+            part(H5Pget_virtual_srcspace(list.id, index));
         const std::string name = nameFrom(H5Pget_virtual_filename, list.id, index);
         VirtualSource source{.dataset = nameFrom(H5Pget_virtual_dsetname, list.id, index)};
         if (isUnlimited(target.id)) {
@@ -73,7 +64,7 @@ std::vector<VirtualSource> virtualSources(hid_t dataset, const fs::path& file, c
         sources.push_back(std::move(source));
     }
     if (grows) return sources;
-    const Identifier space(H5Dget_space(dataset));
+    const Hdf5Identifier space(H5Dget_space(dataset));
     if (const auto all = H5Sget_simple_extent_npoints(space.id); mapped < all)
         throw InputError("{} has a source for only {:.0f} of its {} values; the scan may have been cut short", subject,
                          mapped, all);

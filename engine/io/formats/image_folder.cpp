@@ -1,41 +1,14 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
-#include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/file_series.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
-
-/// The planes of several arrays, one after another.
-class JoinedStorage final : public ReadOnlyStorage {
-public:
-    void append(const Array& part) {
-        parts_.push_back(part);
-        ends_.push_back(planes() + part.shape().planes);
-    }
-    Index planes() const { return ends_.empty() ? 0 : ends_.back(); }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const auto end = std::ranges::upper_bound(ends_, plane);
-        const Array& part = parts_[end - ends_.begin()];
-        tomodesk::readRows(part, plane - (*end - part.shape().planes), rows, to);
-    }
-
-private:
-    std::vector<Array> parts_;
-    std::vector<Index> ends_;
-};
-
-std::vector<std::string> listImages(const std::filesystem::path& folder) {
-    std::vector<std::string> names = listFolder(folder).files;
-    std::erase_if(names, std::not_fn(isImageName));
-    if (names.empty()) throw InputError("the folder {} holds no TIFF or PNG images", folder.native());
-    return names;
-}
 
 std::string layoutOf(const ImageStack& file) {
     return fmt::format("{} x {} {}", file.values.shape().columns, file.values.shape().rows, file.type.name());
@@ -70,6 +43,13 @@ bool isImageName(const std::string& name) {
     return hasExtension(name, ".tif") || hasExtension(name, ".tiff") || hasExtension(name, ".png");
 }
 
+std::vector<std::string> listImages(const std::filesystem::path& folder) {
+    std::vector<std::string> names = listFolder(folder).files;
+    std::erase_if(names, std::not_fn(isImageName));
+    if (names.empty()) throw InputError("the folder {} holds no TIFF or PNG images", folder.native());
+    return names;
+}
+
 ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress) {
     const std::vector<std::string> all = listImages(folder);
     return openImageFiles(
@@ -85,14 +65,15 @@ ImageStack openImageFiles(const std::filesystem::path& folder, const std::vector
     if (files.size() == 1) return files[0];
     checkAlike(folder, names, files);
 
-    const auto joined = std::make_shared<JoinedStorage>();
-    for (const ImageStack& file : files) joined->append(file.values);
-    if (joined->planes() != std::ssize(files))
+    std::vector<Array> parts(files.size());
+    std::ranges::transform(files, parts.begin(), &ImageStack::values);
+    const Array joined = joinedPlanes(parts);
+    if (joined.shape().planes != std::ssize(files))
         progress.warn(fmt::format("{} holds stacks: the {} images of its {} files were joined in order",
-                                  folder.native(), joined->planes(), files.size()));
+                                  folder.native(), joined.shape().planes, files.size()));
     ImageStack stack = files[0];
     stack.format = hasExtension(names[0], ".png") ? "PNG folder" : "TIFF folder";
-    stack.values = Array(joined, {stack.values.shape().columns, stack.values.shape().rows, joined->planes()});
+    stack.values = joined;
     stack.twoDimensional = false;
     return stack;
 }

@@ -30,6 +30,8 @@ struct FolderListing {
 FolderListing listFolder(const std::filesystem::path& folder);
 /// Whether a file of this name counts among a folder's images.
 bool isImageName(const std::string& name);
+/// Throws InputError if there are none.
+std::vector<std::string> listImages(const std::filesystem::path& folder);
 
 /// A folder, or a file by its extension. `known` lists the caller's extensions, for the message about an unknown one.
 ImageStack openImages(const std::filesystem::path& path, std::string_view option, const std::vector<std::string>& known,

@@ -15,6 +15,8 @@ public:
     RawStorage(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape)
         : source_(std::move(source)), offset_(offset), type_(type), shape_(shape) {}
 
+    bool decodesWholePlanes() const override { return source_->compressed(); }
+
     void readRows(Index plane, Range rows, float* to) const override {
         const Index first = (plane * shape_.rows + rows.begin) * shape_.columns;
         readSamples(*source_, offset_ + first * type_.bytes, type_, rows.size() * shape_.columns, to);
@@ -25,6 +27,30 @@ private:
     Index offset_;
     SampleType type_;
     Shape shape_;
+};
+
+/// The planes of several arrays, one after another.
+class JoinedStorage final : public ReadOnlyStorage {
+public:
+    void append(const Array& part) {
+        parts_.push_back(part);
+        ends_.push_back(planes() + part.shape().planes);
+    }
+    Index planes() const { return ends_.empty() ? 0 : ends_.back(); }
+
+    bool decodesWholePlanes() const override {
+        return std::ranges::any_of(parts_, [](const Array& part) { return part.storage().decodesWholePlanes(); });
+    }
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const auto end = std::ranges::upper_bound(ends_, plane);
+        const Array& part = parts_[end - ends_.begin()];
+        tomodesk::readRows(part, plane - (*end - part.shape().planes), rows, to);
+    }
+
+private:
+    std::vector<Array> parts_;
+    std::vector<Index> ends_;
 };
 
 }  // namespace
@@ -48,6 +74,10 @@ Shape checkedShape(const std::filesystem::path& path, std::span<const Index> siz
     return {sizes[0], sizes[1], sizes.size() > 2 ? sizes[2] : 1};
 }
 
+Array storedSamples(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape) {
+    return {std::make_shared<RawStorage>(std::move(source), offset, type, shape), shape};
+}
+
 Array openRawData(const RawData& data, const SampleType& type, Shape shape, Progress& progress) {
     const auto file = std::make_shared<InputFile>(data.path);
     const Index bytes = shape.count() * type.bytes;
@@ -65,7 +95,13 @@ Array openRawData(const RawData& data, const SampleType& type, Shape shape, Prog
                 "{} has {} bytes more than its header calls for; check its size, {} x {} x {}, and its type, {}",
                 file->name(), unused, shape.columns, shape.rows, shape.planes, type.name()));
     }
-    return {std::make_shared<RawStorage>(source, offset, type, shape), shape};
+    return storedSamples(source, offset, type, shape);
+}
+
+Array joinedPlanes(const std::vector<Array>& parts) {
+    const auto joined = std::make_shared<JoinedStorage>();
+    for (const Array& part : parts) joined->append(part);
+    return {joined, {parts.at(0).shape().columns, parts[0].shape().rows, joined->planes()}};
 }
 
 }  // namespace tomodesk

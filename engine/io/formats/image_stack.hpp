@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
@@ -43,5 +44,11 @@ struct RawData {
 
 /// Checks the length of the data, and warns if there is more than the header calls for.
 Array openRawData(const RawData& data, const SampleType& type, Shape shape, Progress& progress);
+
+/// The same, with no check.
+Array storedSamples(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape);
+
+/// The planes of `parts`, which are alike, one after another.
+Array joinedPlanes(const std::vector<Array>& parts);
 
 }  // namespace tomodesk

@@ -15,6 +15,8 @@ class PickedStorage final : public ReadOnlyStorage {
 public:
     PickedStorage(Array all, std::vector<Index> planes) : all_(std::move(all)), planes_(std::move(planes)) {}
 
+    bool decodesWholePlanes() const override { return all_.storage().decodesWholePlanes(); }
+
     void readRows(Index plane, Range rows, float* to) const override {
         tomodesk::readRows(all_, planes_[plane], rows, to);
     }
@@ -61,8 +63,12 @@ public:
                   .sampleType = images.type.name(),
                   .frames = picked(images.values, views),
                   .flats = picked(images.values, planesOf(flat)),
-                  .darks = picked(images.values, planesOf(dark))};
-        scan.geometry.angles = readAngles(views, std::ssize(keys));
+                  .darks = picked(images.values, planesOf(dark)),
+                  .fullScale = images.type.largest()};
+        for (const Index plane : planesOf(flat))
+            scan.viewsBeforeFlat.push_back(std::ranges::lower_bound(views, plane) - views.begin());
+        readUnlessReplaced(scan.geometry, "angles",
+                           [&] { scan.geometry.angles = readAngles(views, std::ssize(keys)); });
         readPixelSize(scan.geometry);
         noteWhatIsLeftOut(views, std::ssize(keys), scan.geometry, progress);
         return scan;
@@ -191,8 +197,7 @@ private:
 
 }  // namespace
 
-std::optional<Scan> openNxTomo(const std::filesystem::path& path, Progress& progress) {
-    const Hdf5File file(path);
+std::optional<Scan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress) {
     std::vector<std::string> entries;
     for (const std::string& entry : groupsOfClass(file, "", "NXentry")) {
         std::vector<std::string> parts = groupsOfClass(file, entry, "NXsubentry");

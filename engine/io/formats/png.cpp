@@ -71,6 +71,8 @@ class PngStorage final : public ReadOnlyStorage {
 public:
     explicit PngStorage(FileVersion version) : version_(std::move(version)) {}
 
+    bool decodesWholePlanes() const override { return true; }
+
     void readRows(Index /*plane*/, Range rows, float* to) const override {
         const InputFile file(version_);
         PngDecoder(file).decode(rows, to);

@@ -6,6 +6,7 @@
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanner_scan.hpp"
+#include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -75,23 +76,53 @@ std::string chooseSettings(const fs::path& folder, const Names& files, Progress&
 }
 
 /// The flats or darks among `images`, else in the subfolders that are named for them.
-Array findReferences(const fs::path& folder, const Names& images, const Names& subfolders, const std::string& option,
-                     Scan& scan, Progress& progress) {
+Names findReferences(const fs::path& folder, const Names& images, const Names& subfolders, const std::string& option) {
     const auto isNamed = [&](const std::string& name) { return isNamedFor("--" + option, name); };
     Names names = those(images, isNamed);
     if (names.empty())
         for (const std::string& subfolder : those(those(subfolders, isNamed), isReferenceFolder))
             for (const std::string& name : those(listFolder(folder / subfolder).files, isImageName))
                 names.push_back(fs::path(subfolder) / name);
-    if (names.empty()) return {};
-    scan.geometry.doubts.push_back(
-        {option, fmt::format("Going by their names, the {0}s are {1}; --{0} sets others.", option, brief(names))});
-    return asReferences(openImageFiles(folder, names, progress), scan.frames.shape(), folder / names[0]);
+    return names;
+}
+
+/// A file that is a whole scan, or that leads to one; empty if there is none. A NeXus file comes before the HDF5 files
+/// that hold its frames, and a Zeiss scan before those that measured its drift.
+std::string chooseContainer(const fs::path& folder, const Names& files, bool hasImages) {
+    Names found = those(files, [&](const std::string& name) {
+        return hasExtension(name, ".nx") || hasExtension(name, ".nxs") ||
+               (hasExtension(name, ".txrm") && !hasExtension(name, "_drift.txrm") &&
+                !hasExtension(name, "_warmup.txrm")) ||
+               (hasExtension(name, ".xml") && isRtkGeometry(folder / name));
+    });
+    if (found.empty() && !hasImages) found = those(files, isHdf5Name);
+    if (found.size() > 1) throw severalScans(folder, found);
+    return found.empty() ? "" : found[0];
 }
 
 }  // namespace
 
-Scan openScanFolder(const fs::path& folder, Progress& progress) {
+void addNamedReferences(Scan& scan, const fs::path& folder, const Names& files, const Names& subfolders,
+                        const Names& frames, const OpenFiles& open) {
+    const auto take = [&](const std::string& option, Array& references) {
+        Names names = findReferences(folder, files, subfolders, option);
+        if (names.empty()) return names;
+        readUnlessReplaced(scan.geometry, option, [&] {
+            references = asReferences(open(names), scan.frames.shape(), folder / names[0]);
+            scan.geometry.doubts.push_back(
+                {option,
+                 fmt::format("Going by their names, the {0}s are {1}; --{0} sets others.", option, brief(names))});
+        });
+        return names;
+    };
+    const Names flats = take("flat", scan.flats);
+    if (scan.flats && scan.flats.shape().planes == std::ssize(flats) &&
+        scan.frames.shape().planes == std::ssize(frames))
+        scan.viewsBeforeFlat = placeFlatsByName(flats, frames);
+    take("dark", scan.darks);
+}
+
+Scan openScanFolder(const fs::path& folder, Progress& progress, const ScanReading& reading) {
     const FolderListing listing = listFolder(folder);
     if (const std::string settings = chooseSettings(folder, listing.files, progress); !settings.empty())
         return openScannerScan(folder / settings, progress);
@@ -99,17 +130,18 @@ Scan openScanFolder(const fs::path& folder, Progress& progress) {
     const Names images = those(listing.files, isImageName);
     const Names kept = those(images, std::not_fn(isPreview)), frames = those(kept, std::not_fn(isReference));
     Scan scan;
+    Names chosen;
     if (frames.size() > 1) {
-        scan = scanOfImages(openImageFiles(folder, chooseFrames(folder, frames, progress), progress));
+        chosen = chooseFrames(folder, frames, progress);
+        scan = scanOfImages(openImageFiles(folder, chosen, progress));
         if (kept != images) progress.warn(fmt::format("Left out as previews: {}", brief(those(images, isPreview))));
     } else {
-        // A NeXus file comes before the HDF5 files that hold its frames.
-        Names stacks = those(listing.files, [](const std::string& name) {
-            return hasExtension(name, ".nx") || hasExtension(name, ".nxs");
-        });
-        if (stacks.empty() && images.empty()) stacks = those(listing.files, isHdf5Name);
-        if (stacks.size() > 1) throw severalScans(folder, stacks);
-        if (stacks.size() == 1) return openHdf5Scan(folder / stacks[0], progress);
+        if (const std::string name = chooseContainer(folder, listing.files, !images.empty()); !name.empty())
+            return openScan(folder / name, progress, reading);
+        if (images.empty() &&
+            std::ranges::any_of(listing.files, [](const std::string& name) { return hasExtension(name, ".raw"); }))
+            throw InputError("{} holds files with no header; state their layout with --raw and --raw-size",
+                             folder.native());
 
         const Names inner = those(listing.folders, [](const std::string& name) {
             const std::string lower = lowerCase(name);
@@ -118,10 +150,11 @@ Scan openScanFolder(const fs::path& folder, Progress& progress) {
         // Here "white" or "preview" may be the sample's name, or the one image may be a stack: only the frames are
         // taken.
         if (!frames.empty() || inner.size() != 1) return scanOfImages(openImageFolder(folder, "", progress));
-        scan = scanOfImages(openImageFolder(folder / inner[0], "", progress));
+        chosen = chooseFrames(folder / inner[0], listImages(folder / inner[0]), progress);
+        scan = scanOfImages(openImageFiles(folder / inner[0], chosen, progress));
     }
-    scan.flats = findReferences(folder, kept, listing.folders, "flat", scan, progress);
-    scan.darks = findReferences(folder, kept, listing.folders, "dark", scan, progress);
+    addNamedReferences(scan, folder, kept, listing.folders, chosen,
+                       [&](const Names& names) { return openImageFiles(folder, names, progress); });
     return scan;
 }
 

@@ -1,21 +1,57 @@
 // Readers of files that hold more than images, each in a file of its own. The table in scan.cpp lists them.
 #pragma once
 
+#include "engine/core/errors.hpp"
 #include "engine/io/formats/image_stack.hpp"
 #include "engine/io/scan.hpp"
 
 namespace tomodesk {
 
+class Hdf5File;
+
 /// Data Exchange or NXtomo, by what the file holds.
-Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress);
+Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading);
 bool isHdf5Name(const std::string& name);
-Scan openDataExchange(const std::filesystem::path& path, Progress& progress);
+Scan openDataExchange(const Hdf5File& file, const std::filesystem::path& path);
 /// Nothing if the file has no such entry.
-std::optional<Scan> openNxTomo(const std::filesystem::path& path, Progress& progress);
+std::optional<Scan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress);
 /// From a settings file of Nikon, Waygate or Bruker SkyScan.
 Scan openScannerScan(const std::filesystem::path& path, Progress& progress);
-/// By its settings file, else by the names of its images, else by its one HDF5 file.
-Scan openScanFolder(const std::filesystem::path& folder, Progress& progress);
+Scan openZeissScan(const std::filesystem::path& path, Progress& progress);
+/// The images alone, also of an .xrm file.
+ImageStack openZeissImages(const std::filesystem::path& path, Progress& progress);
+/// From an RTK geometry file, and the stack of projections beside it.
+Scan openRtkScan(const std::filesystem::path& path, Progress& progress);
+/// By its settings file, else by the names of its images, else by its one file that holds a scan.
+Scan openScanFolder(const std::filesystem::path& folder, Progress& progress, const ScanReading& reading);
+
+using OpenFiles = std::function<ImageStack(const std::vector<std::string>& names)>;
+/// Gives a scan of these `frames` the flats and darks that are named so, among a folder's `files` or `subfolders`.
+void addNamedReferences(Scan& scan, const std::filesystem::path& folder, const std::vector<std::string>& files,
+                        const std::vector<std::string>& subfolders, const std::vector<std::string>& frames,
+                        const OpenFiles& open);
+
+inline constexpr std::array rawExtensions{".raw", ".bin", ".dat", ".img"};
+bool isRawName(const std::string& name);
+/// Whether `path` is a raw file, or a folder with some.
+bool holdsRawFiles(const std::filesystem::path& path);
+/// One file of any name, or the series of raw files in a folder.
+Scan openRawScan(const std::filesystem::path& path, const RawLayout& layout, Progress& progress);
+Array openRawReferences(const std::filesystem::path& path, const RawLayout& layout, std::string_view option,
+                        Progress& progress);
+
+/// `middle` + `offset`, with a doubt about `option` since the sign is a guess. `keys` names where it came from.
+double guessOffset(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys);
+
+/// Runs `read`, which gets what `option` would replace. Its bad input refuses only jobs that don't give the option.
+template <class Read>
+void readUnlessReplaced(StatedGeometry& geometry, const std::string& option, Read read) {
+    try {
+        read();
+    } catch (const InputError& error) {
+        geometry.doubts.push_back({option, error.what(), true});
+    }
+}
 
 /// A scan whose frames are `images`, or the lines of a single image.
 Scan scanOfImages(const ImageStack& images);

@@ -147,14 +147,12 @@ void setAngles(const fs::path& path, const ScannerSettings& settings, StatedGeom
             {"angles", fmt::format("The angles are those of {}, which differ by up to {:.3g} degrees from the even "
                                    "steps of {}.",
                                    list, farthest, path.filename().native())});
-    geometry.doubts.push_back(
-        {"angles",
-         fmt::format("The direction of rotation is a guess for {} scans, and the wrong one mirrors and blurs "
-                     "the volume. In even steps it is --angles={:.8g}:{:.8g}; the other is --angles={:.8g}:{:.8g}.",
-                     settings.format, start, step, start, -step)});
+    geometry.directionGuessed = true;
 }
 
-double guess(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys) {
+}  // namespace
+
+double guessOffset(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys) {
     if (offset != 0)
         geometry.doubts.push_back(
             {option,
@@ -164,23 +162,21 @@ double guess(StatedGeometry& geometry, const char* option, double middle, double
     return middle + offset;
 }
 
-}  // namespace
-
 void ScannerSettings::readDistances(const SettingsFile& file, SettingsFile::Key sourceAxis,
                                     SettingsFile::Key sourceDetector) {
     geometry.sourceAxis = file.positive(sourceAxis), geometry.sourceDetector = file.positive(sourceDetector);
 }
 
 void ScannerSettings::guessCenter(double columnsFromMiddle, std::string_view keys) {
-    geometry.center = guess(geometry, "center", 0.5 * (shape.columns - 1), columnsFromMiddle, keys);
+    geometry.center = guessOffset(geometry, "center", 0.5 * (shape.columns - 1), columnsFromMiddle, keys);
 }
 
 void ScannerSettings::guessCenterRow(double rowsFromMiddle, std::string_view keys) {
-    geometry.centerRow = guess(geometry, "center-row", 0.5 * (shape.rows - 1), rowsFromMiddle, keys);
+    geometry.centerRow = guessOffset(geometry, "center-row", 0.5 * (shape.rows - 1), rowsFromMiddle, keys);
 }
 
 void ScannerSettings::guessTilt(double degrees, std::string_view keys) {
-    geometry.tilt = guess(geometry, "tilt", 0, degrees, keys);
+    geometry.tilt = guessOffset(geometry, "tilt", 0, degrees, keys);
 }
 
 void ScannerSettings::leaveOut(const SettingsFile& file, SettingsFile::Key key, std::string_view option) {
@@ -202,7 +198,7 @@ Scan openScannerScan(const fs::path& path, Progress& progress) {
     const Shape shape = settings.shape;
     Scan scan{.format = settings.format, .geometry = settings.geometry, .airLevel = settings.airLevel};
     scan.geometry.beam = Beam::cone;
-    setAngles(path, settings, scan.geometry);
+    readUnlessReplaced(scan.geometry, "angles", [&] { setAngles(path, settings, scan.geometry); });
     for (const std::string& warning : settings.warnings) progress.warn(warning);
 
     const Frames frames = findFrames(path, settings);
@@ -221,7 +217,7 @@ Scan openScannerScan(const fs::path& path, Progress& progress) {
         throw InputError("{} calls for {} frames of {} x {}, but {} and the files after it hold {} of {} x {}",
                          path.native(), shape.planes, shape.columns, shape.rows, names[0], found.planes, found.columns,
                          found.rows);
-    scan.sampleType = images.type.name();
+    scan.sampleType = images.type.name(), scan.fullScale = images.type.largest();
     scan.frames = images.values;
     return scan;
 }

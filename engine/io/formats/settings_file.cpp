@@ -18,6 +18,8 @@ std::string_view trimmed(std::string_view text, std::string_view padding = " \t\
 
 std::string folded(std::string_view name) {
     std::string plain = lowerCase(name);
+    for (const std::string_view micro : {"\u00B5", "\u03BC"})
+        if (const auto at = plain.find(micro); at != std::string::npos) plain.replace(at, micro.size(), "u");
     std::erase_if(plain, [](char letter) { return letter == ' ' || letter == '\t'; });
     return plain;
 }

@@ -19,6 +19,8 @@ struct Page {
     /// The first sample, if they all follow each other uncompressed. Then no decoder is needed.
     std::optional<Index> plainAt;
     bool bigEndian = false;
+    /// A strip or tile that has to be decoded spans most of the rows.
+    bool inOnePiece = false;
 };
 
 /// The size of the current image's tiles or strips.
@@ -77,6 +79,7 @@ Page locatePage(const TiffHandle& tiff, const InputFile& file, Shape image, Inde
         plain &= offset == first + index * pieceBytes;
     }
     if (plain) page.plainAt = first;
+    page.inOnePiece = !plain && 2 * piece.rows > image.rows;
     return page;
 }
 
@@ -85,6 +88,8 @@ public:
     /// With fewer pages than planes, the other images follow the first.
     TiffStorage(FileVersion version, std::vector<Page> pages, const SampleType& type, Shape image)
         : version_(std::move(version)), pages_(std::move(pages)), type_(type), image_(image) {}
+
+    bool decodesWholePlanes() const override { return std::ranges::any_of(pages_, &Page::inOnePiece); }
 
     void readRows(Index plane, Range rows, float* to) const override {
         const InputFile file(version_);

@@ -31,10 +31,8 @@ ScannerSettings readWaygateSettings(const SettingsFile& file) {
     settings.geometry.pixelWidth = pixelSize(file, 'X', settings.geometry);
     settings.geometry.pixelHeight = pixelSize(file, 'Y', settings.geometry);
 
-    settings.geometry.doubts.push_back(
-        {"center",
-         "A Waygate file's cx is not calibrated, and its CalibValue is not applied, so the axis is taken to "
-         "be in the middle of the frames; check --center."});
+    // cx is only the middle of the frames. CalibValue, in pixels, is what the maker's reconstruction corrects by.
+    settings.guessCenter(file.optionalNumber({"Geometry", "CalibValue"}).value_or(0), "CalibValue");
     settings.leaveOut(file, {"Geometry", "DetectorRot"}, "tilt");
     settings.leaveOut(file, {"Geometry", "Tilt"}, "axis-tilt");
     settings.leaveOut(file, {"Image", "Rotation"}, "rotate-images");

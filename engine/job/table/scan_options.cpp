@@ -4,7 +4,21 @@ namespace tomodesk::table {
 
 // clang-format off
 std::vector<Option> scanOptions() {
+    const Commands readers{Command::reconstruct, Command::info, Command::backproject};
+    const Names types{"off", "uint8", "uint16", "int16", "uint32", "int32", "float32", "float64", "uint16-be",
+                      "int16-be", "float32-be"};
+    const Condition raw{"raw", {types.begin() + 1, types.end()}};
     return {
+        {.name = "raw", .label = "Raw samples", .type = OptionType::choice, .choices = types, .fallback = "off"s,
+         .help = "Reads files that hold nothing but frames, with samples of this type. -be means that the high byte "
+                 "comes first.", .advanced = true, .commands = readers},
+        {.name = "raw-size", .label = "Raw frame size", .type = OptionType::numbers, .unit = "pixels",
+         .limits = whole(1, 1e6), .parts = {"COLUMNS", "ROWS"}, .separator = 'x', .defaultText = "none",
+         .help = "The size of a raw frame. The number of views follows from the length of the files.",
+         .advanced = true, .commands = readers, .conditions = {raw}},
+        {.name = "raw-header", .label = "Raw header", .unit = "bytes", .limits = whole(0, 1e9), .fallback = 0.0,
+         .help = "How much to skip at the start of each raw file.", .advanced = true, .commands = readers,
+         .conditions = {raw}},
         {.name = "rotate-images", .label = "Rotate images", .type = OptionType::choice, .unit = "degrees",
          .choices = {"0", "90", "180", "270"}, .fallback = "0"s,
          .help = "Turns each frame anticlockwise, before all else, so that the rotation axis runs up the image."},
@@ -37,6 +51,10 @@ std::vector<Option> geometryOptions(Commands commands) {
         {.name = "angle-unit", .label = "Angle unit", .type = OptionType::choice, .choices = {"deg", "rad"},
          .fallback = "deg"s, .help = "The unit of the views' angles.", .advanced = true,
          .conditions = {noVectors, noMatrix}},
+        {.name = "reverse-angles", .label = "Reverse angles", .type = OptionType::choice, .choices = {"off", "on"},
+         .fallback = "off"s, .defaultText = "off, unless a laboratory scanner's projections show otherwise",
+         .help = "Changes the sign of every angle, for a stage that turns the other way.",
+         .conditions = {noVectors, noMatrix}},
         {.name = "pixel-size", .label = "Pixel size", .type = OptionType::numbers, .unit = "mm", .limits = positiveLength,
          .parts = {"WIDTH", "HEIGHT"}, .separator = 'x', .onePartForAll = true, .defaultText = "the file's; else 1",
          .help = "The size of an unbinned pixel on the detector.", .conditions = {noVectors}},
@@ -58,7 +76,8 @@ std::vector<Option> geometryOptions(Commands commands) {
          .conditions = {noVectors, noMatrix, {"beam", {"parallel", "cone"}}}},
         {.name = "vectors", .label = "Vectors", .type = OptionType::file, .defaultText = "none",
          .help = "A text file with twelve numbers for each view, in place of a circular scan: the source or ray "
-                 "direction, the detector's middle, and the steps to the next column and row, in mm.",
+                 "direction, the detector's middle, and the steps to the next column and row, in mm. Or an RTK "
+                 "geometry, named .xml.",
          .advanced = true, .conditions = {noMatrix}},
     };
 }

@@ -1,0 +1,42 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/rtk_geometry.hpp"
+#include "engine/io/words.hpp"
+
+namespace tomodesk {
+
+Scan openRtkScan(const std::filesystem::path& path, Progress& progress) {
+    const Index views = RtkGeometry(path).viewCount();
+    const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    std::vector<std::string> names = listFolder(folder).files;
+    const std::vector<std::string> extensions = imageExtensions();
+    std::erase_if(names, [&](const std::string& name) {
+        return isImageName(name) ||
+               std::ranges::none_of(extensions, [&](const std::string& each) { return hasExtension(name, each); });
+    });
+    // Volumes are often kept beside the projections.
+    const auto namedOtherwise = [](const std::string& name) {
+        return lowerCase(name).find("proj") == std::string::npos;
+    };
+    if (!std::ranges::all_of(names, namedOtherwise)) std::erase_if(names, namedOtherwise);
+    if (names.size() != 1)
+        throw InputError("{} has {} stacks beside it{}{}; open the projections, with --vectors {}", path.native(),
+                         names.size(), names.empty() ? "" : ": ", fmt::join(names, ", "), path.filename().native());
+
+    const ImageStack images = openImages(folder / names[0], "", extensions, progress);
+    if (images.values.shape().planes != views)
+        throw InputError("{} describes {} projections, but {} holds {}", path.native(), views, names[0],
+                         images.values.shape().planes);
+    Scan scan = scanOfImages(images);
+    scan.format = "RTK, " + images.format;
+    scan.geometry.vectorFile = absolute(path);
+    // RTK takes integers as counts, and floats as they are.
+    scan.geometry.lineIntegrals = images.type.kind == SampleType::Kind::floatingPoint;
+    return scan;
+}
+
+}  // namespace tomodesk
