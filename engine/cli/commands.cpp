@@ -1,8 +1,11 @@
 #include "engine/cli/commands.hpp"
 
+#include "engine/core/host_memory.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
+#include "engine/job/pipeline.hpp"
 #include "engine/job/resolve.hpp"
+#include "engine/job/volume_output.hpp"
 #include "engine/job/words.hpp"
 
 namespace tomodesk {
@@ -58,31 +61,59 @@ void Call::reportFile(const std::string& key, const fs::path& file, const std::s
     report.say(fmt::format("Wrote {}: {}.", file.string(), what));
 }
 
-void Call::checkVolumeOutput(Shape size, std::string_view sizeOption) const {
-    const fs::path file = output("output");
-    tomodesk::checkVolumeOutput(file, {1, 1, 1}, overwrite());
-    blaming(sizeOption, [&] { tomodesk::checkVolumeOutput(file, size, overwrite()); });
+void Call::reportForecast(const Forecast& forecast) const {
+    report.say(fmt::format("On {} it would take roughly {:.1f} s, {} of memory ({} is available) and {} of disk.",
+                           forecast.device, forecast.seconds, byteCountText(forecast.memoryBytes),
+                           byteCountText(forecast.availableMemoryBytes), byteCountText(forecast.diskBytes)));
+    if (forecast.gpuMemoryBytes > 0)
+        report.say(fmt::format("It would take {} on each GPU.", byteCountText(forecast.gpuMemoryBytes)));
+    if (forecast.scratchBytes > 0)
+        report.say(fmt::format("It would keep {} in scratch files.", byteCountText(forecast.scratchBytes)));
+    for (const std::string& sentence : forecast.plan) report.say(sentence);
+    report.set("device", forecast.device);
+    report.set("forecast_seconds", forecast.seconds);
+    report.set("memory_bytes", static_cast<double>(forecast.memoryBytes));
+    report.set("gpu_memory_bytes", static_cast<double>(forecast.gpuMemoryBytes));
+    report.set("scratch_bytes", static_cast<double>(forecast.scratchBytes));
+    report.set("disk_bytes", static_cast<double>(forecast.diskBytes));
+    report.setList("plan", forecast.plan);
 }
 
-void Call::writeVolume(const Array& values, const Grid& grid) const {
-    progress.beginStage("write");
-    const fs::path file = output("output");
-    tomodesk::writeVolume(file, values, grid, overwrite(), progress);
+VolumeOutput Call::volumeOutput(const ResolvedJob& resolved) const {
+    return tomodesk::volumeOutput(job(), resolved, output("output"), overwrite());
+}
+
+void Call::checkVolumeOutput(const ResolvedJob& resolved, Shape size, std::string_view sizeOption) const {
+    const VolumeOutput wanted = volumeOutput(resolved);
+    tomodesk::checkVolumeOutput(wanted, {1, 1, 1});
+    blaming(sizeOption, [&] { tomodesk::checkVolumeOutput(wanted, size); });
+}
+
+void Call::reportVolume(const Grid& grid, const std::optional<ValueWindow>& window) const {
     const Vec3 voxel = grid.voxel;
     const bool cubic = voxel.x == voxel.y && voxel.y == voxel.z;
-    reportFile(
-        "output", file,
+    std::string what =
         fmt::format("{} voxels of {} mm", shapeText(grid.size),
-                    fmt::format(fmt::runtime(cubic ? "{:.6g}" : "{:.6g}x{:.6g}x{:.6g}"), voxel.x, voxel.y, voxel.z)));
+                    fmt::format(fmt::runtime(cubic ? "{:.6g}" : "{:.6g}x{:.6g}x{:.6g}"), voxel.x, voxel.y, voxel.z));
+    if (window) {
+        what += fmt::format(", as integers that span {:.6g} to {:.6g} per mm", window->low, window->high);
+        report.set("output_window", Numbers{window->low, window->high});
+    }
+    reportFile("output", output("output"), what);
+}
+
+void Call::writeVolume(const ResolvedJob& resolved, const Array& values, const Grid& grid) const {
+    progress.beginStage("write");
+    reportVolume(grid, tomodesk::writeVolume(volumeOutput(resolved), values, grid, progress));
 }
 
 Flag volumeOutputFlag(const std::string& name) {
     const std::vector<std::string> extensions = volumeOutputExtensions();
     const std::vector<std::string_view> words(extensions.begin(), extensions.end());
-    return {
-        "output", name,
-        fmt::format("Where to write: a {} file, or, with no extension, a folder of TIFF images.", alternatives(words)),
-        true};
+    return {"output", name,
+            fmt::format("Where to write: a name that ends in {}, or, with no extension, a folder of TIFF images.",
+                        alternatives(words)),
+            true};
 }
 
 Flag overwriteFlag() {

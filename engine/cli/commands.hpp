@@ -4,9 +4,12 @@
 
 #include "engine/cli/report.hpp"
 #include "engine/core/array.hpp"
+#include "engine/io/volume_draft.hpp"
 #include "engine/job/arguments.hpp"
 
 namespace tomodesk {
+
+struct Forecast;
 
 /// One run of a command.
 struct Call {
@@ -27,10 +30,17 @@ struct Call {
     void reportDevice(const std::string& device) const;
     /// `what` follows the file's name in the line for people.
     void reportFile(const std::string& key, const std::filesystem::path& file, const std::string& what) const;
+    /// What a run would take, and its plan.
+    void reportForecast(const Forecast& forecast) const;
+
+    /// --output, as the job's options would have it written.
+    VolumeOutput volumeOutput(const ResolvedJob& resolved) const;
     /// Checks --output before the long work. `sizeOption` is named if the size is at fault.
-    void checkVolumeOutput(Shape size, std::string_view sizeOption) const;
+    void checkVolumeOutput(const ResolvedJob& resolved, Shape size, std::string_view sizeOption) const;
+    /// Says that --output was written.
+    void reportVolume(const Grid& grid, const std::optional<ValueWindow>& window) const;
     /// Writes to --output, and reports it.
-    void writeVolume(const Array& values, const Grid& grid) const;
+    void writeVolume(const ResolvedJob& resolved, const Array& values, const Grid& grid) const;
 };
 
 struct Subcommand {

@@ -1,5 +1,4 @@
 #include "engine/cli/commands.hpp"
-#include "engine/core/host_memory.hpp"
 #include "engine/job/auto_alignment.hpp"
 #include "engine/job/pipeline.hpp"
 
@@ -46,9 +45,6 @@ void info(const Call& call) {
     report.say(fmt::format("{} views of {} columns and {} rows; flats: {}; darks: {}", frames.planes, frames.columns,
                            frames.rows, job.flatCount, job.darkCount));
     sayOptions(job, report);
-    report.say(fmt::format("On {} it would take roughly {:.1f} s, {} of memory ({} is available) and {} of disk.",
-                           forecast.device, forecast.seconds, byteCountText(forecast.memoryBytes),
-                           byteCountText(forecast.availableMemoryBytes), byteCountText(forecast.diskBytes)));
 
     report.set("beam", job.choice("beam"));
     for (const auto& [key, count] : {std::pair{"views", frames.planes},
@@ -65,10 +61,7 @@ void info(const Call& call) {
     }
     report.set("voxel_size", job.grid.voxel.x);
     report.setOptions(job);
-    report.set("device", forecast.device);
-    report.set("forecast_seconds", forecast.seconds);
-    report.set("memory_bytes", static_cast<double>(forecast.memoryBytes));
-    report.set("disk_bytes", static_cast<double>(forecast.diskBytes));
+    call.reportForecast(forecast);
 }
 
 }  // namespace

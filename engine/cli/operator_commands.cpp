@@ -46,7 +46,7 @@ void project(const Call& call) {
         call.progress.warn(
             fmt::format("{} gives no voxel size, so a voxel counts as 1 mm.", call.job().scan().string()));
     const Shape shape = job.geometry.stackShape();
-    call.checkVolumeOutput(shape, "detector");
+    call.checkVolumeOutput(job, shape, "detector");
     checkMemory("detector", fmt::format("a stack of {} with its volume", shapeText(shape)),
                 static_cast<double>(shape.bytes()) + volume.grid.size.bytes());
     const Workspace workspace(openDevice(job), precision(job));
@@ -68,7 +68,7 @@ void backproject(const Call& call) {
     if (call.job().scan().empty() && !squared) throw InputError("STACK is missing. See tomodesk backproject --help.");
     const OpenedJob opened = openStack(call, Command::backproject);
     const ResolvedJob& job = opened.resolved;
-    call.checkVolumeOutput(job.grid.size, "size");
+    call.checkVolumeOutput(job, job.grid.size, "size");
     checkMemory("size", fmt::format("back-projecting to {} voxels", shapeText(job.grid.size)),
                 static_cast<double>(job.grid.size.bytes()) + (squared ? 0 : job.frames.bytes()));
     const Workspace workspace(openDevice(job), precision(job));
@@ -81,7 +81,7 @@ void backproject(const Call& call) {
         projector->squaredWeights(volume, call.progress);
     else
         projector->backproject(stack, volume, call.progress);
-    call.writeVolume(volume, job.grid);
+    call.writeVolume(job, volume, job.grid);
     call.reportDevice(workspace.backend().name());
 }
 

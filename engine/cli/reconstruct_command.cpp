@@ -20,7 +20,7 @@ void reconstruct(const Call& call) {
     Pipeline pipeline(Pipeline::Use::once);
     const ResolvedJob resolved = pipeline.resolve(call.job());
     call.accept(resolved);
-    call.checkVolumeOutput(resolved.grid.size, "size");
+    call.checkVolumeOutput(resolved, resolved.grid.size, "size");
 
     const Reconstruction result = pipeline.reconstruct(call.job(), call.progress);
     reportFound(pipeline.resolve(call.job()), call.report);
@@ -28,7 +28,7 @@ void reconstruct(const Call& call) {
         call.report.say(fmt::format("The residual is {:.6g} after {} iteration{} of {}.", result.residuals.back(),
                                     result.residuals.size(), result.residuals.size() == 1 ? "" : "s",
                                     resolved.choice("algorithm")));
-    call.writeVolume(result.volume, result.grid);
+    call.writeVolume(pipeline.resolve(call.job()), result.volume, result.grid);
     if (!picture.empty()) {
         writeSlicesPicture(picture, result.volume, result.grid, call.overwrite());
         call.reportFile("picture", picture, "the three middle slices");

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/cli/terminal.hpp"
+#include "engine/job/pipeline.hpp"
 
 namespace tomodesk {
 namespace {
@@ -44,6 +45,19 @@ void Report::say(const std::string& line) {
 
 void Report::set(const std::string& key, const Value& value) {
     content_->object[key] = valueJson(value);
+}
+
+void Report::setList(const std::string& key, const std::vector<std::string>& texts) {
+    content_->object[key] = texts;
+}
+
+void Report::setHealth(const std::vector<Finding>& findings) {
+    Json& list = content_->object["health"] = Json::array();
+    for (const Finding& finding : findings) {
+        list.push_back({{"kind", finding.kind}, {"problem", finding.problem}, {"advice", finding.advice}});
+        if (!finding.option.empty()) list.back()["option"] = finding.option;
+        if (finding.view >= 0) list.back()["view"] = finding.view;
+    }
 }
 
 void Report::setOptions(const ResolvedJob& job) {

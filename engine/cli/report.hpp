@@ -8,6 +8,8 @@
 
 namespace tomodesk {
 
+struct Finding;
+
 /// What a command says when it ends: lines for people, or with --json one object.
 class Report {
 public:
@@ -16,6 +18,9 @@ public:
 
     void say(const std::string& line);
     void set(const std::string& key, const Value& value);
+    void setList(const std::string& key, const std::vector<std::string>& texts);
+    /// Under "health".
+    void setHealth(const std::vector<Finding>& findings);
     /// Under "options": each value with its origin.
     void setOptions(const ResolvedJob& job);
 

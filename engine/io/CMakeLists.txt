@@ -6,6 +6,7 @@ find_package(simdutf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(gsf REQUIRED IMPORTED_TARGET GLOBAL libgsf-1)
+find_package(nlohmann_json REQUIRED)
 find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI)
 
 tomodesk_layer(io)
@@ -20,3 +21,11 @@ target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
 target_include_directories(tomodesk_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 # At -O2 the conversion loops are not vectorised.
 set_source_files_properties(bytes/samples.cpp formats/hdf5_chunks.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+set_property(SOURCE bytes/stored_voxels.cpp writers/reduction.cpp PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)
+
+target_link_libraries(tomodesk_io PRIVATE nlohmann_json::nlohmann_json)
+set_property(SOURCE writers/volume_header.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
+# Their work is metadata, and they compile several times faster unoptimised.
+set_property(SOURCE formats/volume_formats.cpp writers/volume_header.cpp writers/zarr_writer.cpp
+  PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)

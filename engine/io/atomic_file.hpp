@@ -4,11 +4,15 @@
 #include <filesystem>
 #include <string_view>
 
+#include "engine/io/bytes/descriptor.hpp"
+
 namespace tomodesk {
 
 /// Throws InputError unless a file of `bytes` can be made at `path`: its folder exists, is writable and has room,
 /// and nothing is there yet or `overwrite` allows replacing it.
 void checkOutputFile(const std::filesystem::path& path, double bytes, bool overwrite);
+/// The last of those checks alone.
+void checkReplaceableFile(const std::filesystem::path& path, bool overwrite);
 
 /// A file that appears whole or not at all. It grows under a hidden name beside `path`, and is removed unless
 /// committed. Failures are InputErrors that name `path`.
@@ -21,19 +25,14 @@ public:
 
     void append(const void* data, std::size_t bytes);
     void append(std::string_view text) { append(text.data(), text.size()); }
-    const std::filesystem::path& path() const { return path_; }
-    /// For a library that writes by itself, and then calls noteWritten.
-    int descriptor() const { return descriptor_; }
-    /// Keeps the disk close behind the writer, so that neither a commit nor a stop has long to wait.
-    void noteWritten(std::size_t bytes);
     /// Flushes to the disk and renames.
     void commit();
 
 private:
-    std::filesystem::path path_, target_, temporary_;
+    std::filesystem::path path_, temporary_;
     bool overwrite_;
-    int descriptor_ = -1;
-    std::size_t unflushed_ = 0;
+    Descriptor file_;
+    Index length_ = 0, unstartedBytes_ = 0;
 };
 
 /// Writes `content` through an AtomicFile.

@@ -7,6 +7,7 @@
 #include "engine/io/formats/hdf5_file.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -104,6 +105,7 @@ Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const S
     const Hdf5File file(path, reading.cacheBytes);
     if (file.has("exchange/data")) return openDataExchange(file, path);
     if (auto scan = openNxTomo(file, path, progress)) return std::move(*scan);
+    if (file.has(hdf5VolumeName)) return scanOfImages(openHdf5Volume(path, progress));
     throw InputError(
         "{} has neither images in exchange/data, as Data Exchange has, nor an NXentry whose definition is NXtomo",
         path.native());
@@ -112,14 +114,15 @@ Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const S
 Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading) {
     std::error_code ignored;
     const ScanFormat* format = formatOf(path);
+    const bool isFolder = is_directory(path, ignored);
     if (!reading.raw && isRawName(path) && is_regular_file(path, ignored))
         throw InputError("{} has no header; state its layout with --raw and --raw-size", path.native());
-    if (reading.raw && (format != nullptr || isImageName(path)) && !is_directory(path, ignored))
+    if (reading.raw && (format != nullptr || isImageName(path)) && !isFolder)
         throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
-    Scan scan = reading.raw                   ? openRawScan(path, *reading.raw, progress)
-                : is_directory(path, ignored) ? openScanFolder(path, progress, reading)
-                : format != nullptr           ? format->open(path, progress, reading)
-                                              : scanOfImages(openImages(path, "", scanExtensions(), progress));
+    Scan scan = reading.raw ? openRawScan(path, *reading.raw, progress)
+                : isFolder && !isZarr(path) ? openScanFolder(path, progress, reading)
+                : format != nullptr ? format->open(path, progress, reading)
+                : scanOfImages(openImages(path, "", scanExtensions(), progress));
     scan.path = path;
     return scan;
 }
@@ -138,7 +141,8 @@ Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::
 
 std::vector<std::string> scanExtensions() {
     std::vector<std::string> extensions = imageExtensions();
-    for (const ScanFormat& format : scanFormats) extensions.emplace_back(format.extension);
+    for (const ScanFormat& format : scanFormats)
+        if (std::ranges::count(extensions, format.extension) == 0) extensions.emplace_back(format.extension);
     extensions.insert(extensions.end(), rawExtensions.begin(), rawExtensions.end());
     return extensions;
 }

@@ -1,43 +1,12 @@
 #include "engine/io/volume.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
 #include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
-#include "engine/io/atomic_file.hpp"
-#include "engine/io/bytes/dense_pieces.hpp"
 #include "engine/io/formats/image_formats.hpp"
-#include "engine/io/formats/slice_folder.hpp"
-#include "engine/io/formats/tiff_writer.hpp"
-#include "engine/io/words.hpp"
+#include "engine/io/writers/output_format.hpp"
 
 namespace tomodesk {
 namespace {
-
-struct OutputFormat {
-    const char* extension;
-    /// Null for TIFF.
-    std::string (*header)(const Grid&);
-    Index longestSide;
-};
-
-constexpr Index anySide = Index{1} << 24, mostTiffDirectories = Index{1} << 20;
-constexpr OutputFormat outputFormats[] = {{".mha", metaImageHeader, anySide},
-                                          {".nrrd", nrrdHeader, anySide},
-                                          {".nii", niftiHeader, 32767},
-                                          {".tif", nullptr, mostTiffDirectories},
-                                          {".tiff", nullptr, mostTiffDirectories}};
-
-/// Null for a folder of slices.
-const OutputFormat* outputFormatOf(const std::filesystem::path& path) {
-    if (!path.has_extension()) return nullptr;
-    for (const OutputFormat& format : outputFormats)
-        if (hasExtension(path, format.extension)) return &format;
-    throw InputError("can't write {}: the name must end in {}, or in a slash for a folder of TIFF slices",
-                     path.native(), fmt::join(volumeOutputExtensions(), ", "));
-}
 
 void checkPlacement(const Grid& grid, const std::filesystem::path& path) {
     const Vec3 voxel = grid.voxel;
@@ -65,43 +34,18 @@ Array loadArray(const Array& array, Progress& progress) {
 }
 
 void checkVolumeOutput(const std::filesystem::path& path, Shape size, bool overwrite) {
-    const OutputFormat* format = outputFormatOf(path);
-    if (format == nullptr) return checkSliceFolder(path, size, overwrite);
-    constexpr double headerBytes = 1024;
-    const double voxelBytes = 1.0 * sizeof(float) * size.columns * size.rows * size.planes;
-    checkOutputFile(path, format->header == nullptr ? tiffStackBytes(size) : headerBytes + voxelBytes, overwrite);
-    if (std::max({size.columns, size.rows, size.planes}) > format->longestSide)
-        throw InputError("can't write {}: a size of {} x {} x {} passes the format's limit of {} a side", path.native(),
-                         size.columns, size.rows, size.planes, format->longestSide);
+    checkVolumeOutput({path, overwrite}, size);
 }
 
 void writeVolume(const std::filesystem::path& path, const Array& values, const Grid& grid, bool overwrite,
                  Progress& progress) {
-    require(values.shape() == grid.size && grid.size.count() > 0, "the values fill the grid");
-    checkVolumeOutput(path, grid.size, overwrite);
-    const OutputFormat* format = outputFormatOf(path);
-    if ((format == nullptr || format->header == nullptr) && grid.axes != Grid().axes)
-        throw InputError("can't write {}: TIFF can't record the direction of a turned grid; use .mha, .nrrd or .nii",
-                         path.native());
-    if (format == nullptr) return writeSliceFolder(path, values, grid, overwrite, progress);
-
-    AtomicFile file(path, overwrite);
-    if (format->header == nullptr) {
-        writeTiffStack(file, values, grid, [&](double fraction) { progress.advance(fraction); });
-    } else {
-        file.append(format->header(grid));
-        double done = 0;
-        forEachDensePiece(values, [&](std::span<const float> piece) {
-            file.append(piece.data(), piece.size_bytes());
-            progress.advance((done += piece.size()) / grid.size.count());
-        });
-    }
-    file.commit();
+    writeVolume({path, overwrite}, values, grid, progress);
 }
 
 std::vector<std::string> volumeOutputExtensions() {
     std::vector<std::string> extensions;
-    for (const OutputFormat& format : outputFormats) extensions.emplace_back(format.extension);
+    for (const OutputFormat& format : outputFormats())
+        if (!format.extension.empty()) extensions.emplace_back(format.extension);
     return extensions;
 }
 

@@ -1,5 +1,5 @@
-// Volumes and projection stacks in files. The name chooses the format: .mha, .nrrd, .nii, .tif or .tiff; a name that
-// ends in a slash or has no extension is a folder of TIFF slices.
+// Volumes and projection stacks in files. The name chooses the format; one that ends in a slash or has no extension is
+// a folder of TIFF slices. volume_draft.hpp writes them bit by bit, as integers, and with their unit and job.
 #pragma once
 
 #include <filesystem>

@@ -8,6 +8,7 @@
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/job/job.hpp"
+#include "engine/job/volume_output.hpp"
 #include "engine/job/words.hpp"
 
 namespace tomodesk {
@@ -117,6 +118,17 @@ Job loadJob(const fs::path& file) {
     } catch (const InputError& error) {
         throw InputError("{}: {}", file.string(), error.what());
     }
+}
+
+std::string jobJson(const Job& job) {
+    Json root{{versionKey, formatVersion}};
+    if (!job.scan().empty()) root["scan"] = job.scan().string();
+    root["options"] = Json::object();
+    for (const auto& [name, value] : job.values()) {
+        const auto* path = std::get_if<fs::path>(&value);
+        root["options"][name] = path != nullptr ? Json(path->string()) : valueJson(value, {});
+    }
+    return root.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 void saveJob(const Job& job, const fs::path& file) {

@@ -121,6 +121,11 @@ void resolveAlgorithm(ResolvedJob& job) {
         addError(job, OptionError("start", "fbp needs a geometry, which --matrix replaces; start from a volume"));
 }
 
+void checkOutputWindow(ResolvedJob& job) {
+    if (const auto ends = job.get<Numbers>("output-window"); ends && !((*ends)[0] < (*ends)[1]))
+        addError(job, OptionError("output-window", "LOW, {}, must be below HIGH, {}", (*ends)[0], (*ends)[1]));
+}
+
 Index viewsInFiles(const Job& job) {
     if (const auto* file = std::get_if<fs::path>(job.find("vectors")))
         return blaming("vectors", [&] { return hasExtension(*file, ".xml") ? RtkGeometry(*file).viewCount() : std::ssize(readVectors(*file)); });
@@ -193,6 +198,7 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
         if (option("size").belongsTo(command)) attempt(resolved, "voxel-size", [&] { resolveGrid(resolved); });
     }
     resolveAlgorithm(resolved);
+    checkOutputWindow(resolved);
     return resolved;
 }
 

@@ -10,7 +10,6 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"
-#include "engine/io/bytes/input_file.hpp"
 
 namespace tomodesk {
 namespace {
@@ -111,10 +110,19 @@ bool isSlice(const fs::directory_entry& entry) {
            name.find_first_not_of("0123456789", slicePrefix.size()) == name.size() - sliceSuffix.size();
 }
 
+bool isPartOfZarr(const fs::directory_entry& entry) {
+    const std::string name = entry.path().filename();
+    return name == ".zattrs" || name == ".zgroup" || name == ".zarray" ||
+           name.find_first_not_of("0123456789") == std::string::npos;
+}
+
 void removeUnfinished(const fs::path& path) {
     std::error_code ignored;
-    for (const auto& entry : entriesOf(path, ignored))
-        if (isSlice(entry) || isTemporary(entry)) fs::remove(entry, ignored);
+    if (is_directory(symlink_status(path, ignored)))
+        for (const auto& entry : entriesOf(path, ignored))
+            if (isSlice(entry) || isPartOfZarr(entry) || isTemporary(entry) ||
+                entry.path().filename().native().starts_with(draftPrefix))
+                removeUnfinished(entry);
     fs::remove(path, ignored);
 }
 
@@ -123,10 +131,6 @@ void flushFolder(const std::filesystem::path& folder) {
     if (descriptor < 0) return;
     fsync(descriptor);
     close(descriptor);
-}
-
-void checkWritten(bool succeeded, const std::filesystem::path& path) {
-    if (!succeeded) throw InputError("can't write {}: {}", path.native(), systemError());
 }
 
 }  // namespace tomodesk

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/io/bytes/descriptor.hpp"
+
 namespace tomodesk {
 
 /// Absolute, with links followed and no slash at the end.
@@ -22,16 +24,15 @@ void markInUse(int descriptor);
 
 std::vector<std::filesystem::directory_entry> entriesOf(const std::filesystem::path& folder, std::error_code& error);
 
-constexpr std::string_view slicePrefix = "slice_", sliceSuffix = ".tif";
+constexpr std::string_view slicePrefix = "slice_", sliceSuffix = ".tif", draftPrefix = "draft-";
 bool isSlice(const std::filesystem::directory_entry& entry);
+/// A chunk, a folder of them, or metadata.
+bool isPartOfZarr(const std::filesystem::directory_entry& entry);
 
-/// Removes a file, or a folder of slices. Anything else that found its way into the folder is kept.
+/// Removes a file, or a folder with a volume or its draft. Anything else that found its way into the folder is kept.
 void removeUnfinished(const std::filesystem::path& path);
 
 /// Makes the names in a folder outlast a power cut, where the file system can.
 void flushFolder(const std::filesystem::path& folder);
-
-/// Throws InputError with what errno says, unless `succeeded`.
-void checkWritten(bool succeeded, const std::filesystem::path& path);
 
 }  // namespace tomodesk

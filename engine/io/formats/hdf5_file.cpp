@@ -250,6 +250,10 @@ Hdf5File::Hdf5File(const std::filesystem::path& path, std::optional<Index> cache
     });
 }
 
+void Hdf5File::alone(const std::function<void()>& work) {
+    inLibrary("", work);
+}
+
 bool Hdf5File::has(const std::string& name) const {
     return inLibrary(state_->subject(name), [&] {
         const HighFive::File& file = state_->file;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -13,6 +14,8 @@ class Hdf5File {
 public:
     /// `cacheBytes` is as in ScanReading.
     explicit Hdf5File(const std::filesystem::path& path, std::optional<Index> cacheBytes = {});
+    /// Runs `work`, which calls the library by itself.
+    static void alone(const std::function<void()>& work);
 
     /// Whether `name` is there and is not an empty dataset. A link that leads nowhere is an error.
     bool has(const std::string& name) const;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/core/errors.hpp"
+#include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -14,8 +15,9 @@ struct ImageFormat {
 };
 
 constexpr ImageFormat imageFormats[] = {
-    {".tif", openTiff},      {".tiff", openTiff}, {".btf", openTiff},  {".png", openPng},   {".mha", openMetaImage},
-    {".mhd", openMetaImage}, {".nrrd", openNrrd}, {".nhdr", openNrrd}, {".nii", openNifti}, {".nii.gz", openNifti},
+    {".tif", openTiff},      {".tiff", openTiff},     {".btf", openTiff},      {".png", openPng},
+    {".mha", openMetaImage}, {".mhd", openMetaImage}, {".nrrd", openNrrd},     {".nhdr", openNrrd},
+    {".nii", openNifti},     {".nii.gz", openNifti},  {".h5", openHdf5Volume}, {".hdf5", openHdf5Volume},
 };
 
 }  // namespace
@@ -23,6 +25,7 @@ constexpr ImageFormat imageFormats[] = {
 ImageStack openImages(const std::filesystem::path& path, std::string_view option, const std::vector<std::string>& known,
                       Progress& progress) {
     std::error_code ignored;
+    if (isZarr(path)) return openZarr(path, progress);
     if (std::filesystem::is_directory(path, ignored)) return openImageFolder(path, option, progress);
     for (const auto& format : imageFormats)
         if (hasExtension(path, format.extension)) return format.open(path, progress);

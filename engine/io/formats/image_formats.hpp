@@ -38,9 +38,4 @@ ImageStack openImages(const std::filesystem::path& path, std::string_view option
                       Progress& progress);
 std::vector<std::string> imageExtensions();
 
-/// What comes before the little-endian float32 voxels of a file.
-std::string metaImageHeader(const Grid& grid);
-std::string nrrdHeader(const Grid& grid);
-std::string niftiHeader(const Grid& grid);
-
 }  // namespace tomodesk

@@ -9,9 +9,13 @@
 #include "engine/core/errors.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/words.hpp"
+#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {
+
+/// With a number, the keys of the pieces of VolumeHeader::record.
+constexpr std::string_view recordKey = "tomodesk_";
 
 /// MetaIO complains to std::cerr, and keeps state in globals.
 class QuietMetaIo {
@@ -47,7 +51,7 @@ HeaderOutline outlineOf(const InputFile& file) {
         const std::string_view line(text.data() + outline.bytes, end - outline.bytes);
         outline.bytes = end;
         splitWords(line, " \t\r\n=:", words);
-        if (words.size() < 2) continue;
+        if (words.size() < 2 || words[0].starts_with(recordKey)) continue;
         const std::string_view key = words[0];
         if (key == "ElementDataFile") return outline;
         // MetaIO reads this many numbers into arrays of a fixed size.
@@ -79,7 +83,8 @@ SampleType sampleTypeOf(const MetaImage& header, const InputFile& file) {
     return {isSigned     ? signedInteger
             : isUnsigned ? unsignedInteger
                          : floatingPoint,
-            bytes, header.BinaryDataByteOrderMSB()};
+            bytes, header.BinaryDataByteOrderMSB(), header.ElementToIntensityFunctionSlope(),
+            header.ElementToIntensityFunctionOffset()};
 }
 
 RawData dataOf(const MetaImage& header, const HeaderOutline& outline, const std::filesystem::path& path) {
@@ -138,13 +143,25 @@ ImageStack openMetaImage(const std::filesystem::path& path, Progress& progress) 
     return stack;
 }
 
-std::string metaImageHeader(const Grid& grid) {
-    return fmt::format(
+std::string metaImageHeader(const VolumeHeader& header) {
+    const Grid& grid = header.grid;
+    std::string text = fmt::format(
         "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\n"
-        "TransformMatrix = {} {} {}\nOffset = {}\nElementSpacing = {}\nDimSize = {} {} {}\n"
-        "ElementType = MET_FLOAT\nElementDataFile = LOCAL\n",
+        "TransformMatrix = {} {} {}\nOffset = {}\nElementSpacing = {}\nDimSize = {} {} {}\nElementType = MET_{}\n",
         words(grid.axes[0]), words(grid.axes[1]), words(grid.axes[2]), words(grid.origin), words(grid.voxel),
-        grid.size.columns, grid.size.rows, grid.size.planes);
+        grid.size.columns, grid.size.rows, grid.size.planes,
+        header.type.bytes == 1   ? "UCHAR"
+        : header.type.bytes == 2 ? "USHORT"
+                                 : "FLOAT");
+    if (header.window)
+        text += fmt::format("ElementToIntensityFunctionSlope = {}\nElementToIntensityFunctionOffset = {}\n",
+                            header.type.slope, header.type.intercept);
+    // MetaIO fails on a value of 500 letters, and trims one that has no quotes around it.
+    constexpr std::size_t longestPiece = 400;
+    for (std::size_t piece = 0; piece * longestPiece < header.record.size(); ++piece)
+        text +=
+            fmt::format("{}{} = '{}'\n", recordKey, piece, header.record.substr(piece * longestPiece, longestPiece));
+    return text + "ElementDataFile = LOCAL\n";
 }
 
 }  // namespace tomodesk

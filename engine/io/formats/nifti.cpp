@@ -6,6 +6,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/formats/image_formats.hpp"
+#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {
@@ -92,16 +93,26 @@ ImageStack openNifti(const std::filesystem::path& path, Progress& progress) {
     return stack;
 }
 
-std::string niftiHeader(const Grid& grid) {
+std::string niftiHeader(const VolumeHeader& header) {
+    const Grid& grid = header.grid;
+    const int type = header.type.bytes == 1 ? DT_UINT8 : header.type.bytes == 2 ? DT_UINT16 : DT_FLOAT32;
     const Vector3<int> size = Vector3<Index>{grid.size.columns, grid.size.rows, grid.size.planes}.as<int>();
     const int sizes[8] = {3, size.x, size.y, size.z, 1, 1, 1, 1};
-    const std::unique_ptr<nifti_1_header, void (*)(void*)> made(nifti_make_new_header(sizes, DT_FLOAT32), std::free);
+    const std::unique_ptr<nifti_1_header, void (*)(void*)> made(nifti_make_new_header(sizes, type), std::free);
     if (!made) throw std::bad_alloc();
     nifti_1_header& fields = *made;
     std::copy_n(sizes, 8, fields.dim);
-    fields.vox_offset = headerBytes + extensionFlagBytes;
+    // A flag says that an extension follows, whose length and kind come before its text.
+    constexpr int textStart = headerBytes + extensionFlagBytes + 2 * sizeof(int), alignment = 16;
+    const int extension[3] = {1, static_cast<int>(roundUp(2 * sizeof(int) + header.record.size() + 1, alignment)),
+                              NIFTI_ECODE_COMMENT};
+    std::string bytes(headerBytes + extensionFlagBytes + extension[1], '\0');
+    std::memcpy(&bytes[headerBytes], extension, sizeof extension);
+    bytes.replace(textStart, header.record.size(), header.record);
+    fields.vox_offset = bytes.size();
+    if (!header.unit.empty()) ("values in " + header.unit).copy(fields.descrip, sizeof fields.descrip - 1);
     fields.xyzt_units = NIFTI_UNITS_MM;
-    fields.scl_slope = 1;
+    fields.scl_slope = header.type.slope, fields.scl_inter = header.type.intercept;
     fields.qform_code = fields.sform_code = NIFTI_XFORM_SCANNER_ANAT;
 
     mat44 matrix{};
@@ -114,7 +125,6 @@ std::string niftiHeader(const Grid& grid) {
     nifti_mat44_to_quatern(matrix, &fields.quatern_b, &fields.quatern_c, &fields.quatern_d, &fields.qoffset_x,
                            &fields.qoffset_y, &fields.qoffset_z, &fields.pixdim[1], &fields.pixdim[2],
                            &fields.pixdim[3], &fields.pixdim[0]);
-    std::string bytes(headerBytes + extensionFlagBytes, '\0');
     std::memcpy(bytes.data(), &fields, headerBytes);
     return bytes;
 }

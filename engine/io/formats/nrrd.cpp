@@ -7,6 +7,7 @@
 #include "engine/core/errors.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/words.hpp"
+#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {
@@ -82,6 +83,13 @@ void readPlacement(const Nrrd& header, ImageStack& stack) {
     if (parts > 0 && std::isfinite(header.spaceOrigin[0])) stack.origin = inWorld(header.spaceOrigin);
 }
 
+/// "old min" and "old max" are the outer edges of the bins that the integers stand for.
+void readQuantisation(const Nrrd& header, SampleType& type) {
+    if (type.kind != SampleType::Kind::unsignedInteger || !std::isfinite(header.oldMax - header.oldMin)) return;
+    type.slope = std::ldexp(header.oldMax - header.oldMin, -8 * type.bytes);
+    type.intercept = header.oldMin + type.slope / 2;
+}
+
 std::string bracketed(Vec3 vector) {
     return fmt::format("({},{},{})", vector.x, vector.y, vector.z);
 }
@@ -108,19 +116,30 @@ ImageStack openNrrd(const std::filesystem::path& path, Progress& progress) {
                       : nrrdTypeIsUnsigned[header->type] ? unsignedInteger
                                                          : signedInteger;
     ImageStack stack{"NRRD", {kind, static_cast<Index>(nrrdTypeSize[header->type]), state->endian == airEndianBig}};
+    readQuantisation(*header, stack.type);
     stack.values = openRawData(data, stack.type, shape, progress);
     stack.twoDimensional = header->dim == 2;
     readPlacement(*header, stack);
     return stack;
 }
 
-std::string nrrdHeader(const Grid& grid) {
-    return fmt::format(
-        "NRRD0004\ntype: float\ndimension: 3\nspace: left-posterior-superior\nsizes: {} {} {}\n"
+std::string nrrdHeader(const VolumeHeader& header) {
+    const Grid& grid = header.grid;
+    std::string text = fmt::format(
+        "NRRD0004\ntype: {}\ndimension: 3\nspace: left-posterior-superior\nsizes: {} {} {}\n"
         "space directions: {} {} {}\nkinds: domain domain domain\nendian: little\nencoding: raw\n"
-        "space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n\n",
-        grid.size.columns, grid.size.rows, grid.size.planes, bracketed(grid.axes[0] * grid.voxel.x),
-        bracketed(grid.axes[1] * grid.voxel.y), bracketed(grid.axes[2] * grid.voxel.z), bracketed(grid.origin));
+        "space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n",
+        header.window ? header.type.name() : "float", grid.size.columns, grid.size.rows, grid.size.planes,
+        bracketed(grid.axes[0] * grid.voxel.x), bracketed(grid.axes[1] * grid.voxel.y),
+        bracketed(grid.axes[2] * grid.voxel.z), bracketed(grid.origin));
+    if (header.window)
+        text += fmt::format("old min: {}\nold max: {}\n", header.window->low - header.type.slope / 2,
+                            header.window->high + header.type.slope / 2);
+    else if (!header.unit.empty())
+        text += fmt::format("sample units: {}\n", header.unit);
+    text += "tomodesk:=";
+    for (const char letter : header.record) text.append(letter == '\\' ? 2 : 1, letter);
+    return text + "\n\n";
 }
 
 }  // namespace tomodesk

@@ -63,12 +63,4 @@ TiffDescription parseTiffDescription(std::string_view text, Index pixelsPerImage
     return {};
 }
 
-std::string imageJDescription(const Grid& grid) {
-    return fmt::format(
-        "ImageJ=1.11a\nimages={0}\nslices={0}\nunit=mm\nspacing={1}\nloop=false\nxorigin={2}\nyorigin={3}\nzorigin={4}"
-        "\n",
-        grid.size.planes, grid.voxel.z, -grid.origin.x / grid.voxel.x, -grid.origin.y / grid.voxel.y,
-        -grid.origin.z / grid.voxel.z);
-}
-
 }  // namespace tomodesk

@@ -22,7 +22,4 @@ struct TiffDescription {
 TiffDescription parseTiffDescription(std::string_view text, Index pixelsPerImage, double xResolution,
                                      double yResolution);
 
-/// ImageJ's description of a stack on `grid`.
-std::string imageJDescription(const Grid& grid);
-
 }  // namespace tomodesk

@@ -4,7 +4,16 @@ namespace tomodesk::table {
 
 // clang-format off
 std::vector<Option> outputOptions() {
-    return {};
+    return {
+        {.name = "output-type", .label = "Store as", .type = OptionType::choice,
+         .choices = {"float32", "uint16", "uint8"}, .fallback = "float32"s,
+         .help = "Integers take less room. They span a window of attenuation, which the file records."},
+        {.name = "output-window", .label = "Window", .type = OptionType::numbers, .unit = "1/mm", .limits = anyValue,
+         .parts = {"LOW", "HIGH"}, .defaultText = "from percentile 0.01 to 99.99",
+         .help = "The attenuations that 0 and the largest integer stand for. Voxels outside are clipped. Give it to "
+                 "compare scans.",
+         .conditions = {{"output-type", {"uint16", "uint8"}}}},
+    };
 }
 // clang-format on
 

@@ -1,0 +1,255 @@
+#include "engine/io/volume_draft.hpp"
+
+#include <algorithm>
+
+#include "engine/core/errors.hpp"
+#include "engine/io/atomic_file.hpp"
+#include "engine/io/bytes/output_folder.hpp"
+#include "engine/io/words.hpp"
+#include "engine/io/writers/output_format.hpp"
+#include "engine/io/writers/reduction.hpp"
+
+namespace tomodesk {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Then the values wait as floats in a file of their own.
+bool findsWindow(const VolumeOutput& output) {
+    return output.type != OutputType::float32 && !output.window;
+}
+
+double voxelCount(Shape size) {
+    return 1.0 * size.columns * size.rows * size.planes;
+}
+
+/// An upper bound.
+double finishedBytes(const VolumeOutput& output, Shape size) {
+    constexpr double metadataBytes = 20480, diskBlock = 4096, longestEscape = 6;
+    const double recordBytes = longestEscape * output.job.size();
+    double bytes = metadataBytes + recordBytes + 1.0 * tiffDirectoryBytes * size.planes;
+    const OutputFormat& format = outputFormatOf(output.path);
+    for (const VoxelLayout& level : format.levels({}, size, sampleTypeOf(output.type)))
+        bytes += voxelCount(level.chunks()) * (voxelCount(level.chunk) * level.type.bytes + diskBlock +
+                                               (format.extension.empty() ? diskBlock + output.job.size() : 0));
+    return bytes;
+}
+
+void checkReplaceable(const VolumeOutput& output) {
+    if (const auto belongs = outputFormatOf(output.path).belongs)
+        checkReplaceableFolder(output.path, output.overwrite, belongs);
+    else
+        checkReplaceableFile(output.path, output.overwrite);
+}
+
+}  // namespace
+
+struct VolumeDraft::State {
+    State(const VolumeOutput& wanted, const Grid& placed, const fs::path& given)
+        : output(wanted), grid(placed), format(outputFormatOf(wanted.path)), window(wanted.window) {
+        if (given.empty()) hidden.emplace(output.path);
+        folder = hidden ? hidden->path() : absolute(given);
+    }
+
+    fs::path file(std::string_view part) const { return folder / fmt::format("{}{}", draftPrefix, part); }
+    fs::path root() const { return file("volume"); }
+
+    /// Where `values` lies: in the volume's levels, or among the floats.
+    std::vector<VoxelLayout> layouts(bool waiting, Index offset) const {
+        if (waiting) return oneFile(file("floats"), grid.size, {});
+        std::vector<VoxelLayout> all = format.levels(root(), grid.size, header().type);
+        for (VoxelLayout& level : all) level.offset = offset;
+        return all;
+    }
+    std::vector<Array> open(const std::vector<VoxelLayout>& layouts) const {
+        std::vector<Array> arrays;
+        arrays.reserve(layouts.size());
+        for (const VoxelLayout& each : layouts)
+            arrays.emplace_back(std::make_shared<StoredVoxels>(each, output.path), each.size);
+        return arrays;
+    }
+
+    VolumeHeader header() const {
+        VolumeOutput settled = output;
+        settled.window = window;
+        return volumeHeader(settled, grid);
+    }
+    /// All that decides where a value is stored and what it means, and then a space.
+    std::string identity() const {
+        VolumeOutput plain{.type = findsWindow(output) ? OutputType::float32 : output.type, .window = output.window};
+        return fmt::format("tomodesk-draft 1 {} {} {}x{}x{} {} ", format.extension, sampleTypeOf(output.type).name(),
+                           grid.size.columns, grid.size.rows, grid.size.planes, volumeHeader(plain, grid).record);
+    }
+
+    void removeFiles() const {
+        for (const char* part : {"index", "next", "volume", "floats"}) removeUnfinished(file(part));
+    }
+    /// Returns the offset of the voxels.
+    Index reserve() const {
+        if (!findsWindow(output)) return format.layOut(root(), header(), output.path);
+        reserveFile(file("floats"), "", grid.size.bytes(), output.path);
+        reserveFile(root(), "", static_cast<Index>(finishedBytes(output, grid.size)), output.path);
+        return 0;
+    }
+    /// Lays the volume out in the place of the file that held its room, and converts the floats.
+    std::vector<Array> convert(Progress& progress) {
+        {
+            const Progress::Part part(progress, 0, 0.1);
+            window = findWindow(levels[0], progress);
+        }
+        removeUnfinished(root());
+        std::vector<Array> finished = open(layouts(false, format.layOut(root(), header(), output.path)));
+        const Progress::Part part(progress, 0.1, 1);
+        copyInOrder(levels[0], finished[0], progress);
+        return finished;
+    }
+
+    VolumeOutput output;
+    Grid grid;
+    const OutputFormat& format;
+    std::optional<ValueWindow> window;
+    std::optional<HiddenFolder> hidden;
+    fs::path folder;
+    /// The first is `values`.
+    std::vector<Array> levels;
+    std::mutex flushing;
+    /// Names and headers need it only once.
+    bool layoutFlushed = false;
+};
+
+VolumeDraft::VolumeDraft(std::unique_ptr<State> state) : state_(std::move(state)) {}
+VolumeDraft::VolumeDraft(VolumeDraft&&) noexcept = default;
+VolumeDraft& VolumeDraft::operator=(VolumeDraft&&) noexcept = default;
+VolumeDraft::~VolumeDraft() = default;
+
+VolumeDraft VolumeDraft::create(const VolumeOutput& output, const Grid& grid, const fs::path& folder) {
+    require(std::min({grid.size.columns, grid.size.rows, grid.size.planes}) > 0, "the grid has voxels");
+    if (!folder.empty()) State(output, grid, folder).removeFiles();
+    checkVolumeOutput(output, grid.size);
+    auto state = std::make_unique<State>(output, grid, folder);
+    if (!state->format.turns && grid.axes != Grid().axes)
+        throw InputError(
+            "can't write {}: its format can't record the direction of a turned grid; use .mha, .nrrd, .nii or .h5",
+            output.path.native());
+    try {
+        const Index offset = state->reserve();
+        state->levels = state->open(state->layouts(findsWindow(output), offset));
+        const std::string index = state->identity() + std::to_string(offset);
+        if (!folder.empty()) {
+            // The file appears whole, and last.
+            reserveFile(state->file("next"), index, std::ssize(index), output.path);
+            checkWritten(std::rename(state->file("next").c_str(), state->file("index").c_str()) == 0, output.path);
+        }
+    } catch (...) {
+        state->removeFiles();
+        throw;
+    }
+    return VolumeDraft(std::move(state));
+}
+
+VolumeDraft VolumeDraft::reopen(const VolumeOutput& output, const Grid& grid, const fs::path& folder) {
+    require(!folder.empty(), "the draft has a folder");
+    auto state = std::make_unique<State>(output, grid, folder);
+    try {
+        constexpr Index mostDigits = 12;
+        const std::string identity = state->identity();
+        const std::string index = InputFile(state->file("index")).text(0, std::ssize(identity) + mostDigits);
+        const auto offset = index.starts_with(identity) ? parseNumber(index.substr(identity.size())) : std::nullopt;
+        if (!(offset >= 0.0 && offset < 1e12)) throw InputError("it is of another format, type, window or grid");
+        const std::vector<VoxelLayout> layouts = state->layouts(findsWindow(output), static_cast<Index>(*offset));
+        for (const VoxelLayout& layout : layouts) layout.checkWhole();
+        state->levels = state->open(layouts);
+    } catch (const InputError& error) {
+        throw InputError("can't go on with the unfinished {}: {}", output.path.native(), error.what());
+    }
+    return VolumeDraft(std::move(state));
+}
+
+double VolumeDraft::bytes(const VolumeOutput& output, Shape size) {
+    return finishedBytes(output, size) + (findsWindow(output) ? sizeof(float) * voxelCount(size) : 0);
+}
+
+Array VolumeDraft::values() const {
+    require(!state_->levels.empty(), "the draft is not published yet");
+    return state_->levels[0];
+}
+
+std::optional<ValueWindow> VolumeDraft::window() const {
+    return state_->window;
+}
+
+void VolumeDraft::flush() const {
+    const std::scoped_lock lock(state_->flushing);
+    dynamic_cast<StoredVoxels&>(values().storage()).flush();
+    if (state_->layoutFlushed) return;
+    Progress unheard;
+    for (const char* part : {"volume", "floats", "index"})
+        if (std::error_code absent; exists(state_->file(part), absent))
+            flushTree(state_->file(part), state_->output.path, unheard);
+    flushFolder(state_->folder);
+    state_->layoutFlushed = true;
+}
+
+void VolumeDraft::publish(Progress& progress) {
+    State& state = *state_;
+    require(!state.levels.empty(), "the draft is not published yet");
+    std::vector<Array> levels = state.levels;
+    double done = 0;
+    if (findsWindow(state.output)) {
+        const Progress::Part part(progress, 0, done = 0.6);
+        levels = state.convert(progress);
+    }
+    for (std::size_t level = 1; level < levels.size(); ++level) {
+        const double from = std::exchange(done, done + 0.8 * (1 - done));
+        const Progress::Part part(progress, from, done);
+        halve(levels[level - 1], levels[level], progress);
+    }
+    {
+        const Progress::Part part(progress, done, 1);
+        flushTree(state.root(), state.output.path, progress);
+    }
+    // The name may have been taken since the start.
+    checkReplaceable(state.output);
+    // An earlier result passes through the draft's place, where it must never be taken for the draft.
+    std::error_code ignored;
+    fs::rename(state.file("index"), state.file("next"), ignored);
+    try {
+        moveIntoPlace(state.root(), state.output.path);
+    } catch (const InputError&) {
+        fs::rename(state.file("next"), state.file("index"), ignored);
+        throw;
+    }
+    levels.clear(), state.levels.clear();
+    state.removeFiles();
+    state.hidden.reset();
+}
+
+void checkVolumeOutput(const VolumeOutput& output, Shape size) {
+    const OutputFormat& format = outputFormatOf(output.path);
+    checkRoomFor(output.path, VolumeDraft::bytes(output, size));
+    checkReplaceable(output);
+    if (std::max({size.columns, size.rows, size.planes}) > format.longestSide)
+        throw InputError("can't write {}: a size of {} x {} x {} passes the format's limit of {} a side",
+                         output.path.native(), size.columns, size.rows, size.planes, format.longestSide);
+}
+
+std::optional<ValueWindow> writeVolume(const VolumeOutput& output, const Array& values, const Grid& grid,
+                                       Progress& progress) {
+    require(values.shape() == grid.size, "the values fill the grid");
+    // All values are at hand, so none has to wait for the window.
+    VolumeOutput settled = output;
+    if (findsWindow(output)) {
+        const Progress::Part part(progress, 0, 0.05);
+        settled.window = findWindow(values, progress);
+    }
+    VolumeDraft draft = VolumeDraft::create(settled, grid);
+    {
+        const Progress::Part part(progress, 0.05, 0.85);
+        copyInOrder(values, draft.values(), progress);
+    }
+    const Progress::Part part(progress, 0.85, 1);
+    draft.publish(progress);
+    return draft.window();
+}
+
+}  // namespace tomodesk

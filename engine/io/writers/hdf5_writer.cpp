@@ -1,0 +1,103 @@
+#include <fcntl.h>
+#include <hdf5.h>
+
+#include <array>
+
+#include "engine/core/errors.hpp"
+#include "engine/io/formats/hdf5_file.hpp"
+#include "engine/io/formats/volume_formats.hpp"
+#include "engine/io/writers/output_format.hpp"
+
+namespace tomodesk {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Of a call into the library, which fails only if the disk does.
+template <class Result>
+Result checked(Result result, const fs::path& shownName) {
+    checkWritten(result >= 0, shownName);
+    return result;
+}
+
+/// Owns any of the library's objects.
+class Object {
+public:
+    Object(hid_t id, const fs::path& shownName) : id_(checked(id, shownName)) {}
+    ~Object() { H5Idec_ref(id_); }
+    Object(const Object&) = delete;
+    Object& operator=(const Object&) = delete;
+
+    operator hid_t() const { return id_; }
+
+private:
+    hid_t id_;
+};
+
+class Attributes {
+public:
+    Attributes(hid_t owner, fs::path shownName) : owner_(owner), shownName_(std::move(shownName)) {}
+
+    void set(const char* key, const std::string& text) const {
+        const Object type(H5Tcopy(H5T_C_S1), shownName_);
+        checked(H5Tset_size(type, H5T_VARIABLE), shownName_);
+        const char* letters = text.c_str();
+        write(key, type, H5Screate(H5S_SCALAR), static_cast<const void*>(&letters));
+    }
+    void set(const char* key, double number) const { write(key, H5T_NATIVE_DOUBLE, H5Screate(H5S_SCALAR), &number); }
+    /// In the order of the dataset's dimensions.
+    void set(const char* key, Vec3 vector) const {
+        const std::array numbers{vector.z, vector.y, vector.x};
+        const hsize_t count = numbers.size();
+        write(key, H5T_NATIVE_DOUBLE, H5Screate_simple(1, &count, nullptr), numbers.data());
+    }
+
+private:
+    void write(const char* key, hid_t type, hid_t newSpace, const void* value) const {
+        const Object space(newSpace, shownName_);
+        const Object attribute(H5Acreate2(owner_, key, type, space, H5P_DEFAULT, H5P_DEFAULT), shownName_);
+        checked(H5Awrite(attribute, type, value), shownName_);
+    }
+
+    hid_t owner_;
+    fs::path shownName_;
+};
+
+/// Returns where the voxels, for which it leaves a hole, start.
+Index writeMetadata(const fs::path& path, const VolumeHeader& header, const fs::path& shownName) {
+    const Object access(H5Pcreate(H5P_FILE_ACCESS), shownName), creation(H5Pcreate(H5P_DATASET_CREATE), shownName);
+    checked(H5Pset_file_locking(access, false, true), shownName);
+    checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), shownName);
+    checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), shownName);
+    checked(H5Pset_obj_track_times(creation, false), shownName);
+    const Grid& grid = header.grid;
+    const Vector3<hsize_t> size = Vector3<Index>{grid.size.columns, grid.size.rows, grid.size.planes}.as<hsize_t>();
+    const Object space(H5Screate_simple(3, std::array{size.z, size.y, size.x}.data(), nullptr), shownName);
+    const hid_t type = header.type.bytes == 1 ? H5T_STD_U8LE : header.type.bytes == 2 ? H5T_STD_U16LE : H5T_IEEE_F32LE;
+
+    const Object file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), shownName);
+    const Object dataset(H5Dcreate2(file, hdf5VolumeName, type, space, H5P_DEFAULT, creation, H5P_DEFAULT), shownName);
+    const Attributes attributes(dataset, shownName);
+    attributes.set("element_size_um", grid.voxel * 1e3);
+    if (!header.unit.empty()) attributes.set("units", header.unit);
+    if (header.window)
+        attributes.set("scale_factor", header.type.slope), attributes.set("add_offset", header.type.intercept);
+    attributes.set("tomodesk", header.record);
+    checked(H5Fflush(file, H5F_SCOPE_LOCAL), shownName);
+    return checked(static_cast<Index>(H5Dget_offset(dataset)), shownName);
+}
+
+}  // namespace
+
+Index layOutHdf5(const fs::path& root, const VolumeHeader& header, const fs::path& shownName) {
+    // The library can't close a file that it has failed to write, so the room is tried before it starts.
+    constexpr Index metadataBytes = 16384;
+    reserveFile(root, "", metadataBytes + std::ssize(header.record) + header.grid.size.count() * header.type.bytes,
+                shownName);
+    Index offset = 0;
+    Hdf5File::alone([&] { offset = writeMetadata(root, header, shownName); });
+    Descriptor(root, O_WRONLY, shownName).reserve(InputFile(root).size());
+    return offset;
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/io/bytes/stored_voxels.hpp"
+#include "engine/io/writers/volume_header.hpp"
+
+namespace tomodesk {
+
+struct OutputFormat {
+    /// In lower case with the dot; empty for a folder of slices.
+    std::string_view extension;
+    /// Where the voxels of a volume at `root` lie, but for their offset: the whole volume, then any pyramid.
+    std::vector<VoxelLayout> (*levels)(const std::filesystem::path& root, Shape size, const SampleType& type);
+    /// Makes the files of `levels`, with all but the voxels in them, and reserves the disk. Returns the offset.
+    Index (*layOut)(const std::filesystem::path& root, const VolumeHeader& header,
+                    const std::filesystem::path& shownName);
+    Index longestSide;
+    /// It can record the directions of a turned grid.
+    bool turns;
+    /// For a folder: whether something in it is part of such a volume.
+    bool (*belongs)(const std::filesystem::directory_entry&) = nullptr;
+};
+
+std::span<const OutputFormat> outputFormats();
+/// Throws InputError if the name's ending is unknown.
+const OutputFormat& outputFormatOf(const std::filesystem::path& path);
+
+std::vector<VoxelLayout> oneFile(const std::filesystem::path& root, Shape size, const SampleType& type);
+/// A new file of `bytes` that starts with `start`.
+void reserveFile(const std::filesystem::path& path, std::string_view start, Index bytes,
+                 const std::filesystem::path& shownName);
+
+Index layOutHdf5(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
+std::vector<VoxelLayout> zarrLevels(const std::filesystem::path& root, Shape size, const SampleType& type);
+Index layOutZarr(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
+
+}  // namespace tomodesk
