@@ -18,6 +18,7 @@ public:
     virtual ~FilteredViews() = default;
 };
 
+struct FrameTask;
 struct SparseMatrix;
 
 /// A sparse matrix in the memory of the back end that stored it.
@@ -58,6 +59,12 @@ public:
     virtual void copy(const Array& from, const Array& to) = 0;
     /// Waits until all calls are done.
     virtual void finish() = 0;
+
+    /// Like `allocate`, for an array that is needed briefly and often. A card keeps the memory of each `slot`, 0 or 1,
+    /// until `finish`, and hands it out again at the next call.
+    virtual Array scratch(int /*slot*/, Shape shape) { return allocate(shape); }
+    /// One step of correcting frames, with the arrays of FrameOperands. `table` may be null.
+    virtual void correct(const FrameTask& task, const Array& from, const Array& to, const Array& table) = 0;
 
     /// Weights and filters the views of `measured`. The result takes about as many bytes as task.layout.upright.
     virtual std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,

@@ -7,6 +7,7 @@
 
 #include "engine/backend/preconditions.hpp"
 #include "kernels/cpu/fbp.hpp"
+#include "kernels/cpu/frame_steps.hpp"
 #include "kernels/cpu/pointwise.hpp"
 #include "kernels/cpu/projector.hpp"
 #include "kernels/cpu/sparse_product.hpp"
@@ -44,6 +45,12 @@ public:
     bool holds(const Array& array) const override { return array.inHostMemory(); }
     void copy(const Array& from, const Array& to) override { copyValues(from, to); }
     void finish() override {}
+
+    void correct(const FrameTask& task, const Array& from, const Array& to, const Array& table) override {
+        requireFit(task, from, to, table);
+        cpu::correct(task.step,
+                     {input(from), input(to), table ? input(table) : Block{}, task.views.data(), task.firstRow});
+    }
 
     std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision,
                                           Progress& progress) override {

@@ -5,6 +5,7 @@
 
 #include "engine/backend/preconditions.hpp"
 #include "kernels/cuda/fbp.hpp"
+#include "kernels/cuda/frame_steps.hpp"
 #include "kernels/cuda/pointwise.hpp"
 #include "kernels/cuda/projector.hpp"
 #include "kernels/cuda/sparse_product.hpp"
@@ -28,6 +29,7 @@ public:
           // Not in the order of the kernels, or the first upload would wait for all of them.
           values_(card_->device.allocate<float>(shape.count(), card_->uploads.stream())),
           block_{values_.get(), shape, shape.planeSize()},
+          capacity_(shape.count()),
           lastUse_(card_->device.makeEvent()) {
         TOMODESK_CHECK(cudaStreamSynchronize(card_->uploads.stream()));
     }
@@ -45,6 +47,13 @@ public:
         card_->uploads.upload(Array::borrow(const_cast<float*>(from), to.shape), to);
     }
 
+    /// False if there is no room for that shape.
+    bool reshape(Shape shape) {
+        if (shape.count() > capacity_) return false;
+        block_ = {values_.get(), shape, shape.planeSize()};
+        return true;
+    }
+
     /// A failure shows at the next checked call.
     void noteUse() const noexcept { cudaEventRecord(lastUse_.get(), card_->device.stream()); }
     /// Only for those that use this array, so that transfers overlap the others.
@@ -59,6 +68,7 @@ private:
     std::shared_ptr<Card> card_;
     cuda::Buffer<float> values_;
     Block block_;
+    Index capacity_;
     cuda::Event lastUse_;
 };
 
@@ -139,7 +149,10 @@ public:
         return {std::make_shared<DeviceStorage>(card_, shape), shape};
     }
     bool holds(const Array& array) const override { return storageOn(*card_, array) != nullptr; }
-    void finish() override { device_.finish(); }
+    void finish() override {
+        scratch_ = {};
+        device_.finish();
+    }
 
     void copy(const Array& from, const Array& to) override {
         require(from.shape() == to.shape(), "the arrays have one shape");
@@ -155,6 +168,24 @@ public:
         } else {
             copyValues(from, to);
         }
+    }
+
+    Array scratch(int slot, Shape shape) override {
+        device_.activate();
+        std::shared_ptr<DeviceStorage>& kept = scratch_.at(slot);
+        if (!kept || !kept->reshape(shape)) {
+            kept.reset();
+            kept = std::make_shared<DeviceStorage>(card_, shape);
+        }
+        return {kept, shape};
+    }
+
+    void correct(const FrameTask& task, const Array& from, const Array& to, const Array& table) override {
+        requireFit(task, from, to, table);
+        Call call(*card_);
+        const auto views = device_.upload(task.views);
+        cuda::correct(device_, transforms_, task.step,
+                      {call.use(from), call.use(to), table ? call.use(table) : Block{}, views.get(), task.firstRow});
     }
 
     std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,
@@ -250,6 +281,7 @@ private:
     cuda::Device& device_;
     cuda::RowTransforms transforms_;
     cuda::SliceTextures sliceTextures_;
+    std::array<std::shared_ptr<DeviceStorage>, 2> scratch_;
 };
 
 }  // namespace

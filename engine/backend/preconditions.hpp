@@ -3,6 +3,7 @@
 
 #include "engine/backend/backend.hpp"
 #include "engine/core/errors.hpp"
+#include "kernels/shared/frame_steps.hpp"
 
 namespace tomodesk {
 
@@ -10,6 +11,14 @@ inline void requireFit(const FilterTask& task, const Array& measured) {
     const Index views = task.layout.upright.planes;
     require(std::ssize(task.views) == views && measured.shape().planes == views,
             "the filter's task and the stack have the same views");
+}
+
+inline void requireFit(const FrameTask& task, const Array& from, const Array& to, const Array& table) {
+    const Shape shape = to.shape();
+    require(shape.count() > 0 && std::ssize(task.views) == shape.planes && from.shape().planes == shape.planes,
+            "a correction's task and frames have the same views");
+    require(!table || (table.shape().columns == shape.columns && table.shape().rows == shape.rows),
+            "a correction's table has the frames' rows and columns");
 }
 
 inline void requireFit(const ProjectorTask& task, Shape volume, Shape stack) {
