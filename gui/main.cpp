@@ -19,7 +19,7 @@ constexpr int failed = 1, badInput = 2;
 Usage usage() {
     return {.program = "tomodesk-gui",
             .summary = "The workbench for CT reconstruction. Options are shown in its forms.",
-            .inputHelp = "A folder of images, a stack, an HDF5 file or a saved job.",
+            .inputHelp = "A scan or a saved job, as for tomodesk reconstruct.",
             .inputRequired = false,
             .flags = {{"reconstruct", "", "Starts the reconstruction at once."},
                       {"screenshot", "FILE.png", "Waits for all work, saves a picture of the window, and exits."}},
@@ -74,10 +74,10 @@ int run(int count, char** values) {
     for (const std::string& warning : arguments.warnings) workbench.messages().warn(qt(warning));
     if (arguments.job.scan().empty())
         workbench.document().reset(arguments.job, arguments.job);
+    else if (reconstruct)
+        workbench.open(arguments.job, jobFileIn(words), [&] { workbench.reconstruct(); });
     else
-        workbench.open(arguments.job, jobFileIn(words), [&] {
-            if (reconstruct) workbench.reconstruct();
-        });
+        workbench.open(arguments.job, jobFileIn(words));
     const auto screenshot = arguments.flags.find("screenshot");
     return screenshot == arguments.flags.end() ? QApplication::exec()
                                                : takeScreenshot(workbench, window, screenshot->second);

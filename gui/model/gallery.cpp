@@ -3,6 +3,7 @@
 #include <QSet>
 
 #include "gui/model/sampling.hpp"
+#include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -34,6 +35,29 @@ ImagePointer differenceOf(const Image& first, const Image& second, Progress& pro
     return shared(result);
 }
 
+ImagePointer sampled(const Request& request, const Volume& volume, Range known, Progress& progress) {
+    progress.beginStage("reading a plane");
+    Image image = Image::slice(request.plane, samplePlane(volume.grid, volume.values, known, request.plane, progress));
+    if (!request.result->scan) image.unit.clear();
+    return shared(image);
+}
+
+/// The plane cuts across the way its volume is stored, so that far more than its own size must be read.
+bool readsMuch(const Request& request) {
+    const Result& result = *request.result;
+    constexpr double promptBytes = 1 << 24;
+    return bytesToSample(result.volume.grid, result.volume.values, result.planes, request.plane) >
+           std::max(promptBytes, 4.0 * request.plane.size.bytes());
+}
+
+/// In place of the engine's advice to choose an iterative algorithm, where one is chosen.
+QString explained(const Request& request, const QString& reason) {
+    const bool iterative = request.job.has("algorithm") && request.job.text("algorithm") != "fbp";
+    if (iterative && reason.startsWith("--algorithm"))
+        return "Live slices are made by FBP, which can't take this geometry. Reconstruct to see the volume.";
+    return withFieldNames(reason);
+}
+
 }  // namespace
 
 Gallery::Gallery(Messages& messages) {
@@ -47,25 +71,50 @@ const Gallery::Entry& Gallery::entry(Pane pane) const {
 }
 
 void Gallery::clear() {
-    live_.cancelAll();
-    sampling_.cancelAll();
+    for (Lane* lane : {&live_, &sampling_, &disk_}) lane->cancelAll();
     entries_.clear();
+    measured_.clear();
 }
 
-void Gallery::stop() {
-    live_.cancelAll();
-    for (auto& [pane, entry] : entries_)
-        if (entry.state == State::waiting && entry.request.kind != Kind::sampled)
-            entry = {entry.request, {}, State::done, "Stopped. Any change starts it again."};
+void Gallery::stop(Lane& lane) {
+    lane.cancelAll();
+    for (auto& [pane, entry] : entries_) {
+        if (entry.state == State::done || &laneFor(entry.request) != &lane) continue;
+        sampling_.cancel(keyOf(pane));
+        entry = {entry.request, {}, State::done, "Stopped. Any change starts it again."};
+    }
     Q_EMIT changed();
+}
+
+Lane& Gallery::laneFor(const Request& request) {
+    if (request.kind == Kind::sinogram && !request.corrected) return disk_;
+    if (request.kind == Kind::sampled) return readsMuch(request) ? disk_ : sampling_;
+    return request.kind == Kind::difference ? sampling_ : live_;
+}
+
+void Gallery::measure(Pane pane, const ImagePointer& image, const QRectF& region) {
+    Measured& measured = measured_[pane];
+    if (measured.image == image && measured.region == region) return;
+    measured.image = image, measured.region = region;
+    const auto work = [this, pane, image, region](Progress&) -> Lane::Then {
+        return [this, pane, found = image ? std::optional(statisticsIn(*image, region)) : std::nullopt] {
+            measured_[pane].statistics = found;
+            Q_EMIT changed();
+        };
+    };
+    sampling_.submit({.key = "measure " + keyOf(pane), .work = work, .finishes = true});
+}
+
+std::optional<RegionStatistics> Gallery::statistics(Pane pane) const {
+    const auto found = measured_.find(pane);
+    return found == measured_.end() ? std::nullopt : found->second.statistics;
 }
 
 void Gallery::show(const std::map<Pane, Request>& requests) {
     QSet<QString> changedLive;
     const auto withdraw = [&](Pane pane, const Request& request) {
         if (request.kind == Kind::live && entry(pane).state != State::done) changedLive.insert(liveKeyOf(pane));
-        live_.cancel(keyOf(pane));
-        sampling_.cancel(keyOf(pane));
+        for (Lane* lane : {&live_, &sampling_, &disk_}) lane->cancel(keyOf(pane));
     };
     std::erase_if(entries_, [&](const auto& each) {
         if (requests.contains(each.first)) return false;
@@ -101,12 +150,33 @@ void Gallery::show(const std::map<Pane, Request>& requests) {
 }
 
 void Gallery::submit(Pane pane, const Request& request) {
+    Lane& lane = laneFor(request);
+    // The pane's earlier request may be on another lane.
+    for (Lane* other : {&live_, &sampling_, &disk_})
+        if (other != &lane) other->cancel(keyOf(pane));
+    if (request.kind == Kind::sampled && &lane == &disk_) {
+        if (request.result->state == Result::State::running) {
+            entries_[pane] = {
+                request, {}, State::done, "The volume is on disk. This plane comes when the run has ended."};
+            return disk_.cancel(keyOf(pane));
+        }
+        if (request.result->reduced.values) submitReduced(pane, request);
+    }
     const auto work = [this, pane, request](Progress& progress) -> Lane::Then {
         return [this, pane, request, images = make(request, progress)] { deliver(pane, request, images, State::done); };
     };
-    const bool slow = request.kind == Kind::sweep || request.kind == Kind::sinogram;
-    Lane& lane = request.kind == Kind::sampled || request.kind == Kind::difference ? sampling_ : live_;
+    const bool slow = request.kind == Kind::sweep || request.kind == Kind::sinogram || &lane == &disk_;
     lane.submit({keyOf(pane), work, failure({{pane, request}}), !slow});
+}
+
+void Gallery::submitReduced(Pane pane, const Request& request) {
+    const auto work = [this, pane, request](Progress& progress) -> Lane::Then {
+        const Volume& reduced = request.result->reduced;
+        return [this, pane, request, image = sampled(request, reduced, {0, reduced.grid.size.planes}, progress)] {
+            if (entry(pane).state != State::done) deliver(pane, request, {image}, State::quick);
+        };
+    };
+    sampling_.submit({.key = keyOf(pane), .work = work, .finishes = true});
 }
 
 void Gallery::submitLive(const QString& key, const Batch& batch, bool refine) {
@@ -135,15 +205,9 @@ void Gallery::submitLive(const QString& key, const Batch& batch, bool refine) {
 QList<ImagePointer> Gallery::make(const Request& request, Progress& progress) {
     const ResultPointer& result = request.result;
     if (request.kind == Kind::difference) return {differenceOf(*request.first, *request.second, progress)};
-    if (request.kind == Kind::sampled) {
-        const Array values =
-            samplePlane(result->volume.grid, result->volume.values, result->planes, request.plane, progress);
-        Image image = Image::slice(request.plane, values);
-        if (!result->scan) image.unit.clear();
-        return {shared(image)};
-    }
+    if (request.kind == Kind::sampled) return {sampled(request, result->volume, result->planes, progress)};
 
-    Pipeline& pipeline = pipeline_.of(request.opening);
+    Pipeline& pipeline = (&laneFor(request) == &disk_ ? diskPipeline_ : pipeline_).of(request.opening);
     const auto frame = [&](Index index) {
         return pipeline.frame(request.job, request.frameKind, index, request.corrected, progress);
     };
@@ -187,7 +251,7 @@ void Gallery::deliver(Pane pane, const Request& request, const QList<ImagePointe
 std::function<void(const QString&)> Gallery::failure(const Batch& batch) {
     return [this, batch](const QString& reason) {
         for (const auto& [pane, request] : batch)
-            if (entry(pane).request == request) entries_[pane] = {request, {}, State::done, reason};
+            if (entry(pane).request == request) entries_[pane] = {request, {}, State::done, explained(request, reason)};
         Q_EMIT changed();
     };
 }

@@ -63,15 +63,22 @@ public:
     /// Other panes are forgotten.
     void show(const std::map<Pane, Request>& requests);
     void clear();
-    /// Gives up what is being made from the projections, until a request changes.
-    void stop();
+    /// Gives up what one of the lanes below is making, until a request changes.
+    void stop(Lane& lane);
     const Entry& entry(Pane pane) const;
     /// Null if there is none.
     ImagePointer image(Pane pane, qsizetype index = 0) const { return entry(pane).images.value(index); }
 
-    /// Of all that reads projections.
+    /// Asks for the statistics of a region of a pane's image.
+    void measure(Pane pane, const ImagePointer& image, const QRectF& region);
+    /// The latest, which may lag by a moment.
+    std::optional<RegionStatistics> statistics(Pane pane) const;
+
+    /// Of all that needs corrected projections.
     Lane& liveLane() { return live_; }
-    bool busy() const { return live_.busy() || sampling_.busy(); }
+    /// Of what takes a little from every image of a scan or a volume on disk.
+    Lane& diskLane() { return disk_; }
+    bool busy() const { return live_.busy() || sampling_.busy() || disk_.busy(); }
 
 Q_SIGNALS:
     void changed();
@@ -79,15 +86,24 @@ Q_SIGNALS:
 private:
     using Batch = std::map<Pane, Request>;
 
+    struct Measured {
+        ImagePointer image;
+        QRectF region;
+        std::optional<RegionStatistics> statistics;
+    };
+
+    Lane& laneFor(const Request& request);
     void submit(Pane pane, const Request& request);
+    void submitReduced(Pane pane, const Request& request);
     void submitLive(const QString& key, const Batch& batch, bool refine);
     QList<ImagePointer> make(const Request& request, Progress& progress);
     void deliver(Pane pane, const Request& request, const QList<ImagePointer>& images, Entry::State state);
     std::function<void(const QString&)> failure(const Batch& batch);
 
     std::map<Pane, Entry> entries_;
-    KeptPipeline pipeline_;
-    Lane live_, sampling_;
+    std::map<Pane, Measured> measured_;
+    KeptPipeline pipeline_, diskPipeline_;
+    Lane live_, sampling_, disk_;
 };
 
 }  // namespace tomodesk::gui

@@ -1,9 +1,31 @@
 #include "gui/model/histogram.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <random>
+
+#include "gui/model/sampling.hpp"
 
 namespace tomodesk::gui {
 namespace {
+
+/// Some rows of some planes, in host memory.
+Array someRowsOf(const Array& values) {
+    const Shape shape = values.shape();
+    const bool whole = values.storage().decodesWholePlanes();
+    const Index planes = std::min<Index>(shape.planes, whole ? 8 : 32), rows = std::min<Index>(shape.rows, 32);
+    const auto spread = [](Index at, Index count, Index all) {
+        const Index index = (2 * at + 1) * all / (2 * count);
+        return Range{index, index + 1};
+    };
+    Array some = Array::allocate({shape.columns, rows, planes});
+    tbb::parallel_for(Index{0}, planes, [&](Index z) {
+        Array plane = values.planes(spread(z, planes, shape.planes));
+        if (whole) plane = inHostMemory(plane);
+        for (Index y = 0; y < rows; ++y) plane.rows(spread(y, rows, shape.rows)).read(some.block().row(z, y));
+    });
+    return some;
+}
 
 std::vector<float> finiteSample(const Array& values) {
     constexpr Index wanted = 60'000;
@@ -34,7 +56,7 @@ Interval between(std::vector<float>& sample, double lowShare, double highShare) 
 
 Histogram Histogram::of(const Array& values) {
     constexpr int bins = 160;
-    std::vector<float> sample = finiteSample(values);
+    std::vector<float> sample = finiteSample(values.inHostMemory() ? values : someRowsOf(values));
     if (sample.empty()) return {};
     Interval bulk = between(sample, 0.01, 0.998);
     if (bulk.width() <= 0) bulk = between(sample, 0, 1);

@@ -23,7 +23,7 @@ struct Histogram {
     Interval range, bulk;
     std::vector<int> counts;
 
-    /// From an even sample of the finite values of an array in host memory.
+    /// From an even sample of the finite values of an array, wherever it lives.
     static Histogram of(const Array& values);
 };
 

@@ -17,6 +17,8 @@ struct Rendering {
     double level = 0.4;
     /// The clipping box, from 0 to 1 along each axis.
     std::array<Interval, 3> box;
+    /// On the box's faces, to drag them.
+    bool handles = false;
 
     bool operator==(const Rendering&) const = default;
 };

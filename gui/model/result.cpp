@@ -1,6 +1,5 @@
 #include "gui/model/result.hpp"
 
-#include "gui/model/sampling.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -10,15 +9,6 @@ QString Result::title() const {
     if (!residuals.empty())
         text += QString(", %1 iteration%2").arg(residuals.size()).arg(residuals.size() == 1 ? "" : "s");
     return text + (state == State::running ? " (running)" : state == State::stopped ? " (stopped)" : "");
-}
-
-Result Result::summarised(Progress& progress) const {
-    progress.beginStage("preparing the 3D view");
-    Result result = *this;
-    result.reduced = reduceForRendering(volume.grid, volume.values, planes, progress);
-    result.histogram =
-        Histogram::of(volume.values.inHostMemory() ? volume.values.planes(planes) : result.reduced.values);
-    return result;
 }
 
 QString methodName(const ResolvedJob& job) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/io/volume.hpp"
+#include "engine/io/volume_draft.hpp"
 #include "gui/model/histogram.hpp"
 #include "gui/model/scan.hpp"
 
@@ -19,12 +20,14 @@ struct Result {
     /// What it was made from; null for a volume from a file.
     std::shared_ptr<const Scan> scan;
     State state = State::complete;
+    /// In memory or on disk.
     Volume volume;
     /// The planes that hold values.
     Range planes;
     std::vector<double> residuals;
     Histogram histogram;
-    /// For the volume rendering; empty until the run has ended.
+    /// For the volume rendering, and for a first look at planes that are slow to read. It comes after the run has
+    /// ended.
     Volume reduced;
 
     bool solid() const {
@@ -33,8 +36,8 @@ struct Result {
     bool renderable() const { return solid() && reduced.values; }
     /// With its number and state, for a list.
     QString title() const;
-    /// Fills in `reduced` and `histogram`.
-    Result summarised(Progress& progress) const;
+    /// How to write it to `path` with the output options of `settings`, recording the job that gives just this volume.
+    VolumeOutput output(const std::filesystem::path& path, const Job& settings) const;
 };
 
 using ResultPointer = std::shared_ptr<const Result>;

@@ -1,5 +1,6 @@
 #include "gui/model/runs.hpp"
 
+#include "gui/model/sampling.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -47,7 +48,8 @@ void Runs::stop() {
 
 ResultPointer Runs::resumable(const Job& job) const {
     ResultPointer latest = find(latestRun_);
-    if (current_ || !latest || Job(latest->scan->job).unset("iterations") != Job(job).unset("iterations")) return {};
+    if (current_ || !latest || !sameVolume(Job(latest->scan->job).unset("iterations"), Job(job).unset("iterations")))
+        return {};
     return latest->state == Result::State::stopped || latest->scan->resolved.iterative() ? latest : nullptr;
 }
 
@@ -69,7 +71,7 @@ void Runs::startNext() {
             };
             try {
                 const Reconstruction made =
-                    pipeline_.of(run.scan->opening).reconstruct(run.scan->job, progress, {.partial = partial});
+                    pipeline_.of(run.scan->opening).reconstruct(run.scan->settled, progress, {.partial = partial});
                 const auto state = made.complete ? Result::State::complete : Result::State::stopped;
                 return
                     [this, result = resultOf(run, made, state), device = qt(made.device)] { finish(result, device); };
@@ -94,14 +96,20 @@ void Runs::finish(const ResultPointer& result, const QString& device) {
     messages_.note(QString(complete ? "Volume %1. Done in %2 on %3." : "Volume %1. Kept after %2 on %3.")
                        .arg(result->title(), durationText(clock_.elapsed() / 1e3), device));
     if (complete) Q_EMIT completed(result, current_->output);
-    const auto summarise = [this, result](Progress& progress) -> Lane::Then {
-        return [this, result, summary = std::make_shared<Result>(result->summarised(progress))] {
+    endRun();
+}
+
+void Runs::summarise(const ResultPointer& result) {
+    const auto work = [this, result](Progress& progress) -> Lane::Then {
+        progress.beginStage("preparing the 3D view");
+        auto summary = std::make_shared<Result>(*result);
+        summary->reduced = reduceForRendering(result->volume.grid, result->volume.values, result->planes, progress);
+        return [this, result, summary] {
             if (const qsizetype at = results_.indexOf(result); at >= 0) results_[at] = summary;
             Q_EMIT changed();
         };
     };
-    lane_.submit({.work = summarise, .failed = messages_.failure("Could not prepare the 3D view")});
-    endRun();
+    summaries_.submit({QString::number(result->id), work, messages_.failure("Could not prepare the 3D view")});
 }
 
 void Runs::endRun() {
@@ -124,6 +132,7 @@ void Runs::store(const ResultPointer& result) {
     } else {
         results_.append(result);
     }
+    if (result->state != Result::State::running) summarise(result);
     if (!std::exchange(currentAppeared_, true)) Q_EMIT appeared(result->id);
     Q_EMIT changed();
 }
@@ -131,10 +140,11 @@ void Runs::store(const ResultPointer& result) {
 void Runs::plan(const std::shared_ptr<const Scan>& scan) {
     planned_ = scan;
     lane_.cancel("forecast");
+    objection_.clear();
     if (current_ || !scan || !scan->runnable()) forecast_.reset();
     if (!scan || !scan->runnable()) return;
     const auto work = [this, scan](Progress&) -> Lane::Then {
-        return [this, forecast = pipeline_.of(scan->opening).forecast(scan->job)] {
+        return [this, forecast = pipeline_.of(scan->opening).forecast(scan->settled)] {
             forecast_ = forecast;
             Q_EMIT changed();
         };
@@ -142,7 +152,8 @@ void Runs::plan(const std::shared_ptr<const Scan>& scan) {
     if (!current_)
         lane_.submit({"forecast", work, [this](const QString& reason) {
                           forecast_.reset();
-                          messages_.warn(reason);
+                          objection_ = reason;
+                          Q_EMIT changed();
                       }});
 }
 
@@ -155,6 +166,7 @@ void Runs::adopt(Result result) {
     const int id = result.id = ++lastId_;
     results_.append(std::make_shared<Result>(std::move(result)));
     saved_.insert(id);
+    summarise(results_.last());
     Q_EMIT appeared(id);
     Q_EMIT changed();
 }
@@ -162,6 +174,7 @@ void Runs::adopt(Result result) {
 void Runs::discard(int id) {
     ResultPointer result = find(id);
     results_.removeOne(result);
+    summaries_.cancel(QString::number(id));
     Q_EMIT changed();
     lane_.dispose(std::move(result));
     plan(planned_);

@@ -43,6 +43,8 @@ public:
     /// Asks for a forecast, which comes once no run is in the way.
     void plan(const std::shared_ptr<const Scan>& scan);
     const std::optional<Forecast>& forecast() const { return forecast_; }
+    /// Why there is none, such as too little disk; may be empty.
+    const QString& objection() const { return objection_; }
 
     const QList<ResultPointer>& results() const { return results_; }
     /// Null if there is none.
@@ -55,6 +57,8 @@ public:
     bool hasUnsaved() const;
 
     Lane& lane() { return lane_; }
+    /// Makes the results' reduced copies.
+    Lane& summaryLane() { return summaries_; }
 
 Q_SIGNALS:
     void changed();
@@ -65,6 +69,7 @@ Q_SIGNALS:
 private:
     void startNext();
     void finish(const ResultPointer& result, const QString& device);
+    void summarise(const ResultPointer& result);
     void endRun();
     void store(const ResultPointer& result);
 
@@ -78,9 +83,10 @@ private:
     int lastId_ = 0, latestRun_ = 0;
     std::shared_ptr<const Scan> planned_;
     std::optional<Forecast> forecast_;
+    QString objection_;
     QElapsedTimer clock_;
     KeptPipeline pipeline_;
-    Lane lane_;
+    Lane lane_, summaries_;
 };
 
 }  // namespace tomodesk::gui

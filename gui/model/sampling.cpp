@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 
 namespace tomodesk::gui {
 namespace {
@@ -26,14 +27,70 @@ Range touched(const Grid& grid, int axis, const Grid& plane) {
     return {bounded(std::floor(low + rounding)), bounded(std::ceil(high - rounding)) + 1};
 }
 
+/// Some pixels of a plane, and the part of a volume that they need.
+struct Tile {
+    Range across, along, rows, planes;
+};
+
+double bytesOf(const Tile& tile, const Array& volume) {
+    const Index rows = volume.storage().decodesWholePlanes() ? volume.shape().rows : tile.rows.size();
+    return volume.inHostMemory() ? 0 : 1.0 * sizeof(float) * volume.shape().columns * rows * tile.planes.size();
+}
+
+/// Halves the pixels until little of a volume on disk need be in memory at once.
+void addTiles(const Grid& grid, const Array& volume, Range known, const Grid& plane, Range across, Range along,
+              std::vector<Tile>& tiles) {
+    Grid part = plane;
+    part.size = {across.size(), along.size(), 1};
+    part.origin = plane.position(Vector3<Index>{across.begin, along.begin, 0}.as<double>());
+    const Range wanted = touched(grid, 2, part);
+    const Tile tile{
+        across, along, touched(grid, 1, part), {std::max(wanted.begin, known.begin), std::min(wanted.end, known.end)}};
+    if (tile.planes.empty()) return;
+    constexpr double tileBytes = 1 << 27;
+    if (tile.planes.size() <= 3 || bytesOf(tile, volume) <= tileBytes) return tiles.push_back(tile);
+    const auto rise = [&](int axis, Range pixels) {
+        return std::abs(grid.indexStep(plane.axes[axis] * plane.voxel[axis]).z) * (pixels.size() - 1);
+    };
+    const bool sideways = rise(0, across) > rise(1, along);
+    const Range halved = sideways ? across : along;
+    for (const Range half : halved.split(ceilDiv(halved.size(), 2)))
+        addTiles(grid, volume, known, plane, sideways ? half : across, sideways ? along : half, tiles);
+}
+
+std::vector<Tile> tilesOf(const Grid& grid, const Array& volume, Range known, const Grid& plane) {
+    std::vector<Tile> tiles;
+    addTiles(grid, volume, known, plane, {0, plane.size.columns}, {0, plane.size.rows}, tiles);
+    return tiles;
+}
+
+/// At most `count` from the middle.
+Range middleOf(Range range, Index count) {
+    const Index first = range.begin + std::max<Index>(0, (range.size() - count) / 2);
+    return {first, std::min(first + count, range.end)};
+}
+
+/// Writes the mean of each `width` columns, or 0 where that is no number.
+void averageInto(const Block& from, Index width, float* to) {
+    const Shape shape = from.shape;
+    for (Index first = 0; first < shape.columns; first += width) {
+        const Index end = std::min(first + width, shape.columns);
+        float sum = 0;
+        for (Index z = 0; z < shape.planes; ++z)
+            for (Index y = 0; y < shape.rows; ++y)
+                sum = std::accumulate(from.row(z, y) + first, from.row(z, y) + end, sum);
+        *to++ = std::isfinite(sum) ? sum / (shape.planes * shape.rows * (end - first)) : 0;
+    }
+}
+
+}  // namespace
+
 Array inHostMemory(const Array& array) {
     if (array.inHostMemory()) return array;
     Array copy = Array::allocate(array.shape());
     copyValues(array, copy);
     return copy;
 }
-
-}  // namespace
 
 Index planeIndex(const Grid& grid, int axis, Vec3 position) {
     // The bias settles the tie in the middle of an even number of planes.
@@ -101,27 +158,25 @@ Array samplePlane(const Grid& grid, const Array& volume, Range known, const Grid
     const Array result = Array::zeros(plane.size);
     const Block to = result.block();
     const Vec3 perColumn = grid.indexStep(plane.axes[0] * plane.voxel.x);
-    // Bands of rows, so that little of a volume on disk is in memory at once.
-    constexpr Index bandBytes = Index{256} << 20;
-    const Index perBand = volume.inHostMemory() ? 256 : std::clamp<Index>(bandBytes / 4 / grid.size.planeSize(), 1, 64);
-    for (const Range band : Range{0, plane.size.rows}.split(perBand)) {
-        progress.checkpoint();
-        Grid part = plane;
-        part.size.rows = band.size();
-        part.origin = plane.position({0, static_cast<double>(band.begin), 0});
-        const Range rows = touched(grid, 1, part), wanted = touched(grid, 2, part);
-        const Range planes{std::max(wanted.begin, known.begin), std::min(wanted.end, known.end)};
-        if (planes.empty()) continue;
-        const Array piece = inHostMemory(volume.planes(planes).rows(rows));
+    for (const Tile& tile : tilesOf(grid, volume, known, plane)) {
+        progress.advance(static_cast<double>(tile.along.begin) / plane.size.rows);
+        const Array piece = inHostMemory(volume.planes(tile.planes).rows(tile.rows));
         const Block from = piece.block();
-        const Vec3 offset = Vector3<Index>{0, rows.begin, planes.begin}.as<double>();
-        tbb::parallel_for(band.begin, band.end, [&](Index row) {
+        const Vec3 offset = Vector3<Index>{0, tile.rows.begin, tile.planes.begin}.as<double>();
+        tbb::parallel_for(tile.along.begin, tile.along.end, [&](Index row) {
+            progress.checkpoint();
             const Vec3 start = grid.indexAt(plane.position({0, static_cast<double>(row), 0})) - offset;
-            for (Index column = 0; column < plane.size.columns; ++column)
+            for (Index column = tile.across.begin; column < tile.across.end; ++column)
                 to.row(0, row)[column] = interpolate(from, start + perColumn * column).value_or(0);
         });
     }
     return result;
+}
+
+double bytesToSample(const Grid& grid, const Array& volume, Range known, const Grid& plane) {
+    double bytes = 0;
+    for (const Tile& tile : tilesOf(grid, volume, known, plane)) bytes += bytesOf(tile, volume);
+    return bytes;
 }
 
 Volume reduceForRendering(const Grid& grid, const Array& volume, Range known, Progress& progress) {
@@ -138,21 +193,18 @@ Volume reduceForRendering(const Grid& grid, const Array& volume, Range known, Pr
     Volume reduced{Array::zeros(size),
                    {size, scaled(grid.voxel, scale), grid.position((scale - Vec3{1, 1, 1}) / 2), grid.axes}};
     const Block to = reduced.values.block();
-    const auto boxSide = [&](int axis, Index at) { return std::min(box[axis], counts[axis] - at * box[axis]); };
-    for (Index z = known.begin; z < known.end; ++z) {
-        const Array plane = inHostMemory(volume.planes({z, z + 1}));
-        const Block from = plane.block();
-        tbb::parallel_for(Index{0}, size.rows, [&](Index row) {
-            const Index height = boxSide(1, row), area = height * boxSide(2, z / box.z);
-            for (Index column = 0; column < size.columns; ++column) {
-                const Index width = boxSide(0, column);
-                float sum = 0;
-                for (Index y = 0; y < height; ++y)
-                    for (Index x = 0; x < width; ++x) sum += from.row(0, row * box.y + y)[column * box.x + x];
-                if (std::isfinite(sum)) to.row(z / box.z, row)[column] += sum / (area * width);
-            }
+    const bool onDisk = !volume.inHostMemory();
+    for (Index z = 0; z < size.planes; ++z) {
+        progress.advance(static_cast<double>(z) / size.planes);
+        const Range planes{std::max(z * box.z, known.begin), std::min((z + 1) * box.z, known.end)};
+        if (planes.empty()) continue;
+        Array slab = volume.planes(onDisk ? middleOf(planes, 1) : planes);
+        if (volume.storage().decodesWholePlanes()) slab = inHostMemory(slab);
+        tbb::parallel_for(Index{0}, size.rows, [&](Index y) {
+            const Range rows{y * box.y, std::min((y + 1) * box.y, counts.y)};
+            averageInto(inHostMemory(slab.rows(slab.inHostMemory() ? rows : middleOf(rows, 2))).block(), box.x,
+                        to.row(z, y));
         });
-        progress.advance(static_cast<double>(z + 1 - known.begin) / known.size());
     }
     return reduced;
 }

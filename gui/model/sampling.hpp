@@ -10,6 +10,9 @@
 
 namespace tomodesk::gui {
 
+/// The array itself, or else a copy.
+Array inHostMemory(const Array& array);
+
 /// The plane of voxels across `axis` that is nearest to `position`.
 Grid orthogonalPlane(const Grid& grid, int axis, Vec3 position);
 Index planeIndex(const Grid& grid, int axis, Vec3 position);
@@ -26,7 +29,11 @@ std::optional<float> interpolate(const Block& block, Vec3 index);
 /// The values of a volume, wherever it lives, on a plane. Zero outside the volume and outside its planes `known`.
 Array samplePlane(const Grid& grid, const Array& volume, Range known, const Grid& plane, Progress& progress);
 
-/// A copy in host memory that any graphics card can hold, of means over boxes of voxels.
+/// How much of a volume on disk that reads; 0 for one in memory.
+double bytesToSample(const Grid& grid, const Array& volume, Range known, const Grid& plane);
+
+/// A copy in host memory that any graphics card can hold, of means over boxes of voxels. Of a volume on disk only two
+/// rows through each box are read.
 Volume reduceForRendering(const Grid& grid, const Array& volume, Range known, Progress& progress);
 
 }  // namespace tomodesk::gui

@@ -1,5 +1,6 @@
 #include "gui/model/scan.hpp"
 
+#include "engine/job/auto_alignment.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -33,6 +34,35 @@ std::optional<QLineF> shadowOf(const Geometry& geometry, Index view, Vec3 from, 
 }
 
 }  // namespace
+
+Job without(Job job, std::initializer_list<Step> steps) {
+    for (const Option& each : optionTable())
+        if (std::ranges::count(steps, each.step) > 0) job.unset(each.name);
+    return job;
+}
+
+ResolvedJob asTyped(const Job& job) {
+    ResolvedJob resolved;
+    for (const auto& [name, value] : job.values()) resolved.settings.emplace(name, Setting{value, Origin::typed});
+    return resolved;
+}
+
+bool sameVolume(const Job& first, const Job& second) {
+    return without(first, {Step::output}) == without(second, {Step::output});
+}
+
+std::shared_ptr<const Scan> Scan::of(const Job& job, ResolvedJob resolved, int opening) {
+    Job settled = without(job, {Step::output});
+    for (const char* name : {"center", "tilt"}) {
+        if (!isAutomatic(job, name)) continue;
+        const auto setting = resolved.settings.find(name);
+        if (setting != resolved.settings.end() && setting->second.origin == Origin::found)
+            settled.set(name, setting->second.value);
+        else
+            settled.unset(name);
+    }
+    return std::make_shared<Scan>(job, std::move(resolved), opening, settled);
+}
 
 QList<std::pair<int, int>> boxEdges() {
     QList<std::pair<int, int>> edges;

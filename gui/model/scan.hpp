@@ -16,6 +16,12 @@ struct Scan {
     ResolvedJob resolved;
     /// Counts up with each scan that is opened, so that files are read again then.
     int opening = 0;
+    /// `job` with numbers for what it leaves to be found, so that no other worker searches again. It is what
+    /// `resolved` stands for, and has no options of the output.
+    Job settled;
+
+    /// `settled` takes what `resolved` has found.
+    static std::shared_ptr<const Scan> of(const Job& job, ResolvedJob resolved, int opening);
 
     bool runnable() const { return resolved.errors.empty(); }
     /// Whether it has a centre and a tilt, which vectors and a matrix replace.
@@ -35,6 +41,13 @@ struct Scan {
     /// The job with its frames cropped to `region`, which is in columns and rows.
     Job withCrop(const QRectF& region) const;
 };
+
+/// Without the options of these steps.
+Job without(Job job, std::initializer_list<Step> steps);
+/// The job's own values, with no scan to fill in the others.
+ResolvedJob asTyped(const Job& job);
+/// Whether the jobs give the same volume, however it is then written.
+bool sameVolume(const Job& first, const Job& second);
 
 /// The twelve edges of a box, as indices into Grid::corners.
 QList<std::pair<int, int>> boxEdges();

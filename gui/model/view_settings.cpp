@@ -2,6 +2,10 @@
 
 namespace tomodesk::gui {
 
+Page pageOf(Step step) {
+    return step == Step::output ? Page::exporting : step == Step::none ? Page::start : static_cast<Page>(step);
+}
+
 Scale scaleOf(Pane pane) {
     using enum Pane;
     if (pane == difference || pane == mismatch) return Scale::differences;

@@ -13,6 +13,9 @@ namespace tomodesk::gui {
 
 enum class Page { start, scan, geometry, align, correct, reconstruct, inspect, exporting };
 
+/// Where the fields of a step's options are.
+Page pageOf(Step step);
+
 /// What a view can show. The first three are the planes across x, y and z.
 enum class Pane {
     yz,

@@ -7,6 +7,8 @@
 #include <QStandardPaths>
 
 #include "engine/backend/devices.hpp"
+#include "engine/job/auto_alignment.hpp"
+#include "engine/job/engine_settings.hpp"
 #include "engine/job/simulation.hpp"
 #include "gui/model/text.hpp"
 
@@ -15,6 +17,47 @@ namespace {
 
 QString dataFolder() {
     return QStandardPaths::writableLocation(QStandardPaths::AppDataLocation);
+}
+
+/// Its file gives all that a search needs, and the user has said nothing of the axis.
+bool wantsSearch(const Scan& scan) {
+    return scan.runnable() && scan.alignable() && !scan.resolved.find("angles") && !scan.job.has("center") &&
+           !scan.job.has("tilt");
+}
+
+bool leavesAxisOpen(const Job& job) {
+    return isAutomatic(job, "center") || isAutomatic(job, "tilt");
+}
+
+/// What stands in while the search runs: the job with the axis that was last found.
+ResolvedJob withEarlierAxis(Pipeline& pipeline, const Job& job, const Scan& earlier) {
+    Job guessed = job;
+    std::vector<std::string> taken;
+    for (const auto& [name, setting] : earlier.resolved.settings)
+        if (setting.origin == Origin::found && isAutomatic(job, name))
+            guessed.set(taken.emplace_back(name), setting.value);
+    ResolvedJob resolved = pipeline.resolve(guessed);
+    for (const std::string& name : taken)
+        if (resolved.find(name)) resolved.settings.at(name).origin = Origin::found;
+    return resolved;
+}
+
+/// If the search fails, that is one of the job's errors.
+ResolvedJob withAxisFound(Pipeline& pipeline, const Job& job, Progress& progress) {
+    const auto failed = [&](const OptionError& error) {
+        ResolvedJob resolved = pipeline.resolve(job);
+        if (resolved.errors.empty()) resolved.errors.push_back(error);
+        return resolved;
+    };
+    try {
+        ResolvedJob resolved = pipeline.resolve(job, progress);
+        resolved.warnings = progress.warnings();
+        return resolved;
+    } catch (const OptionError& error) {
+        return failed(error);
+    } catch (const Stopped&) {
+        return failed(OptionError(isAutomatic(job, "center") ? "center" : "tilt", "the search was stopped"));
+    }
 }
 
 }  // namespace
@@ -38,10 +81,11 @@ Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
         view_.shown = id;
     });
     connect(&runs_, &Runs::completed, this, [this](const ResultPointer& result, const std::filesystem::path& output) {
-        if (!output.empty()) exportVolume(result, output);
+        if (!output.empty()) exportVolume(result, output, result->scan->job);
     });
-    for (Lane* lane : {&jobs_, &files_, &runs_.lane(), &gallery_.liveLane()})
-        connect(lane, &Lane::changed, this, &Workbench::progressed);
+    connect(&finder_, &AxisFinder::changed, this, &Workbench::sync);
+    connect(&health_, &HealthCheck::changed, this, &Workbench::changed);
+    for (Lane* lane : lanes()) connect(lane, &Lane::changed, this, &Workbench::progressed);
     connect(&files_, &Lane::warned, &messages_, &Messages::warn);
 
     runs_.lane().submit({.work = [this](Progress&) -> Lane::Then {
@@ -52,8 +96,19 @@ Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
     }});
 }
 
+QList<Lane*> Workbench::lanes() {
+    return {&files_,
+            &jobs_,
+            &finder_.lane(),
+            &gallery_.liveLane(),
+            &runs_.summaryLane(),
+            &gallery_.diskLane(),
+            &health_.lane(),
+            &runs_.lane()};
+}
+
 bool Workbench::busy() {
-    return jobs_.busy() || files_.busy() || runs_.lane().busy() || gallery_.busy();
+    return gallery_.busy() || std::ranges::any_of(lanes(), &Lane::busy);
 }
 
 void Workbench::open(const std::filesystem::path& path) {
@@ -71,11 +126,12 @@ void Workbench::open(const std::filesystem::path& path) {
 void Workbench::open(const Job& job, const std::filesystem::path& file, const std::function<void()>& opened) {
     const auto work = [=, this, opening = ++openings_](Progress& progress) -> Lane::Then {
         progress.beginStage("opening the scan");
-        const auto scan = std::make_shared<Scan>(job, pipeline_.of(opening).resolve(job), opening);
+        const auto scan = Scan::of(job, pipeline_.of(opening).resolve(job), opening);
         const Job saved = file.empty() ? Job(job.scan()) : loadJob(file);
         return [=, this] {
             adopt(scan, saved, file);
-            if (opened) opened();
+            if (opened) return opened();
+            if (file.empty() && wantsSearch(*scan)) finder_.findUnasked();
         };
     };
     jobs_.submit({"open", work, messages_.failure("Could not open " + scanName(job))});
@@ -98,28 +154,36 @@ void Workbench::resolve() {
     if (!scan_) return;
     view_.sweep.reset();
     if (view_.page <= Page::reconstruct) view_.shown = 0;
-    const auto work = [this, job = document_.job(), opening = scan_->opening](Progress&) -> Lane::Then {
-        return [this, scan = std::make_shared<Scan>(job, pipeline_.of(opening).resolve(job), opening)] {
-            if (scan->opening != scan_->opening) return;
-            scan_ = scan;
-            unresolved_.clear();
-            messages_.dropCaveats();
-            for (const std::string& warning : scan->resolved.warnings) messages_.addCaveat(qt(warning));
-            runs_.plan(scan);
-            sync();
+    const auto work = [this, job = document_.job(), earlier = scan_](Progress& progress) -> Lane::Then {
+        Pipeline& pipeline = pipeline_.of(earlier->opening);
+        const auto showing = [&](ResolvedJob resolved) {
+            return [this, scan = Scan::of(job, std::move(resolved), earlier->opening)] { show(scan); };
         };
+        if (!leavesAxisOpen(job)) return showing(pipeline.resolve(job));
+        jobs_.post(showing(withEarlierAxis(pipeline, job, *earlier)));
+        return showing(withAxisFound(pipeline, job, progress));
     };
     const auto failed = [this](const QString& reason) {
         unresolved_ = reason;
         sync();
     };
-    jobs_.submit({"resolve", work, failed, true});
+    jobs_.submit({"resolve", work, failed, !leavesAxisOpen(document_.job())});
+}
+
+void Workbench::show(const std::shared_ptr<const Scan>& scan) {
+    if (scan->opening != scan_->opening) return;
+    scan_ = scan;
+    unresolved_.clear();
+    messages_.dropCaveats();
+    for (const std::string& warning : scan->resolved.warnings) messages_.addCaveat(qt(warning));
+    runs_.plan(scan);
+    sync();
 }
 
 void Workbench::whenResolved(const std::function<void()>& action) {
     jobs_.submit({.work = [this, action](Progress&) -> Lane::Then {
         return [this, action] {
-            if (scan_ && scan_->job != document_.job() && unresolved_.isEmpty()) return whenResolved(action);
+            if (jobs_.holds("resolve")) return whenResolved(action);
             if (const QString reason = obstacle(); !reason.isEmpty()) return messages_.fail("Can't start. " + reason);
             messages_.dismissAlert();
             action();
@@ -175,19 +239,22 @@ void Workbench::goOn() {
 }
 
 void Workbench::openVolume(const std::filesystem::path& path) {
-    const auto work = [this, path](Progress& progress) -> Lane::Then {
+    const auto* limit = std::get_if<double>(document_.job().find("memory-limit"));
+    const auto work = [this, path, most = limit ? *limit : INFINITY](Progress& progress) -> Lane::Then {
         progress.beginStage("reading the volume");
         Result result{.name = scanName(Job(path)), .volume = tomodesk::openVolume(path, progress)};
         if (!result.volume.voxelStated)
             progress.warn(fmt::format("{} gives no voxel size, so lengths are in voxels of 1 mm.", path.string()));
-        result.volume.values = loadArray(result.volume.values, progress);
+        if (result.volume.grid.size.bytes() <= std::min(most, availableHostMemory() / 4.0))
+            result.volume.values = loadArray(result.volume.values, progress);
         result.planes = {0, result.volume.grid.size.planes};
-        return [this, path, summary = result.summarised(progress)] {
+        result.histogram = Histogram::of(result.volume.values);
+        return [this, path, result] {
             remember({pathText(std::filesystem::absolute(path)), true});
             if (view_.page != Page::inspect) view_.crosshair.reset(), view_.cameras.clear(), view_.windows.clear();
-            runs_.adopt(summary);
+            runs_.adopt(result);
             messages_.dismissAlert();
-            messages_.note(QString("Opened %1: %2 voxels.").arg(pathText(path), sizeText(summary.volume.grid.size)));
+            messages_.note(QString("Opened %1: %2 voxels.").arg(pathText(path), sizeText(result.volume.grid.size)));
             showPage(Page::inspect);
         };
     };
@@ -222,7 +289,7 @@ void Workbench::saveJob(const std::filesystem::path& file, const std::function<v
     jobs_.submit({.work = work, .failed = messages_.failure("Could not save the job")});
 }
 
-void Workbench::exportVolume(const ResultPointer& result, const std::filesystem::path& path) {
+void Workbench::exportVolume(const ResultPointer& result, const std::filesystem::path& path, const Job& settings) {
     const auto write = [result, path](Progress& progress) {
         if (result->state != Result::State::complete)
             progress.warn(fmt::format("{} holds a run that was stopped before its end.", path.string()));

@@ -2,7 +2,9 @@
 
 #include <QStringList>
 
+#include "gui/model/axis_finder.hpp"
 #include "gui/model/gallery.hpp"
+#include "gui/model/health_check.hpp"
 #include "gui/model/job_document.hpp"
 #include "gui/model/recovery.hpp"
 #include "gui/model/runs.hpp"
@@ -32,6 +34,8 @@ public:
     Gallery& gallery() { return gallery_; }
     const Gallery& gallery() const { return gallery_; }
     Recovery& recovery() { return recovery_; }
+    AxisFinder& finder() { return finder_; }
+    HealthCheck& health() { return health_; }
     /// Opens, simulates and writes volumes, pictures and movies.
     Lane& fileLane() { return files_; }
     /// Opens scans, and resolves and saves jobs.
@@ -45,16 +49,21 @@ public:
     QString problemWith(std::string_view name) const;
     const QStringList& devices() const { return devices_; }
     const QList<Recent>& recent() const { return recent_; }
+    /// Those whose work the user may be waiting for, the likeliest first.
+    QList<Lane*> lanes();
     bool busy();
 
     /// A scan or a job file. If that fails, all stays as it was.
     void open(const std::filesystem::path& path);
-    /// Unsaved, unless `file` holds it.
+    /// Unsaved, unless `file` holds it. With no `file` and nothing to do once it is `opened`, a scan that states its
+    /// angles is searched for its axis.
     void open(const Job& job, const std::filesystem::path& file = {}, const std::function<void()>& opened = {});
+    /// One that would crowd the memory, or pass the job's `memory-limit`, stays in its file.
     void openVolume(const std::filesystem::path& path);
     void simulate();
     void saveJob(const std::filesystem::path& file, const std::function<void()>& saved = {});
-    void exportVolume(const ResultPointer& result, const std::filesystem::path& path);
+    /// As the output options of `settings` say, and with the job that made it.
+    void exportVolume(const ResultPointer& result, const std::filesystem::path& path, const Job& settings);
     /// Runs `write` on the file lane, and reports how it went.
     void exportFile(const std::filesystem::path& path, const std::function<void(Progress&)>& write,
                     const std::function<void()>& written = {});
@@ -104,6 +113,7 @@ Q_SIGNALS:
 private:
     void adopt(const std::shared_ptr<const Scan>& scan, const Job& saved, const std::filesystem::path& file);
     void resolve();
+    void show(const std::shared_ptr<const Scan>& scan);
     /// Does it once `scan_` has caught up with the document.
     void whenResolved(const std::function<void()>& action);
     void remember(const Recent& entry);
@@ -125,6 +135,8 @@ private:
     Recovery recovery_;
     Runs runs_{messages_};
     Gallery gallery_{messages_};
+    AxisFinder finder_{document_, messages_};
+    HealthCheck health_;
     KeptPipeline pipeline_;
     Lane jobs_, files_;
 };

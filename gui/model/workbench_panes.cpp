@@ -8,12 +8,10 @@ namespace {
 
 using Kind = Request::Kind;
 
-/// Without what leaves a single frame as it is, so that such edits don't read it again.
-Job forFrames(Job job) {
-    for (const Option& each : optionTable())
-        if (each.step == Step::geometry || each.step == Step::align || each.step == Step::reconstruct)
-            job.unset(each.name);
-    return job;
+/// Without what leaves a single frame as it is, so that such edits don't read it again. Some corrections depend on
+/// the geometry.
+Job forFrames(const Scan& scan, bool corrected) {
+    return corrected ? scan.settled : without(scan.settled, {Step::geometry, Step::align, Step::reconstruct});
 }
 
 Request differenceOf(const ImagePointer& first, const ImagePointer& second) {
@@ -65,6 +63,14 @@ void Workbench::sync() {
     for (const Pane pane : view_.allPanes())
         if (pane < Pane::scanner) requests[pane] = requestFor(pane);
     gallery_.show(requests);
+    for (const auto& [pane, request] : requests)
+        if (view_.box && view_.leaderOf(pane) == view_.leaderOf(view_.box->pane))
+            gallery_.measure(pane, image(pane), {view_.box->span.p1(), view_.box->span.p2()});
+    // The report is shown in one step only, and the search for the axis is about to change the job.
+    if (view_.page == Page::scan && !finder_.lane().busy())
+        health_.check(*scan_);
+    else
+        health_.interrupt();
     Q_EMIT changed();
 }
 
@@ -113,7 +119,7 @@ Request Workbench::requestFor(Pane pane) const {
             if (!result || !result->scan || result->state == Result::State::running)
                 return {.note = "This needs a volume that was reconstructed here from its scan."};
             return {.kind = Kind::reprojection,
-                    .job = result->scan->job,
+                    .job = result->scan->settled,
                     .opening = scan_->opening,
                     .result = result,
                     .index = place(pane).index};
@@ -131,7 +137,7 @@ Request Workbench::sliceRequest(Pane pane) const {
                            : orthogonalPlane(*grid, static_cast<int>(view_.leaderOf(pane)), crosshair());
     if (const ResultPointer result = shownResult()) return {.kind = Kind::sampled, .result = result, .plane = plane};
     if (!unresolved_.isEmpty()) return {.note = unresolved_};
-    Request request{.kind = Kind::live, .job = scan_->job, .opening = scan_->opening, .plane = plane};
+    Request request{.kind = Kind::live, .job = scan_->settled, .opening = scan_->opening, .plane = plane};
     if (pane == Pane::candidate) {
         request.kind = Kind::sweep;
         for (int at = 0; at < Sweep::count; ++at) request.centers.push_back(view_.sweep->center(at));
@@ -151,11 +157,11 @@ Request Workbench::referenceRequest() const {
     }
     const std::shared_ptr<const Scan>& live = view_.page == Page::correct ? view_.before : scan_;
     if (!live || !live->runnable()) return {.note = "There is nothing to compare with yet."};
-    return {.kind = Kind::live, .job = live->job, .opening = live->opening, .plane = leader.plane};
+    return {.kind = Kind::live, .job = live->settled, .opening = live->opening, .plane = leader.plane};
 }
 
 Request Workbench::projectionRequest(Pane pane) const {
-    Request request{.job = forFrames(scan_->job), .opening = scan_->opening, .corrected = view_.corrected};
+    Request request{.opening = scan_->opening, .corrected = view_.corrected};
     if (pane == Pane::sinogram) {
         request.kind = Kind::sinogram, request.index = sinogramRow();
     } else if (pane == Pane::projection) {
@@ -169,6 +175,7 @@ Request Workbench::projectionRequest(Pane pane) const {
         request.kind = Kind::opposite, request.corrected = true, request.axis = *axis;
         std::tie(request.index, request.other) = *views;
     }
+    request.job = forFrames(*scan_, request.corrected);
     return request;
 }
 

@@ -46,12 +46,13 @@ void Commands::addFileCommands() {
     const auto hasScan = [this] { return workbench_.scan() != nullptr; };
     const auto lastFolder = [this] { return pathFrom(workbench_.recent().value(0).path).parent_path(); };
     const auto opened = [this](const Path& path) { open(path); };
-    openScan =
-        add("&Open scan or job…", "file", QKeySequence::Open, "A stack of projections, an HDF5 file or a saved job",
-            [=, this] { askForPath(window_, Ask::file, "Open a scan or a job", {}, lastFolder(), opened); });
-    openFolder =
-        add("Open &folder of projections…", "start", QKeySequence("Ctrl+Shift+O"), "A folder of TIFF or PNG images",
-            [=, this] { askForPath(window_, Ask::folder, "Open a folder of projections", {}, lastFolder(), opened); });
+    openScan = add("&Open scan or job…", "file", QKeySequence::Open,
+                   "A scanner's settings file, a stack of projections, an HDF5 file or a saved job",
+                   [=, this] { askForPath(window_, Ask::file, "Open a scan or a job", {}, lastFolder(), opened); });
+    openFolder = add("Open &folder of projections…", "start", QKeySequence("Ctrl+Shift+O"),
+                     "A scanner's folder, or one of TIFF or PNG images", [=, this] {
+                         askForPath(window_, Ask::folder, "Open a folder of projections", {}, lastFolder(), opened);
+                     });
     openVolume = add("Open &volume…", "reconstruct", QKeySequence("Ctrl+Alt+O"), "Inspect a saved volume, with no scan",
                      [=, this] {
                          askForPath(window_, Ask::file, "Open a volume", {}, lastFolder(),
@@ -90,6 +91,12 @@ void Commands::addRunCommands() {
             askForVolumeName([this](const Path& path) { workbench_.reconstruct(path); });
         },
         [this] { return workbench_.obstacle().isEmpty(); });
+    findAxis = add(
+        "&Find the axis", "find", QKeySequence("Ctrl+F"), "Search the scan for its centre of rotation and its tilt",
+        [this] { workbench_.finder().find(); },
+        [this] {
+            return workbench_.scan() && workbench_.scan()->resolved.circular && !workbench_.finder().lane().busy();
+        });
     pause = add(
         "&Pause", "pause", QKeySequence("Ctrl+P"), "Hold the run, or let it continue",
         [&runs] { runs.lane().setPaused(!runs.lane().paused()); }, running);
@@ -125,7 +132,7 @@ void Commands::addRunCommands() {
         },
         [this] {
             const ResultPointer result = workbench_.shownResult();
-            return result && result->scan && result->scan->job != workbench_.document().job();
+            return result && result->scan && !sameVolume(result->scan->job, workbench_.document().job());
         });
     connect(&workbench_, &Workbench::changed, this,
             [this, running] { reconstruct->setText(running() ? "Add to &queue" : "&Reconstruct"); });

@@ -23,7 +23,7 @@ public:
     QAction *openScan, *openFolder, *openVolume, *openSlices, *simulate, *saveJob, *saveJobAs, *copyCommand;
     QAction *exportVolume, *exportPicture, *exportMovie;
     QAction *undo, *redo;
-    QAction *reconstruct, *pause, *stop, *goOn, *discard, *takeSettings;
+    QAction *findAxis, *reconstruct, *pause, *stop, *goOn, *discard, *takeSettings;
     QAction *fit, *guides, *smooth;
     /// In the order of Tool.
     QList<QAction*> tools;

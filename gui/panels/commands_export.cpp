@@ -17,8 +17,9 @@ void Commands::addExportCommands() {
     exportVolume = add(
         "Export vol&ume…", "export", QKeySequence("Ctrl+E"), "Write the volume that is shown, with its true voxel size",
         [this] {
-            askForVolumeName(
-                [this, result = workbench_.shownResult()](const Path& path) { workbench_.exportVolume(result, path); });
+            askForVolumeName([this, result = workbench_.shownResult()](const Path& path) {
+                workbench_.exportVolume(result, path, workbench_.document().job());
+            });
         },
         [this] {
             const ResultPointer result = workbench_.shownResult();

@@ -43,10 +43,8 @@ Theme storedTheme() {
 }
 
 bool hasProblem(const Workbench& workbench, Page page) {
-    return page > Page::start && page <= Page::reconstruct &&
-           std::ranges::any_of(optionTable(), [&](const Option& option) {
-               return static_cast<int>(option.step) == static_cast<int>(page) &&
-                      !workbench.problemWith(option.name).isEmpty();
+    return page > Page::start && std::ranges::any_of(optionTable(), [&](const Option& option) {
+               return pageOf(option.step) == page && !workbench.problemWith(option.name).isEmpty();
            });
 }
 
@@ -217,7 +215,7 @@ void MainWindow::addMenus() {
     view->addAction("Reset &layout", this, &MainWindow::resetLayout);
     menuBar()->addMenu("&Tools")->addActions(all.tools);
     QMenu* run = menuBar()->addMenu("&Run");
-    run->addActions({all.reconstruct, all.pause, all.stop, all.goOn, run->addSeparator(), all.discard});
+    run->addActions({all.findAxis, all.reconstruct, all.pause, all.stop, all.goOn, run->addSeparator(), all.discard});
 
     QMenu* help = menuBar()->addMenu("&Help");
     help->addAction("&Mouse and keys", QKeySequence::HelpContents, this, [this] {
@@ -227,7 +225,7 @@ void MainWindow::addMenus() {
                                  "Ctrl+wheel, + and - zoom; the middle button pans; F fits.\n"
                                  "The right button sets window and level.\n"
                                  "The left button uses the chosen tool.\n\n"
-                                 "In 3D, drag to turn and use the wheel to zoom.\n\n"
+                                 "In 3D, a drag or the arrow keys turn; the wheel, + and - zoom.\n\n"
                                  "Ctrl+1 to Ctrl+8 go to the steps.");
     });
     help->addAction("&About tomodesk", this, [this] {

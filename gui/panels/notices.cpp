@@ -18,8 +18,7 @@ QIcon iconOf(Message::Level level) {
 Lane* busiestLane(Workbench& workbench) {
     constexpr double noticedAfterSeconds = 0.4;
     if (workbench.runs().current()) return &workbench.runs().lane();
-    for (Lane* lane :
-         {&workbench.fileLane(), &workbench.jobLane(), &workbench.gallery().liveLane(), &workbench.runs().lane()})
+    for (Lane* lane : workbench.lanes())
         if (lane->secondsBusy() > noticedAfterSeconds) return lane;
     return nullptr;
 }
@@ -110,7 +109,8 @@ QWidget* makeActivityBar(Workbench& workbench) {
 
     QObject::connect(stop, &QToolButton::clicked, bar, [&workbench] {
         Lane* lane = busiestLane(workbench);
-        if (lane == &workbench.gallery().liveLane()) return workbench.gallery().stop();
+        Gallery& gallery = workbench.gallery();
+        if (lane == &gallery.liveLane() || lane == &gallery.diskLane()) return gallery.stop(*lane);
         if (lane == &workbench.runs().lane()) return workbench.runs().stop();
         if (lane == nullptr) return;
         workbench.messages().note("Asked to stop: " + lane->status().stage);

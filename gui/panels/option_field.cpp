@@ -2,6 +2,7 @@
 
 #include <QtWidgets>
 
+#include "engine/job/auto_alignment.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/dialogs.hpp"
 #include "gui/views/handles.hpp"
@@ -40,7 +41,7 @@ protected:
 
 bool takesFile(const Option& option) {
     using enum OptionType;
-    return option.type == file || option.type == numberOrFile || option.type == anglesOrFile;
+    return option.type == file || option.type == numberOrFile || option.type == anglesOrFile || option.type == folder;
 }
 
 bool hasParts(const Option& option) {
@@ -73,6 +74,13 @@ Value shortened(Value value) {
 bool comesWithScan(const Option& option, const ResolvedJob& job) {
     return (option.name == "flat" && job.flatCount > 0) || (option.name == "dark" && job.darkCount > 0) ||
            (option.name == "angles" && job.circular);
+}
+
+/// Each device, and all cards together.
+QStringList deviceChoices(const QStringList& devices) {
+    QStringList cards = devices.filter("cuda:"), choices = QStringList{"auto"} + devices;
+    if (cards.size() > 1) choices << "cuda:" + cards.replaceInStrings("cuda:", "").join(',');
+    return choices;
 }
 
 QString tipOf(const Option& option) {
@@ -121,13 +129,14 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
         addChoices(*editors);
     else
         addEdits(*editors);
-    if (takesFile(option)) addBrowser(*editors);
+    if (takesFile(option) || (choices_ == nullptr && !option.choices.empty())) addOffers(*editors);
     label->setBuddy(choices_ != nullptr ? static_cast<QWidget*>(choices_) : edits_.first());
 
     origin_->setObjectName("origin");
+    origin_->setAccessibleName("Take back " + qt(option.label));
     origin_->setAutoRaise(true);
     origin_->setFont(scaledFont(font(), 0.85));
-    origin_->setFixedWidth(origin_->fontMetrics().horizontalAdvance("typed ×") + 14);
+    origin_->setFixedWidth(origin_->fontMetrics().horizontalAdvance("found ×") + 13);
     connect(origin_, &QToolButton::clicked, this, [this] { document_.setText(option_.name, {}); });
     row->addWidget(origin_);
     if (hasDial(option)) addDial();
@@ -143,6 +152,16 @@ void OptionField::addChoices(QHBoxLayout& row) {
     connect(choices_, &QComboBox::activated, this,
             [this] { document_.setText(option_.name, choices_->currentData().toString()); });
     row.addWidget(choices_, 1);
+    if (option_.type != OptionType::device) return;
+    // Any list of cards can be typed.
+    choices_->setLineEdit(new ValueEdit({}));
+    choices_->setInsertPolicy(QComboBox::NoInsert);
+    choices_->setCompleter(nullptr);
+    connect(choices_->lineEdit(), &QLineEdit::editingFinished, this, [this, edit = choices_->lineEdit()] {
+        if (!edit->isModified()) return;
+        edit->setModified(false);
+        document_.setText(option_.name, edit->text());
+    });
 }
 
 void OptionField::addEdits(QHBoxLayout& row) {
@@ -159,25 +178,35 @@ void OptionField::addEdits(QHBoxLayout& row) {
     }
 }
 
-void OptionField::addBrowser(QHBoxLayout& row) {
+void OptionField::addOffers(QHBoxLayout& row) {
     auto* button = new QToolButton;
-    button->setIcon(symbol("start"));
-    button->setText("Choose a file for " + qt(option_.label));
-    button->setToolTip(plainTip(button->text()));
-    row.addWidget(button);
-    const auto browse = [this](Ask what) {
-        askForPath(this, what, qt(option_.label), {}, document_.job().scan().parent_path(),
-                   [this](const std::filesystem::path& path) { document_.setText(option_.name, pathText(path)); });
-    };
-    if (option_.type != OptionType::numberOrFile) {
-        connect(button, &QToolButton::clicked, this, [browse] { browse(Ask::file); });
-        return;
-    }
     auto* menu = new QMenu(button);
-    menu->addAction("An image or a stack…", [browse] { browse(Ask::file); });
-    menu->addAction("A folder of images…", [browse] { browse(Ask::folder); });
-    button->setMenu(menu);
-    button->setPopupMode(QToolButton::InstantPopup);
+    for (const std::string_view choice : option_.choices)
+        menu->addAction(qt(choice), [this, choice] { document_.setText(option_.name, qt(choice)); });
+    const auto offerPath = [this, menu](const QString& text, Ask what) {
+        menu->addAction(text, [this, what] {
+            askForPath(this, what, qt(option_.label), {}, document_.job().scan().parent_path(),
+                       [this](const std::filesystem::path& path) { document_.setText(option_.name, pathText(path)); });
+        });
+    };
+    if (option_.type == OptionType::numberOrFile) {
+        offerPath("An image or a stack…", Ask::file);
+        offerPath("A folder of images…", Ask::folder);
+    } else if (takesFile(option_)) {
+        offerPath("A file…", option_.type == OptionType::folder ? Ask::folder : Ask::file);
+    }
+    button->setIcon(symbol(takesFile(option_) ? "start" : "find"));
+    button->setText("Choose for " + qt(option_.label));
+    const bool single = menu->actions().size() == 1;
+    button->setToolTip(
+        plainTip(single && !takesFile(option_) ? "Set to " + menu->actions()[0]->text() : button->text()));
+    row.addWidget(button);
+    if (single) {
+        connect(button, &QToolButton::clicked, menu->actions()[0], &QAction::trigger);
+    } else {
+        button->setMenu(menu);
+        button->setPopupMode(QToolButton::InstantPopup);
+    }
 }
 
 void OptionField::addDial() {
@@ -205,13 +234,19 @@ void OptionField::commitEdits() {
 }
 
 std::optional<Setting> OptionField::setting() const {
-    if (const Value* typed = document_.job().find(option_.name)) return Setting{*typed, Origin::typed};
-    if (&document_ == &workbench_.document() && workbench_.scan()) {
+    std::optional<Setting> resolved;
+    const bool ofScan = &document_ == &workbench_.document() && workbench_.scan();
+    if (ofScan) {
         const auto& settings = workbench_.scan()->resolved.settings;
         if (const auto found = settings.find(option_.name); found != settings.end())
-            return Setting{shortened(found->second.value), found->second.origin};
+            resolved = Setting{shortened(found->second.value), found->second.origin};
     }
-    return option_.fallback ? std::optional(Setting{*option_.fallback}) : std::nullopt;
+    if (const Value* typed = document_.job().find(option_.name)) {
+        if (isAutomatic(document_.job(), option_.name) && resolved && resolved->origin == Origin::found)
+            return resolved;
+        return Setting{*typed, ofScan && workbench_.finder().gave(option_.name) ? Origin::found : Origin::typed};
+    }
+    return resolved || !option_.fallback ? resolved : Setting{*option_.fallback};
 }
 
 void OptionField::refresh() {
@@ -236,11 +271,12 @@ void OptionField::refresh() {
     Origin origin = now ? now->origin : stored ? Origin::file : Origin::fallback;
     const bool typed = refused || document_.job().has(option_.name);
 
-    if (typed) origin = Origin::typed;
+    if (refused) origin = Origin::typed;
     origin_->setVisible(ofScan);
-    origin_->setText(qt(originName(origin)) + (typed ? " ×" : ""));
+    const bool automatic = origin == Origin::found && isAutomatic(document_.job(), option_.name);
+    origin_->setText((automatic ? "auto" : qt(originName(origin))) + (typed ? " ×" : ""));
     origin_->setEnabled(typed);
-    origin_->setToolTip(typed ? "You gave this value. Click to take it back." : "Where this value came from.");
+    origin_->setToolTip(typed ? "The job holds this value. Click to take it back." : "Where this value came from.");
     QPalette colours;
     colours.setColor(QPalette::ButtonText, palette().color(typed                        ? QPalette::Link
                                                            : origin == Origin::fallback ? QPalette::PlaceholderText
@@ -254,15 +290,17 @@ void OptionField::refresh() {
 }
 
 void OptionField::showChoice(const QString& text) {
+    if (choices_->isEditable() && choices_->lineEdit()->isModified()) return;
     QStringList values;
     for (const std::string_view choice : option_.choices) values << qt(choice);
-    if (option_.type == OptionType::device) values = QStringList{"auto"} + workbench_.devices();
+    if (option_.type == OptionType::device) values = deviceChoices(workbench_.devices());
     if (!text.isEmpty() && !values.contains(text)) values << text;
     if (choices_->count() != values.size() || choices_->findData(text) != values.indexOf(text)) {
         choices_->clear();
         for (const QString& value : values) choices_->addItem((value + " " + qt(option_.unit)).trimmed(), value);
     }
     choices_->setCurrentIndex(static_cast<int>(values.indexOf(text)));
+    if (choices_->isEditable() && choices_->currentText() != text) choices_->setEditText(text);
 }
 
 void OptionField::showText(const QString& text) {

@@ -31,7 +31,8 @@ public:
 private:
     void addChoices(QHBoxLayout& row);
     void addEdits(QHBoxLayout& row);
-    void addBrowser(QHBoxLayout& row);
+    /// A button for what else the field takes: a file, or a word such as auto.
+    void addOffers(QHBoxLayout& row);
     void addDial();
     void commitEdits();
     void showText(const QString& text);

@@ -29,13 +29,15 @@ QWidget* makeOptionForm(Workbench& workbench, JobDocument& document, const std::
 
     const auto refresh = [&workbench, &document, fields, fold] {
         const bool ofScan = &document == &workbench.document() && workbench.scan();
+        const bool scanless = &document == &workbench.document() && !ofScan;
         bool anyAdvanced = false;
         for (OptionField* field : fields) {
             const Option& option = field->option();
             // What is set or wrong is never hidden.
             const bool urgent = document.job().has(option.name) || document.refusals().contains(option.name) ||
                                 (ofScan && !workbench.problemWith(option.name).isEmpty());
-            const bool available = !ofScan || workbench.scan()->resolved.whyUnavailable(option).empty();
+            const bool available = ofScan ? workbench.scan()->resolved.whyUnavailable(option).empty()
+                                          : !scanless || asTyped(document.job()).whyUnavailable(option).empty();
             const bool shown = urgent || (available && (!option.advanced || fold->arrowType() == Qt::DownArrow));
             anyAdvanced |= option.advanced && (available || urgent);
             if (shown) field->refresh();

@@ -71,6 +71,9 @@ private:
 /// A list of the results, after the live reconstruction, that chooses one of the view settings' ids.
 QComboBox* makeResultChooser(Workbench& workbench, int ViewSettings::* id);
 
+/// The findings on the scan, each with the way to what it speaks of.
+QWidget* makeHealthReport(Workbench& workbench);
+
 Panel* makeStartPanel(Workbench& workbench, Commands& commands);
 Panel* makeScanPanel(Workbench& workbench, Commands& commands);
 Panel* makeGeometryPanel(Workbench& workbench, Commands& commands);

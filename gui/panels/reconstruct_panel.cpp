@@ -11,16 +11,28 @@ namespace {
 QString forecastText(const Workbench& workbench) {
     const std::optional<Forecast>& forecast = workbench.runs().forecast();
     if (!forecast || !workbench.obstacle().isEmpty()) return {};
-    return QString("Time: about %1 on %2\nMemory: %3 of %4 free\nDisk: %5 when exported")
-        .arg(durationText(forecast->seconds), qt(forecast->device), memoryText(forecast->memoryBytes),
-             memoryText(forecast->availableMemoryBytes), memoryText(forecast->diskBytes));
+    QString text = QString("Time: about %1 on %2\nMemory: %3 of %4 free")
+                       .arg(durationText(forecast->seconds), qt(forecast->device), memoryText(forecast->memoryBytes),
+                            memoryText(forecast->availableMemoryBytes));
+    if (forecast->gpuMemoryBytes > 0) text += "\nGPU memory: " + memoryText(forecast->gpuMemoryBytes);
+    text += "\nDisk: " + memoryText(forecast->diskBytes) + " as floats";
+    return forecast->scratchBytes > 0 ? text + ", and " + memoryText(forecast->scratchBytes) + " of scratch" : text;
+}
+
+QString planText(const Workbench& workbench) {
+    QStringList sentences;
+    if (const std::optional<Forecast>& forecast = workbench.runs().forecast();
+        forecast && workbench.obstacle().isEmpty())
+        for (const std::string& sentence : forecast->plan) sentences << withFieldNames(qt(sentence));
+    return sentences.join(' ');
 }
 
 QString objection(const Workbench& workbench) {
+    if (!workbench.obstacle().isEmpty()) return workbench.obstacle();
     const std::optional<Forecast>& forecast = workbench.runs().forecast();
-    if (workbench.obstacle().isEmpty() && forecast && forecast->memoryBytes > forecast->availableMemoryBytes)
+    if (forecast && forecast->memoryBytes > forecast->availableMemoryBytes)
         return "This needs more memory than is free. Choose a smaller region or larger voxels.";
-    return workbench.obstacle();
+    return withFieldNames(workbench.runs().objection());
 }
 
 void addQueue(Panel& panel, Runs& runs) {
@@ -76,6 +88,8 @@ Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
              [&workbench, whole] { return whole() != workbench.document().job(); })});
     panel->add(panel->checkBox("Write to a file when done", panel->reads(&ViewSettings::writeWhenDone),
                                panel->changes(&ViewSettings::writeWhenDone)));
+    panel->showWhen(panel->addHeading("Plan"), [&workbench] { return !planText(workbench).isEmpty(); });
+    panel->addText([&workbench] { return planText(workbench); }, QPalette::PlaceholderText)->setObjectName("plan");
 
     panel->beginFooter();
     panel->addText([&workbench] { return forecastText(workbench); })->setObjectName("forecast");

@@ -18,7 +18,8 @@ QString resultSummary(const Workbench& workbench) {
     const Vec3 voxel = grid.voxel;
     const bool cubes = numberText(voxel.x) == numberText(voxel.y) && numberText(voxel.x) == numberText(voxel.z);
     const QString side = numberText(voxel.x) + (cubes ? "" : " × " + numberText(voxel.y) + " × " + numberText(voxel.z));
-    return QString("%1 voxels of %2 mm, %3").arg(sizeText(grid.size), side, memoryText(grid.size.bytes()));
+    return QString("%1 voxels of %2 mm, %3").arg(sizeText(grid.size), side, memoryText(grid.size.bytes())) +
+           (result->volume.values.inHostMemory() ? "" : ", read from disk as needed");
 }
 
 QString measurementText(const Workbench& workbench) {
@@ -26,9 +27,9 @@ QString measurementText(const Workbench& workbench) {
     QStringList lines;
     if (const ImagePointer image = view.line ? workbench.image(view.line->pane) : nullptr)
         lines << "Distance: " + describeLine(*image, view.line->span);
-    if (const ImagePointer image = view.box ? workbench.image(view.box->pane) : nullptr) {
-        const RegionStatistics found = statisticsIn(*image, {view.box->span.p1(), view.box->span.p2()});
-        lines << "Mean: " + describeBox(*image, view.box->span)
+    if (const QString mean = view.box ? describeBox(workbench, view.box->pane) : ""; !mean.isEmpty()) {
+        const RegionStatistics found = *workbench.gallery().statistics(view.box->pane);
+        lines << "Mean: " + mean
               << QString("%1 pixels, from %2 to %3")
                      .arg(QString::number(found.count), numberText(found.least), numberText(found.most));
     }
@@ -118,6 +119,9 @@ void addRendering(Panel& panel, Workbench& workbench) {
         panel.onRefresh([clip, &now, axis] { clip->present({}, now.box[axis]); });
         when({}, panel.addRow(QString("Clip in %1").arg(QChar("xyz"[axis])), {clip}));
     }
+    when({}, panel.add(panel.checkBox(
+                 "Drag the box in 3D", [&now] { return now.handles; },
+                 [edit](bool shown) { edit(&Rendering::handles, shown); })));
 }
 
 }  // namespace
@@ -152,6 +156,7 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Export", "Take the result with you, and the means to make it again.");
     panel->addHeading("Volume");
     panel->addText([&workbench] { return resultSummary(workbench); });
+    panel->addForm(Step::output);
     panel->add(panel->button(commands.exportVolume, true));
     panel->addHeading("Views");
     panel->add(panel->button(commands.exportPicture));
@@ -161,7 +166,7 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
         ->addText([&workbench]() -> QString {
             const ResultPointer result = workbench.shownResult();
             if (!result || !result->scan) return {};
-            if (result->scan->job != workbench.document().job())
+            if (!sameVolume(result->scan->job, workbench.document().job()))
                 return "The job has changed since this volume was made.";
             return result->state == Result::State::stopped ? "This run was stopped; the job runs to its end." : "";
         })

@@ -5,6 +5,7 @@
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
 #include "gui/panels/panel.hpp"
+#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -22,6 +23,21 @@ QString scanSummary(const ResolvedJob& job) {
 void addNextButton(Panel& panel, Workbench& workbench, const QString& name, Page page) {
     panel.beginFooter();
     panel.add(panel.button("Next: " + name, [&workbench, page] { workbench.showPage(page); }));
+}
+
+void addFinder(Panel& panel, AxisFinder& finder, QAction* find) {
+    panel.add(panel.button(find, true));
+    const auto ready = [&finder] { return !finder.lane().busy() && finder.outcome() != nullptr; };
+    const auto values = [ready, &finder]() -> QString {
+        return ready() ? describeAxis(finder.outcome()->alignment) : finder.lane().busy() ? "Searching…" : "";
+    };
+    panel.addText(values)->setObjectName("found");
+    QLabel* doubts =
+        panel.addText([ready, &finder] { return ready() ? describeDoubts(finder.outcome()->alignment) : ""; });
+    doubts->setObjectName("doubts");
+    doubts->setStyleSheet("color: " + warningColour.name());
+    panel.showWhen(panel.add(panel.button("Reverse the rotation", [&finder] { finder.reverse(); })),
+                   [ready, &finder] { return ready() && finder.outcome()->reversed; });
 }
 
 void addSweep(Panel& panel, Workbench& workbench) {
@@ -109,10 +125,11 @@ Panel* makeGeometryPanel(Workbench& workbench, Commands& /*commands*/) {
     return panel;
 }
 
-Panel* makeAlignPanel(Workbench& workbench, Commands& /*commands*/) {
+Panel* makeAlignPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Align",
-                            "Drag the centre until edges are single and sharp, and the opposite views turn grey. Set "
-                            "the tilt on a slice near the top.");
+                            "Find the axis, or drag the centre until edges are single and the opposite views turn "
+                            "grey. Set the tilt on a slice near the top.");
+    addFinder(*panel, workbench.finder(), commands.findAxis);
     panel->addForm(Step::align);
     addSweep(*panel, workbench);
     addNextButton(*panel, workbench, "Correct", Page::correct);

@@ -42,7 +42,10 @@ private:
     std::unique_ptr<Scene> scene_;
 };
 
-/// Renders a volume, which the mouse turns, moves and zooms.
+/// How far the keys turn a 3D view, in degrees of azimuth and elevation, and by what factor they zoom it.
+std::optional<std::pair<QPointF, double>> cameraStep(int key);
+
+/// Renders a volume, which the mouse and the keys turn, move and zoom.
 class VolumeCanvas : public QWidget {
 public:
     explicit VolumeCanvas(QWidget* parent);
@@ -53,6 +56,14 @@ public:
     void resetCamera();
     /// Turns the camera about z, and returns what it then sees.
     QImage turn(double degrees);
+    /// Where the handle on the low or high face across an axis is drawn.
+    QPoint handlePosition(int axis, bool high) const;
+
+    /// The user has dragged the clipping box.
+    std::function<void(const std::array<Interval, 3>&)> clipped;
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
     struct Scene;

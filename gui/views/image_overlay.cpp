@@ -127,7 +127,7 @@ struct Marks {
         if (here(view.box)) {
             const QRectF box = toWidget.mapRect(QRectF(view.box->span.p1(), view.box->span.p2()).normalized());
             strokeVisibly(painter, sidesOf(box), measureColour);
-            labelNear(box, describeBox(image, view.box->span));
+            labelNear(box, describeBox(workbench, pane));
         }
     }
 
@@ -198,10 +198,14 @@ QString describeLine(const Image& image, const QLineF& span) {
     return numberText(span.length()) + (image.inSpace ? " mm" : " pixels");
 }
 
-QString describeBox(const Image& image, const QLineF& span) {
-    const RegionStatistics found = statisticsIn(image, {span.p1(), span.p2()});
-    if (found.count == 0) return "no pixels";
-    return QString("%1 ± %2 %3").arg(numberText(found.mean), numberText(found.deviation, 3), image.unit).trimmed();
+QString describeBox(const Workbench& workbench, Pane pane) {
+    const std::optional<RegionStatistics> found = workbench.gallery().statistics(pane);
+    const ImagePointer image = workbench.image(pane);
+    if (!found || !image) return {};
+    if (found->count == 0) return "no pixels";
+    const bool binned = workbench.gallery().entry(pane).state == Gallery::Entry::State::quick;
+    return QString("%1 ± %2 %3").arg(numberText(found->mean), numberText(found->deviation, 3), image->unit).trimmed() +
+           (binned ? " (binned)" : "");
 }
 
 }  // namespace tomodesk::gui

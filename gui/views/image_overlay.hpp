@@ -27,6 +27,6 @@ bool isStretched(const Image& image, Pane pane);
 
 /// The length of a line, or the statistics of a box.
 QString describeLine(const Image& image, const QLineF& span);
-QString describeBox(const Image& image, const QLineF& span);
+QString describeBox(const Workbench& workbench, Pane pane);
 
 }  // namespace tomodesk::gui

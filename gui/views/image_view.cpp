@@ -108,7 +108,9 @@ QString ImageView::stateText() const {
         return QString("blue %1, orange %2").arg(numberText(window.low, 2), numberText(window.high, 2));
     }
     if (entry.state == State::quick) return "Binned, refining…";
-    if (entry.state == State::waiting && (live || entry.request.kind == Request::Kind::sinogram)) return "Updating…";
+    const bool onDisk = entry.request.result && !entry.request.result->volume.values.inHostMemory();
+    if (entry.state == State::waiting && (live || onDisk || entry.request.kind == Request::Kind::sinogram))
+        return "Updating…";
     return live ? workbench_.scan()->resolved.iterative() ? "Live (FBP)" : "Live" : "";
 }
 

@@ -97,6 +97,9 @@ PaneFrame::PaneFrame(Workbench& workbench, QWidget* view, QWidget* parent)
         workbench_.setView(&ViewSettings::maximised,
                            workbench_.view().maximised == pane_ ? std::nullopt : std::optional(pane_));
     });
+    connect(qApp, &QApplication::focusChanged, this, [this](const QWidget* from, const QWidget* to) {
+        if (from == view_ || to == view_) update(0, 0, width(), view_->y());
+    });
     follow(workbench, this, [this] { refresh(); });
 }
 
@@ -135,6 +138,7 @@ void PaneFrame::refresh() {
 void PaneFrame::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.fillRect(0, 0, width(), view_->y(), palette().alternateBase());
+    if (view_->hasFocus()) painter.fillRect(0, view_->y() - 2, width(), 2, palette().highlight());
     painter.fillRect(0, 0, 4, view_->y(), planeColour(workbench_.view().leaderOf(pane_)));
 }
 

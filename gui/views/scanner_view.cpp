@@ -140,6 +140,7 @@ void label(QPainter& painter, QPointF at, bool above, const QString& text, const
 ScannerView::ScannerView(Workbench& workbench) : workbench_(workbench) {
     resetCamera();
     setCursor(Qt::OpenHandCursor);
+    setFocusPolicy(Qt::StrongFocus);
     follow(workbench, this, [this] { update(); });
 }
 
@@ -194,13 +195,21 @@ void ScannerView::mousePressEvent(QMouseEvent* event) {
 }
 
 void ScannerView::mouseMoveEvent(QMouseEvent* event) {
-    const QPointF moved = (event->position() - std::exchange(grip_, event->position())) * 0.4;
-    angles_ = {angles_.x() - moved.x(), std::clamp(angles_.y() + moved.y(), -90.0, 90.0)};
-    update();
+    moveCamera((event->position() - std::exchange(grip_, event->position())) * 0.4, 1);
 }
 
 void ScannerView::wheelEvent(QWheelEvent* event) {
-    zoom_ = std::clamp(zoom_ * std::pow(1.002, event->angleDelta().y()), 0.5, 1000.0);
+    moveCamera({}, std::pow(1.002, event->angleDelta().y()));
+}
+
+void ScannerView::keyPressEvent(QKeyEvent* event) {
+    if (const auto step = cameraStep(event->key())) return moveCamera(step->first, step->second);
+    QWidget::keyPressEvent(event);
+}
+
+void ScannerView::moveCamera(QPointF degrees, double zoom) {
+    angles_ = {angles_.x() - degrees.x(), std::clamp(angles_.y() + degrees.y(), -90.0, 90.0)};
+    zoom_ = std::clamp(zoom_ * zoom, 0.5, 1000.0);
     update();
 }
 

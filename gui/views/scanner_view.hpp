@@ -6,7 +6,7 @@
 
 namespace tomodesk::gui {
 
-/// The source, its orbit, the detector and the grid, to scale. A drag turns it and the wheel zooms.
+/// The source, its orbit, the detector and the grid, to scale. The mouse and the keys turn and zoom it.
 class ScannerView : public QWidget {
 public:
     explicit ScannerView(Workbench& workbench);
@@ -18,8 +18,11 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    void moveCamera(QPointF degrees, double zoom);
+
     Workbench& workbench_;
     /// Azimuth and elevation, in degrees.
     QPointF angles_;

@@ -24,6 +24,9 @@ ViewArea::ViewArea(Workbench& workbench)
         images_.append(new ImageView(workbench));
         imageFrames_.append(new PaneFrame(workbench, images_.last(), this));
     }
+    volume_->clipped = [this](const std::array<Interval, 3>& box) {
+        workbench_.editView([&](ViewSettings& view) { view.rendering.box = box; });
+    };
     follow(workbench, this, [this] {
         arrange();
         presentVolume();
@@ -79,9 +82,11 @@ void ViewArea::presentVolume() {
     const bool solid = result && result->solid(), ready = result && result->renderable();
     volume_->present(ready ? result->reduced : Volume(), ready ? result->histogram.range : Interval(),
                      workbench_.view().rendering);
-    volumeFrame_->setNotice(ready   ? ""
-                            : solid ? "The volume appears here when the run has ended."
-                                    : "A single slice has no 3D view.");
+    volumeFrame_->setNotice(ready    ? ""
+                            : !solid ? "A single slice has no 3D view."
+                            : result->state == Result::State::running
+                                ? "The volume appears here when the run has ended."
+                                : "The 3D view is not ready yet.");
 }
 
 }  // namespace tomodesk::gui

@@ -1,5 +1,7 @@
 #include <vtkActor.h>
 #include <vtkAxesActor.h>
+#include <vtkBoxRepresentation.h>
+#include <vtkBoxWidget2.h>
 #include <vtkCamera.h>
 #include <vtkCaptionActor2D.h>
 #include <vtkColorTransferFunction.h>
@@ -16,6 +18,7 @@
 #include <vtkVolumeProperty.h>
 
 #include <QFile>
+#include <QKeyEvent>
 
 #include "engine/core/errors.hpp"
 #include "gui/views/vtk_parts.hpp"
@@ -58,10 +61,38 @@ struct VolumeCanvas::Scene {
     vtkNew<vtkActor> outline;
     std::unique_ptr<LazyVtkWidget> widget;
     vtkNew<vtkOrientationMarkerWidget> compass;
+    vtkNew<vtkBoxRepresentation> faces;
+    vtkNew<vtkBoxWidget2> handles;
+    VolumeCanvas* canvas = nullptr;
 
+    /// The scene's unit is a voxel: VTK's steps along rays fail for voxels of micrometres in a scene of millimetres.
+    Vec3 spacing() const {
+        const Vec3 voxel = shown.grid.voxel;
+        return voxel / std::min({voxel.x, voxel.y, voxel.z});
+    }
     Vec3 extent() const {
         const Shape size = shown.grid.size;
-        return scaled(Vector3<Index>{size.columns - 1, size.rows - 1, size.planes - 1}.as<double>(), shown.grid.voxel);
+        return scaled(Vector3<Index>{size.columns - 1, size.rows - 1, size.planes - 1}.as<double>(), spacing());
+    }
+    std::array<double, 6> bounds() const {
+        std::array<double, 6> ends{};
+        for (int axis = 0; axis < 3; ++axis) {
+            ends[2 * axis] = rendering.box[axis].low * extent()[axis];
+            ends[2 * axis + 1] = rendering.box[axis].high * extent()[axis];
+        }
+        return ends;
+    }
+
+    void dragged() {
+        constexpr double thinnest = 0.01;
+        std::array<Interval, 3> kept;
+        for (int axis = 0; axis < 3; ++axis) {
+            const auto share = [&](int end) { return faces->GetBounds()[2 * axis + end] / extent()[axis]; };
+            kept[axis].low = std::clamp(share(0), 0.0, 1 - thinnest);
+            kept[axis].high = std::min(std::max(share(1), kept[axis].low + thinnest), 1.0);
+        }
+        canvas->clipped(kept);
+        faces->PlaceWidget(bounds().data());
     }
 };
 
@@ -101,6 +132,19 @@ VolumeCanvas::VolumeCanvas(QWidget* parent) : QWidget(parent), scene_(std::make_
     scene.compass->SetViewport(0, 0, 0.2, 0.26);
     scene.compass->EnabledOn();
     scene.compass->InteractiveOff();
+
+    scene.canvas = this;
+    scene.faces->SetPlaceFactor(1);
+    scene.faces->OutlineCursorWiresOff();
+    scene.faces->GetOutlineProperty()->SetColor(0.36, 0.78, 1);
+    scene.faces->GetOutlineProperty()->SetLineWidth(1);
+    scene.faces->GetHandleProperty()->SetColor(0.36, 0.78, 1);
+    scene.handles->SetRepresentation(scene.faces);
+    scene.handles->SetInteractor(scene.widget->interactor());
+    scene.handles->SetDefaultRenderer(scene.renderer);
+    scene.handles->RotationEnabledOff(), scene.handles->ScalingEnabledOff(), scene.handles->TranslationEnabledOff();
+    scene.handles->AddObserver(vtkCommand::InteractionEvent, &scene, &Scene::dragged);
+    setFocusPolicy(Qt::StrongFocus);
 }
 
 VolumeCanvas::~VolumeCanvas() = default;
@@ -114,24 +158,19 @@ void VolumeCanvas::present(const Volume& volume, Interval range, const Rendering
     scene.volume->SetVisibility(static_cast<bool>(volume.values));
     scene.outline->SetVisibility(static_cast<bool>(volume.values));
     scene.widget->redraw();
-    if (!volume.values) return;
+    if (!volume.values) return scene.handles->Off();
 
-    // The scene's unit is a voxel: VTK's steps along rays fail for voxels of micrometres in a scene of millimetres.
-    const Vec3 voxel = volume.grid.voxel;
-    const double unit = std::min({voxel.x, voxel.y, voxel.z});
-    const Vec3 extent = scene.extent() / unit;
+    const Vec3 spacing = scene.spacing(), extent = scene.extent();
     if (!sameValues) {
         const auto image = borrowAsImage(volume.values);
-        image->SetSpacing(voxel.x / unit, voxel.y / unit, voxel.z / unit);
+        image->SetSpacing(spacing.x, spacing.y, spacing.z);
         scene.mapper->SetInputData(image);
     }
-    double bounds[6];
-    for (int axis = 0; axis < 3; ++axis) {
-        bounds[2 * axis] = rendering.box[axis].low * extent[axis];
-        bounds[2 * axis + 1] = rendering.box[axis].high * extent[axis];
-    }
-    scene.mapper->SetCroppingRegionPlanes(bounds);
-    scene.box->SetBounds(bounds);
+    std::array<double, 6> bounds = scene.bounds();
+    scene.mapper->SetCroppingRegionPlanes(bounds.data());
+    scene.box->SetBounds(bounds.data());
+    scene.faces->PlaceWidget(bounds.data());
+    scene.handles->SetEnabled(rendering.handles);
 
     vtkVolumeProperty& property = *scene.volume->GetProperty();
     setTransfer(property, transferOf(rendering), range);
@@ -164,6 +203,34 @@ QImage VolumeCanvas::turn(double degrees) {
     scene_->renderer->ResetCameraClippingRange();
     scene_->widget->redraw();
     return scene_->widget->grabFramebuffer();
+}
+
+QPoint VolumeCanvas::handlePosition(int axis, bool high) const {
+    const std::array<double, 6> bounds = scene_->bounds();
+    double point[3];
+    for (int each = 0; each < 3; ++each)
+        point[each] = std::lerp(bounds[2 * each], bounds[2 * each + 1], each != axis ? 0.5 : high ? 1.0 : 0.0);
+    vtkInteractorObserver::ComputeWorldToDisplay(scene_->renderer, point[0], point[1], point[2], point);
+    return {qRound(point[0] / devicePixelRatio()), height() - 1 - qRound(point[1] / devicePixelRatio())};
+}
+
+void VolumeCanvas::keyPressEvent(QKeyEvent* event) {
+    const auto step = cameraStep(event->key());
+    if (!step) return QWidget::keyPressEvent(event);
+    vtkCamera* camera = scene_->renderer->GetActiveCamera();
+    camera->Azimuth(-step->first.x());
+    camera->Elevation(step->first.y());
+    camera->OrthogonalizeViewUp();
+    camera->Dolly(step->second);
+    scene_->renderer->ResetCameraClippingRange();
+    scene_->widget->redraw();
+}
+
+std::optional<std::pair<QPointF, double>> cameraStep(int key) {
+    static const std::map<int, std::pair<QPointF, double>> steps{
+        {Qt::Key_Left, {{-10, 0}, 1}}, {Qt::Key_Right, {{10, 0}, 1}}, {Qt::Key_Up, {{0, -10}, 1}},
+        {Qt::Key_Down, {{0, 10}, 1}},  {Qt::Key_Plus, {{}, 1.25}},    {Qt::Key_Minus, {{}, 0.8}}};
+    return steps.contains(key) ? std::optional(steps.at(key)) : std::nullopt;
 }
 
 void writeMovie(const QList<QImage>& frames, const QString& path, Progress& progress) {

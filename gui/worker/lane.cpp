@@ -1,5 +1,6 @@
 #include "gui/worker/lane.hpp"
 
+#include <algorithm>
 #include <new>
 
 #include "engine/core/errors.hpp"
@@ -56,6 +57,10 @@ void Lane::submit(Task task) {
 
 bool Lane::withdraw(const QString& key) {
     return std::erase_if(waiting_, [&](const Task& task) { return task.key == key; }) > 0;
+}
+
+bool Lane::holds(const QString& key) const {
+    return (running_ && running_->key == key) || std::ranges::count(waiting_, key, &Task::key) > 0;
 }
 
 void Lane::cancel(const QString& key) {

@@ -55,6 +55,8 @@ public:
     void post(Then then);
 
     bool busy() const { return running_ != nullptr || !waiting_.empty(); }
+    /// Whether a task with this key is running or waiting.
+    bool holds(const QString& key) const;
     bool paused() const { return paused_; }
     /// Of the running task.
     double secondsBusy() const { return running_ ? taskClock_.elapsed() / 1e3 : 0; }

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "gui/model/scan.hpp"
+#include "gui/worker/lane.hpp"
+
+namespace tomodesk::gui {
+
+/// Keeps the health report of a scan up to date.
+class HealthCheck : public QObject {
+    Q_OBJECT
+
+public:
+    struct Report {
+        std::vector<Finding> findings;
+        /// What could not be checked, and why.
+        QStringList gaps;
+    };
+
+    /// Checks again only if something that matters has changed.
+    void check(const Scan& scan);
+    /// Gives up a check that is going on.
+    void interrupt();
+    /// Null while there is none for the scan that was last given.
+    const std::shared_ptr<const Report>& report() const { return report_; }
+    Lane& lane() { return lane_; }
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    std::pair<Job, int> checked_;
+    std::shared_ptr<const Report> report_;
+    KeptPipeline pipeline_;
+    Lane lane_;
+};
+
+}  // namespace tomodesk::gui
