@@ -1,6 +1,7 @@
 #include "kernels/cpu/fbp.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "kernels/cpu/fbp_tile.hpp"
 #include "kernels/cpu/tasks.hpp"
@@ -18,22 +19,45 @@ struct Tiling {
     Index side, planes, pitch;
 };
 
-Tiling chooseTiling(const FilteredStack& stack, std::span<const ViewMap> maps, Index planes) {
+/// Nothing if lines along z don't suit.
+std::optional<Tiling> chooseTiling(const FilteredStack& stack, std::span<const ViewMap> maps, Index planes) {
     // Lines along z pay once they are long enough to fill the lanes.
     if (stack.zeroEnded() && std::ranges::all_of(maps, &ViewMap::upright)) {
         if (planes >= 3 && std::ranges::all_of(maps, sliceMeetsOneRow))
-            return {backprojectLevelLines, VoxelTile::largestSide, 64,
+            return Tiling{backprojectLevelLines, VoxelTile::largestSide, 64,
                     roundUp(lesser<Index>(planes, 64), widestVector)};
         const Index depth = ceilDiv(planes, ceilDiv(planes, 320));
-        if (planes >= 6) return {backprojectLines, 16, depth, paddedPitch(depth)};
+        if (planes >= 6) return Tiling{backprojectLines, 16, depth, paddedPitch(depth)};
     }
-    return {backprojectSlice, VoxelTile::largestSide, 1, 1};
+    return std::nullopt;
 }
 
 void addSlice(const VoxelTile& tile, const float* sums, const Block& volume) {
     for (int point = 0; point < tile.points; ++point)
         volume.row(tile.planes.begin, static_cast<Index>(tile.y[point]))[static_cast<Index>(tile.x[point])] +=
             sums[point];
+}
+
+/// Neighbouring tiles of a slice read the same cache lines of a view, so a thread takes a square of tiles through a
+/// few views at a time.
+void backprojectSlices(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
+                       Progress& progress) {
+    const Index viewsAtOnce = atoi(getenv("V"));
+    Index side = atoi(getenv("S"));
+    const auto squares = boxesOf(volume.shape, {0, volume.shape.planes}, side, 1);
+    forEachTask(std::ssize(squares), progress, [&](Index task) {
+        std::vector<VoxelTile> tiles;
+        for (const Range y : squares[task].rows.split(VoxelTile::largestSide))
+            for (const Range x : squares[task].columns.split(VoxelTile::largestSide))
+                tiles.emplace_back(Box{x, y, squares[task].planes});
+        const Scratch sums = Scratch::zeros(std::ssize(tiles) * VoxelTile::capacity);
+        const auto sumsOf = [&](const VoxelTile& tile) { return sums.data() + (&tile - tiles.data()) * VoxelTile::capacity; };
+        for (const Range views : Range{0, std::ssize(maps)}.split(viewsAtOnce)) {
+            progress.checkpoint();
+            for (const VoxelTile& tile : tiles) backprojectSlice({stack, maps, tile, progress, sumsOf(tile), 1}, views);
+        }
+        for (const VoxelTile& tile : tiles) addSlice(tile, sumsOf(tile), volume);
+    });
 }
 
 /// The map of a grid whose y and z have changed places.
@@ -60,6 +84,8 @@ VoxelTile::VoxelTile(const Box& box) : Box(box) {
     }
     std::fill_n(x + points, widestVector, x[points - 1]);
     std::fill_n(y + points, widestVector, y[points - 1]);
+    for (int first = 0, last = widestVector - 1; first < points; first += widestVector, last += widestVector)
+        patchX[first / widestVector] = (x[first] + x[last]) / 2, patchY[first / widestVector] = (y[first] + y[last]) / 2;
 }
 
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
@@ -72,16 +98,14 @@ void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> ma
         return backprojectFiltered(stack, turned, {volume.data, {shape.columns, 1, shape.rows}, shape.columns},
                                    progress);
     }
-    const Tiling tiling = chooseTiling(stack, maps, volume.shape.planes);
-    const auto boxes = boxesOf(volume.shape, {0, volume.shape.planes}, tiling.side, tiling.planes);
+    const auto tiling = chooseTiling(stack, maps, volume.shape.planes);
+    if (!tiling) return backprojectSlices(stack, maps, volume, progress);
+    const auto boxes = boxesOf(volume.shape, {0, volume.shape.planes}, tiling->side, tiling->planes);
     forEachTask(std::ssize(boxes), progress, [&](Index task) {
         const VoxelTile tile(boxes[task]);
-        const Scratch sums = Scratch::zeros(tile.points * tiling.pitch);
-        tiling.kernel({stack, maps, tile, progress, sums.data(), tiling.pitch});
-        if (tiling.kernel == backprojectSlice)
-            addSlice(tile, sums.data(), volume);
-        else
-            addFromLines({sums.data(), tiling.pitch, tiling.pitch * tile.columns.size()}, tile, volume);
+        const Scratch sums = Scratch::zeros(tile.points * tiling->pitch);
+        tiling->kernel({stack, maps, tile, progress, sums.data(), tiling->pitch});
+        addFromLines({sums.data(), tiling->pitch, tiling->pitch * tile.columns.size()}, tile, volume);
     });
 }
 

@@ -16,7 +16,11 @@ public:
     Shape shape() const { return shape_; }
     /// Whether a zero lies before and after each column. With few rows that would take too much room.
     bool zeroEnded() const { return shape_.rows >= 8; }
-    Index pitch() const { return shape_.rows + (zeroEnded() ? 1 : 0); }
+    /// Long columns take an odd number of cache lines, which spreads a row over the cache's sets.
+    Index pitch() const {
+        if (shape_.rows >= 256) return (ceilDiv(shape_.rows + 1, widestVector) | 1) * widestVector;
+        return shape_.rows + (zeroEnded() ? 1 : 0);
+    }
     float* column(Index view, Index column) const {
         return values_.data() + (view * shape_.columns + column) * pitch();
     }

@@ -22,6 +22,24 @@ struct SliceAffine {
     Floats perX, perY, offset;
 };
 
+/// A ViewMap within one slice.
+struct SliceMap {
+    struct Hit {
+        /// The scale is the inverse of the depth, or 0 for a point that gets nothing.
+        Floats column, row, scale;
+    };
+
+    HWY_INLINE SliceMap(const ViewMap& map, float z)
+        : column(map.column, z), row(map.row, z), depth(map.depth, z), rowShift(map.rowShift, z) {}
+    HWY_INLINE Hit operator()(Floats x, Floats y) const {
+        const Floats distance = depth(x, y);
+        const Floats scale = hn::IfThenZeroElse(distance < splat(ViewMap::minimumDepth), splat(1.f) / distance);
+        return {column(x, y) * scale, hn::MulAdd(row(x, y), scale, rowShift(x, y)), scale};
+    }
+
+    SliceAffine column, row, depth, rowShift;
+};
+
 /// Where the points of a tile's first slice fall in one view.
 struct Footprints {
     /// A point lies between `column`, from -1 to the number of columns, and the next.
@@ -37,21 +55,19 @@ struct Footprints {
 template <bool WithRows>
 HWY_NOINLINE void findFootprints(const TileWork& work, const ViewMap& map, Footprints& found) {
     const VoxelTile& tile = work.tile;
-    const auto z = static_cast<float>(tile.planes.begin);
-    const SliceAffine column(map.column, z), depth(map.depth, z), row(map.row, z), rowShift(map.rowShift, z);
+    const SliceMap inSlice(map, static_cast<float>(tile.planes.begin));
     const Floats beyond = splat(static_cast<float>(work.stack.shape().columns));
     Floats lowest = beyond, highest = splat(-1.f);
     for (int point = 0, points = tile.points; point < points; point += lanes) {
-        const Floats x = load(tile.x + point), y = load(tile.y + point), distance = depth(x, y);
-        const Floats scale = hn::IfThenZeroElse(distance < splat(ViewMap::minimumDepth), splat(1.f) / distance);
-        const Floats position = hn::Clamp(column(x, y) * scale, splat(-1.f), beyond), whole = hn::Floor(position);
+        const auto [column, row, scale] = inSlice(load(tile.x + point), load(tile.y + point));
+        const Floats position = hn::Clamp(column, splat(-1.f), beyond), whole = hn::Floor(position);
         const Floats weight = scale * scale, right = weight * (position - whole);
         lowest = hn::Min(lowest, whole), highest = hn::Max(highest, whole);
         store(toInts(whole), found.column + point);
         store(weight - right, found.left + point);
         store(right, found.right + point);
         if constexpr (WithRows) {
-            store(hn::MulAdd(row(x, y), scale, rowShift(x, y)), found.row + point);
+            store(row, found.row + point);
             store(hn::MulAdd(splat(map.row.slope.z), scale, splat(map.rowShift.slope.z)), found.rowStep + point);
         }
     }
@@ -81,6 +97,11 @@ void keepColumnsInside(const TileWork& work, Footprints& found) {
 /// From a column to the second of its pair.
 Index pairStride(const FilteredStack& stack) {
     return stack.shape().columns > 1 ? stack.pitch() : 0;
+}
+
+/// What to prefetch from, since the next view is usually close to this one.
+const float* nextImage(const TileWork& work, Index view) {
+    return work.stack.column(lesser(view + 1, std::ssize(work.maps) - 1), 0);
 }
 
 /// Plane k of a tile falls on row start + k * step.
@@ -132,58 +153,143 @@ void addRowToSlice(const TileWork& work, const Footprints& found, const float* l
     }
 }
 
-/// The square of pixels around each point. A row that does not exist has no weight.
-struct Squares {
-    int offset[VoxelTile::capacity];
-    float upper[VoxelTile::capacity], lower[VoxelTile::capacity];
+/// Linear interpolation along one side of the detector, from a pair of pixels that is moved onto it.
+struct Taps {
+    HWY_INLINE Taps(Floats position, Index pixels) {
+        const auto last = static_cast<float>(pixels - 1);
+        const Floats whole = hn::Clamp(hn::Floor(position), splat(0.f), splat(greater(last - 1, 0.f)));
+        pixel = toInts(whole);
+        first = hn::Max(splat(1.f) - hn::AbsDiff(position, whole), splat(0.f));
+        second = hn::Max(splat(lesser(last, 1.f)) - hn::AbsDiff(position - whole, splat(1.f)), splat(0.f));
+    }
+
+    Ints pixel;
+    Floats first, second;
 };
 
-void findSquares(const TileWork& work, const Footprints& found, Squares& squares) {
-    const Shape shape = work.stack.shape();
-    const Floats rows = splat(static_cast<float>(shape.rows));
-    const Ints pitch = splat(static_cast<int>(work.stack.pitch()));
-    const int points = work.tile.points;
-    for (int point = 0; point < points; point += lanes) {
-        const Floats row = hn::Clamp(load(found.row + point), splat(-1.f), rows), whole = hn::Floor(row);
-        store(load(found.column + point) * pitch + toInts(whole), squares.offset + point);
-        store(hn::IfThenElseZero(hn::And(whole >= splat(0.f), whole < rows), splat(1.f) - (row - whole)),
-              squares.upper + point);
-        store(hn::IfThenElseZero(whole + splat(1.f) < rows, row - whole), squares.lower + point);
-    }
+/// Where each point of a tile falls in one view, and its weight.
+struct alignas(64) Hits {
+    float column[VoxelTile::capacity], row[VoxelTile::capacity], weight[VoxelTile::capacity];
+};
+
+/// The vectors of a tile that a view has not yet been added to, by their first points.
+struct Remainder {
+    int first[VoxelTile::capacity / lanes], count = 0;
+};
+
+/// The widest vectors hold a window of 8 x 8 pixels in four registers. A patch of points mostly falls within one, and
+/// permuting it is faster than loading each point's pixels.
+constexpr int windowSide = lanes / 2;
+
+/// `column` and `row` count from `window`. Of two neighbouring columns one is even and one odd, so each kind is a table.
+HWY_INLINE Floats interpolateInWindow(const float* window, Index pitch, Floats column, Floats row) {
+    const hn::Half<decltype(floats)> half;
+    const Ints left = toInts(column), above = toInts(row);
+    const auto interpolated = [&](const float* from, Ints tableColumn) HWY_ATTR {
+        const Floats low = hn::Combine(floats, hn::LoadU(half, from + 2 * pitch), hn::LoadU(half, from));
+        const Floats high = hn::Combine(floats, hn::LoadU(half, from + 6 * pitch), hn::LoadU(half, from + 4 * pitch));
+        const Ints index = tableColumn * splat(windowSide) + above;
+        return mix(hn::TwoTablesLookupLanes(floats, low, high, hn::IndicesFromVec(floats, index)),
+                   hn::TwoTablesLookupLanes(floats, low, high, hn::IndicesFromVec(floats, index + splat(1))),
+                   row - toFloats(above));
+    };
+    const Floats even = interpolated(window, hn::ShiftRight<1>(left + splat(1)));
+    const Floats odd = interpolated(window + pitch, hn::ShiftRight<1>(left));
+    return mix(odd, even, hn::AbsDiff(column, toFloats(hn::Or(left, splat(1)))));
 }
 
-void addSquaresToSlice(const TileWork& work, Index view, const Footprints& found, const Squares& squares) {
-    const float* left = work.stack.column(view, 0);
-    const float* right = left + pairStride(work.stack);
-    // The next view is usually close to this one.
-    const Index toNext = work.stack.column(lesser(view + 1, std::ssize(work.maps) - 1), 0) - left;
+void addThroughWindows(const TileWork& work, Index view, const SliceMap& map, const Hits& hits, Remainder& remainder) {
+    const VoxelTile& tile = work.tile;
+    const Index pitch = work.stack.pitch();
+    float firstColumn[VoxelTile::patchCapacity], firstRow[VoxelTile::patchCapacity];
+    int offset[VoxelTile::patchCapacity];
+    for (int patch = 0; patch * lanes < tile.points; patch += lanes) {
+        const auto about = [](Floats middle, Index pixels) HWY_ATTR {
+            const Floats first = hn::Floor(middle - splat(windowSide / 2.f - 1));
+            return hn::Clamp(first, splat(0.f), splat(static_cast<float>(pixels - windowSide)));
+        };
+        const SliceMap::Hit middle = map(load(tile.patchX + patch), load(tile.patchY + patch));
+        const Floats column = about(middle.column, work.stack.shape().columns);
+        const Floats row = about(middle.row, work.stack.shape().rows);
+        store(column, firstColumn + patch), store(row, firstRow + patch);
+        store(toInts(column) * splat(static_cast<int>(pitch)) + toInts(row), offset + patch);
+    }
+
+    const float *image = work.stack.column(view, 0), *next = nextImage(work, view);
     float* sums = work.sums;
-    for (int point = 0, points = work.tile.points; point < points; point += lanes) {
-        const int* offsets = squares.offset + point;
-        hwy::Prefetch(left + toNext + offsets[0]), hwy::Prefetch(right + toNext + offsets[lanes - 1]);
-        const Floats upper = load(squares.upper + point), lower = load(squares.lower + point);
-        const Floats sum =
-            hn::MulAdd(weighPairs(left, offsets, upper, lower), load(found.left + point), load(sums + point));
-        store(hn::MulAdd(weighPairs(right, offsets, upper, lower), load(found.right + point), sum), sums + point);
+    for (int point = 0, patch = 0, points = tile.points; point < points; point += lanes, ++patch) {
+        const Floats column = load(hits.column + point) - splat(firstColumn[patch]);
+        const Floats row = load(hits.row + point) - splat(firstRow[patch]);
+        // As unsigned numbers, the bits of negative floats are larger than all others.
+        const hn::RebindToUnsigned<decltype(floats)> bits;
+        const auto furthest = hn::Max(hn::BitCast(bits, column), hn::BitCast(bits, row));
+        if (HWY_UNLIKELY(!hn::AllTrue(bits, furthest < hn::BitCast(bits, splat(windowSide - 1.f))))) {
+            remainder.first[remainder.count++] = point;
+            continue;
+        }
+#if PF
+        HWY_UNROLL(8)
+        for (int k = 0; k < windowSide; k += PF) hwy::Prefetch(next + offset[patch] + k * (pitch + 1));
+#endif
+        const Floats values = interpolateInWindow(image + offset[patch], pitch, column, row);
+        store(hn::MulAdd(values, load(hits.weight + point), load(sums + point)), sums + point);
     }
 }
 
-void backprojectSlice(const TileWork& work) {
+void addPointByPoint(const TileWork& work, Index view, const Hits& hits, const Remainder& remainder) {
+    const Shape shape = work.stack.shape();
+    const Ints pitch = splat(static_cast<int>(work.stack.pitch()));
+    alignas(64) int offset[VoxelTile::capacity];
+    alignas(64) float left[VoxelTile::capacity], right[VoxelTile::capacity], upper[VoxelTile::capacity], lower[VoxelTile::capacity];
+    Remainder seen;
+    for (const int point : std::span(remainder.first, remainder.count)) {
+        const Taps across(load(hits.column + point), shape.columns), down(load(hits.row + point), shape.rows);
+        store(across.pixel * pitch + down.pixel, offset + point);
+        store(across.first * load(hits.weight + point), left + point);
+        store(across.second * load(hits.weight + point), right + point);
+        store(down.first, upper + point), store(down.second, lower + point);
+        seen.first[seen.count] = point;
+        seen.count += !hn::AllTrue(floats, (across.first + across.second) * (down.first + down.second) == splat(0.f));
+    }
+    const float *image = work.stack.column(view, 0), *next = nextImage(work, view);
+    const Index toRight = pairStride(work.stack);
+    float* sums = work.sums;
+    for (const int point : std::span(seen.first, seen.count)) {
+        const int* offsets = offset + point;
+        hwy::Prefetch(next + offsets[0]), hwy::Prefetch(next + toRight + offsets[lanes - 1]);
+        const Floats first = load(upper + point), second = load(lower + point);
+        const Floats sum = hn::MulAdd(weighPairs(image, offsets, first, second), load(left + point), load(sums + point));
+        store(hn::MulAdd(weighPairs(image + toRight, offsets, first, second), load(right + point), sum), sums + point);
+    }
+}
+
+HWY_NOINLINE void addViewToSlice(const TileWork& work, Index view) {
+    const VoxelTile& tile = work.tile;
+    const SliceMap map(work.maps[view], static_cast<float>(tile.planes.begin));
+    Hits hits;
+    for (int point = 0, points = tile.points; point < points; point += lanes) {
+        const auto [column, row, scale] = map(load(tile.x + point), load(tile.y + point));
+        store(column, hits.column + point), store(row, hits.row + point), store(scale * scale, hits.weight + point);
+    }
+    Remainder remainder;
+    if (lanes == widestVector && lesser(work.stack.shape().columns, work.stack.shape().rows) >= windowSide)
+        addThroughWindows(work, view, map, hits, remainder);
+    else
+        for (int point = 0; point < tile.points; point += lanes) remainder.first[remainder.count++] = point;
+    addPointByPoint(work, view, hits, remainder);
+}
+
+void backprojectSlice(const TileWork& work, Range views) {
     Footprints found;
-    Squares squares;
     std::vector<float> line;
-    for (Index view = 0; view < std::ssize(work.maps); ++view) {
-        if (view % 256 == 0) work.progress.checkpoint();
+    for (Index view = views.begin; view < views.end; ++view) {
         const ViewMap& map = work.maps[view];
         if (sliceMeetsOneRow(map)) {
             findFootprints<false>(work, map, found);
             stageRow(work.stack, view, rowsOfPlanes(map, work.tile).start, found.columns, line);
             addRowToSlice(work, found, line.data());
         } else {
-            findFootprints<true>(work, map, found);
-            keepColumnsInside(work, found);
-            findSquares(work, found, squares);
-            addSquaresToSlice(work, view, found, squares);
+            addViewToSlice(work, view);
         }
     }
 }
@@ -303,8 +409,8 @@ HWY_EXPORT(backprojectSlice);
 HWY_EXPORT(backprojectLines);
 HWY_EXPORT(backprojectLevelLines);
 
-void backprojectSlice(const TileWork& work) {
-    HWY_DYNAMIC_DISPATCH(backprojectSlice)(work);
+void backprojectSlice(const TileWork& work, Range views) {
+    HWY_DYNAMIC_DISPATCH(backprojectSlice)(work, views);
 }
 
 void backprojectLines(const TileWork& work) {

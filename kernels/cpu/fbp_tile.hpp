@@ -9,14 +9,17 @@ struct VoxelTile : Box {
     static constexpr int largestSide = 32;
     /// Not a power of two, or arrays of this length would compete for the same sets of the cache.
     static constexpr int capacity = largestSide * largestSide + widestVector;
+    static constexpr int patchCapacity = largestSide * largestSide / widestVector;
 
     explicit VoxelTile(const Box& box);
 
     /// The points of a slice, in an order that keeps neighbours together. The last repeats to fill a vector.
     int points = 0;
-    float x[capacity], y[capacity];
+    alignas(64) float x[capacity], y[capacity];
     /// The place of each point if they were counted row by row.
     int place[capacity];
+    /// The middle of each `widestVector` points.
+    float patchX[patchCapacity]{}, patchY[patchCapacity]{};
 };
 
 /// Whether all voxels of a slice fall on one row of the detector.
@@ -37,7 +40,7 @@ struct TileWork {
 };
 
 /// For any views. sums[point] is the tile's one slice.
-void backprojectSlice(const TileWork& work);
+void backprojectSlice(const TileWork& work, Range views);
 
 /// For upright views and a zero-ended stack. sums[place * pitch + plane] has a vector of room after each line.
 void backprojectLines(const TileWork& work);
