@@ -30,14 +30,19 @@ void sayOptions(const ResolvedJob& job, Report& report) {
     }
 }
 
+void reportHealth(const std::vector<Finding>& findings, Report& report) {
+    report.say(findings.empty() ? "Health: nothing was found." : "Health:");
+    for (const Finding& finding : findings) report.say(fmt::format("  {} {}", finding.problem, finding.advice));
+    report.setHealth(findings);
+}
+
 void info(const Call& call) {
     Pipeline pipeline(Pipeline::Use::once);
     const ResolvedJob job = pipeline.resolve(call.job());
     call.accept(job);
-    for (const std::string_view name : {"center", "tilt"})
+    for (const std::string_view name : {"center", "tilt", "cupping"})
         if (isAutomatic(call.job(), name))
-            call.progress.warn(fmt::format(
-                "info reads no frames, so --{} auto shows the default; tomodesk calibrate finds the value.", name));
+            call.progress.warn(fmt::format("info makes no search, so --{} auto shows the default.", name));
     const Forecast forecast = pipeline.forecast(call.job());
     Report& report = call.report;
     const Shape frames = job.frames;
@@ -62,14 +67,16 @@ void info(const Call& call) {
     report.set("voxel_size", job.grid.voxel.x);
     report.setOptions(job);
     call.reportForecast(forecast);
+    if (!call.has("no-health")) reportHealth(pipeline.health(call.job(), call.progress), report);
 }
 
 }  // namespace
 
 Subcommand infoCommand() {
-    return {{.summary = "Shows a scan's values, where each came from, and what a run would take.",
+    return {{.summary = "Shows a scan's values, where each came from, its health, and what a run would take.",
              .command = Command::info,
              .inputHelp = scanHelp,
+             .flags = {{"no-health", "", "Reads no frames, and so leaves out the health report."}},
              .examples = "  tomodesk info scan.h5\n  tomodesk info job.json --bin 2 --json\n"},
             info};
 }

@@ -8,7 +8,7 @@ namespace {
 ScanSource unbinned(const ScanSource& source) {
     Framing framing = source.preparation.framing;
     framing.bin = 1;
-    return source.withFraming(std::move(framing));
+    return source.plain().withFraming(std::move(framing));
 }
 
 /// Of the columns, rows and views in use, with no centre.

@@ -9,6 +9,9 @@ namespace tomodesk {
 /// The job says `auto` for this option.
 bool isAutomatic(const Job& job, std::string_view name);
 
+/// The search of alignScan, with no complaint about its outcome. `preparing` hears of the flats.
+Alignment searchScan(const OpenedJob& job, Sought sought, Progress& preparing, Progress& progress);
+
 /// Reads the job's columns, rows and views, unbinned; the result refers to the whole frames. Throws OptionError if the
 /// data can't decide the centre. Warns if they can't decide the tilt, or contradict the direction of rotation.
 Alignment alignScan(const OpenedJob& job, Sought sought, Progress& progress);

@@ -9,6 +9,7 @@
 #include "engine/job/quick_preview.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/stages.hpp"
+#include "engine/job/health/examine.hpp"
 
 namespace tomodesk {
 namespace {
@@ -67,14 +68,16 @@ FbpInput fbpInput(const OpenedJob& job) {
 }
 
 OpenedJob Pipeline::Stages::open(const Job& given) {
-    const Job job = guesses.settled(given);
+    Job job = guesses.settled(given);
     OpenedJob opened = opener.open(job);
-    if (const Job::Values found = alignment.found(job, opened); !found.empty()) {
-        Job aligned = job;
-        for (const auto& [name, value] : found) aligned.set(name, value);
-        opened = opener.open(aligned);
-        for (const auto& [name, value] : found) opened.resolved.settings.at(name).origin = Origin::found;
-    }
+    std::vector<std::string> found;
+    const auto take = [&](const Job::Values& values) {
+        for (const auto& [name, value] : values) job.set(name, value), found.push_back(name);
+        if (!values.empty()) opened = opener.open(job);
+    };
+    take(alignment.found(job, opened));
+    if (const auto value = cupping.found(job, opened)) take({{"cupping", *value}});
+    for (const std::string& name : found) opened.resolved.settings.at(name).origin = Origin::found;
     ResolvedJob& resolved = opened.resolved;
     guesses.explain(given, resolved);
     if (!resolved.errors.empty()) return opened;
@@ -101,6 +104,7 @@ OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress) {
     guesses.check(job, opener, progress);
     if (isAutomatic(job, "center") || isAutomatic(job, "tilt"))
         alignment.search(job, opener.open(guesses.settled(job)), progress);
+    if (isAutomatic(job, "cupping")) cupping.search(job, open(job), progress);
     return openSound(job, progress);
 }
 
@@ -135,7 +139,7 @@ void Pipeline::provideScan(Array frames) {
 void Pipeline::forget() {
     stages_->dropResults();
     stages_->opener.forget();
-    stages_->guesses.drop(), stages_->alignment.drop();
+    stages_->guesses.drop(), stages_->alignment.drop(), stages_->cupping.drop();
 }
 
 std::shared_ptr<Backend> Pipeline::backend(const Job& job) {
@@ -152,7 +156,7 @@ ResolvedJob Pipeline::resolve(const Job& job, Progress& progress) {
 }
 
 Array Pipeline::frame(const Job& job, FrameKind kind, Index index, bool corrected, Progress& progress) {
-    const OpenedJob opened = stages_->opener.open(job);
+    const OpenedJob opened = corrected ? stages_->open(job) : stages_->opener.open(job);
     const Array frames = kind == FrameKind::projection
                              ? wholeProjections(stages_->wholeScan, opened, corrected, progress)
                              : referenceFrames(opened, kind);
@@ -160,7 +164,7 @@ Array Pipeline::frame(const Job& job, FrameKind kind, Index index, bool correcte
 }
 
 Array Pipeline::sinogram(const Job& job, Index row, bool corrected, Progress& progress) {
-    const Array frames = wholeProjections(stages_->wholeScan, stages_->opener.open(job), corrected, progress);
+    const Array frames = wholeProjections(stages_->wholeScan, corrected ? stages_->open(job) : stages_->opener.open(job), corrected, progress);
     progress.beginStage("read");
     const Array lines = loadArray(frames.rows(only(row, frames.shape().rows, "row")), progress);
     Array image = Array::allocate({lines.shape().columns, lines.shape().planes, 1});
@@ -187,6 +191,12 @@ double Pipeline::previewSeconds(const Job& job, std::span<const Grid> slices) {
     const OpenedJob opened = stages_->openSound(job, unheard);
     const Workspace workspace = stages_->workspaceFor(opened.resolved);
     return stages_->full.slicingSeconds(fbpInput(opened), workspace.precision(), slices, stages_->device->pace);
+}
+
+std::vector<Finding> Pipeline::health(const Job& job, Progress& progress) {
+    const OpenedJob opened = stages_->opener.open(stages_->guesses.settled(job));
+    opened.resolved.check();
+    return examine(opened, progress);
 }
 
 Pipeline::Reprojection Pipeline::reproject(const Job& job, const Array& volume, const Grid& grid, Index view,

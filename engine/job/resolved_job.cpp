@@ -62,7 +62,7 @@ void refuseUnavailable(ResolvedJob& job) {
 
 /// Until the pipeline has found them, options that are auto follow the file or the default.
 void setAutomaticAside(ResolvedJob& job) {
-    for (const std::string name : {"center", "tilt"}) {
+    for (const std::string name : {"center", "tilt", "cupping"}) {
         if (!job.get<std::string>(name)) continue;
         job.settings.erase(name);
         if (job.command != Command::reconstruct)

@@ -3,6 +3,7 @@
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/scan_reading.hpp"
+#include "engine/job/resolve_corrections.hpp"
 
 namespace tomodesk {
 namespace {
@@ -18,7 +19,7 @@ Index imageCount(const Reference& reference) {
 }  // namespace
 
 ScanSource::Key ScanSource::key() const {
-    return {origins, preparation.framing, preparation.values, preparation.flat.level, preparation.dark.level};
+    return {origins, preparation.framing, preparation.values, preparation.flat.level, preparation.dark.level, preparation.corrections};
 }
 
 ScanSource ScanSource::withFraming(Framing framing) const {
@@ -27,8 +28,15 @@ ScanSource ScanSource::withFraming(Framing framing) const {
     return other;
 }
 
+ScanSource ScanSource::plain() const {
+    ScanSource other = *this;
+    const Corrections& all = preparation.corrections;
+    other.preparation.corrections = {.columnShifts = all.columnShifts, .rowShifts = all.rowShifts};
+    return other;
+}
+
 bool ScanSource::ready() const {
-    return origins.provided > 0 && preparation.values == FrameValues::attenuation && preparation.framing == Framing{};
+    return origins.provided > 0 && preparation.values == FrameValues::attenuation && preparation.framing == Framing{} && preparation.corrections == Corrections{};
 }
 
 void ScanOpener::provide(Array frames) {
@@ -71,6 +79,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
         preparation.flat = reference(resolved, "flat", scan.frames, scan.flats, flats_, progress);
         preparation.dark = reference(resolved, "dark", scan.frames, scan.darks, darks_, progress);
     }
+    preparation.corrections = resolveCorrections(resolved, scan, preparation.flat);
     const auto flat = preparation.flat.level, dark = preparation.dark.level;
     if (flat && !preparation.dark.images && *flat <= dark.value_or(0))
         addError(resolved, OptionError("flat", "{} is not above the dark level, {}", *flat, dark.value_or(0)));
@@ -80,7 +89,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     resolved.warnings.insert(resolved.warnings.begin(), warnings.begin(), warnings.end());
     ScanSource::Origins origins{file, stampOf(resolved, "flat"), stampOf(resolved, "dark"),
                                 inMemory ? providedCount_ : 0, reading_.raw};
-    return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins)}};
+    return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins), scan.fullScale}};
 }
 
 }  // namespace tomodesk

@@ -20,15 +20,19 @@ struct ScanSource {
         bool operator==(const Origins&) const = default;
     };
     /// Equal for sources that give equal line integrals.
-    using Key = std::tuple<Origins, Framing, FrameValues, std::optional<double>, std::optional<double>>;
+    using Key = std::tuple<Origins, Framing, FrameValues, std::optional<double>, std::optional<double>, Corrections>;
 
     Array stored;
     Preparation preparation;
     Origins origins;
+    /// As in Scan.
+    std::optional<double> fullScale;
 
     Key key() const;
     Shape shape() const { return preparation.framing.framed(stored.shape()); }
     ScanSource withFraming(Framing framing) const;
+    /// With no correction but the shifts, which is enough to measure the scan by, and needs no pass over it.
+    ScanSource plain() const;
     /// The frames are in memory and need no correction.
     bool ready() const;
 };

@@ -5,6 +5,7 @@
 #include "engine/job/run.hpp"
 #include "engine/job/scanner_guesses.hpp"
 #include "engine/job/slice_maker.hpp"
+#include "engine/job/cupping.hpp"
 
 namespace tomodesk {
 
@@ -47,6 +48,7 @@ struct Pipeline::Stages {
     ScanOpener opener;
     ScannerGuesses guesses;
     AutoAlignment alignment;
+    AutoCupping cupping;
     std::optional<Device> device;
     Kept<ScanSource::Key, PreparedScan> wholeScan, selectedScan;
     SliceMaker full{Detail::full}, quick{Detail::quick};

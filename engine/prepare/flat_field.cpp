@@ -96,4 +96,27 @@ FlatField makeFlatField(const Array& stored, const Preparation& preparation, Pro
     return field;
 }
 
+FlatSeries makeFlatSeries(const Array& stored, const Preparation& preparation, const FlatField& field,
+                          Progress& progress) {
+    const std::vector<double>& times = preparation.corrections.viewsBeforeFlat;
+    const Array& flats = preparation.flat.images;
+    require(flats && flats.shape().planes == std::ssize(times) && std::ranges::is_sorted(times), "each flat has a time");
+    const Framing framing{preparation.framing.rotation, preparation.framing.columns, preparation.framing.rows};
+    FlatSeries series;
+    std::ranges::unique_copy(times, std::back_inserter(series.times));
+    const Shape frame = framing.framed(stored.shape());
+    series.gains = Array::allocate({frame.columns, frame.rows, std::ssize(series.times)});
+    for (Index k = 0; k < std::ssize(series.times); ++k) {
+        const auto [first, last] = std::ranges::equal_range(times, series.times[k]);
+        const Reference group{.images = flats.planes({first - times.begin(), last - times.begin()})};
+        const std::vector<float> mean = average(group, stored.shape(), framing, nullptr, progress);
+        float* gains = series.gains.block().row(k, 0);
+        for (Index pixel = 0; pixel < frame.planeSize(); ++pixel) {
+            const float gain = (mean[pixel] - field.dark[pixel]) / field.open[pixel];
+            gains[pixel] = gain > 0 && std::isfinite(gain) ? gain : 1;
+        }
+    }
+    return series;
+}
+
 }  // namespace tomodesk

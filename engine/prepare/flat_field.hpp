@@ -16,4 +16,15 @@ struct FlatField {
 /// Averages the references. Throws InputError for a flat that is nowhere above the dark.
 FlatField makeFlatField(const Array& stored, const Preparation& preparation, Progress& progress);
 
+/// The flats that were taken at one time in the scan each, averaged.
+struct FlatSeries {
+    /// How many views came before each.
+    std::vector<double> times;
+    /// Relative to the mean of all flats; 1 where either is dead.
+    Array gains;
+};
+
+FlatSeries makeFlatSeries(const Array& stored, const Preparation& preparation, const FlatField& field,
+                          Progress& progress);
+
 }  // namespace tomodesk

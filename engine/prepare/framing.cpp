@@ -39,6 +39,8 @@ public:
           crop_(framing, framing.turned(stored_.shape())),
           binning_(framing.bin, crop_.shape(1)) {}
 
+    bool decodesWholePlanes() const override { return rotation_ % 180 != 0 || stored_.storage().decodesWholePlanes(); }
+
     void readRows(Index plane, Range rows, float* to) const override {
         const Index view = views_.empty() ? plane : views_[plane];
         const Range wanted = binning_.sourceRows(rows).shifted(crop_.rows.begin);

@@ -4,7 +4,6 @@
 #define HWY_TARGET_INCLUDE "engine/prepare/pixel_maths.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -46,12 +45,6 @@ bool transmissions(std::span<float> values, const float* dark, const float* open
     return dead == 0;
 }
 
-void attenuations(std::span<float> values) {
-    forEachVector(values.size(), [&](std::size_t at, std::size_t lanes) HWY_ATTR {
-        store(hn::Sub(hn::Zero(floats), hn::Log(floats, load(&values[at], lanes))), &values[at], lanes);
-    });
-}
-
 bool finiteness(std::span<const float> values) {
     auto all = hn::IsFinite(hn::Zero(floats));
     forEachVector(values.size(), [&](std::size_t at, std::size_t lanes)
@@ -67,15 +60,10 @@ HWY_AFTER_NAMESPACE();
 namespace tomodesk {
 
 HWY_EXPORT(transmissions);
-HWY_EXPORT(attenuations);
 HWY_EXPORT(finiteness);
 
 bool toTransmission(std::span<float> values, const float* dark, const float* open) {
     return HWY_DYNAMIC_DISPATCH(transmissions)(values, dark, open);
-}
-
-void toAttenuation(std::span<float> values) {
-    HWY_DYNAMIC_DISPATCH(attenuations)(values);
 }
 
 bool allFinite(std::span<const float> values) {

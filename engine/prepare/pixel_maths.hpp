@@ -10,9 +10,6 @@ namespace tomodesk {
 /// (value - dark) / open, where `open` is flat - dark; NaN unless that is positive and finite. True if none is NaN.
 bool toTransmission(std::span<float> values, const float* dark, const float* open);
 
-/// -ln(value), for positive values.
-void toAttenuation(std::span<float> values);
-
 bool allFinite(std::span<const float> values);
 
 }  // namespace tomodesk

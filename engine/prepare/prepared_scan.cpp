@@ -1,127 +1,111 @@
 #include "engine/prepare/prepared_scan.hpp"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 #include <numeric>
 
 #include "engine/core/in_order.hpp"
-#include "engine/core/read_only_storage.hpp"
-#include "engine/prepare/binning.hpp"
-#include "engine/prepare/dead_pixels.hpp"
-#include "engine/prepare/flat_field.hpp"
-#include "engine/prepare/pixel_maths.hpp"
+#include "engine/prepare/correction_chain.hpp"
+#include "engine/prepare/normalised_frames.hpp"
+#include "engine/prepare/stripes.hpp"
 
 namespace tomodesk {
 namespace {
 
-Framing withoutBinning(Framing framing) {
-    framing.bin = 1;
-    return framing;
+Index storedView(const Framing& framing, Index plane) {
+    return framing.views.empty() ? plane : framing.views[plane];
+}
+
+/// Before the first flats and after the last, a view takes those as they are.
+void placeBetweenFlats(const std::vector<double>& times, Index view, ViewTerms& terms) {
+    const double time = view + 0.5;
+    const auto later = static_cast<int>(std::ranges::upper_bound(times, time) - times.begin());
+    terms.earlierFlat = std::max(later - 1, 0), terms.laterFlat = std::min<int>(later, std::ssize(times) - 1);
+    const double span = times[terms.laterFlat] - times[terms.earlierFlat];
+    terms.flatShare = span > 0 ? (time - times[terms.earlierFlat]) / span : 0;
+}
+
+/// The mean of the middle half of the patch in each view, which zingers don't sway.
+void measureDrift(const Array& stored, const Preparation& preparation, std::vector<ViewTerms>& views,
+                  Progress& progress) {
+    const Patch air = *preparation.corrections.air;
+    Preparation patch = preparation;
+    patch.framing.columns = air.columns, patch.framing.rows = air.rows, patch.framing.bin = 1;
+    patch.corrections = {.viewsBeforeFlat = preparation.corrections.viewsBeforeFlat};
+    const Array integrals = [&] {
+        const Progress::Part part(progress, 0, 0);
+        return PreparedScan(stored, patch, progress).corrected();
+    }();
+    forEachInOrder(std::ssize(views), progress, [&](Index view) {
+        std::vector<float> values = integrals.planes({view, view + 1}).values();
+        const auto first = values.begin() + std::ssize(values) / 4, last = values.end() - std::ssize(values) / 4;
+        std::ranges::nth_element(values, first);
+        std::nth_element(first, last, values.end());
+        views[view].drift = std::accumulate(first, last, 0.0) / (last - first);
+    });
+    constexpr float likeliestMost = 0.4f;
+    const auto [least, most] = std::ranges::minmax(views, {}, &ViewTerms::drift);
+    if (most.drift - least.drift > likeliestMost)
+        progress.warn(fmt::format(
+            "--air-patch: its brightness changes by a factor of {:.2f} through the scan. If the sample enters it, "
+            "choose another patch.",
+            std::exp(most.drift - least.drift)));
+}
+
+void addLateSteps(CorrectionChain& chain, const Preparation& preparation) {
+    const Corrections& wanted = preparation.corrections;
+    const auto across = static_cast<float>(chain.binning.columns), down = static_cast<float>(chain.binning.rows);
+    if (wanted.phaseAcross > 0)
+        chain.phase = {static_cast<float>(wanted.phaseAcross) / across, static_cast<float>(wanted.phaseDown) / down};
+    if (wanted.polynomial != Corrections().polynomial) {
+        const auto factor = [&](int k) { return static_cast<float>(wanted.polynomial[k]); };
+        chain.polynomial = {{}, factor(0), factor(1), factor(2), factor(3)};
+    }
+    for (Index plane = 0; plane < std::ssize(chain.views); ++plane) {
+        const Index view = storedView(preparation.framing, plane);
+        if (!wanted.columnShifts.empty()) chain.views[plane].right = wanted.columnShifts.at(view) / across;
+        if (!wanted.rowShifts.empty()) chain.views[plane].down = wanted.rowShifts.at(view) / down;
+    }
 }
 
 }  // namespace
 
-/// Dead pixels are filled in before binning, and intensities are binned before the logarithm, as a detector would.
-class PreparedScan::Corrector final : public ReadOnlyStorage {
-public:
-    Corrector(const Array& stored, const Preparation& preparation, Progress& progress)
-        : raw(framed(stored, preparation.framing)),
-          fine_(framed(stored, withoutBinning(preparation.framing))),
-          binning_(preparation.framing.bin, fine_.shape()),
-          views_(preparation.framing.views) {
-        if (preparation.values == FrameValues::intensity) field_ = makeFlatField(stored, preparation, progress);
-    }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const Index width = fine_.shape().columns;
-        const Range source = binning_.sourceRows(rows);
-        const auto buffer = binning_.any() ? std::make_unique_for_overwrite<float[]>(source.size() * width) : nullptr;
-        const std::span<float> values(buffer ? buffer.get() : to, source.size() * width);
-        if (!readNormalised(plane, source, values)) mend(plane, source, values);
-        if (buffer) binning_.average(buffer.get(), width, rows.size(), to);
-        if (field_) toAttenuation({to, to + rows.size() * raw.shape().columns});
-    }
-
-    void warnOfDeadPixels(Progress& progress) const {
-        const std::scoped_lock lock(mutex_);
-        const Index frames = std::ssize(deadByRow_);
-        Index pixels = 0;
-        for (const auto& [plane, counts] : deadByRow_) pixels = std::accumulate(counts.begin(), counts.end(), pixels);
-        if (pixels == 0) return;
-        std::string text =
-            fmt::format("{} dead pixel{} ({}) in {} of {} frames {} filled in from neighbours", pixels,
-                        pixels == 1 ? "" : "s", deadMeans(), frames, raw.shape().planes, pixels == 1 ? "was" : "were");
-        if (field_ && field_->deadPixels > 0)
-            text += fmt::format("; the flat accounts for {} in each frame", field_->deadPixels);
-        constexpr double suspiciousShare = 0.05;
-        const double share = static_cast<double>(pixels) / fine_.shape().count();
-        if (share > suspiciousShare)
-            text += fmt::format(
-                ". That is {:.0f}% of the scan: {}", 100 * share,
-                field_ ? "check --dark and --flat, or give --values attenuation if the frames are logarithms already"
-                       : "check how it was made");
-        progress.warn(text);
-    }
-
-    const Array raw;
-
-private:
-    const char* deadMeans() const { return field_ ? "at or below the dark level, or not finite" : "NaN or infinite"; }
-
-    /// Transmission or attenuation. True if every pixel lives.
-    bool readNormalised(Index plane, Range rows, std::span<float> values) const {
-        tomodesk::readRows(fine_, plane, rows, values.data());
-        const Index first = rows.begin * fine_.shape().columns;
-        return field_ ? toTransmission(values, &field_->dark[first], &field_->open[first]) : allFinite(values);
-    }
-
-    /// Gives a part of a frame the values that it would have in the whole, by reading the rows around it.
-    void mend(Index plane, Range rows, std::span<float> values) const {
-        const Index width = fine_.shape().columns, height = fine_.shape().rows;
-        const auto fillWithin = [&](Range around) {
-            if (around == rows) return fillDeadPixels(values, width);
-            std::vector<float> wider(around.size() * width);
-            readNormalised(plane, around, wider);
-            const std::vector<Index> dead = fillDeadPixels(wider, width);
-            const Range inner = rows.shifted(-around.begin);
-            std::copy_n(&wider[inner.begin * width], values.size(), values.begin());
-            return std::vector(dead.begin() + inner.begin, dead.begin() + inner.end);
-        };
-        const Range near{std::max(rows.begin - deadPixelReach, Index{0}), std::min(rows.end + deadPixelReach, height)};
-        const std::vector<Index> dead = fillWithin(near);
-        if (std::ranges::max(dead) == width && near.size() < height) fillWithin({0, height});
-        if (!std::isfinite(values[0]))
-            throw InputError("every pixel of view {} (counted from 0) is {}; leave it out with --skip-views{}",
-                             views_.empty() ? plane : views_[plane], deadMeans(),
-                             field_ ? ", or check --dark and --values" : "");
-        const std::scoped_lock lock(mutex_);
-        std::ranges::copy(dead, deadByRow_.try_emplace(plane, height).first->second.begin() + rows.begin);
-    }
-
-    /// Framed, but not binned.
-    Array fine_;
-    Binning binning_;
-    std::vector<Index> views_;
-    std::optional<FlatField> field_;
-    mutable std::mutex mutex_;
-    /// By plane and row, so that a pixel counts once however often it is read.
-    mutable std::map<Index, std::vector<std::int32_t>> deadByRow_;
-};
-
 PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress)
-    : corrector_(std::make_shared<Corrector>(stored, preparation, progress)) {}
-
-Shape PreparedScan::shape() const {
-    return corrector_->raw.shape();
-}
-
-Array PreparedScan::raw() const {
-    return corrector_->raw;
-}
-
-Array PreparedScan::corrected() const {
-    return {corrector_, shape()};
+    : raw_(framed(stored, preparation.framing)) {
+    const Corrections& wanted = preparation.corrections;
+    // Each measurement reads through the steps before it, and takes this share of the progress.
+    const double flatsEnd = wanted.stripeWidth > 0 || wanted.air ? 0.05 : 1;
+    const double driftEnd = wanted.stripeWidth > 0 ? 2 * flatsEnd : 1;
+    {
+        const Progress::Part part(progress, 0, flatsEnd);
+        frames_ = std::make_shared<NormalisedFrames>(stored, preparation, progress);
+    }
+    const Shape fine = frames_->shape();
+    const bool intensity = preparation.values == FrameValues::intensity;
+    CorrectionChain chain{.normalised = {frames_, fine},
+                          .views = std::vector<ViewTerms>(fine.planes),
+                          .binning = {preparation.framing.bin, fine},
+                          .linearise = {.logarithm = intensity}};
+    if (!wanted.viewsBeforeFlat.empty()) {
+        const Progress::Part part(progress, flatsEnd, flatsEnd);
+        const FlatSeries series = makeFlatSeries(stored, preparation, frames_->field().value(), progress);
+        chain.gains = series.gains;
+        for (Index plane = 0; plane < fine.planes; ++plane)
+            placeBetweenFlats(series.times, storedView(preparation.framing, plane), chain.views[plane]);
+    }
+    if (wanted.zingers) chain.zingers = {{}, static_cast<float>(*wanted.zingers), !intensity};
+    if (wanted.air) {
+        const Progress::Part part(progress, flatsEnd, driftEnd);
+        measureDrift(stored, preparation, chain.views, progress);
+    }
+    if (wanted.stripeWidth > 0) {
+        if (fine.planes < fewestViewsForStripes)
+            throw InputError("--rings: it needs {} views, and {} are in use", fewestViewsForStripes, fine.planes);
+        const Progress::Part part(progress, driftEnd, 1);
+        const Stripes found = findStripes(chain.integrals(), ceilDiv(wanted.stripeWidth, chain.binning.columns), progress);
+        chain.stripes = found.offsets, chain.bridges = found.bridges;
+    }
+    addLateSteps(chain, preparation);
+    corrected_ = chain.integrals();
 }
 
 Array PreparedScan::load(Progress& progress) const {
@@ -130,8 +114,12 @@ Array PreparedScan::load(Progress& progress) const {
     return loaded;
 }
 
+Index PreparedScan::deadPixels() const {
+    return frames_->deadPixels();
+}
+
 void PreparedScan::warnOfDeadPixels(Progress& progress) const {
-    corrector_->warnOfDeadPixels(progress);
+    frames_->warnOfDeadPixels(progress);
 }
 
 }  // namespace tomodesk

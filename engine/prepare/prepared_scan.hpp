@@ -6,6 +6,7 @@
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
 #include "engine/prepare/framing.hpp"
+#include "engine/prepare/corrections.hpp"
 
 namespace tomodesk {
 
@@ -23,28 +24,32 @@ struct Preparation {
     FrameValues values = FrameValues::intensity;
     /// Only for intensity. No dark means 0. With no flat, the level of air is estimated, with a warning.
     Reference flat, dark;
+    Corrections corrections;
 };
 
-/// Stored frames as line integrals: framed, -ln((frame - dark) / (flat - dark)), and with dead pixels filled in from
-/// their neighbours. A cheap handle, which any thread may use.
+class NormalisedFrames;
+
+/// Stored frames as line integrals: framed, -ln((frame - dark) / (flat - dark)), with dead pixels filled in from
+/// their neighbours, and corrected. A cheap handle, which any thread may use.
 class PreparedScan {
 public:
-    /// Averages the flats and the darks, and reads no frame unless it has to estimate the flat.
+    /// Averages the flats and the darks. It reads frames only to estimate the flat, the drift or the stripes.
     PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress);
 
-    Shape shape() const;
+    Shape shape() const { return raw_.shape(); }
     /// Framed, with the stored values. Read on demand: one frame is raw().planes({view, view + 1}).values().
-    Array raw() const;
-    /// Corrected on demand, part by part, with the values that load gives. It does not warn.
-    Array corrected() const;
+    Array raw() const { return raw_; }
+    /// Corrected on demand, part by part, with the values that load gives. It is a ComputedStorage, and does not warn.
+    Array corrected() const { return corrected_; }
     /// The whole corrected scan, in host memory of its own, with one warning for all dead pixels.
     Array load(Progress& progress) const;
-    /// That warning, for the parts that have been read so far.
+    /// These two count the parts that have been read so far.
+    Index deadPixels() const;
     void warnOfDeadPixels(Progress& progress) const;
 
 private:
-    class Corrector;
-    std::shared_ptr<Corrector> corrector_;
+    Array raw_, corrected_;
+    std::shared_ptr<NormalisedFrames> frames_;
 };
 
 }  // namespace tomodesk

@@ -227,10 +227,8 @@ void addThroughWindows(const TileWork& work, Index view, const SliceMap& map, co
             remainder.first[remainder.count++] = point;
             continue;
         }
-#if PF
         HWY_UNROLL(8)
-        for (int k = 0; k < windowSide; k += PF) hwy::Prefetch(next + offset[patch] + k * (pitch + 1));
-#endif
+        for (int k = 0; k < windowSide; k += 2) hwy::Prefetch(next + offset[patch] + k * (pitch + 1));
         const Floats values = interpolateInWindow(image + offset[patch], pitch, column, row);
         store(hn::MulAdd(values, load(hits.weight + point), load(sums + point)), sums + point);
     }

@@ -1,0 +1,123 @@
+#include "engine/job/cupping.hpp"
+
+#include <algorithm>
+
+#include "engine/backend/devices.hpp"
+#include "engine/job/auto_alignment.hpp"
+#include "engine/job/resolve.hpp"
+#include "engine/operator/fbp.hpp"
+
+namespace tomodesk {
+namespace {
+
+constexpr Index mostSide = 192;
+
+/// The middle slice, made from p and from p^2. FBP is linear, so any mix of the two gives the mixed slice.
+struct Basis {
+    Shape size;
+    std::vector<float> linear, square;
+};
+
+Basis basisOf(const OpenedJob& job, Progress& progress) {
+    const Grid& whole = job.resolved.grid;
+    const Index coarser = ceilDiv(std::max(whole.size.columns, whole.size.rows), mostSide);
+    Grid grid = Grid::centred({ceilDiv(whole.size.columns, coarser), ceilDiv(whole.size.rows, coarser), 1},
+                              whole.voxel * static_cast<double>(coarser), whole.middle());
+    Preparation preparation = job.source.plain().preparation;
+    preparation.corrections.air = job.source.preparation.corrections.air;
+    preparation.framing.bin *= std::min(coarser, ceilDiv(job.resolved.geometry.columns, mostSide));
+    Progress unheard;
+    const FbpPlan plan = planFbp(framed(job.resolved.scanGeometry, preparation.framing), {.window = "hann"}, unheard);
+    const auto slice = [&](int power) {
+        const Progress::Part part(progress, (power - 1) / 2.0, power / 2.0);
+        preparation.corrections.polynomial = {2.0 - power, power - 1.0, 0, 0};
+        const Array integrals = [&] {
+            const Progress::Part preparing(progress, 0, 0);
+            return PreparedScan(job.source.stored, preparation, progress).corrected();
+        }();
+        const Array made = Array::allocate(grid.size);
+        filteredBackprojection(Workspace(openBackend("cpu"), Precision::exact, Index{32} << 20), plan, integrals, grid, made, progress);
+        return made.values();
+    };
+    return {grid.size, slice(1), slice(2)};
+}
+
+float quantile(std::vector<float> values, double share) {
+    const auto at = values.begin() + static_cast<Index>(share * (values.size() - 1));
+    std::ranges::nth_element(values, at);
+    return *at;
+}
+
+/// The voxels of the commonest material that lie well away from any other.
+std::vector<Index> insideMainMaterial(const Basis& basis) {
+    constexpr Index margin = 3;
+    std::vector<float> solid = basis.linear;
+    const float floor = 0.08f * quantile(solid, 0.99);
+    std::erase_if(solid, [&](float value) { return !(value > floor); });
+    if (solid.empty() || !(floor > 0)) return {};
+    const float level = quantile(solid, 0.5);
+    const Index width = basis.size.columns;
+    std::vector<Index> inside;
+    for (Index y = margin; y < basis.size.rows - margin; ++y)
+        for (Index x = margin; x < width - margin; ++x) {
+            bool even = true;
+            for (Index j = y - margin; j <= y + margin; ++j)
+                even = even && std::all_of(&basis.linear[j * width + x - margin], &basis.linear[j * width + x + margin] + 1,
+                                           [&](float value) { return value > 0.6f * level && value < 1.7f * level; });
+            if (even) inside.push_back(y * width + x);
+        }
+    return inside;
+}
+
+/// Least squares for a linear + b square = 1, again and again without the voxels that fit worst. Returns b / a.
+double fitCupping(const Basis& basis) {
+    constexpr std::size_t fewestVoxels = 100;
+    const std::vector<Index> inside = insideMainMaterial(basis);
+    if (inside.size() < fewestVoxels)
+        throw InputError("the middle slice shows too little of any one material to fit; move --volume-center to where "
+                         "there is more, or give a number");
+    std::vector<float> misfits(inside.size());
+    double a = 1, b = 0;
+    for (int round = 0; round < 6; ++round) {
+        const float worst = quantile(misfits, 0.9);
+        double ff = 0, fg = 0, gg = 0, f1 = 0, g1 = 0;
+        for (std::size_t k = 0; k < inside.size(); ++k) {
+            const double f = basis.linear[inside[k]], g = basis.square[inside[k]];
+            if (misfits[k] <= worst) ff += f * f, fg += f * g, gg += g * g, f1 += f, g1 += g;
+        }
+        const double determinant = ff * gg - fg * fg;
+        a = (f1 * gg - g1 * fg) / determinant, b = (g1 * ff - f1 * fg) / determinant;
+        if (!(a > 0 && b / a <= option("cupping").limits.most))
+            throw InputError("no value makes the middle slice even; the sample may be wider than the detector, or of many materials");
+        for (std::size_t k = 0; k < inside.size(); ++k)
+            misfits[k] = std::abs(a * basis.linear[inside[k]] + b * basis.square[inside[k]] - 1);
+    }
+    return std::round(std::max(b / a, 0.0) * 1000) / 1000;
+}
+
+bool sought(const Job& job, const OpenedJob& opened) {
+    return isAutomatic(job, "cupping") && opened.resolved.errors.empty();
+}
+
+auto keyOf(const OpenedJob& opened) {
+    ScanSource source = opened.source.plain();
+    source.preparation.corrections.air = opened.source.preparation.corrections.air;
+    return std::tuple(source.key(), opened.resolved.geometry, opened.resolved.grid);
+}
+
+}  // namespace
+
+void AutoCupping::search(const Job& job, const OpenedJob& opened, Progress& progress) {
+    if (!sought(job, opened)) return;
+    kept_.get(keyOf(opened), progress, [&] {
+        progress.beginStage("fit cupping");
+        return blaming("cupping", [&] { return fitCupping(basisOf(opened, progress)); });
+    });
+}
+
+std::optional<double> AutoCupping::found(const Job& job, const OpenedJob& opened) const {
+    const double* value = sought(job, opened) ? kept_.find(keyOf(opened)) : nullptr;
+    return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+}  // namespace tomodesk
