@@ -46,6 +46,8 @@ public:
 
     /// Such as "cpu (8 threads, AVX2)" or "cuda:0 (NVIDIA H100)".
     virtual std::string name() const = 0;
+    /// Its memory is not the host's.
+    virtual bool isCard() const { return true; }
     /// What `allocate` could still hand out.
     virtual Index availableBytes() const = 0;
     /// Not while other calls are under way. A CPU's scratch follows its arrays, at about a quarter of their size.

@@ -1,8 +1,6 @@
 #include "engine/backend/cpu_backend.hpp"
 
-#include <unistd.h>
 
-#include <fstream>
 #include <vector>
 
 #include "engine/backend/preconditions.hpp"
@@ -12,18 +10,10 @@
 #include "kernels/cpu/projector.hpp"
 #include "kernels/cpu/sparse_product.hpp"
 #include "kernels/cpu/tasks.hpp"
+#include "engine/core/host_memory.hpp"
 
 namespace tomodesk {
 namespace {
-
-/// Free memory, with the file cache that the system would give up.
-Index availableHostBytes() {
-    std::ifstream table("/proc/meminfo");
-    Index kibibytes = 0;
-    for (std::string word; table >> word;)
-        if (word == "MemAvailable:" && table >> kibibytes) return kibibytes * 1024;
-    return Index{sysconf(_SC_AVPHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-}
 
 struct CpuFilteredViews final : FilteredViews {
     explicit CpuFilteredViews(cpu::FilteredStack filtered) : images(std::move(filtered)) {}
@@ -40,7 +30,8 @@ public:
     std::string name() const override {
         return fmt::format("cpu ({} threads, {})", cpu::threadCount(), cpu::vectorInstructions());
     }
-    Index availableBytes() const override { return availableHostBytes(); }
+    bool isCard() const override { return false; }
+    Index availableBytes() const override { return availableHostMemory(); }
     Array allocate(Shape shape) override { return Array::allocate(shape); }
     bool holds(const Array& array) const override { return array.inHostMemory(); }
     void copy(const Array& from, const Array& to) override { copyValues(from, to); }

@@ -5,6 +5,7 @@
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/cuda_backend.hpp"
 #include "engine/core/errors.hpp"
+#include <ranges>
 
 namespace tomodesk {
 namespace {
@@ -38,6 +39,16 @@ std::shared_ptr<Backend> openBackend(std::string_view device) {
     if (const std::string reason = whyCudaIsUnusable(ordinal); !reason.empty())
         throw InputError("--device {}: no usable GPU: {}. Use --device cpu", device, reason);
     return makeCudaBackend(ordinal);
+}
+
+std::vector<std::shared_ptr<Backend>> openBackends(std::string_view device, int turn) {
+    if (const auto cards = device == "auto" || device == "cuda" ? usableCards() : std::vector<int>{}; !cards.empty())
+        return {makeCudaBackend(cards[turn % cards.size()])};
+    if (!device.starts_with("cuda:")) return {openBackend(device)};
+    std::vector<std::shared_ptr<Backend>> backends;
+    for (const auto number : std::views::split(device.substr(device.find(':') + 1), ','))
+        backends.push_back(openBackend("cuda:" + std::string(number.begin(), number.end())));
+    return backends;
 }
 
 std::vector<std::string> usableDevices() {

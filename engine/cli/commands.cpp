@@ -70,6 +70,7 @@ void Call::reportForecast(const Forecast& forecast) const {
     if (forecast.scratchBytes > 0)
         report.say(fmt::format("It would keep {} in scratch files.", byteCountText(forecast.scratchBytes)));
     for (const std::string& sentence : forecast.plan) report.say(sentence);
+    if (forecast.refusal) progress.warn(fmt::format("A run would be refused: {}.", forecast.refusal->what()));
     report.set("device", forecast.device);
     report.set("forecast_seconds", forecast.seconds);
     report.set("memory_bytes", static_cast<double>(forecast.memoryBytes));

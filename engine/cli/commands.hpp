@@ -6,6 +6,7 @@
 #include "engine/core/array.hpp"
 #include "engine/io/volume_draft.hpp"
 #include "engine/job/arguments.hpp"
+#include "engine/core/ranks.hpp"
 
 namespace tomodesk {
 
@@ -16,6 +17,8 @@ struct Call {
     const Arguments& arguments;
     Progress& progress;
     Report& report;
+    /// Alone, except in reconstruct under a launcher.
+    std::shared_ptr<Ranks> ranks;
 
     const Job& job() const { return arguments.job; }
     bool has(std::string_view flag) const { return arguments.flags.contains(flag); }

@@ -9,6 +9,7 @@
 #include "engine/job/scan_source.hpp"
 #include "engine/job/words.hpp"
 #include "engine/operator/system_matrix.hpp"
+#include "engine/job/resources.hpp"
 
 namespace tomodesk {
 namespace {
@@ -31,15 +32,21 @@ OpenedJob openStack(const Call& call, Command command) {
     return opened;
 }
 
-Array loadFinite(const Array& stored, const Call& call) {
+/// For the job's geometry and grid.
+Workspace workspaceFor(const ResolvedJob& job, const Call& call) {
+    const OpenedJob opened{job};
+    Workspace workspace = Resources(job).workspace(opened, call.output("output"));
+    checkLimits(opened, workspace);
+    return workspace;
+}
+
+Array readInput(const Array& stored, const Workspace& workspace, const Call& call) {
     call.progress.beginStage("read");
-    Array values = loadArray(stored, call.progress);
-    checkFinite(values, call.job().scan());
-    return values;
+    return loadFinite(stored, call.job().scan(), workspace.offCard(), call.progress);
 }
 
 void project(const Call& call) {
-    const ResolvedJob job = resolveWithoutScan(call.job(), Command::project);
+    ResolvedJob job = resolveWithoutScan(call.job(), Command::project);
     call.accept(job);
     const Volume volume = openVolume(call.job().scan(), call.progress);
     if (!volume.voxelStated)
@@ -47,11 +54,10 @@ void project(const Call& call) {
             fmt::format("{} gives no voxel size, so a voxel counts as 1 mm.", call.job().scan().string()));
     const Shape shape = job.geometry.stackShape();
     call.checkVolumeOutput(job, shape, "detector");
-    checkMemory("detector", fmt::format("a stack of {} with its volume", shapeText(shape)),
-                static_cast<double>(shape.bytes()) + volume.grid.size.bytes());
-    const Workspace workspace(openDevice(job), precision(job));
+    job.grid = volume.grid;
+    const Workspace workspace = workspaceFor(job, call);
 
-    const Array values = loadFinite(volume.values, call), stack = Array::allocate(shape);
+    const Array stack = workspace.offCard().allocate(shape), values = readInput(volume.values, workspace, call);
     call.progress.beginStage("project");
     makeProjector(workspace, job.geometry, volume.grid, supersampling(job))->project(values, stack, call.progress);
     const View& view = job.geometry.views.front();
@@ -60,7 +66,7 @@ void project(const Call& call) {
     call.progress.beginStage("write");
     writeVolume(file, stack, Grid::centred(shape, {pixel[0], pixel[1], 1}), call.overwrite(), call.progress);
     call.reportFile("output", file, fmt::format("{} views of {}x{} pixels", shape.planes, shape.columns, shape.rows));
-    call.reportDevice(workspace.backend().name());
+    call.reportDevice(workspace.name());
 }
 
 void backproject(const Call& call) {
@@ -69,12 +75,10 @@ void backproject(const Call& call) {
     const OpenedJob opened = openStack(call, Command::backproject);
     const ResolvedJob& job = opened.resolved;
     call.checkVolumeOutput(job, job.grid.size, "size");
-    checkMemory("size", fmt::format("back-projecting to {} voxels", shapeText(job.grid.size)),
-                static_cast<double>(job.grid.size.bytes()) + (squared ? 0 : job.frames.bytes()));
-    const Workspace workspace(openDevice(job), precision(job));
+    const Workspace workspace = workspaceFor(job, call);
 
-    const Array stack = squared ? Array() : loadFinite(opened.source.stored, call);
-    const Array volume = Array::allocate(job.grid.size);
+    const Array volume = workspace.offCard().allocate(job.grid.size);
+    const Array stack = squared ? Array() : readInput(opened.source.stored, workspace, call);
     call.progress.beginStage("backproject");
     const auto projector = makeProjector(workspace, job.geometry, job.grid, supersampling(job));
     if (squared)
@@ -82,7 +86,7 @@ void backproject(const Call& call) {
     else
         projector->backproject(stack, volume, call.progress);
     call.writeVolume(job, volume, job.grid);
-    call.reportDevice(workspace.backend().name());
+    call.reportDevice(workspace.name());
 }
 
 bool isMatrixFile(const fs::path& file) {

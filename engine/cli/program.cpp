@@ -9,6 +9,8 @@
 #include "engine/cli/commands.hpp"
 #include "engine/cli/terminal.hpp"
 #include "engine/job/words.hpp"
+#include <thread>
+#include "engine/cli/mpi_ranks.hpp"
 
 namespace tomodesk {
 namespace {
@@ -72,17 +74,24 @@ Subcommand findSubcommand(const std::string& name) {
                      suggestion(name, names));
 }
 
+/// How many processes a launcher says that it has started.
+int launchedRanks() {
+    for (const char* name : {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE"})
+        if (const char* count = std::getenv(name)) return static_cast<int>(parseNumber(count).value_or(1));
+    return 1;
+}
+
 /// Returns the answer to --help or --version, if that is all that was asked.
-std::string dispatch(std::span<const std::string> words, Progress& progress, Report& report) {
+std::string dispatch(std::span<const std::string> words, Progress& progress, Report& report, const std::shared_ptr<Ranks>& ranks) {
     if (words[0] == "--version") return fmt::format("tomodesk {}\n", version());
     if (words[0] == "--help" || words[0] == "-h" || (words[0] == "help" && words.size() == 1)) return overview();
-    if (words[0] == "help") return dispatch(std::vector<std::string>{words[1], "--help"}, progress, report);
+    if (words[0] == "help") return dispatch(std::vector<std::string>{words[1], "--help"}, progress, report, ranks);
     const Subcommand command = findSubcommand(words[0]);
     const Arguments arguments = parseArguments(command.usage, words.subspan(1));
     if (!arguments.answer.empty()) return arguments.answer;
     for (const std::string& warning : arguments.warnings) progress.warn(warning);
     progress.beginStage("open");
-    command.run({arguments, progress, report});
+    command.run({arguments, progress, report, ranks});
     return {};
 }
 
@@ -98,26 +107,38 @@ int runProgram(std::span<const std::string> words) {
     const Interruptions interruptions(progress);
     Report report;
     int status = done;
+    auto ranks = std::make_shared<Ranks>();
     const auto fail = [&](int code, const std::string& message) {
         status = code;
+        // Most faults are every rank's, and then the leader speaks for all.
+        if (!ranks->leads()) std::this_thread::sleep_for(std::chrono::milliseconds(500));
         report.set("error", message);
-        terminal.print("tomodesk: " + message);
+        terminal.print((ranks->leads() ? "tomodesk: " : fmt::format("tomodesk, rank {}: ", ranks->inJob().rank)) + message);
     };
     std::string answer;
     try {
-        answer = dispatch(words, progress, report);
+        // Before anything can fail, or the others would wait for this rank for ever.
+        if (words[0] == "reconstruct" && launchedRanks() > 1) ranks = joinMpiRanks(launchedRanks());
+        if (!ranks->leads()) terminal.mute();
+        answer = dispatch(words, progress, report, ranks);
     } catch (const InputError& error) {
         fail(badInput, error.what());
     } catch (const Stopped&) {
         fail(signalled + receivedSignal, "interrupted");
     } catch (const std::bad_alloc&) {
-        fail(failed, "out of memory; --bin, --crop-rows or a smaller --size takes less");
+        fail(failed, "out of memory; a lower --memory-limit takes less");
     } catch (const std::exception& error) {
         fail(failed, error.what());
     }
     terminal.clear();
     if (answer.empty()) answer = std::ranges::count(words, "--json") > 0 ? report.json(progress) : report.text();
+    if (!ranks->leads() && status == done) return status;
     if (!(std::cout << answer << std::flush) && status == done) fail(failed, "can't write to standard output");
+    if (status != done && !ranks->alone()) {
+        // The launcher drops what it has not passed on by then.
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        ranks->abort(status);
+    }
     return status;
 }
 

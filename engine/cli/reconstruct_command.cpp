@@ -1,6 +1,8 @@
 #include "engine/cli/commands.hpp"
 #include "engine/cli/slices_picture.hpp"
 #include "engine/job/pipeline.hpp"
+#include "engine/io/volume.hpp"
+#include "engine/job/checkpoint_folder.hpp"
 
 namespace tomodesk {
 namespace {
@@ -15,22 +17,55 @@ void reportFound(const ResolvedJob& job, Report& report) {
     }
 }
 
+FileRun fileRun(const Call& call) {
+    FileRun run{call.output("output"), call.overwrite(), call.has("resume"), {}, call.ranks};
+    if (call.has("checkpoint-interval"))
+        run.checkpointSeconds = std::get<double>(parseValue({.name = "checkpoint-interval", .limits = {0, 1e9}},
+                                                            call.arguments.flags.at("checkpoint-interval")));
+    return run;
+}
+
+void reportRun(const Call& call, const ResolvedJob& job, const WrittenVolume& result) {
+    Report& report = call.report;
+    reportFound(job, report);
+    if (call.has("resume")) {
+        report.set("resumed", static_cast<double>(result.resumed));
+        report.say(result.resumed == 0 ? "There was no checkpoint, so the run started afresh."
+                                       : fmt::format("Went on from a checkpoint of {} {}.", result.resumed, job.iterative() ? "iterations" : "planes"));
+    }
+    if (const int ranks = call.ranks->inJob().count; ranks > 1) {
+        report.set("ranks", static_cast<double>(ranks));
+        report.say(fmt::format("{} ranks shared the work.", ranks));
+    }
+    if (!result.residuals.empty())
+        report.say(fmt::format("The residual is {:.6g} after {} iteration{} of {}.", result.residuals.back(),
+                               result.residuals.size(), result.residuals.size() == 1 ? "" : "s", job.choice("algorithm")));
+    call.reportVolume(result.grid, result.window);
+}
+
 void reconstruct(const Call& call) {
     const fs::path picture = call.smallOutput("picture", ".png"), jobFile = call.smallOutput("save-job", ".json");
+    const FileRun run = fileRun(call);
     Pipeline pipeline(Pipeline::Use::once);
     const ResolvedJob resolved = pipeline.resolve(call.job());
     call.accept(resolved);
-    call.checkVolumeOutput(resolved, resolved.grid.size, "size");
+    if (call.ranks->leads()) {
+        // An earlier run's draft may hold the room that this one needs.
+        std::error_code absent;
+        const bool earlier = fs::exists(CheckpointFolder::of(run.output), absent);
+        call.checkVolumeOutput(resolved, earlier ? Shape{1, 1, 1} : resolved.grid.size, "size");
+    }
+    if (call.has("dry-run")) {
+        const Forecast forecast = pipeline.forecast(call.job(), run);
+        forecast.check();
+        return call.reportForecast(forecast);
+    }
 
-    const Reconstruction result = pipeline.reconstruct(call.job(), call.progress);
-    reportFound(pipeline.resolve(call.job()), call.report);
-    if (!result.residuals.empty())
-        call.report.say(fmt::format("The residual is {:.6g} after {} iteration{} of {}.", result.residuals.back(),
-                                    result.residuals.size(), result.residuals.size() == 1 ? "" : "s",
-                                    resolved.choice("algorithm")));
-    call.writeVolume(pipeline.resolve(call.job()), result.volume, result.grid);
+    const WrittenVolume result = pipeline.reconstruct(call.job(), run, call.progress);
+    if (!call.ranks->leads()) return;
+    reportRun(call, pipeline.resolve(call.job()), result);
     if (!picture.empty()) {
-        writeSlicesPicture(picture, result.volume, result.grid, call.overwrite());
+        writeSlicesPicture(picture, openVolume(run.output, call.progress).values, result.grid, call.overwrite());
         call.reportFile("picture", picture, "the three middle slices");
     }
     if (!jobFile.empty()) {
@@ -49,6 +84,9 @@ Subcommand reconstructCommand() {
              .flags = {volumeOutputFlag("VOLUME"),
                        {"picture", "FILE.png", "Also writes the three middle slices as a picture."},
                        {"save-job", "FILE.json", "Also writes the job, which repeats this run when given as SCAN."},
+                       {"dry-run", "", "Prints the plan, with its memory, disk and time, and reconstructs nothing."},
+                       {"resume", "", "Goes on from the output's checkpoint, if it has one."},
+                       {"checkpoint-interval", "SECONDS", "How often to save. Default: 30, or ten times as long as saving takes."},
                        overwriteFlag()},
              .examples = R"(  tomodesk reconstruct scan.h5 --pixel-size 0.0065 --center 1021.5 --output volume.mha
   tomodesk reconstruct frames/ --flat flat.tif --dark dark.tif --angles 0:0.25 \

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/io/picture.hpp"
+#include "engine/core/in_order.hpp"
 
 namespace tomodesk {
 namespace {
@@ -16,7 +17,21 @@ struct Panel {
     std::vector<float> values;
 };
 
-Panel middleSlice(const Block& volume, Vec3 voxel, int across, int up, double pixel) {
+/// The middle slices, by the axis that each is square to. A volume on disk is read once.
+std::array<Array, 3> middleSlices(const Array& volume) {
+    const auto [columns, rows, planes] = volume.shape();
+    const std::array slices{Array::allocate({1, rows, planes}), Array::allocate({columns, 1, planes}), Array::allocate({columns, rows, 1})};
+    Progress unheard;
+    forEachInOrder(planes, unheard, [&](Index z) {
+        const std::vector<float> plane = volume.planes({z, z + 1}).values();
+        for (Index y = 0; y < rows; ++y) *slices[0].block().row(z, y) = plane[y * columns + columns / 2];
+        std::copy_n(&plane[rows / 2 * columns], columns, slices[1].block().row(z, 0));
+        if (z == planes / 2) slices[2].write(plane.data());
+    });
+    return slices;
+}
+
+Panel panelOf(const Block& volume, Vec3 voxel, int across, int up, double pixel) {
     const Vector3<Index> size{volume.shape.columns, volume.shape.rows, volume.shape.planes};
     const auto pixels = [&](int axis) { return std::max<Index>(std::lround(size[axis] * voxel[axis] / pixel), 1); };
     Panel panel{pixels(across), pixels(up)};
@@ -53,9 +68,9 @@ void writeSlicesPicture(const std::filesystem::path& file, const Array& volume, 
         std::max({grid.size.columns * voxel.x, grid.size.rows * voxel.y, grid.size.planes * voxel.z});
     const double finest = std::min({voxel.x, voxel.y, voxel.z});
     const double pixel = std::max(finest / std::ceil(leastSide * finest / longest), longest / mostSide);
-    const std::array panels{middleSlice(volume.block(), voxel, 0, 1, pixel),
-                            middleSlice(volume.block(), voxel, 0, 2, pixel),
-                            middleSlice(volume.block(), voxel, 1, 2, pixel)};
+    const std::array slices = middleSlices(volume);
+    const std::array panels{panelOf(slices[2].block(), voxel, 0, 1, pixel), panelOf(slices[1].block(), voxel, 0, 2, pixel),
+                            panelOf(slices[0].block(), voxel, 1, 2, pixel)};
     const auto [black, white] = greyWindow(panels);
     const double scale = white > black ? 255 / (double{white} - black) : 0;
     const Index width = panels[0].width + panels[1].width + panels[2].width + 2 * gap;

@@ -8,7 +8,6 @@
 namespace tomodesk {
 
 /// Writes a PNG of the middle xy, xz and yz slices, side by side and to scale, with y or z upwards.
-/// `volume` is in host memory.
 void writeSlicesPicture(const std::filesystem::path& file, const Array& volume, const Grid& grid, bool overwrite);
 
 }  // namespace tomodesk

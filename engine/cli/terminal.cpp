@@ -38,7 +38,7 @@ Terminal::~Terminal() = default;
 
 Progress::Listener Terminal::listener() {
     return {.advanced = [this](const std::string& stage, double fraction) { draw(stage, fraction); },
-            .warned = [this](const std::string& warning) { print("warning: " + warning); }};
+            .warned = [this](const std::string& warning) { if (!muted_) print("warning: " + warning); }};
 }
 
 void Terminal::print(const std::string& line) {
@@ -52,7 +52,7 @@ void Terminal::clear() {
 }
 
 void Terminal::draw(const std::string& stage, double fraction) {
-    if (!interactive_) return;
+    if (!interactive_ || muted_) return;
     if (!bar_ || bar_->stage != stage || fraction == 0) {
         clear();
         bar_ = std::make_unique<Bar>(stage);

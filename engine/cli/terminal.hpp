@@ -21,13 +21,15 @@ public:
     /// Takes the bar away, then prints one line.
     void print(const std::string& line);
     void clear();
+    /// Shows no more warnings and no bar.
+    void mute() { muted_ = true; }
 
 private:
     struct Bar;
 
     void draw(const std::string& stage, double fraction);
 
-    bool interactive_;
+    bool interactive_, muted_ = false;
     std::unique_ptr<Bar> bar_;
 };
 

@@ -10,6 +10,10 @@ namespace tomodesk {
 /// The machine's RAM, in bytes.
 Index installedMemory();
 
+/// What is free, with the file cache that the system would give up, and within the limits of the control groups that
+/// a container or a batch system sets.
+Index availableHostMemory();
+
 /// Such as "1.5 GiB".
 std::string byteCountText(double bytes);
 

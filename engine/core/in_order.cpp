@@ -28,6 +28,18 @@ void forEachInOrder(Index count, Progress& progress, const std::function<void(In
     });
 }
 
+void copyInOrder(const Array& from, const Array& to, Progress& progress) {
+    constexpr Index bandFloats = Index{1} << 18;
+    const Shape shape = from.shape();
+    const bool whole = from.storage().decodesWholePlanes() || (to.inHostMemory() && shape.planes > 1);
+    const std::vector<Range> bands = Range{0, shape.rows}.split(whole ? shape.rows : ceilDiv(bandFloats, shape.columns));
+    const Index count = std::ssize(bands);
+    forEachInOrder(shape.planes * count, progress, [&](Index item) {
+        const Range plane{item / count, item / count + 1}, rows = bands[item % count];
+        copyValues(from.planes(plane).rows(rows), to.planes(plane).rows(rows));
+    });
+}
+
 Array loadInOrder(const Array& array, std::string_view what, Progress& progress) {
     const Shape shape = array.shape();
     checkFitsInMemory(1.0 * sizeof(float) * shape.columns * shape.rows * shape.planes,

@@ -23,6 +23,7 @@ void Progress::checkpoint() const {
     // Polled, because a signal handler may set the flags but can't notify.
     while (paused_ && !stop_) std::this_thread::sleep_for(std::chrono::milliseconds(20));
     if (stop_) throw Stopped();
+    if (leader_ != nullptr) leader_->checkpoint();
 }
 
 void Progress::advance(double fraction) {

@@ -35,11 +35,12 @@ public:
     };
 
     Progress() = default;
-    explicit Progress(Listener listener) : listener_(std::move(listener)) {}
+    /// It also pauses and stops whenever a `leader` does.
+    explicit Progress(Listener listener, const Progress* leader = nullptr) : listener_(std::move(listener)), leader_(leader) {}
 
     /// Safe in a signal handler.
     void requestStop() noexcept { stop_ = true; }
-    bool stopRequested() const noexcept { return stop_; }
+    bool stopRequested() const noexcept { return stop_ || (leader_ != nullptr && leader_->stopRequested()); }
     void setPaused(bool paused) noexcept { paused_ = paused; }
 
     /// Waits while paused, and throws Stopped if asked to. Cheap enough for every tile.
@@ -63,6 +64,7 @@ private:
     std::vector<std::pair<std::string, double>> secondsUntil(Clock::time_point now) const;
 
     Listener listener_;
+    const Progress* leader_ = nullptr;
     std::atomic<bool> stop_ = false, paused_ = false;
     mutable std::mutex mutex_;
     std::string stage_;

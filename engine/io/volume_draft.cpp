@@ -8,6 +8,7 @@
 #include "engine/io/words.hpp"
 #include "engine/io/writers/output_format.hpp"
 #include "engine/io/writers/reduction.hpp"
+#include "engine/core/in_order.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,10 +1,11 @@
 find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tomodesk_layer(job)
 target_link_libraries(tomodesk_job
   PUBLIC tomodesk_solvers tomodesk_operator tomodesk_prepare tomodesk_io
-  PRIVATE tomodesk_align CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE tomodesk_align CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 # The phantoms are compiled in, so that the programs need no files beside them.
 file(GLOB phantoms CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/phantoms/*.json)
@@ -21,4 +22,4 @@ target_include_directories(tomodesk_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embe
 set_property(SOURCE arguments.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
 # These run once and briefly, and compile several times faster unoptimised.
 file(GLOB sections table/*.cpp)
-set_property(SOURCE arguments.cpp job_file.cpp option_table.cpp ${sections} PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)
+set_property(SOURCE arguments.cpp checkpoint_folder.cpp job_file.cpp option_table.cpp ${sections} PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)

@@ -1,6 +1,5 @@
 #include "engine/job/engine_settings.hpp"
 
-#include "engine/backend/devices.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/io/number_table.hpp"
 #include "engine/job/resolve.hpp"
@@ -57,14 +56,6 @@ Supersampling supersampling(const ResolvedJob& job) {
 
 Precision precision(const ResolvedJob& job) {
     return job.choice("precision") == "exact" ? Precision::exact : Precision::fast;
-}
-
-std::shared_ptr<Backend> openDevice(const ResolvedJob& job) {
-    return blaming("device", [&] { return openBackend(job.choice("device")); });
-}
-
-Index availableHostMemory() {
-    return openBackend("cpu")->availableBytes();
 }
 
 void checkMemory(std::string_view name, std::string_view what, double bytes, Index available) {

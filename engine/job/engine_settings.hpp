@@ -5,6 +5,7 @@
 #include "engine/operator/fbp_plan.hpp"
 #include "engine/prepare/framing.hpp"
 #include "engine/solvers/solver.hpp"
+#include "engine/core/host_memory.hpp"
 
 namespace tomodesk {
 
@@ -16,10 +17,7 @@ FilterSettings filterSettings(const ResolvedJob& job);
 SolverSettings solverSettings(const ResolvedJob& job);
 Supersampling supersampling(const ResolvedJob& job);
 Precision precision(const ResolvedJob& job);
-std::shared_ptr<Backend> openDevice(const ResolvedJob& job);
 
-/// What the host's memory could still hand out.
-Index availableHostMemory();
 /// Throws an OptionError that blames `name` if `bytes` are more than `available`. `what` takes them.
 void checkMemory(std::string_view name, std::string_view what, double bytes, Index available = availableHostMemory());
 

@@ -7,8 +7,8 @@
 
 namespace tomodesk {
 
-/// Reading and filtering count pixels; the others count voxels times views.
-enum class Work { read, filter, slice, volume, iteration };
+/// Reading and filtering count pixels, and the disk bytes; the others count voxels times views.
+enum class Work { read, filter, slice, volume, iteration, disk };
 
 class Stopwatch {
 public:
@@ -27,16 +27,12 @@ public:
     void record(Work work, double amount, const Stopwatch& watch);
 
 private:
-    std::array<double, 5> perSecond_;
+    std::array<double, 6> perSecond_;
 };
 
 /// Voxels times views, which may be too many for an Index.
 inline double updates(Shape volume, Index views) {
     return static_cast<double>(volume.count()) * views;
-}
-
-inline bool worksInHostMemory(const Backend& backend) {
-    return backend.holds(Array::allocate({1, 1, 1}));
 }
 
 }  // namespace tomodesk

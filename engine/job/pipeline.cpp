@@ -108,17 +108,22 @@ OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress) {
     return openSound(job, progress);
 }
 
-Workspace Pipeline::Stages::workspaceFor(const ResolvedJob& job) {
-    if (const std::string choice = job.choice("device"); !device || device->choice != choice) {
-        const auto backend = openDevice(job);
-        if (device && device->backend->name() == backend->name()) {
+Workspace Pipeline::Stages::workspaceFor(const OpenedJob& job, const FileRun& run) {
+    const ResolvedJob& resolved = job.resolved;
+    const std::string choice = fmt::format("{} {} {}", resolved.choice("device"), resolved.get<double>("memory-limit").value_or(0),
+                                           resolved.get<double>("gpu-memory-limit").value_or(0));
+    if (!device || device->choice != choice) {
+        const Resources resources(resolved, run.ranks->onMachine());
+        const auto limitsOf = [](const std::string& text) { return text.substr(text.find(' ')); };
+        if (device && limitsOf(device->choice) == limitsOf(choice) &&
+            std::ranges::equal(device->resources.workers(), resources.workers(), {}, &Backend::name, &Backend::name)) {
             device->choice = choice;
         } else {
             if (device) dropResults();
-            device = {choice, backend, Pace(*backend)};
+            device = {choice, resources, Pace(*resources.workers().front())};
         }
     }
-    return Workspace(device->backend, precision(job));
+    return device->resources.workspace(job, run.output);
 }
 
 void Pipeline::Stages::dropResults() {
@@ -143,8 +148,7 @@ void Pipeline::forget() {
 }
 
 std::shared_ptr<Backend> Pipeline::backend(const Job& job) {
-    stages_->workspaceFor(resolve(job));
-    return stages_->device->backend;
+    return stages_->workspaceFor(stages_->open(job)).workers().front();
 }
 
 ResolvedJob Pipeline::resolve(const Job& job) {
@@ -175,7 +179,7 @@ Array Pipeline::sinogram(const Job& job, Index row, bool corrected, Progress& pr
 std::vector<Array> Pipeline::preview(const Job& job, std::span<const Grid> slices, Detail detail, Progress& progress) {
     const OpenedJob opened = stages_->openAligned(job, progress);
     checkSlices(opened.resolved, slices);
-    const Workspace workspace = stages_->workspaceFor(opened.resolved);
+    const Workspace workspace = stages_->workspaceFor(opened);
     Pace& pace = stages_->device->pace;
     if (detail == Detail::full) return stages_->full.slices(fbpInput(opened), workspace, slices, pace, progress);
 
@@ -189,7 +193,7 @@ std::vector<Array> Pipeline::preview(const Job& job, std::span<const Grid> slice
 double Pipeline::previewSeconds(const Job& job, std::span<const Grid> slices) {
     Progress unheard;
     const OpenedJob opened = stages_->openSound(job, unheard);
-    const Workspace workspace = stages_->workspaceFor(opened.resolved);
+    const Workspace workspace = stages_->workspaceFor(opened);
     return stages_->full.slicingSeconds(fbpInput(opened), workspace.precision(), slices, stages_->device->pace);
 }
 
@@ -206,7 +210,7 @@ Pipeline::Reprojection Pipeline::reproject(const Job& job, const Array& volume, 
     const Range chosen = only(view, views, "view");
     const Array measured =
         inMemory(prepared(stages_->selectedScan, opened.source, progress).corrected().planes(chosen));
-    const Workspace workspace = stages_->workspaceFor(opened.resolved);
+    const Workspace workspace = stages_->workspaceFor(opened);
     const Array computed = Array::allocate(measured.shape());
     progress.beginStage("project");
     makeSystem(opened.resolved, workspace, grid, progress)

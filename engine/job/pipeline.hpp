@@ -9,11 +9,12 @@
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
 #include "engine/job/resolved_job.hpp"
+#include "engine/core/ranks.hpp"
+#include "engine/io/volume_draft.hpp"
 
 namespace tomodesk {
 
 class Backend;
-struct FileRun;
 
 enum class FrameKind { projection, flat, dark };
 
@@ -32,6 +33,12 @@ struct Forecast {
     Index gpuMemoryBytes = 0, scratchBytes = 0;
     /// Sentences on where the arrays live and how the work is cut.
     std::vector<std::string> plan;
+    /// Why the run would not start, such as too little disk.
+    std::optional<OptionError> refusal;
+
+    void check() const {
+        if (refusal) throw OptionError(refusal->option(), "{}", refusal->reason());
+    }
 };
 
 /// A volume, finished or not.
@@ -66,6 +73,29 @@ struct RunSettings {
     /// Told, perhaps on another thread, of planes that FBP has finished, which never change afterwards; or of a copy
     /// of the volume between iterations, as often as takes little of the time. The listener may keep either.
     std::function<void(const Reconstruction&)> partial;
+};
+
+/// A run whose volume goes to a file.
+struct FileRun {
+    std::filesystem::path output;
+    /// Also allows it to discard a checkpoint.
+    bool overwrite = false;
+    /// Goes on from the output's checkpoint, if there is one.
+    bool resume = false;
+    /// Default: 30, or ten times as long as saving takes.
+    std::optional<double> checkpointSeconds;
+    /// All of them make the same call.
+    std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
+};
+
+struct WrittenVolume {
+    Grid grid;
+    std::string device;
+    std::vector<double> residuals;
+    /// For integers; only the leading rank learns one that is found.
+    std::optional<ValueWindow> window;
+    /// The planes or iterations that a checkpoint gave.
+    Index resumed = 0;
 };
 
 /// Runs jobs. It keeps each stage's result while its inputs stand, so that a call recomputes only what an edit touched.
@@ -112,11 +142,12 @@ public:
     std::vector<Finding> health(const Job& job, Progress& progress);
 
     Forecast forecast(const Job& job);
+    Forecast forecast(const Job& job, const FileRun& run);
     /// A stop ends an interactive run with what has been computed, and throws only if that is nothing. The pipeline
     /// goes on from there when it is next given the same job, or one with only more `iterations`.
     Reconstruction reconstruct(const Job& job, Progress& progress, const RunSettings& settings = {});
-    /// Reads, computes and writes side by side, and keeps checkpoints. The result's volume reads what was written.
-    Reconstruction reconstruct(const Job& job, const FileRun& run, Progress& progress);
+    /// Reads, computes and writes side by side, and keeps checkpoints.
+    WrittenVolume reconstruct(const Job& job, const FileRun& run, Progress& progress);
 
     struct Reprojection {
         Array measured, computed;

@@ -8,15 +8,30 @@
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
 #include "engine/operator/system_matrix.hpp"
+#include "engine/core/read_only_storage.hpp"
 
 namespace tomodesk {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::span<float> floatsOf(const Array& loaded) {
-    return {loaded.block().data, static_cast<std::size_t>(loaded.shape().count())};
-}
+/// 1 where another array is 0, and 0 elsewhere. One plane of that may stand for all.
+class Negation final : public ReadOnlyStorage {
+public:
+    static Array of(const Array& values, Index planes) {
+        return {std::make_shared<Negation>(values), {values.shape().columns, values.shape().rows, planes}};
+    }
+
+    explicit Negation(Array values) : values_(std::move(values)) {}
+    bool decodesWholePlanes() const override { return values_.storage().decodesWholePlanes(); }
+    void readRows(Index plane, Range rows, float* to) const override {
+        tomodesk::readRows(values_, values_.shape().planes == 1 ? 0 : plane, rows, to);
+        for (float& value : std::span(to, rows.size() * values_.shape().columns)) value = value == 0 ? 1 : 0;
+    }
+
+private:
+    Array values_;
+};
 
 /// Null if the option names no file.
 Array openOnGrid(const ResolvedJob& job, std::string_view name, Progress& progress) {
@@ -47,18 +62,18 @@ Array openOnGrid(const ResolvedJob& job, std::string_view name, Progress& progre
     return volume.values;
 }
 
-void checkLeavesSome(const Array& mask, const fs::path& file) {
-    if (std::ranges::all_of(floatsOf(mask), [](float value) { return value == 0; }))
+void checkLeavesSome(const Array& mask, const fs::path& file, const Workspace& workspace) {
+    if (workspace.apply(LargestMagnitude{}, {mask}) == 0)
         throw InputError("{} is 0 in all that is in use, which leaves nothing to reconstruct", file.string());
 }
 
-Array loadOnGrid(const ResolvedJob& job, std::string_view name, Progress& progress) {
+Array loadOnGrid(const ResolvedJob& job, std::string_view name, const Operator& system, Progress& progress) {
     return blaming(name, [&] {
         const Array stored = openOnGrid(job, name, progress);
         if (!stored) return Array();
-        Array values = loadArray(stored, progress);
-        checkFinite(values, *job.get<fs::path>(name));
-        if (name == "volume-mask") checkLeavesSome(values, *job.get<fs::path>(name));
+        const fs::path file = *job.get<fs::path>(name);
+        Array values = loadFinite(stored.planes(system.share().planes), file, system.workspace(), progress);
+        if (name == "volume-mask") checkLeavesSome(values, file, system.workspace());
         return values;
     });
 }
@@ -78,37 +93,23 @@ Array openProjectionMask(const OpenedJob& job, Progress& progress) {
 }
 
 /// A binned pixel counts only if all of its parts do.
-Array loadProjectionMask(const OpenedJob& job, Progress& progress) {
-    const Array stored = openProjectionMask(job, progress);
+Array loadProjectionMask(const OpenedJob& job, const Operator& system, Progress& progress) {
+    Array stored = openProjectionMask(job, progress);
     if (!stored) return {};
-    const Shape shape = job.source.shape();
-    Framing oneFrame = job.source.preparation.framing;
-    oneFrame.views.clear();
-    Array mask = Array::allocate(shape);
-    const Array frame = Array::allocate(stored.planes({0, 1}).shape());
-    for (Index view = 0; view < shape.planes; ++view) {
-        const Index from = stored.shape().planes == 1 ? 0 : job.resolved.selection.views[view];
-        const Array target = mask.planes({view, view + 1});
-        if (view > 0 && stored.shape().planes == 1) {
-            copyValues(mask.planes({0, 1}), target);
-            continue;
-        }
-        copyValues(stored.planes({from, from + 1}), frame);
-        for (float& value : floatsOf(frame)) value = value == 0 ? 1 : 0;
-        copyValues(framed(frame, oneFrame), target);
-        for (float& value : floatsOf(target)) value = value == 0 ? 1 : 0;
-        progress.checkpoint();
-    }
-    checkLeavesSome(mask, *job.resolved.get<fs::path>("projection-mask"));
+    if (stored.shape().planes == 1) stored = loadArray(stored, progress);
+    const Array blocked = framed(Negation::of(stored, job.source.stored.shape().planes), job.source.preparation.framing);
+    Array mask = system.workspace().adopt(Negation::of(blocked, blocked.shape().planes).rows(system.share().rows), progress);
+    checkLeavesSome(mask, *job.resolved.get<fs::path>("projection-mask"), system.workspace());
     return mask;
 }
 
 }  // namespace
 
 std::shared_ptr<const Operator> makeSystem(const ResolvedJob& job, const Workspace& workspace, const Grid& grid,
-                                           Progress& progress) {
+                                           Progress& progress, const std::shared_ptr<Ranks>& ranks) {
     const auto file = job.get<fs::path>("matrix");
-    if (!file) return makeProjector(workspace, job.geometry, grid, supersampling(job));
+    if (!file) return makeSharedProjector(workspace, ranks, job.geometry, grid, supersampling(job));
+    if (!ranks->alone()) throw OptionError("matrix", "ranks can't share a matrix; run it without a launcher");
     return blaming("matrix", [&] {
         return makeMatrixOperator(workspace, readMatrixMarket(*file, progress), grid.size, job.geometry.stackShape());
     });
@@ -122,27 +123,33 @@ void checkProblemFiles(OpenedJob& job) {
     std::ranges::copy(progress.warnings(), std::back_inserter(job.resolved.warnings));
 }
 
-Problem readProblem(const OpenedJob& job, const Workspace& workspace, Progress& progress) {
+Problem readProblem(const OpenedJob& job, const Workspace& workspace, const std::shared_ptr<Ranks>& ranks, Progress& progress) {
     const ResolvedJob& resolved = job.resolved;
-    return {.system = makeSystem(resolved, workspace, resolved.grid, progress),
-            .start = loadOnGrid(resolved, "start", progress),
-            .volumeMask = loadOnGrid(resolved, "volume-mask", progress),
-            .projectionMask = blaming("projection-mask", [&] { return loadProjectionMask(job, progress); }),
+    const auto system = makeSystem(resolved, workspace, resolved.grid, progress, ranks);
+    return {.system = system,
+            .start = loadOnGrid(resolved, "start", *system, progress),
+            .volumeMask = loadOnGrid(resolved, "volume-mask", *system, progress),
+            .projectionMask = blaming("projection-mask", [&] { return loadProjectionMask(job, *system, progress); }),
             .voxel = resolved.grid.voxel};
 }
 
-void checkFinite(const Array& loaded, const fs::path& file) {
-    const auto count = std::ranges::count_if(floatsOf(loaded), [](float value) { return !std::isfinite(value); });
-    if (count > 0) throw InputError("{}: {} of its values are NaN or infinite", file.string(), count);
+Array loadFinite(const Array& stored, const fs::path& file, const Workspace& workspace, Progress& progress) {
+    Array values = workspace.adopt(stored, progress);
+    if (std::isfinite(workspace.apply(Sum{.magnitudes = true}, {values}))) return values;
+    Index count = 0;
+    for (Index plane = 0; plane < values.shape().planes; ++plane)
+        count += std::ranges::count_if(values.planes({plane, plane + 1}).values(), [](float value) { return !std::isfinite(value); });
+    throw InputError("{}: {} of its values are NaN or infinite", file.string(), workspace.ranks().sum(count));
 }
 
-double solverFloats(const ResolvedJob& job) {
+SolverArrays solverArrays(const ResolvedJob& job, int ranks) {
     const std::string algorithm = job.choice("algorithm");
-    const int own = algorithm == "tv" ? 7 : algorithm == "sirt" || algorithm == "mlem" ? 3 : 4;
-    const int volumes = own + (job.find("start") ? 1 : 0) + (job.find("volume-mask") ? 1 : 0);
-    const int stacks = (algorithm == "tv" ? 4 : 3) + (job.find("projection-mask") ? 1 : 0);
-    return static_cast<double>(job.grid.size.count()) * volumes +
-           static_cast<double>(job.geometry.stackShape().count()) * stacks;
+    const bool damped = job.get<double>("damping") > 0;
+    const int own = algorithm == "tv" ? 7 : algorithm == "chebyshev" ? 5 : algorithm == "sirt" || algorithm == "mlem" || (algorithm == "cgls" && !damped) ? 3 : 4;
+    // A rank also holds the shadow of its slab, which is taken to be twice its band.
+    const int stacks = (algorithm == "tv" ? 4 : 3) + (job.find("projection-mask") ? 1 : 0) + (ranks > 1 ? 2 : 0);
+    return {own + (job.find("start") ? 1 : 0) + (job.find("volume-mask") ? 1 : 0), stacks,
+            1.0 * job.grid.size.bytes() / ranks, 1.0 * job.geometry.stackShape().bytes() / ranks};
 }
 
 }  // namespace tomodesk

@@ -1,10 +1,10 @@
 // The Pipeline's forecasts and runs.
-#include "engine/backend/devices.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/problem.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/stages.hpp"
-#include "engine/job/words.hpp"
+#include "engine/job/forecast.hpp"
+#include "engine/job/volume_output.hpp"
 
 namespace tomodesk {
 namespace {
@@ -14,9 +14,9 @@ Index iterationsOf(const ResolvedJob& job) {
 }
 
 /// The finished planes in an array of their own, since the earlier one was handed out and must not change.
-Array resumedVolume(const Reconstruction& earlier) {
-    Array volume = Array::allocate(earlier.grid.size);
-    copyValues(earlier.volume.planes(earlier.planes), volume.planes(earlier.planes));
+Array resumedVolume(const Reconstruction& earlier, const Workspace& workspace) {
+    Array volume = workspace.offCard().allocate(earlier.grid.size);
+    workspace.copy(earlier.volume.planes(earlier.planes), volume.planes(earlier.planes));
     return volume;
 }
 
@@ -25,33 +25,12 @@ Array resumedVolume(const Reconstruction& earlier) {
 Projections Pipeline::Stages::projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes,
                                           Progress& progress) {
     return interactive ? full.projections(job.source, workspace, reservedBytes, device->pace, progress)
-                       : ScanReader(job.source, progress).read(reservedBytes, device->pace, progress);
+                       : ScanReader(job.source, progress).streamed();
 }
 
 const IterativeRun* Pipeline::Stages::resumable(const OpenedJob& job) const {
     const IterativeRun* run = solver.find(RunKey::of(job));
     return run != nullptr && run->iterationsDone() <= iterationsOf(job.resolved) ? run : nullptr;
-}
-
-std::pair<double, double> Pipeline::Stages::memoryNeeds(const OpenedJob& job) const {
-    constexpr double mostScratch = 1 << 29;
-    const double volume = job.resolved.grid.size.bytes(), stack = job.source.shape().bytes();
-    const double input = job.source.ready() ? 0 : stack, scratch = std::min(2 * stack, mostScratch);
-    if (!job.resolved.iterative()) return {input + volume + scratch, volume};
-    const double state = solverFloats(job.resolved) * sizeof(float);
-    if (worksInHostMemory(*device->backend)) {
-        const double least = state - stack + input + (interactive ? volume : 0);
-        return {least + scratch, least};
-    }
-    const double onDevice = device->backend->availableBytes() + (solver.latest() ? solver.latest()->bytes() : 0);
-    const double least = std::max(input + volume, state - onDevice);
-    return {least + scratch, least};
-}
-
-Index Pipeline::Stages::availableMemory() const {
-    if (!worksInHostMemory(*device->backend)) return availableHostMemory();
-    return availableHostMemory() + full.keptBytes() +
-           static_cast<Index>(solver.latest() ? solver.latest()->bytes() : 0);
 }
 
 Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& context) {
@@ -61,14 +40,11 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
     solver.drop();
     if (unfinished && (callers || unfinished->key != key)) unfinished.reset();
     const FbpPlan& plan = full.plan(fbpInput(job), context.progress);
-    // A thin volume needs few rows, and the others then stay unread.
-    const bool thin = FilteredScan::rowsFor(plan, grid).size() <= plan.measured.rows / 4;
     const Projections measured =
-        thin && !interactive ? ScanReader(job.source, context.progress).streamed()
-                             : projections(job, context.workspace, callers ? 0 : grid.size.bytes(), context.progress);
-    Reconstruction result{callers, grid, context.workspace.backend().name()};
-    if (unfinished) result.volume = resumedVolume(unfinished->result), result.planes = unfinished->result.planes;
-    if (!result.volume) result.volume = Array::allocate(grid.size);
+        projections(job, context.workspace, callers ? 0 : grid.size.bytes(), context.progress);
+    Reconstruction result{callers, grid, context.workspace.name()};
+    if (unfinished) result.volume = resumedVolume(unfinished->result, context.workspace), result.planes = unfinished->result.planes;
+    if (!result.volume) result.volume = context.workspace.offCard().allocate(grid.size);
     unfinished.reset();
 
     // Only a run that is told of finished planes can keep them.
@@ -79,37 +55,43 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
     } catch (const Stopped&) {
         if (!interactive || result.planes.empty()) throw;
         const Array rest = result.volume.planes({result.planes.end, grid.size.planes});
-        (rest.inHostMemory() ? Workspace(openBackend("cpu")) : context.workspace).apply(Fill{}, {rest});
+        context.workspace.apply(Fill{}, {rest});
         if (!callers) unfinished = {key, result};
     }
     measured.warnOfDeadPixels(context.progress);
     return result;
 }
 
-IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContext& context) {
+IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContext& context, const std::shared_ptr<Ranks>& ranks) {
     const ResolvedJob& resolved = job.resolved;
     Progress& progress = context.progress;
+    const Workspace workspace = solverWorkspace(job, context.workspace, ranks->inJob().count);
     progress.beginStage("set up");
-    Problem problem = readProblem(job, context.workspace, progress);
-    const Projections measured = projections(job, context.workspace, 0, progress);
-    problem.data = context.workspace.adopt(measured.values);
+    Problem problem = readProblem(job, workspace, ranks, progress);
+    const Share share = problem.system->share();
+    const Projections measured = projections(job, workspace, 0, progress);
+    if (measured.streamed) progress.beginStage("read");
+    problem.data = workspace.adopt(measured.values.rows(share.rows), progress);
     measured.warnOfDeadPixels(progress);
+    // A second copy would only take the solver's room.
+    if (&problem.data.storage() != &measured.values.storage()) full.dropProjections();
     if (resolved.get<std::string>("start")) {
         progress.beginStage("start from fbp");
-        problem.start = context.workspace.allocate(resolved.grid.size);
-        filteredBackprojection(context.workspace, full.plan(fbpInput(job), progress), problem.data, resolved.grid,
+        const Grid slab = resolved.grid.slab(share.planes);
+        problem.start = workspace.allocate(slab.size);
+        filteredBackprojection(workspace, full.plan(fbpInput(job), progress), ranks->alone() ? problem.data : measured.values, slab,
                                problem.start, progress);
     }
     progress.beginStage("set up");
-    return {blaming("algorithm", [&] { return makeSolver(problem, solverSettings(resolved), progress); }),
-            resolved.grid, resolved.geometry.viewCount(), solverFloats(resolved)};
+    return {blaming("algorithm", [&] { return makeSolver(problem, solverSettings(resolved), progress); }), share,
+            resolved.grid, resolved.geometry.viewCount()};
 }
 
 Reconstruction Pipeline::Stages::runSolver(const OpenedJob& job, const RunContext& context) {
     unfinished.reset();
     if (!resumable(job)) solver.drop();
     std::optional<IterativeRun> passing;
-    const auto start = [&] { return startSolver(job, context); };
+    const auto start = [&] { return startSolver(job, context, std::make_shared<Ranks>()); };
     IterativeRun& run = interactive ? solver.get(RunKey::of(job), context.progress, start) : passing.emplace(start());
     const Index wanted = iterationsOf(job.resolved);
     try {
@@ -125,39 +107,50 @@ Reconstruction Pipeline::Stages::runSolver(const OpenedJob& job, const RunContex
     return result;
 }
 
-Forecast Pipeline::forecast(const Job& job) {
-    Progress unheard;
-    const OpenedJob opened = stages_->openSound(job, unheard);
-    const ResolvedJob& resolved = opened.resolved;
-    const Workspace workspace = stages_->workspaceFor(resolved);
-    const Pace& pace = stages_->device->pace;
-    const double work = updates(resolved.grid.size, resolved.geometry.viewCount());
-    double seconds = stages_->full.readingSeconds(opened.source, pace);
+Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& workspace, const FileRun* run) {
+    const ResolvedJob& resolved = job.resolved;
+    const Pace& pace = device->pace;
+    const int ranks = run != nullptr ? run->ranks->inJob().count : 1;
+    const double work = updates(resolved.grid.size, resolved.geometry.viewCount()) / workspace.workers().size();
+    double seconds = full.readingSeconds(job.source, pace);
+    const IterativeRun* kept = resolved.iterative() ? resumable(job) : nullptr;
     if (!resolved.iterative()) {
-        const auto& earlier = stages_->unfinished;
-        const double done = earlier && earlier->key == RunKey::of(opened) ? earlier->result.planes.size() : 0;
+        const double done = unfinished && unfinished->key == RunKey::of(job) ? unfinished->result.planes.size() : 0;
         seconds += pace.seconds(Work::volume, work * (1 - done / resolved.grid.size.planes));
-    } else if (const IterativeRun* run = stages_->resumable(opened)) {
-        seconds = pace.seconds(Work::iteration, work * run->iterationsLeft(iterationsOf(resolved)));
+    } else if (kept != nullptr) {
+        seconds = pace.seconds(Work::iteration, work * kept->iterationsLeft(iterationsOf(resolved)));
     } else {
         seconds += pace.seconds(Work::iteration, work * (iterationsOf(resolved) + 1));
     }
-    constexpr double mostBytes = 9e18;
-    return {workspace.backend().name(), seconds,
-            static_cast<Index>(std::min(stages_->memoryNeeds(opened).first, mostBytes)), stages_->availableMemory(),
-            resolved.grid.size.bytes()};
+    // What the stages keep would make way for the run.
+    Budget budget = workspace.budget();
+    budget.onHost = std::make_shared<Ledger>(), budget.onCard = std::make_shared<Ledger>();
+    Progress unheard;
+    const VolumeOutput output = run != nullptr ? volumeOutput({}, resolved, run->output, true) : VolumeOutput();
+    Forecast made = forecastMemory(job, {workspace.workers(), workspace.precision(), budget},
+                                   resolved.iterative() ? nullptr : &full.plan(fbpInput(job), unheard),
+                                   run != nullptr ? &output : nullptr, ranks);
+    const double passes = resolved.iterative() ? iterationsOf(resolved) + 1 : 0.5;
+    made.seconds = seconds / ranks + pace.seconds(Work::disk, 4 * passes * made.scratchBytes + (run != nullptr ? made.diskBytes : 0));
+    return made;
+}
+
+Forecast Pipeline::forecast(const Job& job) {
+    Progress unheard;
+    const OpenedJob opened = stages_->openSound(job, unheard);
+    return stages_->forecast(opened, stages_->workspaceFor(opened), nullptr);
 }
 
 Reconstruction Pipeline::reconstruct(const Job& job, Progress& progress, const RunSettings& settings) {
     progress.beginStage("open");
     const OpenedJob opened = stages_->openAligned(job, progress);
-    const Shape size = opened.resolved.grid.size;
-    require(!settings.volume || settings.volume.shape() == size, "the caller's volume has the grid's shape");
-    const Workspace workspace = stages_->workspaceFor(opened.resolved);
-    if (opened.resolved.iterative() || !settings.volume)
-        checkMemory("size", fmt::format("{} on {} voxels", opened.resolved.choice("algorithm"), shapeText(size)),
-                    stages_->memoryNeeds(opened).second, stages_->availableMemory());
+    require(!settings.volume || settings.volume.shape() == opened.resolved.grid.size, "the caller's volume has the grid's shape");
     stages_->full.dropFiltered();
+    const Workspace workspace = stages_->workspaceFor(opened);
+    if (settings.volume && !opened.resolved.iterative())
+        checkLimits(opened, workspace);
+    else
+        stages_->forecast(opened, workspace, nullptr).check();
     const RunContext context{workspace, settings, stages_->device->pace, progress};
     return opened.resolved.iterative() ? stages_->runSolver(opened, context) : stages_->runFbp(opened, context);
 }

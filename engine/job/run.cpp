@@ -34,8 +34,14 @@ void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& project
     result.planes.end = left.end, result.complete = true;
 }
 
-IterativeRun::IterativeRun(std::unique_ptr<Solver> solver, Grid grid, Index views, double floats)
-    : solver_(std::move(solver)), grid_(grid), views_(views), floats_(floats) {}
+IterativeRun::IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Grid grid, Index views)
+    : solver_(std::move(solver)), share_(share), grid_(grid), views_(views) {}
+
+void IterativeRun::resumeAfter(const std::vector<double>& residuals, Progress& progress) {
+    residuals_ = residuals;
+    solver_->resumeAfter(iterationsDone());
+    for (const double residual : residuals) progress.addResidual(residual);
+}
 
 void IterativeRun::runSome(Index count, double tolerance, Progress& progress) {
     const auto noteResiduals = [&] {
@@ -56,14 +62,16 @@ void IterativeRun::iterate(Index wanted, double tolerance, const RunContext& con
     const auto& listener = context.settings.partial;
     const auto first = static_cast<double>(iterationsDone()), total = wanted - first;
     context.progress.beginStage("iterate");
-    for (Index count = listener ? 1 : wanted; iterationsLeft(wanted) > 0;) {
+    for (Index count = listener || context.betweenIterations ? 1 : wanted; iterationsLeft(wanted) > 0;) {
         count = std::min(count, iterationsLeft(wanted));
         const Index before = iterationsDone();
         const Progress::Part part(context.progress, (before - first) / total, (before + count - first) / total);
         const Stopwatch working;
         runSome(count, tolerance, context.progress);
         context.pace.record(Work::iteration, updates(grid_.size, views_) * (iterationsDone() - before), working);
-        if (!listener || iterationsLeft(wanted) == 0) break;
+        if (iterationsLeft(wanted) == 0) break;
+        if (context.betweenIterations) context.betweenIterations();
+        if (!listener) continue;
 
         const double each = working.seconds() / count;
         const Stopwatch copying;
@@ -73,16 +81,16 @@ void IterativeRun::iterate(Index wanted, double tolerance, const RunContext& con
     }
 }
 
-Reconstruction IterativeRun::result(const Workspace& workspace, Array volume, bool share) const {
+Reconstruction IterativeRun::result(const Workspace& workspace, Array volume, bool lend) const {
     const Array iterate = solver_->volume();
-    if (!volume && share && iterate.inHostMemory()) {
+    if (!volume && lend && (iterate.inHostMemory() || !workspace.backend().holds(iterate))) {
         volume = iterate;
     } else {
-        if (!volume) volume = Array::allocate(grid_.size);
+        if (!volume) volume = workspace.offCard().allocate(grid_.size);
         workspace.copy(iterate, volume);
     }
     workspace.backend().finish();
-    return {volume, grid_, workspace.backend().name(), {0, grid_.size.planes}, residuals_};
+    return {volume, grid_, workspace.name(), {0, grid_.size.planes}, residuals_};
 }
 
 }  // namespace tomodesk

@@ -25,6 +25,8 @@ struct RunContext {
     const RunSettings& settings;
     Pace& pace;
     Progress& progress;
+    /// Called after each iteration but the last.
+    std::function<void()> betweenIterations;
 };
 
 /// Computes the planes that `result` lacks. If it throws, `result` still says which are finished.
@@ -32,24 +34,28 @@ void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& project
 
 class IterativeRun {
 public:
-    IterativeRun(std::unique_ptr<Solver> solver, Grid grid, Index views, double floats);
+    IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Grid grid, Index views);
 
     Index iterationsDone() const { return std::ssize(residuals_); }
     Index iterationsLeft(Index wanted) const { return converged_ ? 0 : wanted - iterationsDone(); }
-    double bytes() const { return floats_ * sizeof(float); }
+    const Share& share() const { return share_; }
+    Solver& solver() const { return *solver_; }
+    const std::vector<double>& residuals() const { return residuals_; }
+    /// Once the solver's state is that after these iterations.
+    void resumeAfter(const std::vector<double>& residuals, Progress& progress);
 
     /// Until `wanted` are done in all. If it throws Stopped, those that were done count.
     void iterate(Index wanted, double tolerance, const RunContext& context);
-    /// The current iterate: in `volume` if that is given, else in host memory, which with `share` may be the solver's.
-    Reconstruction result(const Workspace& workspace, Array volume, bool share) const;
+    /// The current iterate: in `volume` if that is given, else off the card, and with `lend` perhaps the solver's own.
+    Reconstruction result(const Workspace& workspace, Array volume, bool lend) const;
 
 private:
     void runSome(Index count, double tolerance, Progress& progress);
 
     std::unique_ptr<Solver> solver_;
+    Share share_;
     Grid grid_;
     Index views_;
-    double floats_;
     std::vector<double> residuals_;
     bool converged_ = false;
 };

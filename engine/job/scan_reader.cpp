@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include "engine/operator/sharing.hpp"
 
-#include "engine/core/in_order.hpp"
-#include "engine/job/engine_settings.hpp"
 
 namespace tomodesk {
 namespace {
@@ -46,21 +45,27 @@ ScanReader::ScanReader(const ScanSource& source, Progress& progress) : streamed_
     warnOfUnlikelyValues(streamed_.values, source.preparation.values, progress);
 }
 
-Projections ScanReader::read(double reservedBytes, Pace& pace, Progress& progress) {
-    const Shape shape = streamed_.values.shape();
+Projections ScanReader::read(const Workspace& workspace, double reservedBytes, Pace& pace, Progress& progress) {
+    const Array& source = streamed_.values;
+    const Shape shape = source.shape();
     if (!loaded_) {
-        if (!streamed_.streamed || shape.bytes() + reservedBytes + roomToWork > availableHostMemory()) return streamed_;
-        loaded_ = Array::allocate(shape);
-        done_.assign(shape.planes, 0);
+        // The card needs room for filtered rows as well.
+        const Workspace home = workspace.fitsOnCard(1.5 * shape.bytes()) ? workspace : workspace.offCard();
+        if (!streamed_.streamed) return {source.storage().address() != nullptr ? home.adopt(source, progress) : source};
+        if (!home.fitsOnCard(shape.bytes()) && !home.fitsOnHost(shape.bytes() + reservedBytes) && !source.storage().decodesWholePlanes())
+            return streamed_;
+        loaded_ = home.allocate(shape);
     }
     progress.beginStage("read");
     const Stopwatch watch;
-    const Index left = std::ranges::count(done_, 0);
-    forEachInOrder(shape.planes, progress, [&](Index view) {
-        if (done_[view] == 0) streamed_.values.planes({view, view + 1}).read(loaded_.block().row(view, 0));
-        done_[view] = 1;
-    });
-    pace.record(Work::read, left * shape.planeSize(), watch);
+    const Range left{viewsDone_, shape.planes};
+    constexpr Index batches = 16;
+    for (const Range views : left.split(ceilDiv(shape.planes, batches))) {
+        const Progress::Part part = partFor(progress, views, shape.planes);
+        workspace.copy(source.planes(views), loaded_.planes(views), progress);
+        viewsDone_ = views.end;
+    }
+    pace.record(Work::read, left.size() * shape.planeSize(), watch);
     streamed_.warnOfDeadPixels(progress);
     return {loaded_};
 }

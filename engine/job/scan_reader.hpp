@@ -3,11 +3,9 @@
 
 #include "engine/job/pace.hpp"
 #include "engine/job/scan_source.hpp"
+#include "engine/operator/workspace.hpp"
 
 namespace tomodesk {
-
-/// What a large array must leave free.
-inline constexpr Index roomToWork = Index{1} << 29;
 
 /// Line integrals.
 struct Projections {
@@ -27,14 +25,14 @@ public:
     ScanReader(const ScanSource& source, Progress& progress);
 
     const Projections& streamed() const { return streamed_; }
-    /// In host memory if they fit there beside `reservedBytes`, else streamed. After a stop it goes on where it was.
-    Projections read(double reservedBytes, Pace& pace, Progress& progress);
+    /// On the card, or in host memory if they fit there beside `reservedBytes`. Else they stay streamed, or go to a
+    /// scratch file if they are slow to decode. After a stop it goes on where it was.
+    Projections read(const Workspace& workspace, double reservedBytes, Pace& pace, Progress& progress);
 
 private:
     Projections streamed_;
     Array loaded_;
-    /// For each view; not bits, since threads set them side by side.
-    std::vector<char> done_;
+    Index viewsDone_ = 0;
 };
 
 }  // namespace tomodesk

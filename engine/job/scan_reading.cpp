@@ -1,4 +1,5 @@
 #include "engine/job/scan_reading.hpp"
+#include "engine/core/host_memory.hpp"
 
 namespace tomodesk {
 
@@ -6,8 +7,8 @@ ScanReading scanReading(const Job& job) {
     ScanReading reading;
     // The frames, the flats and the darks may have a cache each.
     constexpr double cacheShare = 1.0 / 16;
-    if (const auto* limit = std::get_if<double>(job.find("memory-limit")))
-        reading.cacheBytes = static_cast<Index>(cacheShare * *limit);
+    const auto* limit = std::get_if<double>(job.find("memory-limit"));
+    reading.cacheBytes = static_cast<Index>(cacheShare * (limit != nullptr ? *limit : 2.0 * installedMemory()));
     if (!job.has("raw") || job.text("raw") == "off") return reading;
     const auto* size = std::get_if<Numbers>(job.find("raw-size"));
     if (size == nullptr) throw OptionError("raw-size", "a raw scan needs the size of its frames, as COLUMNSxROWS");

@@ -1,6 +1,5 @@
 #include "engine/job/slice_maker.hpp"
 
-#include "engine/io/volume.hpp"
 
 #include "engine/job/resolve.hpp"
 
@@ -62,11 +61,9 @@ Projections SliceMaker::projections(const ScanSource& source, const Workspace& w
     return projections_.get(source.key(), progress, [&] {
         dropFiltered();
         ScanReader& reader = reader_.get(source.key(), progress, [&] { return ScanReader(source, progress); });
-        Projections read = detail_ == Detail::quick ? Projections{loadArray(reader.streamed().values, progress)}
-                                                    : reader.read(reservedBytes, pace, progress);
+        Projections read = detail_ == Detail::quick ? Projections{workspace.adopt(reader.streamed().values, progress)}
+                                                    : reader.read(workspace, reservedBytes, pace, progress);
         reader_.drop();
-        projectionBytes_ = read.streamed || source.ready() ? 0 : read.values.shape().bytes();
-        if (read.values.inHostMemory()) read.values = workspace.adopt(read.values);
         return read;
     });
 }
@@ -81,7 +78,7 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
         const bool onlyThePlanesMoved = kept != nullptr;
         dropFiltered();
         const auto fits = [&](Range some) {
-            return filteredShape(planned, some).bytes() * 1.2 + roomToWork <= workspace.backend().availableBytes();
+            return filteredShape(planned, some).bytes() * 1.5 <= workspace.blockBytes();
         };
         // A plane that has moved will move again, and should then find its rows ready.
         if (const Range all{0, planned.upright.rows}; onlyThePlanesMoved && fits(all)) rows = all;
@@ -98,7 +95,6 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
         measured.warnOfDeadPixels(progress);
         workspace.backend().finish();
         pace.record(Work::filter, filteredShape(planned, rows).count(), watch);
-        filteredBytes_ = filteredShape(planned, rows).bytes();
         return made;
     });
     const Stopwatch watch;
@@ -121,10 +117,6 @@ double SliceMaker::slicingSeconds(const FbpInput& input, Precision precision, st
     const Range rows = serves(kept, needed) ? Range{} : kept ? Range{0, planned.upright.rows} : needed;
     return readingSeconds(input.source, pace) + pace.seconds(Work::filter, filteredShape(planned, rows).count()) +
            pace.seconds(Work::slice, updates(grids, planned.upright.viewCount()));
-}
-
-Index SliceMaker::keptBytes() const {
-    return (projections_.latest() ? projectionBytes_ : 0) + (filtered_.latest() ? filteredBytes_ : 0);
 }
 
 }  // namespace tomodesk

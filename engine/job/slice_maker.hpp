@@ -30,8 +30,8 @@ public:
 
     double readingSeconds(const ScanSource& source, const Pace& pace) const;
     double slicingSeconds(const FbpInput& input, Precision precision, std::span<const Grid> grids, const Pace& pace);
-    Index keptBytes() const;
     void dropFiltered() { filtered_.drop(); }
+    void dropProjections() { filtered_.drop(), projections_.drop(); }
 
 private:
     using PlanKey = std::pair<Geometry, FilterSettings>;
@@ -45,7 +45,6 @@ private:
     Kept<ScanSource::Key, Projections> projections_;
     Kept<PlanKey, FbpPlan> plan_;
     Kept<FilteredKey, FilteredScan> filtered_;
-    Index projectionBytes_ = 0, filteredBytes_ = 0;
 };
 
 }  // namespace tomodesk

@@ -6,13 +6,16 @@
 #include "engine/job/scanner_guesses.hpp"
 #include "engine/job/slice_maker.hpp"
 #include "engine/job/cupping.hpp"
+#include "engine/job/resources.hpp"
 
 namespace tomodesk {
+
+class Checkpoints;
 
 struct Pipeline::Stages {
     struct Device {
         std::string choice;
-        std::shared_ptr<Backend> backend;
+        Resources resources;
         Pace pace;
     };
 
@@ -29,20 +32,22 @@ struct Pipeline::Stages {
     /// The same, after the search for what the job leaves to be found.
     OpenedJob openAligned(const Job& job, Progress& progress);
     /// Opens the job's device. What was kept for another one goes.
-    Workspace workspaceFor(const ResolvedJob& job);
+    Workspace workspaceFor(const OpenedJob& job, const FileRun& run = {});
     void dropResults();
 
+    /// Kept if the pipeline is interactive, and else streamed.
     Projections projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes, Progress& progress);
     /// Null unless the kept run can go on to this job's end.
     const IterativeRun* resumable(const OpenedJob& job) const;
-    /// Of host memory: what a run takes at its peak, and what it can't do without.
-    std::pair<double, double> memoryNeeds(const OpenedJob& job) const;
-    /// What is free, and what a run would take over from the stages.
-    Index availableMemory() const;
+    /// `run` is null unless the volume goes to a file.
+    Forecast forecast(const OpenedJob& job, const Workspace& workspace, const FileRun* run);
 
     Reconstruction runFbp(const OpenedJob& job, const RunContext& context);
     Reconstruction runSolver(const OpenedJob& job, const RunContext& context);
-    IterativeRun startSolver(const OpenedJob& job, const RunContext& context);
+    IterativeRun startSolver(const OpenedJob& job, const RunContext& context, const std::shared_ptr<Ranks>& ranks);
+    /// These fill in `written`, and this rank's planes of the draft.
+    void fbpToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written);
+    void solveToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written);
 
     bool interactive = true;
     ScanOpener opener;

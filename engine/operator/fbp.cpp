@@ -6,6 +6,9 @@
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/filter_piece.hpp"
 #include "engine/operator/staging.hpp"
+#include <map>
+#include "engine/operator/fbp_cut.hpp"
+#include "engine/operator/sharing.hpp"
 
 namespace tomodesk {
 namespace {
@@ -13,56 +16,104 @@ namespace {
 /// Filtering's share of the time, as the progress bar assumes it.
 constexpr double filterShare = 0.15;
 
-struct Slab {
-    Range planes, uprightRows, measuredRows;
+/// Line integrals from `firstRow` on.
+struct Measured {
+    Array values;
+    Index firstRow = 0;
+
+    Array part(Range views, Range rows) const { return values.planes(views).rows(rows.shifted(-firstRow)); }
 };
 
-std::vector<Slab> slabsOf(const FbpPlan& plan, const Grid& grid, Index planesEach) {
-    std::vector<Slab> slabs;
-    for (const Range planes : Range{0, grid.size.planes}.split(planesEach)) {
-        const Range rows = FilteredScan::rowsFor(plan, grid.slab(planes));
-        slabs.push_back({planes, rows, rows.empty() ? Range{} : measuredRowsFor(plan, rows)});
-    }
-    return slabs;
-}
-
-/// Thin slabs let results leave while others are computed. But cone-beam slabs share rows, which are then uploaded
-/// and filtered again, so this takes the thinnest that repeat no more than `repetition` times the rows.
-std::vector<Slab> chooseSlabs(const FbpPlan& plan, const Grid& grid, Index mostPlanes, double repetition) {
-    constexpr Index kernelDepth = 64;
-    if (mostPlanes < grid.size.planes && mostPlanes > kernelDepth) mostPlanes -= mostPlanes % kernelDepth;
-    const auto rowsOnce = static_cast<double>(FilteredScan::rowsFor(plan, grid).size());
-    for (const Index count : {8, 4, 2}) {
-        const Index planes = roundUp(ceilDiv(grid.size.planes, count), kernelDepth);
-        if (planes >= mostPlanes) break;
-        auto slabs = slabsOf(plan, grid, planes);
-        Index rows = 0;
-        for (const Slab& slab : slabs) rows += slab.uprightRows.size();
-        if (rows <= repetition * rowsOnce) return slabs;
-    }
-    return slabsOf(plan, grid, mostPlanes);
-}
-
-/// Every batch reads and writes its slab once, so batches grow with the volume, up to what `roomBytes` allows.
-Index viewsPerBatch(const FbpPlan& plan, Index rows, Index volumeBytes, Index roomBytes) {
-    constexpr Index leastBytes = Index{256} << 20, copies = 4;  // two staged, one filtered, one of scratch
-    const Index bytes = std::min(std::max(leastBytes, volumeBytes / 8), roomBytes / copies);
-    const Index views = plan.upright.viewCount();
-    const Index most =
-        std::clamp<Index>(bytes / Shape{plan.upright.columns, std::max<Index>(rows, 1), 1}.bytes(), 1, views);
-    return ceilDiv(views, ceilDiv(views, most));
-}
-
-Progress::Part partFor(Progress& progress, Range range, Index count) {
-    return {progress, static_cast<double>(range.begin) / count, static_cast<double>(range.end) / count};
-}
-
-std::unique_ptr<FilteredViews> filterViews(const Workspace& workspace, const FbpPlan& plan, const Array& projections,
-                                           const Slab& slab, Range views, InputStaging& input, Progress& progress) {
+std::unique_ptr<FilteredViews> filterViews(Backend& backend, Precision precision, const FbpPlan& plan,
+                                           const Measured& measured, const FbpCut::Slab& slab, Range views,
+                                           InputStaging& input, Progress& progress) {
     const FilterPiece piece(plan, views, slab.uprightRows, slab.measuredRows);
-    const Array measured = input.load(projections.planes(views).rows(slab.measuredRows));
-    return workspace.backend().filter(piece.task(), measured, workspace.precision(), progress);
+    const Array loaded = input.load(measured.part(views, slab.measuredRows));
+    if (const Range next = views.shifted(views.size()).within({0, plan.measured.planes}); !next.empty())
+        input.expect(measured.part(next, slab.measuredRows));
+    return backend.filter(piece.task(), loaded, precision, progress);
 }
+
+/// One call of filteredBackprojection. It remembers the finished planes, so a second attempt makes only the others.
+class SlabRun {
+public:
+    SlabRun(const Workspace& workspace, const FbpPlan& plan, const Array& projections, const Grid& grid, Array volume,
+            const std::function<void(Range)>& finished)
+        : workspace_(workspace), plan_(plan), measured_{projections}, grid_(grid), volume_(std::move(volume)), finished_(finished) {}
+
+    void attempt(Progress& progress) {
+        ahead_.clear();
+        const Range left{done_, grid_.size.planes};
+        if (left.empty()) return;
+        FbpCut cut = cutOf(left);
+        double start = 0;
+        if (cut.slabs.size() > 1 && measured_.values.storage().decodesWholePlanes() && !cut.measuredRows.empty()) {
+            // Else each slab would decode every frame again.
+            const Progress::Part part(progress, 0, start = 0.3);
+            measured_ = {workspace_.offCard().adopt(measured_.values.rows(cut.measuredRows), progress), cut.measuredRows.begin};
+            cut = cutOf(left);
+        }
+        const Progress::Part part(progress, std::lerp(start, 1.0, 1.0 * done_ / left.end), 1);
+        sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const Deal& deal) {
+            InputStaging input(backend, measured_.values, {plan_.measured.columns, cut.mostMeasuredRows, cut.batchViews});
+            OutputStaging output(backend, volume_, grid_.slab(cut.slabs.front().planes).size);
+            deal([&](Index piece, Progress& own) {
+                const Range planes = cut.slabs[piece].planes.shifted(left.begin);
+                sum(backend, cut, cut.slabs[piece], grid_.slab(planes), input, output.begin(volume_.planes(planes)), own);
+                output.end([this, planes] { note(planes); });
+            });
+            output.finish();
+            backend.finish();
+        });
+    }
+
+private:
+    FbpCut cutOf(Range planes) const {
+        const bool held = workspace_.backend().holds(volume_);
+        return {workspace_, plan_, grid_.slab(planes),
+                {.projectionsInMemory = measured_.values.storage().address() != nullptr,
+                 .volumeHeld = held,
+                 .volumeOnDisk = !held && !volume_.inHostMemory(),
+                 .watched = static_cast<bool>(finished_)}};
+    }
+
+    void sum(Backend& backend, const FbpCut& cut, const FbpCut::Slab& slab, const Grid& place, InputStaging& input,
+             const Array& target, Progress& progress) const {
+        const Index views = slab.uprightRows.empty() ? 0 : plan_.upright.viewCount();
+        if (views == 0) backend.apply(Fill{}, {&target, 1}, {0, place.size.planes});
+        for (const Range batch : Range{0, views}.split(cut.batchViews)) {
+            const Progress::Part batchPart = partFor(progress, batch, views);
+            std::unique_ptr<FilteredViews> filtered;
+            {
+                const Progress::Part part(progress, 0, filterShare);
+                filtered = filterViews(backend, workspace_.precision(), plan_, measured_, slab, batch, input, progress);
+            }
+            const Progress::Part part(progress, filterShare, 1);
+            const auto maps = viewMaps(plan_.upright.withViews(batch).withRows(slab.uprightRows), place);
+            backend.backprojectFiltered(*filtered, maps, target, batch.begin == 0 ? Write::replace : Write::add, progress);
+        }
+    }
+
+    /// Workers finish in any order, and the caller hears of planes in theirs.
+    void note(Range planes) {
+        const std::scoped_lock lock(mutex_);
+        ahead_.emplace(planes.begin, planes.end);
+        while (const auto next = ahead_.extract(done_)) {
+            done_ = next.mapped();
+            if (finished_) finished_({next.key(), done_});
+        }
+    }
+
+    const Workspace& workspace_;
+    const FbpPlan& plan_;
+    Measured measured_;
+    Grid grid_;
+    Array volume_;
+    const std::function<void(Range)>& finished_;
+    std::mutex mutex_;
+    Index done_ = 0;
+    std::map<Index, Index> ahead_;
+};
 
 }  // namespace
 
@@ -70,46 +121,8 @@ void filteredBackprojection(const Workspace& workspace, const FbpPlan& plan, con
                             const Array& volume, Progress& progress, const std::function<void(Range)>& finished) {
     require(projections.shape() == plan.measured && volume.shape() == grid.size,
             "the arrays suit the plan and the grid");
-    Backend& backend = workspace.backend();
-    const Index room = workspace.blockBytes() / 2;  // half for slabs and half for batches
-    const bool staged = !backend.holds(volume);
-    const Index fitting = std::max<Index>(room / Shape{grid.size.columns, grid.size.rows, 2}.bytes(), 1);
-    const auto slabs = chooseSlabs(plan, grid, staged ? std::min(fitting, grid.size.planes) : grid.size.planes,
-                                   staged || finished ? 1.5 : 1.05);
-    Index mostRows = 0, mostMeasuredRows = 0;
-    for (const Slab& slab : slabs) {
-        mostRows = std::max(mostRows, slab.uprightRows.size());
-        mostMeasuredRows = std::max(mostMeasuredRows, slab.measuredRows.size());
-    }
-    const Index views = plan.upright.viewCount();
-    const Index batchViews = viewsPerBatch(plan, std::max(mostRows, mostMeasuredRows), grid.size.bytes(), room);
-
-    InputStaging input(backend, projections, {plan.measured.columns, mostMeasuredRows, batchViews});
-    OutputStaging output(backend, volume, grid.slab(slabs.front().planes).size);
-    for (const Slab& slab : slabs) {
-        const Progress::Part slabPart = partFor(progress, slab.planes, grid.size.planes);
-        const Array target = output.begin(volume.planes(slab.planes));
-        if (slab.uprightRows.empty()) workspace.apply(Fill{}, {target});
-        for (const Range batch : Range{0, slab.uprightRows.empty() ? 0 : views}.split(batchViews)) {
-            const Progress::Part batchPart = partFor(progress, batch, views);
-            std::unique_ptr<FilteredViews> filtered;
-            {
-                const Progress::Part part(progress, 0, filterShare);
-                filtered = filterViews(workspace, plan, projections, slab, batch, input, progress);
-            }
-            const Progress::Part part(progress, filterShare, 1);
-            const auto maps =
-                viewMaps(plan.upright.withViews(batch).withRows(slab.uprightRows), grid.slab(slab.planes));
-            backend.backprojectFiltered(*filtered, maps, target, batch.begin == 0 ? Write::replace : Write::add,
-                                        progress);
-        }
-        output.end([&finished, planes = slab.planes] {
-            if (finished) finished(planes);
-        });
-    }
-    output.finish();
-    backend.finish();
-    progress.advance(1);
+    SlabRun run(workspace, plan, projections, grid, volume, finished);
+    retrying(workspace, [&] { run.attempt(progress); });
 }
 
 Range FilteredScan::rowsFor(const FbpPlan& plan, const Grid& grid) {
@@ -121,14 +134,14 @@ FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array
     : workspace_(std::move(workspace)), rows_(rows) {
     require(projections.shape() == plan.measured, "the projections suit the plan");
     if (rows.empty()) return;
-    const Slab all{{}, rows, measuredRowsFor(plan, rows)};
+    const FbpCut::Slab all{{}, rows, measuredRowsFor(plan, rows)};
     const Index views = plan.upright.viewCount();
     const Index batchViews =
-        viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), 0, workspace_.blockBytes() / 2);
+        viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), usualBatchBytes, workspace_.blockBytes() / 4);
     InputStaging input(workspace_.backend(), projections, {plan.measured.columns, all.measuredRows.size(), batchViews});
     for (const Range batch : Range{0, views}.split(batchViews)) {
         const Progress::Part part = partFor(progress, batch, views);
-        auto filtered = filterViews(workspace_, plan, projections, all, batch, input, progress);
+        auto filtered = filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, all, batch, input, progress);
         batches_.push_back({plan.upright.withViews(batch).withRows(rows), std::move(filtered)});
     }
 }

@@ -100,7 +100,7 @@ std::unique_ptr<Operator> makeMatrixOperator(Workspace workspace, SparseMatrix m
     checkMatrixSides(matrix);
     const auto entries = static_cast<double>(matrix.value.size());
     const double bytes = matrixBytes(matrix.rows, entries) + matrixBytes(matrix.columns, entries);
-    const Index room = workspace.backend().availableBytes();
+    const Index room = workspace.backend().isCard() ? workspace.budget().cardBytes : workspace.budget().hostBytes;
     if (bytes > static_cast<double>(room)) refuseMatrix(matrix, entries, bytes, room);
     return std::make_unique<MatrixOperator>(std::move(workspace), std::move(matrix), volume, stack);
 }

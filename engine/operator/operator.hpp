@@ -8,6 +8,13 @@
 
 namespace tomodesk {
 
+/// The part of a problem that one rank holds.
+struct Share {
+    Shape wholeVolume, wholeStack;
+    /// Of the volume, and of the stack.
+    Range planes, rows;
+};
+
 /// A linear map A from volumes to projection stacks, and its transpose. Arrays may live anywhere.
 /// Each call replaces its output and reports its fraction from 0 to 1.
 class Operator {
@@ -17,6 +24,8 @@ public:
     virtual const Workspace& workspace() const = 0;
     virtual Shape volumeShape() const = 0;
     virtual Shape stackShape() const = 0;
+    /// The two shapes above are of this rank's part.
+    virtual Share share() const { return {volumeShape(), stackShape(), {0, volumeShape().planes}, {0, stackShape().rows}}; }
     /// Only a user's own matrix can.
     virtual bool hasNegativeEntries() const { return false; }
 
@@ -37,5 +46,10 @@ struct Supersampling {
 /// The projector of docs/projector.md.
 std::unique_ptr<Operator> makeProjector(Workspace workspace, Geometry geometry, const Grid& grid,
                                         Supersampling supersampling = {});
+
+/// The same projector, of which each rank holds a slab of the volume and a band of the detector's rows. All ranks make
+/// the same calls. Throws InputError if there are fewer planes or rows than ranks.
+std::unique_ptr<Operator> makeSharedProjector(const Workspace& workspace, std::shared_ptr<Ranks> ranks, Geometry geometry,
+                                              const Grid& grid, Supersampling supersampling = {});
 
 }  // namespace tomodesk

@@ -4,12 +4,15 @@
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/operator.hpp"
 #include "engine/operator/staging.hpp"
+#include "engine/operator/projector_cut.hpp"
+#include "engine/operator/sharing.hpp"
 
 namespace tomodesk {
 namespace {
 
-/// Joseph's interpolation reaches one voxel past the centres of the outermost voxels.
-constexpr double reach = 1;
+void fillWithZeros(Backend& backend, const Array& array) {
+    backend.apply(Fill{}, {&array, 1}, {0, array.shape().planes});
+}
 
 class Projector final : public Operator {
 public:
@@ -25,42 +28,17 @@ public:
 
     void project(const Array& volume, const Array& stack, Progress& progress) const override {
         require(volume.shape() == volumeShape() && stack.shape() == stackShape(), "the arrays suit the operator");
-        const auto slabs = partsOf(volume), batches = partsOf(stack);
-        InputStaging input(backend(), volume, volume.planes(slabs.front()).shape());
-        OutputStaging output(backend(), stack, stack.planes(batches.front()).shape());
-        Steps steps{progress, slabs.size() * batches.size()};
-        Array slab;
-        for (const Range views : batches) {
-            const Array batch = output.begin(stack.planes(views));
-            const Write write = slabs.size() == 1 ? Write::replace : Write::add;
-            if (write == Write::add) workspace_.apply(Fill{}, {batch});
-            for (const Range planes : slabs) {
-                const Progress::Part part = steps.next();
-                const Piece piece = pieceOf(planes, views, slabs.size() > 1);
-                if (piece.rows.empty()) continue;
-                if (!slab || slabs.size() > 1) slab = input.load(volume.planes(planes));
-                backend().project(taskOf(piece), slab, batch.rows(piece.rows), write, progress);
-            }
-            output.end();
-        }
-        output.finish();
+        retrying(workspace_, [&] { sumOverSlabs(volume, stack, progress); });
     }
 
     void backproject(const Array& stack, const Array& volume, Progress& progress) const override {
-        require(stack.shape() == stackShape(), "the stack suits the operator");
-        const auto batches = partsOf(stack);
-        InputStaging input(backend(), stack, stack.planes(batches.front()).shape());
-        sumOverViews(batches, volume, progress, [&](const Piece& piece, const Array& slab, Write write) {
-            backend().backproject(taskOf(piece), input.load(stack.planes(piece.views).rows(piece.rows)), slab, write,
-                                  progress);
-        });
+        require(volume.shape() == volumeShape() && stack.shape() == stackShape(), "the arrays suit the operator");
+        retrying(workspace_, [&] { sumOverViews(stack, volume, progress); });
     }
 
     void squaredWeights(const Array& volume, Progress& progress) const override {
-        sumOverViews({{0, geometry_.viewCount()}}, volume, progress,
-                     [&](const Piece& piece, const Array& slab, Write write) {
-                         backend().squaredWeights(taskOf(piece), slab, write, progress);
-                     });
+        require(volume.shape() == volumeShape(), "the volume suits the operator");
+        retrying(workspace_, [&] { sumOverViews({}, volume, progress); });
     }
 
     std::unique_ptr<Operator> everyNthView(Index first, Index step) const override {
@@ -74,33 +52,15 @@ private:
         std::vector<RayView> rays;
     };
 
-    /// Equal shares of the progress.
-    struct Steps {
-        Progress& progress;
-        std::size_t count, done = 0;
+    bool held(const Array& array) const { return workspace_.backend().holds(array); }
 
-        Progress::Part next() {
-            const auto from = static_cast<double>(done++);
-            return {progress, from / count, (from + 1) / count};
-        }
-    };
-
-    Backend& backend() const { return workspace_.backend(); }
-
-    /// The planes of an array in as few parts as fit: the volume and the stack have two staging buffers each.
-    std::vector<Range> partsOf(const Array& array) const {
-        const Shape shape = array.shape();
-        if (backend().holds(array)) return {{0, shape.planes}};
-        const Index planes = workspace_.blockBytes() / Shape{shape.columns, shape.rows, 4}.bytes();
-        return Range{0, shape.planes}.split(std::max<Index>(planes, 1));
-    }
-
-    Piece pieceOf(Range planes, Range views, bool cutRows) const {
+    /// With the rows of `band` that the planes reach.
+    Piece pieceOf(Range planes, Range views, Range band) const {
         const Grid slab = grid_.slab(planes);
         const Geometry batch = geometry_.withViews(views);
-        if (!cutRows) return {planes, views, {0, batch.rows}, rayViews(batch, slab)};
-        const Range rows = rowsUnder(batch, slab, reach);
-        return {planes, views, rows, rayViews(batch.withRows(rows), slab)};
+        const Range rows = planes.size() == grid_.size.planes ? band : band.within(rowsReached(batch, slab));
+        if (rows.empty()) return {};
+        return {planes, views, rows, rayViews(rows.size() == batch.rows ? batch : batch.withRows(rows), slab)};
     }
 
     ProjectorTask taskOf(const Piece& piece) const {
@@ -111,26 +71,63 @@ private:
                 workspace_.precision()};
     }
 
-    template <class Add>
-    void sumOverViews(const std::vector<Range>& batches, const Array& volume, Progress& progress, Add add) const {
-        require(volume.shape() == volumeShape(), "the volume suits the operator");
-        const auto slabs = partsOf(volume);
-        OutputStaging output(backend(), volume, volume.planes(slabs.front()).shape());
-        Steps steps{progress, slabs.size() * batches.size()};
-        for (const Range planes : slabs) {
-            const Array slab = output.begin(volume.planes(planes));
-            Write write = Write::replace;
-            for (const Range views : batches) {
-                const Progress::Part part = steps.next();
-                const Piece piece = pieceOf(planes, views, slabs.size() > 1);
-                if (piece.rows.empty()) continue;
-                add(piece, slab, write);
-                write = Write::add;
-            }
-            if (write == Write::replace) workspace_.apply(Fill{}, {slab});
-            output.end();
-        }
-        output.finish();
+    void sumOverSlabs(const Array& volume, const Array& stack, Progress& progress) const {
+        const auto cut = ProjectorCut::forward(workspace_, geometry_, grid_, held(volume), held(stack));
+        const Index batches = std::ssize(cut.batches), slabs = std::ssize(cut.slabs);
+        std::vector<Range> shadows;
+        shadows.reserve(slabs);
+        for (const Range planes : cut.slabs)
+            shadows.push_back(slabs > 1 ? rowsReached(geometry_, grid_.slab(planes)) : cut.bands.front());
+        sharePieces(workspace_, std::ssize(cut.bands) * batches, progress, [&](Backend& backend, const Deal& deal) {
+            InputStaging input(backend, volume, grid_.slab(cut.slabs.front()).size);
+            OutputStaging output(backend, stack, cut.largestPart);
+            Array slab;
+            Index loaded = -1;
+            deal([&](Index tile, Progress& own) {
+                const Range band = cut.bands[tile / batches], views = cut.batches[tile % batches];
+                const Array sums = output.begin(stack.planes(views).rows(band));
+                if (slabs > 1) fillWithZeros(backend, sums);
+                // Going back and forth, a tile starts with the slab that the last one ended on.
+                const bool backwards = tile % 2 == 1;
+                for (Index step = 0; step < slabs; ++step) {
+                    const Index k = backwards ? slabs - 1 - step : step;
+                    const Piece piece = band.within(shadows[k]).empty() ? Piece() : pieceOf(cut.slabs[k], views, band);
+                    if (piece.rows.empty()) continue;
+                    const Progress::Part part = partFor(own, {step, step + 1}, slabs);
+                    if (std::exchange(loaded, k) != k) slab = input.load(volume.planes(piece.planes));
+                    backend.project(taskOf(piece), slab, sums.rows(piece.rows.shifted(-band.begin)),
+                                    slabs > 1 ? Write::add : Write::replace, own);
+                }
+                output.end();
+            });
+            output.finish();
+        });
+    }
+
+    /// With no `stack`, it sums the squared weights.
+    void sumOverViews(const Array& stack, const Array& volume, Progress& progress) const {
+        const auto cut = ProjectorCut::backward(workspace_, geometry_, grid_, held(volume), !stack || held(stack));
+        sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const Deal& deal) {
+            InputStaging input(backend, stack ? stack : volume, cut.largestPart);
+            OutputStaging output(backend, volume, grid_.slab(cut.slabs.front()).size);
+            deal([&](Index k, Progress& own) {
+                const Array slab = output.begin(volume.planes(cut.slabs[k]));
+                Write write = Write::replace;
+                for (const Range views : cut.batches) {
+                    const Progress::Part part = partFor(own, views, geometry_.viewCount());
+                    const Piece piece = pieceOf(cut.slabs[k], views, cut.bands.front());
+                    if (piece.rows.empty()) continue;
+                    if (stack)
+                        backend.backproject(taskOf(piece), input.load(stack.planes(views).rows(piece.rows)), slab, write, own);
+                    else
+                        backend.squaredWeights(taskOf(piece), slab, write, own);
+                    write = Write::add;
+                }
+                if (write == Write::replace) fillWithZeros(backend, slab);
+                output.end();
+            });
+            output.finish();
+        });
     }
 
     Workspace workspace_;

@@ -16,9 +16,18 @@ Array StagingBuffers::next(Shape shape) {
 
 Array InputStaging::load(const Array& part) {
     if (held_) return part;
+    if (expected_.valid()) return expected_.get();
     Array staged = next(part.shape());
     bring(backend_, part, staged);
     return staged;
+}
+
+void InputStaging::expect(const Array& part) {
+    if (held_ || backend_.isCard()) return;
+    expected_ = std::async(std::launch::async, [part, staged = next(part.shape())] {
+        copyValues(part, staged);
+        return staged;
+    });
 }
 
 Array OutputStaging::begin(const Array& part) {

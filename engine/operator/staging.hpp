@@ -7,6 +7,7 @@
 #include <future>
 
 #include "engine/backend/backend.hpp"
+#include "engine/core/errors.hpp"
 
 namespace tomodesk {
 
@@ -34,6 +35,12 @@ public:
 
     /// The values of `part`, on the back end, until the call after the next.
     Array load(const Array& part);
+    /// Says what the next `load` will ask for. A CPU reads it meanwhile; a card needs no hint, as its calls return
+    /// before they are done.
+    void expect(const Array& part);
+
+private:
+    std::future<Array> expected_;
 };
 
 class OutputStaging : StagingBuffers {
@@ -51,5 +58,18 @@ private:
     Array part_, staged_;
     std::future<void> move_;
 };
+
+/// Runs `work` again with smaller pieces for as long as a card runs out of memory and that may help.
+template <class Workspace, class Work>
+void retrying(const Workspace& workspace, Work work) {
+    while (true) {
+        try {
+            return work();
+        } catch (const OutOfDeviceMemory& error) {
+            if (!workspace.shrink())
+                throw OutOfDeviceMemory(fmt::format("{}, even for the smallest piece of work. Close other programs that use the GPU, or give --device cpu", error.what()));
+        }
+    }
+}
 
 }  // namespace tomodesk

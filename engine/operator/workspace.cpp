@@ -1,88 +1,148 @@
 #include "engine/operator/workspace.hpp"
 
 #include <algorithm>
-#include <vector>
 
-#include "engine/core/errors.hpp"
+#include "engine/backend/computed_storage.hpp"
+#include "engine/core/file_storage.hpp"
+#include "engine/core/host_memory.hpp"
+#include "engine/core/in_order.hpp"
+#include "engine/operator/block_arithmetic.hpp"
+#include "engine/operator/staging.hpp"
 
 namespace tomodesk {
 namespace {
 
-struct Traits {
-    int arrays, outputs;
-    Reduction reduction;
-    Index halo;
-};
-
-Traits traitsOf(const Pointwise& operation) {
-    return std::visit(
-        []<class Op>(const Op&) { return Traits{Op::arrays, Op::outputs, Op::reduction, Op::usesNeighbours}; },
-        operation);
-}
-
-double applyInBlocks(Backend& backend, Index blockBytes, const Pointwise& operation, std::span<const Array> arrays) {
-    const Traits traits = traitsOf(operation);
-    const Shape shape = arrays.front().shape();
-    const Index planeBytes = Shape{shape.columns, shape.rows, traits.arrays}.bytes();
-    const Index step = std::clamp<Index>(blockBytes / planeBytes - 2 * traits.halo, 1, shape.planes);
-    std::vector<Array> buffers, blocks(arrays.size());
-    for (const Array& array : arrays)
-        buffers.push_back(backend.holds(array) ? Array{}
-                                               : backend.allocate({shape.columns, shape.rows, step + 2 * traits.halo}));
-
-    double total = 0;
-    for (const Range planes : Range{0, shape.planes}.split(step)) {
-        const Range withHalo{std::max<Index>(planes.begin - traits.halo, 0),
-                             std::min(planes.end + traits.halo, shape.planes)};
-        const Range inner = planes.shifted(-withHalo.begin);
-        for (int k = 0; k < traits.arrays; ++k) {
-            blocks[k] = buffers[k] ? buffers[k].planes({0, withHalo.size()}) : arrays[k].planes(withHalo);
-            if (buffers[k]) backend.copy(arrays[k].planes(withHalo), blocks[k]);
-        }
-        const double value = backend.apply(operation, blocks, inner);
-        total = traits.reduction == Reduction::maximum && planes.begin > 0 ? std::max(total, value) : total + value;
-        for (int k = 0; k < traits.outputs; ++k)
-            if (buffers[k]) backend.copy(blocks[k].planes(inner), arrays[k].planes(planes));
-    }
-    return total;
+Budget usualBudget(const Backend& backend) {
+    return {.hostBytes = static_cast<Index>(Budget::usualHostShare * availableHostMemory()),
+            .cardBytes = backend.isCard() ? static_cast<Index>(Budget::usualCardShare * backend.availableBytes()) : 0};
 }
 
 }  // namespace
 
 Workspace::Workspace(std::shared_ptr<Backend> backend, Precision precision, Index blockBytes)
-    : backend_(std::move(backend)), precision_(precision), blockBytes_(blockBytes) {}
-
-Index Workspace::blockBytes() const {
-    // The rest is for the kernels' scratch, and for other programs.
-    return blockBytes_ > 0 ? blockBytes_ : backend_->availableBytes() / 2;
+    : Workspace({backend}, precision, usualBudget(*backend)) {
+    fixedBlockBytes_ = blockBytes;
 }
 
-bool Workspace::hasRoomFor(Shape shape) const {
-    constexpr Index roomToWork = Index{1} << 30;
-    if (blockBytes_ > 0) return shape.bytes() <= blockBytes_;
-    return shape.bytes() + shape.bytes() / 2 + roomToWork <= backend_->availableBytes();
+Workspace::Workspace(Workers workers, Precision precision, Budget budget)
+    : workers_(std::move(workers)),
+      precision_(precision),
+      budget_(std::move(budget)),
+      usesCard_(workers_.size() == 1 && backend().isCard()) {
+    limitWorkers();
+}
+
+void Workspace::limitWorkers() const {
+    const Index transferBytes = std::min(OwnMemory().transferBytes, budget_.hostBytes / 4 / std::ssize(workers_));
+    for (const auto& worker : workers_) worker->limit({budget_.kernelBytes() >> *halvings_, transferBytes});
+}
+
+std::string Workspace::name() const {
+    std::string names;
+    for (const auto& worker : workers_) names += (names.empty() ? "" : " + ") + worker->name();
+    return names;
+}
+
+Workspace Workspace::offCard() const {
+    Workspace other = *this;
+    other.usesCard_ = false;
+    return other;
+}
+
+Workspace Workspace::across(std::shared_ptr<Ranks> ranks) const {
+    Workspace other = *this;
+    other.ranks_ = std::move(ranks);
+    return other;
+}
+
+Index Workspace::hostPieceBytes() const {
+    // The rest is for the CPU kernels' scratch, or for the transfers to cards.
+    return fixedBlockBytes_ > 0 ? fixedBlockBytes_ : (budget_.hostBytes - budget_.onHost->liveBytes()) / 4 * 3;
+}
+
+Index Workspace::blockBytes() const {
+    Index room = fixedBlockBytes_;
+    if (room == 0 && backend().isCard())
+        // Other programs, and arrays that the caller made, may have taken some since the budget was set.
+        room = std::min(budget_.cardBytes - budget_.onCard->liveBytes(), backend().availableBytes() / 10 * 9) - budget_.kernelBytes();
+    else if (room == 0)
+        room = hostPieceBytes() / std::ssize(workers_);
+    return std::max<Index>(room >> *halvings_, 1);
+}
+
+bool Workspace::shrink() const {
+    constexpr int mostHalvings = 16;
+    for (const auto& worker : workers_) worker->finish();
+    if (*halvings_ == mostHalvings || blockBytes() <= budget_.leastPieceBytes / 4) return false;
+    ++*halvings_;
+    limitWorkers();
+    return true;
+}
+
+bool Workspace::fitsOnCard(double bytes) const {
+    if (!usesCard_) return false;
+    return bytes <= (fixedBlockBytes_ > 0 ? fixedBlockBytes_ : budget_.cardArrayBytes() - budget_.onCard->liveBytes());
+}
+
+bool Workspace::fitsOnHost(double bytes) const {
+    return bytes <= budget_.hostArrayBytes() - budget_.onHost->liveBytes();
 }
 
 Array Workspace::allocate(Shape shape) const {
-    return hasRoomFor(shape) ? backend_->allocate(shape) : Array::allocate(shape);
+    const auto onHost = [&] {
+        return fitsOnHost(shape.bytes()) ? budget_.onHost->noted(Array::allocate(shape)) : scratchArray(budget_.scratch, shape);
+    };
+    try {
+        return fitsOnCard(shape.bytes()) ? budget_.onCard->noted(backend().allocate(shape)) : onHost();
+    } catch (const OutOfDeviceMemory&) {
+        return onHost();
+    }
 }
 
-Array Workspace::adopt(const Array& array) const {
-    if (backend_->holds(array) || (array.inHostMemory() && !hasRoomFor(array.shape()))) return array;
+Array Workspace::adopt(const Array& array, Progress& progress) const {
+    const bool settled = array.inHostMemory() || dynamic_cast<const FileStorage*>(&array.storage()) != nullptr;
+    if (settled ? !fitsOnCard(array.shape().bytes()) : usesCard_ && backend().holds(array)) return array;
     Array adopted = allocate(array.shape());
-    copy(array, adopted);
+    copy(array, adopted, progress);
     return adopted;
 }
 
+Array Workspace::adopt(const Array& array) const {
+    Progress unheard;
+    return adopt(array, unheard);
+}
+
+void Workspace::copy(const Array& from, const Array& to) const {
+    Progress unheard;
+    copy(from, to, unheard);
+}
+
+void Workspace::copy(const Array& from, const Array& to, Progress& progress) const {
+    Backend& card = backend();
+    if (!card.isCard() || !(card.holds(from) || card.holds(to) || isComputed(from))) return copyInOrder(from, to, progress);
+    if (card.holds(from) && card.holds(to)) return card.copy(from, to);
+    constexpr Index batchBytes = Index{128} << 20;
+    const Shape shape = from.shape();
+    Index done = 0;
+    retrying(*this, [&] {
+        const Index bytes = isComputed(from) ? std::min(batchBytes, blockBytes() / 4) : batchBytes;
+        const Index planes = std::clamp<Index>(bytes / Shape{shape.columns, shape.rows, 1}.bytes(), 1, shape.planes);
+        OutputStaging output(card, to, {shape.columns, shape.rows, planes});
+        for (const Range part : Range{done, shape.planes}.split(planes)) {
+            if (isComputed(from)) {
+                bring(card, from.planes(part), output.begin(to.planes(part)));
+                output.end([&done, part] { done = part.end; });
+            } else {
+                card.copy(from.planes(part), to.planes(part));
+            }
+            progress.advance(static_cast<double>(part.end) / shape.planes);
+        }
+        output.finish();
+    });
+}
+
 double Workspace::apply(const Pointwise& operation, std::initializer_list<Array> arrays) const {
-    require(std::ssize(arrays) == traitsOf(operation).arrays, "the operation gets its number of arrays");
-    const Shape shape = arrays.begin()->shape();
-    require(std::ranges::all_of(arrays, [&](const Array& a) { return a.shape() == shape; }),
-            "the arrays have one shape");
-    if (shape.count() == 0) return 0;
-    if (std::ranges::all_of(arrays, [&](const Array& a) { return backend_->holds(a); }))
-        return backend_->apply(operation, arrays, {0, shape.planes});
-    return applyInBlocks(*backend_, blockBytes(), operation, arrays);
+    return BlockArithmetic(backend(), *ranks_, operation).apply(arrays, [this] { return hostPieceBytes(); });
 }
 
 }  // namespace tomodesk

@@ -1,37 +1,71 @@
 #pragma once
 
+#include <atomic>
 #include <initializer_list>
 #include <memory>
 
 #include "engine/backend/backend.hpp"
+#include "engine/core/ranks.hpp"
+#include "engine/operator/budget.hpp"
 
 namespace tomodesk {
 
-/// A back end and how much of its memory work may take. It does vector arithmetic on arrays wherever they live,
-/// passing those that the back end doesn't hold through it block by block.
+/// Back ends and the memory that work may take. It decides where arrays live, and does vector arithmetic on them
+/// wherever that is.
 class Workspace {
 public:
-    /// `blockBytes` bounds the memory of the pieces that work is cut into; 0 follows the back end's free memory.
+    using Workers = std::vector<std::shared_ptr<Backend>>;
+
+    /// With the usual share of what is free. `blockBytes`, unless it is 0, is the room for the pieces that work is cut
+    /// into, and the size of the largest array on a card.
     explicit Workspace(std::shared_ptr<Backend> backend, Precision precision = Precision::fast, Index blockBytes = 0);
+    /// The workers are all cards or all CPUs. Several share each call, so arrays stay off their cards.
+    Workspace(Workers workers, Precision precision, Budget budget);
 
-    Backend& backend() const { return *backend_; }
+    /// The first worker.
+    Backend& backend() const { return *workers_.front(); }
+    const Workers& workers() const { return workers_; }
+    /// Such as "cuda:0 (NVIDIA H100) + cuda:1 (NVIDIA H100)".
+    std::string name() const;
     Precision precision() const { return precision_; }
-    Index blockBytes() const;
+    const Budget& budget() const { return budget_; }
+    Ranks& ranks() const { return *ranks_; }
 
-    /// With undefined values: on the back end if that leaves room to work in, else in host memory.
+    /// One that puts no array on a card. Arithmetic on arrays that are partly there would be slow.
+    Workspace offCard() const;
+    /// One whose arrays are this rank's parts of larger ones: reductions cover all parts, and the planes of the
+    /// ranks before and after are neighbours.
+    Workspace across(std::shared_ptr<Ranks> ranks) const;
+
+    /// The room that each worker has for pieces now.
+    Index blockBytes() const;
+    /// After OutOfDeviceMemory: halves that room. False if it is as small as can be.
+    bool shrink() const;
+
+    bool fitsOnCard(double bytes) const;
+    bool fitsOnHost(double bytes) const;
+    /// With undefined values: on the card, else in host memory, else in a scratch file.
     Array allocate(Shape shape) const;
-    /// `array` itself if the back end holds it or has no room for it and it is in memory; else a copy from `allocate`.
+    /// `array` itself, unless `allocate` has a better place for a copy.
+    Array adopt(const Array& array, Progress& progress) const;
     Array adopt(const Array& array) const;
-    void copy(const Array& from, const Array& to) const { backend_->copy(from, to); }
+    void copy(const Array& from, const Array& to) const;
+    /// Frames that are corrected as they are read pass through the card, if there is one.
+    void copy(const Array& from, const Array& to, Progress& progress) const;
     /// Runs `operation` over all elements, and returns its reduction.
     double apply(const Pointwise& operation, std::initializer_list<Array> arrays) const;
 
 private:
-    bool hasRoomFor(Shape shape) const;
+    Index hostPieceBytes() const;
+    void limitWorkers() const;
 
-    std::shared_ptr<Backend> backend_;
+    Workers workers_;
     Precision precision_;
-    Index blockBytes_;
+    Budget budget_;
+    Index fixedBlockBytes_ = 0;
+    bool usesCard_;
+    std::shared_ptr<Ranks> ranks_ = std::make_shared<Ranks>();
+    std::shared_ptr<std::atomic<int>> halvings_ = std::make_shared<std::atomic<int>>(0);
 };
 
 }  // namespace tomodesk

@@ -27,6 +27,11 @@ public:
     }
 
     Array volume() const override { return volume_; }
+    SolverState state() override {
+        SolverState state{{{"volume", volume_}, {"direction", direction_}}, {{"residual", residual_}}, {{"gradient", &gradientSize_}}};
+        if (change_) state.volumes["change"] = change_;
+        return state;
+    }
 
 private:
     double dataNorm() const override { return dataNorm_; }

@@ -39,6 +39,7 @@ public:
     }
 
     Array volume() const override { return volume_; }
+    SolverState state() override { return {{{"volume", volume_}, {"previous", previous_}}, {}, {{"ratio", &ratio_}}}; }
 
 private:
     double dataNorm() const override { return dataNorm_; }

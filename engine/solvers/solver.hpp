@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "engine/operator/operator.hpp"
+#include <map>
 
 namespace tomodesk {
 
@@ -63,6 +64,12 @@ struct Problem {
     Vec3 voxel{1, 1, 1};
 };
 
+/// All that a solver carries from one iteration to the next, by name. The names are part of the checkpoint format.
+struct SolverState {
+    std::map<std::string, Array> volumes, stacks;
+    std::map<std::string, double*> numbers;
+};
+
 /// Holds the state of an iteration, so 10 + 10 iterations equal 20. If Stopped is thrown, `volume` is the last whole
 /// iterate, and the solver can go on with a new Progress.
 class Solver {
@@ -79,6 +86,10 @@ public:
     Index iterationsDone() const { return iterationsDone_; }
     /// The current iterate, wherever the workspace put it. The next iteration may overwrite it or move it elsewhere.
     virtual Array volume() const = 0;
+    /// Between whole iterations. To go on from another solver's, write its values into that of a new one with the same
+    /// problem and settings, and call `resumeAfter`.
+    virtual SolverState state() = 0;
+    void resumeAfter(Index iterations) { iterationsDone_ = iterations; }
 
 protected:
     /// The next iterate's residual. `iterationsDone` is the number of steps that have returned.

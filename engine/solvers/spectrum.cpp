@@ -9,9 +9,10 @@ namespace tomodesk {
 namespace {
 
 /// Positive, so that it has much of the leading eigenvector, and with no symmetry that could hide another.
-void fillIrregularly(const Vectors& vectors, const Array& volume) {
+void fillIrregularly(const Vectors& vectors, const Array& volume, Index firstPlane) {
     const Shape shape = volume.shape();
     std::minstd_rand generator;
+    generator.discard(firstPlane);
     std::vector<float> values(shape.planeSize() + shape.planes);
     for (float& value : values) value = static_cast<float>(generator()) / static_cast<float>(std::minstd_rand::max());
     for (Index plane = 0; plane < shape.planes; ++plane)
@@ -46,7 +47,7 @@ Spectrum estimateSpectrum(const Operator& system, const Array& voxelWeights, con
     };
 
     // One product rids the start of what no ray sees.
-    fillIrregularly(vectors, weighted);
+    fillIrregularly(vectors, weighted, system.share().planes.begin);
     vectors.mask(weighted, voxelWeights);
     normalProduct(0, current);
     std::vector<double> diagonal, beside;

@@ -33,7 +33,7 @@ public:
           vectors_(system_->workspace()),
           misfit_(problem, vectors_.indicator(system_->stackShape(), problem.projectionMask)),
           free_(vectors_.indicator(system_->volumeShape(), problem.volumeMask)),
-          primal_{.scale = differenceScales(system_->volumeShape(), problem.voxel), .bounds = boundsOf(settings)} {
+          primal_{.scale = differenceScales(system_->share().wholeVolume, problem.voxel), .bounds = boundsOf(settings)} {
         const Spectrum spectrum = within(progress, 0, 0.8, [&] {
             return estimateSpectrum(*system_, free_, misfit_.weights(), lanczosSteps, progress);
         });
@@ -55,6 +55,10 @@ public:
     }
 
     Array volume() const override { return volume_; }
+    SolverState state() override {
+        return {{{"volume", volume_}, {"previous", other_}, {"dual-x", dual_[0]}, {"dual-y", dual_[1]}, {"dual-z", dual_[2]}},
+                {{"residual", residual_}, {"previous-residual", otherResidual_}}};
+    }
 
 private:
     /// How far an iteration had come when it was stopped.
@@ -69,7 +73,7 @@ private:
         if (pixels == 0 || total == 0) return 0;
         // Weighing the diagonal of A'A by itself leaves out the voxels that no ray sees.
         const double diagonal =
-            vectors_.dot(noisy_, noisy_) / total * pixels / static_cast<double>(residual_.shape().count());
+            vectors_.dot(noisy_, noisy_) / total * pixels / static_cast<double>(system_->share().wholeStack.count());
         const double noise = estimateNoise(vectors_, misfit_.data(), misfit_.weights(), progress);
         return noiseMultiple * std::sqrt(diagonal) * std::hypot(noise, modelError * dataNorm_ / std::sqrt(pixels));
     }

@@ -10,13 +10,6 @@ Job upToTheAxis(const Job& job) {
     return without(job, {Step::correct, Step::reconstruct, Step::output});
 }
 
-std::optional<Job> turningTheOtherWay(Job job, const std::vector<double>& angles) {
-    const double first = angles.front(), step = (angles.back() - first) / (std::ssize(angles) - 1);
-    for (Index view = 0; view < std::ssize(angles); ++view)
-        if (!(std::abs(angles[view] - first - step * view) <= 0.1 * std::abs(step))) return {};
-    return job.unset("angle-unit").set("angles", Numbers{roundedTo(first, 10), roundedTo(-step, 10)});
-}
-
 AxisFinder::Outcome findIn(const Job& job, ScanOpener& opener, Progress& progress) {
     AxisFinder::Outcome found{job};
     try {
@@ -29,7 +22,7 @@ AxisFinder::Outcome findIn(const Job& job, ScanOpener& opener, Progress& progres
         const std::optional<Estimate>& tilt = found.alignment.tilt;
         if (tilt && std::abs(tilt->value - scan.tilt) > 2 * tilt->uncertainty)
             found.job.set("tilt", std::remainder(tilt->value, 360));
-        if (found.alignment.direction == Direction::reversed) found.reversed = turningTheOtherWay(job, scan.angles);
+        if (found.alignment.direction == Direction::reversed) found.reversed = Job(job).setText("reverse-angles", opened.resolved.choice("reverse-angles") == "on" ? "off" : "on");
     } catch (const OptionError& error) {
         found.alignment = {.doubt = std::string(error.option() == "center" ? error.reason() : error.what())};
     }
@@ -64,10 +57,9 @@ void AxisFinder::search(bool unasked) {
 void AxisFinder::take(const Outcome& found, bool unasked) {
     outcome_ = found;
     Job job = document_.job();
-    for (const char* name : {"center", "tilt", "angles"})
+    for (const char* name : {"center", "tilt", "reverse-angles"})
         if (const Value* value = found.job.find(name)) job.set(name, *value);
-    const bool turned = job.text("angles") != document_.job().text("angles"), clean = !document_.modified();
-    if (turned) job.unset("angle-unit");
+    const bool turned = job.text("reverse-angles") != document_.job().text("reverse-angles"), clean = !document_.modified();
     document_.edit(job, "search for the axis");
     if (unasked && clean) document_.markSaved(job, document_.file());
     if (turned) messages_.note("Reversed the direction of rotation, which fits the data better.");
@@ -80,7 +72,7 @@ void AxisFinder::take(const Outcome& found, bool unasked) {
 void AxisFinder::reverse() {
     const Outcome* found = outcome();
     if (found == nullptr || !found->reversed) return;
-    document_.edit(Job(document_.job()).unset("angle-unit").set("angles", *found->reversed->find("angles")),
+    document_.edit(Job(document_.job()).set("reverse-angles", *found->reversed->find("reverse-angles")),
                    "reversal of the rotation");
     find();
 }

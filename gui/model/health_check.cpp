@@ -15,7 +15,7 @@ void HealthCheck::check(const Scan& scan) {
     const auto work = [this, wanted, take](Progress& progress) -> Lane::Then {
         Report report;
         try {
-            report.findings = {};  // HEALTH
+            report.findings = pipeline_.of(wanted.second).health(wanted.first, progress);
         } catch (const Stopped&) {
             report.gaps << "The check was stopped.";
         }

@@ -1,6 +1,7 @@
 #include "gui/model/result.hpp"
 
 #include "gui/model/text.hpp"
+#include "engine/job/volume_output.hpp"
 
 namespace tomodesk::gui {
 
@@ -9,6 +10,21 @@ QString Result::title() const {
     if (!residuals.empty())
         text += QString(", %1 iteration%2").arg(residuals.size()).arg(residuals.size() == 1 ? "" : "s");
     return text + (state == State::running ? " (running)" : state == State::stopped ? " (stopped)" : "");
+}
+
+VolumeOutput Result::output(const std::filesystem::path& path, const Job& settings) const {
+    Job job = scan ? scan->settled : Job();
+    for (const auto& [key, value] : settings.values())
+        if (option(key).step == Step::output) job.set(key, value);
+    if (!residuals.empty()) job.set("iterations", static_cast<double>(residuals.size()));
+    const ResolvedJob typed = asTyped(withoutUnavailable(job));
+    if (const auto ends = typed.get<Numbers>("output-window"); ends && !((*ends)[0] < (*ends)[1]))
+        throw OptionError("output-window", "LOW, {}, must be below HIGH, {}", (*ends)[0], (*ends)[1]);
+    VolumeOutput made = volumeOutput(job, typed, path, true);
+    // No job gives a volume from a file, or one that lacks planes.
+    if (!scan || planes.size() < volume.grid.size.planes) made.job.clear();
+    if (!scan) made.unit.clear();
+    return made;
 }
 
 QString methodName(const ResolvedJob& job) {

@@ -146,6 +146,7 @@ void Runs::plan(const std::shared_ptr<const Scan>& scan) {
     const auto work = [this, scan](Progress&) -> Lane::Then {
         return [this, forecast = pipeline_.of(scan->opening).forecast(scan->settled)] {
             forecast_ = forecast;
+            if (forecast.refusal) forecast_.reset(), objection_ = qt(forecast.refusal->what());
             Q_EMIT changed();
         };
     };

@@ -53,7 +53,7 @@ bool sameVolume(const Job& first, const Job& second) {
 
 std::shared_ptr<const Scan> Scan::of(const Job& job, ResolvedJob resolved, int opening) {
     Job settled = without(job, {Step::output});
-    for (const char* name : {"center", "tilt"}) {
+    for (const char* name : {"center", "tilt", "cupping"}) {
         if (!isAutomatic(job, name)) continue;
         const auto setting = resolved.settings.find(name);
         if (setting != resolved.settings.end() && setting->second.origin == Origin::found)

@@ -25,12 +25,12 @@ bool wantsSearch(const Scan& scan) {
            !scan.job.has("tilt");
 }
 
-bool leavesAxisOpen(const Job& job) {
-    return isAutomatic(job, "center") || isAutomatic(job, "tilt");
+bool needsSearch(const Job& job) {
+    return isAutomatic(job, "center") || isAutomatic(job, "tilt") || isAutomatic(job, "cupping");
 }
 
-/// What stands in while the search runs: the job with the axis that was last found.
-ResolvedJob withEarlierAxis(Pipeline& pipeline, const Job& job, const Scan& earlier) {
+/// What stands in while the search runs: the job with what was last found.
+ResolvedJob withEarlierFinds(Pipeline& pipeline, const Job& job, const Scan& earlier) {
     Job guessed = job;
     std::vector<std::string> taken;
     for (const auto& [name, setting] : earlier.resolved.settings)
@@ -43,7 +43,7 @@ ResolvedJob withEarlierAxis(Pipeline& pipeline, const Job& job, const Scan& earl
 }
 
 /// If the search fails, that is one of the job's errors.
-ResolvedJob withAxisFound(Pipeline& pipeline, const Job& job, Progress& progress) {
+ResolvedJob withFinds(Pipeline& pipeline, const Job& job, Progress& progress) {
     const auto failed = [&](const OptionError& error) {
         ResolvedJob resolved = pipeline.resolve(job);
         if (resolved.errors.empty()) resolved.errors.push_back(error);
@@ -56,7 +56,7 @@ ResolvedJob withAxisFound(Pipeline& pipeline, const Job& job, Progress& progress
     } catch (const OptionError& error) {
         return failed(error);
     } catch (const Stopped&) {
-        return failed(OptionError(isAutomatic(job, "center") ? "center" : "tilt", "the search was stopped"));
+        return failed(OptionError(isAutomatic(job, "center") ? "center" : isAutomatic(job, "tilt") ? "tilt" : "cupping", "the search was stopped"));
     }
 }
 
@@ -159,15 +159,15 @@ void Workbench::resolve() {
         const auto showing = [&](ResolvedJob resolved) {
             return [this, scan = Scan::of(job, std::move(resolved), earlier->opening)] { show(scan); };
         };
-        if (!leavesAxisOpen(job)) return showing(pipeline.resolve(job));
-        jobs_.post(showing(withEarlierAxis(pipeline, job, *earlier)));
-        return showing(withAxisFound(pipeline, job, progress));
+        if (!needsSearch(job)) return showing(pipeline.resolve(job));
+        jobs_.post(showing(withEarlierFinds(pipeline, job, *earlier)));
+        return showing(withFinds(pipeline, job, progress));
     };
     const auto failed = [this](const QString& reason) {
         unresolved_ = reason;
         sync();
     };
-    jobs_.submit({"resolve", work, failed, !leavesAxisOpen(document_.job())});
+    jobs_.submit({"resolve", work, failed, !needsSearch(document_.job())});
 }
 
 void Workbench::show(const std::shared_ptr<const Scan>& scan) {
@@ -290,10 +290,10 @@ void Workbench::saveJob(const std::filesystem::path& file, const std::function<v
 }
 
 void Workbench::exportVolume(const ResultPointer& result, const std::filesystem::path& path, const Job& settings) {
-    const auto write = [result, path](Progress& progress) {
+    const auto write = [result, path, settings](Progress& progress) {
         if (result->state != Result::State::complete)
             progress.warn(fmt::format("{} holds a run that was stopped before its end.", path.string()));
-        writeVolume(path, result->volume.values, result->volume.grid, true, progress);
+        writeVolume(result->output(path, settings), result->volume.values, result->volume.grid, progress);
     };
     exportFile(path, write, [this, result] { runs_.markSaved(*result); });
 }

@@ -113,6 +113,8 @@ Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
     panel->addRow(
         {}, {panel->button("Drag a crop", [&commands] { commands.tools[static_cast<int>(Tool::region)]->trigger(); }),
              panel->button("Skip this view", skip, inUse)});
+    panel->addHeading("Health");
+    panel->add(makeHealthReport(workbench));
     addNextButton(*panel, workbench, "Geometry", Page::geometry);
     return panel;
 }

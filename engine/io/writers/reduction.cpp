@@ -55,14 +55,6 @@ std::vector<float> scatteredValues(const Array& values, Progress& progress) {
 
 }  // namespace
 
-void copyInOrder(const Array& from, const Array& to, Progress& progress) {
-    const Shape shape = from.shape();
-    const Index bandRows = from.storage().decodesWholePlanes() ? shape.rows : ceilDiv(bandFloats, shape.columns);
-    forEachBand(shape, bandRows, progress, [&](Index plane, Range rows) {
-        copyValues(from.planes({plane, plane + 1}).rows(rows), to.planes({plane, plane + 1}).rows(rows));
-    });
-}
-
 Grid halved(const Grid& grid) {
     const Shape size = grid.size;
     const auto factor = [](Index side) { return side > 1 ? 2.0 : 1.0; };

@@ -5,8 +5,6 @@
 
 namespace tomodesk {
 
-void copyInOrder(const Array& from, const Array& to, Progress& progress);
-
 /// The next level of a pyramid, with half as many voxels along each axis that has more than one.
 Grid halved(const Grid& grid);
 /// Fills `coarse`, of that size, with the means of `fine`.

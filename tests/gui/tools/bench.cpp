@@ -80,7 +80,7 @@ int main(int count, char** values) try {
     measure("open", [&] { workbench.open(sandbox.path("scan.json")); });
     measure("live slices", [&] { workbench.showPage(Page::reconstruct); });
     measure("FDK", [&] { workbench.reconstruct(); });
-    measure("export", [&] { workbench.exportVolume(workbench.shownResult(), sandbox.path("volume.mha")); });
+    measure("export", [&] { workbench.exportVolume(workbench.shownResult(), sandbox.path("volume.mha"), {}); });
     measure("SIRT", [&] {
         workbench.document().edit(
             Job(workbench.document().job()).setText("algorithm", "sirt").setText("iterations", "2"), "SIRT");

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/core/ranks.hpp"
+
+namespace tomodesk {
+
+/// Joins the other processes that a launcher has started. Throws InputError if MPI can't reach them.
+std::shared_ptr<Ranks> joinMpiRanks(int launched);
+
+}  // namespace tomodesk

@@ -1,0 +1,161 @@
+#include "engine/job/checkpoints.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "engine/core/file_storage.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// Calls move(the solver's array, the same part of the whole in its file).
+void forEachArray(const IterativeRun& run, const CheckpointFolder& folder, Index iterations, bool toWrite,
+                  const std::function<void(const Array&, const Array&)>& move) {
+    const SolverState state = run.solver().state();
+    const Share& share = run.share();
+    for (const auto& [name, array] : state.volumes)
+        move(array, openFloats(folder.arrayFile(iterations, name), share.wholeVolume, toWrite).planes(share.planes));
+    for (const auto& [name, array] : state.stacks)
+        move(array, openFloats(folder.arrayFile(iterations, name), share.wholeStack, toWrite).rows(share.rows));
+}
+
+/// An option that the record doesn't know may be from a later release, and is harmless at its default.
+void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const ResolvedJob& job, const std::filesystem::path& folder) {
+    const auto textIn = [](const Fingerprint& print, const std::string& name) { return print.contains(name) ? print.at(name) : "none"; };
+    Fingerprint both = saved;
+    both.insert(now.begin(), now.end());
+    for (const auto& [name, text] : both) {
+        const auto setting = job.settings.find(name.substr(2));
+        if (!saved.contains(name) && setting != job.settings.end() && setting->second.origin == Origin::fallback) continue;
+        if (textIn(saved, name) != textIn(now, name))
+            throw InputError("--resume: the checkpoint in {} is from other inputs: it has {} {}, and this job {}. "
+                             "--overwrite without --resume starts afresh", folder.string(), name, textIn(saved, name), textIn(now, name));
+    }
+}
+
+}  // namespace
+
+Checkpoints::Checkpoints(const OpenedJob& job, const FileRun& run, VolumeOutput output, Progress& progress)
+    : job_(job), run_(run), output_(std::move(output)), progress_(progress) {
+    Ranks& ranks = *run.ranks;
+    if (!ranks.alone()) {
+        const auto all = ranks.gatherText(fmt::format("{} {} {} {}", CheckpointFolder::of(run.output).string(), run.resume,
+                                                      job.resolved.get<double>("iterations").value_or(0), inputs()));
+        if (std::ranges::count(all, all.front()) != std::ssize(all))
+            throw InputError("the {} ranks have different scans, options or outputs, but ranks share one job", all.size());
+    }
+    if (ranks.leads()) {
+        folder_.emplace(run.output, true);
+        if (!run.resume && !run.overwrite && folder_->hasRecords())
+            throw InputError("{} holds an unfinished run; --resume goes on with it, and --overwrite starts afresh", folder_->path().string());
+        if (!run.resume || !folder_->hasRecords()) folder_->clear();
+    }
+    ranks.wait();
+    if (!ranks.leads()) folder_.emplace(run.output, false);
+    takeRecords();
+    ranks.wait();
+    if (ranks.leads() && !resumesDraft()) folder_->removeDraft();
+    ranks.wait();
+}
+
+void Checkpoints::takeRecords() {
+    saved_ = folder_->records();
+    for (const Saved& record : saved_) {
+        checkSameInputs(record.inputs, inputs(), job_.resolved, folder_->path());
+        savedIterations_ = std::ssize(record.residuals);
+        if (savedIterations_ > job_.resolved.get<double>("iterations").value_or(0))
+            throw OptionError("iterations", "the checkpoint in {} has had {} already", folder_->path().string(), savedIterations_);
+    }
+}
+
+const Fingerprint& Checkpoints::inputs() {
+    Progress own({}, &progress_);
+    if (!inputs_) inputs_ = wholeFingerprint(job_, own);
+    return *inputs_;
+}
+
+void Checkpoints::openDraft() {
+    const Grid& grid = job_.resolved.grid;
+    run_.ranks->wait();
+    if (run_.ranks->leads() && !resumesDraft()) draft_ = VolumeDraft::create(output_, grid, folder_->path());
+    run_.ranks->wait();
+    if (!draft_) draft_ = VolumeDraft::reopen(output_, grid, folder_->path());
+}
+
+bool Checkpoints::due() const {
+    constexpr double usualSeconds = 30, workPerSaving = 10;
+    return sinceSaving_.seconds() >= run_.checkpointSeconds.value_or(std::max(usualSeconds, workPerSaving * savingSeconds_));
+}
+
+bool Checkpoints::trySaving(const std::function<void()>& save) {
+    try {
+        save();
+        return true;
+    } catch (const InputError&) {
+        progress_.warn(fmt::format("A checkpoint could not be written to {}; the disk may be full. The run goes on.", folder_->path().string()));
+        return false;
+    }
+}
+
+Range Checkpoints::unfinished(Range planes) const {
+    for (const Saved& record : saved_)
+        if (record.planes.begin <= planes.begin) planes.begin = std::clamp(record.planes.end, planes.begin, planes.end);
+    return planes;
+}
+
+void Checkpoints::notePlanes(Range planes) {
+    if (!due() || progress_.stopRequested()) return;
+    // A write that failed may be reported only here, so this failure is the run's.
+    draft_->flush();
+    trySaving([&] { folder_->write({inputs(), planes}); });
+    sinceSaving_ = {};
+}
+
+void Checkpoints::restore(IterativeRun& run, const Workspace& workspace) {
+    // A guess, until saving has been timed.
+    constexpr double bytesPerSecond = 5e8;
+    const SolverState state = run.solver().state();
+    savingSeconds_ = (1.0 * state.volumes.size() * run.share().wholeVolume.bytes() + 1.0 * state.stacks.size() * run.share().wholeStack.bytes()) / bytesPerSecond;
+    if (saved_.empty()) return;
+    progress_.beginStage("resume");
+    forEachArray(run, *folder_, savedIterations_, false, [&](const Array& own, const Array& file) { workspace.copy(file, own, progress_); });
+    for (const auto& [name, number] : state.numbers) {
+        if (!saved_[0].numbers.contains(name)) throw InputError("the checkpoint in {} lacks the number '{}'", folder_->path().string(), name);
+        *number = saved_[0].numbers.at(name);
+    }
+    run.resumeAfter(saved_[0].residuals, progress_);
+}
+
+void Checkpoints::noteIteration(const IterativeRun& run, const Workspace& workspace) {
+    Ranks& ranks = *run_.ranks;
+    if (!ranks.any(due())) return;
+    const Stopwatch saving;
+    Progress own({}, &progress_);
+    const bool failed = ranks.any(!trySaving([&] {
+        forEachArray(run, *folder_, run.iterationsDone(), true, [&](const Array& array, const Array& file) {
+            workspace.copy(array, file, own);
+            dynamic_cast<FileStorage&>(file.storage()).flush();
+        });
+    }));
+    if (ranks.leads()) {
+        Saved record{inputs(), {}, run.residuals()};
+        for (const auto& [name, number] : run.solver().state().numbers) record.numbers[name] = *number;
+        if (!failed && trySaving([&] { folder_->write(record); })) savedIterations_ = run.iterationsDone();
+        folder_->removeArraysBut(savedIterations_);
+    }
+    ranks.wait();
+    savingSeconds_ = saving.seconds(), sinceSaving_ = {};
+}
+
+std::optional<ValueWindow> Checkpoints::publish() {
+    Ranks& ranks = *run_.ranks;
+    progress_.beginStage("write");
+    if (!ranks.leads()) draft_->flush();
+    ranks.wait();
+    if (ranks.leads()) draft_->publish(progress_), folder_->clear();
+    ranks.wait();
+    return draft_->window();
+}
+
+}  // namespace tomodesk

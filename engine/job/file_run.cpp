@@ -1,0 +1,78 @@
+// The Pipeline's runs to a file.
+#include <ranges>
+
+#include "engine/job/checkpoints.hpp"
+#include "engine/job/stages.hpp"
+#include "engine/job/volume_output.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// Each rank has read other rows, and may have seen other faults.
+void shareWarnings(Ranks& ranks, Progress& progress) {
+    std::string own;
+    for (const std::string& warning : progress.warnings()) own += warning + '\0';
+    for (const std::string& text : ranks.gatherText(own))
+        for (const auto warning : std::views::split(text, '\0'))
+            if (!warning.empty()) progress.warn({warning.begin(), warning.end()});
+}
+
+}  // namespace
+
+void Pipeline::Stages::fbpToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written) {
+    Ranks& ranks = *checkpoints.run().ranks;
+    const Range own = Range{0, written.grid.size.planes}.share(ranks.inJob().rank, ranks.inJob().count);
+    const Range left = checkpoints.unfinished(own);
+    written.resumed = static_cast<Index>(ranks.sum(own.size() - left.size()));
+    if (left.empty()) return;
+    const FbpPlan& plan = full.plan(fbpInput(job), context.progress);
+    const Projections measured = projections(job, context.workspace, 0, context.progress);
+    const RunSettings settings{.partial = [&](const Reconstruction& made) { checkpoints.notePlanes({own.begin, left.begin + made.planes.end}); }};
+    Reconstruction result{checkpoints.volume().planes(left), written.grid.slab(left)};
+    finishFbp(result, plan, measured.values, {context.workspace, settings, context.pace, context.progress});
+    measured.warnOfDeadPixels(context.progress);
+}
+
+void Pipeline::Stages::solveToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written) {
+    IterativeRun run = startSolver(job, context, checkpoints.run().ranks);
+    checkpoints.restore(run, context.workspace);
+    written.resumed = run.iterationsDone();
+    RunContext saving = context;
+    saving.betweenIterations = [&] { checkpoints.noteIteration(run, context.workspace); };
+    run.iterate(static_cast<Index>(job.resolved.number("iterations")), job.resolved.number("tolerance"), saving);
+    written.residuals = run.residuals();
+    context.progress.beginStage("write");
+    context.workspace.copy(run.solver().volume(), checkpoints.volume().planes(run.share().planes), context.progress);
+}
+
+Forecast Pipeline::forecast(const Job& job, const FileRun& run) {
+    Progress unheard;
+    const OpenedJob opened = stages_->openSound(job, unheard);
+    return stages_->forecast(opened, stages_->workspaceFor(opened, run), &run);
+}
+
+WrittenVolume Pipeline::reconstruct(const Job& job, const FileRun& run, Progress& progress) {
+    progress.beginStage("open");
+    const OpenedJob opened = stages_->openAligned(job, progress);
+    stages_->full.dropFiltered(), stages_->solver.drop();
+    const Workspace workspace = stages_->workspaceFor(opened, run);
+    Checkpoints checkpoints(opened, run, volumeOutput(job, opened.resolved, run.output, run.overwrite), progress);
+    if (checkpoints.resumesDraft())
+        checkLimits(opened, workspace);
+    else
+        stages_->forecast(opened, workspace, &run).check();
+    checkpoints.openDraft();
+
+    WrittenVolume written{opened.resolved.grid, workspace.name()};
+    const RunSettings none;
+    const RunContext context{workspace, none, stages_->device->pace, progress};
+    if (opened.resolved.iterative())
+        stages_->solveToFile(opened, context, checkpoints, written);
+    else
+        stages_->fbpToFile(opened, context, checkpoints, written);
+    shareWarnings(*run.ranks, progress);
+    written.window = checkpoints.publish();
+    return written;
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,59 @@
+#include "engine/operator/projector_cut.hpp"
+
+#include <algorithm>
+
+#include "engine/geometry/voxel_space.hpp"
+#include "engine/operator/sharing.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// Consecutive parts, all about as large, of at most `most`.
+std::vector<Range> evenParts(Index count, Index most) {
+    return Range{0, count}.split(ceilDiv(count, ceilDiv(count, std::clamp<Index>(most, 1, count))));
+}
+
+/// For each of the two staging buffers of an array.
+Index floatsEach(const Workspace& workspace, bool held, bool otherHeld, Shape whole) {
+    return held ? whole.count() : workspace.blockBytes() / (otherHeld ? 2 : 4) / Index{sizeof(float)};
+}
+
+Index mostRowsReached(const Geometry& geometry, const Grid& grid, const std::vector<Range>& slabs) {
+    if (slabs.size() == 1) return geometry.rows;
+    Index most = 1;
+    for (const Range planes : slabs) most = std::max(most, rowsReached(geometry, grid.slab(planes)).size());
+    return most;
+}
+
+}  // namespace
+
+Range rowsReached(const Geometry& geometry, const Grid& grid) {
+    // Joseph's interpolation reaches one voxel past the centres of the outermost voxels.
+    return rowsUnder(geometry, grid, 1);
+}
+
+ProjectorCut ProjectorCut::forward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld, bool stackHeld) {
+    const Shape stack = geometry.stackShape();
+    const Index floats = floatsEach(workspace, stackHeld, volumeHeld, stack);
+    ProjectorCut cut{evenParts(grid.size.planes, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize())};
+    // A band no taller than a slab's shadow needs few slabs, so the traffic grows only as the volume does.
+    cut.bands = evenParts(stack.rows, std::max(mostRowsReached(geometry, grid, cut.slabs), floats / (stack.columns * stack.planes)));
+    const Index rows = cut.bands.front().size();
+    const Index shared = ceilDiv(stack.planes, ceilDiv(piecesToShare(workspace), std::ssize(cut.bands)));
+    cut.batches = evenParts(stack.planes, std::min(shared, floats / (stack.columns * rows)));
+    cut.largestPart = {stack.columns, rows, cut.batches.front().size()};
+    return cut;
+}
+
+ProjectorCut ProjectorCut::backward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld, bool stackHeld) {
+    const Shape stack = geometry.stackShape();
+    const Index shared = ceilDiv(grid.size.planes, piecesToShare(workspace));
+    ProjectorCut cut{evenParts(grid.size.planes, std::min(shared, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize())),
+                     {{0, stack.rows}}};
+    const Index rows = mostRowsReached(geometry, grid, cut.slabs);
+    cut.batches = evenParts(stack.planes, floatsEach(workspace, stackHeld, volumeHeld, stack) / (stack.columns * rows));
+    cut.largestPart = {stack.columns, rows, cut.batches.front().size()};
+    return cut;
+}
+
+}  // namespace tomodesk
