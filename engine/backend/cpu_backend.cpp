@@ -1,16 +1,15 @@
 #include "engine/backend/cpu_backend.hpp"
 
-
 #include <vector>
 
 #include "engine/backend/preconditions.hpp"
+#include "engine/core/host_memory.hpp"
 #include "kernels/cpu/fbp.hpp"
 #include "kernels/cpu/frame_steps.hpp"
 #include "kernels/cpu/pointwise.hpp"
 #include "kernels/cpu/projector.hpp"
 #include "kernels/cpu/sparse_product.hpp"
 #include "kernels/cpu/tasks.hpp"
-#include "engine/core/host_memory.hpp"
 
 namespace tomodesk {
 namespace {

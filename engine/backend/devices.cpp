@@ -2,10 +2,10 @@
 
 #include <charconv>
 
+#include <ranges>
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/cuda_backend.hpp"
 #include "engine/core/errors.hpp"
-#include <ranges>
 
 namespace tomodesk {
 namespace {

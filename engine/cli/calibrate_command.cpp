@@ -2,7 +2,7 @@
 
 #include "engine/cli/commands.hpp"
 #include "engine/job/auto_alignment.hpp"
-#include "engine/job/engine_settings.hpp"
+#include "engine/job/resources.hpp"
 
 namespace tomodesk {
 namespace {
@@ -11,7 +11,7 @@ void calibrate(const Call& call) {
     const OpenedJob job = ScanOpener().open(call.job());
     call.accept(job.resolved);
     // The search runs on the processor, but a device that is named must exist.
-    if (job.resolved.choice("device") != "auto") openDevice(job.resolved);
+    if (job.resolved.choice("device") != "auto") const Resources opened(job.resolved);
     const Alignment found = alignScan(job, Sought::centerAndTilt, call.progress);
     Report& report = call.report;
     const auto state = [&](const std::string& name, Estimate estimate, std::string_view unit) {

@@ -4,9 +4,9 @@
 
 #include "engine/cli/report.hpp"
 #include "engine/core/array.hpp"
+#include "engine/core/ranks.hpp"
 #include "engine/io/volume_draft.hpp"
 #include "engine/job/arguments.hpp"
-#include "engine/core/ranks.hpp"
 
 namespace tomodesk {
 

@@ -44,7 +44,8 @@ public:
         inJob_ = placeIn(MPI_COMM_WORLD), onMachine_ = placeIn(machine);
         TOMODESK_MPI(Comm_free)(&machine);
         // Unless the launcher has given each rank cores of its own.
-        if (const int cores = tbb::info::default_concurrency(); cores == static_cast<int>(std::thread::hardware_concurrency()))
+        if (const int cores = tbb::info::default_concurrency();
+            cores == static_cast<int>(std::thread::hardware_concurrency()))
             threads_.emplace(tbb::global_control::max_allowed_parallelism, std::max(cores / onMachine_.count, 1));
     }
     ~MpiRanks() override { finalize_(); }
@@ -56,9 +57,11 @@ public:
         constexpr std::size_t mostBytes = std::size_t{1} << 30;  // a count is an int
         std::vector<MPI_Request> requests;
         for (std::size_t at = 0; from != nobody && at < received.size(); at += mostBytes)
-            receive_(&received[at], static_cast<int>(std::min(mostBytes, received.size() - at)), MPI_BYTE, from, 0, MPI_COMM_WORLD, &requests.emplace_back());
+            receive_(&received[at], static_cast<int>(std::min(mostBytes, received.size() - at)), MPI_BYTE, from, 0,
+                     MPI_COMM_WORLD, &requests.emplace_back());
         for (std::size_t at = 0; to != nobody && at < sent.size(); at += mostBytes)
-            send_(&sent[at], static_cast<int>(std::min(mostBytes, sent.size() - at)), MPI_BYTE, to, 0, MPI_COMM_WORLD, &requests.emplace_back());
+            send_(&sent[at], static_cast<int>(std::min(mostBytes, sent.size() - at)), MPI_BYTE, to, 0, MPI_COMM_WORLD,
+                  &requests.emplace_back());
         for (MPI_Request& request : requests) await(request);
     }
 
@@ -76,7 +79,8 @@ private:
     /// MPI_Wait would spin, on a core that a slower rank may need.
     void await(MPI_Request& request) const {
         constexpr int eagerTries = 1000;
-        for (int done = 0, tries = 0; test_(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0; tries += tries < eagerTries ? 1 : 0) {
+        for (int done = 0, tries = 0; test_(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;
+             tries += tries < eagerTries ? 1 : 0) {
             if (tries < eagerTries)
                 std::this_thread::yield();
             else
@@ -98,7 +102,8 @@ private:
 std::shared_ptr<Ranks> joinMpiRanks(int launched) {
     auto ranks = std::make_shared<MpiRanks>();
     if (ranks->inJob().count != launched)
-        throw InputError("{} ranks were started, but MPI sees {}; use MPICH's mpirun, or srun --mpi=pmi2", launched, ranks->inJob().count);
+        throw InputError("{} ranks were started, but MPI sees {}; use MPICH's mpirun, or srun --mpi=pmi2", launched,
+                         ranks->inJob().count);
     return ranks;
 }
 

@@ -6,10 +6,10 @@
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/problem.hpp"
 #include "engine/job/resolve.hpp"
+#include "engine/job/resources.hpp"
 #include "engine/job/scan_source.hpp"
 #include "engine/job/words.hpp"
 #include "engine/operator/system_matrix.hpp"
-#include "engine/job/resources.hpp"
 
 namespace tomodesk {
 namespace {

@@ -6,11 +6,11 @@
 #include <csignal>
 #include <iostream>
 
+#include <thread>
 #include "engine/cli/commands.hpp"
+#include "engine/cli/mpi_ranks.hpp"
 #include "engine/cli/terminal.hpp"
 #include "engine/job/words.hpp"
-#include <thread>
-#include "engine/cli/mpi_ranks.hpp"
 
 namespace tomodesk {
 namespace {
@@ -82,7 +82,8 @@ int launchedRanks() {
 }
 
 /// Returns the answer to --help or --version, if that is all that was asked.
-std::string dispatch(std::span<const std::string> words, Progress& progress, Report& report, const std::shared_ptr<Ranks>& ranks) {
+std::string dispatch(std::span<const std::string> words, Progress& progress, Report& report,
+                     const std::shared_ptr<Ranks>& ranks) {
     if (words[0] == "--version") return fmt::format("tomodesk {}\n", version());
     if (words[0] == "--help" || words[0] == "-h" || (words[0] == "help" && words.size() == 1)) return overview();
     if (words[0] == "help") return dispatch(std::vector<std::string>{words[1], "--help"}, progress, report, ranks);
@@ -113,7 +114,8 @@ int runProgram(std::span<const std::string> words) {
         // Most faults are every rank's, and then the leader speaks for all.
         if (!ranks->leads()) std::this_thread::sleep_for(std::chrono::milliseconds(500));
         report.set("error", message);
-        terminal.print((ranks->leads() ? "tomodesk: " : fmt::format("tomodesk, rank {}: ", ranks->inJob().rank)) + message);
+        terminal.print((ranks->leads() ? "tomodesk: " : fmt::format("tomodesk, rank {}: ", ranks->inJob().rank)) +
+                       message);
     };
     std::string answer;
     try {

@@ -1,8 +1,8 @@
 #include "engine/cli/commands.hpp"
 #include "engine/cli/slices_picture.hpp"
-#include "engine/job/pipeline.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/checkpoint_folder.hpp"
+#include "engine/job/pipeline.hpp"
 
 namespace tomodesk {
 namespace {
@@ -31,7 +31,8 @@ void reportRun(const Call& call, const ResolvedJob& job, const WrittenVolume& re
     if (call.has("resume")) {
         report.set("resumed", static_cast<double>(result.resumed));
         report.say(result.resumed == 0 ? "There was no checkpoint, so the run started afresh."
-                                       : fmt::format("Went on from a checkpoint of {} {}.", result.resumed, job.iterative() ? "iterations" : "planes"));
+                                       : fmt::format("Went on from a checkpoint of {} {}.", result.resumed,
+                                                     job.iterative() ? "iterations" : "planes"));
     }
     if (const int ranks = call.ranks->inJob().count; ranks > 1) {
         report.set("ranks", static_cast<double>(ranks));
@@ -39,7 +40,8 @@ void reportRun(const Call& call, const ResolvedJob& job, const WrittenVolume& re
     }
     if (!result.residuals.empty())
         report.say(fmt::format("The residual is {:.6g} after {} iteration{} of {}.", result.residuals.back(),
-                               result.residuals.size(), result.residuals.size() == 1 ? "" : "s", job.choice("algorithm")));
+                               result.residuals.size(), result.residuals.size() == 1 ? "" : "s",
+                               job.choice("algorithm")));
     call.reportVolume(result.grid, result.window);
 }
 
@@ -86,7 +88,8 @@ Subcommand reconstructCommand() {
                        {"save-job", "FILE.json", "Also writes the job, which repeats this run when given as SCAN."},
                        {"dry-run", "", "Prints the plan, with its memory, disk and time, and reconstructs nothing."},
                        {"resume", "", "Goes on from the output's checkpoint, if it has one."},
-                       {"checkpoint-interval", "SECONDS", "How often to save. Default: 30, or ten times as long as saving takes."},
+                       {"checkpoint-interval", "SECONDS",
+                        "How often to save. Default: 30, or ten times as long as saving takes."},
                        overwriteFlag()},
              .examples = R"(  tomodesk reconstruct scan.h5 --pixel-size 0.0065 --center 1021.5 --output volume.mha
   tomodesk reconstruct frames/ --flat flat.tif --dark dark.tif --angles 0:0.25 \

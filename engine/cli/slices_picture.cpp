@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/io/picture.hpp"
 #include "engine/core/in_order.hpp"
+#include "engine/io/picture.hpp"
 
 namespace tomodesk {
 namespace {
@@ -20,7 +20,8 @@ struct Panel {
 /// The middle slices, by the axis that each is square to. A volume on disk is read once.
 std::array<Array, 3> middleSlices(const Array& volume) {
     const auto [columns, rows, planes] = volume.shape();
-    const std::array slices{Array::allocate({1, rows, planes}), Array::allocate({columns, 1, planes}), Array::allocate({columns, rows, 1})};
+    const std::array slices{Array::allocate({1, rows, planes}), Array::allocate({columns, 1, planes}),
+                            Array::allocate({columns, rows, 1})};
     Progress unheard;
     forEachInOrder(planes, unheard, [&](Index z) {
         const std::vector<float> plane = volume.planes({z, z + 1}).values();
@@ -69,7 +70,8 @@ void writeSlicesPicture(const std::filesystem::path& file, const Array& volume, 
     const double finest = std::min({voxel.x, voxel.y, voxel.z});
     const double pixel = std::max(finest / std::ceil(leastSide * finest / longest), longest / mostSide);
     const std::array slices = middleSlices(volume);
-    const std::array panels{panelOf(slices[2].block(), voxel, 0, 1, pixel), panelOf(slices[1].block(), voxel, 0, 2, pixel),
+    const std::array panels{panelOf(slices[2].block(), voxel, 0, 1, pixel),
+                            panelOf(slices[1].block(), voxel, 0, 2, pixel),
                             panelOf(slices[0].block(), voxel, 1, 2, pixel)};
     const auto [black, white] = greyWindow(panels);
     const double scale = white > black ? 255 / (double{white} - black) : 0;

@@ -38,7 +38,10 @@ Terminal::~Terminal() = default;
 
 Progress::Listener Terminal::listener() {
     return {.advanced = [this](const std::string& stage, double fraction) { draw(stage, fraction); },
-            .warned = [this](const std::string& warning) { if (!muted_) print("warning: " + warning); }};
+            .warned =
+                [this](const std::string& warning) {
+                    if (!muted_) print("warning: " + warning);
+                }};
 }
 
 void Terminal::print(const std::string& line) {

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "engine/core/errors.hpp"
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include "engine/core/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -32,7 +32,8 @@ void copyInOrder(const Array& from, const Array& to, Progress& progress) {
     constexpr Index bandFloats = Index{1} << 18;
     const Shape shape = from.shape();
     const bool whole = from.storage().decodesWholePlanes() || (to.inHostMemory() && shape.planes > 1);
-    const std::vector<Range> bands = Range{0, shape.rows}.split(whole ? shape.rows : ceilDiv(bandFloats, shape.columns));
+    const std::vector<Range> bands =
+        Range{0, shape.rows}.split(whole ? shape.rows : ceilDiv(bandFloats, shape.columns));
     const Index count = std::ssize(bands);
     forEachInOrder(shape.planes * count, progress, [&](Index item) {
         const Range plane{item / count, item / count + 1}, rows = bands[item % count];

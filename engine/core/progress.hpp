@@ -36,7 +36,8 @@ public:
 
     Progress() = default;
     /// It also pauses and stops whenever a `leader` does.
-    explicit Progress(Listener listener, const Progress* leader = nullptr) : listener_(std::move(listener)), leader_(leader) {}
+    explicit Progress(Listener listener, const Progress* leader = nullptr)
+        : listener_(std::move(listener)), leader_(leader) {}
 
     /// Safe in a signal handler.
     void requestStop() noexcept { stop_ = true; }

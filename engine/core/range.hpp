@@ -21,7 +21,9 @@ struct Range {
     }
     Range grown(Index by) const { return {begin - by, end + by}; }
     /// One of `count` consecutive parts that are as equal as can be.
-    Range share(Index part, Index count) const { return {begin + size() * part / count, begin + size() * (part + 1) / count}; }
+    Range share(Index part, Index count) const {
+        return {begin + size() * part / count, begin + size() * (part + 1) / count};
+    }
     bool operator==(const Range&) const = default;
 
     /// Consecutive parts of `step` indices; the last may be shorter.

@@ -16,7 +16,8 @@ std::vector<std::string> Ranks::gatherText(const std::string& text) {
     for (int step = 1; step < count; ++step) {
         const int from = (rank + count - step) % count;
         texts[from].resize(static_cast<std::size_t>(sizes[from]));
-        exchange(std::as_bytes(std::span(text)), (rank + step) % count, std::as_writable_bytes(std::span(texts[from])), from);
+        exchange(std::as_bytes(std::span(text)), (rank + step) % count, std::as_writable_bytes(std::span(texts[from])),
+                 from);
     }
     return texts;
 }

@@ -22,7 +22,8 @@ public:
     virtual Place inJob() const { return {}; }
     virtual Place onMachine() const { return {}; }
     /// Sends to one rank while it receives from another. Either may be `nobody`.
-    virtual void exchange(std::span<const std::byte> /*sent*/, int /*to*/, std::span<std::byte> /*received*/, int /*from*/) {}
+    virtual void exchange(std::span<const std::byte> /*sent*/, int /*to*/, std::span<std::byte> /*received*/,
+                          int /*from*/) {}
     /// Every rank's value, in their order.
     virtual std::vector<double> gather(double value) { return {value}; }
     /// Ends all ranks, if there are others.

@@ -119,10 +119,10 @@ Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanR
         throw InputError("{} has no header; state its layout with --raw and --raw-size", path.native());
     if (reading.raw && (format != nullptr || isImageName(path)) && !isFolder)
         throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
-    Scan scan = reading.raw ? openRawScan(path, *reading.raw, progress)
+    Scan scan = reading.raw                 ? openRawScan(path, *reading.raw, progress)
                 : isFolder && !isZarr(path) ? openScanFolder(path, progress, reading)
-                : format != nullptr ? format->open(path, progress, reading)
-                : scanOfImages(openImages(path, "", scanExtensions(), progress));
+                : format != nullptr         ? format->open(path, progress, reading)
+                                            : scanOfImages(openImages(path, "", scanExtensions(), progress));
     scan.path = path;
     return scan;
 }

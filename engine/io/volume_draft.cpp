@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "engine/core/errors.hpp"
+#include "engine/core/in_order.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/bytes/output_folder.hpp"
 #include "engine/io/words.hpp"
 #include "engine/io/writers/output_format.hpp"
 #include "engine/io/writers/reduction.hpp"
-#include "engine/core/in_order.hpp"
 
 namespace tomodesk {
 namespace {

@@ -57,7 +57,8 @@ Alignment alignScan(const OpenedJob& job, Sought sought, Progress& progress) {
     if (found.direction == Direction::reversed)
         progress.warn(fmt::format(
             "The data fit the opposite direction of rotation better, so edges will come out blurred or doubled; give "
-            "--reverse-angles {}.", resolved.choice("reverse-angles") == "on" ? "off" : "on"));
+            "--reverse-angles {}.",
+            resolved.choice("reverse-angles") == "on" ? "off" : "on"));
     return found;
 }
 

@@ -24,8 +24,12 @@ Saved readRecord(const fs::path& file) {
     try {
         const Json json = Json::parse(readTextFile(file));
         if (json.at("version") != formatVersion)
-            throw InputError("{} is of version {}, and this release reads version {}", file.string(), json.at("version").dump(), formatVersion);
-        return {json.at("inputs"), {json.at("planes").at(0), json.at("planes").at(1)}, json.at("residuals"), json.at("numbers")};
+            throw InputError("{} is of version {}, and this release reads version {}", file.string(),
+                             json.at("version").dump(), formatVersion);
+        return {json.at("inputs"),
+                {json.at("planes").at(0), json.at("planes").at(1)},
+                json.at("residuals"),
+                json.at("numbers")};
     } catch (const Json::exception& error) {
         throw InputError("{} is damaged ({}); --overwrite without --resume starts afresh", file.string(), error.what());
     }
@@ -79,12 +83,9 @@ std::vector<Saved> CheckpointFolder::records() const {
 }
 
 void CheckpointFolder::write(const Saved& record) const {
-    const Json json{{"format", "tomodesk-checkpoint"},
-                    {"version", formatVersion},
-                    {"inputs", record.inputs},
-                    {"planes", {record.planes.begin, record.planes.end}},
-                    {"residuals", record.residuals},
-                    {"numbers", record.numbers}};
+    const Json json{{"format", "tomodesk-checkpoint"}, {"version", formatVersion},
+                    {"inputs", record.inputs},         {"planes", {record.planes.begin, record.planes.end}},
+                    {"residuals", record.residuals},   {"numbers", record.numbers}};
     writeFile(path_ / fmt::format("{}{}.json", recordPrefix, record.planes.begin), json.dump(1) + "\n", true);
 }
 
@@ -94,7 +95,8 @@ fs::path CheckpointFolder::arrayFile(Index iterations, const std::string& name) 
 
 void CheckpointFolder::removeArraysBut(Index iterations) const {
     for (const fs::path& file : filesStarting(arrayPrefix))
-        if (!file.filename().native().starts_with(fmt::format("{}{}-", arrayPrefix, iterations))) removeUnfinished(file);
+        if (!file.filename().native().starts_with(fmt::format("{}{}-", arrayPrefix, iterations)))
+            removeUnfinished(file);
 }
 
 void CheckpointFolder::removeDraft() const {

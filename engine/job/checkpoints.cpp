@@ -21,16 +21,22 @@ void forEachArray(const IterativeRun& run, const CheckpointFolder& folder, Index
 }
 
 /// An option that the record doesn't know may be from a later release, and is harmless at its default.
-void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const ResolvedJob& job, const std::filesystem::path& folder) {
-    const auto textIn = [](const Fingerprint& print, const std::string& name) { return print.contains(name) ? print.at(name) : "none"; };
+void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const ResolvedJob& job,
+                     const std::filesystem::path& folder) {
+    const auto textIn = [](const Fingerprint& print, const std::string& name) {
+        return print.contains(name) ? print.at(name) : "none";
+    };
     Fingerprint both = saved;
     both.insert(now.begin(), now.end());
     for (const auto& [name, text] : both) {
         const auto setting = job.settings.find(name.substr(2));
-        if (!saved.contains(name) && setting != job.settings.end() && setting->second.origin == Origin::fallback) continue;
+        if (!saved.contains(name) && setting != job.settings.end() && setting->second.origin == Origin::fallback)
+            continue;
         if (textIn(saved, name) != textIn(now, name))
-            throw InputError("--resume: the checkpoint in {} is from other inputs: it has {} {}, and this job {}. "
-                             "--overwrite without --resume starts afresh", folder.string(), name, textIn(saved, name), textIn(now, name));
+            throw InputError(
+                "--resume: the checkpoint in {} is from other inputs: it has {} {}, and this job {}. "
+                "--overwrite without --resume starts afresh",
+                folder.string(), name, textIn(saved, name), textIn(now, name));
     }
 }
 
@@ -40,15 +46,18 @@ Checkpoints::Checkpoints(const OpenedJob& job, const FileRun& run, VolumeOutput 
     : job_(job), run_(run), output_(std::move(output)), progress_(progress) {
     Ranks& ranks = *run.ranks;
     if (!ranks.alone()) {
-        const auto all = ranks.gatherText(fmt::format("{} {} {} {}", CheckpointFolder::of(run.output).string(), run.resume,
-                                                      job.resolved.get<double>("iterations").value_or(0), inputs()));
+        const auto all =
+            ranks.gatherText(fmt::format("{} {} {} {}", CheckpointFolder::of(run.output).string(), run.resume,
+                                         job.resolved.get<double>("iterations").value_or(0), inputs()));
         if (std::ranges::count(all, all.front()) != std::ssize(all))
-            throw InputError("the {} ranks have different scans, options or outputs, but ranks share one job", all.size());
+            throw InputError("the {} ranks have different scans, options or outputs, but ranks share one job",
+                             all.size());
     }
     if (ranks.leads()) {
         folder_.emplace(run.output, true);
         if (!run.resume && !run.overwrite && folder_->hasRecords())
-            throw InputError("{} holds an unfinished run; --resume goes on with it, and --overwrite starts afresh", folder_->path().string());
+            throw InputError("{} holds an unfinished run; --resume goes on with it, and --overwrite starts afresh",
+                             folder_->path().string());
         if (!run.resume || !folder_->hasRecords()) folder_->clear();
     }
     ranks.wait();
@@ -65,7 +74,8 @@ void Checkpoints::takeRecords() {
         checkSameInputs(record.inputs, inputs(), job_.resolved, folder_->path());
         savedIterations_ = std::ssize(record.residuals);
         if (savedIterations_ > job_.resolved.get<double>("iterations").value_or(0))
-            throw OptionError("iterations", "the checkpoint in {} has had {} already", folder_->path().string(), savedIterations_);
+            throw OptionError("iterations", "the checkpoint in {} has had {} already", folder_->path().string(),
+                              savedIterations_);
     }
 }
 
@@ -85,7 +95,8 @@ void Checkpoints::openDraft() {
 
 bool Checkpoints::due() const {
     constexpr double usualSeconds = 30, workPerSaving = 10;
-    return sinceSaving_.seconds() >= run_.checkpointSeconds.value_or(std::max(usualSeconds, workPerSaving * savingSeconds_));
+    return sinceSaving_.seconds() >=
+           run_.checkpointSeconds.value_or(std::max(usualSeconds, workPerSaving * savingSeconds_));
 }
 
 bool Checkpoints::trySaving(const std::function<void()>& save) {
@@ -93,7 +104,8 @@ bool Checkpoints::trySaving(const std::function<void()>& save) {
         save();
         return true;
     } catch (const InputError&) {
-        progress_.warn(fmt::format("A checkpoint could not be written to {}; the disk may be full. The run goes on.", folder_->path().string()));
+        progress_.warn(fmt::format("A checkpoint could not be written to {}; the disk may be full. The run goes on.",
+                                   folder_->path().string()));
         return false;
     }
 }
@@ -116,12 +128,16 @@ void Checkpoints::restore(IterativeRun& run, const Workspace& workspace) {
     // A guess, until saving has been timed.
     constexpr double bytesPerSecond = 5e8;
     const SolverState state = run.solver().state();
-    savingSeconds_ = (1.0 * state.volumes.size() * run.share().wholeVolume.bytes() + 1.0 * state.stacks.size() * run.share().wholeStack.bytes()) / bytesPerSecond;
+    savingSeconds_ = (1.0 * state.volumes.size() * run.share().wholeVolume.bytes() +
+                      1.0 * state.stacks.size() * run.share().wholeStack.bytes()) /
+                     bytesPerSecond;
     if (saved_.empty()) return;
     progress_.beginStage("resume");
-    forEachArray(run, *folder_, savedIterations_, false, [&](const Array& own, const Array& file) { workspace.copy(file, own, progress_); });
+    forEachArray(run, *folder_, savedIterations_, false,
+                 [&](const Array& own, const Array& file) { workspace.copy(file, own, progress_); });
     for (const auto& [name, number] : state.numbers) {
-        if (!saved_[0].numbers.contains(name)) throw InputError("the checkpoint in {} lacks the number '{}'", folder_->path().string(), name);
+        if (!saved_[0].numbers.contains(name))
+            throw InputError("the checkpoint in {} lacks the number '{}'", folder_->path().string(), name);
         *number = saved_[0].numbers.at(name);
     }
     run.resumeAfter(saved_[0].residuals, progress_);

@@ -36,7 +36,8 @@ Basis basisOf(const OpenedJob& job, Progress& progress) {
             return PreparedScan(job.source.stored, preparation, progress).corrected();
         }();
         const Array made = Array::allocate(grid.size);
-        filteredBackprojection(Workspace(openBackend("cpu"), Precision::exact, Index{32} << 20), plan, integrals, grid, made, progress);
+        filteredBackprojection(Workspace(openBackend("cpu"), Precision::exact, Index{32} << 20), plan, integrals, grid,
+                               made, progress);
         return made.values();
     };
     return {grid.size, slice(1), slice(2)};
@@ -62,8 +63,9 @@ std::vector<Index> insideMainMaterial(const Basis& basis) {
         for (Index x = margin; x < width - margin; ++x) {
             bool even = true;
             for (Index j = y - margin; j <= y + margin; ++j)
-                even = even && std::all_of(&basis.linear[j * width + x - margin], &basis.linear[j * width + x + margin] + 1,
-                                           [&](float value) { return value > 0.6f * level && value < 1.7f * level; });
+                even = even &&
+                       std::all_of(&basis.linear[j * width + x - margin], &basis.linear[j * width + x + margin] + 1,
+                                   [&](float value) { return value > 0.6f * level && value < 1.7f * level; });
             if (even) inside.push_back(y * width + x);
         }
     return inside;
@@ -74,8 +76,9 @@ double fitCupping(const Basis& basis) {
     constexpr std::size_t fewestVoxels = 100;
     const std::vector<Index> inside = insideMainMaterial(basis);
     if (inside.size() < fewestVoxels)
-        throw InputError("the middle slice shows too little of any one material to fit; move --volume-center to where "
-                         "there is more, or give a number");
+        throw InputError(
+            "the middle slice shows too little of any one material to fit; move --volume-center to where "
+            "there is more, or give a number");
     std::vector<float> misfits(inside.size());
     double a = 1, b = 0;
     for (int round = 0; round < 6; ++round) {
@@ -88,7 +91,9 @@ double fitCupping(const Basis& basis) {
         const double determinant = ff * gg - fg * fg;
         a = (f1 * gg - g1 * fg) / determinant, b = (g1 * ff - f1 * fg) / determinant;
         if (!(a > 0 && b / a <= option("cupping").limits.most))
-            throw InputError("no value makes the middle slice even; the sample may be wider than the detector, or of many materials");
+            throw InputError(
+                "no value makes the middle slice even; the sample may be wider than the detector, or of many "
+                "materials");
         for (std::size_t k = 0; k < inside.size(); ++k)
             misfits[k] = std::abs(a * basis.linear[inside[k]] + b * basis.square[inside[k]] - 1);
     }

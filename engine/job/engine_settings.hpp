@@ -1,11 +1,11 @@
 // A resolved job's options, as the lower layers take them.
 #pragma once
 
+#include "engine/core/host_memory.hpp"
 #include "engine/job/resolved_job.hpp"
 #include "engine/operator/fbp_plan.hpp"
 #include "engine/prepare/framing.hpp"
 #include "engine/solvers/solver.hpp"
-#include "engine/core/host_memory.hpp"
 
 namespace tomodesk {
 

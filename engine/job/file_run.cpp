@@ -19,7 +19,8 @@ void shareWarnings(Ranks& ranks, Progress& progress) {
 
 }  // namespace
 
-void Pipeline::Stages::fbpToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written) {
+void Pipeline::Stages::fbpToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints,
+                                 WrittenVolume& written) {
     Ranks& ranks = *checkpoints.run().ranks;
     const Range own = Range{0, written.grid.size.planes}.share(ranks.inJob().rank, ranks.inJob().count);
     const Range left = checkpoints.unfinished(own);
@@ -27,13 +28,16 @@ void Pipeline::Stages::fbpToFile(const OpenedJob& job, const RunContext& context
     if (left.empty()) return;
     const FbpPlan& plan = full.plan(fbpInput(job), context.progress);
     const Projections measured = projections(job, context.workspace, 0, context.progress);
-    const RunSettings settings{.partial = [&](const Reconstruction& made) { checkpoints.notePlanes({own.begin, left.begin + made.planes.end}); }};
+    const RunSettings settings{.partial = [&](const Reconstruction& made) {
+        checkpoints.notePlanes({own.begin, left.begin + made.planes.end});
+    }};
     Reconstruction result{checkpoints.volume().planes(left), written.grid.slab(left)};
     finishFbp(result, plan, measured.values, {context.workspace, settings, context.pace, context.progress});
     measured.warnOfDeadPixels(context.progress);
 }
 
-void Pipeline::Stages::solveToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written) {
+void Pipeline::Stages::solveToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints,
+                                   WrittenVolume& written) {
     IterativeRun run = startSolver(job, context, checkpoints.run().ranks);
     checkpoints.restore(run, context.workspace);
     written.resumed = run.iterationsDone();

@@ -44,24 +44,30 @@ Grid largestShare(const Grid& grid, int ranks) {
 }
 
 /// Returns the bytes of the pieces.
-double planFbpRun(const OpenedJob& job, const FbpPlan& plan, const Grid& grid, bool toFile, Placement& arrays, Forecast& forecast) {
+double planFbpRun(const OpenedJob& job, const FbpPlan& plan, const Grid& grid, bool toFile, Placement& arrays,
+                  Forecast& forecast) {
     const bool card = arrays.workspace.backend().isCard(), inMemory = !toFile && arrays.add(grid.size.bytes());
     const FbpCut::Setting setting{job.source.ready(), inMemory && !card, !inMemory, true};
     FbpCut cut(arrays.remainder(), plan, grid, setting);
     if (cut.slabs.size() > 1 && job.source.stored.storage().decodesWholePlanes()) {
         const Index bytes = Shape{plan.measured.columns, cut.measuredRows.size(), plan.measured.planes}.bytes();
-        forecast.plan.push_back(fmt::format("The frames are decoded once, into {}.", arrays.add(bytes) ? "memory" : "a scratch file"));
+        forecast.plan.push_back(
+            fmt::format("The frames are decoded once, into {}.", arrays.add(bytes) ? "memory" : "a scratch file"));
         cut = FbpCut(arrays.remainder(), plan, grid, setting);
     }
     forecast.plan.push_back(fmt::format(
         "The volume is made in {} of up to {}, which {} {}. Each reads up to {} of the {} rows, {} at a time.",
         counted(cut.slabs.size(), "slab", "slabs"), counted(cut.slabs.front().planes.size(), "plane", "planes"),
-        cut.slabs.size() == 1 ? "goes" : "go", toFile ? "straight to the output" : inMemory ? "to memory" : "to a scratch file",
+        cut.slabs.size() == 1 ? "goes" : "go",
+        toFile     ? "straight to the output"
+        : inMemory ? "to memory"
+                   : "to a scratch file",
         cut.mostMeasuredRows, plan.measured.rows, counted(cut.batchViews, "view", "views")));
     return cut.bytes;
 }
 
-double planSolverRun(const OpenedJob& job, const Grid& grid, bool toFile, int ranks, Placement& arrays, Forecast& forecast) {
+double planSolverRun(const OpenedJob& job, const Grid& grid, bool toFile, int ranks, Placement& arrays,
+                     Forecast& forecast) {
     const ResolvedJob& resolved = job.resolved;
     const SolverArrays counts = solverArrays(resolved, ranks);
     const bool card = arrays.workspace.backend().isCard(), resident = arrays.workspace.fitsOnCard(counts.bytes());
@@ -70,15 +76,20 @@ double planSolverRun(const OpenedJob& job, const Grid& grid, bool toFile, int ra
         if (k < counts.volumes) arrays.add(counts.volumeBytes);
     }
     const bool held = resident || (!card && arrays.scratch == 0);
-    forecast.plan.push_back(fmt::format("{} keeps {} volumes and {} stacks, {} in all, {}.", resolved.choice("algorithm"),
-                                        counts.volumes, counts.stacks, byteCountText(counts.bytes()),
-                                        resident ? "on the GPU" : arrays.scratch == 0 ? "in memory" : arrays.host == 0 ? "in scratch files" : "in memory and in scratch files"));
+    forecast.plan.push_back(fmt::format("{} keeps {} volumes and {} stacks, {} in all, {}.",
+                                        resolved.choice("algorithm"), counts.volumes, counts.stacks,
+                                        byteCountText(counts.bytes()),
+                                        resident              ? "on the GPU"
+                                        : arrays.scratch == 0 ? "in memory"
+                                        : arrays.host == 0    ? "in scratch files"
+                                                              : "in memory and in scratch files"));
     if (!toFile) arrays.add(counts.volumeBytes);
     const Index room = arrays.remainder().blockBytes();
     if (held) return resident ? counts.bytes() : std::min<double>(room, (counts.volumeBytes + counts.stackBytes) / 4);
     const auto cut = ProjectorCut::backward(arrays.remainder(), resolved.geometry, grid, false, false);
-    forecast.plan.push_back(fmt::format("They pass through the {} in {} of up to {}, {} at a time.", card ? "GPU" : "memory",
-                                        counted(cut.slabs.size(), "slab", "slabs"), counted(cut.slabs.front().size(), "plane", "planes"),
+    forecast.plan.push_back(fmt::format("They pass through the {} in {} of up to {}, {} at a time.",
+                                        card ? "GPU" : "memory", counted(cut.slabs.size(), "slab", "slabs"),
+                                        counted(cut.slabs.front().size(), "plane", "planes"),
                                         counted(cut.batches.front().size(), "view", "views")));
     return std::min<double>(room, 2 * (grid.slab(cut.slabs.front()).size.bytes() + cut.largestPart.bytes()));
 }
@@ -110,7 +121,8 @@ Workspace solverWorkspace(const OpenedJob& job, const Workspace& workspace, int 
     return workspace.fitsOnCard(counts.bytes() - kept) ? workspace : workspace.offCard();
 }
 
-Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const FbpPlan* plan, const VolumeOutput* output, int ranks) {
+Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const FbpPlan* plan,
+                        const VolumeOutput* output, int ranks) {
     constexpr double mostBytes = 9e18;
     const auto whole = [](double bytes) { return static_cast<Index>(std::min(bytes, +mostBytes)); };
     const Budget& budget = workspace.budget();
@@ -126,8 +138,11 @@ Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const 
                                               : planSolverRun(job, grid, output != nullptr, ranks, arrays, forecast);
         const bool card = workspace.backend().isCard();
         const double passing = card ? OwnMemory().transferBytes * workspace.workers().size() : pieces;
-        forecast.memoryBytes = std::min(whole(arrays.host + passing) + preparationBytes(job), forecast.availableMemoryBytes);
-        if (card) forecast.gpuMemoryBytes = std::min(whole(pieces + std::min<double>(budget.kernelBytes(), pieces / 4)), budget.cardBytes);
+        forecast.memoryBytes =
+            std::min(whole(arrays.host + passing) + preparationBytes(job), forecast.availableMemoryBytes);
+        if (card)
+            forecast.gpuMemoryBytes =
+                std::min(whole(pieces + std::min<double>(budget.kernelBytes(), pieces / 4)), budget.cardBytes);
         forecast.scratchBytes = whole(arrays.scratch);
         if (workspace.workers().size() > 1)
             forecast.plan.push_back(fmt::format("{} workers take the pieces in turn.", workspace.workers().size()));

@@ -5,11 +5,11 @@
 
 #include "engine/io/volume.hpp"
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/health/examine.hpp"
 #include "engine/job/problem.hpp"
 #include "engine/job/quick_preview.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/stages.hpp"
-#include "engine/job/health/examine.hpp"
 
 namespace tomodesk {
 namespace {
@@ -110,8 +110,9 @@ OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress) {
 
 Workspace Pipeline::Stages::workspaceFor(const OpenedJob& job, const FileRun& run) {
     const ResolvedJob& resolved = job.resolved;
-    const std::string choice = fmt::format("{} {} {}", resolved.choice("device"), resolved.get<double>("memory-limit").value_or(0),
-                                           resolved.get<double>("gpu-memory-limit").value_or(0));
+    const std::string choice =
+        fmt::format("{} {} {}", resolved.choice("device"), resolved.get<double>("memory-limit").value_or(0),
+                    resolved.get<double>("gpu-memory-limit").value_or(0));
     if (!device || device->choice != choice) {
         const Resources resources(resolved, run.ranks->onMachine());
         const auto limitsOf = [](const std::string& text) { return text.substr(text.find(' ')); };
@@ -168,7 +169,8 @@ Array Pipeline::frame(const Job& job, FrameKind kind, Index index, bool correcte
 }
 
 Array Pipeline::sinogram(const Job& job, Index row, bool corrected, Progress& progress) {
-    const Array frames = wholeProjections(stages_->wholeScan, corrected ? stages_->open(job) : stages_->opener.open(job), corrected, progress);
+    const Array frames = wholeProjections(
+        stages_->wholeScan, corrected ? stages_->open(job) : stages_->opener.open(job), corrected, progress);
     progress.beginStage("read");
     const Array lines = loadArray(frames.rows(only(row, frames.shape().rows, "row")), progress);
     Array image = Array::allocate({lines.shape().columns, lines.shape().planes, 1});

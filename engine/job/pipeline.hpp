@@ -8,9 +8,9 @@
 
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
-#include "engine/job/resolved_job.hpp"
 #include "engine/core/ranks.hpp"
 #include "engine/io/volume_draft.hpp"
+#include "engine/job/resolved_job.hpp"
 
 namespace tomodesk {
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/core/read_only_storage.hpp"
 #include "engine/io/matrix_market.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
 #include "engine/operator/system_matrix.hpp"
-#include "engine/core/read_only_storage.hpp"
 
 namespace tomodesk {
 namespace {
@@ -97,8 +97,10 @@ Array loadProjectionMask(const OpenedJob& job, const Operator& system, Progress&
     Array stored = openProjectionMask(job, progress);
     if (!stored) return {};
     if (stored.shape().planes == 1) stored = loadArray(stored, progress);
-    const Array blocked = framed(Negation::of(stored, job.source.stored.shape().planes), job.source.preparation.framing);
-    Array mask = system.workspace().adopt(Negation::of(blocked, blocked.shape().planes).rows(system.share().rows), progress);
+    const Array blocked =
+        framed(Negation::of(stored, job.source.stored.shape().planes), job.source.preparation.framing);
+    Array mask =
+        system.workspace().adopt(Negation::of(blocked, blocked.shape().planes).rows(system.share().rows), progress);
     checkLeavesSome(mask, *job.resolved.get<fs::path>("projection-mask"), system.workspace());
     return mask;
 }
@@ -123,7 +125,8 @@ void checkProblemFiles(OpenedJob& job) {
     std::ranges::copy(progress.warnings(), std::back_inserter(job.resolved.warnings));
 }
 
-Problem readProblem(const OpenedJob& job, const Workspace& workspace, const std::shared_ptr<Ranks>& ranks, Progress& progress) {
+Problem readProblem(const OpenedJob& job, const Workspace& workspace, const std::shared_ptr<Ranks>& ranks,
+                    Progress& progress) {
     const ResolvedJob& resolved = job.resolved;
     const auto system = makeSystem(resolved, workspace, resolved.grid, progress, ranks);
     return {.system = system,
@@ -138,14 +141,18 @@ Array loadFinite(const Array& stored, const fs::path& file, const Workspace& wor
     if (std::isfinite(workspace.apply(Sum{.magnitudes = true}, {values}))) return values;
     Index count = 0;
     for (Index plane = 0; plane < values.shape().planes; ++plane)
-        count += std::ranges::count_if(values.planes({plane, plane + 1}).values(), [](float value) { return !std::isfinite(value); });
+        count += std::ranges::count_if(values.planes({plane, plane + 1}).values(),
+                                       [](float value) { return !std::isfinite(value); });
     throw InputError("{}: {} of its values are NaN or infinite", file.string(), workspace.ranks().sum(count));
 }
 
 SolverArrays solverArrays(const ResolvedJob& job, int ranks) {
     const std::string algorithm = job.choice("algorithm");
     const bool damped = job.get<double>("damping") > 0;
-    const int own = algorithm == "tv" ? 7 : algorithm == "chebyshev" ? 5 : algorithm == "sirt" || algorithm == "mlem" || (algorithm == "cgls" && !damped) ? 3 : 4;
+    const int own = algorithm == "tv"                                                                ? 7
+                    : algorithm == "chebyshev"                                                       ? 5
+                    : algorithm == "sirt" || algorithm == "mlem" || (algorithm == "cgls" && !damped) ? 3
+                                                                                                     : 4;
     // A rank also holds the shadow of its slab, which is taken to be twice its band.
     const int stacks = (algorithm == "tv" ? 4 : 3) + (job.find("projection-mask") ? 1 : 0) + (ranks > 1 ? 2 : 0);
     return {own + (job.find("start") ? 1 : 0) + (job.find("volume-mask") ? 1 : 0), stacks,

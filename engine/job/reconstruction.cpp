@@ -1,9 +1,9 @@
 // The Pipeline's forecasts and runs.
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/forecast.hpp"
 #include "engine/job/problem.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/stages.hpp"
-#include "engine/job/forecast.hpp"
 #include "engine/job/volume_output.hpp"
 
 namespace tomodesk {
@@ -40,10 +40,10 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
     solver.drop();
     if (unfinished && (callers || unfinished->key != key)) unfinished.reset();
     const FbpPlan& plan = full.plan(fbpInput(job), context.progress);
-    const Projections measured =
-        projections(job, context.workspace, callers ? 0 : grid.size.bytes(), context.progress);
+    const Projections measured = projections(job, context.workspace, callers ? 0 : grid.size.bytes(), context.progress);
     Reconstruction result{callers, grid, context.workspace.name()};
-    if (unfinished) result.volume = resumedVolume(unfinished->result, context.workspace), result.planes = unfinished->result.planes;
+    if (unfinished)
+        result.volume = resumedVolume(unfinished->result, context.workspace), result.planes = unfinished->result.planes;
     if (!result.volume) result.volume = context.workspace.offCard().allocate(grid.size);
     unfinished.reset();
 
@@ -62,7 +62,8 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
     return result;
 }
 
-IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContext& context, const std::shared_ptr<Ranks>& ranks) {
+IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContext& context,
+                                           const std::shared_ptr<Ranks>& ranks) {
     const ResolvedJob& resolved = job.resolved;
     Progress& progress = context.progress;
     const Workspace workspace = solverWorkspace(job, context.workspace, ranks->inJob().count);
@@ -79,8 +80,8 @@ IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContex
         progress.beginStage("start from fbp");
         const Grid slab = resolved.grid.slab(share.planes);
         problem.start = workspace.allocate(slab.size);
-        filteredBackprojection(workspace, full.plan(fbpInput(job), progress), ranks->alone() ? problem.data : measured.values, slab,
-                               problem.start, progress);
+        filteredBackprojection(workspace, full.plan(fbpInput(job), progress),
+                               ranks->alone() ? problem.data : measured.values, slab, problem.start, progress);
     }
     progress.beginStage("set up");
     return {blaming("algorithm", [&] { return makeSolver(problem, solverSettings(resolved), progress); }), share,
@@ -131,7 +132,8 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
                                    resolved.iterative() ? nullptr : &full.plan(fbpInput(job), unheard),
                                    run != nullptr ? &output : nullptr, ranks);
     const double passes = resolved.iterative() ? iterationsOf(resolved) + 1 : 0.5;
-    made.seconds = seconds / ranks + pace.seconds(Work::disk, 4 * passes * made.scratchBytes + (run != nullptr ? made.diskBytes : 0));
+    made.seconds = seconds / ranks +
+                   pace.seconds(Work::disk, 4 * passes * made.scratchBytes + (run != nullptr ? made.diskBytes : 0));
     return made;
 }
 
@@ -144,7 +146,8 @@ Forecast Pipeline::forecast(const Job& job) {
 Reconstruction Pipeline::reconstruct(const Job& job, Progress& progress, const RunSettings& settings) {
     progress.beginStage("open");
     const OpenedJob opened = stages_->openAligned(job, progress);
-    require(!settings.volume || settings.volume.shape() == opened.resolved.grid.size, "the caller's volume has the grid's shape");
+    require(!settings.volume || settings.volume.shape() == opened.resolved.grid.size,
+            "the caller's volume has the grid's shape");
     stages_->full.dropFiltered();
     const Workspace workspace = stages_->workspaceFor(opened);
     if (settings.volume && !opened.resolved.iterative())

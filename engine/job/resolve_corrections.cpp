@@ -33,7 +33,9 @@ std::vector<double> flatTimes(const ResolvedJob& job, const Scan& scan, const Re
 std::optional<Patch> airPatch(const ResolvedJob& job) {
     const auto sides = job.get<Numbers>("air-patch");
     if (!sides) return {};
-    const auto span = [&](int first) { return Range{static_cast<Index>((*sides)[first]), static_cast<Index>((*sides)[first + 2]) + 1}; };
+    const auto span = [&](int first) {
+        return Range{static_cast<Index>((*sides)[first]), static_cast<Index>((*sides)[first + 2]) + 1};
+    };
     const Patch patch{span(0), span(1)};
     if (patch.columns.empty() || patch.rows.empty() || patch.columns.end > job.frames.columns ||
         patch.rows.end > job.frames.rows)
@@ -51,20 +53,23 @@ void setPhaseFilter(ResolvedJob& job, Corrections& corrections) {
     double magnification = 1;
     if (beam != Beam::parallel) {
         const Vec3 normal = unit(cross(view.u, view.v));
-        const double toAxis = std::abs(dot(view.source, normal)), toDetector = std::abs(dot(view.source - view.middle, normal));
+        const double toAxis = std::abs(dot(view.source, normal)),
+                     toDetector = std::abs(dot(view.source - view.middle, normal));
         magnification = toDetector / toAxis;
         if (toDetector > 1.000001 * toAxis) fill(job, "propagation", toDetector - toAxis);
     }
     for (const char* name : {"energy", "propagation"})
         if (!job.find(name)) throw OptionError(name, "phase retrieval needs it");
     const double wavelength = millimetreKeV / job.number("energy");
-    const double onDetector = std::sqrt(job.number("delta-beta") * wavelength * job.number("propagation") * magnification /
-                                        (4 * std::numbers::pi));
+    const double onDetector = std::sqrt(job.number("delta-beta") * wavelength * job.number("propagation") *
+                                        magnification / (4 * std::numbers::pi));
     const double across = onDetector / length(view.u);
     const double down = onDetector / length(view.v) / (beam == Beam::fan ? magnification : 1);
     if (!(std::max(across, down) <= longest))
-        throw OptionError("delta-beta", "with this energy, propagation and pixel size, {} blurs over {:.0f} pixels, and {} is the most",
-                          job.number("delta-beta"), std::max(across, down), longest);
+        throw OptionError(
+            "delta-beta",
+            "with this energy, propagation and pixel size, {} blurs over {:.0f} pixels, and {} is the most",
+            job.number("delta-beta"), std::max(across, down), longest);
     corrections.phaseAcross = across, corrections.phaseDown = down;
 }
 
@@ -86,7 +91,8 @@ std::vector<double> shiftsOf(const ResolvedJob& job, const Scan& scan, std::stri
     const Index side = down ? job.frames.rows : job.frames.columns;
     for (const double shift : shifts)
         if (!(std::abs(shift) <= side))
-            throw InputError("{} moves a frame by {} pixels, and the frames have {}; off leaves them unmoved", source, shift, side);
+            throw InputError("{} moves a frame by {} pixels, and the frames have {}; off leaves them unmoved", source,
+                             shift, side);
     return shifts;
 }
 
@@ -99,11 +105,13 @@ Corrections resolveCorrections(ResolvedJob& job, const Scan& scan, const Referen
     attempt(job, "air-patch", [&] { corrections.air = airPatch(job); });
     if (const auto percent = job.get<double>("zinger-threshold")) corrections.zingers = *percent / 100;
     corrections.stripeWidth = static_cast<Index>(job.get<double>("ring-width").value_or(0));
-    if (const Index views = std::ssize(job.selection.views); corrections.stripeWidth > 0 && views > 0 && views < fewestViewsForStripes)
+    if (const Index views = std::ssize(job.selection.views);
+        corrections.stripeWidth > 0 && views > 0 && views < fewestViewsForStripes)
         addError(job, OptionError("rings", "it needs {} views, and {} are in use", fewestViewsForStripes, views));
     attempt(job, "phase", [&] { setPhaseFilter(job, corrections); });
     corrections.polynomial[1] = job.get<double>("cupping").value_or(0);
-    if (const auto factors = job.get<Numbers>("polynomial")) std::ranges::copy(*factors, corrections.polynomial.begin());
+    if (const auto factors = job.get<Numbers>("polynomial"))
+        std::ranges::copy(*factors, corrections.polynomial.begin());
     attempt(job, "column-shifts", [&] { corrections.columnShifts = shiftsOf(job, scan, "column-shifts", false); });
     attempt(job, "row-shifts", [&] { corrections.rowShifts = shiftsOf(job, scan, "row-shifts", true); });
     return corrections;

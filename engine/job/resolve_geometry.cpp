@@ -86,10 +86,11 @@ void chooseDirection(ResolvedJob& job, CircularScan& scan) {
     if (job.choice("reverse-angles") == "on")
         for (double& angle : scan.angles) angle = 0 - angle;
     if (job.settings.at("reverse-angles").origin != Origin::file) return;
-    job.warnings.push_back(fmt::format(
-        "The direction of rotation is a guess for this scanner, which the projections have not confirmed. The wrong one "
-        "mirrors {}the volume; --reverse-angles on takes the other.",
-        scan.beam == Beam::parallel ? "" : "and blurs "));
+    job.warnings.push_back(
+        fmt::format("The direction of rotation is a guess for this scanner, which the projections have not confirmed. "
+                    "The wrong one "
+                    "mirrors {}the volume; --reverse-angles on takes the other.",
+                    scan.beam == Beam::parallel ? "" : "and blurs "));
 }
 
 double neededDistance(const ResolvedJob& job, std::string_view name) {
@@ -219,15 +220,17 @@ std::string beamName(Beam beam) {
 
 void resolveKindOfScan(ResolvedJob& job, const StatedGeometry& stated) {
     if (!stated.vectorFile.empty()) fill(job, "vectors", stated.vectorFile, Origin::file);
-    if (stated.lineIntegrals) fill(job, "values", "attenuation", Origin::file);
+    if (stated.lineIntegrals) fill(job, "values", std::string("attenuation"), Origin::file);
     const auto file = job.get<fs::path>("vectors");
     if (!file || !hasExtension(*file, ".xml")) return;
     attempt(job, "vectors", [&] {
         const RtkGeometry rtk(*file);
         fill(job, "beam", beamName(rtk.beam()), Origin::file);
-        if (rtk.detector() == DetectorShape::cylindrical) fill(job, "detector-shape", "cylindrical", Origin::file);
+        if (rtk.detector() == DetectorShape::cylindrical)
+            fill(job, "detector-shape", std::string("cylindrical"), Origin::file);
         if (stated.pixelWidth && !stated.firstPixel)
-            job.warnings.emplace_back("The frames' file gives no origin, so they are centred on that of RTK's detector.");
+            job.warnings.emplace_back(
+                "The frames' file gives no origin, so they are centred on that of RTK's detector.");
     });
 }
 

@@ -81,7 +81,7 @@ void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, int rotation) 
         else
             job.warnings.push_back(warning);
     }
-    if (stated.directionGuessed && !job.find("angles")) fill(job, "reverse-angles", "off", Origin::file);
+    if (stated.directionGuessed && !job.find("angles")) fill(job, "reverse-angles", std::string("off"), Origin::file);
     const auto take = [&](std::string_view name, std::optional<double> number) {
         if (number) attempt(job, name, [&] { fill(job, name, *number, Origin::file); });
     };
@@ -128,7 +128,9 @@ void checkOutputWindow(ResolvedJob& job) {
 
 Index viewsInFiles(const Job& job) {
     if (const auto* file = std::get_if<fs::path>(job.find("vectors")))
-        return blaming("vectors", [&] { return hasExtension(*file, ".xml") ? RtkGeometry(*file).viewCount() : std::ssize(readVectors(*file)); });
+        return blaming("vectors", [&] {
+            return hasExtension(*file, ".xml") ? RtkGeometry(*file).viewCount() : std::ssize(readVectors(*file));
+        });
     if (const auto* file = std::get_if<fs::path>(job.find("angles")))
         return blaming("angles", [&] { return std::ssize(readNumberList(*file)); });
     throw OptionError("views", "the number of views is needed");

@@ -20,7 +20,9 @@ Index leastOperatorBytes(const ResolvedJob& job) {
 /// On the host, where tv's arithmetic needs three planes of six arrays.
 Index leastHostBytes(const ResolvedJob& job) {
     const Shape size = job.grid.size;
-    const Index arithmetic = job.get<std::string>("algorithm") == "tv" ? Shape{size.columns, size.rows, 6 * std::min<Index>(size.planes, 3)}.bytes() : 0;
+    const Index arithmetic = job.get<std::string>("algorithm") == "tv"
+                                 ? Shape{size.columns, size.rows, 6 * std::min<Index>(size.planes, 3)}.bytes()
+                                 : 0;
     return std::max(leastOperatorBytes(job), arithmetic) / 3 * 4;
 }
 
@@ -41,14 +43,17 @@ Workspace Resources::workspace(const OpenedJob& job, const std::filesystem::path
     budget.hostBytes = static_cast<Index>(resolved.get<double>("memory-limit").value_or(free)) - preparationBytes(job);
     budget.leastPieceBytes = leastHostBytes(resolved);
     if (workers_.front()->isCard()) {
-        const Index ranksEach = resolved.choice("device").starts_with("cuda:") || place_.count == 1 ? place_.count : ceilDiv(place_.count, std::ssize(usableDevices()) - 1);
+        const Index ranksEach = resolved.choice("device").starts_with("cuda:") || place_.count == 1
+                                    ? place_.count
+                                    : ceilDiv(place_.count, std::ssize(usableDevices()) - 1);
         double each = INFINITY;
         for (const auto& worker : workers_) {
             // Workers on one card share it.
             const double sharing = std::ranges::count(workers_, worker->name(), &Backend::name);
             const double there = 1.0 * (worker->availableBytes() + budget.onCard->liveBytes());
             const auto limit = resolved.get<double>("gpu-memory-limit");
-            each = std::min(each, (limit ? std::min(*limit, 0.95 * there) : Budget::usualCardShare * there / ranksEach) / sharing);
+            each = std::min(
+                each, (limit ? std::min(*limit, 0.95 * there) : Budget::usualCardShare * there / ranksEach) / sharing);
         }
         budget.cardBytes = static_cast<Index>(each);
     }
@@ -65,9 +70,12 @@ Index preparationBytes(const OpenedJob& job) {
     const Corrections& corrections = preparation.corrections;
     std::vector<double> times;
     std::ranges::unique_copy(corrections.viewsBeforeFlat, std::back_inserter(times));
-    const Index tables = (preparation.values == FrameValues::intensity ? 2 : 0) + (corrections.stripeWidth > 0 ? 3 : 0) + std::ssize(times);
+    const Index tables = (preparation.values == FrameValues::intensity ? 2 : 0) +
+                         (corrections.stripeWidth > 0 ? 3 : 0) + std::ssize(times);
     const Selection& used = job.resolved.selection;
-    const double cache = job.source.stored.storage().decodesWholePlanes() ? job.resolved.get<double>("memory-limit").value_or(0) / 16 : 0;
+    const double cache = job.source.stored.storage().decodesWholePlanes()
+                             ? job.resolved.get<double>("memory-limit").value_or(0) / 16
+                             : 0;
     return Shape{used.columns.size(), used.rows.size(), tables}.bytes() + static_cast<Index>(cache);
 }
 
@@ -75,7 +83,8 @@ void checkLimits(const OpenedJob& job, const Workspace& workspace) {
     const Budget& budget = workspace.budget();
     const auto refuse = [&](const char* name, double needed, Index given) {
         const bool typed = job.resolved.find(name) != nullptr;
-        throw OptionError(typed ? name : "size", "the least piece of work, a few planes and views, needs {} of {}, and {} is {}",
+        throw OptionError(typed ? name : "size",
+                          "the least piece of work, a few planes and views, needs {} of {}, and {} is {}",
                           limitText(needed), name == std::string_view("memory-limit") ? "memory" : "GPU memory",
                           typed ? "the limit" : "the usual share of what is free", byteCountText(given));
     };

@@ -4,7 +4,6 @@
 #include <numeric>
 #include "engine/operator/sharing.hpp"
 
-
 namespace tomodesk {
 namespace {
 
@@ -52,7 +51,8 @@ Projections ScanReader::read(const Workspace& workspace, double reservedBytes, P
         // The card needs room for filtered rows as well.
         const Workspace home = workspace.fitsOnCard(1.5 * shape.bytes()) ? workspace : workspace.offCard();
         if (!streamed_.streamed) return {source.storage().address() != nullptr ? home.adopt(source, progress) : source};
-        if (!home.fitsOnCard(shape.bytes()) && !home.fitsOnHost(shape.bytes() + reservedBytes) && !source.storage().decodesWholePlanes())
+        if (!home.fitsOnCard(shape.bytes()) && !home.fitsOnHost(shape.bytes() + reservedBytes) &&
+            !source.storage().decodesWholePlanes())
             return streamed_;
         loaded_ = home.allocate(shape);
     }

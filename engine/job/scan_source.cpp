@@ -2,8 +2,8 @@
 
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
-#include "engine/job/scan_reading.hpp"
 #include "engine/job/resolve_corrections.hpp"
+#include "engine/job/scan_reading.hpp"
 
 namespace tomodesk {
 namespace {
@@ -19,7 +19,12 @@ Index imageCount(const Reference& reference) {
 }  // namespace
 
 ScanSource::Key ScanSource::key() const {
-    return {origins, preparation.framing, preparation.values, preparation.flat.level, preparation.dark.level, preparation.corrections};
+    return {origins,
+            preparation.framing,
+            preparation.values,
+            preparation.flat.level,
+            preparation.dark.level,
+            preparation.corrections};
 }
 
 ScanSource ScanSource::withFraming(Framing framing) const {
@@ -36,7 +41,8 @@ ScanSource ScanSource::plain() const {
 }
 
 bool ScanSource::ready() const {
-    return origins.provided > 0 && preparation.values == FrameValues::attenuation && preparation.framing == Framing{} && preparation.corrections == Corrections{};
+    return origins.provided > 0 && preparation.values == FrameValues::attenuation && preparation.framing == Framing{} &&
+           preparation.corrections == Corrections{};
 }
 
 void ScanOpener::provide(Array frames) {
@@ -69,7 +75,9 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     Progress progress;
     const FileStamp file = FileStamp::of(job.scan());
     reading_ = scanReading(job);
-    const Scan& scan = inMemory ? provided_ : scan_.get({file, reading_}, progress, [&] { return openScan(job.scan(), progress, reading_); });
+    const Scan& scan =
+        inMemory ? provided_
+                 : scan_.get({file, reading_}, progress, [&] { return openScan(job.scan(), progress, reading_); });
 
     ResolvedJob resolved = resolveJob(job, command, scan.frames.shape(), scan.geometry);
     Preparation preparation{.framing = framing(resolved), .values = FrameValues::attenuation};

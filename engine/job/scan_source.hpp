@@ -53,7 +53,7 @@ private:
     using KeptImages = Kept<std::tuple<FileStamp, Shape, ScanReading>, Array>;
 
     Reference reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
-                               KeptImages& kept, Progress& progress) const;
+                        KeptImages& kept, Progress& progress) const;
 
     ScanReading reading_;
     Scan provided_;

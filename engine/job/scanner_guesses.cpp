@@ -18,7 +18,8 @@ constexpr double harmlessShift = 0.5;
 bool followsTheFile(const Job& job) {
     const auto changes = [&](std::string_view name) { return job.has(name) && job.text(name) != "0"; };
     return !job.scan().empty() && !(job.has("raw") && job.text("raw") != "off") &&
-           std::ranges::none_of(std::array{"rotate-images", "vectors", "matrix", "helical-pitch", "axis-tilt"}, changes);
+           std::ranges::none_of(std::array{"rotate-images", "vectors", "matrix", "helical-pitch", "axis-tilt"},
+                                changes);
 }
 
 bool leavesOpen(const Job& job, std::string_view option) {
@@ -52,7 +53,7 @@ Verdicts judge(const OpenedJob& job, Progress& progress) {
         verdicts.push_back({"reverse-angles", stated.settings.at("reverse-angles")});
     if (found.direction == Direction::reversed)
         verdicts.push_back({"reverse-angles",
-                            {"on", Origin::found},
+                            {std::string("on"), Origin::found},
                             "The projections fit the opposite direction of rotation better than the one that is "
                             "assumed for this scanner, so it is taken; --reverse-angles off undoes that."});
     return verdicts;

@@ -1,6 +1,5 @@
 #include "engine/job/slice_maker.hpp"
 
-
 #include "engine/job/resolve.hpp"
 
 namespace tomodesk {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "engine/job/auto_alignment.hpp"
+#include "engine/job/cupping.hpp"
+#include "engine/job/resources.hpp"
 #include "engine/job/run.hpp"
 #include "engine/job/scanner_guesses.hpp"
 #include "engine/job/slice_maker.hpp"
-#include "engine/job/cupping.hpp"
-#include "engine/job/resources.hpp"
 
 namespace tomodesk {
 

@@ -25,7 +25,9 @@ void BlockArithmetic::add(double value) {
 void BlockArithmetic::fetchNeighbours(std::span<const Array> arrays) {
     const auto [rank, count] = ranks_.inJob();
     const Shape shape = arrays.front().shape(), plane{shape.columns, shape.rows, 1};
-    const auto bytesOf = [](const Array& array) { return std::as_writable_bytes(std::span(array.block().data, array.shape().count())); };
+    const auto bytesOf = [](const Array& array) {
+        return std::as_writable_bytes(std::span(array.block().data, array.shape().count()));
+    };
     const int previous = rank > 0 ? rank - 1 : Ranks::nobody, next = rank + 1 < count ? rank + 1 : Ranks::nobody;
     const Array sent = Array::allocate(plane);
     const auto pass = [&](Index own, int to, int from, std::vector<Array>& received) {
@@ -47,7 +49,8 @@ void BlockArithmetic::applyOnHost(std::span<const Array> arrays, Range planes, I
     const Shape shape = arrays.front().shape();
     const Range own{0, shape.planes}, known{before_.empty() ? 0 : -1, shape.planes + (after_.empty() ? 0 : 1)};
     const Index planeBytes = Shape{shape.columns, shape.rows, arrayCount_}.bytes();
-    const Index step = std::clamp<Index>(std::min(room, std::max(usefulBytes, 16 * halo_ * planeBytes)) / planeBytes - 2 * halo_, 1, planes.size());
+    const Index step = std::clamp<Index>(
+        std::min(room, std::max(usefulBytes, 16 * halo_ * planeBytes)) / planeBytes - 2 * halo_, 1, planes.size());
     std::vector<Array> buffers(arrayCount_), blocks(arrayCount_);
     for (const Range part : planes.split(step)) {
         const Range around = part.grown(halo_).within(known), local = around.within(own);
@@ -71,7 +74,8 @@ void BlockArithmetic::applyOnHost(std::span<const Array> arrays, Range planes, I
 double BlockArithmetic::apply(std::span<const Array> arrays, const std::function<Index()>& room) {
     require(std::ssize(arrays) == arrayCount_, "the operation gets its number of arrays");
     const Shape shape = arrays.front().shape();
-    require(std::ranges::all_of(arrays, [&](const Array& a) { return a.shape() == shape; }), "the arrays have one shape");
+    require(std::ranges::all_of(arrays, [&](const Array& a) { return a.shape() == shape; }),
+            "the arrays have one shape");
     if (halo_ > 0 && !ranks_.alone()) fetchNeighbours(arrays);
     const Index first = before_.empty() ? 0 : 1;
     const Range inner{first, std::max(first, shape.planes - (after_.empty() ? 0 : 1))};

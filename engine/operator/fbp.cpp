@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include <map>
 #include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
-#include "engine/operator/filter_piece.hpp"
-#include "engine/operator/staging.hpp"
-#include <map>
 #include "engine/operator/fbp_cut.hpp"
+#include "engine/operator/filter_piece.hpp"
 #include "engine/operator/sharing.hpp"
+#include "engine/operator/staging.hpp"
 
 namespace tomodesk {
 namespace {
@@ -39,7 +39,12 @@ class SlabRun {
 public:
     SlabRun(const Workspace& workspace, const FbpPlan& plan, const Array& projections, const Grid& grid, Array volume,
             const std::function<void(Range)>& finished)
-        : workspace_(workspace), plan_(plan), measured_{projections}, grid_(grid), volume_(std::move(volume)), finished_(finished) {}
+        : workspace_(workspace),
+          plan_(plan),
+          measured_{projections},
+          grid_(grid),
+          volume_(std::move(volume)),
+          finished_(finished) {}
 
     void attempt(Progress& progress) {
         ahead_.clear();
@@ -50,16 +55,19 @@ public:
         if (cut.slabs.size() > 1 && measured_.values.storage().decodesWholePlanes() && !cut.measuredRows.empty()) {
             // Else each slab would decode every frame again.
             const Progress::Part part(progress, 0, start = 0.3);
-            measured_ = {workspace_.offCard().adopt(measured_.values.rows(cut.measuredRows), progress), cut.measuredRows.begin};
+            measured_ = {workspace_.offCard().adopt(measured_.values.rows(cut.measuredRows), progress),
+                         cut.measuredRows.begin};
             cut = cutOf(left);
         }
         const Progress::Part part(progress, std::lerp(start, 1.0, 1.0 * done_ / left.end), 1);
         sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const Deal& deal) {
-            InputStaging input(backend, measured_.values, {plan_.measured.columns, cut.mostMeasuredRows, cut.batchViews});
+            InputStaging input(backend, measured_.values,
+                               {plan_.measured.columns, cut.mostMeasuredRows, cut.batchViews});
             OutputStaging output(backend, volume_, grid_.slab(cut.slabs.front().planes).size);
             deal([&](Index piece, Progress& own) {
                 const Range planes = cut.slabs[piece].planes.shifted(left.begin);
-                sum(backend, cut, cut.slabs[piece], grid_.slab(planes), input, output.begin(volume_.planes(planes)), own);
+                sum(backend, cut, cut.slabs[piece], grid_.slab(planes), input, output.begin(volume_.planes(planes)),
+                    own);
                 output.end([this, planes] { note(planes); });
             });
             output.finish();
@@ -70,7 +78,9 @@ public:
 private:
     FbpCut cutOf(Range planes) const {
         const bool held = workspace_.backend().holds(volume_);
-        return {workspace_, plan_, grid_.slab(planes),
+        return {workspace_,
+                plan_,
+                grid_.slab(planes),
                 {.projectionsInMemory = measured_.values.storage().address() != nullptr,
                  .volumeHeld = held,
                  .volumeOnDisk = !held && !volume_.inHostMemory(),
@@ -90,7 +100,8 @@ private:
             }
             const Progress::Part part(progress, filterShare, 1);
             const auto maps = viewMaps(plan_.upright.withViews(batch).withRows(slab.uprightRows), place);
-            backend.backprojectFiltered(*filtered, maps, target, batch.begin == 0 ? Write::replace : Write::add, progress);
+            backend.backprojectFiltered(*filtered, maps, target, batch.begin == 0 ? Write::replace : Write::add,
+                                        progress);
         }
     }
 
@@ -136,12 +147,13 @@ FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array
     if (rows.empty()) return;
     const FbpCut::Slab all{{}, rows, measuredRowsFor(plan, rows)};
     const Index views = plan.upright.viewCount();
-    const Index batchViews =
-        viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), usualBatchBytes, workspace_.blockBytes() / 4);
+    const Index batchViews = viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), usualBatchBytes,
+                                           workspace_.blockBytes() / 4);
     InputStaging input(workspace_.backend(), projections, {plan.measured.columns, all.measuredRows.size(), batchViews});
     for (const Range batch : Range{0, views}.split(batchViews)) {
         const Progress::Part part = partFor(progress, batch, views);
-        auto filtered = filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, all, batch, input, progress);
+        auto filtered =
+            filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, all, batch, input, progress);
         batches_.push_back({plan.upright.withViews(batch).withRows(rows), std::move(filtered)});
     }
 }

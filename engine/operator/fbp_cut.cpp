@@ -65,7 +65,9 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
         mostRows = std::max({mostRows, slab.uprightRows.size(), rows.size()});
         mostMeasuredRows = std::max(mostMeasuredRows, rows.size());
         if (rows.empty()) continue;
-        measuredRows = measuredRows.empty() ? rows : Range{std::min(measuredRows.begin, rows.begin), std::max(measuredRows.end, rows.end)};
+        measuredRows = measuredRows.empty()
+                           ? rows
+                           : Range{std::min(measuredRows.begin, rows.begin), std::max(measuredRows.end, rows.end)};
     }
     bytes = stagedBytes * slabs.front().planes.size();
     // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.

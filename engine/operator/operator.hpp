@@ -25,7 +25,9 @@ public:
     virtual Shape volumeShape() const = 0;
     virtual Shape stackShape() const = 0;
     /// The two shapes above are of this rank's part.
-    virtual Share share() const { return {volumeShape(), stackShape(), {0, volumeShape().planes}, {0, stackShape().rows}}; }
+    virtual Share share() const {
+        return {volumeShape(), stackShape(), {0, volumeShape().planes}, {0, stackShape().rows}};
+    }
     /// Only a user's own matrix can.
     virtual bool hasNegativeEntries() const { return false; }
 
@@ -49,7 +51,7 @@ std::unique_ptr<Operator> makeProjector(Workspace workspace, Geometry geometry, 
 
 /// The same projector, of which each rank holds a slab of the volume and a band of the detector's rows. All ranks make
 /// the same calls. Throws InputError if there are fewer planes or rows than ranks.
-std::unique_ptr<Operator> makeSharedProjector(const Workspace& workspace, std::shared_ptr<Ranks> ranks, Geometry geometry,
-                                              const Grid& grid, Supersampling supersampling = {});
+std::unique_ptr<Operator> makeSharedProjector(const Workspace& workspace, std::shared_ptr<Ranks> ranks,
+                                              Geometry geometry, const Grid& grid, Supersampling supersampling = {});
 
 }  // namespace tomodesk

@@ -3,9 +3,9 @@
 #include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/operator.hpp"
-#include "engine/operator/staging.hpp"
 #include "engine/operator/projector_cut.hpp"
 #include "engine/operator/sharing.hpp"
+#include "engine/operator/staging.hpp"
 
 namespace tomodesk {
 namespace {
@@ -118,7 +118,8 @@ private:
                     const Piece piece = pieceOf(cut.slabs[k], views, cut.bands.front());
                     if (piece.rows.empty()) continue;
                     if (stack)
-                        backend.backproject(taskOf(piece), input.load(stack.planes(views).rows(piece.rows)), slab, write, own);
+                        backend.backproject(taskOf(piece), input.load(stack.planes(views).rows(piece.rows)), slab,
+                                            write, own);
                     else
                         backend.squaredWeights(taskOf(piece), slab, write, own);
                     write = Write::add;

@@ -32,12 +32,15 @@ Range rowsReached(const Geometry& geometry, const Grid& grid) {
     return rowsUnder(geometry, grid, 1);
 }
 
-ProjectorCut ProjectorCut::forward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld, bool stackHeld) {
+ProjectorCut ProjectorCut::forward(const Workspace& workspace, const Geometry& geometry, const Grid& grid,
+                                   bool volumeHeld, bool stackHeld) {
     const Shape stack = geometry.stackShape();
     const Index floats = floatsEach(workspace, stackHeld, volumeHeld, stack);
-    ProjectorCut cut{evenParts(grid.size.planes, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize())};
+    ProjectorCut cut{
+        evenParts(grid.size.planes, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize())};
     // A band no taller than a slab's shadow needs few slabs, so the traffic grows only as the volume does.
-    cut.bands = evenParts(stack.rows, std::max(mostRowsReached(geometry, grid, cut.slabs), floats / (stack.columns * stack.planes)));
+    cut.bands = evenParts(
+        stack.rows, std::max(mostRowsReached(geometry, grid, cut.slabs), floats / (stack.columns * stack.planes)));
     const Index rows = cut.bands.front().size();
     const Index shared = ceilDiv(stack.planes, ceilDiv(piecesToShare(workspace), std::ssize(cut.bands)));
     cut.batches = evenParts(stack.planes, std::min(shared, floats / (stack.columns * rows)));
@@ -45,11 +48,14 @@ ProjectorCut ProjectorCut::forward(const Workspace& workspace, const Geometry& g
     return cut;
 }
 
-ProjectorCut ProjectorCut::backward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld, bool stackHeld) {
+ProjectorCut ProjectorCut::backward(const Workspace& workspace, const Geometry& geometry, const Grid& grid,
+                                    bool volumeHeld, bool stackHeld) {
     const Shape stack = geometry.stackShape();
     const Index shared = ceilDiv(grid.size.planes, piecesToShare(workspace));
-    ProjectorCut cut{evenParts(grid.size.planes, std::min(shared, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize())),
-                     {{0, stack.rows}}};
+    ProjectorCut cut{
+        evenParts(grid.size.planes,
+                  std::min(shared, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize())),
+        {{0, stack.rows}}};
     const Index rows = mostRowsReached(geometry, grid, cut.slabs);
     cut.batches = evenParts(stack.planes, floatsEach(workspace, stackHeld, volumeHeld, stack) / (stack.columns * rows));
     cut.largestPart = {stack.columns, rows, cut.batches.front().size()};

@@ -16,9 +16,11 @@ struct ProjectorCut {
     Shape largestPart;
 
     /// Each band and batch is a piece, summed over the slabs that reach it. The flags say what the back end holds.
-    static ProjectorCut forward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld, bool stackHeld);
+    static ProjectorCut forward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld,
+                                bool stackHeld);
     /// Each slab is a piece, summed over the batches, of which it reads only the rows that it reaches.
-    static ProjectorCut backward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld, bool stackHeld);
+    static ProjectorCut backward(const Workspace& workspace, const Geometry& geometry, const Grid& grid,
+                                 bool volumeHeld, bool stackHeld);
 };
 
 }  // namespace tomodesk

@@ -44,7 +44,9 @@ public:
         slab_->backproject(cast, volume, progress);
     }
 
-    void squaredWeights(const Array& volume, Progress& progress) const override { slab_->squaredWeights(volume, progress); }
+    void squaredWeights(const Array& volume, Progress& progress) const override {
+        slab_->squaredWeights(volume, progress);
+    }
 
     std::unique_ptr<Operator> everyNthView(Index first, Index step) const override {
         return makeSharedProjector(own_, ranks_, geometry_.everyNthView(first, step), grid_, supersampling_);
@@ -62,9 +64,12 @@ private:
         const auto rowsBetween = [&](int sender, int receiver) {
             return toBands ? shadows_[sender].within(bandOf(receiver)) : bandOf(sender).within(shadows_[receiver]);
         };
-        const auto partOf = [](const Array& array, Range rows, Range held) { return array.rows(rows.empty() ? rows : rows.shifted(-held.begin)); };
+        const auto partOf = [](const Array& array, Range rows, Range held) {
+            return array.rows(rows.empty() ? rows : rows.shifted(-held.begin));
+        };
         for (int step = 0; step < place_.count; ++step) {
-            const int receiver = (place_.rank + step) % place_.count, sender = (place_.rank + place_.count - step) % place_.count;
+            const int receiver = (place_.rank + step) % place_.count,
+                      sender = (place_.rank + place_.count - step) % place_.count;
             const Array sent = partOf(from, rowsBetween(place_.rank, receiver), toBands ? shadow() : band());
             const Array received = partOf(to, rowsBetween(sender, place_.rank), toBands ? band() : shadow());
             if (step > 0)
@@ -85,15 +90,20 @@ private:
         // Every rank must cut the views alike.
         constexpr Index messageBytes = Index{4} << 20;
         const Index views = geometry_.viewCount(), columns = geometry_.columns;
-        const Index each = std::clamp<Index>(messageBytes / Shape{columns, ceilDiv(geometry_.rows, place_.count), 1}.bytes(), 1, views);
+        const Index each = std::clamp<Index>(
+            messageBytes / Shape{columns, ceilDiv(geometry_.rows, place_.count), 1}.bytes(), 1, views);
         const bool sends = sent.shape().rows > 0, receives = received.shape().rows > 0;
         if (!sends && !receives) return;
-        const Array outgoing = Array::allocate(sent.planes({0, each}).shape()), incoming = Array::allocate(received.planes({0, each}).shape());
-        const auto bytesOf = [](const Array& array) { return std::as_writable_bytes(std::span(array.block().data, array.shape().count())); };
+        const Array outgoing = Array::allocate(sent.planes({0, each}).shape()),
+                    incoming = Array::allocate(received.planes({0, each}).shape());
+        const auto bytesOf = [](const Array& array) {
+            return std::as_writable_bytes(std::span(array.block().data, array.shape().count()));
+        };
         for (const Range batch : Range{0, views}.split(each)) {
             const Array out = outgoing.planes({0, batch.size()}), in = incoming.planes({0, batch.size()});
             if (sends) own_.copy(sent.planes(batch), out);
-            ranks_->exchange(bytesOf(out), sends ? receiver : Ranks::nobody, bytesOf(in), receives ? sender : Ranks::nobody);
+            ranks_->exchange(bytesOf(out), sends ? receiver : Ranks::nobody, bytesOf(in),
+                             receives ? sender : Ranks::nobody);
             if (receives) store(in, received.planes(batch), add);
             progress.checkpoint();
         }
@@ -112,12 +122,13 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Operator> makeSharedProjector(const Workspace& workspace, std::shared_ptr<Ranks> ranks, Geometry geometry,
-                                              const Grid& grid, Supersampling supersampling) {
+std::unique_ptr<Operator> makeSharedProjector(const Workspace& workspace, std::shared_ptr<Ranks> ranks,
+                                              Geometry geometry, const Grid& grid, Supersampling supersampling) {
     if (ranks->alone()) return makeProjector(workspace, std::move(geometry), grid, supersampling);
     if (const Index most = std::min(grid.size.planes, geometry.rows); ranks->inJob().count > most)
-        throw InputError("{} ranks can't share {} planes and {} detector rows, since each needs one of both; start at most {}",
-                         ranks->inJob().count, grid.size.planes, geometry.rows, most);
+        throw InputError(
+            "{} ranks can't share {} planes and {} detector rows, since each needs one of both; start at most {}",
+            ranks->inJob().count, grid.size.planes, geometry.rows, most);
     return std::make_unique<SharedProjector>(workspace, std::move(ranks), std::move(geometry), grid, supersampling);
 }
 

@@ -67,7 +67,10 @@ void retrying(const Workspace& workspace, Work work) {
             return work();
         } catch (const OutOfDeviceMemory& error) {
             if (!workspace.shrink())
-                throw OutOfDeviceMemory(fmt::format("{}, even for the smallest piece of work. Close other programs that use the GPU, or give --device cpu", error.what()));
+                throw OutOfDeviceMemory(
+                    fmt::format("{}, even for the smallest piece of work. Close other programs that use the GPU, or "
+                                "give --device cpu",
+                                error.what()));
         }
     }
 }

@@ -64,7 +64,8 @@ Index Workspace::blockBytes() const {
     Index room = fixedBlockBytes_;
     if (room == 0 && backend().isCard())
         // Other programs, and arrays that the caller made, may have taken some since the budget was set.
-        room = std::min(budget_.cardBytes - budget_.onCard->liveBytes(), backend().availableBytes() / 10 * 9) - budget_.kernelBytes();
+        room = std::min(budget_.cardBytes - budget_.onCard->liveBytes(), backend().availableBytes() / 10 * 9) -
+               budget_.kernelBytes();
     else if (room == 0)
         room = hostPieceBytes() / std::ssize(workers_);
     return std::max<Index>(room >> *halvings_, 1);
@@ -90,7 +91,8 @@ bool Workspace::fitsOnHost(double bytes) const {
 
 Array Workspace::allocate(Shape shape) const {
     const auto onHost = [&] {
-        return fitsOnHost(shape.bytes()) ? budget_.onHost->noted(Array::allocate(shape)) : scratchArray(budget_.scratch, shape);
+        return fitsOnHost(shape.bytes()) ? budget_.onHost->noted(Array::allocate(shape))
+                                         : scratchArray(budget_.scratch, shape);
     };
     try {
         return fitsOnCard(shape.bytes()) ? budget_.onCard->noted(backend().allocate(shape)) : onHost();
@@ -119,7 +121,8 @@ void Workspace::copy(const Array& from, const Array& to) const {
 
 void Workspace::copy(const Array& from, const Array& to, Progress& progress) const {
     Backend& card = backend();
-    if (!card.isCard() || !(card.holds(from) || card.holds(to) || isComputed(from))) return copyInOrder(from, to, progress);
+    if (!card.isCard() || !(card.holds(from) || card.holds(to) || isComputed(from)))
+        return copyInOrder(from, to, progress);
     if (card.holds(from) && card.holds(to)) return card.copy(from, to);
     constexpr Index batchBytes = Index{128} << 20;
     const Shape shape = from.shape();

@@ -105,7 +105,8 @@ private:
         const Range retrieved = wanted.grown(shiftReach_).within({0, shape_.rows});
         const Range binned = retrieved.grown(phaseReach()).within({0, shape_.rows});
         const Range fine = chain_.binning.sourceRows(binned);
-        return {fine.grown(chain_.zingers ? 1 : 0).within({0, chain_.normalised.shape().rows}), fine, binned, retrieved};
+        return {fine.grown(chain_.zingers ? 1 : 0).within({0, chain_.normalised.shape().rows}), fine, binned,
+                retrieved};
     }
 
     void run(Backend& backend, Index firstView, Index step, Range wanted, const Array& to) const {

@@ -100,7 +100,8 @@ FlatSeries makeFlatSeries(const Array& stored, const Preparation& preparation, c
                           Progress& progress) {
     const std::vector<double>& times = preparation.corrections.viewsBeforeFlat;
     const Array& flats = preparation.flat.images;
-    require(flats && flats.shape().planes == std::ssize(times) && std::ranges::is_sorted(times), "each flat has a time");
+    require(flats && flats.shape().planes == std::ssize(times) && std::ranges::is_sorted(times),
+            "each flat has a time");
     const Framing framing{preparation.framing.rotation, preparation.framing.columns, preparation.framing.rows};
     FlatSeries series;
     std::ranges::unique_copy(times, std::back_inserter(series.times));

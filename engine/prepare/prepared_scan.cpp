@@ -101,7 +101,8 @@ PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, 
         if (fine.planes < fewestViewsForStripes)
             throw InputError("--rings: it needs {} views, and {} are in use", fewestViewsForStripes, fine.planes);
         const Progress::Part part(progress, driftEnd, 1);
-        const Stripes found = findStripes(chain.integrals(), ceilDiv(wanted.stripeWidth, chain.binning.columns), progress);
+        const Stripes found =
+            findStripes(chain.integrals(), ceilDiv(wanted.stripeWidth, chain.binning.columns), progress);
         chain.stripes = found.offsets, chain.bridges = found.bridges;
     }
     addLateSteps(chain, preparation);

@@ -5,8 +5,8 @@
 
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
-#include "engine/prepare/framing.hpp"
 #include "engine/prepare/corrections.hpp"
+#include "engine/prepare/framing.hpp"
 
 namespace tomodesk {
 

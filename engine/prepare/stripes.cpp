@@ -50,7 +50,8 @@ Line runningMedian(const Line& values, Index reach) {
     const Index count = std::ssize(values);
     reach = std::min(reach, count - 1);
     Line padded(count + 2 * reach);
-    for (Index k = -reach; k < count + reach; ++k) padded[k + reach] = values[k < 0 ? -k : k < count ? k : 2 * count - 2 - k];
+    for (Index k = -reach; k < count + reach; ++k)
+        padded[k + reach] = values[k < 0 ? -k : k < count ? k : 2 * count - 2 - k];
     // Sorts the windows of many columns side by side, in vectors, and keeps only their lower halves.
     constexpr Index lanes = 64;
     Line medians(count), lowest((reach + 1) * lanes);
@@ -62,7 +63,8 @@ Line runningMedian(const Line& values, Index reach) {
             for (Index rank = 0; rank <= std::min(tap, reach); ++rank)
                 for (Index lane = 0; lane < lanes; ++lane) {
                     const float held = lowest[rank * lanes + lane];
-                    lowest[rank * lanes + lane] = lesser(held, carried[lane]), carried[lane] = greater(held, carried[lane]);
+                    lowest[rank * lanes + lane] = lesser(held, carried[lane]),
+                                          carried[lane] = greater(held, carried[lane]);
                 }
         }
         std::copy_n(&lowest[reach * lanes], part.size(), &medians[part.begin]);
@@ -79,7 +81,8 @@ float medianOf(std::span<float> values) {
 float roughness(const Line& profile) {
     constexpr float unitMedian = 1.6522f;  // of the second differences of unit noise
     Line bends(profile.size() - 2);
-    for (std::size_t k = 0; k < bends.size(); ++k) bends[k] = std::abs(profile[k] - 2 * profile[k + 1] + profile[k + 2]);
+    for (std::size_t k = 0; k < bends.size(); ++k)
+        bends[k] = std::abs(profile[k] - 2 * profile[k + 1] + profile[k + 2]);
     return medianOf(bends) / unitMedian;
 }
 
@@ -103,7 +106,8 @@ void addFaintStripes(const Line& profile, float deviation, float* offsets) {
         float left = 0;
         for (Index step = 1; step < std::ssize(weights); ++step)
             left += weights[step] / 143 *
-                    (2 * profile[column] - profile[greater<Index>(column - step, 0)] - profile[lesser(column + step, last)]);
+                    (2 * profile[column] - profile[greater<Index>(column - step, 0)] -
+                     profile[lesser(column + step, last)]);
         offsets[column] += left * clamped(2 - std::abs(left) / (3 * deviation), 0.f, 1.f);
     }
 }
@@ -121,7 +125,8 @@ void findOffsets(const Block& means, Index row, Index widest, float* offsets) {
     for (Index column = 0; column < columns; ++column) {
         std::array<float, stretches> seen{};
         for (Index stretch = 0; stretch < stretches; ++stretch) seen[stretch] = prominences[stretch][column];
-        const bool often = std::ranges::count_if(seen, [&](float by) { return std::abs(by) > 3 * deviation; }) > stretches / 2;
+        const bool often =
+            std::ranges::count_if(seen, [&](float by) { return std::abs(by) > 3 * deviation; }) > stretches / 2;
         profile[column] -= offsets[column] = often ? medianOf(seen) : 0;
     }
     addFaintStripes(profile, deviation, offsets);

@@ -28,7 +28,9 @@ public:
 
     Array volume() const override { return volume_; }
     SolverState state() override {
-        SolverState state{{{"volume", volume_}, {"direction", direction_}}, {{"residual", residual_}}, {{"gradient", &gradientSize_}}};
+        SolverState state{{{"volume", volume_}, {"direction", direction_}},
+                          {{"residual", residual_}},
+                          {{"gradient", &gradientSize_}}};
         if (change_) state.volumes["change"] = change_;
         return state;
     }

@@ -30,7 +30,9 @@ public:
           subsets_(subsets) {
         const Shape shape = system_->volumeShape();
         constexpr Index mostBytesKept = Index{512} << 20;
-        keepsWeights_ = subsets == 1 || !vectors_.ranks().any(shape.bytes() > std::min(vectors_.blockBytes() / 4, mostBytesKept) / subsets);
+        keepsWeights_ =
+            subsets == 1 ||
+            !vectors_.ranks().any(shape.bytes() > std::min(vectors_.blockBytes() / 4, mostBytesKept) / subsets);
         if (subsets > 1) partial_ = vectors_.allocate(shape);
         if (problem.volumeMask) volumeMask_ = keepsWeights_ ? problem.volumeMask : vectors_.adopt(problem.volumeMask);
         for (Index k = 0; k < subsets; ++k) {

@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
-#include "engine/operator/operator.hpp"
 #include <map>
+#include "engine/operator/operator.hpp"
 
 namespace tomodesk {
 

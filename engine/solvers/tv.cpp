@@ -33,7 +33,8 @@ public:
           vectors_(system_->workspace()),
           misfit_(problem, vectors_.indicator(system_->stackShape(), problem.projectionMask)),
           free_(vectors_.indicator(system_->volumeShape(), problem.volumeMask)),
-          primal_{.scale = differenceScales(system_->share().wholeVolume, problem.voxel), .bounds = boundsOf(settings)} {
+          primal_{.scale = differenceScales(system_->share().wholeVolume, problem.voxel),
+                  .bounds = boundsOf(settings)} {
         const Spectrum spectrum = within(progress, 0, 0.8, [&] {
             return estimateSpectrum(*system_, free_, misfit_.weights(), lanczosSteps, progress);
         });
@@ -56,7 +57,11 @@ public:
 
     Array volume() const override { return volume_; }
     SolverState state() override {
-        return {{{"volume", volume_}, {"previous", other_}, {"dual-x", dual_[0]}, {"dual-y", dual_[1]}, {"dual-z", dual_[2]}},
+        return {{{"volume", volume_},
+                 {"previous", other_},
+                 {"dual-x", dual_[0]},
+                 {"dual-y", dual_[1]},
+                 {"dual-z", dual_[2]}},
                 {{"residual", residual_}, {"previous-residual", otherResidual_}}};
     }
 

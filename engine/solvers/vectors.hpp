@@ -30,7 +30,9 @@ public:
     double norm(const Array& x) const { return std::sqrt(dot(x, x)); }
     double oneNorm(const Array& x) const { return apply(Sum{.magnitudes = true}, {x}); }
     double infinityNorm(const Array& x) const { return apply(LargestMagnitude{}, {x}); }
-    double mean(const Array& x) const { return apply(Sum{}, {x}) / ranks().sum(static_cast<double>(x.shape().count())); }
+    double mean(const Array& x) const {
+        return apply(Sum{}, {x}) / ranks().sum(static_cast<double>(x.shape().count()));
+    }
 };
 
 }  // namespace tomodesk

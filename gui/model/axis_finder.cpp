@@ -22,7 +22,9 @@ AxisFinder::Outcome findIn(const Job& job, ScanOpener& opener, Progress& progres
         const std::optional<Estimate>& tilt = found.alignment.tilt;
         if (tilt && std::abs(tilt->value - scan.tilt) > 2 * tilt->uncertainty)
             found.job.set("tilt", std::remainder(tilt->value, 360));
-        if (found.alignment.direction == Direction::reversed) found.reversed = Job(job).setText("reverse-angles", opened.resolved.choice("reverse-angles") == "on" ? "off" : "on");
+        if (found.alignment.direction == Direction::reversed)
+            found.reversed =
+                Job(job).setText("reverse-angles", opened.resolved.choice("reverse-angles") == "on" ? "off" : "on");
     } catch (const OptionError& error) {
         found.alignment = {.doubt = std::string(error.option() == "center" ? error.reason() : error.what())};
     }
@@ -59,7 +61,8 @@ void AxisFinder::take(const Outcome& found, bool unasked) {
     Job job = document_.job();
     for (const char* name : {"center", "tilt", "reverse-angles"})
         if (const Value* value = found.job.find(name)) job.set(name, *value);
-    const bool turned = job.text("reverse-angles") != document_.job().text("reverse-angles"), clean = !document_.modified();
+    const bool turned = job.text("reverse-angles") != document_.job().text("reverse-angles"),
+               clean = !document_.modified();
     document_.edit(job, "search for the axis");
     if (unasked && clean) document_.markSaved(job, document_.file());
     if (turned) messages_.note("Reversed the direction of rotation, which fits the data better.");

@@ -1,7 +1,7 @@
 #include "gui/model/result.hpp"
 
-#include "gui/model/text.hpp"
 #include "engine/job/volume_output.hpp"
+#include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
 

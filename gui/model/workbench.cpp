@@ -56,7 +56,10 @@ ResolvedJob withFinds(Pipeline& pipeline, const Job& job, Progress& progress) {
     } catch (const OptionError& error) {
         return failed(error);
     } catch (const Stopped&) {
-        return failed(OptionError(isAutomatic(job, "center") ? "center" : isAutomatic(job, "tilt") ? "tilt" : "cupping", "the search was stopped"));
+        return failed(OptionError(isAutomatic(job, "center") ? "center"
+                                  : isAutomatic(job, "tilt") ? "tilt"
+                                                             : "cupping",
+                                  "the search was stopped"));
     }
 }
 

@@ -48,8 +48,8 @@ void Commands::addExportCommands() {
 
 void Commands::askForVolumeName(const std::function<void(const Path&)>& chosen) {
     askForPath(window_, Ask::newFile, "Write the volume",
-               {"MetaImage (*.mha)", "TIFF stack (*.tif *.tiff)", "NRRD (*.nrrd)", "NIfTI (*.nii)", "HDF5 (*.h5)", "OME-Zarr (*.zarr)",
-                "New folder of TIFF slices (*)"},
+               {"MetaImage (*.mha)", "TIFF stack (*.tif *.tiff)", "NRRD (*.nrrd)", "NIfTI (*.nii)", "HDF5 (*.h5)",
+                "OME-Zarr (*.zarr)", "New folder of TIFF slices (*)"},
                suggestion("-volume"), chosen);
 }
 

@@ -131,7 +131,8 @@ HWY_INLINE void withRadix(int radix, const Work& work) {
 
 /// Finishes one block at a time, so that the later stages stay in the nearest cache.
 template <class Meanwhile>
-void convolveBlocks(const ConvolutionPlan& plan, Index depth, Range positions, float* lines, const Meanwhile& meanwhile) {
+void convolveBlocks(const ConvolutionPlan& plan, Index depth, Range positions, float* lines,
+                    const Meanwhile& meanwhile) {
     const ConvolutionPlan::Stage& stage = plan.stages[depth];
     const Index size = stage.radix * stage.part;
     withRadix(stage.radix, [&](auto radix) HWY_ATTR {

@@ -25,7 +25,7 @@ std::optional<Tiling> chooseTiling(const FilteredStack& stack, std::span<const V
     if (stack.zeroEnded() && std::ranges::all_of(maps, &ViewMap::upright)) {
         if (planes >= 3 && std::ranges::all_of(maps, sliceMeetsOneRow))
             return Tiling{backprojectLevelLines, VoxelTile::largestSide, 64,
-                    roundUp(lesser<Index>(planes, 64), widestVector)};
+                          roundUp(lesser<Index>(planes, 64), widestVector)};
         const Index depth = ceilDiv(planes, ceilDiv(planes, 320));
         if (planes >= 6) return Tiling{backprojectLines, 16, depth, paddedPitch(depth)};
     }
@@ -51,7 +51,9 @@ void backprojectSlices(const FilteredStack& stack, std::span<const ViewMap> maps
             for (const Range x : squares[task].columns.split(VoxelTile::largestSide))
                 tiles.emplace_back(Box{x, y, squares[task].planes});
         const Scratch sums = Scratch::zeros(std::ssize(tiles) * VoxelTile::capacity);
-        const auto sumsOf = [&](const VoxelTile& tile) { return sums.data() + (&tile - tiles.data()) * VoxelTile::capacity; };
+        const auto sumsOf = [&](const VoxelTile& tile) {
+            return sums.data() + (&tile - tiles.data()) * VoxelTile::capacity;
+        };
         for (const Range views : Range{0, std::ssize(maps)}.split(viewsAtOnce)) {
             progress.checkpoint();
             for (const VoxelTile& tile : tiles) backprojectSlice({stack, maps, tile, progress, sumsOf(tile), 1}, views);
@@ -85,7 +87,8 @@ VoxelTile::VoxelTile(const Box& box) : Box(box) {
     std::fill_n(x + points, widestVector, x[points - 1]);
     std::fill_n(y + points, widestVector, y[points - 1]);
     for (int first = 0, last = widestVector - 1; first < points; first += widestVector, last += widestVector)
-        patchX[first / widestVector] = (x[first] + x[last]) / 2, patchY[first / widestVector] = (y[first] + y[last]) / 2;
+        patchX[first / widestVector] = (x[first] + x[last]) / 2,
+                       patchY[first / widestVector] = (y[first] + y[last]) / 2;
 }
 
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,

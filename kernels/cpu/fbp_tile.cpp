@@ -181,7 +181,8 @@ struct Remainder {
 /// permuting it is faster than loading each point's pixels.
 constexpr int windowSide = lanes / 2;
 
-/// `column` and `row` count from `window`. Of two neighbouring columns one is even and one odd, so each kind is a table.
+/// `column` and `row` count from `window`. Of two neighbouring columns one is even and one odd, so each kind is a
+/// table.
 HWY_INLINE Floats interpolateInWindow(const float* window, Index pitch, Floats column, Floats row) {
     const hn::Half<decltype(floats)> half;
     const Ints left = toInts(column), above = toInts(row);
@@ -238,7 +239,8 @@ void addPointByPoint(const TileWork& work, Index view, const Hits& hits, const R
     const Shape shape = work.stack.shape();
     const Ints pitch = splat(static_cast<int>(work.stack.pitch()));
     alignas(64) int offset[VoxelTile::capacity];
-    alignas(64) float left[VoxelTile::capacity], right[VoxelTile::capacity], upper[VoxelTile::capacity], lower[VoxelTile::capacity];
+    alignas(64) float left[VoxelTile::capacity], right[VoxelTile::capacity], upper[VoxelTile::capacity],
+        lower[VoxelTile::capacity];
     Remainder seen;
     for (const int point : std::span(remainder.first, remainder.count)) {
         const Taps across(load(hits.column + point), shape.columns), down(load(hits.row + point), shape.rows);
@@ -256,7 +258,8 @@ void addPointByPoint(const TileWork& work, Index view, const Hits& hits, const R
         const int* offsets = offset + point;
         hwy::Prefetch(next + offsets[0]), hwy::Prefetch(next + toRight + offsets[lanes - 1]);
         const Floats first = load(upper + point), second = load(lower + point);
-        const Floats sum = hn::MulAdd(weighPairs(image, offsets, first, second), load(left + point), load(sums + point));
+        const Floats sum =
+            hn::MulAdd(weighPairs(image, offsets, first, second), load(left + point), load(sums + point));
         store(hn::MulAdd(weighPairs(image + toRight, offsets, first, second), load(right + point), sum), sums + point);
     }
 }

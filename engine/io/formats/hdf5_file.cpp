@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 
+#include <H5PLpublic.h>
 #include "engine/core/host_memory.hpp"
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/hdf5_chunks.hpp"

@@ -16,12 +16,13 @@ constexpr Index sampledViews = 8;
 std::optional<Finding> examineViewCount(const ResolvedJob& job) {
     const Index views = job.geometry.viewCount(), columns = job.geometry.columns;
     if (views >= 0.4 * columns) return {};
-    return Finding{"few-views",
-                   fmt::format("{} views are few for {} columns, so fbp gives streaks; it resolves every pixel with {:.0f}.",
-                               views, columns, std::numbers::pi / 2 * columns),
-                   fmt::format("Use --algorithm tv, which needs fewer, or --bin {}.",
-                               std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
-                   "algorithm"};
+    return Finding{
+        "few-views",
+        fmt::format("{} views are few for {} columns, so fbp gives streaks; it resolves every pixel with {:.0f}.",
+                    views, columns, std::numbers::pi / 2 * columns),
+        fmt::format("Use --algorithm tv, which needs fewer, or --bin {}.",
+                    std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
+        "algorithm"};
 }
 
 std::optional<Finding> examineCoverage(const ResolvedJob& job, Progress& progress) {
@@ -40,7 +41,8 @@ std::optional<Finding> examineCoverage(const ResolvedJob& job, Progress& progres
 
 /// A detector of 12 or 14 bits clips below the largest value of its file's type.
 bool isCeiling(float value, std::optional<double> fullScale) {
-    return value == fullScale || (fullScale && value >= 1023 && std::has_single_bit(static_cast<std::uint64_t>(value) + 1));
+    return value == fullScale ||
+           (fullScale && value >= 1023 && std::has_single_bit(static_cast<std::uint64_t>(value) + 1));
 }
 
 std::optional<Finding> examineSaturation(const OpenedJob& job, const Array& frames, std::span<const Index> views) {
@@ -52,14 +54,17 @@ std::optional<Finding> examineSaturation(const OpenedJob& job, const Array& fram
         const float most = std::ranges::max(values);
         const double share = 1.0 * std::ranges::count(values, most) / values.size();
         if (!isCeiling(most, job.source.fullScale) || share < leastShare || share * values.size() < 4) return {};
-        return Finding{"saturation",
-                       fmt::format("{:.1f}% of {} is at the detector's limit, {}, so thin parts of the sample are lost.",
-                                   100 * share, name, most),
-                       "Scan again with a shorter exposure or a weaker beam. If only air is clipped, the inside is "
-                       "still right.", "", view};
+        return Finding{
+            "saturation",
+            fmt::format("{:.1f}% of {} is at the detector's limit, {}, so thin parts of the sample are lost.",
+                        100 * share, name, most),
+            "Scan again with a shorter exposure or a weaker beam. If only air is clipped, the inside is "
+            "still right.",
+            "", view};
     };
     for (Index plane = 0; plane < frames.shape().planes; ++plane)
-        if (auto found = examineImage(frames.planes({plane, plane + 1}), fmt::format("view {}", views[plane]), views[plane]))
+        if (auto found =
+                examineImage(frames.planes({plane, plane + 1}), fmt::format("view {}", views[plane]), views[plane]))
             return found;
     if (!preparation.flat.images) return {};
     const Framing crop{preparation.framing.rotation, preparation.framing.columns, preparation.framing.rows};
@@ -85,21 +90,25 @@ std::optional<Finding> examineWidth(const ResolvedJob& job, const Array& integra
             shown = views[plane], ++count;
     }
     if (count == 0) return {};
-    return Finding{"truncation",
-                   fmt::format("The sample reaches past a side of the frames in {} of {} views looked at, which gives a "
-                               "bright rim and values that are too high.", count, shape.planes),
-                   "For fbp, give --edge-padding 0.5; for the others, a --size that holds the whole sample. If the sides "
-                   "show air, the flat is too bright.", "edge-padding", shown};
+    return Finding{
+        "truncation",
+        fmt::format("The sample reaches past a side of the frames in {} of {} views looked at, which gives a "
+                    "bright rim and values that are too high.",
+                    count, shape.planes),
+        "For fbp, give --edge-padding 0.5; for the others, a --size that holds the whole sample. If the sides "
+        "show air, the flat is too bright.",
+        "edge-padding", shown};
 }
 
 std::optional<Finding> examineDeadPixels(const PreparedScan& sample) {
     const Index each = ceilDiv(sample.deadPixels(), sample.shape().planes);
     if (each == 0) return {};
     return Finding{"dead-pixels",
-                   fmt::format("About {} of each frame's {} pixels {} dead: at or below the dark level, or not finite.", each,
-                               sample.shape().planeSize(), each == 1 ? "is" : "are"),
+                   fmt::format("About {} of each frame's {} pixels {} dead: at or below the dark level, or not finite.",
+                               each, sample.shape().planeSize(), each == 1 ? "is" : "are"),
                    "They are filled in from their neighbours. If rings remain, give --rings auto; if the sample itself "
-                   "is that dark, scan again at a higher energy.", "rings"};
+                   "is that dark, scan again at a higher energy.",
+                   "rings"};
 }
 
 }  // namespace

@@ -57,12 +57,14 @@ std::optional<Finding> examineMovement(const ResolvedJob& job, const Array& inte
     };
     const double right = moved(false), down = moved(true);
     if (std::hypot(right, down) < 1) return {};
-    return Finding{"movement",
-                   fmt::format("The sample moved by {:.1f} pixels sideways and {:.1f} along the axis between the first and the "
-                               "last view, so edges come out doubled.", std::abs(right), std::abs(down)),
-                   "If the movement is known, undo it with --column-shifts and --row-shifts. Else fix the sample more "
-                   "firmly, let it settle, and scan again.",
-                   "column-shifts", views[last]};
+    return Finding{
+        "movement",
+        fmt::format("The sample moved by {:.1f} pixels sideways and {:.1f} along the axis between the first and the "
+                    "last view, so edges come out doubled.",
+                    std::abs(right), std::abs(down)),
+        "If the movement is known, undo it with --column-shifts and --row-shifts. Else fix the sample more "
+        "firmly, let it settle, and scan again.",
+        "column-shifts", views[last]};
 }
 
 }  // namespace tomodesk

@@ -83,7 +83,8 @@ std::vector<Finding> examineSequence(const OpenedJob& job, std::vector<Index>& b
     });
     std::vector<Finding> findings;
     const Selection& used = job.resolved.selection;
-    if (!blank.empty()) findings.push_back(findingOf("blank", "blank, as if the beam was off or the sample gone", blank, used));
+    if (!blank.empty())
+        findings.push_back(findingOf("blank", "blank, as if the beam was off or the sample gone", blank, used));
     if (!repeated.empty()) findings.push_back(findingOf("repeated", "a copy of the one before", repeated, used));
     return findings;
 }
