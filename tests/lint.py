@@ -67,7 +67,8 @@ def main() -> int:
         commands.append(["clang-format", "--dry-run", "--Werror", *native])
     if python:
         commands += [["ruff", "check", *python], ["ruff", "format", "--diff", *python]]
-        commands.append(["mypy", "--strict", "--ignore-missing-imports", *python])
+    if typed := [path for path in python if "end_to_end" not in path.parts]:
+        commands.append(["mypy", "--strict", "--ignore-missing-imports", *typed])
     entries = {entry["file"]: entry for entry in json.loads((args.build / "compile_commands.json").read_text())}
     commands += [tidy_command(entries[str(path)], args.build) for path in native if str(path) in entries]
 

@@ -4,8 +4,8 @@ find_package(nlohmann_json REQUIRED)
 
 tomodesk_layer(job)
 target_link_libraries(tomodesk_job
-  PUBLIC tomodesk_solvers tomodesk_operator tomodesk_prepare tomodesk_io
-  PRIVATE tomodesk_align CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PUBLIC tomodesk_align tomodesk_solvers tomodesk_operator tomodesk_prepare tomodesk_io
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 # The phantoms are compiled in, so that the programs need no files beside them.
 file(GLOB phantoms CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/phantoms/*.json)

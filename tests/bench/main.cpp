@@ -16,15 +16,17 @@ int main(int argc, char** argv) try {
     app.add_option("--size", settings.size, "Voxels a side, pixels a side and views")->check(CLI::Range(16, 8192));
     app.add_option("--repeats", settings.repeats, "Timed runs after the warm-up")->check(CLI::Range(1, 1000));
     app.add_option("--only", only, "A regular expression that picks workloads by name");
+    bool large = false;
+    app.add_flag("--large", large, "The large workloads in place of the others; each is run once");
+    app.add_option("--folder", settings.folder, "Where the large workloads keep their files");
     CLI11_PARSE(app, argc, argv);
 
-    constexpr double errorLimit = 1e-3;
     bool allRight = true;
     std::vector<std::string> entries;
-    for (const auto& [name, measure] : tomodesk::bench::workloads(settings)) {
+    for (const auto& [name, measure] : large ? largeWorkloads(settings) : workloads(settings)) {
         if (!std::regex_search(name, std::regex(only))) continue;
-        const auto [seconds, error] = measure();
-        const bool right = error <= errorLimit;
+        const auto [seconds, error, mostError] = measure();
+        const bool right = error <= mostError;
         fmt::print(stderr, "{:36} {:8.4f} s  error {:.1e}{}\n", name, seconds, error, right ? "" : "  WRONG");
         allRight = allRight && right;
         entries.push_back(fmt::format("\"{}\": {:.5f}", name, seconds));

@@ -7,10 +7,12 @@
 #include <chrono>
 #include <random>
 
+#include "engine/backend/devices.hpp"
 #include "engine/core/errors.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/pipeline.hpp"
 #include "engine/operator/operator.hpp"
+#include "engine/prepare/prepared_scan.hpp"
 #include "spot_checks.hpp"
 
 namespace tomodesk::bench {
@@ -68,6 +70,18 @@ public:
         const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
         const ResolvedJob job = pipeline_.resolve(job_);
         return {seconds, fbpError(job.geometry, job.grid, input_, fetched(volume))};
+    }
+
+    /// From counts, with the flat, zingers and rings.
+    Measurement correctedFbp() {
+        Workspace(openBackend("cpu")).apply(Rescale{.factor = 10, .offset = 990}, {input_});
+        set("values", "intensity").set("flat", 1000).set("zingers", "auto").set("rings", "auto");
+        const Array volume = Array::zeros(input_.shape());
+        const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
+        const ResolvedJob job = pipeline_.resolve(job_);
+        const PreparedScan onHost(input_, {.flat = {1000}, .corrections = {.zingers = 0.1, .stripeWidth = 3}},
+                                  progress_);
+        return {seconds, fbpError(job.geometry, job.grid, onHost.load(progress_), volume)};
     }
 
     Measurement applyOperator(bool transposed) {
@@ -159,6 +173,7 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"cone fdk on the GPU", [=] { return scene("cone").fbp(true); }},
         {"cone fdk tilted", [=] { return scene("cone").tilted().fbp(true); }},
         {"cone fdk host to host", [=] { return scene("cone").fbp(false); }},
+        {"cone fdk host to host, corrected", [=] { return scene("cone").correctedFbp(); }},
         {"parallel fbp on the GPU", [=] { return scene("parallel").fbp(true); }},
         {"cone slice after a plane moves", [=] { return live().liveSlice(false); }},
         {"cone slice after the centre changes", [=] { return live().liveSlice(true); }},

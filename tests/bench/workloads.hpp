@@ -13,12 +13,15 @@ struct Settings {
     std::string device = "auto", precision = "fast";
     Index size = 1024;
     int repeats = 3;
+    /// For the files of the large workloads.
+    std::string folder = ".";
 };
 
 struct Measurement {
     double seconds;
     /// Of sampled outputs against float64; for an iteration, of the residual that it reports against a recomputed one.
     double error;
+    double mostError = 1e-3;
 };
 
 struct Workload {
@@ -27,5 +30,7 @@ struct Workload {
 };
 
 std::vector<Workload> workloads(const Settings& settings);
+/// Of scans that are twice the size, or that pass a limit or a disk. At the default size they take 70 GiB of memory.
+std::vector<Workload> largeWorkloads(const Settings& settings);
 
 }  // namespace tomodesk::bench

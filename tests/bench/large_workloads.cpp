@@ -1,0 +1,209 @@
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "engine/core/in_order.hpp"
+#include "engine/io/scan.hpp"
+#include "engine/io/volume.hpp"
+#include "engine/job/pace.hpp"
+#include "engine/job/pipeline.hpp"
+#include "engine/job/resolve.hpp"
+#include "workloads.hpp"
+
+namespace tomodesk::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// In widths of the volume, and attenuations per width.
+struct Ball {
+    Vec3 middle;
+    double radius, attenuation;
+};
+constexpr std::array balls{Ball{{0.02, 0, 0}, 0.42, 1}, Ball{{0.2, 0.1, 0.15}, 0.08, 2},
+                           Ball{{-0.1, -0.2, -0.05}, 0.08, 3}};
+
+/// A cone-beam scan of the balls, in the geometry of the other workloads.
+struct Scene {
+    Job job;
+    Array integrals;
+    Grid grid;
+
+    Scene(const Settings& settings, Shape shape, double offCentre = 0) : integrals(Array::allocate(shape)) {
+        const double width = shape.columns;
+        job.setText("device", settings.device)
+            .setText("precision", settings.precision)
+            .setText("values", "attenuation");
+        job.set("pixel-size", 2.0)
+            .set("source-axis", 2 * width)
+            .set("source-detector", 4 * width)
+            .set("center", (width - 1) / 2 + offCentre);
+        const ResolvedJob resolved = resolveJob(job, Command::reconstruct, shape, {});
+        grid = resolved.grid;
+        tbb::parallel_for(Index{0}, shape.planes * shape.rows, [&](Index line) {
+            const View& view = resolved.geometry.views[line / shape.rows];
+            const Vec3f first =
+                ((resolved.geometry.pixelPosition(view, 0, line % shape.rows) - view.source) / width).as<float>();
+            const Vec3f step = (view.u / width).as<float>();
+            float* row = integrals.block().data + line * shape.columns;
+            std::fill_n(row, shape.columns, 0);
+            for (const Ball& ball : balls) {
+                const Vec3f middle = (ball.middle - view.source / width).as<float>();
+                const float radius = ball.radius, attenuation = ball.attenuation;
+                for (int column = 0, count = shape.columns; column < count; ++column) {
+                    const Vec3f ray = first + step * static_cast<float>(column), miss = cross(ray, middle);
+                    row[column] +=
+                        2 * attenuation * std::sqrt(greater(radius * radius - dot(miss, miss) / dot(ray, ray), 0.f));
+                }
+            }
+        });
+    }
+
+    /// The worst relative error in the middle of a ball. FDK itself is up to 2% off there.
+    double errorOf(const Array& volume) const {
+        double worst = 0;
+        for (const Ball& ball : balls) {
+            const auto at = grid.indexAt(ball.middle * static_cast<double>(grid.size.columns)).as<Index>();
+            const double found =
+                volume.planes({at.z, at.z + 1}).rows({at.y, at.y + 1}).values()[at.x] * grid.size.columns;
+            const double right = ball.attenuation + (&ball == balls.data() ? 0 : balls[0].attenuation);
+            worst = std::max(std::abs(found / right - 1), worst);
+        }
+        return worst;
+    }
+};
+
+constexpr double mostFdkError = 0.03;
+
+/// Runs one job with and without a limit on the card, on one scan and into one volume.
+class Limited {
+public:
+    Limited(const Settings& settings, Index size, double gibibytesAt1024)
+        : scene_(settings, {size, size, size}),
+          volume_(Array::zeros(scene_.grid.size)),
+          limit_(std::max(gibibytesAt1024 * std::pow(settings.size, 3), 4.0 * (1 << 20))) {}
+
+    Measurement fdk(bool limited) {
+        const double seconds = run(scene_.job, limited).first;
+        return {seconds, scene_.errorOf(volume_), mostFdkError};
+    }
+
+    /// Of three iterations with their set-up. Its error is in the residual, against the first run's.
+    Measurement sirt(bool limited) {
+        const auto [seconds, residual] =
+            run(Job(scene_.job).setText("algorithm", "sirt").set("iterations", 3.0), limited);
+        if (firstResidual_ == 0) firstResidual_ = residual;
+        return {seconds, std::abs(residual / firstResidual_ - 1)};
+    }
+
+private:
+    std::pair<double, double> run(Job job, bool limited) {
+        if (limited) job.set("gpu-memory-limit", limit_);
+        Pipeline pipeline(Pipeline::Use::once);
+        pipeline.provideScan(scene_.integrals);
+        const auto backend = pipeline.backend(job);
+        for (Index plane = 0; plane < volume_.shape().planes; ++plane)
+            std::fill_n(volume_.block().row(plane, volume_.shape().rows / 2), volume_.shape().columns, NAN);
+        Progress progress;
+        const Stopwatch watch;
+        const auto residuals = pipeline.reconstruct(job, progress, {volume_}).residuals;
+        const double seconds = watch.seconds();
+        const Index peak = backend->takePeakBytes();
+        fmt::print(stderr, "  {:.2f} GiB of the card;", peak * 0x1p-30);
+        for (const auto& [stage, taken] : progress.seconds()) fmt::print(stderr, " {} {:.2f} s", stage, taken);
+        fmt::print(stderr, "\n");
+        require(!limited || peak <= limit_, "the limit is kept");
+        return {seconds, residuals.empty() ? 0 : residuals.back()};
+    }
+
+    Scene scene_;
+    Array volume_;
+    double limit_, firstResidual_ = 0;
+};
+
+/// From a folder of 16-bit TIFF files, which the file cache holds, to a MetaImage file that is on the disk.
+class Streamed {
+public:
+    explicit Streamed(const Settings& settings)
+        : scene_(settings, {settings.size, settings.size, settings.size}), volume_(Array::zeros(scene_.grid.size)) {
+        std::string name = fs::path(settings.folder) / "tomodesk-bench-XXXXXX";
+        require(mkdtemp(name.data()) != nullptr, "--folder can be written");
+        folder_ = name;
+        writeVolume({.path = folder_ / "frames", .type = OutputType::uint16, .window = {{0, 2}}}, scene_.integrals,
+                    scene_.grid, progress_);
+        pipeline_.provideScan(scene_.integrals);
+        pipeline_.reconstruct(scene_.job, progress_, {volume_});
+    }
+    ~Streamed() {
+        std::error_code ignored;
+        fs::remove_all(folder_, ignored);
+    }
+
+    Measurement read() {
+        return timed([&] { copyInOrder(openScan(folder_ / "frames", progress_).frames, scene_.integrals, progress_); });
+    }
+    Measurement compute() {
+        return timed([&] { pipeline_.reconstruct(scene_.job, progress_, {volume_}); });
+    }
+    Measurement write() {
+        return timed([&] { writeVolume(folder_ / "written.mha", volume_, scene_.grid, true, progress_); });
+    }
+    Measurement all() {
+        Job job = scene_.job;
+        job.setScan(folder_ / "frames");
+        const Stopwatch watch;
+        pipeline_.reconstruct(job, FileRun{folder_ / "streamed.mha"}, progress_);
+        return {watch.seconds(), scene_.errorOf(openVolume(folder_ / "streamed.mha", progress_).values), mostFdkError};
+    }
+
+private:
+    Measurement timed(const std::function<void()>& work) const {
+        const Stopwatch watch;
+        work();
+        return {watch.seconds(), scene_.errorOf(volume_), mostFdkError};
+    }
+
+    Scene scene_;
+    Array volume_;
+    fs::path folder_;
+    Pipeline pipeline_{Pipeline::Use::once};
+    Progress progress_;
+};
+
+/// Its error is in pixels.
+Measurement findCentre(const Settings& settings) {
+    const Scene scene(settings, {2 * settings.size, 2 * settings.size, std::max<Index>(settings.size / 2, 90)}, 7.3);
+    Pipeline pipeline(Pipeline::Use::once);
+    pipeline.provideScan(scene.integrals);
+    Progress progress;
+    const Stopwatch watch;
+    const double found = pipeline.resolve(Job(scene.job).setText("center", "auto"), progress).number("center");
+    return {watch.seconds(), std::abs(found - std::get<double>(*scene.job.find("center"))), 0.25};
+}
+
+}  // namespace
+
+std::vector<Workload> largeWorkloads(const Settings& settings) {
+    // Workloads in a row share what they work on, and only one such thing is in memory at a time.
+    const auto kept = std::make_shared<std::pair<std::string, std::shared_ptr<void>>>();
+    const auto sharing = [kept]<class Shared>(const std::string& name, std::type_identity<Shared>, auto... arguments) {
+        return [=]() -> Shared& {
+            if (kept->first != name) kept->second.reset(), *kept = {name, std::make_shared<Shared>(arguments...)};
+            return *static_cast<Shared*>(kept->second.get());
+        };
+    };
+    const auto fdk = sharing("fdk", std::type_identity<Limited>(), settings, 2 * settings.size, 8.0);
+    const auto sirt = sharing("sirt", std::type_identity<Limited>(), settings, settings.size, 4.0);
+    const auto files = sharing("files", std::type_identity<Streamed>(), settings);
+    return {{"finding the centre", [=] { return findCentre(settings); }},
+            {"fdk with no limit", [=] { return fdk().fdk(false); }},
+            {"fdk under a limit", [=] { return fdk().fdk(true); }},
+            {"sirt with no limit", [=] { return sirt().sirt(false); }},
+            {"sirt under a limit", [=] { return sirt().sirt(true); }},
+            {"files: reading alone", [=] { return files().read(); }},
+            {"files: computing alone", [=] { return files().compute(); }},
+            {"files: writing alone", [=] { return files().write(); }},
+            {"files: all three", [=] { return files().all(); }}};
+}
+
+}  // namespace tomodesk::bench

@@ -1,0 +1,53 @@
+"""Each fault is reported by itself, and a sound scan has none."""
+
+import numpy as np
+import tifffile
+from scans import BALLS, CommandTest, integrals
+
+ANGLES = np.arange(121) * 3.0
+
+
+class Health(CommandTest):
+    def counts(self, angles=ANGLES, air=3000, **scan):
+        return self.random.poisson(air * np.exp(-integrals(angles, rows=48, **scan)))
+
+    def check(self, counts, kinds, options="--angles 0:3"):
+        tifffile.imwrite("scan.tif", counts.astype("u2"), photometric="minisblack")
+        found = self.report(f"info scan.tif --flat 3000 --pixel-size 1 {options}")["health"]
+        self.assertEqual([each["kind"] for each in found], kinds)
+        self.assertTrue(all(each["advice"] for each in found))
+        return found
+
+    def test_sound_scans(self):
+        self.check(self.counts(), [])
+        self.check(self.counts(ANGLES / 2), [], "--angles 0:1.5")
+        self.check(self.counts(source=100), [], "--angles 0:3 --source-axis 100 --source-detector 100")
+        self.check(self.counts(center=12), [], "--angles 0:3 --center 12")
+
+    def test_saturation(self):
+        self.check(np.minimum(self.counts(air=4500), 4095), ["saturation"], "--angles 0:3 --flat 4095")
+
+    def test_dead_pixels(self):
+        counts = self.counts()
+        counts[:, 3, 4:7] = 0
+        self.assertIn("About 3 ", self.check(counts, ["dead-pixels"])[0]["problem"])
+
+    def test_blank_and_repeated_frames(self):
+        counts = self.counts()
+        counts[0], counts[17], counts[50] = 0, self.random.poisson(3000, counts.shape[1:]), counts[49]
+        blank, repeated = self.check(counts, ["blank", "repeated"])
+        self.assertIn("--skip-views 0,17.", blank["advice"])
+        self.assertEqual(repeated["view"], 50)
+        self.check(counts, [], "--angles 0:3 --skip-views 0,17,50")
+
+    def test_a_wide_sample(self):
+        self.check(self.counts(balls=[((5, 0, 0), 33, 0.01)]), ["truncation"])
+
+    def test_movement(self):
+        counts = self.counts()
+        counts[-1] = self.counts([0], balls=[(np.add(at, (2, 0, 3)), *rest) for at, *rest in BALLS])[0]
+        self.assertRegex(self.check(counts, ["movement"])[0]["problem"], r"(1\.9|2\.[01]) pixels sideways and [23]\.")
+
+    def test_few_views_and_little_coverage(self):
+        self.check(self.counts(ANGLES[::6]), ["few-views"], "--angles 0:18")
+        self.check(self.counts(ANGLES / 3), ["coverage"], "--angles 0:1")
