@@ -72,26 +72,29 @@ Line runningMedian(const Line& values, Index reach) {
     return medians;
 }
 
+Line stepsOf(const Line& values) {
+    Line steps(values.size() - 1);
+    for (std::size_t k = 0; k < steps.size(); ++k) steps[k] = values[k + 1] - values[k];
+    return steps;
+}
+
 float medianOf(std::span<float> values) {
     std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
     return values[values.size() / 2];
 }
 
-/// The deviation of the finest stripes.
-float roughness(const Line& profile) {
-    constexpr float unitMedian = 1.6522f;  // of the second differences of unit noise
-    Line bends(profile.size() - 2);
-    for (std::size_t k = 0; k < bends.size(); ++k)
-        bends[k] = std::abs(profile[k] - 2 * profile[k + 1] + profile[k + 2]);
-    return medianOf(bends) / unitMedian;
+/// The deviation of the finest stripes, from fourth differences, in which the sample's curves hardly show.
+float roughness(Line profile) {
+    constexpr float unitMedian = 5.643f;  // for unit noise
+    for (int order = 0; order < 4; ++order) profile = stepsOf(profile);
+    for (float& value : profile) value = std::abs(value);
+    return medianOf(profile) / unitMedian;
 }
 
 /// How far each value stands out. A median keeps edges, but sees no stripe on a slope, so the slope goes first.
 Line prominence(const Line& profile, Index widest) {
-    constexpr Index slopeReach = 4;
-    Line steps(profile.size() - 1), level(profile.size());
-    for (std::size_t k = 0; k < steps.size(); ++k) steps[k] = profile[k + 1] - profile[k];
-    const Line slopes = runningMedian(steps, slopeReach);
+    const Line steps = stepsOf(profile), slopes = runningMedian(steps, 2);
+    Line level(profile.size());
     for (std::size_t k = 0; k < steps.size(); ++k) level[k + 1] = level[k] + steps[k] - slopes[k];
     std::ranges::transform(level, runningMedian(level, widest), level.begin(), std::minus());
     return level;
@@ -99,20 +102,21 @@ Line prominence(const Line& profile, Index widest) {
 
 /// Adds what a local parabola leaves of `profile`, where that is no more than stripes of this `deviation` explain.
 void addFaintStripes(const Line& profile, float deviation, float* offsets) {
-    // Savitzky and Golay's weights for a parabola through 13 values.
-    constexpr std::array<float, 7> weights{25, 24, 21, 16, 9, 0, -11};
+    // Savitzky and Golay's weights for a parabola through nine values.
+    constexpr std::array<float, 5> weights{59, 54, 39, 14, -21};
     const Index last = std::ssize(profile) - 1;
     for (Index column = 0; column <= last && deviation > 0; ++column) {
         float left = 0;
         for (Index step = 1; step < std::ssize(weights); ++step)
-            left += weights[step] / 143 *
+            left += weights[step] / 231 *
                     (2 * profile[column] - profile[greater<Index>(column - step, 0)] -
                      profile[lesser(column + step, last)]);
         offsets[column] += left * clamped(2 - std::abs(left) / (3 * deviation), 0.f, 1.f);
     }
 }
 
-void findOffsets(const Block& means, Index row, Index widest, float* offsets) {
+/// Returns which pixels stand out by so much more at one time than at another that no offset mends them.
+std::vector<bool> findOffsets(const Block& means, Index row, Index widest, float* offsets) {
     const Index columns = means.shape.columns;
     Line profile(columns);
     std::array<Line, stretches> prominences;
@@ -122,18 +126,25 @@ void findOffsets(const Block& means, Index row, Index widest, float* offsets) {
         for (Index column = 0; column < columns; ++column) profile[column] += mean[column] / stretches;
     }
     const float deviation = roughness(profile);
+    const auto [thinnest, thickest] = std::ranges::minmax(profile);
+    const float mostSwing = std::max(20 * deviation, 0.1f * (thickest - thinnest));
+    std::vector<bool> erratic(columns);
     for (Index column = 0; column < columns; ++column) {
         std::array<float, stretches> seen{};
         for (Index stretch = 0; stretch < stretches; ++stretch) seen[stretch] = prominences[stretch][column];
         const bool often =
             std::ranges::count_if(seen, [&](float by) { return std::abs(by) > 3 * deviation; }) > stretches / 2;
+        erratic[column] = often && std::ranges::max(seen) - std::ranges::min(seen) > mostSwing;
         profile[column] -= offsets[column] = often ? medianOf(seen) : 0;
     }
     addFaintStripes(profile, deviation, offsets);
+    return erratic;
 }
 
-/// A pixel is dead if it hardly follows the scan, or flickers, while those around it don't. True if there is one.
-bool findBridges(const Block& changes, Index row, Index widest, const Block& bridges) {
+/// A pixel is dead if it is `erratic`, or if it hardly follows the scan, or flickers, while those around it don't. True
+/// if there is one.
+bool findBridges(const Block& changes, Index row, Index widest, const std::vector<bool>& erratic,
+                 const Block& bridges) {
     constexpr float stuck = 0.1f, flickering = 5, rounding = 1e-4f;
     const Index columns = changes.shape.columns;
     Line change(columns);
@@ -141,7 +152,8 @@ bool findBridges(const Block& changes, Index row, Index widest, const Block& bri
         std::ranges::transform(change, std::span(changes.row(stretch, row), columns), change.begin(), std::plus());
     const Line usual = runningMedian(change, widest + 2);
     const auto dead = [&](Index at) {
-        return usual[at] > rounding && (change[at] < stuck * usual[at] || change[at] > flickering * usual[at]);
+        return erratic[at] ||
+               (usual[at] > rounding && (change[at] < stuck * usual[at] || change[at] > flickering * usual[at]));
     };
     bool any = false;
     for (Index first = 0, end = 0; first < columns; first = end + 1) {
@@ -160,7 +172,7 @@ Stripes findStripes(const Array& integrals, Index widest, Progress& progress) {
     const Shape shape = integrals.shape();
     require(shape.planes >= stretches, "each stretch has a view");
     Stripes found{Array::zeros({shape.columns, shape.rows, 1})};
-    if (shape.columns < 3) return found;
+    if (shape.columns < 5) return found;
     const Summary summary = [&] {
         const Progress::Part part(progress, 0, 0.95);
         return summarise(integrals, progress);
@@ -169,8 +181,8 @@ Stripes findStripes(const Array& integrals, Index widest, Progress& progress) {
     const Array bridges = Array::zeros({shape.columns, shape.rows, 2});
     std::atomic<bool> anyDead = false;
     forEachInOrder(shape.rows, progress, [&](Index row) {
-        findOffsets(summary.means.block(), row, widest, found.offsets.block().row(0, row));
-        if (findBridges(summary.changes.block(), row, widest, bridges.block())) anyDead = true;
+        const auto erratic = findOffsets(summary.means.block(), row, widest, found.offsets.block().row(0, row));
+        if (findBridges(summary.changes.block(), row, widest, erratic, bridges.block())) anyDead = true;
     });
     if (anyDead) found.bridges = bridges;
     return found;

@@ -61,7 +61,7 @@ class Corrections(CommandTest):
     def test_thin_rings(self):
         shape = COUNTS.shape[1:]
         stripes = self.random.normal(0, 0.005, shape) + 0.1 * (self.random.uniform(size=shape) < 0.03)
-        self.check(COUNTS * np.exp(stripes), "--rings auto", 0.4, 0.02)
+        self.check(COUNTS * np.exp(stripes), "--rings auto", 0.5, 0.01)
 
     def test_wide_rings(self):
         counts = COUNTS.copy()
@@ -72,6 +72,7 @@ class Corrections(CommandTest):
         counts = COUNTS.copy()
         counts[:, :, 22] = 700
         counts[:, :, 40] *= np.exp(0.3 * self.random.normal(size=COUNTS.shape[:2]))
+        counts[:, :, 30] *= np.exp(0.3 * np.sin(np.radians(ANGLES) * 2))[:, None]
         self.check(counts, "--rings auto", 0.1, None)
 
     def test_beam_hardening(self):
