@@ -64,9 +64,21 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
 
 IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContext& context,
                                            const std::shared_ptr<Ranks>& ranks) {
-    const ResolvedJob& resolved = job.resolved;
-    Progress& progress = context.progress;
     const Workspace workspace = solverWorkspace(job, context.workspace, ranks->inJob().count);
+    try {
+        return setUpSolver(job, workspace, ranks, context.progress);
+    } catch (const OutOfDeviceMemory&) {
+        // Another program has taken the room for pieces, and ranks can't start again one by one.
+        if (!ranks->alone() || !workspace.fitsOnCard(0)) throw;
+        full.dropProjections();
+        return setUpSolver(job, Workspace(workspace.workers(), workspace.precision(), workspace.budget()).offCard(),
+                           ranks, context.progress);
+    }
+}
+
+IterativeRun Pipeline::Stages::setUpSolver(const OpenedJob& job, const Workspace& workspace,
+                                           const std::shared_ptr<Ranks>& ranks, Progress& progress) {
+    const ResolvedJob& resolved = job.resolved;
     progress.beginStage("set up");
     Problem problem = readProblem(job, workspace, ranks, progress);
     const Share share = problem.system->share();

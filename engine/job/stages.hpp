@@ -45,6 +45,8 @@ struct Pipeline::Stages {
     Reconstruction runFbp(const OpenedJob& job, const RunContext& context);
     Reconstruction runSolver(const OpenedJob& job, const RunContext& context);
     IterativeRun startSolver(const OpenedJob& job, const RunContext& context, const std::shared_ptr<Ranks>& ranks);
+    IterativeRun setUpSolver(const OpenedJob& job, const Workspace& workspace, const std::shared_ptr<Ranks>& ranks,
+                             Progress& progress);
     /// These fill in `written`, and this rank's planes of the draft.
     void fbpToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written);
     void solveToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written);

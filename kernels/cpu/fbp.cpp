@@ -42,8 +42,9 @@ void addSlice(const VoxelTile& tile, const float* sums, const Block& volume) {
 /// few views at a time.
 void backprojectSlices(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
                        Progress& progress) {
-    const Index viewsAtOnce = getenv("V") ? atoi(getenv("V")) : 8;
-    Index side = getenv("S") ? atoi(getenv("S")) : 128;
+    constexpr Index viewsAtOnce = 16, largestSide = 128, tasksEach = 4;
+    const Index side =
+        volume.shape.count() >= tasksEach * threadCount() * largestSide * largestSide ? largestSide : largestSide / 2;
     const auto squares = boxesOf(volume.shape, {0, volume.shape.planes}, side, 1);
     forEachTask(std::ssize(squares), progress, [&](Index task) {
         std::vector<VoxelTile> tiles;

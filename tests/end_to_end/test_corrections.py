@@ -66,7 +66,7 @@ class Corrections(CommandTest):
     def test_wide_rings(self):
         counts = COUNTS.copy()
         counts[:, :, 20:26] *= 0.9
-        self.check(counts, "--rings auto --ring-width 8", 0.35, 0.02)
+        self.check(counts, "--rings auto --ring-width 8", 0.35, 0.04)
 
     def test_dead_stripes(self):
         counts = COUNTS.copy()

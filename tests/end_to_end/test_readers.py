@@ -89,6 +89,15 @@ class Readers(CommandTest):
             frame.astype(">u2").tofile(f"frames/p_{view}.raw")
         self.check(f"frames {layout}")
 
+    def test_nexus_with_image_keys_but_no_definition(self):
+        with h5py.File("scan.nxs", "w") as file:
+            file["entry/instrument/camera/data"] = np.concatenate([np.full((1, 16, 64), 5000), COUNTS])
+            file["entry/instrument/camera/image_key"] = [1, *[0] * len(ANGLES)]
+            for name, kind in (("", "entry"), ("/instrument", "instrument"), ("/instrument/camera", "detector")):
+                file["entry" + name].attrs["NX_class"] = "NX" + kind
+        self.check(f"scan.nxs {CONE}")
+        self.assert_refused("info scan.nxs", "--angles", "rotation_angle")
+
     def test_hdf5_compressions(self):
         plugins = [hdf5plugin.Bitshuffle(), hdf5plugin.Blosc(), hdf5plugin.Blosc2(), hdf5plugin.LZ4()]
         own = [{"compression": "gzip"}, {"compression": "gzip", "shuffle": True, "fletcher32": True}]

@@ -128,7 +128,8 @@ TEST(FailedAllocations, LeadToSmallerPiecesOrToAMessage) {
         EXPECT_LT(relativeError(scene.fbp(crowded(bytes)), scene.fbp(whole)), 1e-4) << bytes;
         EXPECT_LT(relativeError(scene.solve(crowded(bytes).offCard(), "tv"), scene.solve(whole, "tv")), 3e-4) << bytes;
     }
-    EXPECT_LT(relativeError(scene.solve(crowded(110'000), "sirt"), scene.solve(whole, "sirt")), 1e-4);
+    const Workspace full = crowded(100);
+    EXPECT_TRUE(full.allocate(scene.grid.size).inHostMemory());
     EXPECT_THAT([&] { scene.fbp(crowded(100)); },
                 testing::ThrowsMessage<OutOfDeviceMemory>(testing::HasSubstr("smallest piece")));
 }

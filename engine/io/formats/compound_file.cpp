@@ -17,14 +17,34 @@ struct Unref {
 };
 using Input = std::unique_ptr<GsfInput, Unref>;
 
-/// libgsf reports damage in GLib's log, as well as to its caller.
+struct EndlessDirectory : std::exception {};
+thread_local bool readingDirectory = false;
+
+/// libgsf reports damage in GLib's log, as well as to its caller. And at a link past the end of the directory, version
+/// 1.14.55 prints a line for ever: an exception from the printing is the only way out, though it leaks the open file.
 void silenceLibrary() {
     static std::once_flag once;
     std::call_once(once, [] {
-        for (const char* domain : {"libgsf", "libgsf:msole"})
+        for (const char* domain : {"libgsf", "libgsf:msole", ""})
             g_log_set_handler(
                 domain, G_LOG_LEVEL_MASK, [](const char*, GLogLevelFlags, const char*, void*) {}, nullptr);
+        g_set_printerr_handler([](const char* text) {
+            if (readingDirectory) throw EndlessDirectory();
+            std::fputs(text, stderr);
+        });
     });
+}
+
+Input openRoot(GsfInput* file) {
+    Input root;
+    readingDirectory = true;
+    try {
+        root.reset(GSF_INPUT(gsf_infile_msole_new(file, nullptr)));
+    } catch (const EndlessDirectory&) {
+        root.reset();
+    }
+    readingDirectory = false;
+    return root;
 }
 
 }  // namespace
@@ -35,8 +55,8 @@ public:
     explicit Tree(const std::filesystem::path& path) : name(path), version(InputFile(path).version()) {
         silenceLibrary();
         const Input file(gsf_input_stdio_new(path.c_str(), nullptr));
-        Input root(file ? GSF_INPUT(gsf_infile_msole_new(file.get(), nullptr)) : nullptr);
-        if (!root) throw InputError("{} is cut off, or not an OLE compound file", name);
+        Input root = file ? openRoot(file.get()) : nullptr;
+        if (!root) throw InputError("{} is cut off, damaged, or not an OLE compound file", name);
         keep("", std::move(root));
     }
 

@@ -48,6 +48,8 @@ public:
         sample_ = member(name, "NXsample", "sample", "rotation_angle");
     }
 
+    bool hasImageKeys() const { return file_.has(detector_ + "/image_key"); }
+
     Scan open(Progress& progress) const {
         const ImageStack images = file_.images(needed(detector_, "data"));
         const std::vector<double> keys = readKeys(images.values.shape().planes);
@@ -205,6 +207,10 @@ std::optional<Scan> openNxTomo(const Hdf5File& file, const std::filesystem::path
         for (const std::string& part : parts)
             if (lowerCase(file.text(part + "/definition")) == "nxtomo") entries.push_back(part);
     }
+    // Some beamlines write the image keys, but no definition.
+    if (entries.empty())
+        for (const std::string& entry : groupsOfClass(file, "", "NXentry"))
+            if (Entry(file, path, entry).hasImageKeys()) entries.push_back(entry);
     if (entries.empty()) return std::nullopt;
     if (entries.size() > 1)
         progress.warn(fmt::format("{} holds {} NXtomo entries; took the first, {}", path.native(), entries.size(),

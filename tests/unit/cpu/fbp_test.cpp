@@ -37,7 +37,7 @@ TEST(RowFilter, EqualsAConvolutionOfThePaddedRows) {
         const Array measured = random.noise({random.whole(2, 23), random.whole(1, 13), 3});
         FilterLayout layout{upright, static_cast<Resampling>(seed % 3), 20, 8, 4};
         layout.edgePadding = random.whole(0, 5);
-        layout.fftLength = 2 * (static_cast<int>(upright.columns) + layout.edgePadding + random.whole(0, 3));
+        layout.fftLength = std::array{60, 64, 72, 80, 90, 240}.at(random.whole(0, 5));
         std::vector<FilterView> views(upright.planes);
         for (FilterView& view : views)
             view = {{1, any(-0.1, 0.1), std::round(any(-6, 6))},

@@ -72,7 +72,7 @@ TEST_F(DataExchange, FaultsAreRefusedOnOpening) {
             auto file = create();
             fill(file);
         }
-        expectRefusal([&] { open(); }, words);
+        expectRefusal([&] { throwFatalDoubts(open()); }, words);
     };
     expectRefused([](auto& file) { add(file, "other", stack); }, {"scan.H5", "exchange/data"});
     expectRefused([](auto& file) { add(file, "exchange/data", stack), add(file, "exchange/data_white", {11, 5, 1}); },

@@ -46,6 +46,11 @@ void cutOff(const fs::path& path, Index bytes) {
     fs::resize_file(path, fs::file_size(path) - bytes);
 }
 
+void throwFatalDoubts(const Scan& scan) {
+    for (const auto& doubt : scan.geometry.doubts)
+        if (doubt.fatal) throw InputError("{}", doubt.warning);
+}
+
 void expectRefusal(const std::function<void()>& work, const std::vector<std::string>& words) {
     try {
         work();

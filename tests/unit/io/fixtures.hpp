@@ -9,6 +9,7 @@
 
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
+#include "engine/io/scan.hpp"
 
 namespace tomodesk {
 
@@ -33,6 +34,9 @@ void cutOff(const fs::path& path, Index bytes);
 
 /// Expects an InputError whose message holds each of `words`.
 void expectRefusal(const std::function<void()>& work, const std::vector<std::string>& words);
+
+/// As a job does that gives no option in their place.
+void throwFatalDoubts(const Scan& scan);
 
 /// Whole numbers from `first` to `first` + 100, which every sample type can hold.
 std::vector<float> pattern(Shape shape, int first = 0);

@@ -54,7 +54,7 @@ protected:
     }
     Scan open() { return openScan(folder / "scan.NXS", progress); }
     void expectRefused(const std::vector<std::string>& words) {
-        expectRefusal([&] { open(); }, words);
+        expectRefusal([&] { throwFatalDoubts(open()); }, words);
     }
     static void expectFrames(const Array& array, const std::vector<float>& numbers) {
         std::vector<float> values;

@@ -139,7 +139,7 @@ TEST_F(Pipelines, WhatCannotRunIsRefusedBeforeReading) {
     EXPECT_EQ(pipeline.resolve(with(job, {{"helical-pitch", "20"}})).errors.at(0).option(), "algorithm");
     const Job huge = with(job, {{"size", "900000x900000x900000"}});
     const Forecast forecast = pipeline.forecast(huge);
-    EXPECT_GT(forecast.memoryBytes, forecast.availableMemoryBytes);
+    EXPECT_EQ(forecast.refusal.value().option(), "size");
     EXPECT_EQ(pipeline.forecast(job).diskBytes, 32 * 32 * 16 * 4);
     Progress own;
     EXPECT_THAT(refusal([&] { pipeline.reconstruct(huge, own); }), HasSubstr("--size"));
