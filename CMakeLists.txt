@@ -22,7 +22,10 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror;-Wno-missin
 add_link_options("LINKER:--as-needed")
 if(TOMODESK_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TOMODESK_SANITIZE};-g1;-O1>")
-  add_link_options("$<HOST_LINK:-fsanitize=${TOMODESK_SANITIZE}>")
+  string(REPLACE "," ";" sanitizers ${TOMODESK_SANITIZE})
+  foreach(sanitizer ${sanitizers})
+    add_link_options("$<HOST_LINK:-fsanitize=${sanitizer}>")
+  endforeach()
 endif()
 
 find_program(CCACHE ccache)

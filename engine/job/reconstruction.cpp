@@ -25,7 +25,7 @@ Array resumedVolume(const Reconstruction& earlier, const Workspace& workspace) {
 Projections Pipeline::Stages::projections(const OpenedJob& job, const Workspace& workspace, double reservedBytes,
                                           Progress& progress) {
     return interactive ? full.projections(job.source, workspace, reservedBytes, device->pace, progress)
-                       : ScanReader(job.source, progress).streamed();
+                       : ScanReader(job.source, workspace, progress).streamed();
 }
 
 const IterativeRun* Pipeline::Stages::resumable(const OpenedJob& job) const {

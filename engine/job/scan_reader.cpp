@@ -36,10 +36,13 @@ void warnOfUnlikelyValues(const Array& corrected, FrameValues stored, Progress& 
 
 }  // namespace
 
-ScanReader::ScanReader(const ScanSource& source, Progress& progress) : streamed_{source.stored} {
+ScanReader::ScanReader(const ScanSource& source, const Workspace& workspace, Progress& progress)
+    : streamed_{source.stored} {
     if (source.ready()) return;
     progress.beginStage("read");
-    const PreparedScan prepared(source.stored, source.preparation, progress);
+    Backend& backend = workspace.backend();
+    const PreparedScan prepared(source.stored, source.preparation, progress,
+                                backend.isCard() ? Card{&backend, workspace.blockBytes()} : Card{});
     streamed_ = {prepared.corrected(), prepared};
     warnOfUnlikelyValues(streamed_.values, source.preparation.values, progress);
 }

@@ -22,7 +22,7 @@ struct Projections {
 class ScanReader {
 public:
     /// Reads the flats and the darks, and warns if a sample of the frames doesn't look like line integrals afterwards.
-    ScanReader(const ScanSource& source, Progress& progress);
+    ScanReader(const ScanSource& source, const Workspace& workspace, Progress& progress);
 
     const Projections& streamed() const { return streamed_; }
     /// On the card, or in host memory if they fit there beside `reservedBytes`. Else they stay streamed, or go to a

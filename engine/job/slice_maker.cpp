@@ -59,7 +59,8 @@ Projections SliceMaker::projections(const ScanSource& source, const Workspace& w
                                     Pace& pace, Progress& progress) {
     return projections_.get(source.key(), progress, [&] {
         dropFiltered();
-        ScanReader& reader = reader_.get(source.key(), progress, [&] { return ScanReader(source, progress); });
+        ScanReader& reader =
+            reader_.get(source.key(), progress, [&] { return ScanReader(source, workspace, progress); });
         Projections read = detail_ == Detail::quick ? Projections{workspace.adopt(reader.streamed().values, progress)}
                                                     : reader.read(workspace, reservedBytes, pace, progress);
         reader_.drop();

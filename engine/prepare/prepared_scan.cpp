@@ -69,7 +69,7 @@ void addLateSteps(CorrectionChain& chain, const Preparation& preparation) {
 
 }  // namespace
 
-PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress)
+PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress, const Card& card)
     : raw_(framed(stored, preparation.framing)) {
     const Corrections& wanted = preparation.corrections;
     // Each measurement reads through the steps before it, and takes this share of the progress.
@@ -102,7 +102,7 @@ PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, 
             throw InputError("--rings: it needs {} views, and {} are in use", fewestViewsForStripes, fine.planes);
         const Progress::Part part(progress, driftEnd, 1);
         const Stripes found =
-            findStripes(chain.integrals(), ceilDiv(wanted.stripeWidth, chain.binning.columns), progress);
+            findStripes(chain.integrals(), ceilDiv(wanted.stripeWidth, chain.binning.columns), card, progress);
         chain.stripes = found.offsets, chain.bridges = found.bridges;
     }
     addLateSteps(chain, preparation);

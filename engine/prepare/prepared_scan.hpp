@@ -27,14 +27,21 @@ struct Preparation {
     Corrections corrections;
 };
 
+class Backend;
 class NormalisedFrames;
+
+/// One that may take over a pass through all frames, and the memory that it may use. With none, the CPU does.
+struct Card {
+    Backend* backend = nullptr;
+    Index roomBytes = 0;
+};
 
 /// Stored frames as line integrals: framed, -ln((frame - dark) / (flat - dark)), with dead pixels filled in from
 /// their neighbours, and corrected. A cheap handle, which any thread may use.
 class PreparedScan {
 public:
     /// Averages the flats and the darks. It reads frames only to estimate the flat, the drift or the stripes.
-    PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress);
+    PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress, const Card& card = {});
 
     Shape shape() const { return raw_.shape(); }
     /// Framed, with the stored values. Read on demand: one frame is raw().planes({view, view + 1}).values().

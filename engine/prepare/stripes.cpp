@@ -5,6 +5,7 @@
 #include <atomic>
 #include <span>
 
+#include "engine/backend/computed_storage.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"
 
@@ -42,6 +43,36 @@ Summary summarise(const Array& integrals, Progress& progress) {
             now.swap(before);
         }
     });
+    return summary;
+}
+
+Summary summariseOnCard(const Array& integrals, const Card& card, Progress& progress) {
+    Backend& backend = *card.backend;
+    const Shape shape = integrals.shape(), plane{shape.columns, shape.rows, 1},
+                planes{shape.columns, shape.rows, stretches};
+    const Summary summary{Array::allocate(planes), Array::allocate(planes)};
+    // The rest of the room is for the corrections' scratch.
+    const Index fitting = std::min(card.roomBytes / 3, Index{1} << 30) / plane.bytes();
+    const Index batchViews = std::clamp<Index>(fitting - 3, 1, ceilDiv(shape.planes, stretches));
+    const Array buffer = backend.allocate({shape.columns, shape.rows, batchViews + 1});
+    const std::array sums{backend.allocate(plane), backend.allocate(plane)};
+    for (Index stretch = 0; stretch < stretches; ++stretch) {
+        const Range views = Range{0, shape.planes}.share(stretch, stretches);
+        for (const Array& sum : sums) backend.apply(Fill{}, {&sum, 1}, {0, 1});
+        for (const Range batch : views.split(batchViews)) {
+            const Range read = Range{batch.begin - 1, batch.end}.within(views);
+            bring(backend, integrals.planes(read), buffer.planes({0, read.size()}));
+            const auto frame = [&](Index view) {
+                return buffer.planes(Range{0, 1}.shifted(std::max(view, read.begin) - read.begin));
+            };
+            for (Index view = batch.begin; view < batch.end; ++view)
+                backend.apply(Tally{.share = 1.f / views.size()},
+                              std::array{sums[0], sums[1], frame(view), frame(view - 1)}, {0, 1});
+            progress.advance(static_cast<double>(batch.end) / shape.planes);
+        }
+        backend.copy(sums[0], summary.means.planes({stretch, stretch + 1}));
+        backend.copy(sums[1], summary.changes.planes({stretch, stretch + 1}));
+    }
     return summary;
 }
 
@@ -168,14 +199,19 @@ bool findBridges(const Block& changes, Index row, Index widest, const std::vecto
 
 }  // namespace
 
-Stripes findStripes(const Array& integrals, Index widest, Progress& progress) {
+Stripes findStripes(const Array& integrals, Index widest, const Card& card, Progress& progress) {
     const Shape shape = integrals.shape();
     require(shape.planes >= stretches, "each stretch has a view");
     Stripes found{Array::zeros({shape.columns, shape.rows, 1})};
     if (shape.columns < 5) return found;
     const Summary summary = [&] {
         const Progress::Part part(progress, 0, 0.95);
-        return summarise(integrals, progress);
+        try {
+            return card.backend != nullptr ? summariseOnCard(integrals, card, progress)
+                                           : summarise(integrals, progress);
+        } catch (const OutOfDeviceMemory&) {
+            return summarise(integrals, progress);
+        }
     }();
     const Progress::Part part(progress, 0.95, 1);
     const Array bridges = Array::zeros({shape.columns, shape.rows, 2});

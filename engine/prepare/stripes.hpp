@@ -3,6 +3,7 @@
 
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
+#include "engine/prepare/prepared_scan.hpp"
 
 namespace tomodesk {
 
@@ -17,6 +18,6 @@ struct Stripes {
 };
 
 /// Reads all of `integrals` once. Stripes of up to `widest` columns are found.
-Stripes findStripes(const Array& integrals, Index widest, Progress& progress);
+Stripes findStripes(const Array& integrals, Index widest, const Card& card, Progress& progress);
 
 }  // namespace tomodesk

@@ -55,6 +55,12 @@ struct Multiply : Signature<3, 1> {
     TOMODESK_HD double operator()(Cell<3>& c) const { return c[0] = c[1] * c[2], 0; }
 };
 
+/// (mean, change, x, y): mean += share x, and change += |x - y|
+struct Tally : Signature<4, 2> {
+    float share = 1;
+    TOMODESK_HD double operator()(Cell<4>& c) const { return c[0] += share * c[2], c[1] += std::abs(c[2] - c[3]), 0; }
+};
+
 /// (x, mask, y): x = factor y where the mask is 0. A factor of 0 gives 0 whatever y is.
 struct ReplaceMasked : Signature<3, 1> {
     float factor = 0;

@@ -41,13 +41,15 @@ struct PixelStep {
 
 /// -ln(value), which is finite whatever the value. Unlike the C library's, a compiler can vectorise it.
 TOMODESK_HD float negativeLog(float value) {
-    value = clamped(value, FLT_MIN, FLT_MAX);
 #ifdef __CUDA_ARCH__
-    return 0 - logf(value);
+    return 0 - logf(clamped(value, FLT_MIN, FLT_MAX));
 #else
-    constexpr std::int32_t rootOfHalf = 0x3f3504f3, mantissaBits = 23;
+    constexpr std::int32_t rootOfHalf = 0x3f3504f3, mantissaBits = 23, least = 0x00800000, most = 0x7f7fffff;
     std::int32_t bits = 0;
     std::memcpy(&bits, &value, sizeof bits);
+    // On the bits, since a clamp of floats becomes a branch.
+    bits = bits < least ? least : bits;
+    bits = bits > most ? most : bits;
     const std::int32_t exponent = (bits - rootOfHalf) >> mantissaBits;
     bits -= exponent * (1 << mantissaBits);
     std::memcpy(&value, &bits, sizeof bits);

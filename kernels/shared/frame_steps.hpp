@@ -45,12 +45,11 @@ struct Linearise : PixelStep {
 
     TOMODESK_HD auto row(const FrameOperands& o, Index view, int row) const {
         const float* line = o.from.row(view, row);
-        const float* stripes = o.table.data != nullptr ? o.table.row(0, row) : nullptr;
-        const float drift = o.views[view].drift;
-        const bool takeLog = logarithm;
+        // Factors in place of conditions, which would keep the loop from being vectorised.
+        const float* stripes = o.table.data != nullptr ? o.table.row(0, row) : line;
+        const float drift = o.views[view].drift, ofStripes = o.table.data != nullptr ? 1 : 0, ofLog = logarithm ? 1 : 0;
         return [=](int column, bool) {
-            const float integral = (takeLog ? negativeLog(line[column]) : line[column]) - drift;
-            return stripes != nullptr ? integral - stripes[column] : integral;
+            return ofLog * negativeLog(line[column]) + (1 - ofLog) * line[column] - drift - ofStripes * stripes[column];
         };
     }
 };

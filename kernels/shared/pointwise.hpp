@@ -10,6 +10,6 @@ namespace tomodesk {
 
 using Pointwise =
     std::variant<Fill, Axpby, Dot, LargestMagnitude, Sum, Rescale, Multiply, ReplaceMasked, Reciprocal, LiftNegatives,
-                 AddAndMeasure, Residual, Descend, Extrapolate, TvPrimal, TvDual, CountRough>;
+                 AddAndMeasure, Residual, Descend, Extrapolate, TvPrimal, TvDual, CountRough, Tally>;
 
 }  // namespace tomodesk

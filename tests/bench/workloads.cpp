@@ -78,6 +78,8 @@ public:
         set("values", "intensity").set("flat", 1000).set("zingers", "auto").set("rings", "auto");
         const Array volume = Array::zeros(input_.shape());
         const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
+        for (const auto& [stage, taken] : progress_.seconds())
+            fmt::print(stderr, "  {} {:.3f} s a run\n", stage, taken / (repeats_ + 1));
         const ResolvedJob job = pipeline_.resolve(job_);
         const PreparedScan onHost(input_, {.flat = {1000}, .corrections = {.zingers = 0.1, .stripeWidth = 3}},
                                   progress_);

@@ -10,7 +10,7 @@ namespace {
 class Correcting : public DeviceTest {};
 
 /// Any mix of corrections, on counts with zingers, dead pixels and a stuck one.
-PreparedScan randomScan(std::mt19937& random, Progress& progress) {
+PreparedScan randomScan(std::mt19937& random, const Card& card, Progress& progress) {
     const auto below = [&](Index count) { return static_cast<Index>(random() % count); };
     const Shape shape{20 + below(150), 1 + below(60), 20 + below(6)};
     Values counts = uniform(shape, random(), 450, 550);
@@ -28,14 +28,15 @@ PreparedScan randomScan(std::mt19937& random, Progress& progress) {
     if (below(2) == 0) chosen.polynomial = {1, 0.2, 0.1, -0.05};
     if (below(2) == 0) chosen.columnShifts = uniform({1, 1, shape.planes}, random(), -5, 5);
     if (below(2) == 0) chosen.rowShifts = uniform({1, 1, shape.planes}, random(), -3, 3);
-    return {arrayOf(counts, shape), preparation, progress};
+    return {arrayOf(counts, shape), preparation, progress, card};
 }
 
 TEST_P(Correcting, AnyPartOnAnyDeviceHasTheValuesOfTheWhole) {
     std::mt19937 random(std::stoi(variant()));
     for (int trial = 0; trial < 12; ++trial) {
-        const PreparedScan scan = randomScan(random, progress);
-        const Array whole = scan.load(progress);
+        std::mt19937 same = random;
+        const Array whole = randomScan(same, {}, progress).load(progress);
+        const PreparedScan scan = randomScan(random, {backend.get(), Index{20'000} << trial}, progress);
         const Index rows = whole.shape().rows, first = random() % rows, last = first + random() % (rows - first);
         for (const Range band : {Range{0, rows}, Range{first, last + 1}}) {
             const Array part = scan.corrected().rows(band).everyNthPlane(1, 1 + trial % 3),

@@ -86,8 +86,18 @@ private:
         if (file_.has(parent)) groups = groupsOfClass(file_, parent, kind);
         if (!field.empty())
             std::erase_if(groups, [&](const std::string& group) { return !file_.has(group + '/' + field); });
+        const auto holdsImages = [&](const std::string& group) {
+            try {
+                return file_.images(group + "/data").values.shape().planes > 1;
+            } catch (const InputError&) {
+                return false;
+            }
+        };
         const std::string usual = parent + '/' + usualName;
         if (groups.empty() || std::ranges::count(groups, usual) > 0) return parent + '/' + usualName;
+        // A diode that is read with each frame is a detector too.
+        if (kind == "NXdetector" && groups.size() > 1 && std::ranges::count(groups, true, holdsImages) == 1)
+            return *std::ranges::find_if(groups, holdsImages);
         if (groups.size() > 1)
             throw InputError("{} has more than one {}: {} and {}", subject(parent), kind, groups[0], groups[1]);
         return groups[0];
