@@ -7,7 +7,7 @@
 
 namespace tomodesk {
 
-/// An OLE compound file: a tree of named streams. Any thread may use it, but they take turns to read.
+/// An OLE compound file: a tree of named streams. Any thread may use it.
 class CompoundFile {
 public:
     struct Stream : ByteSource {
@@ -24,7 +24,6 @@ public:
 
 private:
     class Tree;
-    class OpenStream;
     std::shared_ptr<Tree> tree_;
 };
 

@@ -22,6 +22,8 @@ class Views : public QObject {
 private Q_SLOTS:
     void imagesAndGeometry();
     void sweepAndBeforeAndAfter();
+    void healthSearchAndCorrections();
+    void volumesBeyondTheMemoryLimit();
     void slicesOfAVolumeWithNoScan();
     void renderingModes();
     void comparisonAndReprojection();

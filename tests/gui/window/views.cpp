@@ -113,6 +113,73 @@ void Views::sweepAndBeforeAndAfter() {
     QVERIFY(!workbench.document().job().has("dark"));
 }
 
+void Views::healthSearchAndCorrections() {
+    const Sandbox sandbox;
+    Driver user;
+    Workbench& workbench = user.workbench;
+    const std::filesystem::path job = sandbox.scan("scan.json"), frames = sandbox.path("scan-projections.mha");
+    Progress progress;
+    const Volume clean = openVolume(frames, progress);
+    const Array spoilt = loadArray(clean.values, progress);
+    for (Index line = 0; line < 60 * 40; ++line) spoilt.block().data[line * 48 + 30] *= 0.9f;
+    std::fill_n(spoilt.block().row(7, 0), 48 * 40, 1);
+    writeVolume(frames, spoilt, clean.grid, true, progress);
+
+    user.open(job);
+    user.step("Scan");
+    user.waitFor([&] { return workbench.health().report() != nullptr; }, "the health report");
+    user.settle();
+    user.click("Show view 7");
+    user.click("Skip this view");
+    user.settle();
+    QCOMPARE(workbench.document().job().text("skip-views"), "7");
+    QVERIFY(user.find<QLabel>("No fault was found.").isVisible());
+
+    user.step("Correct");
+    user.settle();
+    user.choose("Remove rings", "auto");
+    user.settle();
+    const Image& change = *workbench.image(Pane::difference);
+    QCOMPARE_GT(std::abs(*change.valueAt({3.25, 0.1})), 0.1 * brain);
+    QCOMPARE_GT(std::abs(*change.valueAt({3.25, 0.1})), 5 * std::abs(*change.valueAt(inBrain)));
+
+    user.step("Align");
+    user.type("center", "27");
+    user.click("Find the axis");
+    user.settle();
+    QCOMPARE_LT(std::abs(workbench.scan()->resolved.number("center") - 23.5), 0.3);
+}
+
+void Views::volumesBeyondTheMemoryLimit() {
+    const Sandbox sandbox;
+    Driver user;
+    Workbench& workbench = user.workbench;
+    saveJob(loadJob(sandbox.scan("scan.json")).setText("memory-limit", "400K").setText("device", "cpu"),
+            sandbox.path("scan.json"));
+    user.open(sandbox.path("scan.json"));
+    user.step("Reconstruct");
+    user.settle();
+    QVERIFY(workbench.runs().forecast()->scratchBytes > 0);
+    const double live = *workbench.image(Pane::xy)->valueAt(inBrain);
+    user.reconstruct();
+    user.step("Inspect");
+    user.settle();
+    QVERIFY(!workbench.shownResult()->volume.values.inHostMemory() && workbench.shownResult()->renderable());
+    QCOMPARE_LT(std::abs(*workbench.image(Pane::xy)->valueAt(inBrain) - live), 1e-5);
+
+    user.step("Export");
+    user.choose("Store as", "uint16");
+    user.press(QKeySequence("Ctrl+E"));
+    user.answerWithPath(sandbox.path("volume.mha"));
+    user.settle();
+    QCOMPARE_LT(file_size(sandbox.path("volume.mha")), 48 * 48 * 40 * 3);
+    workbench.document().setText("memory-limit", "300K");
+    workbench.openVolume(sandbox.path("volume.mha"));
+    user.settle();
+    QVERIFY(!workbench.shownResult()->scan && !workbench.shownResult()->volume.values.inHostMemory());
+    QCOMPARE_LT(std::abs(*workbench.image(Pane::xy)->valueAt(inBrain) - live), 1e-4);
+}
+
 void Views::slicesOfAVolumeWithNoScan() {
     const Sandbox sandbox;
     Driver user;
