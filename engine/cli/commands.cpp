@@ -18,16 +18,23 @@ bool sameFile(const fs::path& a, const fs::path& b) {
     return !a.empty() && !b.empty() && (normalPath(a) == normalPath(b) || fs::equivalent(a, b, absent));
 }
 
+/// Replacing a folder would take with it what is read from there.
+bool holds(const fs::path& output, const fs::path& input) {
+    for (fs::path place = input; place.has_relative_path(); place = place.parent_path())
+        if (sameFile(output, place)) return true;
+    return false;
+}
+
 }  // namespace
 
 fs::path Call::output(std::string_view flag) const {
     if (!has(flag)) return {};
     fs::path file = arguments.flags.find(flag)->second;
-    if (sameFile(file, job().scan()))
-        throw InputError("--{}: {} is the input; choose another name", flag, file.string());
+    if (holds(file, job().scan()))
+        throw InputError("--{}: {} is the input, or holds it; choose another name", flag, file.string());
     // A result may replace the start that it came from.
     for (const auto& [name, value] : job().values())
-        if (const auto* read = std::get_if<fs::path>(&value); read && name != "start" && sameFile(file, *read))
+        if (const auto* read = std::get_if<fs::path>(&value); read && name != "start" && holds(file, *read))
             throw InputError("--{}: {} is read as --{}; choose another name", flag, file.string(), name);
     for (const auto& [name, other] : arguments.flags)
         if (name != flag && sameFile(file, other))

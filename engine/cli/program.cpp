@@ -6,6 +6,7 @@
 #include <csignal>
 #include <iostream>
 
+#include <malloc.h>
 #include <thread>
 #include "engine/cli/commands.hpp"
 #include "engine/cli/mpi_ranks.hpp"
@@ -90,6 +91,8 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
     const Subcommand command = findSubcommand(words[0]);
     const Arguments arguments = parseArguments(command.usage, words.subspan(1));
     if (!arguments.answer.empty()) return arguments.answer;
+    // Else the allocator keeps freed pieces, which count towards the limit.
+    if (arguments.job.has("memory-limit")) mallopt(M_MMAP_THRESHOLD, 1 << 20);
     for (const std::string& warning : arguments.warnings) progress.warn(warning);
     progress.beginStage("open");
     command.run({arguments, progress, report, ranks});

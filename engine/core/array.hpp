@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include <optional>
 #include "engine/core/range.hpp"
 #include "kernels/shared/block.hpp"
 
@@ -19,6 +20,8 @@ public:
     virtual bool inHostMemory() const { return false; }
     /// A few rows cost about as much as their whole plane, as in a compressed image.
     virtual bool decodesWholePlanes() const { return false; }
+    /// Planes and rows that are decoded together, if reading plane after plane would decode them again and again.
+    virtual std::optional<Shape> jointBlock() const { return {}; }
     virtual void readRows(Index plane, Range rows, float* to) const = 0;
     virtual void writeRows(Index plane, Range rows, const float* from) = 0;
 };

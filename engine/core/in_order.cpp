@@ -32,12 +32,15 @@ void copyInOrder(const Array& from, const Array& to, Progress& progress) {
     constexpr Index bandFloats = Index{1} << 18;
     const Shape shape = from.shape();
     const bool whole = from.storage().decodesWholePlanes() || (to.inHostMemory() && shape.planes > 1);
-    const std::vector<Range> bands =
-        Range{0, shape.rows}.split(whole ? shape.rows : ceilDiv(bandFloats, shape.columns));
+    const Shape block =
+        from.storage().jointBlock().value_or(Shape{0, whole ? shape.rows : ceilDiv(bandFloats, shape.columns), 1});
+    const std::vector<Range> bands = Range{0, shape.rows}.split(block.rows);
     const Index count = std::ssize(bands);
-    forEachInOrder(shape.planes * count, progress, [&](Index item) {
-        const Range plane{item / count, item / count + 1}, rows = bands[item % count];
-        copyValues(from.planes(plane).rows(rows), to.planes(plane).rows(rows));
+    forEachInOrder(roundUp(shape.planes, block.planes) * count, progress, [&](Index item) {
+        const Index plane = item / block.planes / count * block.planes + item % block.planes;
+        const Range rows = bands[item / block.planes % count];
+        if (plane < shape.planes)
+            copyValues(from.planes({plane, plane + 1}).rows(rows), to.planes({plane, plane + 1}).rows(rows));
     });
 }
 

@@ -78,7 +78,8 @@ std::vector<Part> partsIn(std::string_view line) {
 
 std::optional<Index> titledListColumn(std::span<const std::string> lines, std::string_view row, Index count) {
     const auto namesList = [](const std::string& title) {
-        return title.starts_with("angle") || title.starts_with("theta") || title.starts_with("gain");
+        return title.starts_with("angle") || title.starts_with("theta") || title.starts_with("gain") ||
+               title.starts_with("shift");
     };
     for (const std::string& line : lines) {
         // A sentence is not a row of titles.

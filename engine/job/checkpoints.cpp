@@ -90,7 +90,13 @@ void Checkpoints::openDraft() {
     run_.ranks->wait();
     if (run_.ranks->leads() && !resumesDraft()) draft_ = VolumeDraft::create(output_, grid, folder_->path());
     run_.ranks->wait();
-    if (!draft_) draft_ = VolumeDraft::reopen(output_, grid, folder_->path());
+    try {
+        if (!draft_) draft_ = VolumeDraft::reopen(output_, grid, folder_->path());
+    } catch (const InputError& error) {
+        throw InputError("{}{}", error.what(),
+                         resumesDraft() ? "; --overwrite without --resume starts afresh"
+                                        : "; ranks must share the output's file system");
+    }
 }
 
 bool Checkpoints::due() const {
@@ -103,9 +109,9 @@ bool Checkpoints::trySaving(const std::function<void()>& save) {
     try {
         save();
         return true;
-    } catch (const InputError&) {
-        progress_.warn(fmt::format("A checkpoint could not be written to {}; the disk may be full. The run goes on.",
-                                   folder_->path().string()));
+    } catch (const InputError& error) {
+        if (!std::exchange(warned_, true))
+            progress_.warn(fmt::format("A checkpoint could not be written, and the run goes on: {}", error.what()));
         return false;
     }
 }

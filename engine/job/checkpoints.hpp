@@ -48,6 +48,7 @@ private:
     Index savedIterations_ = 0;
     Stopwatch sinceSaving_;
     double savingSeconds_ = 0;
+    bool warned_ = false;
 };
 
 }  // namespace tomodesk

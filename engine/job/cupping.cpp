@@ -14,18 +14,26 @@ constexpr Index mostSide = 192;
 
 /// The middle slice, made from p and from p^2. FBP is linear, so any mix of the two gives the mixed slice.
 struct Basis {
-    Shape size;
+    Grid grid;
     std::vector<float> linear, square;
 };
 
-Basis basisOf(const OpenedJob& job, Progress& progress) {
-    const Grid& whole = job.resolved.grid;
-    const Index coarser = ceilDiv(std::max(whole.size.columns, whole.size.rows), mostSide);
-    Grid grid = Grid::centred({ceilDiv(whole.size.columns, coarser), ceilDiv(whole.size.rows, coarser), 1},
-                              whole.voxel * static_cast<double>(coarser), whole.middle());
+double pixelAtAxis(const ResolvedJob& job) {
+    const View& view = job.scanGeometry.views.front();
+    const Vec3 normal = cross(view.u, view.v);
+    if (job.scanGeometry.beam == Beam::parallel) return length(view.u);
+    return length(view.u) * std::abs(dot(view.source, normal) / dot(view.source - view.middle, normal));
+}
+
+/// Of a square of `side` mm.
+Basis basisOf(const OpenedJob& job, Vec3 middle, double side, Progress& progress) {
+    const double pixel = pixelAtAxis(job.resolved);
+    const auto coarser = static_cast<Index>(std::ceil(side / pixel / mostSide));
+    const auto count = static_cast<Index>(std::ceil(side / pixel / coarser));
+    const Grid grid = Grid::centred({count, count, 1}, Vec3{1, 1, 1} * (pixel * coarser), middle);
     Preparation preparation = job.source.plain().preparation;
     preparation.corrections.air = job.source.preparation.corrections.air;
-    preparation.framing.bin *= std::min(coarser, ceilDiv(job.resolved.geometry.columns, mostSide));
+    preparation.framing.bin = std::min(coarser, job.resolved.selection.columns.size());
     Progress unheard;
     const FbpPlan plan = planFbp(framed(job.resolved.scanGeometry, preparation.framing), {.window = "hann"}, unheard);
     const auto slice = [&](int power) {
@@ -40,7 +48,7 @@ Basis basisOf(const OpenedJob& job, Progress& progress) {
                                made, progress);
         return made.values();
     };
-    return {grid.size, slice(1), slice(2)};
+    return {grid, slice(1), slice(2)};
 }
 
 float quantile(std::vector<float> values, double share) {
@@ -49,17 +57,45 @@ float quantile(std::vector<float> values, double share) {
     return *at;
 }
 
+/// Of the sample alone, found in a first look at the whole field of view.
+Basis basisOfSample(const OpenedJob& job, Progress& progress) {
+    const ResolvedJob& resolved = job.resolved;
+    const Range columns = resolved.selection.columns;
+    const double axis = resolved.get<double>("center").value_or(0.5 * (columns.begin + columns.end));
+    const double radius = std::max(axis - columns.begin, columns.end - axis) * pixelAtAxis(resolved),
+                 z = resolved.grid.middle().z;
+    Basis field = [&] {
+        const Progress::Part part(progress, 0, 0.5);
+        return basisOf(job, {0, 0, z}, 2 * radius, progress);
+    }();
+    const Index width = field.grid.size.columns;
+    const auto placeOf = [&](Index k) {
+        return field.grid.position(Vector3<Index>{k % width, k / width, 0}.as<double>());
+    };
+    for (Index k = 0; k < width * width; ++k)
+        if (std::hypot(placeOf(k).x, placeOf(k).y) > 0.97 * radius) field.linear[k] = 0;
+    const float floor = 0.1f * quantile(field.linear, 0.999);
+    Vec3 low{radius, radius, z}, high{-radius, -radius, z};
+    for (Index k = 0; k < width * width; ++k)
+        for (int way = 0; way < 2 && field.linear[k] > floor; ++way)
+            low[way] = std::min(low[way], placeOf(k)[way]), high[way] = std::max(high[way], placeOf(k)[way]);
+    const double side = std::max(high.x - low.x, high.y - low.y) + 8 * field.grid.voxel.x;
+    if (!(floor > 0) || side > radius) return field;
+    const Progress::Part part(progress, 0.5, 1);
+    return basisOf(job, (low + high) / 2, side, progress);
+}
+
 /// The voxels of the commonest material that lie well away from any other.
 std::vector<Index> insideMainMaterial(const Basis& basis) {
     constexpr Index margin = 3;
     std::vector<float> solid = basis.linear;
-    const float floor = 0.08f * quantile(solid, 0.99);
+    const float floor = 0.05f * quantile(solid, 0.999);
     std::erase_if(solid, [&](float value) { return !(value > floor); });
     if (solid.empty() || !(floor > 0)) return {};
     const float level = quantile(solid, 0.5);
-    const Index width = basis.size.columns;
+    const Index width = basis.grid.size.columns;
     std::vector<Index> inside;
-    for (Index y = margin; y < basis.size.rows - margin; ++y)
+    for (Index y = margin; y < basis.grid.size.rows - margin; ++y)
         for (Index x = margin; x < width - margin; ++x) {
             bool even = true;
             for (Index j = y - margin; j <= y + margin; ++j)
@@ -116,7 +152,7 @@ void AutoCupping::search(const Job& job, const OpenedJob& opened, Progress& prog
     if (!sought(job, opened)) return;
     kept_.get(keyOf(opened), progress, [&] {
         progress.beginStage("fit cupping");
-        return blaming("cupping", [&] { return fitCupping(basisOf(opened, progress)); });
+        return blaming("cupping", [&] { return fitCupping(basisOfSample(opened, progress)); });
     });
 }
 

@@ -57,14 +57,13 @@ Forecast Pipeline::forecast(const Job& job, const FileRun& run) {
 
 WrittenVolume Pipeline::reconstruct(const Job& job, const FileRun& run, Progress& progress) {
     progress.beginStage("open");
-    const OpenedJob opened = stages_->openAligned(job, progress);
+    const OpenedJob opened = stages_->openAligned(job, progress, run.output);
     stages_->full.dropFiltered(), stages_->solver.drop();
     const Workspace workspace = stages_->workspaceFor(opened, run);
+    // Before a checkpoint is discarded. The disk can be judged only afterwards.
+    checkLimits(opened, workspace);
     Checkpoints checkpoints(opened, run, volumeOutput(job, opened.resolved, run.output, run.overwrite), progress);
-    if (checkpoints.resumesDraft())
-        checkLimits(opened, workspace);
-    else
-        stages_->forecast(opened, workspace, &run).check();
+    if (!checkpoints.resumesDraft()) stages_->forecast(opened, workspace, &run).check();
     checkpoints.openDraft();
 
     WrittenVolume written{opened.resolved.grid, workspace.name()};

@@ -6,6 +6,7 @@
 
 #include "engine/core/in_order.hpp"
 #include "engine/io/bytes/input_file.hpp"
+#include "engine/io/volume.hpp"
 #include "engine/job/words.hpp"
 
 namespace tomodesk {
@@ -73,6 +74,14 @@ Fingerprint wholeFingerprint(const OpenedJob& job, Progress& progress) {
     print["frames"] = framesText(job.source.stored, progress);
     if (preparation.flat.images) print["flats"] = framesText(preparation.flat.images, progress);
     if (preparation.dark.images) print["darks"] = framesText(preparation.dark.images, progress);
+    // These may be folders, or headers with their data in other files.
+    for (const std::string name : {"start", "volume-mask", "projection-mask"})
+        if (const auto file = job.resolved.get<std::filesystem::path>(name))
+            print["--" + name] += ", " + framesText(name == "projection-mask" ? openScan(*file, progress).frames
+                                                                              : openVolume(*file, progress).values,
+                                                    progress);
+    for (const auto& shifts : {preparation.corrections.columnShifts, preparation.corrections.rowShifts})
+        if (!shifts.empty()) print["shifts"] += textOf(checksum(shifts)) + " ";
     return print;
 }
 

@@ -49,7 +49,8 @@ double planFbpRun(const OpenedJob& job, const FbpPlan& plan, const Grid& grid, b
     const bool card = arrays.workspace.backend().isCard(), inMemory = !toFile && arrays.add(grid.size.bytes());
     const FbpCut::Setting setting{job.source.ready(), inMemory && !card, !inMemory, true};
     FbpCut cut(arrays.remainder(), plan, grid, setting);
-    if (cut.slabs.size() > 1 && job.source.stored.storage().decodesWholePlanes()) {
+    if (const Storage& stored = job.source.stored.storage();
+        cut.slabs.size() > 1 && stored.decodesWholePlanes() && !stored.jointBlock()) {
         const Index bytes = Shape{plan.measured.columns, cut.measuredRows.size(), plan.measured.planes}.bytes();
         forecast.plan.push_back(
             fmt::format("The frames are decoded once, into {}.", arrays.add(bytes) ? "memory" : "a scratch file"));
@@ -122,7 +123,8 @@ Workspace solverWorkspace(const OpenedJob& job, const Workspace& workspace, int 
 }
 
 Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const FbpPlan* plan,
-                        const VolumeOutput* output, int ranks) {
+                        const VolumeOutput* output, const Ranks& all) {
+    const int ranks = all.inJob().count;
     constexpr double mostBytes = 9e18;
     const auto whole = [](double bytes) { return static_cast<Index>(std::min(bytes, +mostBytes)); };
     const Budget& budget = workspace.budget();
@@ -133,6 +135,11 @@ Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const 
     try {
         checkLimits(job, workspace);
         Placement arrays{workspace};
+        if (job.source.stored.storage().jointBlock()) {
+            arrays.scratch = job.source.stored.shape().bytes();
+            forecast.plan.emplace_back(
+                "The scan is compressed across its frames, so it is first unpacked to a scratch file.");
+        }
         const Grid grid = largestShare(job.resolved.grid, ranks);
         const double pieces = plan != nullptr ? planFbpRun(job, *plan, grid, output != nullptr, arrays, forecast)
                                               : planSolverRun(job, grid, output != nullptr, ranks, arrays, forecast);
@@ -148,7 +155,8 @@ Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const 
             forecast.plan.push_back(fmt::format("{} workers take the pieces in turn.", workspace.workers().size()));
         if (ranks > 1) forecast.plan.push_back(fmt::format("That is for each of {} ranks.", ranks));
         const bool beside = output != nullptr && onOneDisk(budget.scratch, resolvedOutput(output->path).parent_path());
-        checkScratch(job, budget.scratch, arrays.scratch, beside ? forecast.diskBytes : 0);
+        checkScratch(job, budget.scratch, arrays.scratch * (beside ? ranks : all.onMachine().count),
+                     beside ? forecast.diskBytes : 0);
     } catch (const OptionError& error) {
         forecast.refusal = error;
     }

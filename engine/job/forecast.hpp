@@ -10,9 +10,9 @@ namespace tomodesk {
 /// Where an iterative job keeps its arrays: all on the card if they fit there, and else none.
 Workspace solverWorkspace(const OpenedJob& job, const Workspace& workspace, int ranks);
 
-/// All of a Forecast but the time, for one of `ranks`. `plan` is null for an iterative job. With no `output`, the
+/// All of a Forecast but the time, for one of `all` ranks. `plan` is null for an iterative job. With no `output`, the
 /// volume is an array.
 Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const FbpPlan* plan,
-                        const VolumeOutput* output, int ranks);
+                        const VolumeOutput* output, const Ranks& all);
 
 }  // namespace tomodesk

@@ -100,7 +100,8 @@ OpenedJob Pipeline::Stages::openSound(const Job& job, Progress& progress) {
     return opened;
 }
 
-OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress) {
+OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress, const std::filesystem::path& output) {
+    opener.unpack(job, output, progress);
     guesses.check(job, opener, progress);
     if (isAutomatic(job, "center") || isAutomatic(job, "tilt"))
         alignment.search(job, opener.open(guesses.settled(job)), progress);
@@ -200,6 +201,7 @@ double Pipeline::previewSeconds(const Job& job, std::span<const Grid> slices) {
 }
 
 std::vector<Finding> Pipeline::health(const Job& job, Progress& progress) {
+    stages_->opener.unpack(job, {}, progress);
     const OpenedJob opened = stages_->opener.open(stages_->guesses.settled(job));
     opened.resolved.check();
     return examine(opened, progress);

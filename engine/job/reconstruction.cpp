@@ -139,10 +139,11 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
     Budget budget = workspace.budget();
     budget.onHost = std::make_shared<Ledger>(), budget.onCard = std::make_shared<Ledger>();
     Progress unheard;
+    const Ranks alone;
     const VolumeOutput output = run != nullptr ? volumeOutput({}, resolved, run->output, true) : VolumeOutput();
     Forecast made = forecastMemory(job, {workspace.workers(), workspace.precision(), budget},
                                    resolved.iterative() ? nullptr : &full.plan(fbpInput(job), unheard),
-                                   run != nullptr ? &output : nullptr, ranks);
+                                   run != nullptr ? &output : nullptr, run != nullptr ? *run->ranks : alone);
     const double passes = resolved.iterative() ? iterationsOf(resolved) + 1 : 0.5;
     made.seconds = seconds / ranks +
                    pace.seconds(Work::disk, 4 * passes * made.scratchBytes + (run != nullptr ? made.diskBytes : 0));

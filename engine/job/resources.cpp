@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/backend/devices.hpp"
-#include "engine/io/bytes/output_place.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
 
@@ -57,10 +56,7 @@ Workspace Resources::workspace(const OpenedJob& job, const std::filesystem::path
         }
         budget.cardBytes = static_cast<Index>(each);
     }
-    if (const auto folder = resolved.get<std::filesystem::path>("scratch"))
-        budget.scratch = *folder;
-    else if (!output.empty())
-        budget.scratch = resolvedOutput(output).parent_path();
+    budget.scratch = scratchFolder(resolved, output);
     return {workers_, precision(resolved), budget};
 }
 

@@ -1,9 +1,13 @@
 #include "engine/job/scan_source.hpp"
 
+#include "engine/core/file_storage.hpp"
+#include "engine/core/in_order.hpp"
+#include "engine/io/bytes/output_place.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/resolve_corrections.hpp"
 #include "engine/job/scan_reading.hpp"
+#include "engine/operator/budget.hpp"
 
 namespace tomodesk {
 namespace {
@@ -67,6 +71,29 @@ Reference ScanOpener::reference(ResolvedJob& job, std::string_view name, const A
         });
     });
     return result;
+}
+
+std::filesystem::path scratchFolder(const ResolvedJob& job, const std::filesystem::path& output) {
+    return job.get<std::filesystem::path>("scratch").value_or(output.empty() ? Budget::usualScratch()
+                                                                             : resolvedOutput(output).parent_path());
+}
+
+void ScanOpener::unpack(const Job& job, const std::filesystem::path& output, Progress& progress) {
+    if (job.scan().empty()) return;
+    const FileStamp file = FileStamp::of(job.scan());
+    const Scan* kept = scan_.find({file, scanReading(job)});
+    if (kept != nullptr && !kept->frames.storage().jointBlock()) return;
+    const ResolvedJob resolved = open(job).resolved;
+    if (!resolved.errors.empty()) return;
+    Progress unheard;
+    Scan& scan = scan_.get({file, reading_}, unheard, [&] { return openScan(job.scan(), unheard, reading_); });
+    for (Array* stack : {&scan.flats, &scan.darks, &scan.frames}) {
+        if (!*stack || !stack->storage().jointBlock()) continue;
+        progress.beginStage("unpack");
+        const Array unpacked = scratchArray(scratchFolder(resolved, output), stack->shape());
+        copyInOrder(*stack, unpacked, progress);
+        *stack = unpacked;
+    }
 }
 
 OpenedJob ScanOpener::open(const Job& job, Command command) {

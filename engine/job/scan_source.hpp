@@ -37,6 +37,9 @@ struct ScanSource {
     bool ready() const;
 };
 
+/// The job's, or else the folder of any `output`.
+std::filesystem::path scratchFolder(const ResolvedJob& job, const std::filesystem::path& output);
+
 struct OpenedJob {
     ResolvedJob resolved;
     ScanSource source;
@@ -48,6 +51,9 @@ public:
     void forget();
     /// Throws only if the scan itself can't be opened.
     OpenedJob open(const Job& job, Command command = Command::reconstruct);
+    /// If the scan is compressed across its frames, in blocks too large to keep, it is moved to scratch files. Those go
+    /// where the job says, or else beside any `output`.
+    void unpack(const Job& job, const std::filesystem::path& output, Progress& progress);
 
 private:
     using KeptImages = Kept<std::tuple<FileStamp, Shape, ScanReading>, Array>;

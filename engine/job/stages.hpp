@@ -30,7 +30,7 @@ struct Pipeline::Stages {
     /// Throws the job's first error, and passes its warnings on.
     OpenedJob openSound(const Job& job, Progress& progress);
     /// The same, after the search for what the job leaves to be found.
-    OpenedJob openAligned(const Job& job, Progress& progress);
+    OpenedJob openAligned(const Job& job, Progress& progress, const std::filesystem::path& output = {});
     /// Opens the job's device. What was kept for another one goes.
     Workspace workspaceFor(const OpenedJob& job, const FileRun& run = {});
     void dropResults();

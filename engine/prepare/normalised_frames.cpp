@@ -73,7 +73,7 @@ void NormalisedFrames::mend(Index plane, Range rows, std::span<float> values) co
     const std::vector<Index> dead = fillWithin(near);
     if (std::ranges::max(dead) == width && near.size() < height) fillWithin({0, height});
     if (!std::isfinite(values[0]))
-        throw InputError("every pixel of view {} (counted from 0) is {}; leave it out with --skip-views{}",
+        throw InputError("every pixel in use of view {} (counted from 0) is {}; leave it out with --skip-views{}",
                          views_.empty() ? plane : views_[plane], deadMeans(),
                          field_ ? ", or check --dark and --values" : "");
     const std::scoped_lock lock(mutex_);

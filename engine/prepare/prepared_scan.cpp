@@ -36,7 +36,12 @@ void measureDrift(const Array& stored, const Preparation& preparation, std::vect
         return PreparedScan(stored, patch, progress).corrected();
     }();
     forEachInOrder(std::ssize(views), progress, [&](Index view) {
-        std::vector<float> values = integrals.planes({view, view + 1}).values();
+        std::vector<float> values;
+        try {
+            values = integrals.planes({view, view + 1}).values();
+        } catch (const InputError& error) {
+            throw InputError("--air-patch: within the patch, {}", error.what());
+        }
         const auto first = values.begin() + std::ssize(values) / 4, last = values.end() - std::ssize(values) / 4;
         std::ranges::nth_element(values, first);
         std::nth_element(first, last, values.end());
@@ -49,6 +54,39 @@ void measureDrift(const Array& stored, const Preparation& preparation, std::vect
             "--air-patch: its brightness changes by a factor of {:.2f} through the scan. If the sample enters it, "
             "choose another patch.",
             std::exp(most.drift - least.drift)));
+    else if (least.drift > likeliestMost / 2)
+        progress.warn(
+            fmt::format("--air-patch: it has at most {:.0f}% of the flat's brightness. If the sample covers it, choose "
+                        "another patch.",
+                        100 * std::exp(-least.drift)));
+}
+
+/// Shifts and phase retrieval draw on pixels outside a crop, so the chain works on more, in whole bins.
+Framing widened(Framing framing, const Corrections& wanted, Shape turned, const Binning& binning) {
+    const auto widen = [](std::optional<Range>& crop, Index side, Index bin, const std::vector<double>& shifts,
+                          double blur) {
+        if (!crop) return;
+        Index bins = blur > 0 ? RetrievePhase::reach(blur / bin) : 0;
+        if (!shifts.empty())
+            bins += static_cast<Index>(std::abs(std::ranges::max(shifts, {}, [](double by) { return std::abs(by); })) /
+                                       bin) +
+                    3;
+        crop = {crop->begin - std::min(bins, crop->begin / bin) * bin, std::min(crop->end + bins * bin, side)};
+    };
+    widen(framing.columns, turned.columns, binning.columns, wanted.columnShifts, wanted.phaseAcross);
+    widen(framing.rows, turned.rows, binning.rows, wanted.rowShifts, wanted.phaseDown);
+    return framing;
+}
+
+/// The part of `wide` that the narrower framing asked for.
+Array narrowed(const Array& wide, const Framing& from, const Framing& to, Shape shape, const Binning& binning) {
+    const auto skipped = [](std::optional<Range> outer, std::optional<Range> inner, Index bin) {
+        return inner ? (inner->begin - outer->begin) / bin : 0;
+    };
+    const Array rows = wide.rows(Range{0, shape.rows}.shifted(skipped(from.rows, to.rows, binning.rows)));
+    if (wide.shape().columns == shape.columns) return rows;
+    return framed(rows,
+                  {.columns = Range{0, shape.columns}.shifted(skipped(from.columns, to.columns, binning.columns))});
 }
 
 void addLateSteps(CorrectionChain& chain, const Preparation& preparation) {
@@ -69,9 +107,13 @@ void addLateSteps(CorrectionChain& chain, const Preparation& preparation) {
 
 }  // namespace
 
-PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress, const Card& card)
-    : raw_(framed(stored, preparation.framing)) {
-    const Corrections& wanted = preparation.corrections;
+PreparedScan::PreparedScan(const Array& stored, const Preparation& asked, Progress& progress, const Card& card)
+    : raw_(framed(stored, asked.framing)) {
+    const Corrections& wanted = asked.corrections;
+    const Shape turned = asked.framing.turned(stored.shape());
+    const Binning binning(asked.framing.bin, {1, asked.framing.rows.value_or(Range{0, turned.rows}).size(), 1});
+    Preparation preparation = asked;
+    preparation.framing = widened(asked.framing, wanted, turned, binning);
     // Each measurement reads through the steps before it, and takes this share of the progress.
     const double flatsEnd = wanted.stripeWidth > 0 || wanted.air ? 0.05 : 1;
     const double driftEnd = wanted.stripeWidth > 0 ? 2 * flatsEnd : 1;
@@ -83,7 +125,7 @@ PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, 
     const bool intensity = preparation.values == FrameValues::intensity;
     CorrectionChain chain{.normalised = {frames_, fine},
                           .views = std::vector<ViewTerms>(fine.planes),
-                          .binning = {preparation.framing.bin, fine},
+                          .binning = binning,
                           .linearise = {.logarithm = intensity}};
     if (!wanted.viewsBeforeFlat.empty()) {
         const Progress::Part part(progress, flatsEnd, flatsEnd);
@@ -100,13 +142,17 @@ PreparedScan::PreparedScan(const Array& stored, const Preparation& preparation, 
     if (wanted.stripeWidth > 0) {
         if (fine.planes < fewestViewsForStripes)
             throw InputError("--rings: it needs {} views, and {} are in use", fewestViewsForStripes, fine.planes);
+        if (8 * std::max(wanted.stripeWidth, 5 * binning.columns) > fine.columns)
+            progress.warn(fmt::format(
+                "--rings: with {} columns and a --ring-width of {}, details of the sample may be taken for rings.",
+                fine.columns / binning.columns, wanted.stripeWidth));
         const Progress::Part part(progress, driftEnd, 1);
         const Stripes found =
             findStripes(chain.integrals(), ceilDiv(wanted.stripeWidth, chain.binning.columns), card, progress);
         chain.stripes = found.offsets, chain.bridges = found.bridges;
     }
     addLateSteps(chain, preparation);
-    corrected_ = chain.integrals();
+    corrected_ = narrowed(chain.integrals(), preparation.framing, asked.framing, shape(), binning);
 }
 
 Array PreparedScan::load(Progress& progress) const {

@@ -41,12 +41,12 @@ struct Card {
 class PreparedScan {
 public:
     /// Averages the flats and the darks. It reads frames only to estimate the flat, the drift or the stripes.
-    PreparedScan(const Array& stored, const Preparation& preparation, Progress& progress, const Card& card = {});
+    PreparedScan(const Array& stored, const Preparation& asked, Progress& progress, const Card& card = {});
 
     Shape shape() const { return raw_.shape(); }
     /// Framed, with the stored values. Read on demand: one frame is raw().planes({view, view + 1}).values().
     Array raw() const { return raw_; }
-    /// Corrected on demand, part by part, with the values that load gives. It is a ComputedStorage, and does not warn.
+    /// Corrected on demand, part by part, with the values that load gives. It does not warn.
     Array corrected() const { return corrected_; }
     /// The whole corrected scan, in host memory of its own, with one warning for all dead pixels.
     Array load(Progress& progress) const;

@@ -207,8 +207,8 @@ Stripes findStripes(const Array& integrals, Index widest, const Card& card, Prog
     const Summary summary = [&] {
         const Progress::Part part(progress, 0, 0.95);
         try {
-            return card.backend != nullptr && !getenv("HOSTSTATS") ? summariseOnCard(integrals, card, progress)
-                                                                   : summarise(integrals, progress);
+            return card.backend != nullptr ? summariseOnCard(integrals, card, progress)
+                                           : summarise(integrals, progress);
         } catch (const OutOfDeviceMemory&) {
             return summarise(integrals, progress);
         }

@@ -30,11 +30,12 @@ void addFinding(QBoxLayout& layout, const Finding& finding, Workbench& workbench
         addButton(QString("Show view %1").arg(finding.view), [&workbench, index = finding.view] {
             workbench.editView([&](ViewSettings& view) { view.frameKind = FrameKind::projection, view.frame = index; });
         });
-    static const QMap<Step, Page> pages{
-        {Step::geometry, Page::geometry}, {Step::correct, Page::correct}, {Step::reconstruct, Page::reconstruct}};
+    static const QMap<Step, std::pair<Page, QString>> pages{{Step::geometry, {Page::geometry, "Geometry"}},
+                                                            {Step::correct, {Page::correct, "Correct"}},
+                                                            {Step::reconstruct, {Page::reconstruct, "Reconstruct"}}};
     if (const Option* helping = findOption(finding.option); helping != nullptr && pages.contains(helping->step))
-        addButton("Go to " + qt(stepTitle(helping->step)),
-                  [&workbench, page = pages[helping->step]] { workbench.showPage(page); });
+        addButton("Go to " + pages[helping->step].second,
+                  [&workbench, page = pages[helping->step].first] { workbench.showPage(page); });
 }
 
 QWidget* listOf(const HealthCheck::Report* report, Workbench& workbench) {

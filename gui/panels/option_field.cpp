@@ -57,6 +57,7 @@ bool hasDial(const Option& option) {
 double stepPerPixel(const Option& option, double value) {
     if (option.unit == "pixels") return 0.1;
     if (option.unit == "degrees") return 0.01;
+    if (option.name == "cupping") return 0.005;
     const double span = option.limits.most - option.limits.least;
     return roundStepBelow(span <= 100 ? span / 200 : value == 0 ? 0.1 : std::abs(value) / 500);
 }
@@ -115,7 +116,7 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
 
     // Three numbers need a line of their own.
     const bool twoLines = hasParts(option) && option.parts.size() > 2;
-    QLabel* label = plainLabel(qt(option.label) + (twoLines ? " in x, y, z" : "") +
+    QLabel* label = plainLabel(qt(option.label) + (twoLines && option.parts[0] == "X" ? " in x, y, z" : "") +
                                (hasParts(option) && !option.unit.empty() ? " (" + qt(option.unit) + ")" : ""));
     row->addWidget(label, twoLines ? 1 : 0);
     QHBoxLayout* editors = twoLines ? new QHBoxLayout : row;

@@ -92,6 +92,22 @@ class Corrections(CommandTest):
         self.assertLess(difference(self.made(COUNTS, f"{options} 1000"), self.made(COUNTS)), 0.003)
         self.assert_refused("info scan.mha --phase paganin --energy 20", "--propagation")
 
+    def test_a_crop_is_that_part_of_the_whole(self):
+        np.savetxt("shifts.txt", self.random.uniform(-4, 4, VIEWS))
+        options = "--column-shifts shifts.txt --row-shifts shifts.txt --phase paganin --energy 20 --propagation 1e6"
+        whole = self.made(COUNTS, options)
+        self.assertLess(difference(self.made(COUNTS, f"{options} --crop-rows 5:5")[0], whole[10]), 1e-4)
+        options += " --bin 2 --size 20x20x2"
+        whole = self.made(COUNTS, options)
+        self.assertLess(difference(self.made(COUNTS, f"{options} --crop-rows 6:9 --crop-columns 4:59"), whole), 1e-3)
+
+    def test_cupping_is_fitted_to_the_sample_whatever_the_grid(self):
+        small = integrals(np.arange(360) / 2, 512, 1, balls=[((60, 20, 0), 20, 0.03)])
+        hardened = 1000 * np.exp(-(np.sqrt(1 + 4 * 0.3 * small) - 1) / (2 * 0.3))
+        for grid in ("", "--size 1500x1500x1", "--size 8x8x1 --bin 4"):
+            self.made(hardened, f"--cupping auto {grid}")
+            self.assertAlmostEqual(self.last["cupping"], 0.3, delta=0.03, msg=grid)
+
     def test_shifts(self):
         right, down = self.random.uniform(-3, 3, VIEWS), self.random.uniform(-1, 1, VIEWS)
         moved = [

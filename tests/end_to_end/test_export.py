@@ -57,6 +57,11 @@ class Export(CommandTest):
         values = np.array([tifffile.imread(path) for path in sorted(Path("slices").iterdir())]).reshape(9, 140, 150)
         np.testing.assert_allclose(values, (self.right * 5000).clip(0, 255), atol=0.501)
 
+    def test_a_folder_that_holds_the_input_is_not_replaced(self):
+        self.write("slices")
+        self.assert_refused("reconstruct slices/slice_0001.tif --output slices --overwrite", "holds it")
+        self.assertEqual(len(list(Path("slices").iterdir())), 9)
+
     def test_zarr_has_a_pyramid(self):
         self.write("a.zarr")
         (image,) = json.loads(Path("a.zarr/.zattrs").read_text())["multiscales"]

@@ -40,6 +40,11 @@ class Health(CommandTest):
         self.assertEqual(repeated["view"], 50)
         self.check(counts, [], "--angles 0:3 --skip-views 0,17,50")
 
+    def test_a_long_loss_of_beam(self):
+        counts = self.counts()
+        counts[40:55], counts[-8:] = 0, self.random.poisson(5, counts[-8:].shape)
+        self.assertIn("23 frames", self.check(counts, ["blank"])[0]["problem"])
+
     def test_a_wide_sample(self):
         self.check(self.counts(balls=[((5, 0, 0), 33, 0.01)]), ["truncation"])
 

@@ -103,6 +103,7 @@ class Checkpoints(LargeTest):
         self.kill_after_a_checkpoint(line)
         again = f"reconstruct {line} --precision exact --output result.mha"
         self.assert_refused(again, "--resume", "--overwrite")
+        self.assert_refused(f"{again} --overwrite --memory-limit 10K", "--memory-limit")
         self.assert_refused(f"{again} --resume --min 0", "other inputs", "--min")
         self.assert_refused(f"{again} --resume --center 34", "other inputs", "--center 33")
         write_mha("scan.mha", np.concatenate([COUNTS[:20], COUNTS[20:21] * 0.9, COUNTS[21:]]))
@@ -111,6 +112,13 @@ class Checkpoints(LargeTest):
         self.assert_refused(f"{again} --resume", "saved-0.json", "damaged")
         self.volume(JOB)
         self.assertEqual(sorted(os.listdir()), ["result.mha", "scan.mha"])
+
+    def test_a_changed_folder_is_another_input(self):
+        self.report(f"reconstruct {JOB} --output start")
+        line = f"{JOB} --algorithm sirt --iterations 100000 --start start"
+        self.kill_after_a_checkpoint(line)
+        self.report(f"reconstruct {JOB} --filter hann --output start --overwrite")
+        self.assert_refused(f"reconstruct {line} --precision exact --output result.mha --resume", "--start")
 
     def test_checkpoints_of_version_1_go_on(self):
         for name, options in (("cgls", "--algorithm cgls --iterations 6"), ("fbp", "")):

@@ -98,6 +98,13 @@ class Readers(CommandTest):
         self.check(f"scan.nxs {CONE}")
         self.assert_refused("info scan.nxs", "--angles", "rotation_angle")
 
+    def test_chunks_across_the_frames_are_unpacked_once(self):
+        for chunks in ((120, 1, 64), (50, 16, 40)):
+            with h5py.File("scan.h5", "w") as file:
+                file.create_dataset("exchange/data", data=COUNTS, chunks=chunks, compression="gzip")
+            self.check(f"scan.h5 --flat 5000 {CONE} --memory-limit 1M", 1e-4)
+            self.assertIn("unpack", self.last["seconds"])
+
     def test_hdf5_compressions(self):
         plugins = [hdf5plugin.Bitshuffle(), hdf5plugin.Blosc(), hdf5plugin.Blosc2(), hdf5plugin.LZ4()]
         own = [{"compression": "gzip"}, {"compression": "gzip", "shuffle": True, "fletcher32": True}]

@@ -44,14 +44,16 @@ std::shared_ptr<Object> guarded(Object object) {
 class Hdf5Storage final : public ReadOnlyStorage {
 public:
     Hdf5Storage(const HighFive::DataSet& dataset, std::string subject, const SampleType& type, Shape shape,
-                bool wholePlanes)
+                bool wholePlanes, std::optional<Shape> joint)
         : dataset_(guarded(dataset)),
           subject_(std::move(subject)),
           type_(type),
           shape_(shape),
           chunks_(dataset.getId()),
-          wholePlanes_(wholePlanes) {}
+          wholePlanes_(wholePlanes),
+          joint_(joint) {}
 
+    std::optional<Shape> jointBlock() const override { return joint_; }
     bool decodesWholePlanes() const override { return wholePlanes_; }
 
     void readRows(Index plane, Range rows, float* to) const override {
@@ -90,6 +92,7 @@ private:
     Shape shape_;
     Hdf5Chunks chunks_;
     bool wholePlanes_;
+    std::optional<Shape> joint_;
 };
 
 SampleType sampleTypeOf(const HighFive::DataSet& dataset, const std::string& subject) {
@@ -219,8 +222,9 @@ std::string textOf(const Holder& holder) {
 }
 
 /// Frames are read one by one, so a compressed chunk that spans several has to stay decoded between them.
+/// If a layer of chunks passes `mostBytes`, only a row of them stays, and `joint` is set.
 HighFive::DataSetAccessProps accessFor(const HighFive::DataSet& dataset, Shape shape, Index sampleBytes,
-                                       double mostBytes) {
+                                       double mostBytes, std::optional<Shape>& joint) {
     const auto creation = dataset.getCreatePropertyList();
     std::array<hsize_t, 3> chunk{};
     HighFive::DataSetAccessProps access;
@@ -230,7 +234,11 @@ HighFive::DataSetAccessProps accessFor(const HighFive::DataSet& dataset, Shape s
     const Index layers = shape.planes > static_cast<Index>(chunk[0]) ? 2 : 1;
     const Index chunks = layers * ceilDiv(shape.rows, chunk[1]) * ceilDiv(shape.columns, chunk[2]);
     const double bytes = 1.0 * chunks * chunk[0] * chunk[1] * chunk[2] * sampleBytes;
-    access.add(HighFive::Caching(std::min(16 * chunks, Index{1} << 22) + 1, std::min(bytes, mostBytes), 0));
+    const double rowBytes = bytes / layers / ceilDiv(shape.rows, chunk[1]);
+    if (chunk[0] > 1 && bytes / layers > mostBytes)
+        joint = {shape.columns, static_cast<Index>(chunk[1]), std::min<Index>(chunk[0], shape.planes)};
+    access.add(HighFive::Caching(std::min(16 * chunks, Index{1} << 22) + 1,
+                                 std::min(bytes, joint ? std::max(mostBytes, rowBytes) : mostBytes), 0));
     return access;
 }
 
@@ -269,6 +277,7 @@ ImageStack Hdf5File::images(const std::string& name) const {
         ImageStack stack{"HDF5"};
         Shape shape;
         bool wholePlanes = false;
+        std::optional<Shape> joint;
         HighFive::DataSetAccessProps access;
         // Closed before it is opened again, or its first cache would stay.
         {
@@ -287,10 +296,10 @@ ImageStack Hdf5File::images(const std::string& name) const {
                 stack.values = storedSamples(home, offset, stack.type, shape);
                 return stack;
             }
-            access = accessFor(dataset, shape, stack.type.bytes, state_->cacheBytes);
+            access = accessFor(dataset, shape, stack.type.bytes, state_->cacheBytes, joint);
         }
         stack.values = Array(std::make_shared<Hdf5Storage>(state_->file.getDataSet(name, access), subject, stack.type,
-                                                           shape, wholePlanes),
+                                                           shape, wholePlanes, joint),
                              shape);
         return stack;
     });

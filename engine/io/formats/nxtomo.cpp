@@ -16,6 +16,7 @@ public:
     PickedStorage(Array all, std::vector<Index> planes) : all_(std::move(all)), planes_(std::move(planes)) {}
 
     bool decodesWholePlanes() const override { return all_.storage().decodesWholePlanes(); }
+    std::optional<Shape> jointBlock() const override { return all_.storage().jointBlock(); }
 
     void readRows(Index plane, Range rows, float* to) const override {
         tomodesk::readRows(all_, planes_[plane], rows, to);

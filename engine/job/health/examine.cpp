@@ -16,13 +16,12 @@ constexpr Index sampledViews = 8;
 std::optional<Finding> examineViewCount(const ResolvedJob& job) {
     const Index views = job.geometry.viewCount(), columns = job.geometry.columns;
     if (views >= 0.4 * columns) return {};
-    return Finding{
-        "few-views",
-        fmt::format("{} views are few for {} columns, so fbp gives streaks; it resolves every pixel with {:.0f}.",
-                    views, columns, std::numbers::pi / 2 * columns),
-        fmt::format("Use --algorithm tv, which needs fewer, or --bin {}.",
-                    std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
-        "algorithm"};
+    return Finding{"few-views",
+                   fmt::format("{} views are few for {} columns, so fbp gives streaks; full resolution takes {:.0f}.",
+                               views, columns, std::numbers::pi / 2 * columns),
+                   fmt::format("Use --algorithm tv, which needs fewer, or --bin {}.",
+                               std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
+                   "algorithm"};
 }
 
 std::optional<Finding> examineCoverage(const ResolvedJob& job, Progress& progress) {
@@ -95,8 +94,8 @@ std::optional<Finding> examineWidth(const ResolvedJob& job, const Array& integra
         fmt::format("The sample reaches past a side of the frames in {} of {} views looked at, which gives a "
                     "bright rim and values that are too high.",
                     count, shape.planes),
-        "For fbp, give --edge-padding 0.5; for the others, a --size that holds the whole sample. If the sides "
-        "show air, the flat is too bright.",
+        "For fbp, give --edge-padding 0.5; for the others, a --size that holds the whole sample. If the detector is "
+        "offset, give --center. If the sides show air, the flat is too bright.",
         "edge-padding", shown};
 }
 

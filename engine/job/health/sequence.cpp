@@ -37,13 +37,14 @@ Glance glanceAt(const Array& frames, Index view) {
     return {sum / count, std::sqrt(std::max(squares / count - sum * sum / count / count, 0.0))};
 }
 
-/// Of the views to either side, so that it follows a sample that is thicker one way.
+/// Of a third of the scan to either side: it follows a sample that is thicker one way, but not a long loss of beam.
 double usual(const std::vector<Glance>& glances, Index view, double Glance::* member) {
-    const Range near = Range{view, view + 1}.grown(10).within({0, std::ssize(glances)});
+    const Index count = std::ssize(glances);
+    const Range near = Range{view, view + 1}.grown(std::max<Index>(10, count / 3)).within({0, count});
     std::vector<double> values;
-    for (Index k = near.begin; k < near.end; ++k) values.push_back(glances[k].*member);
-    std::ranges::nth_element(values, values.begin() + near.size() / 2);
-    return values[near.size() / 2];
+    for (Index k = near.begin; k < near.end; k += ceilDiv(near.size(), 100)) values.push_back(glances[k].*member);
+    std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+    return values[values.size() / 2];
 }
 
 Finding findingOf(const char* kind, const char* what, const std::vector<Index>& planes, const Selection& used) {

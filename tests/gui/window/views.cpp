@@ -133,7 +133,7 @@ void Views::healthSearchAndCorrections() {
     user.click("Skip this view");
     user.settle();
     QCOMPARE(workbench.document().job().text("skip-views"), "7");
-    QVERIFY(user.find<QLabel>("No fault was found.").isVisible());
+    QVERIFY(workbench.health().report()->findings.empty());
 
     user.step("Correct");
     user.settle();
