@@ -20,6 +20,7 @@ dependencies:
   - gmock=1.17
   - ruff=0.16
   - mypy=1.20
+  - libgsf=1.14
   # GPU
   - cuda-version=13.0
   - cuda-nvcc
@@ -40,11 +41,7 @@ dependencies:
   - highfive=3.2
   - hdf5plugin=6.0
   - pugixml=1.15
-  - libgsf=1.14
-  - glib=2
-  - libxml2-devel=2
   - zstd=1.5
-  - pkg-config
   # Engine
   - libhwy=1.4
   - tbb-devel=2023
