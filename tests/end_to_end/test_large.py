@@ -133,7 +133,10 @@ class Checkpoints(LargeTest):
 class Ranks(LargeTest):
     def test_two_and_three_ranks_give_the_result_of_one(self):
         for ranks in (2, 3):
-            for algorithm in ("fbp", *(f"{each} --iterations 2 --bin 2" for each in ("sirt --start fbp", "cgls", "tv"))):
+            for algorithm in (
+                "fbp",
+                *(f"{each} --iterations 2 --bin 2" for each in ("sirt --start fbp", "cgls", "tv")),
+            ):
                 self.assert_same(f"{JOB} --algorithm {algorithm}", launcher=f"mpirun -n {ranks}")
                 self.assertEqual(self.last["ranks"], ranks)
 

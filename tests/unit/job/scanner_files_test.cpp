@@ -173,7 +173,8 @@ TEST_P(EachMaker, AFolderReconstructsWithNoOptions) {
 TEST_P(EachMaker, GuessesAreWarnedOfUntilTheUserDecides) {
     write(layout);
     EXPECT_THAT(resolve(layout.file).warnings, Contains(HasSubstr("direction of rotation")));
-    EXPECT_THAT(resolve(layout.file).warnings, Contains(HasSubstr("gives --center ")).Times(layout.center == 23.5 ? 0 : 1));
+    EXPECT_THAT(resolve(layout.file).warnings,
+                Contains(HasSubstr("gives --center ")).Times(layout.center == 23.5 ? 0 : 1));
     const ResolvedJob typed = resolve(
         layout.file, {{"angles", "0:-6"}, {"center", "20"}, {"center-row", "9"}, {"tilt", "0"}, {"flat", "6000"}});
     EXPECT_THAT(typed.warnings, Not(Contains(HasSubstr("guess"))));
