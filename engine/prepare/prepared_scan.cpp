@@ -83,7 +83,7 @@ Array narrowed(const Array& wide, const Framing& from, const Framing& to, Shape 
     const auto skipped = [](std::optional<Range> outer, std::optional<Range> inner, Index bin) {
         return inner ? (inner->begin - outer->begin) / bin : 0;
     };
-    const Array rows = wide.rows(Range{0, shape.rows}.shifted(skipped(from.rows, to.rows, binning.rows)));
+    Array rows = wide.rows(Range{0, shape.rows}.shifted(skipped(from.rows, to.rows, binning.rows)));
     if (wide.shape().columns == shape.columns) return rows;
     return framed(rows,
                   {.columns = Range{0, shape.columns}.shifted(skipped(from.columns, to.columns, binning.columns))});

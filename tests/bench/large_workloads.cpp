@@ -186,7 +186,8 @@ Measurement findCentre(const Settings& settings) {
 std::vector<Workload> largeWorkloads(const Settings& settings) {
     // Workloads in a row share what they work on, and only one such thing is in memory at a time.
     const auto kept = std::make_shared<std::pair<std::string, std::shared_ptr<void>>>();
-    const auto sharing = [kept]<class Shared>(const std::string& name, std::type_identity<Shared>, auto... arguments) {
+    const auto sharing = [kept]<class Shared>(const std::string& name, std::type_identity<Shared>,
+                                              const auto&... arguments) {
         return [=]() -> Shared& {
             if (kept->first != name) kept->second.reset(), *kept = {name, std::make_shared<Shared>(arguments...)};
             return *static_cast<Shared*>(kept->second.get());

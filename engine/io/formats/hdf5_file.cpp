@@ -22,7 +22,7 @@ std::recursive_mutex libraryMutex;
 
 /// Runs `work` alone in the library, which prints nothing meanwhile.
 template <class Work>
-auto inLibrary(const std::string& subject, Work work) {
+auto inLibrary(const std::string& subject, const Work& work) {
     const std::scoped_lock lock(libraryMutex);
     const HighFive::SilenceHDF5 silence;
     try {

@@ -41,8 +41,8 @@ std::vector<float> scatteredValues(const Array& values, Progress& progress) {
         for (Index i = batches[batch].begin; i < batches[batch].end; ++i) {
             // Jittered, since even steps could meet the same row of every plane, and the same columns.
             const auto pick = [](Index part, Index parts, Index count, double jitter) {
-                const Index first = part * count / parts;
-                return first + static_cast<Index>(jitter * ((part + 1) * count / parts - first));
+                const Index first = part * count / parts, end = (part + 1) * count / parts;
+                return first + static_cast<Index>(jitter * (end - first));
             };
             const Index line = pick(i, lines, allLines, std::fmod(i * std::numbers::phi, 1));
             const double jitter = std::fmod(i * std::numbers::sqrt2, 1);
