@@ -234,7 +234,8 @@ std::optional<std::pair<QPointF, double>> cameraStep(int key) {
 }
 
 void writeMovie(const QList<QImage>& frames, const QString& path, Progress& progress) {
-    const QSize size = frames.front().size();
+    // Colour is stored for pairs of pixels, and an unpaired edge would come out green.
+    const QSize size(std::max(2, frames.front().width() / 2 * 2), std::max(2, frames.front().height() / 2 * 2));
     vtkNew<vtkImageData> image;
     image->SetDimensions(size.width(), size.height(), 1);
     image->AllocateScalars(VTK_UNSIGNED_CHAR, 3);

@@ -26,6 +26,7 @@ private Q_SLOTS:
     void volumesBeyondTheMemoryLimit();
     void slicesOfAVolumeWithNoScan();
     void renderingModes();
+    void movieHasEvenSides();
     void comparisonAndReprojection();
     void axisOf2049_data();
     void axisOf2049();

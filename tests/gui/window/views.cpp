@@ -265,6 +265,19 @@ void Views::renderingModes() {
     QVERIFY(movie.open(QIODevice::ReadOnly) && movie.size() > 10'000 && movie.read(4) == "OggS");
 }
 
+void Views::movieHasEvenSides() {
+    const Sandbox sandbox;
+    QImage frame(35, 19, QImage::Format_RGB888);
+    frame.fill(Qt::gray);
+    QFile movie(sandbox.path("odd.ogv"));
+    Progress progress;
+    writeMovie({frame, frame}, movie.fileName(), progress);
+    QVERIFY(movie.open(QIODevice::ReadOnly));
+    // Theora's first header has the picture's width and height, in 24 bits each, 13 bytes on from its name.
+    const QByteArray bytes = movie.readAll();
+    QCOMPARE(bytes.mid(bytes.indexOf("theora") + 13, 6).toHex(), "000022000012");
+}
+
 void Views::comparisonAndReprojection() {
     const Sandbox sandbox;
     Driver user;
