@@ -162,7 +162,7 @@ std::vector<Option> simulationOptions() {
          .defaultText = "192x192 in a simulation", .help = "The size of the detector, where no scan gives it.",
          .commands = withoutScan},
         {.name = "views", .label = "Views", .limits = whole(1, 1e6),
-         .defaultText = "1.5 for each column in a simulation; else as many as the angles or vectors in a file",
+         .defaultText = "1.5 per column in a simulation; else as many as the angles or vectors in a file",
          .help = "The number of views, where no scan gives it.", .commands = withoutScan},
         {.name = "noise", .label = "Noise", .unit = "%", .limits = {0, 20}, .fallback = 0.0,
          .help = "The deviation of the open beam's intensity. Elsewhere it follows the root of the intensity, as "

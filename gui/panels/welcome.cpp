@@ -77,10 +77,8 @@ QWidget* makeWelcome(Workbench& workbench, Commands& commands) {
     auto* logo = new QLabel;
     logo->setPixmap(QIcon(":/tomodesk.svg").pixmap(QSize(72, 72), qApp->devicePixelRatio()));
     QLabel *title = plainLabel("Drop a scan here"),
-           *kinds = plainLabel(
-               "A scanner's folder or settings file, a folder of projections, a stack, an HDF5 file or a "
-               "saved job",
-               QPalette::PlaceholderText);
+           *kinds =
+               plainLabel("A scanner's folder, projections, an HDF5 file or a saved job", QPalette::PlaceholderText);
     title->setFont(scaledFont(page->font(), 2));
     kinds->setWordWrap(true);
     column->addStretch(1);
