@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/geometry/grid.hpp"
@@ -23,7 +24,9 @@ public:
     /// The rows of plan.upright that `grid` needs; they take about 4 * columns * rows * views bytes.
     static Range rowsFor(const FbpPlan& plan, const Grid& grid);
 
-    FilteredScan(Workspace workspace, const FbpPlan& plan, const Array& projections, Range rows, Progress& progress);
+    /// `spent`, from the same back end, hands on its memory if it has the same shape.
+    FilteredScan(Workspace workspace, const FbpPlan& plan, const Array& projections, Range rows, Progress& progress,
+                 std::optional<FilteredScan> spent = {});
 
     Range rows() const { return rows_; }
     /// `rows()` must contain the grid's `rowsFor`, and the volume must fit in the back end's memory.

@@ -30,7 +30,8 @@ private:
     Scratch values_;
 };
 
-FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress);
+/// `stack` has the shape task.layout.upright.
+void filterRows(const FilterTask& task, const Block& measured, const FilteredStack& stack, Progress& progress);
 
 /// Adds to `volume`.
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,

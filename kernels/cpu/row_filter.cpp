@@ -146,10 +146,8 @@ namespace tomodesk::cpu {
 
 HWY_EXPORT(filterInto);
 
-FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress) {
-    FilteredStack stack(task.layout.upright);
+void filterRows(const FilterTask& task, const Block& measured, const FilteredStack& stack, Progress& progress) {
     HWY_DYNAMIC_DISPATCH(filterInto)(task, measured, stack, progress);
-    return stack;
 }
 
 }  // namespace tomodesk::cpu

@@ -33,6 +33,16 @@ TEST_F(Pipelines, PreviewsEqualSlicesOfTheVolume) {
     EXPECT_LT(difference(slices[1], volume.rows({20, 21})), 1e-4);
 }
 
+TEST_F(Pipelines, APreviewKeepsNothingOfTheRowsFilteredBeforeAnEdit) {
+    for (const auto& [option, value] :
+         {std::pair{"center", "30.2"}, {"center", "33"}, {"filter", "hann"}, {"tilt", "2"}, {"view-step", "2"}}) {
+        job.setText(option, value);
+        const Reconstruction fresh = headless(job);
+        const auto slices = pipeline.preview(job, std::vector{fresh.grid.slab({9, 10})}, Detail::full, progress);
+        EXPECT_LT(difference(slices[0], fresh.volume.planes({9, 10})), 1e-4) << option << ' ' << value;
+    }
+}
+
 TEST_F(Pipelines, QuickPreviewsAreCloseToFullOnes) {
     scan({400, 24, 200});
     const std::vector slice{grid.slab({12, 13})};
