@@ -71,12 +71,6 @@ public:
     /// Weights and filters the views of `measured`. The result takes about as many bytes as task.layout.upright.
     virtual std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,
                                                   Progress& progress) = 0;
-    /// Like `filter`, and may use the memory of `spent`, which is null or from this back end.
-    virtual std::unique_ptr<FilteredViews> refilter(std::unique_ptr<FilteredViews> spent, const FilterTask& task,
-                                                    const Array& measured, Precision precision, Progress& progress) {
-        spent.reset();
-        return filter(task, measured, precision, progress);
-    }
     /// FBP's weighted back-projection, with one map for each view. It is not the transpose of `project`.
     virtual void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
                                      Write write, Progress& progress) = 0;

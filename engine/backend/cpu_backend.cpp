@@ -15,14 +15,10 @@ namespace tomodesk {
 namespace {
 
 struct CpuFilteredViews final : FilteredViews {
-    explicit CpuFilteredViews(Shape shape) : images(shape) {}
+    explicit CpuFilteredViews(cpu::FilteredStack filtered) : images(std::move(filtered)) {}
 
     cpu::FilteredStack images;
 };
-
-const cpu::FilteredStack& imagesOf(const FilteredViews& views) {
-    return dynamic_cast<const CpuFilteredViews&>(views).images;
-}
 
 struct CpuMatrix final : StoredMatrix {
     std::shared_ptr<const SparseMatrix> tables;
@@ -46,24 +42,15 @@ public:
                      {input(from), input(to), table ? input(table) : Block{}, task.views.data(), task.firstRow});
     }
 
-    std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,
+    std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision,
                                           Progress& progress) override {
-        return refilter(nullptr, task, measured, precision, progress);
-    }
-
-    /// The system takes about half as long to clear new pages as the filter does to fill them.
-    std::unique_ptr<FilteredViews> refilter(std::unique_ptr<FilteredViews> views, const FilterTask& task,
-                                            const Array& measured, Precision, Progress& progress) override {
         requireFit(task, measured);
-        if (!views || imagesOf(*views).shape() != task.layout.upright)
-            views = std::make_unique<CpuFilteredViews>(task.layout.upright);
-        cpu::filterRows(task, input(measured), imagesOf(*views), progress);
-        return views;
+        return std::make_unique<CpuFilteredViews>(cpu::filterRows(task, input(measured), progress));
     }
 
     void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
                              Write write, Progress& progress) override {
-        const auto& images = imagesOf(views);
+        const auto& images = dynamic_cast<const CpuFilteredViews&>(views).images;
         require(std::ssize(maps) == images.shape().planes, "there is one map for each filtered view");
         cpu::backprojectFiltered(images, maps, output(volume, write), progress);
     }

@@ -32,7 +32,6 @@ public:
     const Result* find(const Key& key) const { return key_ == key ? &*result_ : nullptr; }
     const Result* latest() const { return key_ ? &*result_ : nullptr; }
     void drop() { key_.reset(), result_.reset(); }
-    std::optional<Result> take() { return key_.reset(), std::exchange(result_, std::nullopt); }
 
     /// Calls `make` unless the result is for `key`. The old result goes first, to make room.
     template <class Make>

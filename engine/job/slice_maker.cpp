@@ -74,29 +74,24 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
     const Projections measured = projections(input.source, workspace, 0, pace, progress);
     const FilteredKey key = filteredKey(input, workspace.precision());
     Range rows = rowsFor(planned, grids);
-    std::optional<FilteredScan> spent;
     if (const FilteredScan* kept = filtered_.find(key); !serves(kept, rows)) {
         const bool onlyThePlanesMoved = kept != nullptr;
-        spent = filtered_.take();
-        // A card's room is measured, so the old rows must have left it.
-        if (workspace.backend().isCard()) spent.reset();
+        dropFiltered();
         const auto fits = [&](Range some) {
             return filteredShape(planned, some).bytes() * 1.5 <= workspace.blockBytes();
         };
         // A plane that has moved will move again, and should then find its rows ready.
         if (const Range all{0, planned.upright.rows}; onlyThePlanesMoved && fits(all)) rows = all;
-        if (!fits(rows)) {
-            spent.reset();
+        if (!fits(rows))
             return eachSlice(grids, progress, [&](const Grid& grid, const Array& slice) {
                 filteredBackprojection(workspace, planned, measured.values, grid, slice, progress);
                 measured.warnOfDeadPixels(progress);
             });
-        }
     }
     const FilteredScan& filtered = filtered_.get(key, progress, [&] {
         progress.beginStage("filter");
         const Stopwatch watch;
-        FilteredScan made(workspace, planned, measured.values, rows, progress, std::exchange(spent, std::nullopt));
+        FilteredScan made(workspace, planned, measured.values, rows, progress);
         measured.warnOfDeadPixels(progress);
         workspace.backend().finish();
         pace.record(Work::filter, filteredShape(planned, rows).count(), watch);

@@ -1,8 +1,8 @@
 #include "engine/operator/fbp.hpp"
 
 #include <algorithm>
-#include <map>
 
+#include <map>
 #include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/fbp_cut.hpp"
@@ -26,13 +26,12 @@ struct Measured {
 
 std::unique_ptr<FilteredViews> filterViews(Backend& backend, Precision precision, const FbpPlan& plan,
                                            const Measured& measured, const FbpCut::Slab& slab, Range views,
-                                           InputStaging& input, Progress& progress,
-                                           std::unique_ptr<FilteredViews> spent = {}) {
+                                           InputStaging& input, Progress& progress) {
     const FilterPiece piece(plan, views, slab.uprightRows, slab.measuredRows);
     const Array loaded = input.load(measured.part(views, slab.measuredRows));
     if (const Range next = views.shifted(views.size()).within({0, plan.measured.planes}); !next.empty())
         input.expect(measured.part(next, slab.measuredRows));
-    return backend.refilter(std::move(spent), piece.task(), loaded, precision, progress);
+    return backend.filter(piece.task(), loaded, precision, progress);
 }
 
 /// One call of filteredBackprojection. It remembers the finished planes, so a second attempt makes only the others.
@@ -142,7 +141,7 @@ Range FilteredScan::rowsFor(const FbpPlan& plan, const Grid& grid) {
 }
 
 FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array& projections, Range rows,
-                           Progress& progress, std::optional<FilteredScan> spent)
+                           Progress& progress)
     : workspace_(std::move(workspace)), rows_(rows) {
     require(projections.shape() == plan.measured, "the projections suit the plan");
     if (rows.empty()) return;
@@ -150,18 +149,12 @@ FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array
     const Index views = plan.upright.viewCount();
     const Index batchViews = viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), usualBatchBytes,
                                            workspace_.blockBytes() / 4);
-    const std::vector<Range> parts = Range{0, views}.split(batchViews);
-    for (const Range part : parts) batches_.push_back({plan.upright.withViews(part).withRows(rows)});
-    const auto shapeOf = [](const Batch& batch) { return batch.geometry.stackShape(); };
-    if (spent && std::ranges::equal(spent->batches_, batches_, {}, shapeOf, shapeOf))
-        for (std::size_t k = 0; k < parts.size(); ++k) batches_[k].views = std::move(spent->batches_[k].views);
-    spent.reset();
-
     InputStaging input(workspace_.backend(), projections, {plan.measured.columns, all.measuredRows.size(), batchViews});
-    for (std::size_t k = 0; k < parts.size(); ++k) {
-        const Progress::Part part = partFor(progress, parts[k], views);
-        batches_[k].views = filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, all,
-                                        parts[k], input, progress, std::move(batches_[k].views));
+    for (const Range batch : Range{0, views}.split(batchViews)) {
+        const Progress::Part part = partFor(progress, batch, views);
+        auto filtered =
+            filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, all, batch, input, progress);
+        batches_.push_back({plan.upright.withViews(batch).withRows(rows), std::move(filtered)});
     }
 }
 

@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "engine/geometry/grid.hpp"
@@ -24,9 +23,7 @@ public:
     /// The rows of plan.upright that `grid` needs; they take about 4 * columns * rows * views bytes.
     static Range rowsFor(const FbpPlan& plan, const Grid& grid);
 
-    /// `spent`, from the same back end, hands on its memory if it has the same shape.
-    FilteredScan(Workspace workspace, const FbpPlan& plan, const Array& projections, Range rows, Progress& progress,
-                 std::optional<FilteredScan> spent = {});
+    FilteredScan(Workspace workspace, const FbpPlan& plan, const Array& projections, Range rows, Progress& progress);
 
     Range rows() const { return rows_; }
     /// `rows()` must contain the grid's `rowsFor`, and the volume must fit in the back end's memory.

@@ -30,8 +30,7 @@ private:
     Scratch values_;
 };
 
-/// `stack` has the shape task.layout.upright.
-void filterRows(const FilterTask& task, const Block& measured, const FilteredStack& stack, Progress& progress);
+FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress);
 
 /// Adds to `volume`.
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,

@@ -53,11 +53,6 @@ void addRowToSlice(const TileWork& work, const Footprints& found, const float* l
 
 /// Linear interpolation along one side of the detector, from a pair of pixels that is moved onto it.
 struct Taps {
-    /// For positions between two pixels, as most are.
-    HWY_INLINE explicit Taps(Floats position) : pixel(toInts(position)) {
-        second = position - toFloats(pixel), first = splat(1.f) - second;
-    }
-
     HWY_INLINE Taps(Floats position, Index pixels) {
         const auto last = static_cast<float>(pixels - 1);
         const Floats whole = hn::Clamp(hn::Floor(position), splat(0.f), splat(greater(last - 1, 0.f)));
@@ -69,12 +64,6 @@ struct Taps {
     Ints pixel;
     Floats first, second;
 };
-
-/// Whether each lane is at least 0 and below `end`. As unsigned numbers, the bits of negative floats exceed all others.
-HWY_INLINE auto liesBelow(Floats position, Floats end) {
-    const hn::RebindToUnsigned<decltype(floats)> bits;
-    return hn::RebindMask(floats, hn::BitCast(bits, position) < hn::BitCast(bits, end));
-}
 
 /// Where each point of a tile falls in one view, and its weight.
 struct alignas(64) Hits {
@@ -130,8 +119,10 @@ void addThroughWindows(const TileWork& work, Index view, const SliceMap& map, co
     for (int point = 0, patch = 0, points = tile.points; point < points; point += lanes, ++patch) {
         const Floats column = load(hits.column + point) - splat(firstColumn[patch]);
         const Floats row = load(hits.row + point) - splat(firstRow[patch]);
-        const Floats last = splat(windowSide - 1.f);
-        if (HWY_UNLIKELY(!hn::AllTrue(floats, hn::And(liesBelow(column, last), liesBelow(row, last))))) {
+        // As unsigned numbers, the bits of negative floats are larger than all others.
+        const hn::RebindToUnsigned<decltype(floats)> bits;
+        const auto furthest = hn::Max(hn::BitCast(bits, column), hn::BitCast(bits, row));
+        if (HWY_UNLIKELY(!hn::AllTrue(bits, furthest < hn::BitCast(bits, splat(windowSide - 1.f))))) {
             remainder.first[remainder.count++] = point;
             continue;
         }
@@ -145,28 +136,18 @@ void addThroughWindows(const TileWork& work, Index view, const SliceMap& map, co
 void addPointByPoint(const TileWork& work, Index view, const Hits& hits, const Remainder& remainder) {
     const Shape shape = work.stack.shape();
     const Ints pitch = splat(static_cast<int>(work.stack.pitch()));
-    const Floats lastColumn = splat(static_cast<float>(shape.columns - 1)),
-                 lastRow = splat(static_cast<float>(shape.rows - 1));
     alignas(64) int offset[VoxelTile::capacity];
     alignas(64) float left[VoxelTile::capacity], right[VoxelTile::capacity], upper[VoxelTile::capacity],
         lower[VoxelTile::capacity];
     Remainder seen;
     for (const int point : std::span(remainder.first, remainder.count)) {
-        const Floats column = load(hits.column + point), row = load(hits.row + point),
-                     weight = load(hits.weight + point);
-        const auto note = [&](const Taps& across, const Taps& down) HWY_ATTR {
-            store(across.pixel * pitch + down.pixel, offset + point);
-            store(across.first * weight, left + point), store(across.second * weight, right + point);
-            store(down.first, upper + point), store(down.second, lower + point);
-            seen.first[seen.count++] = point;
-        };
-        if (HWY_LIKELY(hn::AllTrue(floats, hn::And(liesBelow(column, lastColumn), liesBelow(row, lastRow))))) {
-            note(Taps(column), Taps(row));
-        } else {
-            const Taps across(column, shape.columns), down(row, shape.rows);
-            if (!hn::AllTrue(floats, (across.first + across.second) * (down.first + down.second) == splat(0.f)))
-                note(across, down);
-        }
+        const Taps across(load(hits.column + point), shape.columns), down(load(hits.row + point), shape.rows);
+        store(across.pixel * pitch + down.pixel, offset + point);
+        store(across.first * load(hits.weight + point), left + point);
+        store(across.second * load(hits.weight + point), right + point);
+        store(down.first, upper + point), store(down.second, lower + point);
+        seen.first[seen.count] = point;
+        seen.count += !hn::AllTrue(floats, (across.first + across.second) * (down.first + down.second) == splat(0.f));
     }
     const float *image = work.stack.column(view, 0), *next = nextImage(work, view);
     const Index toRight = pairStride(work.stack);

@@ -94,14 +94,7 @@ HWY_INLINE Floats loadPairs(const float* values, const int* offsets) {
     const Floats pair = hn::BitCast(floats, hn::Set(doubles, bits));
     if constexpr (Pair == 0)
         return pair;
-    else if constexpr (lanes == 8 && Pair == 3) {
-        // AVX2 has no mask registers, but these blends need none.
-        const auto two = [&](int first) HWY_ATTR {
-            return hn::OddEven(hn::BitCast(doubles, loadPairs<0>(values, offsets + first + 2)),
-                               hn::BitCast(doubles, loadPairs<0>(values, offsets + first)));
-        };
-        return hn::BitCast(floats, hn::ConcatUpperLower(doubles, two(4), two(0)));
-    } else
+    else
         return hn::IfThenElse(hn::FirstN(floats, 2 * Pair), loadPairs<Pair - 1>(values, offsets), pair);
 }
 

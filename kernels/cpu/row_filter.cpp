@@ -146,8 +146,10 @@ namespace tomodesk::cpu {
 
 HWY_EXPORT(filterInto);
 
-void filterRows(const FilterTask& task, const Block& measured, const FilteredStack& stack, Progress& progress) {
+FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress) {
+    FilteredStack stack(task.layout.upright);
     HWY_DYNAMIC_DISPATCH(filterInto)(task, measured, stack, progress);
+    return stack;
 }
 
 }  // namespace tomodesk::cpu

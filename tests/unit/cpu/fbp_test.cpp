@@ -51,8 +51,7 @@ TEST(RowFilter, EqualsAConvolutionOfThePaddedRows) {
         const FilterTask task{layout, views, weights, response};
 
         Progress progress;
-        const FilteredStack stack(upright);
-        filterRows(task, measured.block(), stack, progress);
+        const FilteredStack stack = filterRows(task, measured.block(), progress);
         for (Index view = 0; view < upright.planes; ++view) {
             for (int row = 0; row < upright.rows; ++row) {
                 const auto expected = convolved(task, measured.block(), view, row);
