@@ -55,6 +55,8 @@ dependencies:
   # Python
   - python=3.12
   - nanobind=2.12
+  - scikit-build-core
+  - pip
   - numpy=2.5
   - scipy=1.18
   - h5py=3.16
