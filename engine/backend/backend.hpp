@@ -56,6 +56,9 @@ public:
     virtual Index takePeakBytes() { return 0; }
     /// Throws OutOfDeviceMemory or std::bad_alloc, as may any call that needs scratch.
     virtual Array allocate(Shape shape) = 0;
+    /// Over dense floats in this back end's memory, which the caller keeps alive. On a card, their use waits for the
+    /// work queued so far on `stream`, a cudaStream_t, and is over when the last Array over them has gone.
+    virtual Array borrow(float* values, Shape shape, void* /*stream*/) { return Array::borrow(values, shape); }
     virtual bool holds(const Array& array) const = 0;
     /// Between any two arrays of one shape. On return, an array that the back end doesn't hold is free for other use.
     virtual void copy(const Array& from, const Array& to) = 0;

@@ -33,6 +33,19 @@ public:
           lastUse_(card_->device.makeEvent()) {
         TOMODESK_CHECK(cudaStreamSynchronize(card_->uploads.stream()));
     }
+    /// Over memory that the work queued on `lender` may still be using.
+    DeviceStorage(std::shared_ptr<Card> card, float* values, Shape shape, cudaStream_t lender)
+        : card_(std::move(card)),
+          block_{values, shape, shape.planeSize()},
+          capacity_(shape.count()),
+          lastUse_(card_->device.makeEvent()) {
+        TOMODESK_CHECK(cudaEventRecord(lastUse_.get(), lender));
+        TOMODESK_CHECK(cudaStreamWaitEvent(card_->device.stream(), lastUse_.get()));
+    }
+    ~DeviceStorage() override {
+        // A lender may free its memory next.
+        if (!values_) cudaEventSynchronize(lastUse_.get());
+    }
 
     const Card* card() const { return card_.get(); }
     float* address() const override { return block_.data; }
@@ -147,6 +160,15 @@ public:
     Array allocate(Shape shape) override {
         device_.activate();
         return {std::make_shared<DeviceStorage>(card_, shape), shape};
+    }
+    Array borrow(float* values, Shape shape, void* stream) override {
+        device_.activate();
+        cudaPointerAttributes place{};
+        TOMODESK_CHECK(cudaPointerGetAttributes(&place, values));
+        const bool here = place.type == cudaMemoryTypeDevice && place.device == device_.ordinal();
+        if (!here && place.type != cudaMemoryTypeManaged)
+            throw InputError("the array at {} is not in the memory of {}", fmt::ptr(values), name());
+        return {std::make_shared<DeviceStorage>(card_, values, shape, static_cast<cudaStream_t>(stream)), shape};
     }
     bool holds(const Array& array) const override { return storageOn(*card_, array) != nullptr; }
     void finish() override {
