@@ -1,8 +1,17 @@
-// Takes the place of cuda_backend.cpp in a build without CUDA.
+// Takes the place of cuda_backend.cpp and cuda_inventory.cpp in a build without CUDA.
 #include "engine/backend/cuda_backend.hpp"
+#include "engine/backend/cuda_inventory.hpp"
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {
+
+std::optional<int> cudaDriverVersion() {
+    return std::nullopt;
+}
+
+std::string describeCudaCard(int ordinal) {
+    throw InputError("--device cuda: {}", whyCudaIsUnusable(ordinal));
+}
 
 int cudaDeviceCount() {
     return 0;
