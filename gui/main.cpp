@@ -1,5 +1,7 @@
 #include <QApplication>
+#include <QOffscreenSurface>
 #include <QOpenGLContext>
+#include <QOpenGLFunctions>
 #include <QTimer>
 #include <clocale>
 #include <cstdio>
@@ -22,7 +24,8 @@ Usage usage() {
             .inputHelp = "A scan or a saved job, as for tomodesk reconstruct.",
             .inputRequired = false,
             .flags = {{"reconstruct", "", "Starts the reconstruction at once."},
-                      {"screenshot", "FILE.png", "Waits for all work, saves a picture of the window, and exits."}},
+                      {"screenshot", "FILE.png", "Waits for all work, saves a picture of the window, and exits."},
+                      {"opengl", "", "Prints the display's OpenGL version and renderer, and exits."}},
             .examples = "tomodesk-gui\ntomodesk-gui scan.h5 --center 295.6 --reconstruct\n"};
 }
 
@@ -50,6 +53,22 @@ int takeScreenshot(Workbench& workbench, MainWindow& window, const std::string& 
     return error.isEmpty() ? 0 : complain(badInput, error.toStdString());
 }
 
+/// For `tomodesk doctor`, which links no Qt.
+int describeOpenGl() {
+    QOpenGLContext context;
+    QOffscreenSurface surface;
+    surface.create();
+    if (!context.create() || !context.makeCurrent(&surface)) return complain(failed, "no OpenGL context can be used");
+    const auto text = [&](GLenum name) {
+        return reinterpret_cast<const char*>(context.functions()->glGetString(name));
+    };
+    const std::string found = fmt::format("OpenGL {} on {}", text(GL_VERSION), text(GL_RENDERER));
+    if (context.format().version() < QSurfaceFormat::defaultFormat().version())
+        return complain(failed, found + " is too old for the views");
+    fmt::print("{}\n", found);
+    return 0;
+}
+
 int run(int count, char** values) {
     const std::vector<std::string> words(values + 1, values + count);
     const Arguments arguments = parseArguments(usage(), words);
@@ -68,6 +87,7 @@ int run(int count, char** values) {
     // Qt has taken the user's locale, but files are read and written with a decimal point.
     std::setlocale(LC_NUMERIC, "C");
     if (!QOpenGLContext().create()) return complain(failed, "the display has no OpenGL, which the views need");
+    if (arguments.flags.contains("opengl")) return describeOpenGl();
     Workbench workbench;
     MainWindow window(workbench);
     window.show();
