@@ -60,6 +60,7 @@ Subcommand simulateCommand();
 Subcommand projectCommand();
 Subcommand backprojectCommand();
 Subcommand matrixCommand();
+Subcommand doctorCommand();
 
 constexpr const char* scanHelp =
     "A folder, a scanner's settings file, a stack, one image as a sinogram, an HDF5 file or a saved job.";

@@ -46,9 +46,9 @@ public:
 
 std::vector<Subcommand> subcommands() {
     std::vector all{reconstructCommand(), infoCommand(),        calibrateCommand(), simulateCommand(),
-                    projectCommand(),     backprojectCommand(), matrixCommand()};
+                    projectCommand(),     backprojectCommand(), matrixCommand(),    doctorCommand()};
     for (Subcommand& each : all) {
-        if (each.name.empty()) each.name = commandName(each.usage.command);
+        if (each.name.empty()) each.name = commandName(*each.usage.command);
         each.usage.program = fmt::format("tomodesk {}", each.name);
         each.usage.flags.push_back({"json", "", "Prints one JSON object on standard output, and nothing else there."});
     }

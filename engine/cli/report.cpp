@@ -51,6 +51,12 @@ void Report::setList(const std::string& key, const std::vector<std::string>& tex
     content_->object[key] = texts;
 }
 
+void Report::append(const std::string& key, const std::vector<std::pair<std::string, std::string>>& fields) {
+    Json& entry = content_->object[key].emplace_back(Json::object());
+    for (const auto& [name, text] : fields)
+        if (!text.empty()) entry[name] = text;
+}
+
 void Report::setHealth(const std::vector<Finding>& findings) {
     Json& list = content_->object["health"] = Json::array();
     for (const Finding& finding : findings) {

@@ -19,6 +19,8 @@ public:
     void say(const std::string& line);
     void set(const std::string& key, const Value& value);
     void setList(const std::string& key, const std::vector<std::string>& texts);
+    /// Adds an object of texts to the list under `key`. Empty texts are left out.
+    void append(const std::string& key, const std::vector<std::pair<std::string, std::string>>& fields);
     /// Under "health".
     void setHealth(const std::vector<Finding>& findings);
     /// Under "options": each value with its origin.

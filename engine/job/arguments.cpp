@@ -8,16 +8,6 @@
 namespace tomodesk {
 namespace {
 
-std::string helpOf(const Option& option, Command command) {
-    std::string help(option.help);
-    if (option.choices.size() > 4) help += fmt::format(" One of {}.", alternatives(option.choices));
-    if (!option.unit.empty()) help += fmt::format(" In {}.", option.unit);
-    help += fmt::format(" Default: {}.", describeDefault(option));
-    if (const std::string conditions = describeConditions(option, command); !conditions.empty())
-        help += " " + conditions;
-    return help;
-}
-
 CLI::Option* addValue(CLI::App& app, std::string_view name, const std::string& syntax, const std::string& help) {
     return app.add_option(fmt::format("--{}", name), CLI::callback_t(), help)
         ->option_text(syntax)
@@ -30,6 +20,11 @@ void declare(CLI::App& app, const Usage& usage) {
     app.set_version_flag("--version", fmt::format("tomodesk {}\n", version()));
     app.get_formatter()->column_width(36);
     if (!usage.inputName.empty()) app.add_option(usage.inputName, CLI::callback_t(), usage.inputHelp);
+    if (!usage.restName.empty())
+        app.add_option(usage.restName, CLI::callback_t(), usage.restHelp)
+            ->expected(1, -1)
+            ->allow_extra_args()
+            ->take_all();
     for (const Flag& flag : usage.flags) {
         if (flag.valueName.empty())
             app.add_flag("--" + flag.name)->description(flag.help)->disable_flag_override();
@@ -37,8 +32,8 @@ void declare(CLI::App& app, const Usage& usage) {
             addValue(app, flag.name, flag.valueName, flag.help + (flag.required ? " Required." : ""));
     }
     for (const Option& each : optionTable())
-        if (each.belongsTo(usage.command))
-            addValue(app, each.name, each.choices.size() > 4 ? "NAME" : valueSyntax(each), helpOf(each, usage.command))
+        if (usage.takes(each))
+            addValue(app, each.name, valueNameOf(each), helpOf(each, *usage.command))
                 ->group(std::string(stepTitle(each.step)));
 }
 
@@ -56,7 +51,7 @@ void declare(CLI::App& app, const Usage& usage) {
     known.reserve(usage.flags.size() + optionTable().size());
     for (const Flag& each : usage.flags) known.emplace_back(each.name);
     for (const Option& each : optionTable())
-        if (each.belongsTo(usage.command)) known.push_back(each.name);
+        if (usage.takes(each)) known.push_back(each.name);
     throw InputError("unknown option {}.{} See {} --help.", flag, suggestion(name, known), usage.program);
 }
 
@@ -82,7 +77,7 @@ Job jobAt(const Usage& usage, const std::string& input) {
 /// Lays the options over the job. A choice among them overrides what the job chose for another algorithm or geometry.
 void overlay(const CLI::App& app, Arguments& arguments) {
     const Job sound = withoutUnavailable(arguments.job);
-    Job typed;
+    Job& typed = arguments.typed;
     for (const Option& each : optionTable()) {
         const auto text = given(app, fmt::format("--{}", each.name));
         if (text == "default")
@@ -100,6 +95,20 @@ void overlay(const CLI::App& app, Arguments& arguments) {
 }
 
 }  // namespace
+
+std::string helpOf(const Option& option, Command command) {
+    std::string help(option.help);
+    if (option.choices.size() > 4) help += fmt::format(" One of {}.", alternatives(option.choices));
+    if (!option.unit.empty()) help += fmt::format(" In {}.", option.unit);
+    help += fmt::format(" Default: {}.", describeDefault(option));
+    if (const std::string conditions = describeConditions(option, command); !conditions.empty())
+        help += " " + conditions;
+    return help;
+}
+
+std::string valueNameOf(const Option& option) {
+    return option.choices.size() > 4 ? "NAME" : valueSyntax(option);
+}
 
 std::string_view version() {
     return TOMODESK_VERSION;
@@ -127,6 +136,10 @@ Arguments parseArguments(const Usage& usage, std::span<const std::string> words)
         arguments.job = jobAt(usage, input);
     else if (!usage.inputName.empty() && usage.inputRequired)
         throw InputError("{} is missing. See {} --help.", usage.inputName, usage.program);
+    if (!usage.restName.empty()) {
+        arguments.rest = app.get_option(usage.restName)->results();
+        if (arguments.rest.empty()) throw InputError("{} is missing. See {} --help.", usage.restName, usage.program);
+    }
     for (const Flag& flag : usage.flags) {
         const auto text = given(app, "--" + flag.name);
         if (text == "" || (!text && flag.required)) throw InputError("--{} {} is missing", flag.name, flag.valueName);

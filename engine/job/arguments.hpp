@@ -22,17 +22,27 @@ struct Flag {
 struct Usage {
     std::string program;  ///< such as "tomodesk reconstruct"
     std::string summary;
-    Command command = Command::reconstruct;  ///< picks the options from the table
-    std::string inputName = "SCAN";          ///< of the positional argument; empty if there is none
+    /// Picks the options from the table; absent if it takes none.
+    std::optional<Command> command = Command::reconstruct;
+    /// Of the positional argument; empty if there is none.
+    std::string inputName = "SCAN";
     std::string inputHelp;
     bool inputRequired = true;
+    /// Of the positional arguments that follow it, one or more; empty if there are none.
+    std::string restName, restHelp;
     std::vector<Flag> flags;
     std::string examples;
+
+    bool takes(const Option& option) const { return command && option.belongsTo(*command); }
 };
 
 struct Arguments {
     /// The positional argument as `openJob` opens it, with the options laid over it.
     Job job;
+    /// The options that the arguments themselves gave.
+    Job typed;
+    /// What Usage::restName stands for.
+    std::vector<std::string> rest;
     /// The flags that were given; a switch has an empty value.
     std::map<std::string, std::string, std::less<>> flags;
     /// Of options in a job file that the arguments ruled out.
@@ -43,6 +53,10 @@ struct Arguments {
 
 /// `words` are the arguments after the program's name. Throws InputError.
 Arguments parseArguments(const Usage& usage, std::span<const std::string> words);
+
+/// An option's entry in --help, and what stands for its value there.
+std::string helpOf(const Option& option, Command command);
+std::string valueNameOf(const Option& option);
 
 /// Such as "0.1.0".
 std::string_view version();
