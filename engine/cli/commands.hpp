@@ -54,6 +54,7 @@ struct Subcommand {
 };
 
 Subcommand reconstructCommand();
+Subcommand batchCommand();
 Subcommand infoCommand();
 Subcommand calibrateCommand();
 Subcommand simulateCommand();
@@ -61,6 +62,8 @@ Subcommand projectCommand();
 Subcommand backprojectCommand();
 Subcommand matrixCommand();
 Subcommand doctorCommand();
+/// All of them, with their names and the flags that they have in common.
+std::vector<Subcommand> subcommands();
 
 constexpr const char* scanHelp =
     "A folder, a scanner's settings file, a stack, one image as a sinogram, an HDF5 file or a saved job.";

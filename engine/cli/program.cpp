@@ -44,17 +44,6 @@ public:
     Interruptions& operator=(const Interruptions&) = delete;
 };
 
-std::vector<Subcommand> subcommands() {
-    std::vector all{reconstructCommand(), infoCommand(),        calibrateCommand(), simulateCommand(),
-                    projectCommand(),     backprojectCommand(), matrixCommand(),    doctorCommand()};
-    for (Subcommand& each : all) {
-        if (each.name.empty()) each.name = commandName(*each.usage.command);
-        each.usage.program = fmt::format("tomodesk {}", each.name);
-        each.usage.flags.push_back({"json", "", "Prints one JSON object on standard output, and nothing else there."});
-    }
-    return all;
-}
-
 std::string overview() {
     std::string text = "tomodesk reconstructs CT scans.\n\nUsage: tomodesk COMMAND [ARGUMENT...]\n\nCommands:\n";
     for (const Subcommand& each : subcommands()) text += fmt::format("  {:<13}{}\n", each.name, each.usage.summary);
@@ -91,6 +80,8 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
     const Subcommand command = findSubcommand(words[0]);
     const Arguments arguments = parseArguments(command.usage, words.subspan(1));
     if (!arguments.answer.empty()) return arguments.answer;
+    if (command.name == "batch" && launchedRanks() > 1)
+        throw InputError("{} ranks were started, but ranks don't share a batch; start one process", launchedRanks());
     // Else the allocator keeps freed pieces, which count towards the limit.
     if (arguments.job.has("memory-limit")) mallopt(M_MMAP_THRESHOLD, 1 << 20);
     for (const std::string& warning : arguments.warnings) progress.warn(warning);
@@ -100,6 +91,17 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
 }
 
 }  // namespace
+
+std::vector<Subcommand> subcommands() {
+    std::vector all{reconstructCommand(), batchCommand(),       infoCommand(),   calibrateCommand(), simulateCommand(),
+                    projectCommand(),     backprojectCommand(), matrixCommand(), doctorCommand()};
+    for (Subcommand& each : all) {
+        if (each.name.empty()) each.name = commandName(*each.usage.command);
+        each.usage.program = fmt::format("tomodesk {}", each.name);
+        each.usage.flags.push_back({"json", "", "Prints one JSON object on standard output, and nothing else there."});
+    }
+    return all;
+}
 
 int runProgram(std::span<const std::string> words) {
     if (words.empty()) {

@@ -57,6 +57,12 @@ void Report::append(const std::string& key, const std::vector<std::pair<std::str
         if (!text.empty()) entry[name] = text;
 }
 
+void Report::append(const std::string& key, const Report& other, const Progress& progress) {
+    const Json object = Json::parse(other.json(progress));
+    content_->object[key].push_back(object);
+    if (object.contains("device")) content_->object["device"] = object["device"];
+}
+
 void Report::setHealth(const std::vector<Finding>& findings) {
     Json& list = content_->object["health"] = Json::array();
     for (const Finding& finding : findings) {

@@ -21,6 +21,8 @@ public:
     void setList(const std::string& key, const std::vector<std::string>& texts);
     /// Adds an object of texts to the list under `key`. Empty texts are left out.
     void append(const std::string& key, const std::vector<std::pair<std::string, std::string>>& fields);
+    /// Adds the object of another run to the list under `key`. Its device becomes this one's.
+    void append(const std::string& key, const Report& other, const Progress& progress);
     /// Under "health".
     void setHealth(const std::vector<Finding>& findings);
     /// Under "options": each value with its origin.

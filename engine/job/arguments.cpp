@@ -131,9 +131,9 @@ Arguments parseArguments(const Usage& usage, std::span<const std::string> words)
     for (const std::string& word : app.remaining())
         if (word != "--") refuseExtra(usage, word);
 
-    const std::string input = usage.inputName.empty() ? "" : given(app, usage.inputName).value_or("");
-    if (!input.empty())
-        arguments.job = jobAt(usage, input);
+    if (!usage.inputName.empty()) arguments.input = given(app, usage.inputName).value_or("");
+    if (!arguments.input.empty())
+        arguments.job = jobAt(usage, arguments.input);
     else if (!usage.inputName.empty() && usage.inputRequired)
         throw InputError("{} is missing. See {} --help.", usage.inputName, usage.program);
     if (!usage.restName.empty()) {

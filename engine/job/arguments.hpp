@@ -41,7 +41,8 @@ struct Arguments {
     Job job;
     /// The options that the arguments themselves gave.
     Job typed;
-    /// What Usage::restName stands for.
+    /// The positional arguments, as they were typed.
+    std::string input;
     std::vector<std::string> rest;
     /// The flags that were given; a switch has an empty value.
     std::map<std::string, std::string, std::less<>> flags;
