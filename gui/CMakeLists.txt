@@ -15,3 +15,9 @@ add_executable(tomodesk-gui main.cpp)
 target_link_libraries(tomodesk-gui PRIVATE tomodesk_panels)
 target_compile_options(tomodesk-gui PRIVATE ${TOMODESK_WIDGET_OPTIONS})
 add_dependencies(programs tomodesk-gui)
+
+set_target_properties(tomodesk-gui PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+install(TARGETS tomodesk-gui DESTINATION bin COMPONENT programs)
+install(FILES ${PROJECT_SOURCE_DIR}/packaging/tomodesk.desktop DESTINATION share/applications COMPONENT programs)
+install(FILES ${PROJECT_SOURCE_DIR}/resources/icons/tomodesk.svg DESTINATION share/icons/hicolor/scalable/apps
+  COMPONENT programs)
