@@ -10,7 +10,7 @@ find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI)
 tomodesk_layer(io)
 target_link_libraries(tomodesk_io PUBLIC tomodesk_core tomodesk_geometry)
 target_link_libraries(tomodesk_io PRIVATE HighFive::HighFive PNG::PNG TIFF::TIFF ZLIB::ZLIB simdutf::simdutf)
-target_link_libraries(tomodesk_io PRIVATE pugixml::pugixml)
+target_link_libraries(tomodesk_io PRIVATE pugixml::pugixml ${CMAKE_DL_LIBS})
 find_path(TOMODESK_HDF5_PLUGINS libh5bshuf.so PATH_SUFFIXES lib/python3.12/site-packages/hdf5plugin/plugins
   PATHS $ENV{CONDA_PREFIX} DOC "The folder of HDF5's compression plug-ins" REQUIRED)
 set_property(SOURCE formats/hdf5_file.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${TOMODESK_HDF5_PLUGINS}")

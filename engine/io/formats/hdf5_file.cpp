@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include <H5PLpublic.h>
+#include <dlfcn.h>
 #include "engine/core/host_memory.hpp"
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/hdf5_chunks.hpp"
@@ -115,9 +116,18 @@ struct NoFileLocking {
     void apply(hid_t list) const { H5Pset_file_locking(list, false, true); }
 };
 
+/// A wheel brings its own, beside the module that holds this code.
+std::string pluginFolder() {
+    Dl_info module{};
+    if (dladdr(&libraryMutex, &module) == 0) return TOMODESK_HDF5_PLUGINS;
+    const auto beside = std::filesystem::path(module.dli_fname).replace_filename("hdf5-plugins");
+    std::error_code absent;
+    return beside.is_absolute() && is_directory(beside, absent) ? beside.string() : TOMODESK_HDF5_PLUGINS;
+}
+
 HighFive::File openFile(const std::filesystem::path& path) {
     // After HDF5_PLUGIN_PATH, and HDF5's own folder.
-    [[maybe_unused]] static const herr_t appended = H5PLappend(TOMODESK_HDF5_PLUGINS);
+    [[maybe_unused]] static const herr_t appended = H5PLappend(pluginFolder().c_str());
     HighFive::FileAccessProps access;
     access.add(NoFileLocking());
     return HighFive::File(path.string(), HighFive::File::ReadOnly, access);
