@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/job/resolved_job.hpp"
+#include "tomodesk/geometry.hpp"
+
+namespace tomodesk::api {
+
+struct GeometryMaker {
+    /// Of a sound job's corrected projections.
+    static Geometry of(const ResolvedJob& job);
+};
+
+}  // namespace tomodesk::api

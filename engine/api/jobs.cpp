@@ -1,0 +1,66 @@
+#include "engine/api/jobs.hpp"
+
+#include <array>
+
+#include "engine/job/arguments.hpp"
+
+namespace tomodesk::api {
+namespace {
+
+bool givesShape(const Option& option) {
+    return option.name == "detector" || option.name == "views";
+}
+
+bool mayBeFile(const Option& option) {
+    using enum OptionType;
+    return option.type == file || option.type == numberOrFile || option.type == anglesOrFile;
+}
+
+std::string textOf(const Option& option, const Value& value, Spool& spool) {
+    if (const auto* text = std::get_if<std::string>(&value.held)) return *text;
+    if (const auto* images = std::get_if<ConstArray>(&value.held)) return spool.write(option, *images);
+    if (const auto* numbers = std::get_if<Numbers>(&value.held); numbers != nullptr && mayBeFile(option))
+        return spool.write(option, *numbers);
+    return formatValue(option, plainValue(option, value));
+}
+
+}  // namespace
+
+bool takes(Taker taker, const Option& option) {
+    const bool geometric = option.step == Step::geometry || option.step == Step::align || givesShape(option);
+    if (taker == Taker::geometry) return geometric;
+    if (taker == Taker::projector) return option.step == Step::reconstruct && option.belongsTo(Command::backproject);
+    return geometric || (option.belongsTo(Command::reconstruct) && option.step != Step::output);
+}
+
+void checkNames(Taker taker, const Options& options) {
+    constexpr std::array takers{"a geometry", "a projector", "a scan"};
+    for (const auto& [name, value] : options) {
+        Job().unset(name);  // refuses an unknown name
+        if (!takes(taker, option(name)))
+            throw OptionError(name, "{} doesn't take this option", takers.at(static_cast<int>(taker)));
+    }
+}
+
+Job makeJob(Command command, const std::filesystem::path& path, const Options& options, Call& call) {
+    std::vector<std::string> words;
+    if (!path.empty()) words.push_back(path);
+    for (const auto& [name, value] : options) {
+        if (command == Command::reconstruct && givesShape(option(name))) continue;
+        const std::string text = textOf(option(name), value, call.spool);
+        if (text.empty()) throw OptionError(name, "expected {}, not empty text", valueSyntax(option(name)));
+        words.push_back(fmt::format("--{}={}", name, text));
+    }
+    const Arguments parsed = parseArguments({.program = "tomodesk", .command = command, .inputRequired = false}, words);
+    for (const std::string& warning : parsed.warnings) call.progress.warn(warning);
+    return parsed.job;
+}
+
+tomodesk::Value plainValue(const Option& option, const Value& value) {
+    if (const auto* text = std::get_if<std::string>(&value.held)) return parseValue(option, *text);
+    if (const auto* number = std::get_if<double>(&value.held)) return checkedValue(option, *number);
+    if (const auto* numbers = std::get_if<Numbers>(&value.held)) return checkedValue(option, *numbers);
+    throw OptionError(option.name, "expected {}, not images", valueSyntax(option));
+}
+
+}  // namespace tomodesk::api

@@ -1,0 +1,68 @@
+#include "engine/api/open_scan.hpp"
+
+#include <cmath>
+
+#include "engine/api/arrays.hpp"
+#include "engine/api/jobs.hpp"
+#include "engine/backend/devices.hpp"
+
+namespace tomodesk::api {
+namespace {
+
+void checkStated(const Options& options, const std::string& name, const tomodesk::Value& actual) {
+    const auto given = options.find(name);
+    if (given == options.end()) return;
+    if (const auto* text = std::get_if<std::string>(&given->second.held); text != nullptr && *text == "default") return;
+    const Option& which = option(name);
+    if (const tomodesk::Value stated = plainValue(which, given->second); stated != actual)
+        throw OptionError(name, "the geometry has {}, but the scan has {}. A stack is indexed (view, row, column)",
+                          formatValue(which, stated), formatValue(which, actual));
+}
+
+}  // namespace
+
+OpenScan::OpenScan(const Scan& scan, Call& call, ConstArray output) : scan_(scan), call_(call) {
+    checkNames(Taker::scan, scan.options_);
+    job_ = makeJob(Command::reconstruct, scan.path_, scan.options_, call);
+    job_.set("device", deviceFor(scan.frames_, output, job_.has("device") ? job_.text("device") : "auto"));
+    if (!scan.path_.empty()) return;
+    // The pipeline opens its back end only for a scan, of which it needs the shape alone.
+    provide(tomodesk::Array::borrow(nullptr, shapeOf(scan.frames_, "the frames")));
+    provide(borrow(scan.frames_, "the frames"));
+}
+
+void OpenScan::provide(const tomodesk::Array& frames) {
+    frames_ = frames;
+    opener_.provide(frames);
+    pipeline_.provideScan(frames);
+}
+
+OpenedJob OpenScan::open() {
+    OpenedJob opened = opener_.open(job_);
+    const tomodesk::Shape frames = opened.resolved.frames;
+    checkStated(scan_.options_, "views", 1.0 * frames.planes);
+    checkStated(scan_.options_, "detector", Numbers{1.0 * frames.columns, 1.0 * frames.rows});
+    return opened;
+}
+
+OpenedJob OpenScan::settled() {
+    open().resolved.check();
+    // A trajectory that FBP refuses still has a geometry and line integrals.
+    if (!pipeline_.resolve(job_).errors.empty())
+        job_ = withoutUnavailable(job_.setText("algorithm", "cgls").unset("start"));
+    const ResolvedJob found = pipeline_.resolve(job_, call_.progress);
+    for (const auto& [name, setting] : found.settings)
+        if (setting.origin == Origin::found) job_.set(name, setting.value);
+    return open();
+}
+
+tomodesk::Array OpenScan::borrow(ConstArray array, std::string_view what) {
+    return array.gpu < 0 ? onHost(array, what) : borrowed(*pipeline_.backend(job_), array, what);
+}
+
+bool OpenScan::framesAreFinite() {
+    const auto backend = frames_.inHostMemory() ? openBackend("cpu") : pipeline_.backend(job_);
+    return std::isfinite(backend->apply(Sum{.magnitudes = true}, {&frames_, 1}, {0, frames_.shape().planes}));
+}
+
+}  // namespace tomodesk::api

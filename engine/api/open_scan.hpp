@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/api/call.hpp"
+#include "engine/job/pipeline.hpp"
+#include "engine/job/scan_source.hpp"
+#include "tomodesk/scan.hpp"
+
+namespace tomodesk::api {
+
+/// A Scan for the length of one call: its job, and its frames if the caller holds them.
+class OpenScan {
+public:
+    /// The call writes to `output`, whose place may decide the device.
+    OpenScan(const Scan& scan, Call& call, ConstArray output = {});
+
+    const Job& job() const { return job_; }
+    Pipeline& pipeline() { return pipeline_; }
+
+    /// Of the job as it stands. Throws only if the scan can't be opened, or is not of the shape that was stated.
+    OpenedJob open();
+    /// Sound, and with numbers for all that was left to be found.
+    OpenedJob settled();
+    /// `array` for the job's back end.
+    tomodesk::Array borrow(ConstArray array, std::string_view what);
+    /// Of frames that the caller holds.
+    bool framesAreFinite();
+
+private:
+    void provide(const tomodesk::Array& frames);
+
+    const Scan& scan_;
+    Call& call_;
+    Job job_;
+    tomodesk::Array frames_;
+    ScanOpener opener_;
+    Pipeline pipeline_{Pipeline::Use::once};
+};
+
+}  // namespace tomodesk::api
