@@ -4,6 +4,7 @@ project(tomodesk VERSION 0.1.0 LANGUAGES C CXX)
 option(TOMODESK_CUDA "Build the CUDA back end" ON)
 option(TOMODESK_GUI "Build the window" ON)
 option(TOMODESK_MPI "Let MPI ranks share a job" ON)
+option(TOMODESK_PYTHON "Build the Python module" ON)
 option(TOMODESK_TESTS "Build the tests and the benchmark" ON)
 set(TOMODESK_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address or thread")
 

@@ -60,14 +60,15 @@ def main() -> int:
     args = parser.parse_args()
     files = [path.resolve() for path in args.files] or project_files()
     native = [path for path in files if path.suffix in {".cpp", ".hpp", ".cu", ".cuh"}]
-    python = [path for path in files if path.suffix == ".py"]
+    python = [path for path in files if path.suffix in {".py", ".pyi"}]
 
     commands: list[Sequence[str | Path]] = []
     if native:
         commands.append(["clang-format", "--dry-run", "--Werror", *native])
     if python:
         commands += [["ruff", "check", *python], ["ruff", "format", "--diff", *python]]
-    if typed := [path for path in python if "end_to_end" not in path.parts]:
+    untyped = {ROOT / "tests/end_to_end", ROOT / "tests/python"}
+    if typed := [path for path in python if path.parent not in untyped]:
         commands.append(["mypy", "--strict", "--ignore-missing-imports", *typed])
     entries = {entry["file"]: entry for entry in json.loads((args.build / "compile_commands.json").read_text())}
     commands += [tidy_command(entries[str(path)], args.build) for path in native if str(path) in entries]

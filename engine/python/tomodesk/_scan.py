@@ -1,0 +1,137 @@
+import dataclasses
+import functools
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _core, _geometry, _grid, _options
+from ._geometry import Geometry
+from ._grid import Grid
+from ._listener import Listener, Progress
+from ._options import Value
+from ._volume import Volume
+
+type Source = Scan | str | os.PathLike[str] | _arrays.Array
+
+
+class Scan:
+    """Projections and options for them, from tomodesk.load. It can't be changed."""
+
+    def __init__(self, source: Path | _arrays.Array, options: dict[str, Any]) -> None:
+        # The engine borrows the arrays among these.
+        self._source, self._options = source, options
+
+    def _engine(self) -> _core.Scan:
+        if isinstance(self._source, Path):
+            return _core.Scan.of_file(self._source, self._options)
+        options = dict(self._options)
+        for name in ("flat", "dark", "projection-mask"):
+            # As in the sinogram, each line of such an image is a frame.
+            if self._source.shape[1] == 1 and isinstance(images := options.get(name), np.ndarray):
+                options[name] = images.reshape(-1, 1, images.shape[2])
+        return _core.Scan.of_frames(_arrays.lent(self._source), options)
+
+    @functools.cached_property
+    def shape(self) -> tuple[int, int, int]:
+        """Of all frames, whole and unbinned: (views, rows, columns)."""
+        with Listener():
+            views, rows, columns = self._engine().shape()
+        return views, rows, columns
+
+    @functools.cached_property
+    def geometry(self) -> Geometry:
+        """Of the line integrals, after the search for any option that is auto."""
+        with Listener() as listener:
+            return _geometry.from_engine(self._engine().geometry(listener))
+
+    @functools.cached_property
+    def grid(self) -> Grid:
+        """Of the volume that reconstruct would make."""
+        with Listener():
+            return _grid.from_engine(self._engine().grid())
+
+    def line_integrals(self, *, progress: Progress | None = None) -> NDArray[np.float32]:
+        """The frames in use, with all corrections: the b of Ax = b."""
+        stack: NDArray[np.float32] = _arrays.empty(self.geometry.shape)
+        with Listener(progress) as listener:
+            self._engine().line_integrals(stack, listener)
+        return stack
+
+    def __repr__(self) -> str:
+        return f"<tomodesk.Scan of {self._source if isinstance(self._source, Path) else 'an array'}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scan, (self._source, self._options)
+
+
+@dataclasses.dataclass(frozen=True)
+class Calibration:
+    """Values for the options of the same names. An uncertainty is about one standard deviation."""
+
+    center: float
+    center_uncertainty: float
+    tilt: float
+    tilt_uncertainty: float | None
+    """None if the data can't decide the tilt, which then is the scan's own."""
+
+
+def _frames(source: object) -> _arrays.Array:
+    if getattr(source, "requires_grad", False):
+        raise ValueError("only an Operator has a gradient; pass frames.detach()")
+    frames = _arrays.dense(source)
+    if frames.ndim not in (2, 3):
+        raise ValueError(f"expected frames (view, row, column) or a sinogram, not the shape {tuple(frames.shape)}")
+    return frames if frames.ndim == 3 else frames[:, None]
+
+
+def _scan(source: Source, geometry: Geometry | None, grid: Grid | None, options: dict[str, Value]) -> Scan:
+    given = _geometry.engine_of(geometry).options if geometry is not None else {}
+    given = given | _grid.as_options(grid) | _options.converted(options)
+    if isinstance(source, Scan):
+        return Scan(source._source, source._options | given)
+    if isinstance(source, str | os.PathLike):
+        os.stat(source)  # for Python's own FileNotFoundError
+        return Scan(Path(source).absolute(), given)
+    return Scan(_frames(source), given)
+
+
+def load(source: Source, /, geometry: Geometry | None = None, grid: Grid | None = None, **options: Value) -> Scan:
+    """Opens a scan and checks its headers, but reads no frames. The arguments are those of reconstruct."""
+    scan = _scan(source, geometry, grid, options)
+    _ = scan.shape
+    return scan
+
+
+@_options.listed(lambda option: option.of_scan)
+def reconstruct(
+    source: Source,
+    /,
+    geometry: Geometry | None = None,
+    grid: Grid | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Value,
+) -> Volume:
+    """Reconstructs a Scan, a path, or an array of frames (view, row, column) or of one sinogram (view, column).
+
+    A geometry and a grid replace the scan's own, and the options override both. progress(stage, fraction) is called
+    on this thread ten times a second.
+    """
+    scan = _scan(source, geometry, grid, options)
+    with Listener(progress) as listener:
+        values = _arrays.empty(scan.grid.shape, beside=scan._source)
+        result = scan._engine().reconstruct(_arrays.lent(values), listener)
+    return Volume(values, _grid.from_engine(result.grid), result.device, tuple(result.residuals))
+
+
+def calibrate(
+    source: Source, /, geometry: Geometry | None = None, *, progress: Progress | None = None, **options: Value
+) -> Calibration:
+    """Finds the centre of rotation and the detector's tilt. The arguments are those of reconstruct."""
+    scan = _scan(source, geometry, None, options)
+    with Listener(progress) as listener:
+        found = scan._engine().calibrate(listener)
+    return Calibration(found.center, found.center_uncertainty, found.tilt, found.tilt_uncertainty)

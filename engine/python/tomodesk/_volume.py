@@ -1,0 +1,50 @@
+import dataclasses
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _arrays, _core
+from ._grid import Grid
+from ._listener import Listener
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Volume:
+    """A reconstruction. numpy.asarray and the from_dlpack of any library take it."""
+
+    values: _arrays.Array
+    """Attenuation per mm as float32, indexed (z, y, x): a NumPy array, or of the kind that the frames were."""
+    grid: Grid
+    device: str = ""
+    """What made it, such as "cuda:0 (NVIDIA H100)"."""
+    residuals: tuple[float, ...] = ()
+    """The norm of Ax - b after each iteration."""
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.grid.shape
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes float32 with the grid, whole or not at all. The name chooses the format."""
+        grid = _core.Grid(self.grid.size, self.grid.voxel_size, self.grid.volume_center)
+        values = _arrays.dense(_arrays.on_host(self.values))
+        if values.shape != self.grid.shape:
+            raise ValueError(f"the values have the shape {values.shape}, but the grid has {self.grid.shape}")
+        with Listener() as listener:
+            _core.save(path, values, grid, bool(overwrite), listener)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False and not _arrays.is_on_host(self.values):
+            raise ValueError("the volume is on a GPU, so NumPy needs a copy")
+        return np.array(_arrays.on_host(self.values), dtype, copy=copy)
+
+    def __dlpack__(self, **settings: Any) -> Any:
+        return self.values.__dlpack__(**settings)
+
+    def __dlpack_device__(self) -> Any:
+        return self.values.__dlpack_device__()
+
+    def __repr__(self) -> str:
+        return f"<tomodesk.Volume on {self.grid}>"
