@@ -35,6 +35,14 @@ if(CCACHE)
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+if(SKBUILD)
+  find_package(HighFive QUIET)
+  if(NOT HighFive_FOUND)
+    message(FATAL_ERROR "Building needs the compilers and libraries of packaging/environment.yml. In a clone, run: "
+      "./run exec /path/to/python -m pip install .  A wheel needs none of them. See docs/python.md.")
+  endif()
+endif()
+
 if(TOMODESK_CUDA)
   # Machine code for Turing, Ampere and Ada, Hopper and desktop Blackwell; other cards compile the PTX.
   set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90;120-real" CACHE STRING "")
