@@ -2,7 +2,8 @@
 
 import numpy as np
 import tomodesk
-from support import ANGLES, STACK, ModuleTest
+from scans import integrals
+from support import ANGLES, STACK, ModuleTest, balls
 
 CONE = {"type": "cone", "DetectorRowCount": 16, "DetectorColCount": 64, "DetectorSpacingX": 2, "DetectorSpacingY": 2}
 CONE |= {"ProjectionAngles": np.radians(ANGLES), "DistanceOriginSource": 200, "DistanceOriginDetector": 200}
@@ -19,6 +20,13 @@ class Dictionaries(ModuleTest):
         parallel = {"type": "parallel", "DetectorWidth": 2, "DetectorCount": 4, "ProjectionAngles": [0, np.pi / 2]}
         sinogram = tomodesk.Operator(tomodesk.Geometry.from_astra(parallel), grid)([[1, 2, 3], [10, 20, 30]])
         self.assert_close(sinogram, [[22, 44, 66, 0], [0, 0, 120, 12]], 1e-6)
+
+    def test_a_short_fan_beam_scan_gives_an_image_in_astras_layout(self):
+        angles = np.arange(110) * 2.0
+        fan = {"type": "fanflat", "DetectorWidth": 2, "DetectorCount": 64, "ProjectionAngles": np.radians(angles)}
+        geometry = tomodesk.Geometry.from_astra(fan | {"DistanceOriginSource": 200, "DistanceOriginDetector": 200})
+        volume = tomodesk.reconstruct(integrals(angles, rows=1, source=200.0), geometry, values="attenuation")
+        self.assert_close(volume, balls(volume.grid)[:, ::-1], 0.1)
 
     def test_mistakes(self):
         for dictionary, message in [
