@@ -116,13 +116,16 @@ struct NoFileLocking {
     void apply(hid_t list) const { H5Pset_file_locking(list, false, true); }
 };
 
-/// A wheel brings its own, beside the module that holds this code.
-std::string pluginFolder() {
+std::filesystem::path folderOfCodeAt(const void* address) {
     Dl_info module{};
-    if (dladdr(&libraryMutex, &module) == 0) return TOMODESK_HDF5_PLUGINS;
-    const auto beside = std::filesystem::path(module.dli_fname).replace_filename("hdf5-plugins");
-    std::error_code absent;
-    return beside.is_absolute() && is_directory(beside, absent) ? beside.string() : TOMODESK_HDF5_PLUGINS;
+    return dladdr(address, &module) == 0 ? "" : std::filesystem::path(module.dli_fname).parent_path();
+}
+
+/// A wheel brings its own, beside the module that holds this code. Other installations have them near HDF5.
+std::string pluginFolder() {
+    const auto beside = folderOfCodeAt(&libraryMutex) / "hdf5-plugins";
+    if (std::error_code absent; beside.is_absolute() && is_directory(beside, absent)) return beside;
+    return folderOfCodeAt(reinterpret_cast<const void*>(&H5PLappend)) / TOMODESK_HDF5_PLUGINS;
 }
 
 HighFive::File openFile(const std::filesystem::path& path) {
