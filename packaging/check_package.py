@@ -84,6 +84,23 @@ def check_programs(prefix: Path, build: Path, outside: Outside, screenshot: Path
         expect((prefix / "share" / name).is_file(), f"there is share/{name}")
 
 
+def check_libraries(prefix: Path, outside: Outside) -> None:
+    """After `check_programs`, whose scan it takes."""
+    program = "import tomodesk; tomodesk.reconstruct('scan.h5', pixel_size=0.25, source_axis=100, source_detector=200)"
+    outside.run(prefix / "bin/python", "-c", program + ".save('python.tif')")
+    expect(same_volume("python.tif"), "the Python module reconstructs it too")
+
+    configuration = (prefix / "lib/cmake/tomodesk/tomodeskConfig.cmake").read_text()
+    expect(sys.prefix not in configuration, "the CMake package doesn't name the compilers' environment")
+    for words in (
+        ["-S", str(ROOT / "examples/cpp"), "-B", "example", "-GNinja", f"-Dtomodesk_ROOT={prefix}"],
+        ["--build", "example"],
+    ):
+        subprocess.run(["cmake", *words], check=True, stdout=subprocess.DEVNULL)
+    outside.run("example/example", "cube.tif")
+    expect(abs(tifffile.imread("cube.tif")[32, 32, 32] - 0.02) < 1e-3, "the C++ example builds and finds its cube")
+
+
 def unpack(archive: Path) -> Path:
     place = Path("a folder with spaces").resolve()
     place.mkdir()
@@ -112,6 +129,8 @@ def main() -> None:
         prefix = unpack(args.archive) if args.archive else install(args.channel, args.installer)
         screenshot = args.build / "packages" / ("archive.png" if args.archive else "conda.png")
         check_programs(prefix, args.build, outside, screenshot)
+        if args.channel:
+            check_libraries(prefix, outside)
 
 
 if __name__ == "__main__":

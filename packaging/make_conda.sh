@@ -10,8 +10,10 @@ if [[ ! -x $tools/bin/rattler-build ]]; then
 fi
 
 work=$packages/conda
-"$root/run" build programs
-stage "$work/stage" programs
+"$root/run" build programs python-module library
+stage "$work/stage" programs python development
+# The CMake package names the folder of the library's own libraries, which here is the one that it is in.
+sed -i 's|-rpath-link,[^">;]*|-rpath-link,${_IMPORT_PREFIX}/lib|' "$work/stage/lib/cmake/tomodesk/tomodeskConfig.cmake"
 python "$root/packaging/licences.py" "$work/stage"
 python "$root/packaging/conda_packages.py" >"$work/versions.yaml"
 rm -rf "$packages/channel"

@@ -37,12 +37,15 @@ requirements:
     - __glibc >=2.28
     - libgcc >=14
     - libstdcxx >=14
-    - numpy
+    - numpy >=2
     # These two are loaded while the programs run. Neither needs a driver to be installed.
     - hdf5plugin
     - libcufft >=12,<13
 
 tests:
+  - python:
+      imports: [tomodesk]
+      pip_check: false
   - script:
       - tomodesk simulate --detector 48x8 --output scan.json
       - tomodesk reconstruct scan.json --output volume.mha
