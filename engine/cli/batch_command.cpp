@@ -45,19 +45,18 @@ void batch(const Call& call) {
     for (std::size_t k = 0; k < runs.size(); ++k) {
         call.progress.checkpoint();
         const std::string& scan = arguments.rest[k];
-        Terminal terminal;
+        Terminal& terminal = call.terminal;
         terminal.print(fmt::format("Scan {} of {}: {}", k + 1, runs.size(), scan));
         Progress progress(terminal.listener(), &call.progress);
         Report report;
         report.set("scan", runs[k].job.scan());
         try {
-            reconstructOne({runs[k], progress, report, call.ranks}, transfer);
+            reconstructOne({runs[k], progress, report, terminal, call.ranks}, transfer);
             const std::size_t warnings = progress.warnings().size();
             call.report.say(fmt::format(
                 "{:<8}{} -> {}{}", call.has("dry-run") ? "ready" : "done", scan, runs[k].flags.at("output"),
                 warnings == 0 ? "" : fmt::format(", with {} warning{}", warnings, warnings == 1 ? "" : "s")));
         } catch (const Stopped&) {
-            terminal.clear();
             throw;
         } catch (const std::exception& error) {
             ++failures, faultsOfInput += dynamic_cast<const InputError*>(&error) != nullptr ? 1 : 0;
@@ -65,7 +64,6 @@ void batch(const Call& call) {
             report.set("error", std::string(error.what()));
             call.report.say(fmt::format("{:<8}{}: {}", "failed", scan, error.what()));
         }
-        terminal.clear();
         call.report.append("scans", report, progress);
     }
     call.report.say(fmt::format("{} of {} scans {}.", runs.size() - failures, runs.size(),

@@ -15,7 +15,11 @@ std::string scanName(const fs::path& scan) {
 
 /// In lower case, since a shared or removable disk may not tell cases apart.
 fs::path placeOf(const fs::path& file) {
-    return lowerCase(resolvedOutput(file).string());
+    try {
+        return lowerCase(resolvedOutput(file).string());
+    } catch (const InputError&) {
+        return lowerCase(normalPath(file).string());  // only its own scan fails for that
+    }
 }
 
 struct Output {

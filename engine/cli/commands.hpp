@@ -11,12 +11,14 @@
 namespace tomodesk {
 
 struct Forecast;
+class Terminal;
 
 /// One run of a command.
 struct Call {
     const Arguments& arguments;
     Progress& progress;
     Report& report;
+    Terminal& terminal;
     /// Alone, except in reconstruct under a launcher.
     std::shared_ptr<Ranks> ranks;
 

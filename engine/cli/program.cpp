@@ -72,11 +72,12 @@ int launchedRanks() {
 }
 
 /// Returns the answer to --help or --version, if that is all that was asked.
-std::string dispatch(std::span<const std::string> words, Progress& progress, Report& report,
+std::string dispatch(std::span<const std::string> words, Progress& progress, Report& report, Terminal& terminal,
                      const std::shared_ptr<Ranks>& ranks) {
     if (words[0] == "--version") return fmt::format("tomodesk {}\n", version());
     if (words[0] == "--help" || words[0] == "-h" || (words[0] == "help" && words.size() == 1)) return overview();
-    if (words[0] == "help") return dispatch(std::vector<std::string>{words[1], "--help"}, progress, report, ranks);
+    if (words[0] == "help")
+        return dispatch(std::vector<std::string>{words[1], "--help"}, progress, report, terminal, ranks);
     const Subcommand command = findSubcommand(words[0]);
     const Arguments arguments = parseArguments(command.usage, words.subspan(1));
     if (!arguments.answer.empty()) return arguments.answer;
@@ -86,7 +87,7 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
     if (arguments.job.has("memory-limit")) mallopt(M_MMAP_THRESHOLD, 1 << 20);
     for (const std::string& warning : arguments.warnings) progress.warn(warning);
     progress.beginStage("open");
-    command.run({arguments, progress, report, ranks});
+    command.run({arguments, progress, report, terminal, ranks});
     return {};
 }
 
@@ -127,7 +128,7 @@ int runProgram(std::span<const std::string> words) {
         // Before anything can fail, or the others would wait for this rank for ever.
         if (words[0] == "reconstruct" && launchedRanks() > 1) ranks = joinMpiRanks(launchedRanks());
         if (!ranks->leads()) terminal.mute();
-        answer = dispatch(words, progress, report, ranks);
+        answer = dispatch(words, progress, report, terminal, ranks);
     } catch (const InputError& error) {
         fail(badInput, error.what());
     } catch (const Stopped&) {

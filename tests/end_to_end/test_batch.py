@@ -56,8 +56,9 @@ class Batch(CommandTest):
     def test_it_goes_on_past_bad_scans_and_sums_up(self):
         write_stack("a.tif"), write_stack("c {folder}'s.tif", balls=[((0, 5, 0), 9, 0.04)])
         Path("b.tif").write_text("no image")
+        os.symlink("loop.tif", "loop.tif")
         write_job("a.tif", LAYOUT | {"flat": 1000, "filter": "hann"})
-        words = [PROGRAM, "batch", "job.json", "a.tif", "b.tif", "--output", "{name}.mha", "gone.tif"]
+        words = [PROGRAM, "batch", "job.json", "a.tif", "b.tif", "--output", "{name}.mha", "loop.tif"]
         words += ["c {folder}'s.tif", "--picture={name}.png", "--precision=exact"]
         done = subprocess.run(words, capture_output=True, text=True)
         self.assertEqual(done.returncode, 2)
