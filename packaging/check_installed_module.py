@@ -13,6 +13,7 @@ import tomodesk
 package = Path(tomodesk.__file__).parent.resolve()
 assert package.is_relative_to(Path(sys.prefix).resolve()), package
 assert (package / "py.typed").exists() and (package / "_core.pyi").exists()
+assert all((package / f"share/doc/tomodesk/licences/{name}.txt").exists() for name in ("hdf5", "libstdcxx", "blosc"))
 for module in [*package.glob("*.so"), *package.glob("hdf5-plugins/*.so")]:
     for name, place in re.findall(r"(\S+) => (\S+)", subprocess.check_output(["/usr/bin/ldd", module], text=True)):
         inside = Path(place).resolve().is_relative_to(package)

@@ -1,5 +1,6 @@
-"""Copy the licences of what a package holds into it. As a program: those of the compiled-in libraries, into FOLDER."""
+"""Copy the licences of what a package holds into it. As a program, it takes FOLDER and any bundled FILEs."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -41,4 +42,4 @@ def copy_licences(folder: Path, bundled: Iterable[Path] = ()) -> None:
 
 
 if __name__ == "__main__":
-    copy_licences(Path(sys.argv[1]))
+    copy_licences(Path(sys.argv[1]), (Path(os.path.normpath(name)) for name in sys.argv[2:]))
