@@ -21,4 +21,5 @@ TOMODESK_VERSION=$version TOMODESK_STAGE=$work/stage "$tools/bin/rattler-build" 
     --recipe "$root/packaging/recipe.yaml" --variant-config "$work/versions.yaml" --no-include-recipe \
     --output-dir "$packages/channel"
 rm -rf "$work" "$packages/channel/bld"
+chmod -R a+rX "$packages/channel" # rattler-build leaves the package for its owner alone
 echo "Made" "$packages"/channel/linux-64/tomodesk-*
