@@ -28,6 +28,12 @@ QString withFieldNames(QString message) {
     return message;
 }
 
+QString asSentence(QString text) {
+    static const QRegularExpression plainWord("^[a-z]+ ");
+    if (text.contains(plainWord)) text[0] = text[0].toUpper();
+    return text;
+}
+
 QString numberText(double value, int digits) {
     const double rounded = roundedTo(value, digits);
     // Counts such as 50000 read better in full than with an exponent.

@@ -15,6 +15,8 @@ std::filesystem::path pathFrom(const QString& text);
 
 /// A message of the engine, with each flag in it replaced by the label of its field.
 QString withFieldNames(QString message);
+/// With a capital, unless it starts with something like a file's name.
+QString asSentence(QString text);
 
 /// To so many significant digits.
 QString numberText(double value, int digits = 4);

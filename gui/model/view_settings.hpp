@@ -42,8 +42,12 @@ constexpr bool isOrthogonal(Pane pane) {
 /// The views of Page::inspect.
 enum class Arrangement { slices, oblique, compare, reprojection };
 
-/// What the left button does in a flat view.
-enum class Tool { point, contrast, move, line, box, region };
+/// What the left button does in a flat view. The last two last for one drag over the air in a projection.
+enum class Tool { point, contrast, move, line, box, region, flatLevel, airPatch };
+
+constexpr bool picksAir(Tool tool) {
+    return tool >= Tool::flatLevel;
+}
 
 /// Panes of one kind share a window.
 enum class Scale { slices, frames, lineIntegrals, differences };

@@ -75,6 +75,11 @@ public:
     /// Whether `latest` has had all the iterations that the job asks for.
     bool needsMoreIterations(const Result& latest) const;
 
+    /// Shows a raw projection alone, until `takeAir` or the choice of another tool or view.
+    void pickAir(Tool tool);
+    /// Sets the flat's level, or the patch of air, from these columns and rows of it.
+    void takeAir(const QRectF& region);
+
     const ViewSettings& view() const { return view_; }
     void editView(const std::function<void(ViewSettings&)>& edit);
     template <class T, class U>

@@ -32,6 +32,10 @@ double finestStep(const Grid& grid) {
 void Workbench::editView(const std::function<void(ViewSettings&)>& edit) {
     const ViewSettings before = view_;
     edit(view_);
+    if (picksAir(before.tool) && (!picksAir(view_.tool) || view_.maximised != Pane::projection)) {
+        view_.maximised.reset(), view_.corrected = true;
+        if (picksAir(view_.tool)) view_.tool = Tool::point;
+    }
     if (view_.corrected != before.corrected || view_.frameKind != before.frameKind) view_.windows.erase(Scale::frames);
     if (view_ != before) sync();
 }
@@ -107,6 +111,8 @@ Request Workbench::requestFor(Pane pane) const {
         case Pane::reference:
             return referenceRequest();
         case Pane::difference:
+            if (view_.page == Page::correct && view_.before && view_.before->settled == scan_->settled)
+                return {.note = "Change a correction to see what it does."};
             return differenceOf(image(view_.comparedPlane), image(Pane::reference));
         case Pane::mismatch:
             return differenceOf(gallery_.image(Pane::measured, 0), gallery_.image(Pane::measured, 1));

@@ -140,14 +140,14 @@ void Commands::addRunCommands() {
 
 void Commands::addViewCommands() {
     const QList<QStringList> rows{
-        {"&Crosshair", "point", "C", "Move the crosshair, or drag the axis"},
+        {"&Crosshair", "point", "C", "Move the crosshair, or drag the axis", "Crosshair"},
         {"&Window and level", "contrast", "W",
-         "Drag sideways for contrast, up and down for brightness; the right button always does"},
-        {"&Pan and zoom", "move", "P", "Drag to pan, wheel to zoom; the middle button and Ctrl+wheel always do"},
-        {"&Distance and profile", "line", "D", "Drag a line to measure it and plot the values along it"},
-        {"&Mean in a box", "box", "M", "Drag a box for the mean and deviation in it"},
+         "Drag sideways for contrast, up and down for brightness; the right button always does", "Contrast"},
+        {"&Pan and zoom", "move", "P", "Drag to pan, wheel to zoom; the middle button and Ctrl+wheel always do", "Pan"},
+        {"&Distance and profile", "line", "D", "Drag a line to measure it and plot the values along it", "Line"},
+        {"&Mean in a box", "box", "M", "Drag a box for the mean and deviation in it", "Box"},
         {"&Region of interest", "region", "R",
-         "Drag on a slice to choose what to reconstruct, or on a projection to crop"}};
+         "Drag on a slice to choose what to reconstruct, or on a projection to crop", "Region"}};
     auto* group = new QActionGroup(this);
     for (const QStringList& row : rows) {
         const auto tool = static_cast<Tool>(tools.size());
@@ -156,6 +156,7 @@ void Commands::addViewCommands() {
             [this, tool] { workbench_.setView(&ViewSettings::tool, tool); },
             [this, tool] { return tool != Tool::region || workbench_.view().page <= Page::reconstruct; }));
         group->addAction(tools.last())->setCheckable(true);
+        tools.last()->setIconText(row[4]);
     }
     fit = add("&Fit views", "fit", QKeySequence("F"), "Undo all zooming, panning and turning",
               [this] { views_.resetCameras(); });
@@ -163,10 +164,12 @@ void Commands::addViewCommands() {
                  [this] { workbench_.setView(&ViewSettings::guides, !workbench_.view().guides); });
     smooth = add("&Smooth pixels", "", {}, "Interpolate between pixels",
                  [this] { workbench_.setView(&ViewSettings::smooth, !workbench_.view().smooth); });
+    fit->setIconText("Fit");
     guides->setCheckable(true);
     smooth->setCheckable(true);
     follow(workbench_, window_, [this] {
-        tools[static_cast<int>(workbench_.view().tool)]->setChecked(true);
+        for (int at = 0; at < tools.size(); ++at)
+            tools[at]->setChecked(static_cast<Tool>(at) == workbench_.view().tool);
         guides->setChecked(workbench_.view().guides);
         smooth->setChecked(workbench_.view().smooth);
     });

@@ -25,7 +25,7 @@ public:
     QAction *undo, *redo;
     QAction *findAxis, *reconstruct, *pause, *stop, *goOn, *discard, *takeSettings;
     QAction *fit, *guides, *smooth;
-    /// In the order of Tool.
+    /// In the order of Tool, without those that pick air.
     QList<QAction*> tools;
 
 private:

@@ -17,7 +17,7 @@ QLabel* addLine(QLayout& layout, const QString& text, QPalette::ColorRole role =
 }
 
 void addFinding(QBoxLayout& layout, const Finding& finding, Workbench& workbench) {
-    addLine(layout, qt(finding.problem))->setStyleSheet("color: " + warningColour.name());
+    addLine(layout, qt(finding.problem), warningRole);
     addLine(layout, qt(finding.advice), QPalette::PlaceholderText);
     auto* row = new QHBoxLayout;
     layout.addLayout(row);

@@ -183,6 +183,7 @@ QWidget* MainWindow::makeMiddle() {
         const bool atStart = workbench_.view().page == Page::start;
         pages->setCurrentIndex(atStart ? 0 : 1);
         for (const int part : {0, 1}) below_->widget(part)->setHidden(atStart);
+        below_->setHidden(atStart && workbench_.messages().all().isEmpty());
     });
     rows_ = makeSplitter(Qt::Vertical, "rows", {packed(QBoxLayout::TopToBottom, makeAlert(workbench_), pages), below_});
     rows_->setStretchFactor(0, 1);
@@ -269,8 +270,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     workbench_.runs().lane().cancelAll();
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
-    for (const QSplitter* splitter : {columns_, rows_})
-        settings.setValue(splitter->objectName(), splitter->saveState());
+    settings.setValue(columns_->objectName(), columns_->saveState());
+    // A hidden part would be stored with no size.
+    if (!below_->isHidden()) settings.setValue(rows_->objectName(), rows_->saveState());
     if (workbench_.view().page != Page::start) settings.setValue(below_->objectName(), below_->saveState());
 }
 

@@ -14,6 +14,38 @@ QIcon iconOf(Message::Level level) {
                                            : symbol("note", planeColour(Pane::projection));
 }
 
+/// The style's own items cut long texts short, and put the symbol beside their middle.
+class MessageDelegate : public QStyledItemDelegate {
+public:
+    explicit MessageDelegate(QListView* list) : QStyledItemDelegate(list), list_(list) {}
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        const int width = list_->viewport()->width();
+        const QRect room = textArea({0, 0, width, QWIDGETSIZE_MAX}, option);
+        return {width, option.fontMetrics.boundingRect(room, wrapped, index.data().toString()).height() + 2 * gap};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        if (option.state.testFlag(QStyle::State_HasFocus))
+            painter->fillRect(option.rect, option.palette.alternateBase());
+        const int side = option.fontMetrics.height();
+        index.data(Qt::DecorationRole)
+            .value<QIcon>()
+            .paint(painter, option.rect.x() + 2 * gap, option.rect.y() + gap, side, side);
+        painter->setPen(option.palette.color(QPalette::Text));
+        painter->drawText(textArea(option.rect, option), wrapped, index.data().toString());
+    }
+
+private:
+    static constexpr int gap = 3, wrapped = Qt::TextWordWrap;
+
+    static QRect textArea(const QRect& item, const QStyleOptionViewItem& option) {
+        return item.adjusted(option.fontMetrics.height() + 4 * gap, gap, -gap, 0);
+    }
+
+    QListView* list_;
+};
+
 /// The lane whose work the user is most likely waiting for; null if none has been busy for long.
 Lane* busiestLane(Workbench& workbench) {
     constexpr double noticedAfterSeconds = 0.4;
@@ -68,8 +100,9 @@ QWidget* makeMessageList(Workbench& workbench) {
     list->setAccessibleName("Messages");
     list->setFrameShape(QFrame::NoFrame);
     list->setWordWrap(true);
-    list->setSpacing(2);
-    list->setIconSize({14, 14});
+    list->setItemDelegate(new MessageDelegate(list));
+    list->setSelectionMode(QAbstractItemView::NoSelection);
+    makeScrollBarSlim(*list);
     list->setMinimumWidth(160);
     list->setResizeMode(QListView::Adjust);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -80,7 +113,7 @@ QWidget* makeMessageList(Workbench& workbench) {
         list->clear();
         // Newest first, so that it is in sight however the list is sized.
         for (const auto& [level, text] : messages) {
-            auto* item = new QListWidgetItem(iconOf(level), withFieldNames(text));
+            auto* item = new QListWidgetItem(iconOf(level), asSentence(withFieldNames(text)));
             item->setToolTip(plainTip(item->text()));
             list->insertItem(0, item);
         }

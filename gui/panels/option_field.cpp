@@ -4,7 +4,9 @@
 
 #include "engine/job/auto_alignment.hpp"
 #include "gui/model/text.hpp"
-#include "gui/panels/dialogs.hpp"
+#include "gui/panels/keypad.hpp"
+#include "gui/panels/option_help.hpp"
+#include "gui/panels/value_edit.hpp"
 #include "gui/views/handles.hpp"
 #include "gui/views/theme.hpp"
 
@@ -15,34 +17,6 @@ class ComboBox : public QComboBox {
 protected:
     void wheelEvent(QWheelEvent* event) override { event->ignore(); }
 };
-
-/// Shows a unit after its text. Unless it is being typed in, Undo and Redo are the job's.
-class ValueEdit : public QLineEdit {
-public:
-    explicit ValueEdit(const QString& unit) {
-        setMinimumWidth(40);
-        if (unit.isEmpty()) return;
-        QLabel* label = plainLabel(unit == "degrees" ? "°" : unit == "pixels" ? "px" : unit, QPalette::PlaceholderText);
-        auto* layout = new QHBoxLayout(this);
-        layout->setContentsMargins(0, 0, 5, 0);
-        layout->addWidget(label, 0, Qt::AlignRight);
-        setTextMargins(0, 0, label->sizeHint().width() + 3, 0);
-    }
-
-protected:
-    bool event(QEvent* event) override {
-        if (event->type() == QEvent::ShortcutOverride && !isModified()) {
-            const auto* key = static_cast<QKeyEvent*>(event);
-            if (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) return false;
-        }
-        return QLineEdit::event(event);
-    }
-};
-
-bool takesFile(const Option& option) {
-    using enum OptionType;
-    return option.type == file || option.type == numberOrFile || option.type == anglesOrFile || option.type == folder;
-}
 
 bool hasParts(const Option& option) {
     return option.type == OptionType::numbers && !option.onePartForAll;
@@ -84,6 +58,14 @@ QStringList deviceChoices(const QStringList& devices) {
     return choices;
 }
 
+/// What fits into an empty field; the tooltip has all of it.
+QString shortDefault(const Option& option) {
+    constexpr qsizetype mostLetters = 15;
+    static const QRegularExpression needless("^the file's(; else )?| in a simulation.*");
+    const QString text = qt(describeDefault(option)).remove(needless);
+    return text.size() > mostLetters ? "automatic" : text;
+}
+
 QString tipOf(const Option& option) {
     return plainTip(QString("%1\nDefault: %2\nCommand line: --%3 %4")
                         .arg(qt(option.help), qt(describeDefault(option)), qt(option.name), qt(valueSyntax(option))));
@@ -105,7 +87,12 @@ QComboBox* makeComboBox() {
 }
 
 OptionField::OptionField(Workbench& workbench, JobDocument& document, const Option& option)
-    : workbench_(workbench), document_(document), option_(option), origin_(new QToolButton), problem_(plainLabel()) {
+    : workbench_(workbench),
+      document_(document),
+      option_(option),
+      origin_(new QToolButton),
+      note_(plainLabel()),
+      problem_(plainLabel({}, errorRole)) {
     setObjectName(qt(option.name));
     setToolTip(tipOf(option));
     auto* lines = new QVBoxLayout(this);
@@ -130,7 +117,8 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
         addChoices(*editors);
     else
         addEdits(*editors);
-    if (takesFile(option) || (choices_ == nullptr && !option.choices.empty())) addOffers(*editors);
+    if (QWidget* offers = choices_ == nullptr ? makeOffers(workbench, document, option) : nullptr)
+        editors->addWidget(offers);
     label->setBuddy(choices_ != nullptr ? static_cast<QWidget*>(choices_) : edits_.first());
 
     origin_->setObjectName("origin");
@@ -141,9 +129,13 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
     connect(origin_, &QToolButton::clicked, this, [this] { document_.setText(option_.name, {}); });
     row->addWidget(origin_);
     if (hasDial(option)) addDial();
+    note_->setObjectName("note");
+    note_->setWordWrap(true);
+    note_->setFont(scaledFont(font(), 0.9));
+    note_->setIndent(twoLines ? 0 : labelWidth(*this) + 4);
+    lines->addWidget(note_);
     problem_->setObjectName("problem");
     problem_->setWordWrap(true);
-    problem_->setStyleSheet("color: " + errorColour.name());
     lines->addWidget(problem_);
 }
 
@@ -177,37 +169,15 @@ void OptionField::addEdits(QHBoxLayout& row) {
         row.addWidget(edit, 1);
         edits_.append(edit);
     }
-}
-
-void OptionField::addOffers(QHBoxLayout& row) {
-    auto* button = new QToolButton;
-    auto* menu = new QMenu(button);
-    for (const std::string_view choice : option_.choices)
-        menu->addAction(qt(choice), [this, choice] { document_.setText(option_.name, qt(choice)); });
-    const auto offerPath = [this, menu](const QString& text, Ask what) {
-        menu->addAction(text, [this, what] {
-            askForPath(this, what, qt(option_.label), {}, document_.job().scan().parent_path(),
-                       [this](const std::filesystem::path& path) { document_.setText(option_.name, pathText(path)); });
+    if (!takesFigures(option_)) return;
+    QAbstractButton* pad =
+        static_cast<ValueEdit*>(edits_.last())->addButton("keypad", "Keypad for " + qt(option_.label));
+    connect(pad, &QAbstractButton::clicked, this, [this] {
+        showKeypad(*edits_.last(), option_, typedText(), [this](const QString& text) {
+            for (QLineEdit* edit : edits_) edit->setModified(false);
+            document_.setText(option_.name, text);
         });
-    };
-    if (option_.type == OptionType::numberOrFile) {
-        offerPath("An image or a stack…", Ask::file);
-        offerPath("A folder of images…", Ask::folder);
-    } else if (takesFile(option_)) {
-        offerPath("A file…", option_.type == OptionType::folder ? Ask::folder : Ask::file);
-    }
-    button->setIcon(symbol(takesFile(option_) ? "start" : "find"));
-    button->setText("Choose for " + qt(option_.label));
-    const bool single = menu->actions().size() == 1;
-    button->setToolTip(
-        plainTip(single && !takesFile(option_) ? "Set to " + menu->actions()[0]->text() : button->text()));
-    row.addWidget(button);
-    if (single) {
-        connect(button, &QToolButton::clicked, menu->actions()[0], &QAction::trigger);
-    } else {
-        button->setMenu(menu);
-        button->setPopupMode(QToolButton::InstantPopup);
-    }
+    });
 }
 
 void OptionField::addDial() {
@@ -219,19 +189,19 @@ void OptionField::addDial() {
     layout()->addWidget(dial_);
 }
 
-void OptionField::commitEdits() {
+QString OptionField::typedText() const {
     QStringList parts;
-    for (QLineEdit* edit : edits_) {
-        parts << edit->text().trimmed();
-        edit->setModified(false);
-    }
+    for (const QLineEdit* edit : edits_) parts << edit->text().trimmed();
+    return parts.join("").isEmpty() ? "" : parts.join(option_.separator);
+}
+
+void OptionField::commitEdits() {
     // The next part gets its turn before anything is refused.
     const qsizetype next = edits_.indexOf(QApplication::focusWidget());
-    if (next > 0 && parts[next].isEmpty() && !parts[next - 1].isEmpty()) {
-        for (QLineEdit* edit : edits_) edit->setModified(true);
-        return;
-    }
-    document_.setText(option_.name, parts.join("").isEmpty() ? "" : parts.join(option_.separator));
+    const auto isEmpty = [this](qsizetype at) { return edits_[at]->text().trimmed().isEmpty(); };
+    const bool unfinished = next > 0 && isEmpty(next) && !isEmpty(next - 1);
+    for (QLineEdit* edit : edits_) edit->setModified(unfinished);
+    if (!unfinished) document_.setText(option_.name, typedText());
 }
 
 std::optional<Setting> OptionField::setting() const {
@@ -262,13 +232,15 @@ void OptionField::refresh() {
 
     const bool ofScan = &document_ == &workbench_.document();
     const QString problem = refused ? refusal->second.reason : ofScan ? workbench_.problemWith(option_.name) : "";
-    problem_->setText(problem);
+    problem_->setText(asSentence(problem));
     problem_->setVisible(!problem.isEmpty());
+    const Note note = ofScan && workbench_.scan() ? noteOn(option_, workbench_.scan()->resolved) : Note();
+    note_->setText(note.text);
+    note_->setForegroundRole(note.assumed ? warningRole : QPalette::PlaceholderText);
+    note_->setVisible(!note.text.isEmpty() && problem.isEmpty());
 
     const bool stored = !now && ofScan && workbench_.scan() && comesWithScan(option_, workbench_.scan()->resolved);
-    if (edits_.size() == 1)
-        edits_[0]->setPlaceholderText(
-            stored ? "in the scan" : qt(describeDefault(option_)).remove(QRegularExpression("^the file's(; else )?")));
+    if (edits_.size() == 1) edits_[0]->setPlaceholderText(stored ? "in the scan" : shortDefault(option_));
     Origin origin = now ? now->origin : stored ? Origin::file : Origin::fallback;
     const bool typed = refused || document_.job().has(option_.name);
 
@@ -276,6 +248,7 @@ void OptionField::refresh() {
     origin_->setVisible(ofScan);
     const bool automatic = origin == Origin::found && isAutomatic(document_.job(), option_.name);
     origin_->setText((automatic ? "auto" : qt(originName(origin))) + (typed ? " ×" : ""));
+    if (text.isEmpty() && !stored && !problem.isEmpty()) origin_->setText("needed");
     origin_->setEnabled(typed);
     origin_->setToolTip(typed ? "The job holds this value. Click to take it back." : "Where this value came from.");
     QPalette colours;

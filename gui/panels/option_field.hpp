@@ -31,9 +31,9 @@ public:
 private:
     void addChoices(QHBoxLayout& row);
     void addEdits(QHBoxLayout& row);
-    /// A button for what else the field takes: a file, or a word such as auto.
-    void addOffers(QHBoxLayout& row);
     void addDial();
+    /// What the edits hold, as one value.
+    QString typedText() const;
     void commitEdits();
     void showText(const QString& text);
     void showChoice(const QString& text);
@@ -48,7 +48,7 @@ private:
     QList<QLineEdit*> edits_;
     Dial* dial_ = nullptr;
     QToolButton* origin_;
-    QLabel* problem_;
+    QLabel *note_, *problem_;
     JobDocument::Gesture gesture_ = JobDocument::single;
 };
 

@@ -9,6 +9,8 @@ namespace tomodesk::gui {
 namespace {
 
 constexpr int side = 12;
+/// Wider than a symbol, which would else touch the text.
+constexpr QSize spacedIcon(22, 16);
 
 QFrame* makeRule() {
     auto* rule = new QFrame;
@@ -33,6 +35,7 @@ Panel::Panel(Workbench& workbench, const QString& title, const QString& purpose)
     scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     scroll->setWidgetResizable(true);
     scroll->setWidget(content);
+    makeScrollBarSlim(*scroll);
     // A long name of a file must not widen the column.
     content->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* layout = new QVBoxLayout(this);
@@ -110,6 +113,7 @@ void Panel::addForm(Step step) {
 QPushButton* Panel::button(QAction* action, bool primary) {
     auto* result = new QPushButton;
     result->setIcon(action->icon());
+    result->setIconSize(spacedIcon);
     const auto mirror = [result, action] {
         result->setText(QString(action->text()).remove('&'));
         result->setToolTip(action->toolTip());
@@ -125,11 +129,7 @@ QPushButton* Panel::button(QAction* action, bool primary) {
     });
     if (primary) {
         result->setIcon({});
-        result->setStyleSheet(
-            "QPushButton { background: #2474d4; color: white; font-weight: bold; border-radius: 4px; padding: 6px 10px "
-            "}"
-            "QPushButton:hover, QPushButton:focus { background: #1a5fb4 }"
-            "QPushButton:disabled { background: rgba(128, 136, 148, 25%); color: #8a919c }");
+        makePrimary(*result);
     }
     return result;
 }
@@ -138,6 +138,20 @@ QPushButton* Panel::button(const QString& text, const std::function<void()>& cli
     auto* result = new QPushButton(text);
     connect(result, &QPushButton::clicked, this, clicked);
     if (enabled) onRefresh([result, enabled] { result->setEnabled(enabled()); });
+    return result;
+}
+
+QPushButton* Panel::toolButton(const QString& text, QAction* tool) {
+    auto* result = new QPushButton(tool->icon(), text);
+    result->setToolTip(tool->toolTip());
+    result->setIconSize(spacedIcon);
+    result->setCheckable(true);
+    tintWhenChecked(*result);
+    connect(result, &QPushButton::clicked, tool, [this, tool](bool down) {
+        if (down) return tool->trigger();
+        workbench_.setView(&ViewSettings::tool, Tool::point);
+    });
+    connect(tool, &QAction::toggled, result, &QPushButton::setChecked);
     return result;
 }
 

@@ -44,6 +44,8 @@ public:
 
     QPushButton* button(QAction* action, bool primary = false);
     QPushButton* button(const QString& text, const std::function<void()>& clicked, const Read<bool>& enabled = {});
+    /// It stays down while the tool is in use.
+    QPushButton* toolButton(const QString& text, QAction* tool);
     QCheckBox* checkBox(const QString& text, const Read<bool>& read, const Change<bool>& change);
     QComboBox* comboBox(const QStringList& items, const Read<int>& read, const Change<int>& change);
     QSlider* slider(int least, int most, const Read<int>& read, const Change<int>& change);

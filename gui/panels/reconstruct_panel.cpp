@@ -2,6 +2,7 @@
 
 #include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
+#include "gui/panels/option_help.hpp"
 #include "gui/panels/panel.hpp"
 #include "gui/views/theme.hpp"
 
@@ -80,12 +81,11 @@ Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Reconstruct", "Choose how, and what part.");
     panel->addForm(Step::reconstruct);
     const auto whole = [&workbench] { return Job(workbench.document().job()).unset("size").unset("volume-center"); };
-    panel->addRow(
-        {},
-        {panel->button("Drag a region", [&commands] { commands.tools[static_cast<int>(Tool::region)]->trigger(); }),
-         panel->button(
-             "Whole field", [&workbench, whole] { workbench.document().edit(whole(), "choice of the whole field"); },
-             [&workbench, whole] { return whole() != workbench.document().job(); })});
+    panel->addRow({}, {panel->toolButton("Drag a region", commands.tools[static_cast<int>(Tool::region)]),
+                       panel->button(
+                           "Whole field",
+                           [&workbench, whole] { workbench.document().edit(whole(), "choice of the whole field"); },
+                           [&workbench, whole] { return whole() != workbench.document().job(); })});
     panel->add(panel->checkBox("Write to a file when done", panel->reads(&ViewSettings::writeWhenDone),
                                panel->changes(&ViewSettings::writeWhenDone)));
     panel->showWhen(panel->addHeading("Plan"), [&workbench] { return !planText(workbench).isEmpty(); });
@@ -93,7 +93,9 @@ Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
 
     panel->beginFooter();
     panel->addText([&workbench] { return forecastText(workbench); })->setObjectName("forecast");
-    panel->addText([&workbench] { return objection(workbench); })->setStyleSheet("color: " + errorColour.name());
+    panel->addText([&workbench] { return objection(workbench); }, errorRole);
+    panel->addText([&workbench] { return describeGuesses(workbench.scan()->resolved); }, warningRole)
+        ->setObjectName("guesses");
     Runs& runs = workbench.runs();
     panel->addText([&runs] { return runs.current() ? "Running: " + runs.current()->name() : ""; });
     addQueue(*panel, runs);
@@ -101,6 +103,9 @@ Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
     QWidget* row = panel->addRow(
         {}, {panel->button(commands.reconstruct, true), panel->button(commands.pause), panel->button(commands.stop)});
     static_cast<QBoxLayout*>(row->layout())->setStretch(0, 3);
+    panel->add(panel->button(
+        "Next: Inspect", [&workbench] { workbench.showPage(Page::inspect); },
+        [&runs] { return !runs.results().isEmpty(); }));
     return panel;
 }
 

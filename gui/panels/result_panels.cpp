@@ -36,6 +36,14 @@ QString measurementText(const Workbench& workbench) {
     return lines.join('\n');
 }
 
+/// A shell's command with each argument on a line of its own.
+QString inLines(const QString& command) {
+    static const QRegularExpression word(R"((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+)");
+    QStringList words;
+    for (const QRegularExpressionMatch& match : word.globalMatch(command)) words << match.captured();
+    return words.first(2).join(' ') + " \\\n  " + words.sliced(2).join(" \\\n  ");
+}
+
 void addArrangement(Panel& panel, Workbench& workbench) {
     panel.addRow("Views",
                  {panel.comboBox({"Slices and 3D", "Oblique plane", "Two side by side", "Reprojection"},
@@ -133,11 +141,7 @@ Panel* makeInspectPanel(Workbench& workbench, Commands& commands) {
     addRendering(*panel, workbench);
     panel->addHeading("Measure");
     const auto toolButton = [&](const QString& text, Tool tool) {
-        QAction* action = commands.tools[static_cast<int>(tool)];
-        QPushButton* button = panel->button(text, [action] { action->trigger(); });
-        button->setIcon(action->icon());
-        button->setToolTip(action->toolTip());
-        return button;
+        return panel->toolButton(text, commands.tools[static_cast<int>(tool)]);
     };
     const auto clear = [&workbench] {
         workbench.editView([](ViewSettings& view) { view.line.reset(), view.box.reset(); });
@@ -170,7 +174,7 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
                 return "The job has changed since this volume was made.";
             return result->state == Result::State::stopped ? "This run was stopped; the job runs to its end." : "";
         })
-        ->setStyleSheet("color: " + warningColour.name());
+        ->setForegroundRole(warningRole);
     panel->showWhen(panel->add(panel->button(commands.takeSettings)),
                     [&commands] { return commands.takeSettings->isEnabled(); });
     panel->addRow({}, {panel->button(commands.saveJob), panel->button(commands.saveJobAs)});
@@ -179,9 +183,11 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
     command->setReadOnly(true);
     command->setAccessibleName("Command line");
     command->setFont(scaledFont(QFontDatabase::systemFont(QFontDatabase::FixedFont), 0.95));
-    command->setFixedHeight(8 * command->fontMetrics().height());
+    command->setFixedHeight(14 * command->fontMetrics().height());
+    command->setWordWrapMode(QTextOption::WrapAnywhere);
+    makeScrollBarSlim(*command);
     panel->onRefresh([command, &workbench] {
-        const QString text = workbench.scan() ? qt(commandLine(workbench.document().job(), "volume.mha")) : "";
+        const QString text = workbench.scan() ? inLines(qt(commandLine(workbench.document().job(), "volume.mha"))) : "";
         if (command->toPlainText() != text) command->setPlainText(text);
         command->setVisible(!text.isEmpty());
     });

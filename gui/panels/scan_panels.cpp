@@ -35,7 +35,7 @@ void addFinder(Panel& panel, AxisFinder& finder, QAction* find) {
     QLabel* doubts =
         panel.addText([ready, &finder] { return ready() ? describeDoubts(finder.outcome()->alignment) : ""; });
     doubts->setObjectName("doubts");
-    doubts->setStyleSheet("color: " + warningColour.name());
+    doubts->setForegroundRole(warningRole);
     panel.showWhen(panel.add(panel.button("Reverse the rotation", [&finder] { finder.reverse(); })),
                    [ready, &finder] { return ready() && finder.outcome()->reversed; });
 }
@@ -110,9 +110,8 @@ Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
         return workbench.view().frameKind == FrameKind::projection &&
                std::ranges::binary_search(workbench.scan()->resolved.selection.views, workbench.frameIndex());
     };
-    panel->addRow(
-        {}, {panel->button("Drag a crop", [&commands] { commands.tools[static_cast<int>(Tool::region)]->trigger(); }),
-             panel->button("Skip this view", skip, inUse)});
+    panel->addRow({}, {panel->toolButton("Drag a crop", commands.tools[static_cast<int>(Tool::region)]),
+                       panel->button("Skip this view", skip, inUse)});
     panel->addHeading("Health");
     panel->add(makeHealthReport(workbench));
     addNextButton(*panel, workbench, "Geometry", Page::geometry);

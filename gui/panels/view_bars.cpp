@@ -19,6 +19,16 @@ Scale scaleInView(const ViewSettings& view) {
     return slices || panes.isEmpty() || panes.first() >= Pane::scanner ? Scale::slices : scaleOf(panes.first());
 }
 
+/// Names its tools where there is room.
+class ViewBar : public QToolBar {
+protected:
+    void resizeEvent(QResizeEvent* event) override {
+        const bool roomy = width() > 165 * fontMetrics().horizontalAdvance('x');
+        setToolButtonStyle(roomy ? Qt::ToolButtonTextBesideIcon : Qt::ToolButtonIconOnly);
+        QToolBar::resizeEvent(event);
+    }
+};
+
 QIcon swatchOf(const ColourMap& map) {
     QImage ramp(32, 16, QImage::Format_RGB32);
     for (int x = 0; x < ramp.width(); ++x)
@@ -29,13 +39,18 @@ QIcon swatchOf(const ColourMap& map) {
 }  // namespace
 
 QWidget* makeViewBar(Workbench& workbench, Commands& commands) {
-    auto* bar = new QToolBar;
+    auto* bar = new ViewBar;
     bar->setIconSize({18, 18});
-    bar->addActions({commands.undo, commands.redo});
+    for (QAction* action : {commands.undo, commands.redo}) {
+        // Their texts change with every edit, so they stay symbols.
+        action->setPriority(QAction::LowPriority);
+        bar->addAction(action);
+    }
     bar->addSeparator();
     bar->addActions(commands.tools);
     bar->addSeparator();
     bar->addActions({commands.fit, commands.guides});
+    for (QAction* action : commands.tools + QList{commands.guides}) tintWhenChecked(*bar->widgetForAction(action));
     bar->addSeparator();
 
     QComboBox* colours = makeComboBox();
@@ -78,17 +93,20 @@ QWidget* makeContrastBox(Workbench& workbench) {
                      [&workbench] { workbench.editView([](ViewSettings& view) { view.windows.clear(); }); });
 
     auto* layout = new QGridLayout(box);
-    layout->setContentsMargins(4, 2, 2, 3);
+    layout->setContentsMargins(4, 4, 2, 3);
     layout->setSpacing(3);
-    layout->addWidget(editor, 0, 0, 1, 3);
-    layout->addWidget(automatic, 1, 1);
-    layout->setRowStretch(0, 1);
+    QLabel* title = plainLabel();
+    title->setIndent(2);
+    layout->addWidget(title, 0, 0, 1, 3);
+    layout->addWidget(editor, 1, 0, 1, 3);
+    layout->addWidget(automatic, 2, 1);
+    layout->setRowStretch(1, 1);
     for (const auto end : {&Interval::low, &Interval::high}) {
         auto* edit = new QLineEdit;
         edit->setAccessibleName(end == &Interval::low ? "Value shown as black" : "Value shown as white");
         edit->setToolTip(edit->accessibleName());
         edit->setMinimumWidth(60);
-        layout->addWidget(edit, 1, end == &Interval::low ? 0 : 2);
+        layout->addWidget(edit, 2, end == &Interval::low ? 0 : 2);
         const auto show = [&workbench, edit, end] {
             if (!edit->isModified()) edit->setText(numberText(workbench.window(scaleInView(workbench.view())).*end));
         };
@@ -103,8 +121,11 @@ QWidget* makeContrastBox(Workbench& workbench) {
         });
         follow(workbench, box, show);
     }
-    follow(workbench, box, [&workbench, editor, automatic] {
+    follow(workbench, box, [&workbench, editor, automatic, title] {
         const Scale scale = scaleInView(workbench.view());
+        title->setText(scale == Scale::slices        ? "Contrast of the slices"
+                       : scale == Scale::differences ? "Contrast of the difference"
+                                                     : "Contrast of the projections");
         editor->present(workbench.histogram(scale), workbench.window(scale),
                         scale == Scale::differences ? signedColourMap() : colourMaps()[workbench.view().colourMap]);
         automatic->setEnabled(!workbench.view().windows.empty());

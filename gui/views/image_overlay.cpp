@@ -9,7 +9,7 @@
 namespace tomodesk::gui {
 namespace {
 
-constexpr double margin = 8;
+constexpr double margin = 8, thinAspect = 24;
 
 QColor faded(QColor colour, float alpha) {
     colour.setAlphaF(alpha);
@@ -55,7 +55,7 @@ struct Marks {
         if (!grid) return;
         const ViewSettings& view = workbench.view();
         for (const Pane other : {Pane::yz, Pane::xz, Pane::xy})
-            if (view.allPanes().contains(other) || view.page == Page::inspect)
+            if (view.allPanes().contains(other) || view.page == Page::inspect || (view.sweep && other == Pane::xy))
                 trace(grid->axes[static_cast<int>(other)], planeColour(other));
         if (view.allPanes().contains(Pane::oblique))
             trace(obliquePlane(*grid, view.azimuth, view.slope, {}).axes[2], planeColour(Pane::oblique));
@@ -136,6 +136,8 @@ struct Marks {
         QStringList labels;
         if (!image.across.isEmpty()) labels << image.across + " →";
         if (!image.along.isEmpty()) labels << image.along + (image.inSpace ? " ↑" : " ↓");
+        if (const double factor = heightening(image, pane); factor > 1)
+            labels << "stretched " + numberText(factor) + "×";
         paintCaption(painter, area, Qt::AlignLeft | Qt::AlignBottom, labels.join("   "), captionColour);
     }
 };
@@ -192,6 +194,16 @@ bool isStretched(const Image& image, Pane pane) {
     const Shape size = image.grid.size;
     return pane == Pane::sinogram ||
            (!image.inSpace && std::max(size.columns, size.rows) > mostAspect * std::min(size.columns, size.rows));
+}
+
+bool isThin(const Grid& grid) {
+    return grid.size.planes * grid.voxel.z * thinAspect < grid.size.columns * grid.voxel.x;
+}
+
+double heightening(const Image& image, Pane pane) {
+    const double aspect = image.frame().width() / image.frame().height();
+    const bool upright = image.inSpace && pane != Pane::oblique && image.along == "z";
+    return upright && aspect > thinAspect ? roundStepBelow(aspect / 5) : 1;
 }
 
 QString describeLine(const Image& image, const QLineF& span) {

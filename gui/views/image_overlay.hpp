@@ -24,6 +24,10 @@ std::optional<QLineF> axisIn(const Workbench& workbench, Pane pane);
 constexpr double tiltHandles[]{0.12, 0.88};
 /// Too thin or too tall to be seen with square pixels.
 bool isStretched(const Image& image, Pane pane);
+/// Its upright slices would be little more than lines.
+bool isThin(const Grid& grid);
+/// By how much such a slice is stretched along z; 1 for all other images.
+double heightening(const Image& image, Pane pane);
 
 /// The length of a line, or the statistics of a box.
 QString describeLine(const Image& image, const QLineF& span);

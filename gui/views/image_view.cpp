@@ -61,6 +61,7 @@ QTransform ImageView::pointToWidget() const {
     const auto [zoom, shift] = camera();
     double across = zoom * filled * width() / frame.width(), along = zoom * filled * height() / frame.height();
     if (!isStretched(*image, pane_)) across = along = std::min(across, along);
+    along *= heightening(*image, pane_);
     const QPointF middle = frame.center() + QPointF(shift.x() * frame.width(), shift.y() * frame.height());
     return QTransform::fromTranslate(width() / 2.0, height() / 2.0)
         .scale(across, image->inSpace ? -along : along)
@@ -74,7 +75,7 @@ void ImageView::refresh() {
     if (const ImagePointer image = workbench_.image(pane_))
         content = {image->values, image->indexToPoint() * pointToWidget(), workbench_.window(scale),
                    scale == Scale::differences ? signedColourMap() : colourMaps()[view.colourMap],
-                   view.smooth && !isStretched(*image, pane_)};
+                   view.smooth && !isStretched(*image, pane_) && heightening(*image, pane_) == 1};
     canvas_->present(content);
     overlay_->update();
 }
@@ -126,6 +127,11 @@ void ImageView::paintOverlay(QPainter& painter) const {
         painter.setBrush(QColor(gridColour.red(), gridColour.green(), gridColour.blue(), 40));
         painter.drawRect(*band_);
     }
+    if (const Tool tool = workbench_.view().tool; picksAir(tool))
+        paintCaption(painter, rect(), Qt::AlignHCenter | Qt::AlignBottom,
+                     QString(tool == Tool::flatLevel ? "Drag a box over air" : "Drag a box that is air in every view") +
+                         ", or click to cancel",
+                     axisColour);
     const QString under = readout();
     if (under.isEmpty()) paintCaption(painter, rect(), Qt::AlignRight | Qt::AlignTop, stateText(), axisColour);
     paintCaption(painter, rect(), Qt::AlignLeft | Qt::AlignTop, under, captionColour);

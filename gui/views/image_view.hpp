@@ -48,6 +48,8 @@ private:
 
     Drag dragFor(Tool tool, QPointF start);
     Drag pointDrag(QPointF start);
+    /// `taken` gets the box in the image's points, or a null one after a mere click.
+    Drag bandDrag(QPointF start, const std::function<void(const QRectF&)>& taken);
     Drag regionDrag(QPointF start);
     std::optional<Drag> axisDrag(QPointF start);
     /// The axis, if `position` would grip it.

@@ -115,6 +115,12 @@ ImageView::Drag ImageView::dragFor(Tool tool, QPointF start) {
         }
         case Tool::region:
             return regionDrag(start);
+        case Tool::flatLevel:
+        case Tool::airPatch:
+            return bandDrag(start, [this](const QRectF& region) {
+                if (region.isNull()) return workbench_.setView(&ViewSettings::tool, Tool::point);
+                workbench_.takeAir(region);
+            });
         default:
             return pointDrag(start);
     }
@@ -131,12 +137,19 @@ ImageView::Drag ImageView::pointDrag(QPointF start) {
     }};
 }
 
+ImageView::Drag ImageView::bandDrag(QPointF start, const std::function<void(const QRectF&)>& taken) {
+    const auto end = [this, taken] {
+        const bool dragged = band_ && !isNear(band_->topLeft(), band_->bottomRight());
+        taken(dragged ? pointToWidget().inverted().mapRect(*band_) : QRectF());
+    };
+    return {[this, start](QPointF to) { band_ = QRectF(start, to).normalized(); }, end};
+}
+
 ImageView::Drag ImageView::regionDrag(QPointF start) {
     if (!isOrthogonal(pane_) && pane_ != Pane::projection) return {};
-    const auto end = [this] {
+    return bandDrag(start, [this](const QRectF& region) {
         const std::shared_ptr<const Scan> scan = workbench_.scan();
-        if (!band_ || isNear(band_->topLeft(), band_->bottomRight()) || !scan) return;
-        const QRectF region = pointToWidget().inverted().mapRect(*band_);
+        if (region.isNull() || !scan) return;
         try {
             if (pane_ == Pane::projection)
                 workbench_.document().edit(scan->withCrop(region), "crop");
@@ -146,8 +159,7 @@ ImageView::Drag ImageView::regionDrag(QPointF start) {
             workbench_.messages().fail(error.what());
         }
         if (pane_ != Pane::projection) workbench_.setView(&ViewSettings::cameras, std::map<Pane, Camera>());
-    };
-    return {[this, start](QPointF to) { band_ = QRectF(start, to).normalized(); }, end};
+    });
 }
 
 std::optional<QLineF> ImageView::grippedAxis(QPointF position) const {

@@ -30,7 +30,7 @@ QString placeOf(const Workbench& workbench, Pane pane) {
     const auto [index, count] = workbench.place(pane);
     const Request& request = workbench.gallery().entry(pane).request;
     if (pane == Pane::opposite && request.kind == Request::Kind::opposite)
-        return QString("views %1 and %2").arg(request.index).arg(request.other);
+        return QString("view %1 orange, %2 blue").arg(request.index).arg(request.other);
     if (count == 0) return {};
     if (pane == Pane::candidate) return "centre " + numberText(view.sweep.value_or(Sweep()).center(index), 7);
     pane = view.leaderOf(pane);

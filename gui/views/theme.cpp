@@ -23,6 +23,8 @@ QPalette paletteOf(bool dark) {
     palette.setColor(QPalette::Accent, accent);
     palette.setColor(QPalette::Link, pick(0x1a62bc, 0x6cb0ff));
     palette.setColor(QPalette::HighlightedText, Qt::white);
+    palette.setColor(errorRole, pick(0xc0261e, 0xff8078));
+    palette.setColor(warningRole, pick(0x965800, 0xf0b040));
     return palette;
 }
 
@@ -118,6 +120,28 @@ QFont scaledFont(QFont font, double scale, bool bold) {
     font.setPointSizeF(font.pointSizeF() * scale);
     font.setBold(bold);
     return font;
+}
+
+void makePrimary(QWidget& button) {
+    button.setStyleSheet(
+        "QPushButton { background: #2474d4; color: white; font-weight: bold; border-radius: 4px; padding: 6px 10px }"
+        "QPushButton:hover, QPushButton:focus { background: #1a5fb4 }"
+        "QPushButton:disabled { background: rgba(128, 136, 148, 25%); color: #8a919c }");
+}
+
+void tintWhenChecked(QWidget& button) {
+    button.setStyleSheet(
+        "QAbstractButton:checked { background: rgba(53, 128, 216, 32%); padding: 2px;"
+        " border: 1px solid #3580d8; border-radius: 3px }");
+}
+
+void makeScrollBarSlim(QAbstractScrollArea& area) {
+    area.verticalScrollBar()->setStyleSheet(
+        "QScrollBar { width: 11px; background: transparent }"
+        "QScrollBar::handle { margin: 2px; min-height: 24px; border-radius: 3px; background: rgba(128, 136, 148, 60%) }"
+        "QScrollBar::handle:hover { background: rgb(128, 136, 148) }"
+        "QScrollBar::add-line, QScrollBar::sub-line { height: 0 }"
+        "QScrollBar::add-page, QScrollBar::sub-page { background: none }");
 }
 
 void follow(Workbench& workbench, QWidget* widget, const std::function<void()>& refresh) {

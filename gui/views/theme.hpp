@@ -8,6 +8,8 @@
 
 #include "gui/model/workbench.hpp"
 
+class QAbstractScrollArea;
+
 namespace tomodesk::gui {
 
 enum class Theme { system, light, dark };
@@ -17,8 +19,10 @@ void applyTheme(Theme theme);
 /// One of resources/icons/symbols.svg, in `colour` or else in the palette's text colour.
 QIcon symbol(const QString& name, QColor colour = {});
 
-/// These read well on both palettes.
+/// For symbols, on both palettes.
 constexpr QColor errorColour(0xe0, 0x4a, 0x42), warningColour(0xd0, 0x8a, 0x10);
+/// For text, which needs more contrast than one colour has on both. Nothing else uses these roles.
+constexpr QPalette::ColorRole errorRole = QPalette::BrightText, warningRole = QPalette::LinkVisited;
 /// For marks over images.
 constexpr QColor axisColour(0xff, 0xc8, 0x57), gridColour(0x5c, 0xc8, 0xff), measureColour(0xff, 0xf0, 0x80),
     captionColour(0xdc, 0xe0, 0xe8);
@@ -30,6 +34,11 @@ QLabel* plainLabel(const QString& text = {}, QPalette::ColorRole role = QPalette
 /// For a tooltip, which has no plain mode; it also wraps.
 QString plainTip(const QString& text);
 QFont scaledFont(QFont font, double scale, bool bold = false);
+/// Makes it stand out as what to click next.
+void makePrimary(QWidget& button);
+/// The style's own mark of a checked button is lost on a dark palette.
+void tintWhenChecked(QWidget& button);
+void makeScrollBarSlim(QAbstractScrollArea& area);
 
 /// Calls `refresh` when the workbench changes while `widget` is visible, and when `widget` appears.
 void follow(Workbench& workbench, QWidget* widget, const std::function<void()>& refresh);

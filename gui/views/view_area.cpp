@@ -3,6 +3,7 @@
 #include <QtWidgets>
 
 #include "gui/views/canvas.hpp"
+#include "gui/views/image_overlay.hpp"
 #include "gui/views/image_view.hpp"
 #include "gui/views/pane_frame.hpp"
 #include "gui/views/scanner_view.hpp"
@@ -47,13 +48,18 @@ void ViewArea::resetCameras() {
 
 void ViewArea::arrange() {
     const QList<Pane> panes = workbench_.view().panes();
-    if (std::exchange(arranged_, panes) == panes) return;
+    // While the job has an error there is no grid, and the views hold still.
+    const std::optional<Grid> shown = workbench_.shownGrid();
+    const bool thin = shown ? isThin(*shown) : thin_;
+    if (arranged_ == panes && thin_ == thin) return;
+    arranged_ = panes, thin_ = thin;
     QList<PaneFrame*> unused = imageFrames_ + QList{scannerFrame_, volumeFrame_};
     for (PaneFrame* frame : unused) grid_->removeWidget(frame);
 
-    // Three panes stand in a row if they are to be compared; else the first is large.
+    // Three panes stand in a row if they are to be compared; else the first is large, as is a thin grid's XY.
     const bool inRow = panes.size() < 3 || (panes.size() == 3 && scaleOf(panes.last()) == Scale::differences);
-    const bool firstLarge = !inRow && panes.size() == 3;
+    const bool firstLarge = !inRow && (panes.size() == 3 || (thin && panes.first() == Pane::xy));
+    const int rows = firstLarge ? static_cast<int>(panes.size()) - 1 : 2;
     for (int at = 0, image = 0; at < panes.size(); ++at) {
         PaneFrame* frame = panes[at] == Pane::scanner ? scannerFrame_ : volumeFrame_;
         if (panes[at] < Pane::scanner) {
@@ -64,7 +70,7 @@ void ViewArea::arrange() {
         if (inRow)
             grid_->addWidget(frame, 0, at, 2, 1);
         else if (firstLarge)
-            grid_->addWidget(frame, at / 2, at > 0 ? 1 : 0, at > 0 ? 1 : 2, 1);
+            grid_->addWidget(frame, std::max(at - 1, 0), at > 0 ? 1 : 0, at > 0 ? 1 : rows, 1);
         else
             grid_->addWidget(frame, at / 2, at % 2);
         unused.removeOne(frame);
@@ -73,7 +79,7 @@ void ViewArea::arrange() {
     for (PaneFrame* frame : unused) frame->hide();
     for (int column = 0; column < 3; ++column)
         grid_->setColumnStretch(column, column >= (inRow ? panes.size() : 2) ? 0 : firstLarge && column == 0 ? 3 : 2);
-    for (int row = 0; row < 2; ++row) grid_->setRowStretch(row, 1);
+    for (int row = 0; row < 3; ++row) grid_->setRowStretch(row, row < rows ? 1 : 0);
     grid_->activate();
 }
 

@@ -31,6 +31,7 @@ private:
     Workbench& workbench_;
     QGridLayout* grid_;
     QList<Pane> arranged_;
+    bool thin_ = false;
     // Few views take turns at the panes, since each has an OpenGL context.
     QList<ImageView*> images_;
     QList<PaneFrame*> imageFrames_;

@@ -104,7 +104,7 @@ void Views::sweepAndBeforeAndAfter() {
 
     user.step("Correct");
     user.settle();
-    QCOMPARE(meanSize(*workbench.image(Pane::difference)), 0);
+    QVERIFY(!workbench.image(Pane::difference));
     user.type("dark", "10000");
     QCOMPARE_LT(distanceFromRight(Pane::reference), 1e-6);
     QCOMPARE_GT(*workbench.image(Pane::difference)->valueAt(inBrain), 0.2 * brain);
