@@ -22,12 +22,13 @@ endfunction()
 
 tomodesk_driven_program(tomodesk-gui-bench tools/bench.cpp)
 tomodesk_driven_program(tomodesk-gui-tour tools/tour.cpp)
-tomodesk_driven_program(test-window window/main.cpp window/walkthrough.cpp window/views.cpp window/habits.cpp
-                        window/suites.hpp)
+tomodesk_driven_program(tomodesk-gui-walk tools/walk.cpp)
+tomodesk_driven_program(test-window window/main.cpp window/walkthrough.cpp window/views.cpp window/mouse.cpp
+                        window/habits.cpp window/suites.hpp)
 set_target_properties(test-window PROPERTIES AUTOMOC ON)
 add_dependencies(test-window programs)
 
-foreach(suite Walkthrough Views Habits)
+foreach(suite Walkthrough Views Mouse Habits)
   add_test(NAME window.${suite} COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1366x768x24"
                                         $<TARGET_FILE:test-window> ${suite})
   # Two that start together may pick the same display.

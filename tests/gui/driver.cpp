@@ -3,6 +3,16 @@
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
+namespace {
+
+/// A change climbs one layout with each pass of the event loop, and could move a button between press and release.
+void finishLayouts() {
+    constexpr int deepestNesting = 20;
+    for (int pass = 0; pass < deepestNesting; ++pass)
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+}
+
+}  // namespace
 
 Driver::Driver(QSize size) {
     window.setWindowState(Qt::WindowNoState);
@@ -32,6 +42,13 @@ bool Driver::isCalled(const QWidget& widget, const QString& name) {
            (button != nullptr && button->text().remove('&') == name);
 }
 
+QWidget& Driver::popup() {
+    QWidget* open = QApplication::activePopupWidget();
+    require(open != nullptr, "something has popped up");
+    waitFor([open] { return open->windowHandle()->isExposed(); }, "the popup");
+    return *open;
+}
+
 ImageView& Driver::view(Pane pane) {
     ImageView* found = window.views().viewOf(pane);
     require(found != nullptr, "the pane is on screen");
@@ -39,12 +56,20 @@ ImageView& Driver::view(Pane pane) {
 }
 
 QPoint Driver::reach(QWidget& widget, QPoint at) {
-    for (QWidget* parent = &widget; parent != nullptr; parent = parent->parentWidget())
+    finishLayouts();
+    for (QWidget* parent = &widget; !parent->isWindow(); parent = parent->parentWidget())
         if (auto* scroll = qobject_cast<QScrollArea*>(parent)) scroll->ensureWidgetVisible(&widget);
     return widget.mapTo(widget.window(), at);
 }
 
+void Driver::activate() {
+    window.activateWindow();
+    waitFor([this] { return window.isActiveWindow(); }, "the focus");
+}
+
 void Driver::click(QWidget& widget, QPoint at) {
+    // Xvfb has no window manager to hand the focus back after a dialog, and Qt closes popups once it notices.
+    if (widget.window() == &window && !window.isActiveWindow()) activate();
     QTest::mouseClick(widget.window()->windowHandle(), Qt::LeftButton, {}, reach(widget, at));
     QCoreApplication::processEvents();
 }
@@ -57,7 +82,7 @@ void Driver::click(const QString& button, QWidget* within) {
 }
 
 void Driver::hover(QWidget& widget, QPoint at) {
-    QTest::mouseMove(window.windowHandle(), reach(widget, at));
+    QTest::mouseMove(widget.window()->windowHandle(), reach(widget, at));
 }
 
 void Driver::drag(QWidget& widget, QPoint from, QPoint to, Qt::MouseButton button) {
@@ -87,8 +112,7 @@ void Driver::wheel(QWidget& widget, int notches, Qt::KeyboardModifiers modifiers
 }
 
 void Driver::press(const QKeySequence& keys) {
-    window.activateWindow();
-    waitFor([this] { return window.isActiveWindow(); }, "the keyboard");
+    activate();
     QTest::keySequence(window.windowHandle(), keys);
 }
 
@@ -105,11 +129,52 @@ void Driver::type(const QString& option, const QString& text) {
     settle();
 }
 
+void Driver::openKeypad(const QString& option) {
+    click("Keypad for " + qt(tomodesk::option(option.toStdString()).label));
+}
+
+void Driver::tapKeys(const QString& keys) {
+    for (const QChar key : keys) click(key, &popup());
+}
+
+void Driver::tap(const QString& option, const QString& text) {
+    openKeypad(option);
+    tapKeys(text);
+    click("Set", &popup());
+    settle();
+}
+
+void Driver::pick(const QString& item) {
+    auto& menu = dynamic_cast<QMenu&>(popup());
+    const QList<QAction*> actions = menu.actions();
+    const auto found =
+        std::ranges::find_if(actions, [&](QAction* action) { return action->text().remove('&').startsWith(item); });
+    require(found != actions.end(), "the menu has the item");
+    hover(menu, menu.actionGeometry(*found).center());
+    click(menu, menu.actionGeometry(*found).center());
+    settle();
+}
+
+void Driver::takeOffer(const QString& label, const QString& item) {
+    click("Choose for " + label);
+    pick(item);
+}
+
 void Driver::choose(const QString& list, const QString& item) {
     auto& box = find<QComboBox>(list);
     const int index = box.findText(item, Qt::MatchStartsWith);
     require(index >= 0, "the list has the item");
-    while (box.currentIndex() != index) QTest::keyClick(&box, box.currentIndex() < index ? Qt::Key_Down : Qt::Key_Up);
+    finishLayouts();
+    click(box, {box.width() - 8, box.height() / 2});
+    popup();
+    QAbstractItemView& items = *box.view();
+    const QModelIndex wanted = box.model()->index(index, 0);
+    items.scrollTo(wanted);
+    // A list ignores a click that comes at once from where it was opened.
+    const QPoint at(12, items.visualRect(wanted).center().y());
+    hover(*items.viewport(), at);
+    click(*items.viewport(), at);
+    require(QApplication::activePopupWidget() == nullptr, "the list has closed");
     settle();
 }
 
@@ -119,6 +184,31 @@ void Driver::answerWithPath(const std::filesystem::path& path) {
     dialog->findChild<QLineEdit*>("fileNameEdit")->setText(pathText(path));
     static_cast<QDialog*>(dialog)->accept();
     QCoreApplication::processEvents();
+}
+
+void Driver::answerByMouse(const QString& name) {
+    auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+    require(dialog != nullptr, "a file is asked for");
+    waitFor([dialog] { return dialog->windowHandle()->isExposed(); }, "the dialog");
+    if (!name.isEmpty()) {
+        auto& files = find<QTreeView>("treeView", dialog);
+        const auto entries = [&] {
+            return files.model()->match(files.model()->index(0, 0, files.rootIndex()), Qt::DisplayRole, name, 1,
+                                        Qt::MatchExactly);
+        };
+        // The folder is read and sorted in the background, so an entry may move under the pointer.
+        waitFor(
+            [&] {
+                if (!entries().isEmpty()) click(*files.viewport(), files.visualRect(entries().first()).center());
+                return dialog->selectedFiles().value(0).endsWith('/' + name);
+            },
+            "the file's entry");
+    }
+    const auto& buttons = find<QDialogButtonBox>("buttonBox", dialog);
+    QPushButton* accept = buttons.button(dialog->acceptMode() == QFileDialog::AcceptSave ? QDialogButtonBox::Save
+                                                                                         : QDialogButtonBox::Open);
+    click(*accept, accept->rect().center());
+    settle();
 }
 
 void Driver::answer(QMessageBox::StandardButton button) {

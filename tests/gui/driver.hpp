@@ -30,6 +30,8 @@ public:
         throw std::runtime_error("nothing visible is called " + name.toStdString());
     }
     QWidget& field(const QString& option) { return find<QWidget>(option); }
+    /// The open menu, list or keypad.
+    QWidget& popup();
     ImageView& view(Pane pane);
 
     void click(QWidget& widget, QPoint at);
@@ -44,9 +46,20 @@ public:
     void press(const QKeySequence& keys);
     /// Into an option's field; parts are separated by spaces.
     void type(const QString& option, const QString& text);
+    /// The same with the field's keypad, and with the option's own separators.
+    void tap(const QString& option, const QString& text);
+    void openKeypad(const QString& option);
+    /// Keys of the open keypad.
+    void tapKeys(const QString& keys);
+    /// In the open menu, the first item that starts so.
+    void pick(const QString& item);
+    /// In the menu beside the field with this label.
+    void takeOffer(const QString& label, const QString& item);
     /// In the list with this accessible name, the first item that starts so.
     void choose(const QString& list, const QString& item);
     void answerWithPath(const std::filesystem::path& path);
+    /// Clicks an entry of the folder that a file dialog shows, unless `name` is empty, and then accepts.
+    void answerByMouse(const QString& name = {});
     void answer(QMessageBox::StandardButton button);
     void drop(const std::filesystem::path& path);
 
@@ -60,6 +73,7 @@ public:
 
 private:
     static bool isCalled(const QWidget& widget, const QString& name);
+    void activate();
     /// Scrolled into sight, in the coordinates of its top-level window.
     QPoint reach(QWidget& widget, QPoint at);
 };

@@ -20,8 +20,8 @@ int main(int count, char** values) try {
     };
 
     user.choose("Phantom", "beads");
-    user.type("noise", "0.3");
-    user.type("center-error", "4");
+    user.tap("noise", "0.3");
+    user.tap("center-error", "4");
     save("start");
     user.click("Simulate a scan");
     save("scan");

@@ -12,8 +12,10 @@ int main(int count, char** values) {
     const QString name = arguments.size() > 1 ? arguments.takeAt(1) : QString();
     Walkthrough walkthrough;
     Views views;
+    Mouse mouse;
     Habits habits;
-    const QMap<QString, QObject*> suites{{"Walkthrough", &walkthrough}, {"Views", &views}, {"Habits", &habits}};
+    const QMap<QString, QObject*> suites{
+        {"Walkthrough", &walkthrough}, {"Views", &views}, {"Mouse", &mouse}, {"Habits", &habits}};
     if (suites.contains(name)) return QTest::qExec(suites[name], arguments);
     qCritical() << "name one of" << suites.keys();
     return 2;

@@ -32,6 +32,18 @@ private Q_SLOTS:
     void axisOf2049();
 };
 
+/// With no key pressed.
+class Mouse : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void fromBareFramesToAVolume();
+    void keypad();
+    void usualAngles();
+    void air();
+    void thinVolume();
+};
+
 class Habits : public QObject {
     Q_OBJECT
 
