@@ -45,7 +45,7 @@ endif()
 
 if(TOMODESK_CUDA)
   # Machine code for Turing, Ampere and Ada, Hopper and desktop Blackwell; other cards compile the PTX.
-  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90;120-real" CACHE STRING "")
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90a-real;90-virtual;120-real" CACHE STRING "")
   set(CMAKE_CUDA_STANDARD 20)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)

@@ -75,8 +75,9 @@ public:
     virtual std::unique_ptr<FilteredViews> filter(const FilterTask& task, const Array& measured, Precision precision,
                                                   Progress& progress) = 0;
     /// FBP's weighted back-projection, with one map for each view. It is not the transpose of `project`.
-    virtual void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
-                                     Write write, Progress& progress) = 0;
+    /// Voxels outside `field` may be skipped, and are then undefined.
+    virtual void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Cylinder& field,
+                                     const Array& volume, Write write, Progress& progress) = 0;
 
     /// stack = A volume
     virtual void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,

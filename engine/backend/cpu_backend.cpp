@@ -48,11 +48,11 @@ public:
         return std::make_unique<CpuFilteredViews>(cpu::filterRows(task, input(measured), progress));
     }
 
-    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
-                             Write write, Progress& progress) override {
+    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Cylinder& field,
+                             const Array& volume, Write write, Progress& progress) override {
         const auto& images = dynamic_cast<const CpuFilteredViews&>(views).images;
         require(std::ssize(maps) == images.shape().planes, "there is one map for each filtered view");
-        cpu::backprojectFiltered(images, maps, output(volume, write), progress);
+        cpu::backprojectFiltered(images, maps, output(volume, write), progress, field);
     }
 
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,

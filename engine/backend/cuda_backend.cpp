@@ -221,14 +221,15 @@ public:
         return filtered;
     }
 
-    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
-                             Write write, Progress& progress) override {
+    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Cylinder& field,
+                             const Array& volume, Write write, Progress& progress) override {
         Call call(*card_);
-        const cuda::FbpCall fbp{dynamic_cast<const CudaFilteredViews&>(views).images, maps, call.use(volume), write};
+        const cuda::FbpCall fbp{dynamic_cast<const CudaFilteredViews&>(views).images, maps, field, call.use(volume),
+                                write};
         checkSides("volume", {volume.shape().columns, volume.shape().rows});
         require(std::ssize(maps) == fbp.images.shape.planes, "there is one map for each filtered view");
         if (!cuda::backprojectOnTensorCores(device_, fbp, progress) &&
-            !cuda::backprojectFromTiles(device_, fbp, progress))
+            !cuda::backprojectFromTiles(device_, fbp, progress) && !cuda::backprojectFromRows(device_, fbp, progress))
             cuda::backprojectFromTextures(device_, fbp, progress);
     }
 
@@ -258,6 +259,7 @@ public:
             case cuda::ProjectorPath::tensorCores:
                 return cuda::backprojectOnTensorCores(device_, pair, progress);
             case cuda::ProjectorPath::sheets:
+                if (cuda::backprojectSheetsInHalves(device_, pair, progress)) return;
                 return cuda::backprojectSheets(device_, pair, progress);
             case cuda::ProjectorPath::rays:
                 return cuda::backprojectRays(device_, pair, progress);

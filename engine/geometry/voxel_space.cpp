@@ -155,6 +155,10 @@ std::vector<ViewMap> viewMaps(const Geometry& geometry, const Grid& grid) {
     return maps;
 }
 
+Cylinder cylinderOn(double radius, const Grid& grid) {
+    return {onGrid({{1 / radius, 0, 0}}, grid), onGrid({{0, 1 / radius, 0}}, grid)};
+}
+
 std::vector<RayView> rayViews(const Geometry& geometry, const Grid& grid) {
     std::vector<RayView> rays;
     rays.reserve(geometry.views.size());

@@ -5,7 +5,7 @@
 
 #include "engine/geometry/geometry.hpp"
 #include "engine/geometry/grid.hpp"
-#include "kernels/shared/fbp.hpp"
+#include "kernels/shared/cylinder.hpp"
 #include "kernels/shared/joseph.hpp"
 
 namespace tomodesk {
@@ -13,6 +13,9 @@ namespace tomodesk {
 /// For a flat detector, which in fan beam is not tilted. In fan and cone beam, depth is 1 on the plane through the
 /// world's origin that is parallel to the detector.
 std::vector<ViewMap> viewMaps(const Geometry& geometry, const Grid& grid);
+
+/// The cylinder of `radius` mm about the z axis; everything if that is infinite.
+Cylinder cylinderOn(double radius, const Grid& grid);
 
 std::vector<RayView> rayViews(const Geometry& geometry, const Grid& grid);
 

@@ -71,6 +71,11 @@ std::vector<Option> fbpOptions() {
         {.name = "edge-padding", .label = "Edge padding", .limits = {0, 1}, .fallback = 0.0,
          .help = "For a sample wider than the detector: each row's ends fade out over this share of its width.",
          .advanced = true, .conditions = {fbp}},
+        // With no fallback it stays out of a checkpoint's fingerprint, which may be older than the option.
+        {.name = "outside", .label = "Outside the field", .type = OptionType::choice, .choices = {"compute", "skip"},
+         .defaultText = "compute",
+         .help = "skip leaves zeros outside the field of view, the cylinder that every view covers, which is faster.",
+         .advanced = true, .conditions = {fbp}},
     };
 }
 

@@ -34,6 +34,11 @@ std::unique_ptr<FilteredViews> filterViews(Backend& backend, Precision precision
     return backend.filter(piece.task(), loaded, precision, progress);
 }
 
+void zeroOutside(Backend& backend, double radius, const Grid& grid, const Array& volume) {
+    if (std::isfinite(radius))
+        backend.apply(ZeroOutside{.field = cylinderOn(radius, grid)}, {&volume, 1}, {0, grid.size.planes});
+}
+
 /// One call of filteredBackprojection. It remembers the finished planes, so a second attempt makes only the others.
 class SlabRun {
 public:
@@ -82,6 +87,7 @@ private:
                 plan_,
                 grid_.slab(planes),
                 {.projectionsInMemory = measured_.values.storage().address() != nullptr,
+                 .projectionsOnCard = workspace_.backend().isCard() && workspace_.backend().holds(measured_.values),
                  .volumeHeld = held,
                  .volumeOnDisk = !held && !volume_.inHostMemory(),
                  .watched = static_cast<bool>(finished_)}};
@@ -100,9 +106,10 @@ private:
             }
             const Progress::Part part(progress, filterShare, 1);
             const auto maps = viewMaps(plan_.upright.withViews(batch).withRows(slab.uprightRows), place);
-            backend.backprojectFiltered(*filtered, maps, target, batch.begin == 0 ? Write::replace : Write::add,
-                                        progress);
+            backend.backprojectFiltered(*filtered, maps, cylinderOn(plan_.radius, place), target,
+                                        batch.begin == 0 ? Write::replace : Write::add, progress);
         }
+        zeroOutside(backend, plan_.radius, place, target);
     }
 
     /// Workers finish in any order, and the caller hears of planes in theirs.
@@ -142,7 +149,7 @@ Range FilteredScan::rowsFor(const FbpPlan& plan, const Grid& grid) {
 
 FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array& projections, Range rows,
                            Progress& progress)
-    : workspace_(std::move(workspace)), rows_(rows) {
+    : workspace_(std::move(workspace)), rows_(rows), radius_(plan.radius) {
     require(projections.shape() == plan.measured, "the projections suit the plan");
     if (rows.empty()) return;
     const FbpCut::Slab all{{}, rows, measuredRowsFor(plan, rows)};
@@ -164,9 +171,10 @@ void FilteredScan::backproject(const Grid& grid, const Array& volume, Progress& 
     if (batches_.empty()) workspace_.apply(Fill{}, {target});
     for (Index k = 0; k < std::ssize(batches_); ++k) {
         const Progress::Part part = partFor(progress, {k, k + 1}, std::ssize(batches_));
-        backend.backprojectFiltered(*batches_[k].views, viewMaps(batches_[k].geometry, grid), target,
-                                    k == 0 ? Write::replace : Write::add, progress);
+        backend.backprojectFiltered(*batches_[k].views, viewMaps(batches_[k].geometry, grid), cylinderOn(radius_, grid),
+                                    target, k == 0 ? Write::replace : Write::add, progress);
     }
+    zeroOutside(backend, radius_, grid, target);
     if (!backend.holds(volume)) backend.copy(target, volume);
 }
 

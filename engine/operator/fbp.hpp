@@ -37,6 +37,7 @@ private:
 
     Workspace workspace_;
     Range rows_;
+    double radius_;
     std::vector<Batch> batches_;
 };
 

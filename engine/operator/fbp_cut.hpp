@@ -14,6 +14,7 @@ struct FbpCut {
     /// Where the arrays are.
     struct Setting {
         bool projectionsInMemory = true;
+        bool projectionsOnCard = false;
         /// The back end holds the volume.
         bool volumeHeld = true;
         bool volumeOnDisk = false;

@@ -7,6 +7,21 @@
 #include "engine/operator/view_weights.hpp"
 
 namespace tomodesk {
+namespace {
+
+/// Of the widest cylinder about the axis that the columns of every view cover.
+double coveredRadius(const Geometry& upright) {
+    double radius = INFINITY;
+    for (const View& view : upright.views)
+        for (const double column : {-0.5, upright.columns - 0.5}) {
+            const Vec3 edge = upright.pixelPosition(view, column, 0.5 * (upright.rows - 1));
+            const Vec3 ray = upright.beam == Beam::parallel ? view.source : edge - view.source;
+            radius = std::min(radius, std::abs(cross(edge, ray).z) / std::hypot(ray.x, ray.y));
+        }
+    return radius;
+}
+
+}  // namespace
 
 FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progress& progress) {
     checkFilterSettings(settings);
@@ -25,6 +40,7 @@ FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progre
     plan.layout.edgePadding = static_cast<int>(std::ceil(settings.edgePadding * geometry.columns));
     plan.layout.fftLength = fftLengthFor(2 * (plan.upright.columns + plan.layout.edgePadding));
     plan.response = filterResponse(settings, plan.layout.fftLength);
+    if (settings.skipsOutside) plan.radius = coveredRadius(plan.upright);
     return plan;
 }
 

@@ -22,6 +22,8 @@ struct FilterSettings {
     std::vector<double> gains;
     /// For samples wider than the detector: each row's end values fade to zero over this share of its width, in [0, 1].
     double edgePadding = 0;
+    /// Leaves zeros outside the field of view, in place of computing what only some views saw.
+    bool skipsOutside = false;
 
     bool operator==(const FilterSettings&) const = default;
 };
@@ -42,6 +44,8 @@ struct FbpPlan {
     FilterLayout layout;
     std::vector<FilterView> views;
     std::vector<float> columnWeights, response;
+    /// In mm. Voxels further from the axis are zero.
+    double radius = INFINITY;
 };
 
 /// Warns of too little coverage. Throws InputError for settings out of range, and for a geometry that FBP can't handle,

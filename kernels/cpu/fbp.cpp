@@ -38,10 +38,15 @@ void addSlice(const VoxelTile& tile, const float* sums, const Block& volume) {
             sums[point];
 }
 
+bool misses(const Cylinder& field, const Box& box) {
+    return field.misses(Vector3<Index>{box.columns.begin, box.rows.begin, box.planes.begin}.as<float>(),
+                        Vector3<Index>{box.columns.size(), box.rows.size(), box.planes.size()}.as<float>());
+}
+
 /// Neighbouring tiles of a slice read the same cache lines of a view, so a thread takes a square of tiles through a
 /// few views at a time.
 void backprojectSlices(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
-                       Progress& progress) {
+                       Progress& progress, const Cylinder& field) {
     constexpr Index viewsAtOnce = 16, largestSide = 128, tasksEach = 4;
     const Index side =
         volume.shape.count() >= tasksEach * threadCount() * largestSide * largestSide ? largestSide : largestSide / 2;
@@ -50,7 +55,7 @@ void backprojectSlices(const FilteredStack& stack, std::span<const ViewMap> maps
         std::vector<VoxelTile> tiles;
         for (const Range y : squares[task].rows.split(VoxelTile::largestSide))
             for (const Range x : squares[task].columns.split(VoxelTile::largestSide))
-                tiles.emplace_back(Box{x, y, squares[task].planes});
+                if (const Box box{x, y, squares[task].planes}; !misses(field, box)) tiles.emplace_back(box);
         const Scratch sums = Scratch::zeros(std::ssize(tiles) * VoxelTile::capacity);
         const auto sumsOf = [&](const VoxelTile& tile) {
             return sums.data() + (&tile - tiles.data()) * VoxelTile::capacity;
@@ -93,7 +98,7 @@ VoxelTile::VoxelTile(const Box& box) : Box(box) {
 }
 
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
-                         Progress& progress) {
+                         Progress& progress, const Cylinder& field) {
     if (stack.shape().count() == 0 || volume.shape.count() == 0) return progress.advance(1);
     if (isStandingSlice(maps, volume.shape) && stack.zeroEnded()) {
         std::vector<ViewMap> turned(maps.size());
@@ -103,9 +108,10 @@ void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> ma
                                    progress);
     }
     const auto tiling = chooseTiling(stack, maps, volume.shape.planes);
-    if (!tiling) return backprojectSlices(stack, maps, volume, progress);
+    if (!tiling) return backprojectSlices(stack, maps, volume, progress, field);
     const auto boxes = boxesOf(volume.shape, {0, volume.shape.planes}, tiling->side, tiling->planes);
     forEachTask(std::ssize(boxes), progress, [&](Index task) {
+        if (misses(field, boxes[task])) return;
         const VoxelTile tile(boxes[task]);
         const Scratch sums = Scratch::zeros(tile.points * tiling->pitch);
         tiling->kernel({stack, maps, tile, progress, sums.data(), tiling->pitch});

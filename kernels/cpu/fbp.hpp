@@ -3,7 +3,7 @@
 
 #include "engine/core/progress.hpp"
 #include "kernels/cpu/lines.hpp"
-#include "kernels/shared/fbp.hpp"
+#include "kernels/shared/cylinder.hpp"
 
 namespace tomodesk::cpu {
 
@@ -32,8 +32,8 @@ private:
 
 FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress);
 
-/// Adds to `volume`.
+/// Adds to `volume`, but may skip voxels outside `field`.
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
-                         Progress& progress);
+                         Progress& progress, const Cylinder& field = {});
 
 }  // namespace tomodesk::cpu

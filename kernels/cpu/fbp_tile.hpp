@@ -22,13 +22,6 @@ struct VoxelTile : Box {
     float patchX[patchCapacity]{}, patchY[patchCapacity]{};
 };
 
-/// Whether all voxels of a slice fall on one row of the detector.
-inline bool sliceMeetsOneRow(const ViewMap& map) {
-    const auto flat = [](const Affine& f) { return f.slope.x == 0 && f.slope.y == 0; };
-    const bool noRow = map.row.slope == Vec3f{} && map.row.offset == 0;
-    return flat(map.rowShift) && (noRow || (flat(map.row) && flat(map.depth)));
-}
-
 struct TileWork {
     const FilteredStack& stack;
     std::span<const ViewMap> maps;

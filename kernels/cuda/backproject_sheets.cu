@@ -3,7 +3,7 @@
 #include "kernels/cuda/intrinsics.cuh"
 #include "kernels/cuda/projector.hpp"
 #include "kernels/cuda/reorder.cuh"
-#include "kernels/cuda/sheet.cuh"
+#include "kernels/cuda/sheet_table.cuh"
 #include "kernels/cuda/vertical_lines.cuh"
 
 namespace tomodesk::cuda {
@@ -11,52 +11,12 @@ namespace {
 
 using namespace vertical;
 
-/// The sheets of some views, and their values as [view][column][row].
-struct Views {
-    Sheet* sheets;
-    int2* columnsAlong;  ///< for each view and axis, the first column that advances along it and the one past the last
-    Columns values;
-    int count, columns;
+/// Reads a stack, times the length of each ray's step.
+struct Weighted {
+    StepLength stepLength;
+
+    __device__ float operator()(const Strided& stack, Vector3<int> at) const { return stack[at] * stepLength(at); }
 };
-
-/// A block to a view.
-__global__ void listSheets(ProjectorLayout layout, const RayView* rays, Views views) {
-    int2* along = views.columnsAlong + 2 * blockIdx.x;
-    if (threadIdx.x < 2) along[threadIdx.x] = {views.columns, 0};
-    __syncthreads();
-    for (int column = threadIdx.x; column < views.columns; column += blockDim.x) {
-        const Sheet sheet = sheetOf(layout, rays[blockIdx.x], column);
-        views.sheets[Index{blockIdx.x} * views.columns + column] = sheet;
-        atomicMin(&along[sheet.axis].x, column), atomicMax(&along[sheet.axis].y, column + 1);
-    }
-}
-
-struct StepLength {
-    Views views;
-    float middleRow, voxelHeight;
-
-    __device__ float operator()(Vector3<int> at) const {
-        return views.sheets[Index{at.z} * views.columns + at.x].stepLength(at.y - middleRow, voxelHeight);
-    }
-};
-
-/// Those of `columns` whose sheets cross a slice between `low` and `high`. The crossings are in order.
-__device__ int2 columnsCrossing(const Sheet* sheets, int2 columns, float slice, float low, float high) {
-    if (columns.x >= columns.y) return {};
-    const bool rising = sheets[columns.x].across(slice) <= sheets[columns.y - 1].across(slice);
-    const auto firstPast = [&](float bound) {
-        int first = columns.x, end = columns.y;
-        while (first < end) {
-            const int middle = (first + end) / 2;
-            if ((sheets[middle].across(slice) >= bound) == rising)
-                end = middle;
-            else
-                first = middle + 1;
-        }
-        return first;
-    };
-    return {firstPast(rising ? low : high), firstPast(rising ? high : low)};
-}
 
 /// What the rows of one detector column give to voxels that lie `step` rows apart: the transpose of interpolating in z.
 template <int Depth>
@@ -64,7 +24,7 @@ __device__ void gatherRows(const Columns& columns, int index, float row, float s
     const int rows = columns.length;
     const float* column = columns.data + index * columns.pitch;
     const float sharpness = reciprocal(fabsf(step));
-    const Walk walk(row, 32 * step, columns);
+    const Walk walk{columns.span, columns.shareAt(row), 32 * step * columns.perSpan};
     const float* shifted = settled(column - Walk::firstIndex);
     float f;
     if (fabsf(step) <= 1.000001f) {
@@ -116,20 +76,18 @@ __device__ void share(float (&sums)[lines][Depth], const float (&values)[Depth],
 /// A block takes 8 slices, one to a warp, and 8 lines across each. A sheet is gathered once for the two lines it
 /// passes.
 template <int Depth>
-__global__ __launch_bounds__(threads, Depth == 8 ? 2 : 3) void backprojectViews(Views views, int axis,
-                                                                                SlicedVolume volume, int firstLayer) {
+__global__ __launch_bounds__(threads, Depth == 8 ? 2 : 3) void backprojectViews(SheetTable views, Columns stack,
+                                                                                int axis, SlicedVolume volume,
+                                                                                int firstLayer) {
     const int lane = threadIdx.x % 32, firstLine = blockIdx.x * lines, firstSlice = blockIdx.y * warps;
-    const int firstZ = (firstLayer + blockIdx.z) * 32 * Depth, rows = views.values.length;
+    const int firstZ = (firstLayer + blockIdx.z) * 32 * Depth, rows = stack.length;
     const auto slice = static_cast<float>(min(firstSlice + static_cast<int>(threadIdx.x / 32), volume.slices - 1));
     const float lineEnd = min(firstLine + lines, volume.across), middle = 0.5f * (rows - 1);
     float sums[lines][Depth] = {};
     bool used = false;
     for (int firstView = 0; firstView < views.count; firstView += 32) {
         const int own = firstView + lane;
-        const int2 crossing = own >= views.count
-                                  ? int2{}
-                                  : columnsCrossing(views.sheets + Index{own} * views.columns,
-                                                    views.columnsAlong[2 * own + axis], slice, firstLine - 1, lineEnd);
+        const int2 crossing = own < views.count ? views.crossing(own, axis, slice, firstLine - 1, lineEnd) : int2{};
         if (!__syncthreads_or(crossing.x < crossing.y)) continue;
         // The sheets of these views are numbered in order, and each lane works one out for the warp.
         int through = crossing.y - crossing.x;
@@ -155,8 +113,8 @@ __global__ __launch_bounds__(threads, Depth == 8 ? 2 : 3) void backprojectViews(
                 const float itsStep = __shfl_sync(allLanes, step, k), itsAcross = __shfl_sync(allLanes, across, k),
                             left = floorf(itsAcross);
                 float values[Depth];
-                gatherRows(views.values, __shfl_sync(allLanes, index, k),
-                           fmaf(lane, itsStep, __shfl_sync(allLanes, row, k)), itsStep, values);
+                gatherRows(stack, __shfl_sync(allLanes, index, k), fmaf(lane, itsStep, __shfl_sync(allLanes, row, k)),
+                           itsStep, values);
                 share<-1, lines - 1>(sums, values, static_cast<int>(left), itsAcross - left);
             }
         }
@@ -168,16 +126,10 @@ __global__ __launch_bounds__(threads, Depth == 8 ? 2 : 3) void backprojectViews(
                         volume.slices - firstSlice, volume.up - firstZ});
 }
 
-/// Deep warps share their set-up over more outputs, but waste lanes on a short line.
-int depthFor(Index length) {
-    return roundUp(length, 256) <= 1.3 * roundUp(length, 128) ? 8 : 4;
-}
-
 }  // namespace
 
 void backprojectSheets(Device& device, const ProjectorCall& call, Progress& progress) {
     const Shape stack = call.stack.shape, size = call.volume.shape;
-    const auto rays = device.upload(call.task.views);
     const int depth = depthFor(size.planes);
     const Index layerUpdates = size.planeSize() * 32 * depth, updates = device.updatesPerLaunch(instructionsPerUpdate);
     const Index viewBytes =
@@ -186,25 +138,23 @@ void backprojectSheets(Device& device, const ProjectorCall& call, Progress& prog
                                          1, stack.planes);
     const Index viewsEach = ceilDiv(stack.planes, ceilDiv(stack.planes, most));
     const ColumnBuffer buffer(device, viewsEach * stack.columns, stack.rows);
-    const auto sheets = device.allocate<Sheet>(viewsEach * stack.columns);
-    const auto columnsAlong = device.allocate<int2>(2 * viewsEach);
     const Index pitch = buffer.columns.pitch, layersEach = std::max<Index>(updates / (layerUpdates * viewsEach), 1);
     for (const Range part : Range{0, stack.planes}.split(viewsEach)) {
-        const Views views{sheets.get(), columnsAlong.get(), buffer.columns, static_cast<int>(part.size()),
-                          static_cast<int>(stack.columns)};
-        launch(device, listSheets, {blocksOf(part.size()), threads}, call.task.layout, rays.get() + part.begin, views);
+        const ProjectorTask batch{call.task.layout, call.task.views.subspan(part.begin, part.size())};
+        const ListedSheets listed(device, batch);
+        const SheetTable views = listed.table();
         reorder(device, {call.stack.row(part.begin, 0), {1, stack.columns, call.stack.planeStride}},
                 {buffer.columns.data, {pitch, 1, stack.columns * pitch}},
                 {views.columns, buffer.columns.length, views.count}, Write::replace,
-                StepLength{views, middleRow(stack), call.task.layout.voxel.z});
+                Weighted{{views, middleRow(stack), call.task.layout.voxel.z}});
         for (const int axis : {0, 1}) {
-            if (!mayAdvanceAlong({call.task.layout, call.task.views.subspan(part.begin, part.size())}, axis)) continue;
+            if (!mayAdvanceAlong(batch, axis)) continue;
             const SlicedVolume volume = SlicedVolume::of(call.volume, axis);
             for (const Range layers : Range{0, ceilDiv(size.planes, 32 * depth)}.split(layersEach)) {
                 const dim3 blocks =
                     blocksOf(ceilDiv(volume.across, lines), ceilDiv(volume.slices, warps), layers.size());
-                launch(device, depth == 8 ? backprojectViews<8> : backprojectViews<4>, {blocks, threads}, views, axis,
-                       volume, static_cast<int>(layers.begin));
+                launch(device, depth == 8 ? backprojectViews<8> : backprojectViews<4>, {blocks, threads}, views,
+                       buffer.columns, axis, volume, static_cast<int>(layers.begin));
                 device.pace(progress, static_cast<double>(part.end) / stack.planes);
             }
         }

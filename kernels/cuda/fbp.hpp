@@ -5,7 +5,7 @@
 
 #include "kernels/cuda/fft.hpp"
 #include "kernels/cuda/texture.hpp"
-#include "kernels/shared/fbp.hpp"
+#include "kernels/shared/cylinder.hpp"
 
 namespace tomodesk::cuda {
 
@@ -37,13 +37,15 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
 struct FbpCall {
     const FilteredImages& images;
     std::span<const ViewMap> maps;
+    Cylinder field;
     Block volume;
     Write write;
 };
 
-/// These two return false, having done nothing, if the call doesn't suit them.
+/// These three return false, having done nothing, if the call doesn't suit them.
 bool backprojectOnTensorCores(Device& device, const FbpCall& call, Progress& progress);
 bool backprojectFromTiles(Device& device, const FbpCall& call, Progress& progress);
+bool backprojectFromRows(Device& device, const FbpCall& call, Progress& progress);
 void backprojectFromTextures(Device& device, const FbpCall& call, Progress& progress);
 
 }  // namespace tomodesk::cuda

@@ -40,11 +40,12 @@ __device__ float sample(const ViewRun& run, int view, float column, float row) {
 }
 
 template <Precision Kind>
-__global__ __launch_bounds__(side* side) void backprojectVoxels(ViewRun run, Block volume, int firstPlane,
-                                                                Write write) {
+__global__ __launch_bounds__(side* side) void backprojectVoxels(ViewRun run, Cylinder field, Block volume,
+                                                                int firstPlane, Write write) {
     const int x = blockIdx.x * side + threadIdx.x, y = blockIdx.y * side + threadIdx.y, z = firstPlane + blockIdx.z;
     if (x >= volume.shape.columns || y >= volume.shape.rows) return;
     const Vec3f voxel = Vector3<int>{x, y, z}.as<float>();
+    if (field.misses(voxel, {1, 1, 1})) return;
     float sum = 0;
 #pragma unroll 4
     for (int view = 0; view < run.views; ++view) {
@@ -91,7 +92,7 @@ void backprojectFromTextures(Device& device, const FbpCall& call, Progress& prog
         for (const Range planes : Range{0, size.planes}.split(std::clamp<Index>(planesEach, 1, mostBlocks))) {
             launch(device, kernel,
                    {blocksOf(ceilDiv(size.columns, side), ceilDiv(size.rows, side), planes.size()), {side, side}}, run,
-                   call.volume, static_cast<int>(planes.begin), k == 0 ? call.write : Write::add);
+                   call.field, call.volume, static_cast<int>(planes.begin), k == 0 ? call.write : Write::add);
             device.pace(progress, (k + static_cast<double>(planes.end) / size.planes) / runs.size());
         }
     }

@@ -12,12 +12,17 @@ __device__ inline half2 halvesOf(unsigned bits) {
     return reinterpret_cast<const half2&>(bits);
 }
 
+/// Two neighbouring values, as the halves that interpolate between them in the fewest steps.
+__device__ inline unsigned meanAndDifference(float first, float second) {
+    return bitsOf(__floats2half2_rn(0.5f * (first + second), second - first));
+}
+
 /// Brings a block into the range of half floats. Its largest magnitude stays on the card, so nothing waits for it.
 struct HalfScale {
     const double* largest = nullptr;  ///< null for float32 data, which isn't scaled
     float target = 1;                 ///< what the largest magnitude becomes
 
-    __device__ float gain() const { return largest ? static_cast<float>(target / fmax(*largest, 1e-25)) : 1; }
+    __device__ float gain() const { return largest ? target / fmaxf(static_cast<float>(*largest), 1e-25f) : 1; }
 };
 
 }  // namespace tomodesk::cuda

@@ -6,6 +6,9 @@
 
 namespace tomodesk::cuda {
 
+/// Adding it to a number from 0 to itself, and rounding down, leaves the floor in the low bits.
+constexpr float wholeNumbers = 0x1p23f;
+
 /// To one unit in the last place, in one instruction.
 __device__ inline float reciprocal(float value) {
     float result;
@@ -17,6 +20,11 @@ __device__ inline float reciprocal(float value) {
 __device__ inline const float* settled(const float* pointer) {
     asm("" : "+l"(pointer));
     return pointer;
+}
+
+/// Keeps a value in a register, where the compiler would work it out again in every turn of a loop.
+__device__ inline unsigned settled(unsigned value) {
+    return __shfl_sync(0xffffffff, value, threadIdx.x);
 }
 
 __device__ inline char* dynamicShared() {
@@ -48,17 +56,31 @@ __device__ inline void waitForCopies() {
 #endif
 }
 
-/// sum[16 x 8] += a[16 x 16] b[16 x 8] over a warp, in the fragments of PTX's mma.m16n8k16.
+/// max(a * b + c, 0)
+__device__ inline half2 positivePart(half2 a, half2 b, half2 c) {
+#if __CUDA_ARCH__ >= 800
+    return __hfma2_relu(a, b, c);
+#else
+    return __hmax2(__hfma2(a, b, c), __float2half2_rn(0));
+#endif
+}
+
+/// sum[16 x 8] += a[16 x 8] b[8 x 8] over a warp, in the fragments of PTX's mma.m16n8k8.
+__device__ inline void multiplyAdd(float (&sum)[4], unsigned a0, unsigned a1, unsigned b) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(a0), "r"(a1), "r"(b));
+}
+
+/// The same for a[16 x 16] b[16 x 8], as in mma.m16n8k16.
 __device__ inline void multiplyAdd(float (&sum)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
 #if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
         : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 #else
-    for (int part = 0; part < 2; ++part)
-        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-            : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
-            : "r"(a[2 * part]), "r"(a[2 * part + 1]), "r"(part == 0 ? b0 : b1));
+    multiplyAdd(sum, a[0], a[1], b0);
+    multiplyAdd(sum, a[2], a[3], b1);
 #endif
 }
 

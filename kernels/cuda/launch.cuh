@@ -21,6 +21,14 @@ inline dim3 blocksOf(Index x, Index y = 1, Index z = 1) {
     return {static_cast<unsigned>(x), static_cast<unsigned>(y), static_cast<unsigned>(z)};
 }
 
+/// For the only writer of `place` in a launch. An atomic addition spares it the wait for the old value.
+__device__ inline void store(float* place, float value, Write write) {
+    if (write == Write::add)
+        atomicAdd(place, value);
+    else
+        *place = value;
+}
+
 /// Queues a kernel on the device's stream.
 template <class... Parameters, class... Arguments>
 void launch(const Device& device, void (*kernel)(Parameters...), const LaunchShape& shape, Arguments... arguments) {

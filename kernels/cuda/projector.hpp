@@ -29,12 +29,16 @@ void backprojectOnTensorCores(Device& device, const ProjectorCall& call, Progres
 
 void projectSheets(Device& device, const ProjectorCall& call, Progress& progress);
 void backprojectSheets(Device& device, const ProjectorCall& call, Progress& progress);
+/// The same at `fast`. Returns false, having done nothing, if the call doesn't suit it.
+bool backprojectSheetsInHalves(Device& device, const ProjectorCall& call, Progress& progress);
 
 /// A texture for each axis, kept from call to call because making one waits for the whole card.
 using SliceTextures = std::array<std::optional<LayeredTexture>, 3>;
 
 void projectRays(Device& device, SliceTextures& textures, const ProjectorCall& call, Progress& progress);
 void backprojectRays(Device& device, const ProjectorCall& call, Progress& progress);
+/// What that calls at `fast` with no supersampling.
+void backprojectRaysInTiles(Device& device, const ProjectorCall& call, Progress& progress);
 /// Ignores call.stack.
 void addSquaredWeights(Device& device, const ProjectorCall& call, Progress& progress);
 

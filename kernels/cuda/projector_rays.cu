@@ -1,24 +1,12 @@
 // The projector for any geometry: a thread follows a pixel's rays through the slices that are normal to one axis. One
 // walk serves the projection, which reads a texture, and its transpose, which adds atomically; so the two are matched.
-#include "engine/core/range.hpp"
+#include "kernels/cuda/axis_passes.cuh"
 #include "kernels/cuda/intrinsics.cuh"
-#include "kernels/cuda/projector.hpp"
-#include "kernels/cuda/reorder.cuh"
-#include "kernels/cuda/sheet.cuh"
 
 namespace tomodesk::cuda {
 namespace {
 
 constexpr int linesPerBlock = 8;
-
-/// The slices of one pass, which are copied to [slice][up][across], and the detector lines that cross them.
-struct Pass {
-    ProjectorLayout layout;
-    const RayView* views;
-    Block stack;
-    int axis, firstSlice, slices, across, up;
-    Index firstLine, lines;  ///< counted over all views' rows
-};
 
 struct Pixel {
     int view, row, column;
@@ -148,66 +136,27 @@ __global__ __launch_bounds__(32 * linesPerBlock) void spreadPixels(Pass pass, fl
     });
 }
 
-/// The volume's slices along one axis, a few at a time, with room to copy them to.
-class AxisPasses {
-public:
-    AxisPasses(Device& device, const ProjectorCall& call, const RayView* views, int axis, Index scratchBytes)
-        : device_(device),
-          volume_(SlicedVolume::of(call.volume, axis)),
-          pass_{call.task.layout, views, call.stack, axis, 0, 0, volume_.across, volume_.up, 0, 0},
-          slicesEach_(std::clamp<Index>(scratchBytes / Shape{volume_.across, volume_.up, 1}.bytes(), 1,
-                                        std::min(volume_.slices, device.properties().maxTexture2DLayered[2]))),
-          copy_(device.allocate<float>(slicesEach_ * volume_.across * volume_.up)) {}
-
-    std::vector<Range> parts() const { return Range{0, volume_.slices}.split(slicesEach_); }
-    Shape copyShape() const { return {volume_.across, volume_.up, slicesEach_}; }
-    float* copy() const { return copy_.get(); }
-    void read(Range part) const { reorder(device_, inVolume(part), inCopy(), sizeOf(part), Write::replace); }
-    void addBack(Range part) const { reorder(device_, inCopy(), inVolume(part), sizeOf(part), Write::add); }
-
-    template <class Slices>
-    void launchOver(Range part, void (*kernel)(Pass, Slices), Slices slices, Index instructions, Progress& progress) {
-        const ProjectorLayout& layout = pass_.layout;
-        const Index samples = layout.detectorSampling * layout.detectorSampling * layout.voxelSampling;
-        const Index linesEach =
-            device_.updatesPerLaunch(1) / (instructions * samples * layout.stack.columns * part.size());
-        pass_.firstSlice = static_cast<int>(part.begin), pass_.slices = static_cast<int>(part.size());
-        for (const Range lines :
-             Range{0, layout.stack.rows * layout.stack.planes}.split(roundUp(linesEach + 1, linesPerBlock))) {
-            pass_.firstLine = lines.begin, pass_.lines = lines.size();
-            const dim3 blocks = blocksOf(ceilDiv(lines.size(), linesPerBlock), ceilDiv(layout.stack.columns, 32));
-            launch(device_, kernel, {blocks, {32, linesPerBlock}}, pass_, slices);
-            device_.pace(progress, (pass_.axis + static_cast<double>(part.begin) / volume_.slices) / 3);
-        }
+template <class Slices>
+void launchOver(Device& device, const AxisPasses& passes, Range part, void (*kernel)(Pass, Slices), Slices slices,
+                Index instructions, Progress& progress) {
+    Pass pass = passes.passOver(part);
+    const ProjectorLayout& layout = pass.layout;
+    const Index samples = layout.detectorSampling * layout.detectorSampling * layout.voxelSampling;
+    const Index linesEach = device.updatesPerLaunch(1) / (instructions * samples * layout.stack.columns * part.size());
+    for (const Range lines :
+         Range{0, layout.stack.rows * layout.stack.planes}.split(roundUp(linesEach + 1, linesPerBlock))) {
+        pass.firstLine = lines.begin, pass.lines = lines.size();
+        const dim3 blocks = blocksOf(ceilDiv(lines.size(), linesPerBlock), ceilDiv(layout.stack.columns, 32));
+        launch(device, kernel, {blocks, {32, linesPerBlock}}, pass, slices);
+        passes.pace(part, progress);
     }
-
-private:
-    Vector3<int> sizeOf(Range part) const { return {volume_.across, volume_.up, static_cast<int>(part.size())}; }
-    Strided inCopy() const { return {copy(), {1, volume_.across, copyShape().planeSize()}}; }
-    Strided inVolume(Range part) const {
-        return {volume_.data + part.begin * volume_.sliceStride,
-                {volume_.acrossStride, volume_.upStride, volume_.sliceStride}};
-    }
-
-    Device& device_;
-    SlicedVolume volume_;
-    Pass pass_;
-    Index slicesEach_;
-    Buffer<float> copy_;
-};
+}
 
 void spread(Device& device, const ProjectorCall& call, void (*kernel)(Pass, float*), Index instructions,
             Progress& progress) {
-    const auto views = device.upload(call.task.views);
-    for (const int axis : {0, 1, 2}) {
-        if (!mayAdvanceAlong(call.task, axis)) continue;
-        AxisPasses passes(device, call, views.get(), axis, device.scratchFor(call.volume.shape.bytes()));
-        for (const Range part : passes.parts()) {
-            TOMODESK_CHECK(cudaMemsetAsync(passes.copy(), 0, passes.copyShape().bytes(), device.stream()));
-            passes.launchOver(part, kernel, passes.copy(), instructions, progress);
-            passes.addBack(part);
-        }
-    }
+    spreadOverAxes(device, call, [&](AxisPasses& passes, Range part) {
+        launchOver(device, passes, part, kernel, passes.copy(), instructions, progress);
+    });
 }
 
 /// An atomic addition costs as much as dozens of instructions.
@@ -226,14 +175,18 @@ void projectRays(Device& device, SliceTextures& textures, const ProjectorCall& c
         for (const Range part : passes.parts()) {
             passes.read(part);
             texture->fill(device, passes.copy(), part.size());
-            passes.launchOver(part, call.task.layout.voxelSampling > 1 ? projectPixels<true> : projectPixels<false>,
-                              texture->handle(), instructions, progress);
+            launchOver(device, passes, part,
+                       call.task.layout.voxelSampling > 1 ? projectPixels<true> : projectPixels<false>,
+                       texture->handle(), instructions, progress);
         }
     }
 }
 
 void backprojectRays(Device& device, const ProjectorCall& call, Progress& progress) {
-    spread(device, call, call.task.layout.voxelSampling > 1 ? spreadPixels<true, false> : spreadPixels<false, false>,
+    const ProjectorLayout& layout = call.task.layout;
+    if (call.task.precision == Precision::fast && layout.detectorSampling == 1 && layout.voxelSampling == 1)
+        return backprojectRaysInTiles(device, call, progress);
+    spread(device, call, layout.voxelSampling > 1 ? spreadPixels<true, false> : spreadPixels<false, false>,
            spreadInstructions, progress);
 }
 

@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "engine/core/progress.hpp"
-#include "kernels/cuda/banded_product.cuh"
+#include "kernels/cuda/banded_voxels.cuh"
 #include "kernels/cuda/pointwise.hpp"
 #include "kernels/cuda/projector.hpp"
 #include "kernels/cuda/sheet.cuh"
@@ -78,40 +78,59 @@ struct StackAtSlices {
     }
 };
 
-/// The Outputs of a projection. A warp takes 8 columns in each of 8 like views or, where views are further apart, more
-/// columns in fewer.
+/// Of some columns of `count` views.
+__host__ __device__ banded::Reach reachOf(const Crossings* views, int count, float firstColumn, int columns,
+                                          float slice) {
+    banded::Reach reach{INFINITY, -INFINITY};
+    for (int k = 0; k < count; ++k) {
+        const float first = fmaf(slice, views[k].step, fmaf(firstColumn, views[k].perColumn, views[k].start));
+        const float last = fmaf(columns - 1, views[k].perColumn, first);
+        reach = {fminf(reach.low, fminf(first, last) - 1), fmaxf(reach.high, fmaxf(first, last) + 1)};
+    }
+    return reach;
+}
+
+/// How many neighbouring views a patch and a block take. The fewer, the more columns of each.
+struct Grouping {
+    int patchViews, blockViews;
+
+    __host__ __device__ int blockColumns() const { return banded::patches * banded::patchOutputs / blockViews; }
+};
+
+/// The Outputs of a projection. A run is 8 columns of a view.
 class Rays {
 public:
     struct Arguments {
         const Crossings* views;
-        int viewCount, viewsPerWarp;
+        int viewCount;
+        Grouping grouping;
         Block stack;
         HalfScale scale;
     };
-    struct Line {};
 
-    __device__ explicit Rays(const Arguments& arguments) : in_(arguments), runsPerView_(8 / in_.viewsPerWarp) {
+    __device__ explicit Rays(const Arguments& arguments) : in_(arguments) {
 #pragma unroll
-        for (int output = 0; output < 8; ++output) {
+        for (int output = 0; output < 2; ++output) {
             const Crossings& view = viewOf(output);
             start_[output] = fmaf(columnOf(output), view.perColumn, view.start), step_[output] = view.step;
         }
     }
 
-    __device__ Line lookUp(int slice, banded::Reach& reach) const {
-        reach = {INFINITY, -INFINITY};
-#pragma unroll
-        for (int output = 0; output < 8; ++output)
-            for (const int lane : {0, 31}) {
-                const float across = fmaf(slice, step_[output], __shfl_sync(allLanes, start_[output], lane));
-                reach = {fminf(reach.low, across - 1), fmaxf(reach.high, across + 1)};
-            }
-        return {};
+    __device__ static bool skipped() { return false; }
+
+    __device__ banded::Reach blockReach(int slice) const {
+        const Grouping& grouping = in_.grouping;
+        return reachAt(slice, blockIdx.x * grouping.blockViews, grouping.blockViews,
+                       blockIdx.y * grouping.blockColumns(), grouping.blockColumns());
     }
 
-    __device__ float distances(Line, int, int slice, int bin, float (&result)[8]) const {
-#pragma unroll
-        for (int output = 0; output < 8; ++output) result[output] = fmaf(slice, step_[output], start_[output]) - bin;
+    __device__ float4 lookUp(int slice, banded::Reach& reach) const {
+        reach = reachAt(slice, firstView(), in_.grouping.patchViews, firstColumn(), patchColumns());
+        return {static_cast<float>(slice), 0, 0, 0};
+    }
+
+    __device__ float distances(float4 positions, int bin, float2& result) const {
+        result = {fmaf(positions.x, step_[0], start_[0]) - bin, fmaf(positions.x, step_[1], start_[1]) - bin};
         return 1;
     }
 
@@ -123,38 +142,57 @@ public:
     __device__ float gain(int output) const { return viewOf(output).stepLength / in_.scale.gain(); }
 
 private:
-    __device__ int viewIndex(int output) const { return blockIdx.x * in_.viewsPerWarp + output / runsPerView_; }
+    __device__ banded::Reach reachAt(int slice, int firstView, int views, int firstColumn, int columns) const {
+        return reachOf(in_.views + firstView, min(views, in_.viewCount - firstView), firstColumn, columns, slice);
+    }
+
+    /// These three are the patch's.
+    __device__ int patchColumns() const { return banded::patchOutputs / in_.grouping.patchViews; }
+    __device__ int firstView() const {
+        const auto [patchViews, blockViews] = in_.grouping;
+        return blockIdx.x * blockViews + banded::ownPatch() * patchViews % blockViews;
+    }
+    __device__ int firstColumn() const {
+        const auto [patchViews, blockViews] = in_.grouping;
+        return blockIdx.y * in_.grouping.blockColumns() + banded::ownPatch() * patchViews / blockViews * patchColumns();
+    }
+
+    __device__ int viewIndex(int output) const {
+        return firstView() + banded::ownRun(output) % in_.grouping.patchViews;
+    }
     __device__ const Crossings& viewOf(int output) const {
         return in_.views[min(viewIndex(output), in_.viewCount - 1)];
     }
     __device__ int columnOf(int output) const {
-        return ((blockIdx.y * banded::warps + threadIdx.x / 32) * runsPerView_ + output % runsPerView_) * 8 +
-               threadIdx.x % 32 / 4;
+        return firstColumn() + banded::ownRun(output) / in_.grouping.patchViews * 8 + banded::placeInRun();
     }
 
     const Arguments& in_;
-    int runsPerView_;
-    float start_[8], step_[8];
+    float start_[2], step_[2];
 };
 
-/// The number that keeps a warp's rays closest together, for views in the order in which warps take them.
-int viewsPerWarp(const std::vector<Crossings>& views, Index columns, int slices) {
-    int best = 1;
-    double least = INFINITY;
-    for (const int count : {1, 2, 4, 8}) {
+/// How many bins `rays` rays of `count` neighbouring views reach, at sample places in each such group.
+std::vector<float> sampleReaches(const std::vector<Crossings>& views, int count, int rays, Index columns, int slices) {
+    std::vector<float> widths;
+    for (const Range group : Range{0, std::ssize(views)}.split(count))
+        for (const float column : {0.05f * columns, 0.5f * columns, 0.95f * columns})
+            for (const float slice : {0.f, 0.5f * slices, 1.f * slices}) {
+                const auto reach =
+                    reachOf(&views[group.begin], static_cast<int>(group.size()), column, rays / count, slice);
+                widths.push_back(reach.high - reach.low);
+            }
+    return widths;
+}
+
+/// The number of views that keeps `rays` rays closest together, for views in the order in which they are taken.
+int closestViews(const std::vector<Crossings>& views, int least, int most, int rays, Index columns, int slices) {
+    int best = least;
+    double fewest = INFINITY;
+    for (int count = least; count <= most; count *= 2) {
         double windows = 0;
-        for (const Range group : Range{0, std::ssize(views)}.split(count))
-            for (const float column : {0.25f * columns, 0.75f * columns})
-                for (const float slice : {0.25f * slices, 0.75f * slices}) {
-                    float low = INFINITY, high = -INFINITY;
-                    for (Index k = group.begin; k < group.end; ++k) {
-                        const float across = views[k].start + column * views[k].perColumn + slice * views[k].step;
-                        low = std::min(low, across), high = std::max(high, across);
-                    }
-                    const float span = high - low + std::abs(views[group.begin].perColumn) * 64 / count + 3;
-                    windows += count * std::ceil(span / banded::windowBins);
-                }
-        if (windows < least) least = windows, best = count;
+        for (const float width : sampleReaches(views, count, rays, columns, slices))
+            windows += count * std::ceil(width / banded::windowBins);
+        if (windows < fewest) fewest = windows, best = count;
     }
     return best;
 }
@@ -176,13 +214,20 @@ void projectOnTensorCores(Device& device, const ProjectorCall& call, Progress& p
         std::ranges::sort(views, {}, [](const Crossings& view) { return std::tuple{view.perColumn > 0, view.step}; });
         const auto table = device.upload<Crossings>(views);
         const SlicedVolume volume = SlicedVolume::of(call.volume, axis);
-        const int perWarp = viewsPerWarp(views, stack.columns, volume.slices);
+        constexpr int blockRays = banded::patches * banded::patchOutputs;
+        Grouping grouping{};
+        grouping.patchViews = closestViews(views, 1, 8, banded::patchOutputs, stack.columns, volume.slices);
+        grouping.blockViews = closestViews(views, grouping.patchViews, banded::patches * grouping.patchViews, blockRays,
+                                           stack.columns, volume.slices);
         const dim3 blocks =
-            blocksOf(ceilDiv(std::ssize(views), perWarp), ceilDiv(stack.columns, banded::warps * 64 / perWarp));
+            blocksOf(ceilDiv(std::ssize(views), grouping.blockViews), ceilDiv(stack.columns, grouping.blockColumns()));
+        // Long stages gain more than the few blocks at the corners lose by a second pass.
+        const float blockBins = 0.77f * std::ranges::max(sampleReaches(views, grouping.blockViews, blockRays,
+                                                                       stack.columns, volume.slices));
         const Progress::Part part(progress, 0.5 * axis, 0.5 * (axis + 1));
         banded::run<Rays>(device, VolumeAtRows{volume, RowHeights::of(call.task), scale, axis == 0},
-                          {table.get(), static_cast<int>(views.size()), perWarp, call.stack, scale},
-                          {volume.slices, volume.across, stack.rows, blocks}, Write::add, progress);
+                          {table.get(), static_cast<int>(views.size()), grouping, call.stack, scale},
+                          {volume.slices, volume.across, stack.rows, blocks, blockBins}, Write::add, progress);
     }
 }
 
@@ -204,9 +249,8 @@ void backprojectOnTensorCores(Device& device, const ProjectorCall& call, Progres
     const auto viewTable = device.upload<Crossings>(views);
     const auto mapTable = device.upload<banded::ColumnMap>(maps);
     banded::run<banded::Voxels>(device, StackAtSlices{call.stack, viewTable.get(), heights, 1 / heights.step, scale},
-                                {mapTable.get(), call.volume, scale},
-                                {stack.planes, stack.columns, size.planes, banded::Voxels::blocksFor(size)}, Write::add,
-                                progress);
+                                {mapTable.get(), call.volume, scale, {}},
+                                banded::Voxels::sizesFor(maps, stack.columns, size), Write::add, progress);
 }
 
 }  // namespace tomodesk::cuda

@@ -16,13 +16,13 @@ struct Strided {
     __device__ float& operator[](Vector3<int> at) const { return data[dot(stride, at.as<Index>())]; }
 };
 
-struct UnitGain {
-    __device__ float operator()(Vector3<int>) const { return 1; }
+struct AsStored {
+    __device__ float operator()(const Strided& from, Vector3<int> at) const { return from[at]; }
 };
 
 /// Tiles span the axes `axes.x`, along which `from` is dense, and `axes.y`.
-template <class Gain>
-__global__ void reorderTiles(Strided from, Strided to, Vector3<int> size, Vector3<int> axes, Write write, Gain gain) {
+template <class Read>
+__global__ void reorderTiles(Strided from, Strided to, Vector3<int> size, Vector3<int> axes, Write write, Read read) {
     __shared__ float tile[32][33];
     const bool turned = to.stride[axes.x] != 1;
     for (int layer = blockIdx.z; layer < size[axes.z]; layer += gridDim.z) {
@@ -40,23 +40,22 @@ __global__ void reorderTiles(Strided from, Strided to, Vector3<int> size, Vector
                 if (at.x < size.x && at.y < size.y && at.z < size.z) visit(at, tile[j][i]);
             }
         };
-        forEachElement(false, [&](Vector3<int> at, float& kept) { kept = from[at] * gain(at); });
+        forEachElement(false, [&](Vector3<int> at, float& kept) { kept = read(from, at); });
         __syncthreads();
-        forEachElement(turned,
-                       [&](Vector3<int> at, float kept) { to[at] = kept + (write == Write::add ? to[at] : 0); });
+        forEachElement(turned, [&](Vector3<int> at, float kept) { store(&to[at], kept, write); });
         __syncthreads();
     }
 }
 
-/// to[at] = from[at] * gain(at)
-template <class Gain = UnitGain>
-void reorder(const Device& device, Strided from, Strided to, Vector3<int> size, Write write, Gain gain = {}) {
+/// to[at] = read(from, at). The bits are kept, so they may be those of two halves.
+template <class Read = AsStored>
+void reorder(const Device& device, Strided from, Strided to, Vector3<int> size, Write write, Read read = {}) {
     const auto densest = [](const Strided& array) { return array.stride.x == 1 ? 0 : array.stride.y == 1 ? 1 : 2; };
     const int first = densest(from), second = densest(to) != first ? densest(to) : (first + 1) % 3;
     const Vector3<int> axes{first, second, 3 - first - second};
     const dim3 blocks =
         blocksOf(ceilDiv(size[first], 32), ceilDiv(size[second], 32), std::min<Index>(size[axes.z], mostBlocks));
-    launch(device, reorderTiles<Gain>, {blocks, {32, 8}}, from, to, size, axes, write, gain);
+    launch(device, reorderTiles<Read>, {blocks, {32, 8}}, from, to, size, axes, write, read);
 }
 
 }  // namespace tomodesk::cuda

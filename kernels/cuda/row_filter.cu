@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "kernels/cuda/fbp.hpp"
-#include "kernels/cuda/halves.cuh"
+#include "kernels/cuda/fused_filter.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/pointwise.hpp"
 
@@ -16,13 +16,6 @@ constexpr int threads = 256;
 struct PaddedRows {
     float* data;
     int stride, firstView, views;
-};
-
-struct Weights {
-    const FilterView* views;
-    const float* columns;
-    Index columnStride;
-    HalfScale scale;
 };
 
 /// A block to a row.
@@ -76,8 +69,7 @@ __global__ __launch_bounds__(threads) void packTexels(PaddedRows padded, Shape s
         const bool inside = column < shape.columns, fast = precision == Precision::fast;
         const float here = inside && row >= 0 ? line[column] : 0;
         const float below = fast && inside && row + 1 < rows ? line[column + padded.stride] : 0;
-        texels[Index{blockIdx.x} * pitch + column] =
-            fast ? bitsOf(__floats2half2_rn(0.5f * (here + below), below - here)) : __float_as_uint(here);
+        texels[Index{blockIdx.x} * pitch + column] = fast ? meanAndDifference(here, below) : __float_as_uint(here);
     }
 }
 
@@ -113,10 +105,14 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
         images.target = FilteredImages::largestValue / largestGain(task);
     }
     const auto views = device.upload(task.views);
-    const auto columnWeights = device.upload(task.columnWeights), response = device.upload(task.response);
+    const auto columnWeights = device.upload(task.columnWeights);
     const Weights weights{
         views.get(), columnWeights.get(), task.columnWeightStride(), {images.largest.get(), images.target}};
 
+    if (precision == Precision::fast && filterInOnePass(device, task, weights, measured, images))
+        return device.pace(progress, 1);
+
+    const auto response = device.upload(task.response);
     const int stride = layout.fftLength + 2;
     // cuFFT's workspace is as large again.
     const Index chunkBytes = std::min<Index>(device.properties().l2CacheSize, device.scratchFor(0)) / 2;

@@ -3,6 +3,8 @@
 // once for the warp.
 #pragma once
 
+#include "engine/core/range.hpp"
+#include "kernels/cuda/intrinsics.cuh"
 #include "kernels/cuda/launch.cuh"
 
 namespace tomodesk::cuda::vertical {
@@ -13,11 +15,19 @@ constexpr int warps = 8, lines = 8, threads = 32 * warps;
 /// Zeros above and below each stored line. A position that is clamped to the last but one meets only zeros.
 constexpr int padding = 3;
 
+/// Deep warps share their set-up over more outputs, but waste lanes on a short line.
+inline int depthFor(Index length) {
+    return roundUp(length, 256) <= 1.3 * roundUp(length, 128) ? 8 : 4;
+}
+
 /// Vertical lines of `length` values between their padding.
 struct Columns {
     float* data;  ///< the first value of the first line
     int length, pitch;
     float span = length + 2 * padding - 3, perSpan = 1 / span;  ///< of the positions that a Walk can take
+
+    /// A position as a share of the span.
+    __device__ float shareAt(float position) const { return (position + (padding - 1)) * perSpan; }
 };
 
 struct ColumnBuffer {
@@ -32,25 +42,20 @@ struct ColumnBuffer {
 };
 
 /// Evenly spaced positions on a line, clamped into its padding at no cost: saturation is free with a multiply-add.
-class Walk {
-public:
-    __device__ Walk(float first, float step, const Columns& columns)
-        : span_(columns.span), first_((first + (padding - 1)) * columns.perSpan), step_(step * columns.perSpan) {}
+struct Walk {
+    float span, first, step;  ///< the last two as shares of the first
 
-    /// The index at or below position k, or the nearest one, and the position's distance from it.
-    template <bool Nearest>
+    /// The index at or below position k, or the nearest one. `fraction` is the position's distance from it or, if
+    /// `FromMiddle`, from half a step above it.
+    template <bool Nearest, bool FromMiddle = false>
     __device__ int index(int k, float& fraction) const {
-        constexpr float wholeNumbers = 0x1p23f;
-        const float share = __saturatef(fmaf(k, step_, first_));
-        const float whole = Nearest ? fmaf(share, span_, wholeNumbers) : __fmaf_rd(share, span_, wholeNumbers);
-        fraction = fmaf(share, span_, wholeNumbers - whole);
+        const float share = __saturatef(fmaf(k, step, first));
+        const float whole = Nearest ? fmaf(share, span, wholeNumbers) : __fmaf_rd(share, span, wholeNumbers);
+        fraction = fmaf(share, span, (wholeNumbers - (FromMiddle ? 0.5f : 0)) - whole);
         return __float_as_int(whole);
     }
     /// What `index` counts from.
     static constexpr int firstIndex = 0x4b000000 + padding - 1;
-
-private:
-    float span_, first_, step_;
 };
 
 /// The block's outputs, which lie in an array at line * lineStride + warp * warpStride + z * zStride.
@@ -75,16 +80,10 @@ __device__ void addToOutputs(const float (&sums)[lines][Depth], const Outputs& o
 #pragma unroll
         for (int line = 0; line < lines; ++line) turned[lane][warp * lines + line] = sums[line][k];
         __syncthreads();
-        float before[8];
 #pragma unroll
         for (int n = 0; n < 8; ++n) {
             const int z = 32 * k + 4 * n + threadIdx.x / 64;
-            before[n] = z < zCount ? column[z * outputs.zStride] : 0;
-        }
-#pragma unroll
-        for (int n = 0; n < 8; ++n) {
-            const int z = 32 * k + 4 * n + threadIdx.x / 64;
-            if (z < zCount) column[z * outputs.zStride] = before[n] + turned[z % 32][toWarp * lines + toLine];
+            if (z < zCount) store(column + z * outputs.zStride, turned[z % 32][toWarp * lines + toLine], Write::add);
         }
     }
 }

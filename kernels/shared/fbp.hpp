@@ -90,7 +90,12 @@ TOMODESK_HD float uprightValue(const FilterLayout& layout, const FilterView& vie
 TOMODESK_HD float cosineWeight(const FilterView& view, int column, int row) {
     const Vec3f pixel{static_cast<float>(column), static_cast<float>(row), 1};
     const float across = dot(view.tangentAcross, pixel), up = dot(view.tangentUp, pixel);
-    return 1 / std::sqrt(1 + across * across + up * up);
+    const float squared = 1 + across * across + up * up;
+#ifdef __CUDA_ARCH__
+    return rsqrtf(squared);  // one instruction, where the division takes a branch
+#else
+    return 1 / std::sqrt(squared);
+#endif
 }
 
 /// Which column fills a position of the padded row, and how much of it. The left padding wraps around to the end.
@@ -109,13 +114,18 @@ TOMODESK_HD PaddedColumn paddedColumn(const FilterLayout& layout, int position) 
     return {pastRight < pastLeft ? columns - 1 : 0, fade};
 }
 
-/// What the transform takes at `position`. `columnWeights` are those of this view.
+/// A pixel of the upright detector with all its weights. `columnWeights` are those of this view.
+TOMODESK_HD float weightedValue(const FilterLayout& layout, const FilterView& view, const float* columnWeights,
+                                const float* image, Shape measured, int column, int row) {
+    return view.weight * columnWeights[column] * cosineWeight(view, column, row) *
+           uprightValue(layout, view, image, measured, column, row);
+}
+
+/// What the transform takes at `position`.
 TOMODESK_HD float paddedValue(const FilterLayout& layout, const FilterView& view, const float* columnWeights,
                               const float* image, Shape measured, int position, int row) {
     const auto [column, share] = paddedColumn(layout, position);
-    if (share == 0) return 0;
-    return share * view.weight * columnWeights[column] * cosineWeight(view, column, row) *
-           uprightValue(layout, view, image, measured, column, row);
+    return share == 0 ? 0 : share * weightedValue(layout, view, columnWeights, image, measured, column, row);
 }
 
 /// An affine function of a voxel's indices.
@@ -145,6 +155,13 @@ struct Footprint {
 TOMODESK_HD Footprint footprint(const ViewMap& map, Vec3f voxel) {
     const float depth = map.depth(voxel), scale = depth < ViewMap::minimumDepth ? 0 : 1 / depth;
     return {map.column(voxel) * scale, map.row(voxel) * scale + map.rowShift(voxel), scale * scale};
+}
+
+/// Whether all voxels of a slice fall on one row of the detector.
+inline bool sliceMeetsOneRow(const ViewMap& map) {
+    const auto flat = [](const Affine& f) { return f.slope.x == 0 && f.slope.y == 0; };
+    const bool noRow = map.row.slope == Vec3f{} && map.row.offset == 0;
+    return flat(map.rowShift) && (noRow || (flat(map.row) && flat(map.depth)));
 }
 
 /// True for parallel beam with the rays in the grid's slices: all slices then share their weights across the

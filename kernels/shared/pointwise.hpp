@@ -4,12 +4,13 @@
 #include <variant>
 
 #include "kernels/shared/arithmetic.hpp"
+#include "kernels/shared/cylinder.hpp"
 #include "kernels/shared/solver_steps.hpp"
 
 namespace tomodesk {
 
 using Pointwise =
     std::variant<Fill, Axpby, Dot, LargestMagnitude, Sum, Rescale, Multiply, ReplaceMasked, Reciprocal, LiftNegatives,
-                 AddAndMeasure, Residual, Descend, Extrapolate, TvPrimal, TvDual, CountRough, Tally>;
+                 AddAndMeasure, Residual, Descend, Extrapolate, TvPrimal, TvDual, CountRough, Tally, ZeroOutside>;
 
 }  // namespace tomodesk

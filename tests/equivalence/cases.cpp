@@ -50,6 +50,9 @@ void shortScan(Scan& s) {
 void wide(Scan& s) {
     s.sourceAxis *= 0.4, s.sourceDetector *= 0.4;
 }
+void close(Scan& s) {
+    s.sourceDetector *= 66 / s.sourceAxis, s.sourceAxis = 66;
+}
 void far(Scan& s) {
     s.sourceAxis *= 300, s.sourceDetector *= 300;
 }
@@ -118,6 +121,8 @@ void addCommon(std::vector<Entry>& all, Beam beam, const std::string& prefix) {
     add("Padded", forFbp,
         {scanOf(beam, {31, 9, 21}), box({31, 31, 7}), {}, {.window = "hann", .cutoff = 0.8, .edgePadding = 0.4}});
     add("LongRows", forFbp, {scanOf(beam, {701, 2, 5}), box({97, 45, 2}, 0.9, {150, 20, 0})});
+    add("TiltedCloseViews", forProjector, {scanOf(beam, {37, 21, 91}, tilted), box({35, 33, 19})});
+    add("TiltedSmallVoxels", forProjector, {scanOf(beam, {33, 35, 3}, tilted), box({99, 21, 97}, 0.3)});
     add("Helical", forProjector, {scanOf(beam, {25, 9, 41}, helical), box({23, 21, 33})});
     add("Wobbled", forProjector, {wobbled(scanOf(beam, {29, 23, 19}), 90, 2, 4), box({23, 21, 19})});
     add("FinePixels", forProjector, {scanOf(beam, {19, 9, 11}), box({25, 23, 11}, 0.7), {3, 1}});
@@ -136,6 +141,17 @@ std::vector<Entry> makeEntries() {
         {"fanShortScan", forFbp, {scanOf(fan, {37, 5, 31}, shortScan), box({37, 37, 5})}},
         {"coneShortScan", forFbp, {scanOf(cone, {37, 13, 31}, shortScan), box({37, 37, 11})}},
         {"coneWide", forBoth, {scanOf(cone, {41, 71, 11}, wide), box({31, 29, 45})}},
+        {"coneCloseSource", forBoth, {scanOf(cone, {101, 91, 9}, close), box({81, 83, 21})}},
+        {"coneManyRowsOnCylinder",
+         forProjector,
+         {scanOf(cone, {23, 171, 5},
+                 [](Scan& s) { s.sourceAxis *= 4, s.sourceDetector *= 4, s.detector = DetectorShape::cylindrical; }),
+          box({19, 21, 141})}},
+        {"parallelHugeVoxels", forBoth, {scanOf(parallel, {1501, 3, 5}), Grid::centred({19, 17, 3}, {60, 60, 1}, {})}},
+        {"fanRowsOf400", forFbp, {scanOf(fan, {400, 3, 5}), box({45, 37, 3}, 7)}},
+        {"fanRowsOf1100", forFbp, {scanOf(fan, {1100, 1, 4}), box({45, 37, 1}, 1, {300, 0, 0})}},
+        {"parallelRowsOf2100", forFbp, {scanOf(parallel, {2100, 1, 3}), box({45, 37, 1})}},
+        {"parallelRowsOf4200", forFbp, {scanOf(parallel, {4200, 2, 2}), box({45, 37, 2})}},
         {"coneFarSource", forBoth, {scanOf(cone, {31, 15, 17}, far), box({31, 29, 15})}},
         {"coneCylindrical", forBoth, {scanOf(cone, {37, 21, 19}, curved), box({29, 27, 15})}},
         {"coneTiltedCylinder",

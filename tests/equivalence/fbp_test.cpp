@@ -36,7 +36,8 @@ TEST_P(Fbp, MatchesFloat64) {
         std::ranges::copy(reconstructed(Precision::exact, values), std::back_inserter(exact));
         std::ranges::copy(reconstructed(Precision::fast, values), std::back_inserter(fast));
     }
-    EXPECT_LE(relativeError(exact, right), limitFor(Precision::exact));
+    // Float32 rounds a position in proportion to its size.
+    EXPECT_LE(relativeError(exact, right), limitFor(Precision::exact) * std::max(1.0, stack.columns / 1000.0));
     EXPECT_LE(relativeError(fast, exact), limitFor(Precision::fast));
 }
 
@@ -61,11 +62,40 @@ TEST_P(FbpCalls, AddsToStridedArrays) {
     for (const Precision precision : precisions) {
         const Array volume = strided(before, scan.grid.size);
         const auto filtered = backend->filter(task, strided(data, stack), precision, progress);
-        backend->backprojectFiltered(*filtered, viewMaps(plan.upright, scan.grid), volume, Write::add, progress);
+        backend->backprojectFiltered(*filtered, viewMaps(plan.upright, scan.grid), {}, volume, Write::add, progress);
         EXPECT_LE(relativeError(combined(1, fetched(volume), -1, before), right), limitFor(precision))
             << nameOf(precision);
     }
 }
+
+class FbpField : public Fbp {};
+
+TEST_P(FbpField, LeavesZerosOutsideTheFieldOfViewAndTheRestAsItWas) {
+    // Wide enough for whole blocks to be skipped, and a radius that meets no voxel's centre.
+    Grid grid = scan.grid;
+    grid.size.columns += 70;
+    FbpPlan skipping = plan;
+    const Vec3 middle = scan.grid.middle();
+    skipping.radius = std::hypot(middle.x, middle.y) + 0.3137 * scan.grid.size.columns * grid.voxel.x;
+    const Workspace workspace(backend, Precision::fast);
+    const auto volumeOf = [&](const FbpPlan& used) {
+        const Array volume = unwritten(grid.size);
+        tomodesk::filteredBackprojection(workspace, used, onDevice(data, stack), grid, volume, progress);
+        return fetched(volume);
+    };
+    Values right = volumeOf(plan);
+    for (Index k = 0; k < grid.size.count(); ++k) {
+        const Shape size = grid.size;
+        const Vec3 at = grid.position(
+            Vector3<Index>{k % size.columns, k / size.columns % size.rows, k / size.planeSize()}.as<double>());
+        if (std::hypot(at.x, at.y) > skipping.radius) right[k] = 0;
+    }
+    EXPECT_EQ(norm(combined(1, volumeOf(skipping), -1, right)), 0);
+}
+
+const std::vector<std::string> fieldCases{"parallel",     "parallelSeventySlices", "fanOneRow",       "cone",
+                                          "coneOneSlice", "coneObliqueSlice",      "coneUprightSlice"};
+TOMODESK_ON_EACH_DEVICE(FbpField, fieldCases);
 
 TEST_P(FbpCalls, GivesTheSameResultInPieces) {
     const Values right = expected();

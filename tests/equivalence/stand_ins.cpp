@@ -52,9 +52,9 @@ public:
                                           Progress& progress) override {
         return cpu_->filter(task, inner(measured), precision, progress);
     }
-    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Array& volume,
-                             Write write, Progress& progress) override {
-        cpu_->backprojectFiltered(views, maps, inner(volume), write, progress);
+    void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Cylinder& field,
+                             const Array& volume, Write write, Progress& progress) override {
+        cpu_->backprojectFiltered(views, maps, field, inner(volume), write, progress);
     }
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {

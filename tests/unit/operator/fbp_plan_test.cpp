@@ -139,6 +139,17 @@ TEST(FbpPlan, SharesAnAngleAmongItsRepeats) {
     EXPECT_THAT(shares, testing::Pointwise(FloatNear(1e-4), {3, 1, 3, 1, 3, 1}));
 }
 
+TEST(FbpPlan, SkipsWhatLiesBeyondTheOutermostRays) {
+    const auto radius = [](Beam beam, std::optional<double> center) {
+        return planOf(at(beam, evenAngles(50, 360), center), {.skipsOutside = true}).radius;
+    };
+    EXPECT_NEAR(radius(parallel, {}), 32, 1e-9);
+    EXPECT_NEAR(radius(parallel, 29), 29.5, 1e-9);
+    EXPECT_NEAR(radius(parallel, 10), 53.5, 1e-9) << "an offset detector's long side counts";
+    for (const Beam beam : {fan, cone}) EXPECT_NEAR(radius(beam, {}), 128 * std::sin(std::atan(0.25)), 1e-9);
+    EXPECT_EQ(planOf(at(cone, evenAngles(50, 360))).radius, INFINITY);
+}
+
 TEST(FbpPlan, CopiesAnUprightDetectorAndStandsUpATiltedOne) {
     const Grid grid = Grid::centred({64, 64, 8}, {1, 1, 1});
     for (const Beam beam : {parallel, fan, cone}) {

@@ -1,0 +1,51 @@
+#include "kernels/cuda/filter_tables.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <unsupported/Eigen/FFT>
+
+namespace tomodesk::cuda {
+namespace {
+
+/// `size` is a power of two.
+int bitReversed(int index, int size) {
+    int reversed = 0;
+    for (int bit = 1; bit < size; bit *= 2, index /= 2) reversed = 2 * reversed + index % 2;
+    return reversed;
+}
+
+}  // namespace
+
+std::vector<std::complex<float>> twiddlesFor(int length) {
+    std::vector<std::complex<float>> twiddles;
+    for (int span = length; span > valuesPerThread; span /= valuesPerThread)
+        for (int value = 0; value < valuesPerThread; ++value) {
+            const auto turn = std::polar(1.0, -2 * std::numbers::pi * bitReversed(value, valuesPerThread) / span);
+            std::complex<double> twiddle = 1;
+            for (int thread = 0; thread < span / valuesPerThread; ++thread, twiddle *= turn)
+                twiddles.emplace_back(twiddle);
+        }
+    return twiddles;
+}
+
+std::vector<float> gainsFor(int length, std::span<const float> response) {
+    std::vector<std::complex<double>> spectrum(response.begin(), response.end());
+    if (const auto half = static_cast<int>(response.size()) - 1; 2 * half != length) {
+        Eigen::FFT<double> fft;
+        fft.SetFlag(Eigen::FFT<double>::HalfSpectrum);
+        std::vector<double> kernel;
+        fft.inv(kernel, spectrum);
+        kernel.insert(kernel.begin() + half, length - 2 * half, 0.0);
+        kernel[length - half] = 0;  // no two pixels are this far apart, and the kernel must stay even
+        fft.fwd(spectrum, kernel);
+    }
+    std::vector<float> gains(length);
+    for (int place = 0; place < length; ++place) {
+        const int frequency = bitReversed(place, length);
+        gains[place % valuesPerThread * (length / valuesPerThread) + place / valuesPerThread] =
+            static_cast<float>(spectrum[std::min(frequency, length - frequency)].real() / length);
+    }
+    return gains;
+}
+
+}  // namespace tomodesk::cuda
