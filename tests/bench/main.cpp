@@ -25,9 +25,11 @@ int main(int argc, char** argv) try {
     std::vector<std::string> entries;
     for (const auto& [name, measure] : large ? largeWorkloads(settings) : workloads(settings)) {
         if (!std::regex_search(name, std::regex(only))) continue;
-        const auto [seconds, error, mostError] = measure();
+        const auto [seconds, error, mostError, updates] = measure();
         const bool right = error <= mostError;
-        fmt::print(stderr, "{:36} {:8.4f} s  error {:.1e}{}\n", name, seconds, error, right ? "" : "  WRONG");
+        fmt::print(stderr, "{:36} {:8.4f} s  error {:.1e}{}{}\n", name, seconds, error,
+                   updates > 0 ? fmt::format("  {:.1f} billion updates a second", updates / seconds / 1e9) : "",
+                   right ? "" : "  WRONG");
         allRight = allRight && right;
         entries.push_back(fmt::format("\"{}\": {:.5f}", name, seconds));
     }

@@ -50,14 +50,18 @@ std::vector<reference::Matrix::Entry> weightsOf(const Geometry& geometry, Place 
 
 }  // namespace
 
-double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume) {
+double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume,
+                bool skipsOutside) {
     const auto places = placesIn(grid.size);
     std::vector<Vec3> points;
     points.reserve(places.size());
     for (const Place place : places) points.push_back(grid.position(place.as<double>()));
     Progress unheard;
-    const FbpPlan plan = planFbp(geometry, {}, unheard);
-    return errorOf(volume, places, reference::filteredBackprojectionAt(geometry, plan, stack.block().data, points));
+    const FbpPlan plan = planFbp(geometry, {.skipsOutside = skipsOutside}, unheard);
+    Values right = reference::filteredBackprojectionAt(geometry, plan, stack.block().data, points);
+    for (std::size_t k = 0; k < points.size(); ++k)
+        if (std::hypot(points[k].x, points[k].y) > plan.radius) right[k] = 0;
+    return errorOf(volume, places, right);
 }
 
 double projectionError(const Geometry& geometry, const Grid& grid, const Array& volume, const Array& stack) {

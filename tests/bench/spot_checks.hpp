@@ -7,7 +7,8 @@
 
 namespace tomodesk::bench {
 
-double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume);
+double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume,
+                bool skipsOutside = false);
 double projectionError(const Geometry& geometry, const Grid& grid, const Array& volume, const Array& stack);
 double backprojectionError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume);
 

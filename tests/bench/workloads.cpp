@@ -19,14 +19,18 @@ namespace tomodesk::bench {
 namespace {
 
 /// White noise about zero, the hardest input for interpolation.
-Array noise(Index size) {
-    Array cube = Array::allocate({size, size, size});
-    tbb::parallel_for(Index{0}, size, [&](Index plane) {
+Array noise(Shape shape) {
+    Array values = Array::allocate(shape);
+    tbb::parallel_for(Index{0}, shape.planes, [&](Index plane) {
         std::seed_seq seed{plane};
         std::minstd_rand random(seed);
-        std::generate_n(cube.block().row(plane, 0), size * size, [&] { return random() * 0x1p-30f - 1; });
+        std::generate_n(values.block().row(plane, 0), shape.planeSize(), [&] { return random() * 0x1p-30f - 1; });
     });
-    return cube;
+    return values;
+}
+
+Shape cube(Index size) {
+    return {size, size, size};
 }
 
 double medianSeconds(int repeats, const std::function<void()>& work) {
@@ -44,14 +48,15 @@ double medianSeconds(int repeats, const std::function<void()>& work) {
 /// A scan of noise in a pipeline, as a user's job would be.
 class Scene {
 public:
-    Scene(const Settings& settings, const std::string& beam, Index size, Pipeline::Use use = Pipeline::Use::once)
-        : repeats_(settings.repeats), input_(noise(size)), pipeline_(use) {
-        const bool cone = beam == "cone";
+    Scene(const Settings& settings, const std::string& beam, Shape stack, Pipeline::Use use = Pipeline::Use::once)
+        : repeats_(settings.repeats), input_(noise(stack)), pipeline_(use) {
+        const bool cone = beam != "parallel";
+        const Index size = stack.columns;
         set("device", settings.device)
             .set("precision", settings.precision)
             .set("values", "attenuation")
             .set("beam", beam);
-        set("angles", fmt::format("0:{}", (cone ? 360.0 : 180.0) / size)).set("pixel-size", cone ? 2 : 1);
+        set("angles", fmt::format("0:{}", (cone ? 360.0 : 180.0) / stack.planes)).set("pixel-size", cone ? 2 : 1);
         if (cone) set("source-axis", 2 * size).set("source-detector", 4 * size);
         pipeline_.provideScan(input_);
         backend_ = pipeline_.backend(job_);
@@ -64,12 +69,29 @@ public:
 
     Scene& tilted() { return set("tilt", 0.5).set("center", middle() + 7.3); }
 
+    /// The fan is 53 degrees wide.
+    Scene& wide() {
+        return set("source-axis", input_.shape().columns).set("source-detector", 2 * input_.shape().columns);
+    }
+
+    /// Two turns that rise by half the volume's height.
+    Scene& helical() {
+        return set("angles", fmt::format("0:{}", 720.0 / input_.shape().planes))
+            .set("helical-pitch", input_.shape().rows / 4);
+    }
+
+    Scene& grid(Index size, double voxel) {
+        return set("size", fmt::format("{0}x{0}x{0}", size)).set("voxel-size", voxel);
+    }
+
     Measurement fbp(bool onDevice) {
         if (onDevice) pipeline_.provideScan(uploaded());
-        const Array volume = onDevice ? backend_->allocate(input_.shape()) : Array::zeros(input_.shape());
-        const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
         const ResolvedJob job = pipeline_.resolve(job_);
-        return {seconds, fbpError(job.geometry, job.grid, input_, fetched(volume))};
+        const Array volume = onDevice ? backend_->allocate(job.grid.size) : Array::zeros(job.grid.size);
+        const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
+        return {.seconds = seconds,
+                .error = fbpError(job.geometry, job.grid, input_, fetched(volume), filterSettings(job).skipsOutside),
+                .updates = updatesOf(job)};
     }
 
     /// From counts, with the flat, zingers and rings.
@@ -92,8 +114,10 @@ public:
         const Array from = uploaded(), to = backend_->allocate(input_.shape());
         const auto apply = transposed ? &Operator::backproject : &Operator::project;
         const double seconds = timed([&] { (*system.*apply)(from, to, progress_); });
-        return {seconds,
-                (transposed ? backprojectionError : projectionError)(job.geometry, job.grid, input_, fetched(to))};
+        return {
+            .seconds = seconds,
+            .error = (transposed ? backprojectionError : projectionError)(job.geometry, job.grid, input_, fetched(to)),
+            .updates = updatesOf(job)};
     }
 
     /// The cost of one more, so that set-up drops out.
@@ -143,6 +167,7 @@ public:
     }
 
 private:
+    static double updatesOf(const ResolvedJob& job) { return 1.0 * job.grid.size.count() * job.geometry.viewCount(); }
     double middle() const { return 0.5 * (input_.shape().columns - 1); }
 
     double timed(const std::function<void()>& work) const {
@@ -169,8 +194,9 @@ private:
 }  // namespace
 
 std::vector<Workload> workloads(const Settings& settings) {
-    const auto scene = [settings](const std::string& beam) { return Scene(settings, beam, settings.size); };
-    const auto live = [settings] { return Scene(settings, "cone", settings.size, Pipeline::Use::interactive); };
+    const auto scene = [settings](const std::string& beam) { return Scene(settings, beam, cube(settings.size)); };
+    const auto live = [settings] { return Scene(settings, "cone", cube(settings.size), Pipeline::Use::interactive); };
+    const Index size = settings.size, odd = size * 1000 / 1024;
     std::vector<Workload> all{
         {"cone fdk on the GPU", [=] { return scene("cone").fbp(true); }},
         {"cone fdk tilted", [=] { return scene("cone").tilted().fbp(true); }},
@@ -181,13 +207,28 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"cone slice after the centre changes", [=] { return live().liveSlice(true); }},
         {"tilted cone project", [=] { return scene("cone").tilted().applyOperator(false); }},
         {"tilted cone backproject", [=] { return scene("cone").tilted().applyOperator(true); }},
+        {"helical cone project", [=] { return scene("cone").helical().grid(size, 1).applyOperator(false); }},
+        {"helical cone backproject", [=] { return scene("cone").helical().grid(size, 1).applyOperator(true); }},
+        {"odd sizes fdk", [=] { return Scene(settings, "cone", {odd, odd, size * 1201 / 1024}).fbp(true); }},
+        {"wide cone fdk", [=] { return scene("cone").wide().fbp(true); }},
+        {"half voxels fdk", [=] { return scene("cone").grid(size, 0.5).fbp(true); }},
+        {"double voxels fdk", [=] { return scene("cone").grid(size / 2, 2).fbp(true); }},
+        {"one fan slice", [=] { return Scene(settings, "fan", {2 * size, 1, 2 * size}).fbp(true); }},
+        {"skipping fdk", [=] { return scene("cone").set("outside", "skip").fbp(true); }},
+        {"skipping parallel fbp", [=] { return scene("parallel").set("outside", "skip").fbp(true); }},
+        {"exact fdk", [=] { return scene("cone").set("precision", "exact").fbp(true); }},
+        {"small fdk host to host", [=] { return Scene(settings, "cone", cube(size / 8)).fbp(false); }},
+        {"parallel fbp twice as wide",
+         [=] { return Scene(settings, "parallel", {2 * size, size / 4, 2 * size}).fbp(true); }},
+        {"parallel fbp four times as wide",
+         [=] { return Scene(settings, "parallel", {4 * size, size / 8, 4 * size}).fbp(true); }},
     };
     for (const std::string beam : {"cone", "parallel"}) {
         all.push_back({beam + " project", [=] { return scene(beam).applyOperator(false); }});
         all.push_back({beam + " backproject", [=] { return scene(beam).applyOperator(true); }});
         for (const std::string algorithm : {"sirt", "cgls"})
             all.push_back({fmt::format("{} {} iteration", beam, algorithm),
-                           [=] { return Scene(settings, beam, settings.size / 2).iteration(algorithm); }});
+                           [=] { return Scene(settings, beam, cube(settings.size / 2)).iteration(algorithm); }});
     }
     return all;
 }

@@ -22,6 +22,8 @@ struct Measurement {
     /// Of sampled outputs against float64; for an iteration, of the residual that it reports against a recomputed one.
     double error;
     double mostError = 1e-3;
+    /// Voxels times views, where a rate is of interest.
+    double updates = 0;
 };
 
 struct Workload {
