@@ -72,7 +72,7 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     bytes = stagedBytes * slabs.front().planes.size();
     // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.
     // Projections that are on the card already have no upload to overlap.
-    const Index share = setting.projectionsOnCard ? 4 : 8;
+    const Index share = setting.projectionsOnCard ? 2 : 8;
     const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
     batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
     bytes += batchCopies * Shape{plan.upright.columns, mostRows, batchViews}.bytes();

@@ -11,7 +11,7 @@ namespace tomodesk::cuda {
 namespace {
 
 constexpr int side = 16, depth = 64, threads = side * side;
-constexpr int mostViews = 256;
+constexpr int mostViews = 512;
 /// Rounding may put a thread's position this far, in pixels, outside those of its block's corners.
 constexpr float slack = 0.05f;
 /// The largest weight as a half: 8,192 times it must be finite.
@@ -245,9 +245,12 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
     const float gain = 1 / (in.texels.scale.gain() * in.tiling.weightGain);
     float* result = in.volume.row(z, y) + x;
     const int planes = size.planes - z;
+    const auto storeAll = [&](Write write) {
 #pragma unroll
-    for (int k = 0; k < depth; ++k)
-        if (k < planes) store(result + k * in.volume.planeStride, sums[k / 4][k % 4] * gain, in.write);
+        for (int k = 0; k < depth; ++k, result += in.volume.planeStride)
+            if (k < planes) store(result, sums[k / 4][k % 4] * gain, write);
+    };
+    in.write == Write::add ? storeAll(Write::add) : storeAll(Write::replace);
 }
 
 /// In pixels, the most that a block covers in any view if it lies between two voxels; and the depths of those.

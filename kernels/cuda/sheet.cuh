@@ -17,9 +17,9 @@ struct alignas(16) Sheet {
     TOMODESK_HD float across(float slice) const { return std::fma(slice, step, start); }
     TOMODESK_HD float middleHeight(float slice) const { return std::fma(slice, rise, height); }
     TOMODESK_HD float rowHeight(float slice) const { return std::fma(slice, risePerRow, heightPerRow); }
-    TOMODESK_HD float stepLength(float down, float voxelHeight) const {
-        const float up = std::fma(down, risePerRow, rise) * voxelHeight;
-        return std::sqrt(levelStepSquared + up * up);
+    __device__ float stepLength(float down, float voxelHeight) const {
+        const float up = fmaf(down, risePerRow, rise) * voxelHeight, squared = fmaf(up, up, levelStepSquared);
+        return squared * rsqrtf(squared);
     }
 };
 
