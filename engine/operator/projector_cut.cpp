@@ -52,9 +52,13 @@ ProjectorCut ProjectorCut::backward(const Workspace& workspace, const Geometry& 
                                     bool volumeHeld, bool stackHeld) {
     const Shape stack = geometry.stackShape();
     const Index shared = ceilDiv(grid.size.planes, piecesToShare(workspace));
+    const Index most =
+        std::min(shared, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize());
+    // A card's kernels take this many planes at once, and spend as long on fewer.
+    constexpr Index layer = 128;
+    const bool inLayers = workspace.backend().isCard() && most > layer && most < shared;
     ProjectorCut cut{
-        evenParts(grid.size.planes,
-                  std::min(shared, floatsEach(workspace, volumeHeld, stackHeld, grid.size) / grid.size.planeSize())),
+        inLayers ? Range{0, grid.size.planes}.split(most - most % layer) : evenParts(grid.size.planes, most),
         {{0, stack.rows}}};
     const Index rows = mostRowsReached(geometry, grid, cut.slabs);
     cut.batches = evenParts(stack.planes, floatsEach(workspace, stackHeld, volumeHeld, stack) / (stack.columns * rows));

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int lines = 16, warps = 8, depth = 128, threads = 32 * warps;
 constexpr int mostViews = 256;
-/// Rows for each voxel along z. Past these, the weights would lose too much in half floats, or take too many passes.
+/// Rows or columns for each voxel. Past these, the weights would lose too much in half floats, or take too many passes.
 constexpr float leastStep = 0.35f, mostStep = 16;
 /// It keeps the slopes of the weights normal numbers in half floats.
 constexpr float weightGain = 64;
@@ -314,39 +314,11 @@ __global__ __launch_bounds__(threads, 2) void backprojectWindows(Arguments in, i
     }
 }
 
-/// What the edges of the detector meet at the corners of the grid. Only speed depends on how near these are to the
-/// rest.
-struct Extremes {
-    float leastStep = INFINITY, mostStep = 0;
-    float columns = 0;     ///< that cross a block
-    float longestRay = 0;  ///< between two slices, in mm
-};
-
-Extremes extremesOf(const ProjectorTask& task) {
-    Extremes found;
-    const Shape size = task.layout.volume, stack = task.layout.stack;
-    for (const RayView& view : task.views) {
-        const Ray ray = rayThrough(view, stack, 0.5f * (stack.columns - 1), middleRow(stack));
-        const float squared = ray.direction.x * ray.direction.x + ray.direction.y * ray.direction.y;
-        for (const Index x : {Index{0}, size.columns - 1})
-            for (const Index y : {Index{0}, size.rows - 1}) {
-                const float along =
-                    ((x - ray.origin.x) * ray.direction.x + (y - ray.origin.y) * ray.direction.y) / squared;
-                const Vec3f across = view.origin.perColumn + view.direction.perColumn * along;
-                const float step = 1 / std::abs(view.origin.perRow.z + along * view.direction.perRow.z);
-                found.leastStep = std::min(found.leastStep, step), found.mostStep = std::max(found.mostStep, step);
-                found.columns =
-                    std::max(found.columns, std::hypot(lines + 1.f, 1.f * warps) / std::hypot(across.x, across.y));
-            }
-    }
-    found.longestRay = length(task.layout.voxel);
-    return found;
-}
-
 Tiling chooseTiling(const Extremes& extremes) {
     // Columns that start 8 banks apart keep a warp's four sheets out of each other's way.
     const auto words = static_cast<Index>((depth + lines) * extremes.mostStep) + 8;
-    return {static_cast<int>(1.1f * extremes.columns) + 2, static_cast<int>(roundUp(words - 8, 16) + 8)};
+    return {static_cast<int>(1.1f * std::hypot(lines + 1.f, 1.f * warps) * extremes.columnsPerVoxel) + 2,
+            static_cast<int>(roundUp(words - 8, 16) + 8)};
 }
 
 }  // namespace
@@ -354,7 +326,8 @@ Tiling chooseTiling(const Extremes& extremes) {
 bool backprojectSheetsInHalves(Device& device, const ProjectorCall& call, Progress& progress) {
     if (call.task.precision == Precision::exact) return false;
     const Extremes extremes = extremesOf(call.task);
-    if (extremes.leastStep < leastStep || extremes.mostStep > mostStep || extremes.columns > 1024) return false;
+    if (extremes.leastStep < leastStep || extremes.mostStep > mostStep || extremes.columnsPerVoxel > mostStep)
+        return false;
     const Tiling tiling = chooseTiling(extremes);
     const Index sharedBytes = Index{sizeof(Plan)} + 2 * tiling.tileBytes();
     if (std::cmp_greater(sharedBytes, device.properties().sharedMemPerBlockOptin)) return false;
@@ -365,15 +338,16 @@ bool backprojectSheetsInHalves(Device& device, const ProjectorCall& call, Progre
     const Index layerUpdates = size.planeSize() * depth;
     const Index updates =
         device.updatesPerLaunch(instructionsPerUpdate * static_cast<int>(std::ceil(extremes.mostStep)));
-    const Index most =
-        std::clamp<Index>(std::min(device.scratchFor(stack.bytes()) / viewBytes, updates / layerUpdates), 1, mostViews);
+    const Index most = std::clamp<Index>(
+        std::min(device.scratchFor(2 * stack.bytes()) / viewBytes, updates / layerUpdates), 1, mostViews);
     const Index viewsEach = ceilDiv(stack.planes, ceilDiv(stack.planes, most));
     const Index layersEach = std::max<Index>(updates / (layerUpdates * viewsEach), 1);
     const auto words = device.allocate<unsigned>(viewsEach * stack.columns * pitch);
     const bool flat =
         std::ranges::all_of(call.task.views, [](const RayView& view) { return view.radiansPerColumn == 0; });
     const auto largest = largestMagnitude(device, call.stack);
-    const HalfScale scale{largest.get(), 16384 / (weightGain * extremes.longestRay)};
+    // No ray goes further between two slices than across a voxel.
+    const HalfScale scale{largest.get(), 16384 / (weightGain * length(call.task.layout.voxel))};
     for (const Range part : Range{0, stack.planes}.split(viewsEach)) {
         const ProjectorTask batch{call.task.layout, call.task.views.subspan(part.begin, part.size())};
         const ListedSheets listed(device, batch);

@@ -246,10 +246,11 @@ void run(Device& device, const Source& source, const typename Outputs::Arguments
     const int groupSlices = roundUp(sizes.slices, 128) <= 1.4 * roundUp(sizes.slices, 64) ? 128 : 64;
     const Index lineUpdates = Index{sizes.blocks.x} * sizes.blocks.y * patches * patchOutputs * groupSlices;
     const Index groupLines = std::max<Index>(device.updatesPerLaunch(instructionsPerUpdate) / lineUpdates, 1);
-    const Index linesEach = ceilDiv(sizes.lines, ceilDiv(sizes.lines, std::min(mostLines, groupLines)));
+    const Index scratch = device.scratchFor(Shape{sizes.bins, sizes.lines, sizes.slices}.bytes());
+    const Index fittingLines = std::max<Index>(scratch / (sizes.bins * groupSlices * Index{sizeof(half)}), 1);
+    const Index linesEach = ceilDiv(sizes.lines, ceilDiv(sizes.lines, std::min({mostLines, groupLines, fittingLines})));
     Packed packed{nullptr, static_cast<int>(linesEach), static_cast<int>(sizes.bins), groupSlices / 8};
     const Index groupWords = linesEach * packed.bins * packed.eights;
-    const Index scratch = device.scratchFor(Shape{sizes.bins, sizes.lines, sizes.slices}.bytes());
     const Index groups =
         std::clamp<Index>(std::min(scratch / (groupWords * Index{sizeof(uint4)}), groupLines / linesEach), 1,
                           ceilDiv(sizes.slices, groupSlices));

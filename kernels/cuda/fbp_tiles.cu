@@ -5,40 +5,18 @@
 
 #include "engine/core/range.hpp"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/texels.cuh"
+#include "kernels/cuda/tile_samplers.cuh"
 
 namespace tomodesk::cuda {
 namespace {
 
-constexpr int side = 16, depth = 64, threads = side * side;
-constexpr int mostViews = 512;
-/// Rounding may put a thread's position this far, in pixels, outside those of its block's corners.
-constexpr float slack = 0.05f;
-/// The largest weight as a half: 8,192 times it must be finite.
-constexpr float largestWeight = 4;
+using namespace tiles;
 
 /// An upright ViewMap, packed for three wide loads.
 struct alignas(16) LineMap {
     float columnX, columnY, column, depthX;
     float depthY, depth, rowX, rowY;
     float rowZ, row, shiftZ, shift;
-};
-
-/// The texels under a block in one view; none if `columns` is 0. It is negative if they don't suit a tile.
-struct alignas(16) Window {
-    float column, row;
-    short columns, rows;
-    int offset;  ///< of the first texel in its view, or -1 if the window hangs over an edge
-};
-
-struct Tiling {
-    int pitch, rows;    ///< of a tile, in texels
-    int viewsPerStage;  ///< 1 or 2; one stage is copied while the other is read
-    float weightGain;
-    /// Whether some blocks, close to the source, are left to read the card's memory.
-    bool partial;
-
-    Index bytes() const { return mostViews * sizeof(Window) + Index{8} * viewsPerStage * pitch * rows; }
 };
 
 struct TileArguments {
@@ -51,11 +29,6 @@ struct TileArguments {
     Write write;
 };
 
-/// Where a line of voxels falls, in texels: `row` is that of the voxel at z.
-struct Line {
-    float column, row, rowStep, scale;
-};
-
 __device__ Line lineAt(const LineMap& map, float x, float y, float z) {
     const float scale = reciprocal(fmaf(map.depthX, x, fmaf(map.depthY, y, map.depth)));
     const float row = fmaf(map.rowX, x, fmaf(map.rowY, y, fmaf(map.rowZ, z, map.row)));
@@ -63,6 +36,8 @@ __device__ Line lineAt(const LineMap& map, float x, float y, float z) {
             fmaf(row, scale, fmaf(map.shiftZ, z, map.shift)), fmaf(map.rowZ, scale, map.shiftZ), scale};
 }
 
+/// Its columns count words, of which a texel has `Words`.
+template <int Words>
 __device__ Window windowOf(const TileArguments& in, int view, float2 first, float2 last, float middleZ) {
     float left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY, scale = 0;
     for (int corner = 0; corner < 4; ++corner) {
@@ -72,9 +47,9 @@ __device__ Window windowOf(const TileArguments& in, int view, float2 first, floa
         top = fminf(top, line.row - reach - slack), bottom = fmaxf(bottom, line.row + reach + slack);
         scale = fmaxf(scale, line.scale);
     }
-    if (right <= -1 || left >= in.texels.pitch || bottom <= 0 || top >= in.texels.rows) return {};
-    const int column = __float2int_rd(left) & ~3, row = __float2int_rd(top);
-    const float columns = floorf(right) + 2 - column, rows = floorf(bottom) + 2 - row;
+    if (right <= -1 || left * Words >= in.texels.pitch || bottom <= 0 || top >= in.texels.rows) return {};
+    const int column = Words * __float2int_rd(left) & ~3, row = __float2int_rd(top);
+    const float columns = Words * floorf(right) + 2 - column, rows = floorf(bottom) + 2 - row;
     const Tiling& tiling = in.tiling;
     if (tiling.partial &&
         (columns > tiling.pitch || rows > tiling.rows || scale * scale * tiling.weightGain > largestWeight))
@@ -84,13 +59,14 @@ __device__ Window windowOf(const TileArguments& in, int view, float2 first, floa
             inside ? row * in.texels.pitch + column : -1};
 }
 
-/// One warp copies a window, since each that took part would repeat the set-up. Eight threads take a row.
-__device__ void copyWindow(const TileArguments& in, int view, Window window, unsigned tile) {
+/// One warp copies strips of 32 words of a window, since each that took part would repeat the set-up. Eight threads
+/// take a row.
+__device__ void copyWindow(const TileArguments& in, int view, Window window, unsigned tile, int strip, int strips) {
     constexpr int rowsAtOnce = 4;
     const int pitch = in.texels.pitch, ownRow = threadIdx.x % 32 / 8, rows = window.rows - ownRow;
     const unsigned* image = in.texels.view(view);
 #pragma unroll 1
-    for (int column = threadIdx.x % 8 * 4; column < window.columns; column += 32) {
+    for (int column = 32 * strip + threadIdx.x % 8 * 4; column < window.columns; column += 32 * strips) {
         unsigned to = tile + (ownRow * in.tiling.pitch + column) * 4;
         const unsigned toStep = rowsAtOnce * in.tiling.pitch * 4;
         if (window.offset >= 0) {
@@ -108,80 +84,6 @@ __device__ void copyWindow(const TileArguments& in, int view, Window window, uns
     }
 }
 
-using Sums = float[depth / 4][4];
-
-struct ExactSampler {
-    __device__ void add(Sums& sums, Line line, unsigned tile, const Tiling& tiling) const {
-        const float left = floorf(line.column), weight = line.scale * line.scale * tiling.weightGain;
-        const float rightWeight = (line.column - left) * weight, leftWeight = weight - rightWeight;
-        const unsigned rowBytes = tiling.pitch * 4;
-        const unsigned column = tile + static_cast<int>(left) * 4 - __float_as_uint(wholeNumbers) * rowBytes;
-        const auto along = [&](unsigned at) {
-            return __uint_as_float(loadShared(at)) * leftWeight + __uint_as_float(loadShared(at + 4)) * rightWeight;
-        };
-#pragma unroll
-        for (int k = 0; k < depth; ++k) {
-            const float row = fmaf(k - 0.5f * depth, line.rowStep, line.row), whole = __fadd_rd(row, wholeNumbers);
-            const unsigned at = column + __float_as_uint(whole) * rowBytes;
-            const float upper = along(at);
-            sums[k / 4][k % 4] += fmaf(row - (whole - wholeNumbers), along(at + rowBytes) - upper, upper);
-        }
-    }
-};
-
-/// Under nine instructions for a bilinear sample. A `Small` tile saves one.
-template <bool Small>
-struct FastSampler {
-    /// Adding `bias` to a row makes its low bits a fixed-point number.
-    static constexpr int fractionBits = Small ? 16 : 13;
-    static constexpr float bias = 1 << (23 - fractionBits);
-
-    /// With this matrix, the tensor cores add both halves of each of a thread's own four pairs to its float sums.
-    unsigned even = onesIf(0), odd = onesIf(1);
-
-    __device__ static unsigned onesIf(unsigned parity) {
-        const unsigned lane = threadIdx.x % 32;
-        return settled(lane / 4 == lane % 4 * 2 + parity ? bitsOf(__float2half2_rn(1)) : 0);
-    }
-
-    static bool suits(const Tiling& tiling) { return tiling.rows <= bias && (!Small || tiling.pitch * 4 < 256); }
-
-    __device__ void add(Sums& sums, Line line, unsigned tile, const Tiling& tiling) const {
-        // left * wl + right * wr is (left + right * ratio) * wl, which lets wl share a product with the row's weight.
-        const float whole = __fadd_rd(line.column, wholeNumbers);
-        const float leftShare = fmaxf((whole - (wholeNumbers - 1)) - line.column, 0x1p-10f);
-        const half2 ratio = __float2half2_rn((1 - leftShare) * reciprocal(leftShare));
-        const float weight = leftShare * line.scale * line.scale * tiling.weightGain;
-        // Eleven bits of the row's fraction f, read as a half, are f / 8192. These turn it into wl * (1, f - 1/2).
-        const half2 slope = __floats2half2_rn(0, 8192 * weight), offset = __floats2half2_rn(weight, -0.5f * weight);
-        const unsigned rowBytes = tiling.pitch * 4;
-        const unsigned column = tile + (__float_as_uint(whole) - __float_as_uint(wholeNumbers)) * 4 -
-                                (__float_as_uint(bias) >> fractionBits) * rowBytes;
-        const float middle = line.row + (bias + 0x1p-12f);  // so that cutting the fraction rounds it
-        const auto rowOf = [&](int k) { return __float_as_uint(fmaf(k - 0.5f * depth, line.rowStep, middle)); };
-
-        const auto sample = [&](unsigned row, half2 fraction) {
-            const unsigned at =
-                Small ? __dp2a_lo(row, rowBytes << 8, column) : (row >> fractionBits) * rowBytes + column;
-            const half2 texel = __hfma2(halvesOf(loadShared(at + 4)), ratio, halvesOf(loadShared(at)));
-            return bitsOf(__hmul2(texel, __hfma2(fraction, slope, offset)));
-        };
-#pragma unroll
-        for (int quad = 0; quad < depth / 4; ++quad) {
-            unsigned terms[4];
-#pragma unroll
-            for (int pair = 0; pair < 2; ++pair) {
-                const unsigned first = rowOf(4 * quad + 2 * pair), second = rowOf(4 * quad + 2 * pair + 1);
-                const half2 fractions =
-                    halvesOf(__byte_perm(first, second, 0x5410) >> (fractionBits - 11) & 0x07ff07ff);
-                terms[pair] = sample(first, __low2half2(fractions));
-                terms[pair + 2] = sample(second, __high2half2(fractions));
-            }
-            multiplyAdd(sums[quad], terms, even, odd);
-        }
-    }
-};
-
 __device__ __noinline__ float4 fourFromCard(Texels texels, int view, Line line, int first) {
     const float left = floorf(line.column), right = line.column - left;
     const auto at = [&](int k) {
@@ -194,6 +96,7 @@ __device__ __noinline__ float4 fourFromCard(Texels texels, int view, Line line, 
 
 template <class Sampler, int PerStage>
 __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in, int firstPlane) {
+    constexpr int words = Sampler::words;
     auto* windows = reinterpret_cast<Window*>(dynamicShared());
     const unsigned tiles = sharedAddress(windows + mostViews), tileBytes = in.tiling.pitch * in.tiling.rows * 4;
     // A warp takes 8 x 4 lines, whose footprint is compact enough to avoid bank conflicts.
@@ -205,14 +108,15 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
     const float2 last{fminf(first.x + side - 1, size.columns - 1), fminf(first.y + side - 1, size.rows - 1)};
     const Vec3f middle{fminf(x, last.x), fminf(y, last.y), z + 0.5f * depth};
     for (unsigned view = threadIdx.x; view < in.views; view += threads)
-        windows[view] = windowOf(in, view, first, last, middle.z);
+        windows[view] = windowOf<words>(in, view, first, last, middle.z);
     __syncthreads();
 
     const auto tileOf = [&](unsigned view) { return tiles + view % (2 * PerStage) * tileBytes; };
     const auto copyStage = [&](unsigned firstView) {
         // The warps take turns.
-        const unsigned own = (threadIdx.x / 32 - firstView) % (threads / 32), view = firstView + own;
-        if (own < PerStage && view < in.views) copyWindow(in, view, windows[view], tileOf(view));
+        const unsigned own = (threadIdx.x / 32 - words * firstView) % (threads / 32), view = firstView + own / words;
+        if (own < words * PerStage && view < in.views)
+            copyWindow(in, view, windows[view], tileOf(view), own % words, words);
     };
     const Sampler sampler;
     Sums sums = {};
@@ -227,7 +131,7 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
         }
         const Window window = windows[view];
         if (window.columns == 0) continue;
-        if (PerStage == 1 && window.columns < 0) {  // partial tilings take one view at a time
+        if (words == 1 && PerStage == 1 && window.columns < 0) {  // partial tilings take one view at a time
             const float weight = line.scale * line.scale * in.tiling.weightGain;
 #pragma unroll
             for (int quad = 0; quad < depth / 4; ++quad) {
@@ -237,7 +141,7 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
             }
             continue;
         }
-        line.column -= window.column, line.row -= window.row;
+        line.column = fmaf(window.column, -1.f / words, line.column), line.row -= window.row;
         sampler.add(sums, line, tileOf(view), in.tiling);
     }
 
@@ -253,80 +157,20 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
     in.write == Write::add ? storeAll(Write::add) : storeAll(Write::replace);
 }
 
-/// In pixels, the most that a block covers in any view if it lies between two voxels; and the depths of those.
-struct Footprints {
-    float width = 0, height = 0, nearest = INFINITY, farthest = 0;
-
-    Footprints(std::span<const ViewMap> maps, Vec3f first, Vec3f last, Vec3f span) {
-        for (const ViewMap& map : maps) {
-            // A position n / d changes by (n' - d' n / d) / d for each voxel, and both factors peak at the corners.
-            float near = INFINITY, across = 0, down = 0;
-            for (int corner = 0; corner < 8; ++corner) {
-                const Vec3f voxel{corner & 1 ? last.x : first.x, corner & 2 ? last.y : first.y,
-                                  corner & 4 ? last.z : first.z};
-                const float distance = map.depth(voxel);
-                const auto change = [&](const Affine& numerator) {
-                    const Vec3f each = scaled(numerator.slope - map.depth.slope * (numerator(voxel) / distance), span);
-                    return std::abs(each.x) + std::abs(each.y) + std::abs(each.z);
-                };
-                near = std::min(near, distance), farthest = std::max(farthest, distance);
-                across = std::max(across, change(map.column)), down = std::max(down, change(map.row));
-            }
-            nearest = std::min(nearest, near), width = std::max(width, across / near);
-            height = std::max(height, down / near + std::abs(map.rowShift.slope.z) * depth);
-        }
-    }
-
-    /// Further apart, the weights would leave the range of half floats.
-    float leastDepth() const { return std::max(nearest, farthest / 8); }
-    bool areSmall() const { return width < 1024 && height < 1000; }
-    Tiling tiling(float leastDepth, bool partial) const {
-        // Rows that start 12 banks apart keep a warp's three or four rows out of each other's way.
-        int pitch = static_cast<int>(roundUp(static_cast<Index>(width + 4 * slack) + 6, 4));
-        while (pitch % 32 != 12 && pitch % 32 != 20) pitch += 4;
-        return {pitch, static_cast<int>(height + 4 * slack) + 3, 1, largestWeight * leastDepth * leastDepth, partial};
-    }
-};
-
-/// Tiles that hold the footprint of any block in any view or, failing that, of most.
-std::optional<Tiling> chooseTiling(const Device& device, std::span<const ViewMap> maps, Shape size) {
-    for (const ViewMap& map : maps)
-        if (!map.upright() || map.rowShift.slope.x != 0 || map.rowShift.slope.y != 0) return std::nullopt;
-    const Vec3f last = Vector3<Index>{size.columns - 1, size.rows - 1, roundUp(size.planes, depth)}.as<float>();
-    const Vec3f span{lesser<float>(side - 1, last.x), lesser<float>(side - 1, last.y), depth};
-    const Footprints all(maps, {}, last, span);
-    if (all.nearest < ViewMap::minimumDepth) return std::nullopt;
-
-    const cudaDeviceProp& card = device.properties();
-    const auto roomForOne = static_cast<Index>(card.sharedMemPerBlockOptin);
-    const auto roomForTwo = static_cast<Index>(card.sharedMemPerMultiprocessor / 2 - card.reservedSharedMemPerBlock);
-    if (all.areSmall() && all.nearest == all.leastDepth()) {
-        Tiling tiling = all.tiling(all.nearest, false);
-        tiling.viewsPerStage = 2;
-        if (tiling.bytes() > roomForTwo) tiling.viewsPerStage = 1;
-        if (tiling.bytes() <= roomForOne) return tiling;
-    }
-    // In a wide cone, the largest footprints are those of the few blocks that pass close to the source.
-    for (const Index room : {roomForTwo, roomForOne})
-        for (float margin = 0.05f; margin < 0.32f; margin += 0.025f) {
-            const Footprints inner(maps, last * margin, last * (1 - margin), span);
-            if (!inner.areSmall()) continue;
-            if (const Tiling tiling = inner.tiling(all.leastDepth(), true); tiling.bytes() <= room) return tiling;
-        }
-    return std::nullopt;
-}
-
 template <class Sampler>
 auto kernelFor(const Tiling& tiling) {
     return tiling.viewsPerStage == 2 ? backprojectTiles<Sampler, 2> : backprojectTiles<Sampler, 1>;
 }
 
-std::vector<LineMap> lineMaps(std::span<const ViewMap> maps) {
+std::vector<LineMap> lineMaps(std::span<const ViewMap> maps, float columnsBefore) {
     std::vector<LineMap> packed;
-    for (const auto& [column, row, distance, shift] : maps)  // a detector's row is one less than its texel row
-        packed.push_back({column.slope.x, column.slope.y, column.offset, distance.slope.x, distance.slope.y,
-                          distance.offset, row.slope.x, row.slope.y, row.slope.z, row.offset, shift.slope.z,
-                          shift.offset + 1});
+    for (const auto& [column, row, distance, shift] : maps) {
+        const Vec3f slope = column.slope + distance.slope * columnsBefore;
+        // A detector's row is one less than its texel row.
+        packed.push_back({slope.x, slope.y, column.offset + distance.offset * columnsBefore, distance.slope.x,
+                          distance.slope.y, distance.offset, row.slope.x, row.slope.y, row.slope.z, row.offset,
+                          shift.slope.z, shift.offset + 1});
+    }
     return packed;
 }
 
@@ -335,19 +179,29 @@ std::vector<LineMap> lineMaps(std::span<const ViewMap> maps) {
 bool backprojectFromTiles(Device& device, const FbpCall& call, Progress& progress) {
     constexpr Index leastPlanes = 10;  // below this, most of a thread's line would be wasted
     const Shape size = call.volume.shape;
-    const auto tiling = size.planes >= leastPlanes ? chooseTiling(device, call.maps, size) : std::nullopt;
-    if (!tiling || !FastSampler<false>::suits(*tiling)) return false;
-
     const FilteredImages& images = call.images;
     const bool exact = images.precision == Precision::exact;
+    // Widening pays if a texel serves many voxels, and a launch still takes enough views to be worth its sums.
+    const Index viewCount = images.shape.planes;
+    const Index wideViews = device.scratchFor(2 * size.bytes()) / WideTexels::bytesPerView(images);
+    const bool mayWiden =
+        !exact && wideViews >= std::min<Index>(viewCount, 48) && size.count() >= 8 * images.shape.planeSize();
+    const auto tiling = size.planes >= leastPlanes ? chooseTiling(device, call.maps, size, mayWiden) : std::nullopt;
+    if (!tiling || !FastSampler<false>::suits(*tiling)) return false;
+
+    const bool wide = tiling->words == WideSampler::words;
     const auto kernel = exact                               ? kernelFor<ExactSampler>(*tiling)
+                        : wide                              ? backprojectTiles<WideSampler, 1>
                         : FastSampler<true>::suits(*tiling) ? kernelFor<FastSampler<true>>(*tiling)
                                                             : kernelFor<FastSampler<false>>(*tiling);
-    const auto maps = device.upload<LineMap>(lineMaps(call.maps));
-    const Index viewCount = images.shape.planes, updates = device.updatesPerLaunch(exact ? 18 : 10);
-    const Index viewsEach = std::clamp<Index>(updates / (size.planeSize() * depth), 1, mostViews);
+    const auto maps = device.upload<LineMap>(lineMaps(call.maps, wide ? WideTexels::columnsBefore : 0));
+    const Index updates = device.updatesPerLaunch(exact ? 18 : 10);
+    const Index viewsEach = std::clamp<Index>(updates / (size.planeSize() * depth), 1,
+                                              wide ? std::min<Index>(wideViews, mostViews) : mostViews);
     for (const Range views : Range{0, viewCount}.split(ceilDiv(viewCount, ceilDiv(viewCount, viewsEach)))) {
-        const TileArguments arguments{Texels::of(images, views.begin),
+        std::optional<WideTexels> widened;
+        if (wide) widened.emplace(device, images, views);
+        const TileArguments arguments{wide ? widened->words() : Texels::of(images, views.begin),
                                       maps.get() + views.begin,
                                       static_cast<unsigned>(views.size()),
                                       *tiling,

@@ -140,8 +140,9 @@ void projectSheets(Device& device, const ProjectorCall& call, Progress& progress
     const auto rays = device.upload(call.task.views);
     const bool fast = call.task.precision == Precision::fast;
     const auto largest = fast ? largestMagnitude(device, call.volume) : Buffer<double>();
-    const HalfScale scale{largest.get(), 8192};         // a difference, and a sum of two of those, is still finite
-    const int depth = fast ? depthFor(stack.rows) : 4;  // at `exact`, more blocks hide more latency than depth saves
+    const HalfScale scale{largest.get(), 8192};  // a difference, and a sum of two of those, is still finite
+    // Deep warps lose at `exact`, which needs more blocks to hide its loads, and where most of their rays miss a slab.
+    const int depth = fast && call.volume.shape.planes > 384 ? depthFor(stack.rows) : 4;
     const auto kernel = !fast        ? projectSlices<Precision::exact, 4>
                         : depth == 4 ? projectSlices<Precision::fast, 4>
                                      : projectSlices<Precision::fast, 8>;

@@ -24,6 +24,13 @@ ProjectorPath choosePath(const ProjectorTask& task);
 /// False if no ray of the task advances fastest along `axis`.
 bool mayAdvanceAlong(const ProjectorTask& task, int axis);
 
+/// How many rows and columns of an upright detector fall on a voxel, about, at the corners of the grid.
+struct Extremes {
+    float leastStep = INFINITY, mostStep = 0;  ///< rows
+    float columnsPerVoxel = 0;                 ///< at most
+};
+Extremes extremesOf(const ProjectorTask& task);
+
 void projectOnTensorCores(Device& device, const ProjectorCall& call, Progress& progress);
 void backprojectOnTensorCores(Device& device, const ProjectorCall& call, Progress& progress);
 

@@ -74,6 +74,25 @@ ProjectorPath choosePath(const ProjectorTask& task) {
     return ProjectorPath::rays;
 }
 
+Extremes extremesOf(const ProjectorTask& task) {
+    Extremes found;
+    const Shape size = task.layout.volume, stack = task.layout.stack;
+    for (const RayView& view : task.views) {
+        const Ray ray = rayThrough(view, stack, 0.5f * (stack.columns - 1), 0.5f * (stack.rows - 1));
+        const float squared = ray.direction.x * ray.direction.x + ray.direction.y * ray.direction.y;
+        for (const Index x : {Index{0}, size.columns - 1})
+            for (const Index y : {Index{0}, size.rows - 1}) {
+                const float along =
+                    ((x - ray.origin.x) * ray.direction.x + (y - ray.origin.y) * ray.direction.y) / squared;
+                const Vec3f across = view.origin.perColumn + view.direction.perColumn * along;
+                const float step = 1 / std::abs(view.origin.perRow.z + along * view.direction.perRow.z);
+                found.leastStep = std::min(found.leastStep, step), found.mostStep = std::max(found.mostStep, step);
+                found.columnsPerVoxel = std::max(found.columnsPerVoxel, 1 / std::hypot(across.x, across.y));
+            }
+    }
+    return found;
+}
+
 bool mayAdvanceAlong(const ProjectorTask& task, int axis) {
     return std::ranges::any_of(task.views, [&](const RayView& view) {
         const auto corners = cornerRays(view, task.layout.stack);

@@ -34,11 +34,12 @@ double cubicSample(const Real* image, const Geometry& geometry, DetectorPosition
     const double row = std::clamp<double>(at.row, 0, geometry.rows - 1);
     const auto left = static_cast<Index>(column), top = static_cast<Index>(row);
     double sum = 0;
-    for (Index r = top - 1; r <= top + 2; ++r)
-        for (Index c = left - 1; c <= left + 2; ++c)
-            sum += keys(column - c) * keys(row - r) *
-                   image[std::clamp<Index>(r, 0, geometry.rows - 1) * geometry.columns +
-                         std::clamp<Index>(c, 0, geometry.columns - 1)];
+    for (Index r = top - 1; r <= top + 2; ++r) {
+        const Real* line = image + std::clamp<Index>(r, 0, geometry.rows - 1) * geometry.columns;
+        const double weight = keys(row - r);
+        for (Index c = left - 1; c <= left + 2 && weight != 0; ++c)
+            sum += keys(column - c) * weight * line[std::clamp<Index>(c, 0, geometry.columns - 1)];
+    }
     return sum;
 }
 
@@ -48,6 +49,7 @@ double linearSample(Rows rowOf, const Geometry& geometry, DetectorPosition at) {
     const auto left = static_cast<Index>(std::floor(at.column)), top = static_cast<Index>(std::floor(at.row));
     double sum = 0;
     for (Index r = std::max<Index>(top, 0); r <= std::min(top + 1, geometry.rows - 1); ++r) {
+        if (r - at.row == 1) continue;  // a row is costly, and this one has no weight
         const auto valueAt = rowOf(r);
         for (Index c = std::max<Index>(left, 0); c <= std::min(left + 1, geometry.columns - 1); ++c)
             sum += (1 - std::abs(at.column - c)) * (1 - std::abs(at.row - r)) * valueAt(c);

@@ -14,11 +14,13 @@ namespace {
 
 using Volumes = std::vector<std::vector<float>>;
 
-/// Between them they run cuFFT, both kinds of FBP kernel, both projectors and the vector arithmetic.
+/// Between them they run both filters, both kinds of FBP kernel, both projectors and the vector arithmetic.
 struct Trial {
-    std::string beam, algorithm;
+    std::string beam, algorithm, precision = "fast";
 };
-const std::array<Trial, 4> trials{{{"parallel", "fbp"}, {"cone", "fbp"}, {"parallel", "sirt"}, {"cone", "sirt"}}};
+/// Short rows go through cuFFT only at `exact`.
+const std::array<Trial, 5> trials{
+    {{"parallel", "fbp"}, {"cone", "fbp"}, {"cone", "fbp", "exact"}, {"parallel", "sirt"}, {"cone", "sirt"}}};
 
 constexpr Shape scanShape{32, 32, 48};
 constexpr double radius = 10;
@@ -32,7 +34,8 @@ Reconstruction reconstructBall(const Trial& trial, const std::string& device, Pr
     job.set("device", device)
         .set("values", std::string("attenuation"))
         .set("beam", trial.beam)
-        .set("algorithm", trial.algorithm);
+        .set("algorithm", trial.algorithm)
+        .set("precision", trial.precision);
     job.set("angles", Numbers{0, (cone ? 360.0 : 180.0) / scanShape.planes}).set("pixel-size", cone ? 2.0 : 1.0);
     if (cone) job.set("source-axis", 200.0).set("source-detector", 400.0);
     if (trial.algorithm != "fbp") job.set("iterations", 20.0);

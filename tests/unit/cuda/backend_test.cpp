@@ -99,6 +99,37 @@ TEST_F(Cuda, RunsJobsSideBySide) {
     for (auto& job : jobs) EXPECT_LT(relativeError(job.get(), right), 1e-6);
 }
 
+TEST_F(Cuda, KeepsWithinItsScratchWithTheSameResult) {
+    constexpr Index scratch = Index{1} << 20;
+    for (const auto& [beam, stack] :
+         {std::pair{Beam::parallel, Shape{256, 2, 300}}, {Beam::cone, Shape{64, 48, 300}}}) {
+        const Geometry geometry = scanOf(beam, stack);
+        const Grid grid = Grid::centred({stack.columns, stack.columns, stack.rows}, {1, 1, 1});
+        const auto backend = openBackend("cuda");
+        const Workspace workspace(backend);
+        const Array data = workspace.adopt(arrayOf(noise(stack, 1), stack)), volume = backend->allocate(grid.size),
+                    again = backend->allocate(stack);
+        Progress progress;
+        const auto system = makeProjector(workspace, geometry, grid);
+        const auto thereAndBack = [&] {
+            system->backproject(data, volume, progress);
+            system->project(volume, again, progress);
+            return valuesOf(again);
+        };
+        const auto filtered = [&] {
+            filteredBackprojection(workspace, planFbp(geometry, {}, progress), data, grid, volume, progress);
+            return valuesOf(volume);
+        };
+        const Values projected = thereAndBack(), reconstructed = filtered();
+        backend->limit({.scratchBytes = scratch});
+        backend->finish(), backend->takePeakBytes();
+        EXPECT_LT(relativeError(thereAndBack(), projected), 1e-3);
+        constexpr Index tables = scratch / 4;
+        EXPECT_LE(backend->takePeakBytes(), 2 * stack.bytes() + grid.size.bytes() + scratch + tables);
+        EXPECT_LT(relativeError(filtered(), reconstructed), 1e-3);
+    }
+}
+
 TEST_F(Cuda, CopiesArraysLargerThanItsPinnedSlots) {
     const auto backend = openBackend("cuda");
     for (const Shape shape : {Shape{1201, 1003, 2}, Shape{1'100'003, 2, 1}, Shape{33, 31, 2501}}) {
