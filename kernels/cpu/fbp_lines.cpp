@@ -34,6 +34,44 @@ void keepColumnsInside(const TileWork& work, Footprints& found) {
     }
 }
 
+/// Fetches the pixels of a view under a tile, a few at a time. The columns are too short for the processor to.
+class Prefetcher {
+public:
+    Prefetcher(const TileWork& work, Index view) : pitch_(work.stack.pitch()) {
+        if (view >= std::ssize(work.maps)) return;
+        const VoxelTile& tile = work.tile;
+        const Shape detector = work.stack.shape();
+        Range columns{detector.columns, 0}, rows{detector.rows, 0};
+        const auto include = [](Range& range, float position, Index size) {
+            const auto below = static_cast<Index>(clamped(position, 0.f, static_cast<float>(size)));
+            range = {lesser(range.begin, below), greater(range.end, lesser(below + 2, size))};
+        };
+        for (const Index z : {tile.planes.begin, tile.planes.end - 1})
+            for (const Index y : {tile.rows.begin, tile.rows.end - 1})
+                for (const Index x : {tile.columns.begin, tile.columns.end - 1}) {
+                    const Footprint corner = footprint(work.maps[view], Vector3<Index>{x, y, z}.as<float>());
+                    include(columns, corner.column, detector.columns), include(rows, corner.row, detector.rows);
+                }
+        // With more columns than points, most are never read.
+        if (columns.size() <= 0 || rows.size() <= 0 || columns.size() > tile.points) return;
+        column_ = work.stack.column(view, columns.begin) + rows.begin;
+        columnsLeft_ = columns.size(), length_ = rows.size();
+        share_ = roundUp(ceilDiv(length_, tile.points / columns.size()), widestVector);
+    }
+
+    /// Once for each point of the tile.
+    HWY_INLINE void step() {
+        if (columnsLeft_ == 0) return;
+        prefetch(column_ + done_, lesser(share_, length_ - done_));
+        done_ += share_;
+        if (done_ >= length_) done_ = 0, column_ += pitch_, --columnsLeft_;
+    }
+
+private:
+    const float* column_ = nullptr;
+    Index pitch_, columnsLeft_ = 0, length_ = 0, share_ = 0, done_ = 0;
+};
+
 void backprojectLines(const TileWork& work) {
     const int points = work.tile.points;
     const Index pitch = work.stack.pitch(), toRight = pairStride(work.stack), sumPitch = work.pitch;
@@ -47,7 +85,9 @@ void backprojectLines(const TileWork& work) {
         for (int point = 0; point < points; point += doubleLanes)
             resampler.plan(point, loadWidened(found.row + point), loadWidened(found.rowStep + point));
         const float* image = work.stack.column(view, 0);
+        Prefetcher next(work, view + 1);
         for (int point = 0; point < points; ++point) {
+            next.step();
             if (found.left[point] + found.right[point] <= 0) continue;
             const float* left = image + found.column[point] * pitch;
             resampler.add<2>(point, {{{left, found.left[point]}, {left + toRight, found.right[point]}}},
