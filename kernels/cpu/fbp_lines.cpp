@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/fbp_lines.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/cpu/fbp_patch-inl.hpp"
 #include "kernels/cpu/footprints-inl.hpp"
 #include "kernels/cpu/resampling-inl.hpp"
 
@@ -72,27 +73,34 @@ private:
     Index pitch_, columnsLeft_ = 0, length_ = 0, share_ = 0, done_ = 0;
 };
 
+/// What a PatchAdder does, for rows that lie any distance apart.
+HWY_NOINLINE void resamplePatch(const TileWork& work, const float* image, const Footprints& found, int first,
+                                Prefetcher& next) {
+    const Index pitch = work.stack.pitch(), toRight = pairStride(work.stack);
+    Resampler<lanes> resampler(work.stack.shape().rows, work.tile.planes.size());
+    for (int line = 0; line < lanes; line += doubleLanes)
+        resampler.plan(line, loadWidened(found.row + first + line), loadWidened(found.rowStep + first + line));
+    for (int point = first, end = lesser(first + lanes, work.tile.points); point < end; ++point) {
+        next.step();
+        if (found.left[point] + found.right[point] <= 0) continue;
+        const float* left = image + found.column[point] * pitch;
+        resampler.add<2>(point - first, {{{left, found.left[point]}, {left + toRight, found.right[point]}}},
+                         work.sums + work.tile.place[point] * work.pitch);
+    }
+}
+
 void backprojectLines(const TileWork& work) {
-    const int points = work.tile.points;
-    const Index pitch = work.stack.pitch(), toRight = pairStride(work.stack), sumPitch = work.pitch;
-    float* sums = work.sums;
     Footprints found;
-    Resampler<VoxelTile::capacity> resampler(work.stack.shape().rows, work.tile.planes.size());
+    PatchAdder patches(work);
     for (Index view = 0; view < std::ssize(work.maps); ++view) {
         work.progress.checkpoint();
         findFootprints<true>(work, work.maps[view], found);
         keepColumnsInside(work, found);
-        for (int point = 0; point < points; point += doubleLanes)
-            resampler.plan(point, loadWidened(found.row + point), loadWidened(found.rowStep + point));
         const float* image = work.stack.column(view, 0);
         Prefetcher next(work, view + 1);
-        for (int point = 0; point < points; ++point) {
-            next.step();
-            if (found.left[point] + found.right[point] <= 0) continue;
-            const float* left = image + found.column[point] * pitch;
-            resampler.add<2>(point, {{{left, found.left[point]}, {left + toRight, found.right[point]}}},
-                             sums + work.tile.place[point] * sumPitch);
-        }
+        for (int point = 0; point < work.tile.points; point += lanes)
+            if (!patches.add(image, found, point, [&]() HWY_ATTR { next.step(); }))
+                resamplePatch(work, image, found, point, next);
     }
 }
 
