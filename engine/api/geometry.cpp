@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "engine/api/arrays.hpp"
 #include "engine/api/geometry_maker.hpp"
 #include "engine/api/jobs.hpp"
@@ -10,8 +12,12 @@ namespace {
 void stateCircular(const ResolvedJob& job, Options& options) {
     for (const auto& [name, setting] : job.settings)
         if (takes(Taker::geometry, option(name))) options[name] = formatValue(option(name), setting.value);
-    options["angles"] = job.circular->angles;
-    options["angle-unit"] = "deg", options["reverse-angles"] = "off";
+    // In the caller's unit and direction, so that giving either again doesn't apply it twice.
+    const double degrees = job.get<std::string>("angle-unit") == "rad" ? 180 / std::numbers::pi : 1;
+    const bool reversed = job.get<std::string>("reverse-angles") == "on";
+    Numbers angles = job.circular->angles;
+    for (double& angle : angles) angle = (reversed ? 0 - angle : angle) / degrees;
+    options["angles"] = std::move(angles);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // What only a caller in C++ can do, through the shared library. The Python module's tests cover the rest.
 #include <gmock/gmock.h>
 
+#include <numbers>
 #include <tomodesk/tomodesk.hpp>
 
 namespace tomodesk::api {
@@ -37,6 +38,14 @@ TEST_F(Api, RefusesArraysThatDontFit) {
     EXPECT_THAT([&] { scan.reconstruct({image.data(), {1, 2, 2}}); }, refuses("(1, 3, 3), not (1, 2, 2)"));
     EXPECT_THAT([&] { save("volume.mha", volume, {.size = {3, 3, 1}, .voxelSize = {1, 0, 1}}); },
                 refuses("--voxel-size"));
+}
+
+TEST_F(Api, AnOptionBesideAGeometryAppliesOnce) {
+    const Options turned{{"angle-unit", "rad"}, {"reverse-angles", "on"}};
+    Options options{{"detector", {3, 1}}, {"angles", {0, -std::numbers::pi / 2}}, {"pixel-size", 2}};
+    options.insert(turned.begin(), turned.end());
+    const Scan scan(stack, Geometry(options).options());
+    EXPECT_THAT(scan.with(turned).geometry().vectors(), Pointwise(DoubleNear(1e-12), geometry.vectors()));
 }
 
 TEST_F(Api, NamesAMistypedOption) {

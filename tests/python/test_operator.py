@@ -24,6 +24,7 @@ class Geometries(ModuleTest):
 
     def test_every_kind_outlives_a_pickle(self):
         kinds = [{}, {"beam": "fan", "detector_shape": "cylindrical", "center": 30}, {"reverse_angles": True}]
+        kinds.append({"angle_unit": "rad", "helical_pitch": 1})
         for options in [*kinds, {"tilt": 2, "helical_pitch": 5, "axis_tilt": 10, "pixel_size": (1, 2)}]:
             geometry = cone(**options)
             np.testing.assert_array_equal(pickle.loads(pickle.dumps(geometry)).vectors, geometry.vectors)

@@ -108,6 +108,19 @@ class Arrays(ModuleTest):
         volume = tomodesk.reconstruct(STACK[order], beam="cone", vectors=geometry.vectors, values="attenuation")
         self.assert_shows_balls(volume)
 
+    def test_an_option_beside_a_geometry_applies_once(self):
+        turned = {"angles": -np.radians(ANGLES), "angle_unit": "rad", "reverse_angles": True}
+        geometry = tomodesk.Geometry(detector="64x16", **turned, **CONE)
+        for name, value in turned.items():
+            with self.subTest(name):
+                self.assert_shows_balls(tomodesk.reconstruct(STACK, geometry, values="attenuation", **{name: value}))
+        back = tomodesk.load(STACK, geometry, reverse_angles=False).geometry
+        self.assert_close(back.vectors, cone(reverse_angles=True).vectors, 1e-12)
+        of_scan = tomodesk.load(STACK, **turned, **CONE).geometry
+        self.assert_close(tomodesk.load(STACK, of_scan, **turned).geometry.vectors, cone().vectors, 1e-12)
+        with self.assertRaisesRegex(ValueError, "`reverse_angles`: it can't be used with `vectors`"):
+            tomodesk.reconstruct(STACK[::2], tomodesk.load(STACK, geometry, view_step=2).geometry, reverse_angles=True)
+
     def test_a_sinogram(self):
         sinogram = integrals(ANGLES / 2, rows=1)[:, 0]
         volume = tomodesk.reconstruct(
