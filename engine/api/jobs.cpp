@@ -17,9 +17,9 @@ bool mayBeFile(const Option& option) {
 }
 
 std::string textOf(const Option& option, const Value& value, Spool& spool) {
-    if (const auto* text = std::get_if<std::string>(&value.held)) return *text;
-    if (const auto* images = std::get_if<ConstArray>(&value.held)) return spool.write(option, *images);
-    if (const auto* numbers = std::get_if<Numbers>(&value.held); numbers != nullptr && mayBeFile(option))
+    if (const auto* text = ValueReader::as<std::string>(value)) return *text;
+    if (const auto* images = ValueReader::as<ConstArray>(value)) return spool.write(option, *images);
+    if (const auto* numbers = ValueReader::as<Numbers>(value); numbers != nullptr && mayBeFile(option))
         return spool.write(option, *numbers);
     return formatValue(option, plainValue(option, value));
 }
@@ -57,9 +57,9 @@ Job makeJob(Command command, const std::filesystem::path& path, const Options& o
 }
 
 tomodesk::Value plainValue(const Option& option, const Value& value) {
-    if (const auto* text = std::get_if<std::string>(&value.held)) return parseValue(option, *text);
-    if (const auto* number = std::get_if<double>(&value.held)) return checkedValue(option, *number);
-    if (const auto* numbers = std::get_if<Numbers>(&value.held)) return checkedValue(option, *numbers);
+    if (const auto* text = ValueReader::as<std::string>(value)) return parseValue(option, *text);
+    if (const auto* number = ValueReader::as<double>(value)) return checkedValue(option, *number);
+    if (const auto* numbers = ValueReader::as<Numbers>(value)) return checkedValue(option, *numbers);
     throw OptionError(option.name, "expected {}, not images", valueSyntax(option));
 }
 

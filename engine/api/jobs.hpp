@@ -6,6 +6,14 @@
 
 namespace tomodesk::api {
 
+struct ValueReader {
+    /// Null if `value` is of another kind.
+    template <class Kind>
+    static const Kind* as(const Value& value) {
+        return std::get_if<Kind>(&value.held_);
+    }
+};
+
 /// What takes options.
 enum class Taker { geometry, projector, scan };
 

@@ -12,7 +12,7 @@ namespace {
 void checkStated(const Options& options, const std::string& name, const tomodesk::Value& actual) {
     const auto given = options.find(name);
     if (given == options.end()) return;
-    if (const auto* text = std::get_if<std::string>(&given->second.held); text != nullptr && *text == "default") return;
+    if (const auto* text = ValueReader::as<std::string>(given->second); text != nullptr && *text == "default") return;
     const Option& which = option(name);
     if (const tomodesk::Value stated = plainValue(which, given->second); stated != actual)
         throw OptionError(name, "the geometry has {}, but the scan has {}. A stack is indexed (view, row, column)",

@@ -118,9 +118,9 @@ void bindGeometry(nb::module_& core) {
         .def_prop_ro("options", [](const Geometry& geometry) {
             std::map<std::string, std::variant<double, Numbers, std::string>> options;
             for (const auto& [name, value] : geometry.options()) {
-                if (const auto* number = std::get_if<double>(&value.held)) options[name] = *number;
-                if (const auto* numbers = std::get_if<Numbers>(&value.held)) options[name] = *numbers;
-                if (const auto* text = std::get_if<std::string>(&value.held)) options[name] = *text;
+                if (const auto* number = ValueReader::as<double>(value)) options[name] = *number;
+                if (const auto* numbers = ValueReader::as<Numbers>(value)) options[name] = *numbers;
+                if (const auto* text = ValueReader::as<std::string>(value)) options[name] = *text;
             }
             return options;
         });

@@ -54,6 +54,10 @@ class Products(ModuleTest):
         self.assertEqual((matrix.shape, operator.T.shape), (operator.shape, (30, 108)))
         self.assert_close(np.stack([operator.rmatvec(unit) for unit in np.eye(108)]), matrix, 1e-6)
         self.assert_close(operator.T.T.matvec(np.ones((30, 1))), matrix.sum(1, keepdims=True), 1e-6)
+        self.assert_close(operator @ np.arange(30), matrix @ np.arange(30), 1e-6)
+        self.assert_close(operator.T @ np.arange(108), matrix.T @ np.arange(108), 1e-6)
+        with self.assertRaisesRegex(TypeError, "unsupported operand"):
+            np.ones(108) @ operator
 
     def test_scipy_solves_with_it(self):
         linalg, operator = needed("scipy.sparse.linalg"), small()

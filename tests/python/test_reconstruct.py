@@ -176,6 +176,10 @@ class Mistakes(ModuleTest):
         self.refused(ValueError, "the geometry has 90, but the scan has 16", COUNTS.swapaxes(0, 1), geometry=cone())
         self.refused(MemoryError, "GiB", size=(10**5, 10**5, 10**4))
 
+    def test_only_load_makes_a_scan(self):
+        with self.assertRaisesRegex(TypeError, "tomodesk.load"):
+            tomodesk.Scan("scan.h5")
+
     def test_files(self):
         self.refused(FileNotFoundError, "absent.h5", "absent.h5")
         name = os.fsdecode(b"caf\xe9.tif")

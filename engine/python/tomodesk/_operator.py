@@ -19,6 +19,8 @@ class Operator:
     """
 
     dtype = np.dtype(np.float32)
+    # Otherwise NumPy takes it for an array of one object in `y @ A`.
+    __array_ufunc__ = None
 
     def __init__(self, geometry: Geometry, grid: Grid | None = None, **options: Value) -> None:
         self._geometry, self._transposed = geometry, False
@@ -68,6 +70,10 @@ class Operator:
         if tuple(values.shape) not in ((self.shape[1],), (self.shape[1], 1)):
             raise ValueError(f"expected a vector of {self.shape[1]} values, not the shape {tuple(values.shape)}")
         return self(values.reshape(self._shapes()[0])).reshape(-1, *values.shape[1:])
+
+    def __matmul__(self, vector: _arrays.Array) -> _arrays.Array:
+        """As matvec."""
+        return self.matvec(vector)
 
     def rmatvec(self, vector: _arrays.Array) -> _arrays.Array:
         """The same for the transpose."""

@@ -20,9 +20,12 @@ type Source = Scan | str | os.PathLike[str] | _arrays.Array
 class Scan:
     """Projections and options for them, from tomodesk.load. It can't be changed."""
 
-    def __init__(self, source: Path | _arrays.Array, options: dict[str, Any]) -> None:
-        # The engine borrows the arrays among these.
-        self._source, self._options = source, options
+    # The engine borrows the arrays among these.
+    _source: Path | _arrays.Array
+    _options: dict[str, Any]
+
+    def __init__(self, *_arguments: object, **_options: object) -> None:
+        raise TypeError("a Scan comes from tomodesk.load")
 
     def _engine(self) -> _core.Scan:
         if isinstance(self._source, Path):
@@ -63,8 +66,8 @@ class Scan:
     def __repr__(self) -> str:
         return f"<tomodesk.Scan of {self._source if isinstance(self._source, Path) else 'an array'}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Scan, (self._source, self._options)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_source": self._source, "_options": self._options}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,15 +90,21 @@ def _frames(source: object) -> _arrays.Array:
     return frames if frames.ndim == 3 else frames[:, None]
 
 
+def _made(source: Path | _arrays.Array, options: dict[str, Any]) -> Scan:
+    scan = Scan.__new__(Scan)
+    scan._source, scan._options = source, options
+    return scan
+
+
 def _scan(source: Source, geometry: Geometry | None, grid: Grid | None, options: dict[str, Value]) -> Scan:
     given = _geometry.engine_of(geometry).options if geometry is not None else {}
     given = given | _grid.as_options(grid) | _options.converted(options)
     if isinstance(source, Scan):
-        return Scan(source._source, source._options | given)
+        return _made(source._source, source._options | given)
     if isinstance(source, str | os.PathLike):
         os.stat(source)  # for Python's own FileNotFoundError
-        return Scan(Path(source).absolute(), given)
-    return Scan(_frames(source), given)
+        return _made(Path(source).absolute(), given)
+    return _made(_frames(source), given)
 
 
 def load(source: Source, /, geometry: Geometry | None = None, grid: Grid | None = None, **options: Value) -> Scan:

@@ -43,19 +43,23 @@ using Array = BasicArray<float>;
 using ConstArray = BasicArray<const float>;
 
 /// Of an option. Text is read as the command reads it. Numbers or a host array may stand in for a file's content.
-struct Value {
+class Value {
+public:
     template <class Number>
         requires std::is_arithmetic_v<Number>
-    Value(Number number) : held(static_cast<double>(number)) {}
-    Value(std::initializer_list<double> numbers) : held(std::vector<double>(numbers)) {}
-    Value(std::vector<double> numbers) : held(std::move(numbers)) {}
-    Value(const char* text) : held(std::string(text)) {}
-    Value(std::string text) : held(std::move(text)) {}
-    Value(const std::filesystem::path& file) : held(std::filesystem::absolute(file).string()) {}
-    Value(ConstArray images) : held(images) {}
+    Value(Number number) : held_(static_cast<double>(number)) {}
+    Value(std::initializer_list<double> numbers) : held_(std::vector<double>(numbers)) {}
+    Value(std::vector<double> numbers) : held_(std::move(numbers)) {}
+    Value(const char* text) : held_(std::string(text)) {}
+    Value(std::string text) : held_(std::move(text)) {}
+    Value(const std::filesystem::path& file) : held_(std::filesystem::absolute(file).string()) {}
+    Value(ConstArray images) : held_(images) {}
     Value() : Value("default") {}
 
-    std::variant<double, std::vector<double>, std::string, ConstArray> held;
+private:
+    friend struct ValueReader;
+
+    std::variant<double, std::vector<double>, std::string, ConstArray> held_;
 };
 
 /// By the names of docs/options.md, without the leading dashes.
