@@ -24,6 +24,24 @@ std::string textOf(const Option& option, const Value& value, Spool& spool) {
     return formatValue(option, plainValue(option, value));
 }
 
+Job savedJob(const std::filesystem::path& path) {
+    return isJobFile(path) ? openJob(path) : Job();
+}
+
+/// Enough of a job to tell which options apply: no array is written.
+Job outline(Job job, const Options& options) {
+    for (const auto& [name, value] : options) {
+        const auto* text = ValueReader::as<std::string>(value);
+        if (text != nullptr && *text == "default")
+            job.unset(name);
+        else if (text == nullptr && mayBeFile(option(name)))
+            job.set(name, std::filesystem::path("/array"));
+        else
+            job.set(name, plainValue(option(name), value));
+    }
+    return job;
+}
+
 }  // namespace
 
 bool takes(Taker taker, const Option& option) {
@@ -40,6 +58,22 @@ void checkNames(Taker taker, const Options& options) {
         if (!takes(taker, option(name)))
             throw OptionError(name, "{} doesn't take this option", takers.at(static_cast<int>(taker)));
     }
+}
+
+Options overlaid(const std::filesystem::path& path, std::span<const Options> layers, Progress& progress) {
+    Options all = layers.front();
+    const Job saved = savedJob(path);
+    for (const Options& layer : layers.subspan(1)) {
+        const Job before = outline(saved, all);
+        const Job sound = withoutUnavailable(before), remaining = withoutUnavailable(outline(before, layer));
+        for (auto& [name, value] : all) {
+            if (layer.contains(name) || !sound.has(name) || remaining.has(name)) continue;
+            value = "default";
+            progress.warn(fmt::format("The scan's --{} is left out, since the options given rule it out.", name));
+        }
+        for (const auto& [name, value] : layer) all[name] = value;
+    }
+    return all;
 }
 
 Job makeJob(Command command, const std::filesystem::path& path, const Options& options, Call& call) {

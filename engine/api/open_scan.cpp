@@ -21,9 +21,10 @@ void checkStated(const Options& options, const std::string& name, const tomodesk
 
 }  // namespace
 
-OpenScan::OpenScan(const Scan& scan, Call& call, ConstArray output) : scan_(scan), call_(call) {
-    checkNames(Taker::scan, scan.options_);
-    job_ = makeJob(Command::reconstruct, scan.path_, scan.options_, call);
+OpenScan::OpenScan(const Scan& scan, Call& call, ConstArray output) : call_(call) {
+    for (const Options& layer : scan.layers_) checkNames(Taker::scan, layer);
+    options_ = overlaid(scan.path_, scan.layers_, call.progress);
+    job_ = makeJob(Command::reconstruct, scan.path_, options_, call);
     job_.set("device", deviceFor(scan.frames_, output, job_.has("device") ? job_.text("device") : "auto"));
     if (!scan.path_.empty()) return;
     // The pipeline opens its back end only for a scan, of which it needs the shape alone.
@@ -40,8 +41,8 @@ void OpenScan::provide(const tomodesk::Array& frames) {
 OpenedJob OpenScan::open() {
     OpenedJob opened = opener_.open(job_);
     const tomodesk::Shape frames = opened.resolved.frames;
-    checkStated(scan_.options_, "views", 1.0 * frames.planes);
-    checkStated(scan_.options_, "detector", Numbers{1.0 * frames.columns, 1.0 * frames.rows});
+    checkStated(options_, "views", 1.0 * frames.planes);
+    checkStated(options_, "detector", Numbers{1.0 * frames.columns, 1.0 * frames.rows});
     return opened;
 }
 

@@ -28,8 +28,8 @@ public:
 private:
     void provide(const tomodesk::Array& frames);
 
-    const Scan& scan_;
     Call& call_;
+    Options options_;
     Job job_;
     tomodesk::Array frames_;
     ScanOpener opener_;

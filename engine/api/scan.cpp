@@ -14,16 +14,16 @@ const Monitor silent{.warning = [](const std::string&) {}};
 
 }  // namespace
 
-Scan::Scan(const std::filesystem::path& path, Options options) : options_(std::move(options)) {
+Scan::Scan(const std::filesystem::path& path, Options options) : layers_{std::move(options)} {
     if (path.empty()) throw std::invalid_argument("the scan's path is empty");
     path_ = std::filesystem::absolute(path);
 }
 
-Scan::Scan(ConstArray frames, Options options) : frames_(frames), options_(std::move(options)) {}
+Scan::Scan(ConstArray frames, Options options) : frames_(frames), layers_{std::move(options)} {}
 
 Scan Scan::with(const Options& options) const {
     Scan other = *this;
-    for (const auto& [name, value] : options) other.options_[name] = value;
+    other.layers_.push_back(options);
     return other;
 }
 

@@ -161,6 +161,7 @@ void bindScan(nb::module_& core) {
             "of_frames",
             [](const Input& frames, const Given& given) { return Scan(arrayOf(frames), optionsOf(given)); },
             nb::arg().noconvert(), nb::arg())
+        .def("with_options", [](const Scan& scan, const Given& given) { return scan.with(optionsOf(given)); })
         .def("shape", &Scan::shape, nb::call_guard<nb::gil_scoped_release>())
         .def("grid", &Scan::grid, nb::call_guard<nb::gil_scoped_release>())
         .def("geometry",

@@ -61,6 +61,18 @@ class Files(ModuleTest):
         with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`filter` hann is left out"):
             self.assertEqual(len(tomodesk.reconstruct(scan, algorithm="cgls", iterations=2).residuals), 2)
 
+    def test_later_options_rule_out_a_scans(self):
+        scan = tomodesk.load(write_exchange(), **CONE, filter="hann")
+        sirt = {"algorithm": "sirt", "iterations": 2}
+        with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`filter` is left out"):
+            volume = tomodesk.reconstruct(scan, **sirt)
+        self.assert_close(volume, tomodesk.reconstruct("scan.h5", **CONE, **sirt), 1e-6)
+        with self.assertRaisesRegex(ValueError, "`filter`: it applies to"):
+            tomodesk.reconstruct(scan, **sirt, filter="hann")
+        scan = tomodesk.load("scan.h5", **CONE, algorithm="sirt", start=np.ones((16, 64, 64)))
+        with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`start` is left out"):
+            self.assert_shows_balls(tomodesk.reconstruct(scan, algorithm="fbp"))
+
     def test_a_geometry_replaces_the_files(self):
         write_mha("scan.mha", STACK, spacing=7.0)
         geometry = tomodesk.Geometry(detector=(64, 16), angles=ANGLES, **CONE)

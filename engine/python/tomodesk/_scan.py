@@ -22,20 +22,28 @@ class Scan:
 
     # The engine borrows the arrays among these.
     _source: Path | _arrays.Array
-    _options: dict[str, Any]
+    _layers: tuple[dict[str, Any], ...]
 
     def __init__(self, *_arguments: object, **_options: object) -> None:
         raise TypeError("a Scan comes from tomodesk.load")
 
     def _engine(self) -> _core.Scan:
         if isinstance(self._source, Path):
-            return _core.Scan.of_file(self._source, self._options)
-        options = dict(self._options)
+            first, *later = self._layers
+            engine = _core.Scan.of_file(self._source, first)
+        else:
+            first, *later = map(self._beside_frames, self._layers)
+            engine = _core.Scan.of_frames(_arrays.lent(self._source), first)
+        return functools.reduce(_core.Scan.with_options, later, engine)
+
+    def _beside_frames(self, layer: dict[str, Any]) -> dict[str, Any]:
+        frames: _arrays.Array = self._source
+        options = dict(layer)
         for name in ("flat", "dark", "projection-mask"):
             # As in the sinogram, each line of such an image is a frame.
-            if self._source.shape[1] == 1 and isinstance(images := options.get(name), np.ndarray):
+            if frames.shape[1] == 1 and isinstance(images := options.get(name), np.ndarray):
                 options[name] = images.reshape(-1, 1, images.shape[2])
-        return _core.Scan.of_frames(_arrays.lent(self._source), options)
+        return options
 
     @functools.cached_property
     def shape(self) -> tuple[int, int, int]:
@@ -67,7 +75,7 @@ class Scan:
         return f"<tomodesk.Scan of {self._source if isinstance(self._source, Path) else 'an array'}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_source": self._source, "_options": self._options}
+        return {"_source": self._source, "_layers": self._layers}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,9 +98,9 @@ def _frames(source: object) -> _arrays.Array:
     return frames if frames.ndim == 3 else frames[:, None]
 
 
-def _made(source: Path | _arrays.Array, options: dict[str, Any]) -> Scan:
+def _made(source: Path | _arrays.Array, *layers: dict[str, Any]) -> Scan:
     scan = Scan.__new__(Scan)
-    scan._source, scan._options = source, options
+    scan._source, scan._layers = source, layers
     return scan
 
 
@@ -100,7 +108,7 @@ def _scan(source: Source, geometry: Geometry | None, grid: Grid | None, options:
     given = _geometry.engine_of(geometry).options if geometry is not None else {}
     given = given | _grid.as_options(grid) | _options.converted(options)
     if isinstance(source, Scan):
-        return _made(source._source, source._options | given)
+        return _made(source._source, *source._layers, given)
     if isinstance(source, str | os.PathLike):
         os.stat(source)  # for Python's own FileNotFoundError
         return _made(Path(source).absolute(), given)

@@ -30,7 +30,8 @@ public:
     /// The frames, like any array among the options, must outlive the Scan and its copies. They are not changed.
     explicit Scan(ConstArray frames, Options options = {});
 
-    /// The same projections, with `options` laid over these.
+    /// The same projections, with `options` laid over these. Earlier ones that they rule out are left out, with a
+    /// warning.
     Scan with(const Options& options) const;
 
     /// Of all frames, whole and unbinned. It needs no geometry.
@@ -52,7 +53,8 @@ private:
 
     std::filesystem::path path_;
     ConstArray frames_;
-    Options options_;
+    /// The constructor's, then those of each `with`.
+    std::vector<Options> layers_;
 };
 
 /// Writes a volume from host memory as float32, whole or not at all. The name chooses the format.
