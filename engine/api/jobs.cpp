@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/job/arguments.hpp"
+#include "engine/operator/budget.hpp"
 
 namespace tomodesk::api {
 namespace {
@@ -16,11 +17,12 @@ bool mayBeFile(const Option& option) {
     return option.type == file || option.type == numberOrFile || option.type == anglesOrFile;
 }
 
-std::string textOf(const Option& option, const Value& value, Spool& spool) {
+std::string textOf(const Option& option, const Value& value, Call& call) {
     if (const auto* text = ValueReader::as<std::string>(value)) return *text;
-    if (const auto* images = ValueReader::as<ConstArray>(value)) return spool.write(option, *images);
+    if (const auto* images = ValueReader::as<ConstArray>(value))
+        return call.spool.write(option, *images, call.progress);
     if (const auto* numbers = ValueReader::as<Numbers>(value); numbers != nullptr && mayBeFile(option))
-        return spool.write(option, *numbers);
+        return call.spool.write(option, *numbers, call.progress);
     return formatValue(option, plainValue(option, value));
 }
 
@@ -40,6 +42,12 @@ Job outline(Job job, const Options& options) {
             job.set(name, plainValue(option(name), value));
     }
     return job;
+}
+
+std::filesystem::path scratchOf(const std::filesystem::path& path, const Options& options) {
+    const auto given = options.find("scratch");
+    const Job job = given == options.end() ? savedJob(path) : outline({}, Options{*given});
+    return job.has("scratch") ? std::get<std::filesystem::path>(*job.find("scratch")) : Budget::usualScratch();
 }
 
 }  // namespace
@@ -77,11 +85,12 @@ Options overlaid(const std::filesystem::path& path, std::span<const Options> lay
 }
 
 Job makeJob(Command command, const std::filesystem::path& path, const Options& options, Call& call) {
+    call.spool.setScratch(scratchOf(path, options));
     std::vector<std::string> words;
     if (!path.empty()) words.push_back(path);
     for (const auto& [name, value] : options) {
         if (command == Command::reconstruct && givesShape(option(name))) continue;
-        const std::string text = textOf(option(name), value, call.spool);
+        const std::string text = textOf(option(name), value, call);
         if (text.empty()) throw OptionError(name, "expected {}, not empty text", valueSyntax(option(name)));
         words.push_back(fmt::format("--{}={}", name, text));
     }

@@ -32,18 +32,22 @@ Spool::~Spool() {
 
 fs::path Spool::newFile(std::string_view extension) {
     if (folder_.empty()) {
-        std::string name = fs::canonical(fs::temp_directory_path()) / "tomodesk-XXXXXX";
-        if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), name);
-        folder_ = name;
+        std::string name = fs::absolute(scratch_) / "tomodesk-XXXXXX";
+        if (mkdtemp(name.data()) == nullptr) {
+            const std::string reason = std::generic_category().message(errno);
+            throw OptionError("scratch", "can't write an array to {}: {}; TMPDIR sets the default", scratch_.string(),
+                              reason);
+        }
+        folder_ = fs::canonical(name);
     }
     return files_.emplace_back(folder_ / fmt::format("{}{}", files_.size(), extension));
 }
 
-fs::path Spool::write(const Option& option, std::span<const double> numbers) {
+fs::path Spool::write(const Option& option, std::span<const double> numbers, Progress& progress) {
     if (numbers.empty()) throw OptionError(option.name, "the array is empty");
     if (readsImages(option)) {
         const std::vector<float> row(numbers.begin(), numbers.end());
-        return write(option, ConstArray{row.data(), {1, 1, std::ssize(row)}});
+        return write(option, ConstArray{row.data(), {1, 1, std::ssize(row)}}, progress);
     }
     if (!isAmong(option, {"angles", "vectors", "filter-file", "column-shifts", "row-shifts"}))
         throw OptionError(option.name, "expected {}, not a list of numbers", valueSyntax(option));
@@ -61,13 +65,13 @@ fs::path Spool::write(const Option& option, std::span<const double> numbers) {
     return file;
 }
 
-fs::path Spool::write(const Option& option, ConstArray images) {
+fs::path Spool::write(const Option& option, ConstArray images, Progress& progress) {
     if (!readsImages(option)) throw OptionError(option.name, "expected {}, not images", valueSyntax(option));
     const tomodesk::Array values = onHost(images, fmt::format("--{}", option.name));
     fs::path file = newFile(".mha");
-    Progress unheard;
+    progress.beginStage("open");
     // A spacing of 1 says nothing of where the values lie.
-    writeVolume(file, values, tomodesk::Grid::centred(values.shape(), {1, 1, 1}), false, unheard);
+    writeVolume(file, values, tomodesk::Grid::centred(values.shape(), {1, 1, 1}), false, progress);
     return file;
 }
 

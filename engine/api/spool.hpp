@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engine/core/progress.hpp"
 #include "engine/job/options.hpp"
 #include "tomodesk/types.hpp"
 
@@ -16,9 +17,12 @@ public:
     Spool(const Spool&) = delete;
     Spool& operator=(const Spool&) = delete;
 
+    /// Before the first file is written.
+    void setScratch(std::filesystem::path scratch) { scratch_ = std::move(scratch); }
+
     /// Each throws OptionError if the option's file can't hold such values.
-    std::filesystem::path write(const Option& option, std::span<const double> numbers);
-    std::filesystem::path write(const Option& option, ConstArray images);
+    std::filesystem::path write(const Option& option, std::span<const double> numbers, Progress& progress);
+    std::filesystem::path write(const Option& option, ConstArray images, Progress& progress);
 
     /// `message` with no names of files that the caller never saw.
     std::string withoutNames(std::string message) const;
@@ -26,7 +30,7 @@ public:
 private:
     std::filesystem::path newFile(std::string_view extension);
 
-    std::filesystem::path folder_;
+    std::filesystem::path scratch_, folder_;
     std::vector<std::filesystem::path> files_;
 };
 

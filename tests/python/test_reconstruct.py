@@ -113,6 +113,15 @@ class Arrays(ModuleTest):
         self.assert_shows_balls(volume)
         self.assertEqual(os.listdir(folder), [])
 
+    def test_arrays_pass_through_the_scratch_folder(self):
+        os.mkdir("scratch")
+        options = {"angles": ANGLES, "flat": np.full((16, 64), 5100), "dark": 100} | CONE
+        with mock.patch.dict(os.environ, TMPDIR="absent"):
+            self.assert_shows_balls(tomodesk.reconstruct(COUNTS, scratch="scratch", **options))
+            with self.assertRaisesRegex(ValueError, "`scratch`: can't write an array to absent"):
+                tomodesk.reconstruct(COUNTS, **options)
+        self.assertEqual(os.listdir("scratch"), [])
+
     def test_angles_in_any_order_and_vectors(self):
         order = self.random.permutation(90)
         geometry = tomodesk.Geometry(detector="64x16", angles=np.radians(ANGLES[order]), angle_unit="rad", **CONE)
