@@ -38,8 +38,6 @@ public:
     HealthCheck& health() { return health_; }
     /// Opens, simulates and writes volumes, pictures and movies.
     Lane& fileLane() { return files_; }
-    /// Opens scans, and resolves and saves jobs.
-    Lane& jobLane() { return jobs_; }
 
     /// Null until one is open. It follows the document after a moment.
     const std::shared_ptr<const Scan>& scan() const { return scan_; }

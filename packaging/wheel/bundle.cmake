@@ -59,7 +59,7 @@ cmake_path(GET module FILENAME name)
 relink(${package}/${name} "$ORIGIN/libraries:$ORIGIN/../nvidia/cu13/lib:$ORIGIN/../../..")
 
 # The texts come from the installer's cache. An installation for one's own use shouldn't fail for want of them.
-set(licences ${CMAKE_CURRENT_LIST_DIR}/../../packaging/licences.py)
+set(licences ${CMAKE_CURRENT_LIST_DIR}/../licences.py)
 execute_process(COMMAND $ENV{CONDA_PREFIX}/bin/python -EB ${licences} ${package} ${libraries} ${plugins}
   RESULT_VARIABLE failed)
 if(failed)
