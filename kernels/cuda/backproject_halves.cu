@@ -243,11 +243,11 @@ __device__ void addFromTile(Sums& sums, const Arguments& in, const char* tile, W
 #pragma unroll 1
         for (int done = 0; done < count; done += 4) visit(gatherOf(tasks[done + lane % 4]));
     };
-    if (window.reach == 0) return forEachFour([&](Gather gather) { gather.addTo<false>(sums, 0, load); });
-    if (window.reach == 1) return forEachFour([&](Gather gather) { gather.addTo<true>(sums, 1, load); });
+    if (window.reach == 0) return forEachFour([&](const Gather& gather) { gather.addTo<false>(sums, 0, load); });
+    if (window.reach == 1) return forEachFour([&](const Gather& gather) { gather.addTo<true>(sums, 1, load); });
 #pragma unroll 1
     for (int reach = 1; reach <= window.reach; reach += 2)
-        forEachFour([&](Gather gather) { gather.addTo<true>(sums, reach, load); });
+        forEachFour([&](const Gather& gather) { gather.addTo<true>(sums, reach, load); });
 }
 
 /// Adds four sheets of a view from column `first` on, short of `end`.
@@ -306,11 +306,14 @@ __global__ __launch_bounds__(threads, 2) void backprojectWindows(Arguments in, i
     float* result = volume.data + slice * volume.sliceStride + line * volume.acrossStride + z * volume.upStride;
     const float gain = 1 / (in.scale.gain() * weightGain);
 #pragma unroll
-    for (int k = 0; k < depth / 2; ++k) {
-        const int across = k / 2 % 2 * 8, up = k / 4 * 8 + k % 2;
-        const float sum = sums[k / 4][k % 4];
-        if (line + across < volume.across && z + up < volume.up && sum != 0)
-            store(result + across * volume.acrossStride + up * volume.upStride, sum * gain, Write::add);
+    for (int half = 0; half < 2; ++half) {
+        const int heights = line + 8 * half < volume.across ? volume.up - z : 0;
+        float* place = result + 8 * half * volume.acrossStride;
+#pragma unroll
+        for (int k = 0; k < depth / 8; ++k, place += 8 * volume.upStride) {
+            if (8 * k < heights) store(place, sums[k][2 * half] * gain, Write::add);
+            if (8 * k + 1 < heights) store(place + volume.upStride, sums[k][2 * half + 1] * gain, Write::add);
+        }
     }
 }
 
@@ -338,8 +341,8 @@ bool backprojectSheetsInHalves(Device& device, const ProjectorCall& call, Progre
     const Index layerUpdates = size.planeSize() * depth;
     const Index updates =
         device.updatesPerLaunch(instructionsPerUpdate * static_cast<int>(std::ceil(extremes.mostStep)));
-    const Index most = std::clamp<Index>(
-        std::min(device.scratchFor(2 * stack.bytes()) / viewBytes, updates / layerUpdates), 1, mostViews);
+    const Index most =
+        std::clamp<Index>(std::min(device.scratchFor(stack.bytes()) / viewBytes, updates / layerUpdates), 1, mostViews);
     const Index viewsEach = ceilDiv(stack.planes, ceilDiv(stack.planes, most));
     const Index layersEach = std::max<Index>(updates / (layerUpdates * viewsEach), 1);
     const auto words = device.allocate<unsigned>(viewsEach * stack.columns * pitch);

@@ -17,7 +17,9 @@ struct SheetTable {
         const int2 along = columnsAlong[2 * view + axis];
         if (along.x >= along.y) return {};
         // The crossings are in order.
-        const bool rising = own[along.x].across(slice) <= own[along.y - 1].across(slice);
+        const float first = own[along.x].across(slice), last = own[along.y - 1].across(slice);
+        if (fmaxf(first, last) < low || fminf(first, last) >= high) return {};
+        const bool rising = first <= last;
         const float bounds[2] = {rising ? low : high, rising ? high : low};
         // Two searches side by side, so that their loads overlap.
         int firstPast[2] = {along.x, along.x};
