@@ -34,12 +34,11 @@ OpenScan::OpenScan(const Scan& scan, Call& call, ConstArray output) : call_(call
 
 void OpenScan::provide(const tomodesk::Array& frames) {
     frames_ = frames;
-    opener_.provide(frames);
     pipeline_.provideScan(frames);
 }
 
 OpenedJob OpenScan::open() {
-    OpenedJob opened = opener_.open(job_);
+    OpenedJob opened = pipeline_.source(job_);
     const tomodesk::Shape frames = opened.resolved.frames;
     checkStated(options_, "views", 1.0 * frames.planes);
     checkStated(options_, "detector", Numbers{1.0 * frames.columns, 1.0 * frames.rows});

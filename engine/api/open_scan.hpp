@@ -32,7 +32,6 @@ private:
     Options options_;
     Job job_;
     tomodesk::Array frames_;
-    ScanOpener opener_;
     Pipeline pipeline_{Pipeline::Use::once};
 };
 

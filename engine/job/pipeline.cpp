@@ -153,6 +153,10 @@ std::shared_ptr<Backend> Pipeline::backend(const Job& job) {
     return stages_->workspaceFor(stages_->open(job)).workers().front();
 }
 
+OpenedJob Pipeline::source(const Job& job) {
+    return stages_->opener.open(job);
+}
+
 ResolvedJob Pipeline::resolve(const Job& job) {
     return stages_->open(job).resolved;
 }

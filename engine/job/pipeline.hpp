@@ -15,6 +15,7 @@
 namespace tomodesk {
 
 class Backend;
+struct OpenedJob;
 
 enum class FrameKind { projection, flat, dark };
 
@@ -121,6 +122,8 @@ public:
     /// The back end of the job's device. Arrays that it allocates are worked on where they are.
     std::shared_ptr<Backend> backend(const Job& job);
 
+    /// The scan as this pipeline reads it, so unpacked if a call has done that. Nothing is sought or guessed.
+    OpenedJob source(const Job& job);
     /// Opens the scan but reads no frames. Throws only if the scan can't be opened; see ResolvedJob::errors.
     ResolvedJob resolve(const Job& job);
     /// The same, after the search for what the job leaves to be found, such as `center` set to auto.

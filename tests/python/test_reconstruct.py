@@ -44,6 +44,12 @@ class Files(ModuleTest):
                 scan = tomodesk.load(write_exchange(**getattr(plugins, name)()), **CONE)
                 self.assert_close(scan.line_integrals(), STACK, 1e-6)
 
+    def test_chunks_across_the_frames_are_read_unpacked(self):
+        name = write_exchange(chunks=(90, 1, 64), compression="gzip")
+        scan, stages = tomodesk.load(name, **CONE, memory_limit="1M"), {}
+        self.assert_close(scan.line_integrals(progress=stages.__setitem__), STACK, 1e-6)
+        self.assertEqual(list(stages)[-2:], ["unpack", "read"])
+
     def test_options_mean_what_the_commands_do(self):
         line = f"{write_exchange()} --pixel-size 2 --source-axis 200 --source-detector 400 --filter hann --bin 2"
         right = self.volume(line + " --size 20x24x4 --volume-center 1,2,0 --zingers auto --skip-views 3,7")
