@@ -4,7 +4,9 @@
 
 #include "gui/model/text.hpp"
 #include "gui/panels/dialogs.hpp"
-#include "gui/views/theme.hpp"
+#include "gui/views/follow.hpp"
+#include "gui/views/plain_text.hpp"
+#include "gui/views/symbols.hpp"
 #include "gui/views/view_area.hpp"
 
 namespace tomodesk::gui {

@@ -2,6 +2,8 @@
 
 #include "gui/model/text.hpp"
 #include "gui/panels/panel.hpp"
+#include "gui/views/follow.hpp"
+#include "gui/views/plain_text.hpp"
 #include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {

@@ -3,6 +3,8 @@
 #include <QtWidgets>
 
 #include "gui/model/text.hpp"
+#include "gui/views/plain_text.hpp"
+#include "gui/views/symbols.hpp"
 #include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {

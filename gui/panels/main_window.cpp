@@ -9,7 +9,10 @@
 #include "gui/panels/panel.hpp"
 #include "gui/panels/surround.hpp"
 #include "gui/views/canvas.hpp"
+#include "gui/views/follow.hpp"
+#include "gui/views/plain_text.hpp"
 #include "gui/views/plot.hpp"
+#include "gui/views/symbols.hpp"
 #include "gui/views/theme.hpp"
 #include "gui/views/view_area.hpp"
 

@@ -8,6 +8,7 @@
 #include "gui/panels/option_help.hpp"
 #include "gui/panels/value_edit.hpp"
 #include "gui/views/handles.hpp"
+#include "gui/views/plain_text.hpp"
 #include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {

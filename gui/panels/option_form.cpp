@@ -1,7 +1,7 @@
 #include <QtWidgets>
 
 #include "gui/panels/option_field.hpp"
-#include "gui/views/theme.hpp"
+#include "gui/views/follow.hpp"
 
 namespace tomodesk::gui {
 

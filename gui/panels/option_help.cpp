@@ -5,7 +5,8 @@
 #include "gui/model/angles.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/dialogs.hpp"
-#include "gui/views/theme.hpp"
+#include "gui/views/plain_text.hpp"
+#include "gui/views/symbols.hpp"
 
 namespace tomodesk::gui {
 namespace {

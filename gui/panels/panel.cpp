@@ -3,6 +3,8 @@
 #include <QtWidgets>
 
 #include "gui/panels/option_field.hpp"
+#include "gui/views/follow.hpp"
+#include "gui/views/plain_text.hpp"
 #include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {

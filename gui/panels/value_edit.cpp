@@ -2,7 +2,8 @@
 
 #include <QtWidgets>
 
-#include "gui/views/theme.hpp"
+#include "gui/views/plain_text.hpp"
+#include "gui/views/symbols.hpp"
 
 namespace tomodesk::gui {
 

@@ -6,7 +6,9 @@
 #include "gui/panels/option_field.hpp"
 #include "gui/panels/panel.hpp"
 #include "gui/panels/surround.hpp"
+#include "gui/views/follow.hpp"
 #include "gui/views/handles.hpp"
+#include "gui/views/plain_text.hpp"
 #include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {

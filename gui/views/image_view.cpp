@@ -5,6 +5,7 @@
 
 #include "gui/model/text.hpp"
 #include "gui/views/canvas.hpp"
+#include "gui/views/follow.hpp"
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/theme.hpp"
 

@@ -3,6 +3,7 @@
 #include <QPainter>
 
 #include "gui/model/text.hpp"
+#include "gui/views/follow.hpp"
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/pane_frame.hpp"
 #include "gui/views/theme.hpp"

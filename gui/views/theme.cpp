@@ -1,6 +1,5 @@
 #include "gui/views/theme.hpp"
 
-#include <QSvgRenderer>
 #include <QtWidgets>
 
 namespace tomodesk::gui {
@@ -28,63 +27,6 @@ QPalette paletteOf(bool dark) {
     return palette;
 }
 
-QSvgRenderer& symbolsIn(const QColor& colour) {
-    static std::map<QRgb, QSvgRenderer*> renderers;
-    QSvgRenderer*& renderer = renderers[colour.rgb()];
-    if (renderer == nullptr) {
-        QFile file(":/symbols.svg");
-        require(file.open(QIODevice::ReadOnly), "the symbols are built in");
-        renderer = new QSvgRenderer(file.readAll().replace("currentColor", colour.name().toLatin1()), qApp);
-    }
-    return *renderer;
-}
-
-class SymbolEngine : public QIconEngine {
-public:
-    SymbolEngine(QString name, QColor colour) : name_(std::move(name)), colour_(colour) {}
-
-    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State /*state*/) override {
-        const QPalette palette = QGuiApplication::palette();
-        QSvgRenderer& symbols = symbolsIn(mode == QIcon::Disabled   ? palette.color(QPalette::Disabled, QPalette::Text)
-                                          : colour_.isValid()       ? colour_
-                                          : mode == QIcon::Selected ? palette.color(QPalette::HighlightedText)
-                                                                    : palette.color(QPalette::Text));
-        const double scale = std::min(rect.width(), rect.height()) / symbols.viewBoxF().width();
-        QTransform place = QTransform::fromTranslate(QRectF(rect).center().x(), QRectF(rect).center().y());
-        place.scale(scale, scale).translate(-symbols.viewBoxF().center().x(), -symbols.viewBoxF().center().y());
-        symbols.render(painter, name_, place.mapRect(symbols.boundsOnElement(name_)));
-    }
-
-    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
-        QPixmap result(size);
-        result.fill(Qt::transparent);
-        QPainter painter(&result);
-        paint(&painter, result.rect(), mode, state);
-        return result;
-    }
-
-    QIconEngine* clone() const override { return new SymbolEngine(name_, colour_); }
-
-private:
-    QString name_;
-    QColor colour_;
-};
-
-class Follower : public QObject {
-public:
-    Follower(QWidget* widget, std::function<void()> refresh) : QObject(widget), refresh_(std::move(refresh)) {
-        widget->installEventFilter(this);
-    }
-
-    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
-        if (event->type() == QEvent::Show) refresh_();
-        return false;
-    }
-
-private:
-    std::function<void()> refresh_;
-};
-
 }  // namespace
 
 void applyTheme(Theme theme) {
@@ -95,25 +37,9 @@ void applyTheme(Theme theme) {
     QToolTip::setPalette(palette);
 }
 
-QIcon symbol(const QString& name, QColor colour) {
-    return QIcon(new SymbolEngine(name, colour));
-}
-
 QColor planeColour(Pane pane) {
     constexpr QColor colours[]{{0xf0, 0x6a, 0x62}, {0x58, 0xc4, 0x78}, {0x58, 0xa0, 0xf8}, {0xc8, 0x88, 0xf0}};
     return pane <= Pane::oblique ? colours[static_cast<int>(pane)] : QColor(0x88, 0x90, 0x9c);
-}
-
-QLabel* plainLabel(const QString& text, QPalette::ColorRole role) {
-    auto* label = new QLabel;
-    label->setTextFormat(Qt::PlainText);
-    label->setText(text);
-    label->setForegroundRole(role);
-    return label;
-}
-
-QString plainTip(const QString& text) {
-    return Qt::convertFromPlainText(text, Qt::WhiteSpaceNormal);
 }
 
 QFont scaledFont(QFont font, double scale, bool bold) {
@@ -142,12 +68,6 @@ void makeScrollBarSlim(QAbstractScrollArea& area) {
         "QScrollBar::handle:hover { background: rgb(128, 136, 148) }"
         "QScrollBar::add-line, QScrollBar::sub-line { height: 0 }"
         "QScrollBar::add-page, QScrollBar::sub-page { background: none }");
-}
-
-void follow(Workbench& workbench, QWidget* widget, const std::function<void()>& refresh) {
-    QObject::connect(&workbench, &Workbench::changed, new Follower(widget, refresh), [widget, refresh] {
-        if (widget->isVisible()) refresh();
-    });
 }
 
 }  // namespace tomodesk::gui

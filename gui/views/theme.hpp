@@ -1,12 +1,10 @@
 #pragma once
 
 #include <QColor>
-#include <QIcon>
-#include <QLabel>
 #include <QPalette>
-#include <functional>
+#include <QWidget>
 
-#include "gui/model/workbench.hpp"
+#include "gui/model/view_settings.hpp"
 
 class QAbstractScrollArea;
 
@@ -15,9 +13,6 @@ namespace tomodesk::gui {
 enum class Theme { system, light, dark };
 
 void applyTheme(Theme theme);
-
-/// One of resources/icons/symbols.svg, in `colour` or else in the palette's text colour.
-QIcon symbol(const QString& name, QColor colour = {});
 
 /// For symbols, on both palettes.
 constexpr QColor errorColour(0xe0, 0x4a, 0x42), warningColour(0xd0, 0x8a, 0x10);
@@ -29,18 +24,11 @@ constexpr QColor axisColour(0xff, 0xc8, 0x57), gridColour(0x5c, 0xc8, 0xff), mea
 /// Of a plane's title and of its trace in the other planes.
 QColor planeColour(Pane pane);
 
-/// Never takes its text for rich text.
-QLabel* plainLabel(const QString& text = {}, QPalette::ColorRole role = QPalette::WindowText);
-/// For a tooltip, which has no plain mode; it also wraps.
-QString plainTip(const QString& text);
 QFont scaledFont(QFont font, double scale, bool bold = false);
 /// Makes it stand out as what to click next.
 void makePrimary(QWidget& button);
 /// The style's own mark of a checked button is lost on a dark palette.
 void tintWhenChecked(QWidget& button);
 void makeScrollBarSlim(QAbstractScrollArea& area);
-
-/// Calls `refresh` when the workbench changes while `widget` is visible, and when `widget` appears.
-void follow(Workbench& workbench, QWidget* widget, const std::function<void()>& refresh);
 
 }  // namespace tomodesk::gui

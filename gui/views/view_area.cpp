@@ -3,11 +3,11 @@
 #include <QtWidgets>
 
 #include "gui/views/canvas.hpp"
+#include "gui/views/follow.hpp"
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/image_view.hpp"
 #include "gui/views/pane_frame.hpp"
 #include "gui/views/scanner_view.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 
