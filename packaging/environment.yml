@@ -62,3 +62,4 @@ dependencies:
   - h5py=3.16
   - tifffile
   - pillow=12
+  - matplotlib-base=3
