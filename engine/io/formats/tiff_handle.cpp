@@ -16,19 +16,24 @@ namespace {
 
 constexpr int handled = 1;
 
+std::string formatted(const char* format, va_list values) {
+    std::array<char, 256> line{};
+    std::vsnprintf(line.data(), line.size(), format, values);
+    return line.data();
+}
+
 int keep(TIFF* /*tiff*/, void* complaint, const char* /*module*/, const char* format, va_list values) {
-    std::string& text = *static_cast<std::string*>(complaint);
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) {
-        text = systemError();
-    } else {
-        std::array<char, 256> line{};
-        std::vsnprintf(line.data(), line.size(), format, values);
-        text = line.data();
-    }
+    const bool ofDisk = errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO;
+    *static_cast<std::string*>(complaint) = ofDisk ? systemError() : formatted(format, values);
     return handled;
 }
 
-int drop(TIFF* /*tiff*/, void* /*data*/, const char* /*module*/, const char* /*format*/, va_list /*values*/) {
+/// These decoders only warn of damage, and make up the pixels. Other warnings are harmless.
+int keepDamage(TIFF* /*tiff*/, void* damage, const char* module, const char* format, va_list values) {
+    const std::string_view source = module != nullptr ? module : "";
+    const std::string text = formatted(format, values);
+    if (source == "PackBitsDecode" || text.starts_with("Corrupt JPEG") || text.starts_with("Premature end of JPEG"))
+        *static_cast<std::string*>(damage) = text;
     return handled;
 }
 
@@ -39,7 +44,7 @@ TiffHandle::TiffHandle(int descriptor, const char* mode, std::string failure) : 
                                                                                    TIFFOpenOptionsFree);
     if (!options) throw std::bad_alloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep, &complaint_);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), drop, nullptr);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keepDamage, &damage_);
     const int duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     if (duplicate < 0) throw InputError("{}: {}", failure_, systemError());
     errno = 0;
@@ -53,6 +58,7 @@ TiffHandle::~TiffHandle() {
 }
 
 void TiffHandle::check(bool succeeded) const {
+    if (!damage_.empty()) throw InputError("{}: {}", failure_, damage_);
     if (!succeeded) throw InputError("{}{}{}", failure_, complaint_.empty() ? "" : ": ", complaint_);
 }
 

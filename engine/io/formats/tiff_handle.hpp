@@ -16,7 +16,7 @@ public:
     TiffHandle& operator=(const TiffHandle&) = delete;
 
     TIFF* get() const { return tiff_; }
-    /// Throws InputError, with libtiff's last complaint, unless `succeeded`.
+    /// Throws InputError, with libtiff's last complaint, unless `succeeded` with no sign of damage.
     void check(bool succeeded) const;
 
     /// A tag of the current directory, or its default, or `otherwise`.
@@ -27,7 +27,7 @@ public:
     }
 
 private:
-    std::string failure_, complaint_;
+    std::string failure_, complaint_, damage_;
     TIFF* tiff_ = nullptr;
 };
 
