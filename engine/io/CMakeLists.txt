@@ -17,7 +17,7 @@ find_path(TOMODESK_HDF5_PLUGINS libh5bshuf.so PATH_SUFFIXES lib/python3.12/site-
 find_library(TOMODESK_HDF5_LIBRARY hdf5 REQUIRED)
 cmake_path(GET TOMODESK_HDF5_LIBRARY PARENT_PATH libraries)
 file(RELATIVE_PATH plugins ${libraries} ${TOMODESK_HDF5_PLUGINS})
-set_property(SOURCE formats/hdf5_file.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${plugins}")
+set_property(SOURCE formats/hdf5_library.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${plugins}")
 # ITK's own parsers, without its image classes: those read whole files, and can't be stopped or silenced.
 target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
 target_include_directories(tomodesk_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})

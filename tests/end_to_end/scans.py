@@ -61,13 +61,15 @@ class CommandTest(unittest.TestCase):
         words = [*launcher.split(), PROGRAM, *line.split()]
         return subprocess.run(words, capture_output=True, text=True, timeout=300, **settings)
 
-    def report(self, line, launcher=""):
-        done = self.call(line + " --json", launcher)
+    def report(self, line, launcher="", **settings):
+        done = self.call(line + " --json", launcher, **settings)
         self.assertEqual(done.returncode, 0, f"{line}\n{done.stderr}")
         return json.loads(done.stdout)
 
-    def volume(self, line, launcher=""):
-        self.last = self.report(f"reconstruct {line} --precision exact --output result.mha --overwrite", launcher)
+    def volume(self, line, launcher="", **settings):
+        self.last = self.report(
+            f"reconstruct {line} --precision exact --output result.mha --overwrite", launcher, **settings
+        )
         return read_mha("result.mha")
 
     def assert_refused(self, line, *causes, launcher="", **settings):

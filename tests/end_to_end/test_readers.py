@@ -4,8 +4,9 @@ import subprocess
 from pathlib import Path
 
 import h5py
-import hdf5plugin
 import numpy as np
+import tifffile
+from PIL import Image
 from scans import CommandTest, difference, integrals, write_mha
 
 ANGLES = np.arange(120) * 3.0
@@ -36,14 +37,16 @@ def write_txrm(frames, angles, **others):
     subprocess.run(["gsf", "createole", "../scan.txrm", *storages], cwd="streams", check=True, capture_output=True)
 
 
-class Readers(CommandTest):
+class ReaderTest(CommandTest):
     def setUp(self):
         super().setUp()
         self.right = self.volume(f"{write_mha('plain.mha', COUNTS)} --flat 5000 {CONE}")
 
-    def check(self, line, most=1e-5):
-        self.assertLess(difference(self.volume(line), self.right), most, line)
+    def check(self, line, most=1e-5, **settings):
+        self.assertLess(difference(self.volume(line, **settings), self.right), most, line)
 
+
+class Readers(ReaderTest):
     def test_zeiss_needs_no_options(self):
         shifts = self.random.integers(-3, 4, len(ANGLES))
         shaken = np.array([np.roll(frame, -shift, 1) for frame, shift in zip(COUNTS, shifts, strict=True)])
@@ -98,17 +101,14 @@ class Readers(CommandTest):
         self.check(f"scan.nxs {CONE}")
         self.assert_refused("info scan.nxs", "--angles", "rotation_angle")
 
-    def test_chunks_across_the_frames_are_unpacked_once(self):
-        for chunks in ((120, 1, 64), (50, 16, 40)):
-            with h5py.File("scan.h5", "w") as file:
-                file.create_dataset("exchange/data", data=COUNTS, chunks=chunks, compression="gzip")
-            self.check(f"scan.h5 --flat 5000 {CONE} --memory-limit 1M", 1e-4)
-            self.assertIn("unpack", self.last["seconds"])
-
-    def test_hdf5_compressions(self):
-        plugins = [hdf5plugin.Bitshuffle(), hdf5plugin.Blosc(), hdf5plugin.Blosc2(), hdf5plugin.LZ4()]
-        own = [{"compression": "gzip"}, {"compression": "gzip", "shuffle": True, "fletcher32": True}]
-        for k, compression in enumerate([*own, *plugins, hdf5plugin.Zstd(), hdf5plugin.BZip2()]):
-            with h5py.File("scan.h5", "w") as file:
-                file.create_dataset("exchange/data", data=COUNTS, chunks=(1 + 6 * (k % 2), 5, 64), **compression)
-            self.check(f"scan.h5 --flat 5000 {CONE} --memory-limit 1M", 1e-4)
+    def test_damage_that_a_tiff_decoder_only_warns_of_is_refused(self):
+        sinogram = (COUNTS[:, 8] // 20).astype("u1")
+        for compression, filler in (("jpeg", b"\0"), ("packbits", b"\x81")):
+            Image.fromarray(sinogram).save("scan.tif", compression=compression)
+            self.volume("scan.tif --flat 250")
+            with tifffile.TiffFile("scan.tif") as file:
+                start, size = file.pages[0].dataoffsets[0], file.pages[0].databytecounts[0]
+            with open("scan.tif", "r+b") as file:
+                file.seek(start + size // 2)
+                file.write(filler * (size - size // 2))
+            self.assert_refused("reconstruct scan.tif --flat 250 --output bad.mha", "scan.tif")

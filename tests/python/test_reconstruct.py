@@ -36,6 +36,10 @@ class Files(ModuleTest):
         self.assertTrue(np.shares_memory(np.from_dlpack(volume), volume.values))
         self.assert_shows_balls(volume)
 
+    def test_a_scan_that_h5py_has_open(self):
+        with needed("h5py").File(write_exchange(chunks=(1, 16, 64))):
+            self.assert_shows_balls(tomodesk.reconstruct(tomodesk.load("scan.h5"), **CONE))
+
     def test_compressed_scans(self):
         plugins = needed("hdf5plugin")
         plugins.register(force=True)

@@ -19,7 +19,7 @@ void unshuffle(const std::byte* __restrict from, Index count, std::byte* __restr
 
 }  // namespace
 
-Hdf5Chunks::Hdf5Chunks(hid_t dataset) : dataset_(dataset) {
+Hdf5Chunks::Hdf5Chunks(hid_t dataset) {
     const Hdf5Identifier list(H5Dget_create_plist(dataset)), space(H5Dget_space(dataset)), type(H5Dget_type(dataset));
     const int filters = H5Pget_nfilters(list.id), rank = H5Sget_simple_extent_ndims(space.id);
     std::array<hsize_t, 3> chunk{1, 1, 1}, whole{1, 1, 1};
@@ -27,6 +27,7 @@ Hdf5Chunks::Hdf5Chunks(hid_t dataset) : dataset_(dataset) {
     H5Sget_simple_extent_dims(space.id, &whole[3 - rank], nullptr);
     shape_ = {static_cast<Index>(chunk[2]), static_cast<Index>(chunk[1]), static_cast<Index>(chunk[0])};
     sampleBytes_ = H5Tget_size(type.id);
+    inLayer_ = ceilDiv(whole[1], shape_.rows) * ceilDiv(whole[2], shape_.columns);
     spanFrames_ = 2 * chunk[1] > whole[1];
 
     const auto filter = [&](int index) {
@@ -39,15 +40,16 @@ Hdf5Chunks::Hdf5Chunks(hid_t dataset) : dataset_(dataset) {
                        filter(filters - 1) == H5Z_FILTER_DEFLATE;
 }
 
-Hdf5Chunks::Stored Hdf5Chunks::fetch(Index plane, Index row, Index column, const std::string& subject) const {
+Hdf5Chunks::Stored Hdf5Chunks::fetch(hid_t dataset, Index plane, Index row, Index column,
+                                     const std::string& subject) const {
     const std::array<hsize_t, 3> first{static_cast<hsize_t>(plane), static_cast<hsize_t>(row),
                                        static_cast<hsize_t>(column)};
     const hsize_t mostBytes = 2 * shape_.count() * sampleBytes_ + 1024;
     hsize_t bytes = 0;
     Stored chunk;
-    if (H5Dget_chunk_storage_size(dataset_, first.data(), &bytes) >= 0 && bytes <= mostBytes) chunk.bytes.resize(bytes);
+    if (H5Dget_chunk_storage_size(dataset, first.data(), &bytes) >= 0 && bytes <= mostBytes) chunk.bytes.resize(bytes);
     if (chunk.bytes.empty() ||
-        H5Dread_chunk(dataset_, H5P_DEFAULT, first.data(), &chunk.skipped, chunk.bytes.data()) < 0)
+        H5Dread_chunk(dataset, H5P_DEFAULT, first.data(), &chunk.skipped, chunk.bytes.data()) < 0)
         throw InputError("{} is damaged: frame {}, counted from 0, can't be read", subject, plane);
     return chunk;
 }

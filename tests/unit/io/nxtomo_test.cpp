@@ -67,6 +67,19 @@ protected:
     std::string angleUnit = "rad";
 };
 
+TEST_F(NxTomo, ASourceThatIsWrittenAnewIsReadAnew) {
+    writeFrames("a.h5", {0, 4}), writeFrames("b.h5", {4, 8});
+    writeVirtual({"a.h5", "b.h5"});
+    const Scan first = open(), second = open();
+    expectFrames(first.frames, {2, 4, 5});
+    // In place, as another program would: this one can't truncate a file that HDF5 holds.
+    writeFrames("new.h5", {14, 18});
+    std::filesystem::copy_file(folder / "new.h5", folder / "b.h5", std::filesystem::copy_options::overwrite_existing);
+    last_write_time(folder / "b.h5", last_write_time(folder / "b.h5") + std::chrono::seconds(1));
+    expectFrames(open().frames, {2, 14, 15});
+    expectRefusal([&] { first.frames.values(); }, {"has changed"});
+}
+
 TEST_F(NxTomo, KeysSortTheFramesAndUnitsAreHonoured) {
     writeFrames("frames.h5", {0, 8});
     describe().createExternalLink(data, "frames.h5", "frames");

@@ -1,0 +1,52 @@
+#include "engine/io/formats/hdf5_library.hpp"
+
+#include <H5PLpublic.h>
+#include <dlfcn.h>
+
+namespace tomodesk {
+namespace {
+
+/// A scan that another program holds open, or on a disk without locks, can still be read.
+struct NoFileLocking {
+    void apply(hid_t list) const { H5Pset_file_locking(list, false, true); }
+};
+
+std::filesystem::path folderOfCodeAt(const void* address) {
+    Dl_info module{};
+    return dladdr(address, &module) == 0 ? "" : std::filesystem::path(module.dli_fname).parent_path();
+}
+
+/// A wheel brings its own, beside the module that holds this code. Other installations have them near HDF5.
+std::string pluginFolder() {
+    const auto beside = folderOfCodeAt(&hdf5Mutex) / "hdf5-plugins";
+    if (std::error_code absent; beside.is_absolute() && is_directory(beside, absent)) return beside;
+    return folderOfCodeAt(reinterpret_cast<const void*>(&H5PLappend)) / TOMODESK_HDF5_PLUGINS;
+}
+
+}  // namespace
+
+HighFive::File openHdf5(const std::filesystem::path& path) {
+    using HighFive::File;
+    // After HDF5_PLUGIN_PATH, and HDF5's own folder.
+    [[maybe_unused]] static const herr_t appended = H5PLappend(pluginFolder().c_str());
+    HighFive::FileAccessProps unlocked;
+    unlocked.add(NoFileLocking());
+    // HDF5 insists on the way in which a file is open already: locked by h5py in this process, or by an SWMR writer.
+    try {
+        return File(path.string(), File::ReadOnly, unlocked);
+    } catch (const HighFive::FileException&) {
+        try {
+            return File(path.string(), File::ReadOnly);
+        } catch (const HighFive::FileException&) {
+            return File(path.string(), File::ReadOnly | File::AccessMode::ReadSWMR, unlocked);
+        }
+    }
+}
+
+std::filesystem::path homeOf(hid_t dataset) {
+    std::array<char, 4096> name{};
+    H5Fget_name(dataset, name.data(), name.size());
+    return name.data();
+}
+
+}  // namespace tomodesk
