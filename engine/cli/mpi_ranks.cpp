@@ -9,6 +9,7 @@
 #include <oneapi/tbb/info.h>
 
 #include <array>
+#include <csignal>
 #include <optional>
 #include <thread>
 
@@ -100,7 +101,11 @@ private:
 }  // namespace
 
 std::shared_ptr<Ranks> joinMpiRanks(int launched) {
+    // UCX, which MPICH loads, takes SIGHUP for its debugging.
+    struct sigaction hangUp{};
+    sigaction(SIGHUP, nullptr, &hangUp);
     auto ranks = std::make_shared<MpiRanks>();
+    sigaction(SIGHUP, &hangUp, nullptr);
     if (ranks->inJob().count != launched)
         throw InputError("{} ranks were started, but MPI sees {}; use MPICH's mpirun, or srun --mpi=pmi2", launched,
                          ranks->inJob().count);

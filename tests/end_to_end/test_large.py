@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import time
 import unittest
@@ -145,6 +146,19 @@ class Ranks(LargeTest):
         line = f"{SAMPLES / 'scan.mha'} --values attenuation --algorithm cgls --iterations 6"
         resumed = self.volume(f"{line} --resume --checkpoint-interval 0", "mpirun -n 3")
         self.assertLess(difference(resumed, self.volume(line)), 1e-4)
+
+    def test_a_hang_up_ends_them_all(self):
+        line = f"reconstruct {JOB} --algorithm sirt --iterations 100000 --checkpoint-interval 0 --output a.mha"
+        rank = ["sh", "-c", 'echo $$ >rank-$PMI_RANK; exec "$@"', "sh", PROGRAM, *line.split()]
+        with subprocess.Popen(["mpirun", "-n", "2", *rank], stderr=subprocess.PIPE, text=True) as run:
+            try:
+                while run.poll() is None and not list(Path().glob("a.mha.checkpoint/saved-*.json")):
+                    time.sleep(0.02)
+                os.kill(int(Path("rank-0").read_text()), signal.SIGHUP)
+                run.communicate(timeout=120)
+            finally:
+                run.terminate()
+        self.assertEqual(run.returncode, 128 + signal.SIGHUP)
 
     def test_one_rank_that_fails_ends_them_all(self):
         line = f"reconstruct {JOB} --algorithm sirt --output a.mha"
