@@ -39,7 +39,8 @@ public:
           block_{values, shape, shape.planeSize()},
           capacity_(shape.count()),
           lastUse_(card_->device.makeEvent()) {
-        TOMODESK_CHECK(cudaEventRecord(lastUse_.get(), lender));
+        // The lender's per-thread stream is not this thread's. The legacy stream waits for those of all threads.
+        TOMODESK_CHECK(cudaEventRecord(lastUse_.get(), lender == cudaStreamPerThread ? cudaStreamLegacy : lender));
         TOMODESK_CHECK(cudaStreamWaitEvent(card_->device.stream(), lastUse_.get()));
     }
     ~DeviceStorage() override {
