@@ -14,6 +14,13 @@ int bitReversed(int index, int size) {
     return reversed;
 }
 
+std::vector<double> kernelOf(std::span<const float> response) {
+    const std::vector<std::complex<double>> spectrum(response.begin(), response.end());
+    std::vector<double> kernel;
+    Eigen::FFT<double>({}, Eigen::FFT<double>::HalfSpectrum).inv(kernel, spectrum);
+    return kernel;
+}
+
 }  // namespace
 
 std::vector<std::complex<float>> twiddlesFor(int length) {
@@ -31,13 +38,10 @@ std::vector<std::complex<float>> twiddlesFor(int length) {
 std::vector<float> gainsFor(int length, std::span<const float> response) {
     std::vector<std::complex<double>> spectrum(response.begin(), response.end());
     if (const auto half = static_cast<int>(response.size()) - 1; 2 * half != length) {
-        Eigen::FFT<double> fft;
-        fft.SetFlag(Eigen::FFT<double>::HalfSpectrum);
-        std::vector<double> kernel;
-        fft.inv(kernel, spectrum);
+        std::vector<double> kernel = kernelOf(response);
         kernel.insert(kernel.begin() + half, length - 2 * half, 0.0);
         kernel[length - half] = 0;  // no two pixels are this far apart, and the kernel must stay even
-        fft.fwd(spectrum, kernel);
+        Eigen::FFT<double>({}, Eigen::FFT<double>::HalfSpectrum).fwd(spectrum, kernel);
     }
     std::vector<float> gains(length);
     for (int place = 0; place < length; ++place) {
@@ -46,6 +50,12 @@ std::vector<float> gainsFor(int length, std::span<const float> response) {
             static_cast<float>(spectrum[std::min(frequency, length - frequency)].real() / length);
     }
     return gains;
+}
+
+double absoluteSumOfKernel(std::span<const float> response) {
+    double sum = 0;
+    for (const double tap : kernelOf(response)) sum += std::abs(tap);
+    return sum;
 }
 
 }  // namespace tomodesk::cuda

@@ -16,4 +16,7 @@ std::vector<std::complex<float>> twiddlesFor(int length);
 /// the order that the passes leave. They include the inverse transform's factor.
 std::vector<float> gainsFor(int length, std::span<const float> response);
 
+/// No value that is filtered with this response exceeds the largest in its row by a greater factor.
+double absoluteSumOfKernel(std::span<const float> response);
+
 }  // namespace tomodesk::cuda

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "kernels/cuda/fbp.hpp"
+#include "kernels/cuda/filter_tables.hpp"
 #include "kernels/cuda/fused_filter.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/pointwise.hpp"
@@ -75,18 +76,11 @@ __global__ __launch_bounds__(threads) void packTexels(PaddedRows padded, Shape s
 
 /// No filtered value exceeds the largest measured one by more than this factor.
 float largestGain(const FilterTask& task) {
-    // Cauchy-Schwarz with weights 1 + n^2 bounds the sum of |h[n]| by the response's energy and that of its slope.
-    const double length = task.layout.fftLength;
-    double energy = 0;
-    for (std::size_t k = 0; k < task.response.size(); ++k) {
-        const double value = task.response[k], slope = k > 0 ? (value - task.response[k - 1]) * length / 4 : 0;
-        energy += 2 * (value * value + slope * slope) / length;
-    }
     float view = 0, column = 0;
     for (const FilterView& each : task.views) view = std::max(view, std::abs(each.weight));
     for (const float each : task.columnWeights) column = std::max(column, std::abs(each));
-    constexpr double weightsSum = 3.16, cubicOvershoot = 1.57;
-    const double gain = std::sqrt(weightsSum * energy) * view * column * cubicOvershoot;
+    constexpr double cubicOvershoot = 1.57;
+    const double gain = absoluteSumOfKernel(task.response) * view * column * cubicOvershoot;
     return gain > 0 ? static_cast<float>(gain) : 1;
 }
 

@@ -1,1 +1,6 @@
 tomodesk_test(cuda tomodesk_reference)
+if(TOMODESK_CUDA)
+  target_link_libraries(test-cuda PRIVATE tomodesk_kernels_cuda)
+else()
+  set_source_files_properties(filter_tables_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
