@@ -2,6 +2,7 @@
 
 from itertools import dropwhile, takewhile
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
@@ -19,7 +20,8 @@ def main() -> None:
     (_, *programs, _), _, *rows = first_table(DOCS / "performance.md")
     figure = Figure(figsize=(9, 7.5), layout="constrained")
     axes = figure.subplots()
-    legend, middles, top = {}, [], 0
+    legend: dict[str, Any] = {}
+    middles, top = [], 0
     for _, *times, floor in rows:
         timed = [each for each in zip(programs, COLOURS, times, strict=True) if each[2]]
         for place, (program, colour, seconds) in enumerate(timed, top):
