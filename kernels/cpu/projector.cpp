@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "kernels/cpu/general_projector.hpp"
+#include "kernels/cpu/leaning_projector.hpp"
 #include "kernels/cpu/tasks.hpp"
 #include "kernels/cpu/upright_projector.hpp"
 
@@ -30,8 +31,10 @@ bool hasSteepRays(const ProjectorTask& task) {
 void run(Pass pass, const ProjectorTask& task, const Block& volume, const Block& stack, Progress& progress) {
     if (task.layout.volume.count() == 0 || task.layout.stack.count() == 0) return progress.advance(1);
     const Method method = methodFor(task);
-    if (method == Method::general)
+    if (method == Method::general || (method == Method::leaning && pass == Pass::squared))
         runGeneralProjector(pass, task, volume, stack, progress);
+    else if (method == Method::leaning)
+        runLeaningProjector(pass, task, volume, stack, progress);
     else
         runUprightProjector(pass, method, task, volume, stack, progress);
 }
@@ -41,7 +44,8 @@ void run(Pass pass, const ProjectorTask& task, const Block& volume, const Block&
 Method methodFor(const ProjectorTask& task) {
     const Index rows = task.layout.stack.rows, planes = task.layout.volume.planes;
     if (task.layout.detectorSampling > 1 || task.layout.voxelSampling > 1) return Method::general;
-    if (!std::ranges::all_of(task.views, &RayView::upright)) return Method::general;
+    if (!std::ranges::all_of(task.views, &RayView::upright))
+        return suitsLeaningProjector(task) ? Method::leaning : Method::general;
     // The level kernels work on every plane for every view, which a helical scan would mostly waste.
     if (planes <= 8 * rows && std::ranges::all_of(task.views, [rows](const RayView& v) { return isLevel(v, rows); }))
         return planes < 3 ? Method::planar : Method::level;

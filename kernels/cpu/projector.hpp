@@ -26,6 +26,7 @@ void withPass(Pass pass, const Work& work) {
 /// Which kernels run a task.
 enum class Method {
     general,  ///< ray by ray
+    leaning,  ///< nearly upright views: rows fill the lanes, each with a ray of its own
     rising,   ///< upright views: the rows of a detector column fill the lanes
     level,    ///< upright views with level rays: the planes fill the lanes
     planar    ///< the same with too few planes for that: the steps along a ray fill the lanes

@@ -29,6 +29,8 @@ public:
         return output;
     }
 
+    Method method() const { return methodFor(task_); }
+
     void expectTheSharedWeights(Method method) const {
         EXPECT_EQ(methodFor(task_), method);
         const auto x = doubles(volume_), y = doubles(stack_);
@@ -121,7 +123,7 @@ TEST_P(Projector, HasTheSharedWeightsForTiltsAndSupersampling) {
     for (int round = 0; round < 6; ++round) {
         SCOPED_TRACE(round);
         CircularScan scan = random.scan(GetParam(), {13, 9, 4});
-        scan.tilt = random.real(1, 30);
+        scan.tilt = random.real(round == 0 ? 20 : 1, 30);
         if (GetParam() != Beam::fan) scan.axisTilt = 13 * round;
         Problem(random, scan.geometry(), Grid::centred({19, 11, 17}, {0.9, 1, 1.2}), 1 + round % 2, 1 + round % 3)
             .expectTheSharedWeights(Method::general);
@@ -143,6 +145,42 @@ TEST_P(Projector, GivesTheSameBitsOnAnyNumberOfThreads) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Beams, Projector, testing::Values(Beam::parallel, Beam::fan, Beam::cone));
+
+TEST(LeaningProjector, HasTheSharedWeightsAcrossBoxesAtAnySpacingOfRays) {
+    Random random(10);
+    for (const Beam beam : {Beam::parallel, Beam::cone})
+        for (const double height : {0.6, 1.0, 1.3, 2.2, 5.0}) {
+            SCOPED_TRACE(height);
+            CircularScan scan = random.scan(beam, {21, random.whole(20, 45), 4});
+            // Rays at 45 degrees change their axis within a column.
+            scan.tilt = random.real(-3, 3), scan.angles[0] = 45;
+            Geometry geometry = scan.geometry();
+            geometry.views[1].v = -geometry.views[1].v;
+            Problem(random, geometry, Grid::centred({35, 39, random.whole(4, 30)}, {0.7, 0.6, height}))
+                .expectTheSharedWeights(Method::leaning);
+        }
+    CircularScan tall = random.scan(Beam::parallel, {5, 150, 19});
+    tall.tilt = 1;
+    Problem(random, tall.geometry(), Grid::centred({4, 5, 140}, {1, 1, 1})).expectTheSharedWeights(Method::leaning);
+}
+
+TEST(LeaningProjector, HasTheSharedWeightsForLaminographyAndFreeVectors) {
+    Random random(11);
+    int leaning = 0;
+    for (int round = 0; round < 40; ++round) {
+        SCOPED_TRACE(round);
+        CircularScan scan = random.scan(round % 2 ? Beam::cone : Beam::parallel, {15, random.whole(4, 37), 2});
+        scan.axisTilt = random.real(-30, 30);
+        Geometry geometry = scan.geometry();
+        const auto nudge = [&] { return Vec3{random.real(-1, 1), random.real(-1, 1), random.real(-1, 1)} * 0.1; };
+        for (View& view : geometry.views) view.u = view.u + nudge(), view.v = view.v + nudge();
+        const Shape size{random.whole(1, 34), random.whole(1, 34), random.whole(4, 30)};
+        const Problem problem(random, geometry, Grid::centred(size, {1, 1, random.real(0.7, 2)}));
+        problem.expectTheSharedWeights(problem.method());
+        leaning += problem.method() == Method::leaning;
+    }
+    EXPECT_GT(leaning, 20);
+}
 
 TEST(WideProjector, HasTheSharedWeightsOverSeveralGroupsOfBricks) {
     Random random(9);
