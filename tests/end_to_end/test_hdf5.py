@@ -18,9 +18,9 @@ def write_source(name, frames, **storage):
         file.create_dataset("d", data=frames, **storage)
 
 
-def endless(start, stride, block):
-    space = h5py.h5s.create_simple(COUNTS.shape, (ENDLESS, 16, 64))
-    space.select_hyperslab((start, 0, 0), (ENDLESS, 1, 1), (stride, 1, 1), (block, 16, 64))
+def endless(start, stride, block, rows=range(16)):
+    space = h5py.h5s.create_simple((1, 16, 64), (ENDLESS, 16, 64))
+    space.select_hyperslab((start, rows.start, 0), (ENDLESS, 1, 1), (stride, 1, 1), (block, len(rows), 64))
     return space
 
 
@@ -97,6 +97,8 @@ class Hdf5(ReaderTest):
         with h5py.File("100%_11.h5", "w") as file:
             file.create_dataset("d", (10, 16, 64), "u2", chunks=(1, 16, 64))[:9] = COUNTS[110:119]
         self.assert_refused("info scan.h5", "100%_11.h5", "cut short")
+        os.remove("100%_5.h5")
+        self.assert_refused("info scan.h5", "100%_5.h5", "missing")
 
     def test_external_files_are_those_beside_the_scan(self):
         data, cut = COUNTS.tobytes(), 50001
@@ -116,9 +118,30 @@ class Hdf5(ReaderTest):
         shutil.copy("run/a.raw", "run/b.raw")
         self.assert_refused("info run/scan.h5", "b.raw", "cut off")
 
-    def test_a_scan_that_its_writer_still_holds(self):
-        with h5py.File("scan.h5", "w", libver="latest") as file:
-            file.create_dataset("exchange/data", data=COUNTS, chunks=(1, 16, 64))
-            file.swmr_mode = True
-            file.flush()
-            self.check(f"scan.h5 {OPTIONS}")
+    def test_a_virtual_dataset_over_one_that_has_grown(self):
+        write_source("0.h5", COUNTS, maxshape=(None, 16, 64))
+        write_unlimited((endless(0, 1, 1), "0.h5", endless(0, 1, 1)))
+        os.rename("scan.h5", "inner.h5")
+        write_virtual(["inner.h5"], "exchange/data")
+        self.check(f"scan.h5 {OPTIONS}")
+
+    def test_a_missing_source_at_the_end_is_refused(self):
+        write_source("0.h5", COUNTS, maxshape=(None, 16, 64))
+        write_unlimited((endless(0, 1, 1), "0.h5", endless(0, 1, 1)), (endless(500, 1, 1), "1.h5", endless(0, 1, 1)))
+        self.assert_refused("info scan.h5", "1.h5", "missing")
+
+    def test_gaps_between_modules_are_dead_pixels(self):
+        write_source("0.h5", COUNTS, maxshape=(None, 16, 64))
+        write_unlimited(
+            *((endless(0, 1, 1, rows), "0.h5", endless(0, 1, 1, rows)) for rows in (range(1), range(2, 16)))
+        )
+        self.check(f"scan.h5 {OPTIONS}", 0.02)
+        self.assertIn("dead", " ".join(self.last["warnings"]))
+
+    def test_an_overlap_does_not_make_up_for_a_gap(self):
+        write_source("0.h5", COUNTS[:60])
+        layout = h5py.VirtualLayout(COUNTS.shape, "u2")
+        layout[:60] = layout[59:119] = h5py.VirtualSource("0.h5", "d", (60, 16, 64))
+        with h5py.File("scan.h5", "w") as file:
+            file.create_virtual_dataset("exchange/data", layout)
+        self.assert_refused("info scan.h5", f"only {119 * 16 * 64} of")

@@ -7,7 +7,6 @@
 
 #include "engine/io/formats/hdf5_chunks.hpp"
 #include "engine/io/formats/hdf5_external.hpp"
-#include "engine/io/formats/hdf5_identifier.hpp"
 #include "engine/io/formats/hdf5_library.hpp"
 #include "engine/io/formats/hdf5_virtual.hpp"
 
@@ -42,6 +41,12 @@ std::vector<hsize_t> sizesOf(hid_t dataset) {
     std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space.id), 0));
     H5Sget_simple_extent_dims(space.id, sizes.data(), nullptr);
     return sizes;
+}
+
+bool canGrow(hid_t dataset) {
+    std::array<hsize_t, H5S_MAX_RANK> largest{};
+    H5Sget_simple_extent_dims(Hdf5Identifier(H5Dget_space(dataset)).id, nullptr, largest.data());
+    return std::ranges::count(largest, H5S_UNLIMITED) > 0;
 }
 
 /// Opens a source as HDF5 will, which is the way of the virtual dataset's own file.
@@ -82,7 +87,11 @@ public:
     void check(hid_t dataset, const std::string& subject, int depth) {
         found_.files.insert(homeOf(dataset));
         const Hdf5Identifier creation(H5Dget_create_plist(dataset));
-        if (H5Pget_layout(creation.id) == H5D_VIRTUAL) return checkSources(dataset, subject, depth);
+        if (H5Pget_layout(creation.id) == H5D_VIRTUAL) {
+            if (depth > 0 && canGrow(dataset) && H5Iinc_ref(dataset) > 0)
+                found_.heldOpen.push_back(std::make_shared<Hdf5Identifier>(dataset));
+            return checkSources(dataset, subject, depth);
+        }
         if (hasExternalValues(dataset)) return checkExternalValues(dataset, subject);
         H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
         H5Dget_space_status(dataset, &status);

@@ -1,12 +1,13 @@
 // HDF5 gives zeros for what was never written or can't be opened, so that is looked for first, under its lock.
 #pragma once
 
-#include <H5Ipublic.h>
-
 #include <filesystem>
+#include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
+#include "engine/io/formats/hdf5_identifier.hpp"
 #include "kernels/shared/block.hpp"
 
 namespace tomodesk {
@@ -22,6 +23,8 @@ struct Hdf5Sources {
     /// Of the sources whose compressed chunks span frames: how many, and the most in one layer of chunks.
     Index deepSources = 0, layerChunks = 0;
     double layerBytes = 0;
+    /// Unlimited virtual sources. Unless they stay open, HDF5 reads them at the size that they had when they were made.
+    std::vector<std::shared_ptr<Hdf5Identifier>> heldOpen;
 };
 
 /// Throws InputError unless HDF5 can read and decode every value of `dataset`.

@@ -102,7 +102,7 @@ std::vector<double> Hdf5File::numbers(const std::string& name) const {
         if (dataset.getElementCount() > most)
             throw InputError("{} holds {} numbers; the limit is {}", state_->subject(name), dataset.getElementCount(),
                              most);
-        checkComplete(dataset.getId(), state_->subject(name));
+        const Hdf5Sources held = checkComplete(dataset.getId(), state_->subject(name));
         std::vector<double> values(dataset.getElementCount());
         dataset.read_raw(values.data());
         return values;

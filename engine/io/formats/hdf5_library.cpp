@@ -31,15 +31,11 @@ HighFive::File openHdf5(const std::filesystem::path& path) {
     [[maybe_unused]] static const herr_t appended = H5PLappend(pluginFolder().c_str());
     HighFive::FileAccessProps unlocked;
     unlocked.add(NoFileLocking());
-    // HDF5 insists on the way in which a file is open already: locked by h5py in this process, or by an SWMR writer.
     try {
         return File(path.string(), File::ReadOnly, unlocked);
     } catch (const HighFive::FileException&) {
-        try {
-            return File(path.string(), File::ReadOnly);
-        } catch (const HighFive::FileException&) {
-            return File(path.string(), File::ReadOnly | File::AccessMode::ReadSWMR, unlocked);
-        }
+        // If h5py has it open in this process, HDF5 insists on the same locking.
+        return File(path.string(), File::ReadOnly);
     }
 }
 

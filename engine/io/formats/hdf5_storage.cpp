@@ -14,8 +14,9 @@ namespace fs = std::filesystem;
 
 class OpenDataset {
 public:
-    OpenDataset(HighFive::DataSet dataset, const std::set<fs::path>& files) : dataset_(std::move(dataset)) {
-        for (const fs::path& file : files) stamps_.push_back(stampOf(absolute(file)));
+    OpenDataset(HighFive::DataSet dataset, const Hdf5Sources& sources)
+        : dataset_(std::move(dataset)), heldOpen_(sources.heldOpen) {
+        for (const fs::path& file : sources.files) stamps_.push_back(stampOf(absolute(file)));
     }
 
     const HighFive::DataSet& get(const std::string& subject) const {
@@ -25,7 +26,7 @@ public:
 
     void closeIfChanged() {
         const auto stands = [](const Stamp& stamp) { return stamp == stampOf(std::get<fs::path>(stamp)); };
-        if (dataset_ && !std::ranges::all_of(stamps_, stands)) dataset_.reset();
+        if (dataset_ && !std::ranges::all_of(stamps_, stands)) dataset_.reset(), heldOpen_.clear();
     }
 
 private:
@@ -37,6 +38,7 @@ private:
     }
 
     std::optional<HighFive::DataSet> dataset_;
+    std::vector<std::shared_ptr<Hdf5Identifier>> heldOpen_;
     std::vector<Stamp> stamps_;
 };
 
@@ -47,7 +49,7 @@ class Hdf5Storage final : public ReadOnlyStorage {
 public:
     Hdf5Storage(const HighFive::DataSet& dataset, const Hdf5Sources& sources, std::string subject,
                 const SampleType& type, Shape shape, std::optional<Shape> joint)
-        : dataset_(guarded(OpenDataset(dataset, sources.files))),
+        : dataset_(guarded(OpenDataset(dataset, sources))),
           subject_(std::move(subject)),
           type_(type),
           shape_(shape),
