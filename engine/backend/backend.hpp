@@ -19,6 +19,7 @@ public:
 };
 
 struct FrameTask;
+struct GriddingTask;
 struct SparseMatrix;
 
 /// A sparse matrix in the memory of the back end that stored it.
@@ -78,6 +79,9 @@ public:
     /// Voxels outside `field` may be skipped, and are then undefined.
     virtual void backprojectFiltered(const FilteredViews& views, std::span<const ViewMap> maps, const Cylinder& field,
                                      const Array& volume, Write write, Progress& progress) = 0;
+    /// The same by the Fourier method, for a parallel beam. It takes the task's `bytesFor` beside its arrays.
+    virtual void backprojectByGridding(const FilteredViews& views, const GriddingTask& task, const Array& volume,
+                                       Write write, Progress& progress) = 0;
 
     /// stack = A volume
     virtual void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,

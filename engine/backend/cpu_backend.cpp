@@ -55,6 +55,13 @@ public:
         cpu::backprojectFiltered(images, maps, output(volume, write), progress, field);
     }
 
+    void backprojectByGridding(const FilteredViews& views, const GriddingTask& task, const Array& volume, Write write,
+                               Progress& progress) override {
+        const auto& images = dynamic_cast<const CpuFilteredViews&>(views).images;
+        requireFit(task, images.shape(), volume.shape());
+        cpu::backprojectByGridding(images, task, output(volume, write), progress);
+    }
+
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {
         requireFit(task, volume.shape(), stack.shape());

@@ -234,6 +234,15 @@ public:
             cuda::backprojectFromTextures(device_, fbp, progress);
     }
 
+    void backprojectByGridding(const FilteredViews& views, const GriddingTask& task, const Array& volume, Write write,
+                               Progress& progress) override {
+        const auto& images = dynamic_cast<const CudaFilteredViews&>(views).images;
+        requireFit(task, images.shape, volume.shape());
+        checkSides("volume", {volume.shape().columns, volume.shape().rows});
+        Call call(*card_);
+        cuda::backprojectByGridding(device_, transforms_, images, task, call.use(volume), write, progress);
+    }
+
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {
         requireFit(task, volume.shape(), stack.shape());

@@ -4,6 +4,7 @@
 #include "engine/backend/backend.hpp"
 #include "engine/core/errors.hpp"
 #include "kernels/shared/frame_steps.hpp"
+#include "kernels/shared/gridding.hpp"
 
 namespace tomodesk {
 
@@ -30,6 +31,12 @@ inline void requireFit(std::span<const Array> arrays, Range planes) {
     for (const Array& array : arrays)
         require(array.shape() == arrays[0].shape(), "an operation's arrays have one shape");
     require(Range{0, arrays[0].shape().planes}.contains(planes), "the planes lie in the arrays");
+}
+
+inline void requireFit(const GriddingTask& task, Shape filtered, Shape volume) {
+    require(std::ssize(task.views) == filtered.planes && std::ssize(task.gainsX) == volume.columns &&
+                std::ssize(task.gainsY) == volume.rows,
+            "the gridding's tables suit the views and the volume");
 }
 
 }  // namespace tomodesk

@@ -27,6 +27,7 @@ FilterSettings filterSettings(const ResolvedJob& job) {
     settings.parameter = job.get<double>("filter-parameter");
     settings.edgePadding = job.get<double>("edge-padding").value_or(settings.edgePadding);
     settings.skipsOutside = job.get<std::string>("outside") == "skip";
+    settings.fourier = job.get<std::string>("algorithm") == "fourier";
     if (const auto file = job.get<std::filesystem::path>("filter-file")) {
         settings.gains = blaming("filter-file", [&] { return readNumberList(*file); });
         if (settings.gains.size() < 2)

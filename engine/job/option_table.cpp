@@ -45,16 +45,17 @@ std::vector<Option> gridOptions() {
 
 std::vector<Option> fbpOptions() {
     static const std::vector<std::string> windows = filterWindowNames();
-    const Condition fbp{"algorithm", {"fbp"}}, named{"filter-file", {}};
+    const Condition fbp{"algorithm", {"fbp", "fourier"}}, named{"filter-file", {}};
     Condition adjustable{"filter", {}};
     for (const std::string& window : windows)
         if (defaultWindowParameter(window)) adjustable.values.push_back(window);
     Names algorithms = algorithmsWith(nullptr).values;
-    algorithms.insert(algorithms.begin(), "fbp");
+    algorithms.insert(algorithms.begin(), fbp.values.begin(), fbp.values.end());
     return {
         {.name = "algorithm", .label = "Algorithm", .type = OptionType::choice, .choices = algorithms,
          .fallback = "fbp"s,
-         .help = "fbp is filtered back-projection, which is FDK for cone beam; fdk means the same. The others iterate, "
+         .help = "fbp is filtered back-projection, which is FDK for cone beam; fdk means the same. fourier gives "
+                 "nearly its result for a parallel beam, and sooner if the scan is wide. The others iterate, "
                  "and suit views that are few, noisy or oddly placed."},
         {.name = "filter", .label = "Filter", .type = OptionType::choice, .choices = {windows.begin(), windows.end()},
          .fallback = "ram-lak"s,

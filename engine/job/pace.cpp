@@ -7,9 +7,9 @@ namespace tomodesk {
 Pace::Pace(const Backend& backend) {
     const double threads = tbb::this_task_arena::max_concurrency(), read = 1e8 * std::min(threads, 4.0), disk = 1e9;
     if (!backend.isCard())
-        perSecond_ = {read, 1e8 * threads, 3e8 * threads, 2e9 * threads, 5e8 * threads, disk};
+        perSecond_ = {read, 1e8 * threads, 3e8 * threads, 2e9 * threads, 5e8 * threads, disk, 4e7 * threads};
     else
-        perSecond_ = {read, 5e9, 3e10, 3e11, 8e10, disk};
+        perSecond_ = {read, 5e9, 3e10, 3e11, 8e10, disk, 4e9};
 }
 
 void Pace::record(Work work, double amount, const Stopwatch& watch) {

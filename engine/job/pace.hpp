@@ -7,8 +7,9 @@
 
 namespace tomodesk {
 
-/// Reading and filtering count pixels, and the disk bytes; the others count voxels times views.
-enum class Work { read, filter, slice, volume, iteration, disk };
+/// Reading and filtering count pixels, the Fourier method pixels and voxels, and the disk bytes; the others count
+/// voxels times views.
+enum class Work { read, filter, slice, volume, iteration, disk, fourier };
 
 class Stopwatch {
 public:
@@ -27,7 +28,7 @@ public:
     void record(Work work, double amount, const Stopwatch& watch);
 
 private:
-    std::array<double, 6> perSecond_;
+    std::array<double, 7> perSecond_;
 };
 
 /// Voxels times views, which may be too many for an Index.

@@ -10,6 +10,7 @@
 #include "engine/job/quick_preview.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/stages.hpp"
+#include "engine/operator/gridding_plan.hpp"
 
 namespace tomodesk {
 namespace {
@@ -85,7 +86,10 @@ OpenedJob Pipeline::Stages::open(const Job& given) {
     if (resolved.iterative() && !resolved.get<std::string>("start")) return opened;
     Progress progress;
     try {
-        full.plan(fbpInput(opened), progress);
+        if (const FbpPlan& plan = full.plan(fbpInput(opened), progress); plan.fourier)
+            opened.leastGriddingBytes = blaming("algorithm", [&] {
+                return GriddingPlan::layoutFor(plan.upright, resolved.grid, Precision::exact).bytesFor(1, 1);
+            });
     } catch (const OptionError& error) {
         addError(resolved, resolved.iterative() ? OptionError("start", "{}", error.reason()) : error);
     }

@@ -127,9 +127,12 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
     const double work = updates(resolved.grid.size, resolved.geometry.viewCount()) / workspace.workers().size();
     double seconds = full.readingSeconds(job.source, pace);
     const IterativeRun* kept = resolved.iterative() ? resumable(job) : nullptr;
-    if (!resolved.iterative()) {
+    Progress unheard;
+    const FbpPlan* plan = resolved.iterative() ? nullptr : &full.plan(fbpInput(job), unheard);
+    if (plan != nullptr) {
+        const auto [kind, amount] = fbpWork(*plan, resolved.grid.size);
         const double done = unfinished && unfinished->key == RunKey::of(job) ? unfinished->result.planes.size() : 0;
-        seconds += pace.seconds(Work::volume, work * (1 - done / resolved.grid.size.planes));
+        seconds += pace.seconds(kind, amount / workspace.workers().size() * (1 - done / resolved.grid.size.planes));
     } else if (kept != nullptr) {
         seconds = pace.seconds(Work::iteration, work * kept->iterationsLeft(iterationsOf(resolved)));
     } else {
@@ -138,11 +141,9 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
     // What the stages keep would make way for the run.
     Budget budget = workspace.budget();
     budget.onHost = std::make_shared<Ledger>(), budget.onCard = std::make_shared<Ledger>();
-    Progress unheard;
     const Ranks alone;
     const VolumeOutput output = run != nullptr ? volumeOutput({}, resolved, run->output, true) : VolumeOutput();
-    Forecast made = forecastMemory(job, {workspace.workers(), workspace.precision(), budget},
-                                   resolved.iterative() ? nullptr : &full.plan(fbpInput(job), unheard),
+    Forecast made = forecastMemory(job, {workspace.workers(), workspace.precision(), budget}, plan,
                                    run != nullptr ? &output : nullptr, run != nullptr ? *run->ranks : alone);
     const double passes = resolved.iterative() ? iterationsOf(resolved) + 1 : 0.5;
     made.seconds = seconds / ranks +

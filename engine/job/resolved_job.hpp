@@ -36,6 +36,10 @@ struct Selection {
     bool operator==(const Selection&) const = default;
 };
 
+inline bool iterates(std::string_view algorithm) {
+    return algorithm != "fbp" && algorithm != "fourier";
+}
+
 /// A job with what its scan's file says and the defaults filled in.
 struct ResolvedJob {
     Command command = Command::reconstruct;
@@ -75,7 +79,7 @@ struct ResolvedJob {
     /// For options that have such a value.
     double number(std::string_view name) const { return get<double>(name).value(); }
     std::string choice(std::string_view name) const { return get<std::string>(name).value(); }
-    bool iterative() const { return get<std::string>("algorithm").value_or("fbp") != "fbp"; }
+    bool iterative() const { return iterates(get<std::string>("algorithm").value_or("fbp")); }
 };
 
 /// `job` without the options that its own choices rule out, such as `filter` once `algorithm` is sirt.

@@ -10,19 +10,19 @@ namespace tomodesk {
 namespace {
 
 /// Two planes of the volume and one view, in each of the buffers that they pass through.
-Index leastOperatorBytes(const ResolvedJob& job) {
+Index leastOperatorBytes(const ResolvedJob& job, Index griddingBytes) {
     const Index plane = Shape{job.grid.size.columns, job.grid.size.rows, 1}.bytes();
     const Index view = Shape{job.geometry.columns, job.geometry.rows, 1}.bytes();
-    return std::max(4 * plane, 10 * view);
+    return std::max(4 * plane, 10 * view) + griddingBytes;
 }
 
 /// On the host, where tv's arithmetic needs three planes of six arrays.
-Index leastHostBytes(const ResolvedJob& job) {
+Index leastHostBytes(const ResolvedJob& job, Index griddingBytes) {
     const Shape size = job.grid.size;
     const Index arithmetic = job.get<std::string>("algorithm") == "tv"
                                  ? Shape{size.columns, size.rows, 6 * std::min<Index>(size.planes, 3)}.bytes()
                                  : 0;
-    return std::max(leastOperatorBytes(job), arithmetic) / 3 * 4;
+    return std::max(leastOperatorBytes(job, griddingBytes), arithmetic) / 3 * 4;
 }
 
 /// As an option takes it, and never less than `bytes`.
@@ -40,7 +40,7 @@ Workspace Resources::workspace(const OpenedJob& job, const std::filesystem::path
     Budget budget = ledgers_;
     const double free = Budget::usualHostShare * (availableHostMemory() + budget.onHost->liveBytes()) / place_.count;
     budget.hostBytes = static_cast<Index>(resolved.get<double>("memory-limit").value_or(free)) - preparationBytes(job);
-    budget.leastPieceBytes = leastHostBytes(resolved);
+    budget.leastPieceBytes = leastHostBytes(resolved, workers_.front()->isCard() ? 0 : job.leastGriddingBytes);
     if (workers_.front()->isCard()) {
         const Index ranksEach = resolved.choice("device").starts_with("cuda:") || place_.count == 1
                                     ? place_.count
@@ -88,7 +88,7 @@ void checkLimits(const OpenedJob& job, const Workspace& workspace) {
         refuse("memory-limit", 1.1 * (budget.leastPieceBytes + own), budget.hostBytes + own);
     if (!workspace.backend().isCard()) return;
     const Index sharing = std::ranges::count(workspace.workers(), workspace.backend().name(), &Backend::name);
-    if (const double least = 1.1 * leastOperatorBytes(job.resolved); budget.cardBytes < least)
+    if (const double least = 1.1 * leastOperatorBytes(job.resolved, job.leastGriddingBytes); budget.cardBytes < least)
         refuse("gpu-memory-limit", least * sharing, budget.cardBytes * sharing);
 }
 

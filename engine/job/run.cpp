@@ -16,6 +16,11 @@ RunKey RunKey::of(const OpenedJob& job) {
     return key;
 }
 
+std::pair<Work, double> fbpWork(const FbpPlan& plan, Shape volume) {
+    if (!plan.fourier) return {Work::volume, updates(volume, plan.measured.planes)};
+    return {Work::fourier, 1.0 * volume.planes * (volume.planeSize() + plan.upright.columns * plan.measured.planes)};
+}
+
 void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& projections, const RunContext& context) {
     const Range left{result.planes.end, result.grid.size.planes};
     const Grid slab = result.grid.slab(left);
@@ -30,7 +35,8 @@ void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& project
     if (!left.empty())
         filteredBackprojection(context.workspace, plan, projections, slab, result.volume.planes(left), context.progress,
                                finished);
-    context.pace.record(Work::volume, updates(slab.size, plan.measured.planes), watch);
+    const auto [kind, amount] = fbpWork(plan, slab.size);
+    context.pace.record(kind, amount, watch);
     result.planes.end = left.end, result.complete = true;
 }
 

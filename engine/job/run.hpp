@@ -29,6 +29,9 @@ struct RunContext {
     std::function<void()> betweenIterations;
 };
 
+/// What a Pace counts for such a volume.
+std::pair<Work, double> fbpWork(const FbpPlan& plan, Shape volume);
+
 /// Computes the planes that `result` lacks. If it throws, `result` still says which are finished.
 void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& projections, const RunContext& context);
 

@@ -43,6 +43,8 @@ std::filesystem::path scratchFolder(const ResolvedJob& job, const std::filesyste
 struct OpenedJob {
     ResolvedJob resolved;
     ScanSource source;
+    /// What the Fourier method takes for one view and two slices, if it is the algorithm.
+    Index leastGriddingBytes = 0;
 };
 
 class ScanOpener {

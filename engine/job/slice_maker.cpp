@@ -82,11 +82,14 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
         };
         // A plane that has moved will move again, and should then find its rows ready.
         if (const Range all{0, planned.upright.rows}; onlyThePlanesMoved && fits(all)) rows = all;
-        if (!fits(rows))
+        if (!fits(rows)) {
+            FbpPlan direct = planned;
+            direct.fourier = false;
             return eachSlice(grids, progress, [&](const Grid& grid, const Array& slice) {
-                filteredBackprojection(workspace, planned, measured.values, grid, slice, progress);
+                filteredBackprojection(workspace, direct, measured.values, grid, slice, progress);
                 measured.warnOfDeadPixels(progress);
             });
+        }
     }
     const FilteredScan& filtered = filtered_.get(key, progress, [&] {
         progress.beginStage("filter");

@@ -1,12 +1,14 @@
 #include "engine/operator/fbp.hpp"
 
 #include <algorithm>
-
 #include <map>
+#include <optional>
+
 #include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/fbp_cut.hpp"
 #include "engine/operator/filter_piece.hpp"
+#include "engine/operator/gridding_plan.hpp"
 #include "engine/operator/sharing.hpp"
 #include "engine/operator/staging.hpp"
 
@@ -49,7 +51,9 @@ public:
           measured_{projections},
           grid_(grid),
           volume_(std::move(volume)),
-          finished_(finished) {}
+          finished_(finished) {
+        if (plan.fourier) gridding_.emplace(plan.upright, grid, workspace.precision());
+    }
 
     void attempt(Progress& progress) {
         ahead_.clear();
@@ -105,9 +109,14 @@ private:
                 filtered = filterViews(backend, workspace_.precision(), plan_, measured_, slab, batch, input, progress);
             }
             const Progress::Part part(progress, filterShare, 1);
-            const auto maps = viewMaps(plan_.upright.withViews(batch).withRows(slab.uprightRows), place);
-            backend.backprojectFiltered(*filtered, maps, cylinderOn(plan_.radius, place), target,
-                                        batch.begin == 0 ? Write::replace : Write::add, progress);
+            const Geometry detector = plan_.upright.withViews(batch).withRows(slab.uprightRows);
+            const Write write = batch.begin == 0 ? Write::replace : Write::add;
+            if (gridding_)
+                backend.backprojectByGridding(*filtered, gridding_->task(detector, batch, place, cut.griddedPairs),
+                                              target, write, progress);
+            else
+                backend.backprojectFiltered(*filtered, viewMaps(detector, place), cylinderOn(plan_.radius, place),
+                                            target, write, progress);
         }
         zeroOutside(backend, plan_.radius, place, target);
     }
@@ -128,6 +137,7 @@ private:
     Grid grid_;
     Array volume_;
     const std::function<void(Range)>& finished_;
+    std::optional<GriddingPlan> gridding_;
     std::mutex mutex_;
     Index done_ = 0;
     std::map<Index, Index> ahead_;

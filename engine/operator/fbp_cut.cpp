@@ -1,9 +1,11 @@
 #include "engine/operator/fbp_cut.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/operator/fbp.hpp"
 #include "engine/operator/filter_piece.hpp"
+#include "engine/operator/gridding_plan.hpp"
 #include "engine/operator/sharing.hpp"
 
 namespace tomodesk {
@@ -55,10 +57,24 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     const Index slabRoom = room - std::min(room / 2, batchCopies * usualBatchBytes);
     Index mostPlanes = ceilDiv(grid.size.planes, piecesToShare(workspace));
     if (stagedBytes > 0) mostPlanes = std::clamp<Index>(slabRoom / stagedBytes, 1, mostPlanes);
+    if (plan.fourier) {
+        cutForGridding(workspace, plan, grid, mostPlanes, stagedBytes);
+        return;
+    }
     // Writing is slower than all else, and so worth more repeated reading if it can start sooner.
     const double repetition = setting.volumeOnDisk ? 2.2 : !setting.volumeHeld || setting.watched ? 1.5 : 1.05;
-    slabs = chooseSlabs(plan, grid, mostPlanes, repetition);
+    const Index mostRows = take(chooseSlabs(plan, grid, mostPlanes, repetition));
+    bytes = stagedBytes * slabs.front().planes.size();
+    // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.
+    // Projections that are on the card already have no upload to overlap.
+    const Index share = setting.projectionsOnCard ? 2 : 8;
+    const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
+    batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
+    bytes += batchCopies * Shape{plan.upright.columns, mostRows, batchViews}.bytes();
+}
 
+Index FbpCut::take(std::vector<Slab> chosen) {
+    slabs = std::move(chosen), mostMeasuredRows = 0, measuredRows = {};
     Index mostRows = 0;
     for (const Slab& slab : slabs) {
         const Range rows = slab.measuredRows;
@@ -69,13 +85,43 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
                            ? rows
                            : Range{std::min(measuredRows.begin, rows.begin), std::max(measuredRows.end, rows.end)};
     }
-    bytes = stagedBytes * slabs.front().planes.size();
-    // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.
-    // Projections that are on the card already have no upload to overlap.
-    const Index share = setting.projectionsOnCard ? 2 : 8;
-    const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
-    batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
-    bytes += batchCopies * Shape{plan.upright.columns, mostRows, batchViews}.bytes();
+    return mostRows;
+}
+
+void FbpCut::cutForGridding(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Index mostPlanes,
+                            Index stagedBytes) {
+    const GriddingLayout layout = GriddingPlan::layoutFor(plan.upright, grid, workspace.precision());
+    const Index room = workspace.blockBytes(), views = plan.upright.viewCount();
+    const Index rowBytes = Shape{std::max(plan.upright.columns, plan.measured.columns), 1, 1}.bytes();
+    const auto bytesFor = [&](Index planes, Index rows, Index batch, Index pairs) {
+        return stagedBytes * planes + batchCopies * rowBytes * rows * batch + layout.bytesFor(batch, pairs);
+    };
+    // Every batch transforms the slab's planes anew, so slabs get thinner until one batch has all views, or until
+    // the rows that they share cost more than that saves.
+    constexpr Index usualPlanes = 32, rowsForACall = 2;
+    FbpCut trial = *this;
+    double leastCost = INFINITY;
+    Index rows = 0;
+    for (Index planes = std::min(std::max(usualBatchBytes / (rowBytes * views) / 2 * 2, usualPlanes), mostPlanes);;
+         planes = ceilDiv(planes, 4) * 2) {
+        const Index trialRows = trial.take(slabsOf(plan, grid, planes));
+        // Kernels count a batch's frequencies in an int.
+        Index batches = ceilDiv(views, std::numeric_limits<int>::max() / layout.frequencies());
+        while (batches < views && bytesFor(planes, trialRows, ceilDiv(views, batches), 1) > room)
+            batches += ceilDiv(batches, 8);
+        trial.batchViews = ceilDiv(views, batches);
+        if (const double cost = batches + 1.0 * (trialRows + rowsForACall) / planes; cost < leastCost)
+            *this = trial, leastCost = cost, rows = trialRows;
+        if (planes <= 2 || batches == 1) break;
+    }
+    // More pairs share their weights and fill a card, but that is worth only so much memory.
+    const Index planes = slabs.front().planes.size();
+    const Index wanted = std::max(Index{workspace.backend().isCard() ? 3072 : 768} << 20, grid.size.bytes() / 4);
+    griddedPairs = ceilDiv(planes, 2);
+    while (griddedPairs > 1 && (layout.bytesFor(batchViews, griddedPairs) > wanted ||
+                                bytesFor(planes, rows, batchViews, griddedPairs) > room))
+        griddedPairs = ceilDiv(griddedPairs, 2);
+    bytes = bytesFor(planes, rows, batchViews, griddedPairs);
 }
 
 }  // namespace tomodesk

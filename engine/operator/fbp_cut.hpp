@@ -24,6 +24,8 @@ struct FbpCut {
 
     std::vector<Slab> slabs;
     Index batchViews = 1;
+    /// How many pairs of slices the Fourier method takes at once.
+    Index griddedPairs = 0;
     /// The most that a slab reads, and all that any does.
     Index mostMeasuredRows = 0;
     Range measuredRows;
@@ -31,6 +33,12 @@ struct FbpCut {
     Index bytes = 0;
 
     FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting);
+
+private:
+    /// Takes these slabs, and returns the most rows of either detector that one has.
+    Index take(std::vector<Slab> chosen);
+    void cutForGridding(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Index mostPlanes,
+                        Index stagedBytes);
 };
 
 /// How many views to filter at once, so that a batch has at most `wantedBytes`, and all its copies `roomBytes`.

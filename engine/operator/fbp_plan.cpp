@@ -41,6 +41,7 @@ FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progre
     plan.layout.fftLength = fftLengthFor(2 * (plan.upright.columns + plan.layout.edgePadding));
     plan.response = filterResponse(settings, plan.layout.fftLength);
     if (settings.skipsOutside) plan.radius = coveredRadius(plan.upright);
+    plan.fourier = settings.fourier;
     return plan;
 }
 

@@ -24,6 +24,8 @@ struct FilterSettings {
     double edgePadding = 0;
     /// Leaves zeros outside the field of view, in place of computing what only some views saw.
     bool skipsOutside = false;
+    /// Back-projects whole volumes by the Fourier method.
+    bool fourier = false;
 
     bool operator==(const FilterSettings&) const = default;
 };
@@ -46,6 +48,8 @@ struct FbpPlan {
     std::vector<float> columnWeights, response;
     /// In mm. Voxels further from the axis are zero.
     double radius = INFINITY;
+    /// The grid must then suit a GriddingPlan. A FilteredScan pays it no heed.
+    bool fourier = false;
 };
 
 /// Warns of too little coverage. Throws InputError for settings out of range, and for a geometry that FBP can't handle,

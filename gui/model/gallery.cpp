@@ -52,7 +52,7 @@ bool readsMuch(const Request& request) {
 
 /// In place of the engine's advice to choose an iterative algorithm, where one is chosen.
 QString explained(const Request& request, const QString& reason) {
-    const bool iterative = request.job.has("algorithm") && request.job.text("algorithm") != "fbp";
+    const bool iterative = request.job.has("algorithm") && iterates(request.job.text("algorithm"));
     if (iterative && reason.startsWith("--algorithm"))
         return "Live slices are made by FBP, which can't take this geometry. Reconstruct to see the volume.";
     return withFieldNames(reason);

@@ -29,7 +29,9 @@ VolumeOutput Result::output(const std::filesystem::path& path, const Job& settin
 
 QString methodName(const ResolvedJob& job) {
     if (job.iterative()) return qt(job.choice("algorithm")).toUpper();
-    const QString name = job.geometry.beam == Beam::cone ? "FDK" : "FBP";
+    const QString name = job.get<std::string>("algorithm") == "fourier" ? "Fourier"
+                         : job.geometry.beam == Beam::cone              ? "FDK"
+                                                                        : "FBP";
     const std::optional<std::string> filter = job.get<std::string>("filter");
     return filter ? name + ", " + qt(*filter) : name;
 }

@@ -113,7 +113,9 @@ QString ImageView::stateText() const {
     const bool onDisk = entry.request.result && !entry.request.result->volume.values.inHostMemory();
     if (entry.state == State::waiting && (live || onDisk || entry.request.kind == Request::Kind::sinogram))
         return "Updating…";
-    return live ? workbench_.scan()->resolved.iterative() ? "Live (FBP)" : "Live" : "";
+    return live ? workbench_.scan()->resolved.get<std::string>("algorithm").value_or("fbp") != "fbp" ? "Live (FBP)"
+                                                                                                     : "Live"
+                : "";
 }
 
 void ImageView::paintOverlay(QPainter& painter) const {

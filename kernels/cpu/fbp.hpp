@@ -4,6 +4,7 @@
 #include "engine/core/progress.hpp"
 #include "kernels/cpu/lines.hpp"
 #include "kernels/shared/cylinder.hpp"
+#include "kernels/shared/gridding.hpp"
 
 namespace tomodesk::cpu {
 
@@ -35,5 +36,9 @@ FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress
 /// Adds to `volume`, but may skip voxels outside `field`.
 void backprojectFiltered(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,
                          Progress& progress, const Cylinder& field = {});
+
+/// Adds to `volume`.
+void backprojectByGridding(const FilteredStack& stack, const GriddingTask& task, const Block& volume,
+                           Progress& progress);
 
 }  // namespace tomodesk::cpu

@@ -6,6 +6,7 @@
 #include "kernels/cuda/fft.hpp"
 #include "kernels/cuda/texture.hpp"
 #include "kernels/shared/cylinder.hpp"
+#include "kernels/shared/gridding.hpp"
 
 namespace tomodesk::cuda {
 
@@ -47,5 +48,8 @@ bool backprojectOnTensorCores(Device& device, const FbpCall& call, Progress& pro
 bool backprojectFromTiles(Device& device, const FbpCall& call, Progress& progress);
 bool backprojectFromRows(Device& device, const FbpCall& call, Progress& progress);
 void backprojectFromTextures(Device& device, const FbpCall& call, Progress& progress);
+
+void backprojectByGridding(Device& device, RowTransforms& transforms, const FilteredImages& images,
+                           const GriddingTask& task, Block volume, Write write, Progress& progress);
 
 }  // namespace tomodesk::cuda

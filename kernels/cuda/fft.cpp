@@ -34,12 +34,20 @@ struct Library {
     TOMODESK_LOADED(cufftSetStream);
     TOMODESK_LOADED(cufftExecR2C);
     TOMODESK_LOADED(cufftExecC2R);
+    TOMODESK_LOADED(cufftExecC2C);
 #undef TOMODESK_LOADED
 };
 
 const Library& loaded() {
     static const Library library;
     return library;
+}
+
+template <class Kept, class... Arguments>
+const Kept& findOrMake(std::map<std::pair<int, int>, Kept>& kept, std::pair<int, int> key, Arguments&&... arguments) {
+    constexpr std::size_t mostKept = 8;
+    if (kept.size() >= mostKept && !kept.contains(key)) kept.clear();
+    return kept.try_emplace(key, std::forward<Arguments>(arguments)..., key.first, key.second).first->second;
 }
 
 }  // namespace
@@ -53,29 +61,32 @@ std::string whyNoFft() {
     }
 }
 
-RowTransform::Plan::Plan(const Device& device) : stream_(device.stream()), destroy_(loaded().cufftDestroy) {
+FftPlan::FftPlan(const Device& device) : stream_(device.stream()), destroy_(loaded().cufftDestroy) {
     device.announceAcquisition();
     TOMODESK_CHECK(loaded().cufftCreate(&handle_));
 }
 
-RowTransform::Plan::~Plan() {
+// It delegates, so that a failure here destroys the handle.
+FftPlan::FftPlan(const Device& device, cufftType type, int length, int rows) : FftPlan(device) {
+    device.announceAcquisition();
+    TOMODESK_CHECK(loaded().cufftSetAutoAllocation(handle_, 0));
+    TOMODESK_CHECK(loaded().cufftMakePlan1d(handle_, length, type, rows, &workspaceBytes_));
+    TOMODESK_CHECK(loaded().cufftSetStream(handle_, stream_));
+}
+
+FftPlan::~FftPlan() {
     cudaStreamSynchronize(stream_);
     destroy_(handle_);
 }
 
-RowTransform::RowTransform(const Device& device, int length, int rows) : forward_(device), inverse_(device) {
-    std::size_t workspaceBytes = 0;
-    for (const auto& [plan, type] : {std::pair{forward_.handle(), CUFFT_R2C}, {inverse_.handle(), CUFFT_C2R}}) {
-        std::size_t bytes = 0;
-        device.announceAcquisition();
-        TOMODESK_CHECK(loaded().cufftSetAutoAllocation(plan, 0));
-        TOMODESK_CHECK(loaded().cufftMakePlan1d(plan, length, type, rows, &bytes));
-        TOMODESK_CHECK(loaded().cufftSetStream(plan, device.stream()));
-        workspaceBytes = std::max(workspaceBytes, bytes);
-    }
-    workspace_ = device.allocate<std::byte>(static_cast<Index>(workspaceBytes));
-    for (const Plan* plan : {&forward_, &inverse_})
-        TOMODESK_CHECK(loaded().cufftSetWorkArea(plan->handle(), workspace_.get()));
+void FftPlan::use(std::byte* workspace) const {
+    TOMODESK_CHECK(loaded().cufftSetWorkArea(handle_, workspace));
+}
+
+RowTransform::RowTransform(const Device& device, int length, int rows)
+    : forward_(device, CUFFT_R2C, length, rows), inverse_(device, CUFFT_C2R, length, rows) {
+    workspace_ = device.allocate<std::byte>(std::max(forward_.workspaceBytes(), inverse_.workspaceBytes()));
+    forward_.use(workspace_.get()), inverse_.use(workspace_.get());
 }
 
 void RowTransform::forward(float* rows) const {
@@ -87,10 +98,16 @@ void RowTransform::inverse(float* rows) const {
 }
 
 const RowTransform& RowTransforms::get(const Device& device, int length, int rows) {
-    constexpr std::size_t mostKept = 8;
-    const std::pair key{length, rows};
-    if (transforms_.size() >= mostKept && !transforms_.contains(key)) transforms_.clear();
-    return transforms_.try_emplace(key, device, length, rows).first->second;
+    return findOrMake(transforms_, {length, rows}, device);
+}
+
+void RowTransforms::transform(const Device& device, float2* values, int length, int rows) {
+    const FftPlan& plan = findOrMake(complexPlans_, {length, rows}, device, CUFFT_C2C);
+    // It may be as large as the rows, so it isn't kept.
+    Buffer<std::byte> workspace;
+    if (plan.workspaceBytes() > 0)
+        workspace = device.allocate<std::byte>(plan.workspaceBytes()), plan.use(workspace.get());
+    TOMODESK_CHECK(loaded().cufftExecC2C(plan.handle(), values, values, CUFFT_FORWARD));
 }
 
 }  // namespace tomodesk::cuda

@@ -51,13 +51,13 @@ std::vector<reference::Matrix::Entry> weightsOf(const Geometry& geometry, Place 
 }  // namespace
 
 double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume,
-                bool skipsOutside) {
+                const FilterSettings& filter) {
     const auto places = placesIn(grid.size);
     std::vector<Vec3> points;
     points.reserve(places.size());
     for (const Place place : places) points.push_back(grid.position(place.as<double>()));
     Progress unheard;
-    const FbpPlan plan = planFbp(geometry, {.skipsOutside = skipsOutside}, unheard);
+    const FbpPlan plan = planFbp(geometry, filter, unheard);
     Values right = reference::filteredBackprojectionAt(geometry, plan, stack.block().data, points);
     for (std::size_t k = 0; k < points.size(); ++k)
         if (std::hypot(points[k].x, points[k].y) > plan.radius) right[k] = 0;

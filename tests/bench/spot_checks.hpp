@@ -4,11 +4,12 @@
 #include "engine/core/array.hpp"
 #include "engine/geometry/geometry.hpp"
 #include "engine/geometry/grid.hpp"
+#include "engine/operator/fbp_plan.hpp"
 
 namespace tomodesk::bench {
 
 double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume,
-                bool skipsOutside = false);
+                const FilterSettings& filter = {});
 double projectionError(const Geometry& geometry, const Grid& grid, const Array& volume, const Array& stack);
 double backprojectionError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume);
 

@@ -90,7 +90,7 @@ public:
         const Array volume = onDevice ? backend_->allocate(job.grid.size) : Array::zeros(job.grid.size);
         const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
         return {.seconds = seconds,
-                .error = fbpError(job.geometry, job.grid, input_, fetched(volume), filterSettings(job).skipsOutside),
+                .error = fbpError(job.geometry, job.grid, input_, fetched(volume), filterSettings(job)),
                 .updates = updatesOf(job)};
     }
 
@@ -218,11 +218,14 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"skipping parallel fbp", [=] { return scene("parallel").set("outside", "skip").fbp(true); }},
         {"exact fdk", [=] { return scene("cone").set("precision", "exact").fbp(true); }},
         {"small fdk host to host", [=] { return Scene(settings, "cone", cube(size / 8)).fbp(false); }},
-        {"parallel fbp twice as wide",
-         [=] { return Scene(settings, "parallel", {2 * size, size / 4, 2 * size}).fbp(true); }},
-        {"parallel fbp four times as wide",
-         [=] { return Scene(settings, "parallel", {4 * size, size / 8, 4 * size}).fbp(true); }},
+        {"parallel fourier on the GPU", [=] { return scene("parallel").set("algorithm", "fourier").fbp(true); }},
     };
+    for (const auto& [words, times] : {std::pair{"twice", 2}, {"four times", 4}})
+        for (const std::string algorithm : {"fbp", "fourier"})
+            all.push_back({fmt::format("parallel {} {} as wide", algorithm, words), [=] {
+                               const Shape stack{times * size, size / 2 / times, times * size};
+                               return Scene(settings, "parallel", stack).set("algorithm", algorithm).fbp(true);
+                           }});
     for (const std::string beam : {"cone", "parallel"}) {
         all.push_back({beam + " project", [=] { return scene(beam).applyOperator(false); }});
         all.push_back({beam + " backproject", [=] { return scene(beam).applyOperator(true); }});

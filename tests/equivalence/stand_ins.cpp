@@ -56,6 +56,10 @@ public:
                              const Array& volume, Write write, Progress& progress) override {
         cpu_->backprojectFiltered(views, maps, field, inner(volume), write, progress);
     }
+    void backprojectByGridding(const FilteredViews& views, const GriddingTask& task, const Array& volume, Write write,
+                               Progress& progress) override {
+        cpu_->backprojectByGridding(views, task, inner(volume), write, progress);
+    }
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {
         cpu_->project(task, inner(volume), inner(stack), write, progress);

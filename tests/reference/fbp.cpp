@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 
 #include "tests/reference/lines.hpp"
 
@@ -11,6 +12,9 @@ namespace tomodesk::reference {
 namespace {
 
 using std::numbers::pi;
+
+/// In pixels. Further away, the Fourier method's weights are below 1e-6.
+constexpr int fourierReach = 64;
 
 /// The filter's taps at distances from 0 to fftLength - 1, which wrap around.
 Values tapsOf(const FbpPlan& plan) {
@@ -43,16 +47,35 @@ double cubicSample(const Real* image, const Geometry& geometry, DetectorPosition
     return sum;
 }
 
+/// Of the Fourier method: the transform of its response, from a table of sums.
+double bandLimitedWeight(double distance) {
+    constexpr int perPixel = 256, frequencies = 600;
+    static const Values table = [] {
+        Values weights(fourierReach * perPixel + 2);
+        for (int k = 0; k < frequencies; ++k) {
+            const double f = 0.75 * (k + 0.5) / frequencies, fade = f < 0.5 ? 1 : std::cos(2 * pi * (f - 0.5));
+            const double gain = std::pow(fade * std::sin(pi * f) / (pi * f), 2) * 1.5 / frequencies;
+            for (std::size_t n = 0; n < weights.size(); ++n) weights[n] += gain * std::cos(2 * pi * f * n / perPixel);
+        }
+        return weights;
+    }();
+    const double place = std::abs(distance) * perPixel;
+    const auto n = static_cast<std::size_t>(place);
+    return std::lerp(table[n], table[n + 1], place - n);
+}
+
 /// Zero outside. `rowOf(r)` gives a function from columns to values.
 template <class Rows>
-double linearSample(Rows rowOf, const Geometry& geometry, DetectorPosition at) {
+double sample(Rows rowOf, const Geometry& geometry, DetectorPosition at, bool fourier) {
+    const Index reach = fourier ? fourierReach : 1;
     const auto left = static_cast<Index>(std::floor(at.column)), top = static_cast<Index>(std::floor(at.row));
     double sum = 0;
     for (Index r = std::max<Index>(top, 0); r <= std::min(top + 1, geometry.rows - 1); ++r) {
         if (r - at.row == 1) continue;  // a row is costly, and this one has no weight
         const auto valueAt = rowOf(r);
-        for (Index c = std::max<Index>(left, 0); c <= std::min(left + 1, geometry.columns - 1); ++c)
-            sum += (1 - std::abs(at.column - c)) * (1 - std::abs(at.row - r)) * valueAt(c);
+        for (Index c = std::max<Index>(left + 1 - reach, 0); c <= std::min(left + reach, geometry.columns - 1); ++c)
+            sum += (fourier ? bandLimitedWeight(at.column - c) : 1 - std::abs(at.column - c)) *
+                   (1 - std::abs(at.row - r)) * valueAt(c);
     }
     return sum;
 }
@@ -74,23 +97,35 @@ Values weightedRow(const Geometry& geometry, const FbpPlan& plan, const Real* im
     return values;
 }
 
-double filteredValue(const Values& row, const Values& taps, Index padding, Index column) {
-    double sum = 0;
-    for (Index from = -padding; from < std::ssize(row) + padding; ++from) {
-        const Index inside = std::clamp<Index>(from, 0, std::ssize(row) - 1);
-        const double fade = from == inside ? 1 : std::pow(std::cos(pi / 2 * (from - inside) / (padding + 1)), 2);
-        sum += row[inside] * fade * taps[std::abs(column - from)];
+/// A row with its fading ends, which gives its filtered values.
+class PaddedRow {
+public:
+    PaddedRow(const Values& row, const Values& taps, Index padding) : taps_(taps), padding_(padding) {
+        for (Index from = -padding; from < std::ssize(row) + padding; ++from) {
+            const Index inside = std::clamp<Index>(from, 0, std::ssize(row) - 1);
+            const double fade = from == inside ? 1 : std::pow(std::cos(pi / 2 * (from - inside) / (padding + 1)), 2);
+            values_.push_back(row[inside] * fade);
+        }
     }
-    return sum;
-}
+
+    double operator()(Index column) const {
+        const auto here = values_.begin() + padding_ + column;
+        return std::transform_reduce(here, values_.end(), taps_.begin(), 0.0) +
+               std::transform_reduce(std::reverse_iterator(here), values_.rend(), taps_.begin() + 1, 0.0);
+    }
+
+private:
+    Values values_;
+    const Values& taps_;
+    Index padding_;
+};
 
 Values filteredView(const Geometry& geometry, const FbpPlan& plan, const Values& taps, const double* image,
                     Index number) {
     Values filtered;
     for (Index row = 0; row < plan.upright.rows; ++row) {
-        const Values values = weightedRow(geometry, plan, image, number, row);
-        for (Index column = 0; column < plan.upright.columns; ++column)
-            filtered.push_back(filteredValue(values, taps, plan.layout.edgePadding, column));
+        const PaddedRow padded(weightedRow(geometry, plan, image, number, row), taps, plan.layout.edgePadding);
+        for (Index column = 0; column < plan.upright.columns; ++column) filtered.push_back(padded(column));
     }
     return filtered;
 }
@@ -103,9 +138,11 @@ double depthOf(Beam beam, const View& view, Vec3 point) {
 }
 
 template <class Rows>
-double contribution(Rows rowOf, const Geometry& upright, const View& view, Vec3 point) {
+double contribution(Rows rowOf, const FbpPlan& plan, Index number, Vec3 point) {
+    const Geometry& upright = plan.upright;
+    const View& view = upright.views[number];
     const double depth = depthOf(upright.beam, view, point);
-    return depth < 1e-3 ? 0 : linearSample(rowOf, upright, shadowOf(upright, view, point)) / (depth * depth);
+    return depth < 1e-3 ? 0 : sample(rowOf, upright, shadowOf(upright, view, point), plan.fourier) / (depth * depth);
 }
 
 }  // namespace
@@ -121,12 +158,11 @@ Values filteredBackprojection(const Geometry& geometry, const FbpPlan& plan, con
 
     Values volume(centres.size());
     for (Index number = 0; number < geometry.viewCount(); ++number) {
-        const View& view = plan.upright.views[number];
         const Values filtered =
             filteredView(geometry, plan, taps, &projections[number * geometry.columns * geometry.rows], number);
         const auto rowOf = [&](Index r) { return [&, r](Index c) { return filtered[r * plan.upright.columns + c]; }; };
         for (std::size_t voxel = 0; voxel < centres.size(); ++voxel)
-            volume[voxel] += contribution(rowOf, plan.upright, view, centres[voxel]);
+            volume[voxel] += contribution(rowOf, plan, number, centres[voxel]);
     }
     return volume;
 }
@@ -139,11 +175,9 @@ Values filteredBackprojectionAt(const Geometry& geometry, const FbpPlan& plan, c
         for (Index number = 0; number < geometry.viewCount(); ++number) {
             const float* image = projections + number * geometry.columns * geometry.rows;
             const auto rowOf = [&](Index r) {
-                return [&, row = weightedRow(geometry, plan, image, number, r)](Index c) {
-                    return filteredValue(row, taps, plan.layout.edgePadding, c);
-                };
+                return PaddedRow(weightedRow(geometry, plan, image, number, r), taps, plan.layout.edgePadding);
             };
-            values[k] += contribution(rowOf, plan.upright, plan.upright.views[number], points[k]);
+            values[k] += contribution(rowOf, plan, number, points[k]);
         }
     });
     return values;

@@ -7,7 +7,7 @@
 namespace tomodesk::reference {
 
 /// Filters by direct convolution and back-projects, following rays in the world. Of the plan it takes the upright
-/// detector, the redundancy and view weights, the padding and the response; phantoms are what tests those.
+/// detector, the redundancy and view weights, the padding, the response and the method; phantoms are what tests those.
 Values filteredBackprojection(const Geometry& geometry, const FbpPlan& plan, const Values& projections,
                               const Grid& grid);
 

@@ -42,6 +42,10 @@ Values exercise(const std::shared_ptr<Backend>& backend, Progress& progress) {
         keep(volume), keep(projected);
         system->backproject(data, volume, progress);
         keep(volume);
+        if (geometry.beam != Beam::parallel) continue;
+        filteredBackprojection(workspace, planFbp(geometry, {.fourier = true}, progress), data, grid.slab({0, 3}),
+                               volume.planes({0, 3}), progress);
+        keep(volume);
     }
     return all;
 }

@@ -1,4 +1,4 @@
-#include "kernels/cpu/convolution_plan.hpp"
+#include "kernels/cpu/fft_plan.hpp"
 
 #include <numbers>
 
@@ -17,7 +17,7 @@ int firstRadix(Index length) {
 
 }  // namespace
 
-ConvolutionPlan::ConvolutionPlan(Index length, std::span<const float> response) : gains(length) {
+FftPlan::FftPlan(Index length) {
     for (Index size = length; size > 1; size = stages.back().part) {
         const int radix = firstRadix(size);
         Stage& stage = stages.emplace_back(Stage{radix, size / radix});
@@ -28,8 +28,13 @@ ConvolutionPlan::ConvolutionPlan(Index length, std::span<const float> response) 
     for (Index frequency = 0; frequency < length; ++frequency) {
         Index place = 0, digits = frequency;
         for (const Stage& stage : stages) place += digits % stage.radix * stage.part, digits /= stage.radix;
-        gains[place] = response[lesser(frequency, length - frequency)] / static_cast<float>(length);
+        places.push_back(static_cast<int>(place));
     }
+}
+
+ConvolutionPlan::ConvolutionPlan(Index length, std::span<const float> response) : FftPlan(length), gains(length) {
+    for (Index frequency = 0; frequency < length; ++frequency)
+        gains[places[frequency]] = response[lesser(frequency, length - frequency)] / static_cast<float>(length);
 }
 
 }  // namespace tomodesk::cpu
