@@ -86,10 +86,12 @@ OpenedJob Pipeline::Stages::open(const Job& given) {
     if (resolved.iterative() && !resolved.get<std::string>("start")) return opened;
     Progress progress;
     try {
-        if (const FbpPlan& plan = full.plan(fbpInput(opened), progress); plan.fourier)
-            opened.leastGriddingBytes = blaming("algorithm", [&] {
-                return GriddingPlan::layoutFor(plan.upright, resolved.grid, Precision::exact).bytesFor(1, 1);
-            });
+        if (const FbpPlan& plan = full.plan(fbpInput(opened), progress); plan.fourier) {
+            const GriddingLayout layout = blaming(
+                "algorithm", [&] { return GriddingPlan::layoutFor(plan.upright, resolved.grid, Precision::exact); });
+            opened.leastGriddingOnCard = layout.bytesFor(1, 1);
+            opened.leastGriddingOnCpu = layout.bytesFor(1, 1) + bytesForCpuThreads(layout);
+        }
     } catch (const OptionError& error) {
         addError(resolved, resolved.iterative() ? OptionError("start", "{}", error.reason()) : error);
     }

@@ -130,7 +130,7 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
     Progress unheard;
     const FbpPlan* plan = resolved.iterative() ? nullptr : &full.plan(fbpInput(job), unheard);
     if (plan != nullptr) {
-        const auto [kind, amount] = fbpWork(*plan, resolved.grid.size);
+        const auto [kind, amount] = fbpWork(*plan, resolved.grid);
         const double done = unfinished && unfinished->key == RunKey::of(job) ? unfinished->result.planes.size() : 0;
         seconds += pace.seconds(kind, amount / workspace.workers().size() * (1 - done / resolved.grid.size.planes));
     } else if (kept != nullptr) {

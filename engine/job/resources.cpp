@@ -40,7 +40,7 @@ Workspace Resources::workspace(const OpenedJob& job, const std::filesystem::path
     Budget budget = ledgers_;
     const double free = Budget::usualHostShare * (availableHostMemory() + budget.onHost->liveBytes()) / place_.count;
     budget.hostBytes = static_cast<Index>(resolved.get<double>("memory-limit").value_or(free)) - preparationBytes(job);
-    budget.leastPieceBytes = leastHostBytes(resolved, workers_.front()->isCard() ? 0 : job.leastGriddingBytes);
+    budget.leastPieceBytes = leastHostBytes(resolved, workers_.front()->isCard() ? 0 : job.leastGriddingOnCpu);
     if (workers_.front()->isCard()) {
         const Index ranksEach = resolved.choice("device").starts_with("cuda:") || place_.count == 1
                                     ? place_.count
@@ -88,7 +88,7 @@ void checkLimits(const OpenedJob& job, const Workspace& workspace) {
         refuse("memory-limit", 1.1 * (budget.leastPieceBytes + own), budget.hostBytes + own);
     if (!workspace.backend().isCard()) return;
     const Index sharing = std::ranges::count(workspace.workers(), workspace.backend().name(), &Backend::name);
-    if (const double least = 1.1 * leastOperatorBytes(job.resolved, job.leastGriddingBytes); budget.cardBytes < least)
+    if (const double least = 1.1 * leastOperatorBytes(job.resolved, job.leastGriddingOnCard); budget.cardBytes < least)
         refuse("gpu-memory-limit", least * sharing, budget.cardBytes * sharing);
 }
 

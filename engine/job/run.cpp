@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/operator/fbp.hpp"
+#include "engine/operator/gridding_plan.hpp"
 
 namespace tomodesk {
 
@@ -16,9 +17,11 @@ RunKey RunKey::of(const OpenedJob& job) {
     return key;
 }
 
-std::pair<Work, double> fbpWork(const FbpPlan& plan, Shape volume) {
+std::pair<Work, double> fbpWork(const FbpPlan& plan, const Grid& grid) {
+    const Shape volume = grid.size;
     if (!plan.fourier) return {Work::volume, updates(volume, plan.measured.planes)};
-    return {Work::fourier, 1.0 * volume.planes * (volume.planeSize() + plan.upright.columns * plan.measured.planes)};
+    const Index frequencies = GriddingPlan::layoutFor(plan.upright, grid, Precision::fast).lastFrequency;
+    return {Work::fourier, 1.0 * volume.planes * (volume.planeSize() + frequencies * plan.measured.planes)};
 }
 
 void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& projections, const RunContext& context) {
@@ -35,8 +38,8 @@ void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& project
     if (!left.empty())
         filteredBackprojection(context.workspace, plan, projections, slab, result.volume.planes(left), context.progress,
                                finished);
-    const auto [kind, amount] = fbpWork(plan, slab.size);
-    context.pace.record(kind, amount, watch);
+    const auto [kind, amount] = fbpWork(plan, result.grid);
+    context.pace.record(kind, amount * left.size() / result.grid.size.planes, watch);
     result.planes.end = left.end, result.complete = true;
 }
 

@@ -30,7 +30,7 @@ struct RunContext {
 };
 
 /// What a Pace counts for such a volume.
-std::pair<Work, double> fbpWork(const FbpPlan& plan, Shape volume);
+std::pair<Work, double> fbpWork(const FbpPlan& plan, const Grid& grid);
 
 /// Computes the planes that `result` lacks. If it throws, `result` still says which are finished.
 void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& projections, const RunContext& context);

@@ -44,7 +44,7 @@ struct OpenedJob {
     ResolvedJob resolved;
     ScanSource source;
     /// What the Fourier method takes for one view and two slices, if it is the algorithm.
-    Index leastGriddingBytes = 0;
+    Index leastGriddingOnCard = 0, leastGriddingOnCpu = 0;
 };
 
 class ScanOpener {

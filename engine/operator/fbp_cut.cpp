@@ -93,8 +93,10 @@ void FbpCut::cutForGridding(const Workspace& workspace, const FbpPlan& plan, con
     const GriddingLayout layout = GriddingPlan::layoutFor(plan.upright, grid, workspace.precision());
     const Index room = workspace.blockBytes(), views = plan.upright.viewCount();
     const Index rowBytes = Shape{std::max(plan.upright.columns, plan.measured.columns), 1, 1}.bytes();
+    const Index threadBytes = workspace.backend().isCard() ? 0 : bytesForCpuThreads(layout);
     const auto bytesFor = [&](Index planes, Index rows, Index batch, Index pairs) {
-        return stagedBytes * planes + batchCopies * rowBytes * rows * batch + layout.bytesFor(batch, pairs);
+        return threadBytes + stagedBytes * planes + batchCopies * rowBytes * rows * batch +
+               layout.bytesFor(batch, pairs);
     };
     // Every batch transforms the slab's planes anew, so slabs get thinner until one batch has all views, or until
     // the rows that they share cost more than that saves.
@@ -116,7 +118,8 @@ void FbpCut::cutForGridding(const Workspace& workspace, const FbpPlan& plan, con
     }
     // More pairs share their weights and fill a card, but that is worth only so much memory.
     const Index planes = slabs.front().planes.size();
-    const Index wanted = std::max(Index{workspace.backend().isCard() ? 3072 : 768} << 20, grid.size.bytes() / 4);
+    const Index wanted =
+        std::max(std::clamp(2 * grid.size.bytes(), Index{768} << 20, Index{3} << 30), grid.size.bytes() / 4);
     griddedPairs = ceilDiv(planes, 2);
     while (griddedPairs > 1 && (layout.bytesFor(batchViews, griddedPairs) > wanted ||
                                 bytesFor(planes, rows, batchViews, griddedPairs) > room))

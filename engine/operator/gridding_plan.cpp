@@ -1,5 +1,7 @@
 #include "engine/operator/gridding_plan.hpp"
 
+#include <oneapi/tbb/task_arena.h>
+
 #include <algorithm>
 #include <numbers>
 
@@ -16,7 +18,7 @@ using std::numbers::pi;
 constexpr double nyquist = 0.5, bandEnd = 0.75;
 /// This many pixels away, a column's weight is 2e-6.
 constexpr int reach = 48;
-/// Past these, fbp is the faster.
+/// Past these, rows are so long beside the grid that fbp is far faster.
 constexpr double mostPixelsPerVoxel = 8, mostPeriod = 1 << 17;
 
 /// That of linear interpolation, faded out past the Nyquist frequency. A sudden end would ring.
@@ -74,8 +76,8 @@ GriddingLayout GriddingPlan::layoutFor(const Geometry& upright, const Grid& grid
     const auto maps = viewMaps(upright, grid);
     if (!slicesAreIndependent(maps))
         throw InputError(
-            "fourier needs each slice to meet the same row in all views, and here the rays or the rows cross the "
-            "slices. Use fbp");
+            "fourier needs each slice to meet the same row in all views, and here the rays cross the slices or the "
+            "detector moves along the axis. Use fbp");
     double period = reach, pixelsPerVoxel = 0;
     for (const ViewMap& map : maps) {
         period = std::max(period, Shadow(map.column, grid.size, upright.columns).leastPeriod());
@@ -119,6 +121,11 @@ GriddingTask GriddingPlan::task(const Geometry& filtered, Range views, const Gri
     const Affine row = viewMaps(filtered.withViews({0, 1}), slab).front().row;
     layout.firstRow = row.offset, layout.rowStep = row.slope.z;
     return {layout, std::span(views_).subspan(views.begin, views.size()), response_, gainsX_, gainsY_, pairs};
+}
+
+Index bytesForCpuThreads(const GriddingLayout& layout) {
+    constexpr Index widestComplexVector = 128;
+    return tbb::this_task_arena::max_concurrency() * layout.vectorsForThread() * widestComplexVector;
 }
 
 }  // namespace tomodesk

@@ -27,4 +27,7 @@ private:
     std::vector<float> response_, gainsX_, gainsY_;
 };
 
+/// What they keep besides `layout.bytesFor`.
+Index bytesForCpuThreads(const GriddingLayout& layout);
+
 }  // namespace tomodesk

@@ -16,8 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tomodesk::cpu::HWY_NAMESPACE {
 namespace {
 
-/// A thread fills this many lines of the plane at a time, and transforms them while they are in its cache.
-constexpr int bandLines = 8, mostWidth = Spreading::mostWidth;
+constexpr int bandLines = GriddingLayout::bandLines, mostWidth = Spreading::mostWidth;
 
 /// The spreading's weights, interpolated from a table.
 class SpreadingTable {
@@ -98,13 +97,10 @@ public:
           alongRows_(layout_.period),
           alongX_(layout_.cellsX),
           alongY_(layout_.cellsY),
-          bandPitch_((layout_.cellsY + mostWidth + 1) * Index{laneFloats}),
+          bandPitch_(layout_.bandPitch() * laneFloats),
           spectra_(2 * pairs * std::ssize(task.views) * layout_.frequencies()),
           halfway_(2 * pairs * volume.shape.rows * layout_.cellsX),
-          own_([this] {
-              return Scratch(std::max({bandLines * bandPitch_, layout_.period * Index{laneFloats},
-                                       (layout_.cellsX + volume_.shape.columns) * laneFloats}));
-          }) {}
+          own_([this] { return Scratch(layout_.vectorsForThread() * laneFloats); }) {}
 
     /// The first half of the slices are the real parts.
     void add(Range slices, Progress& progress) {

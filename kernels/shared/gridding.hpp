@@ -20,9 +20,10 @@ struct Spreading {
 
     /// The best for that oversampling.
     TOMODESK_HD float steepness() const { return 1.99f * width; }
+    /// It is 0 at the ends, of which a device may take one alone. That would mix the two slices of a pair.
     double weight(double cells) const {
         const double share = 2 * cells / width;
-        return std::exp(steepness() * (std::sqrt(greater(1 - share * share, 0.0)) - 1));
+        return share * share < 1 ? std::exp(steepness() * (std::sqrt(1 - share * share) - 1)) : 0;
     }
 };
 
@@ -37,6 +38,9 @@ struct GriddedView {
 };
 
 struct GriddingLayout {
+    /// A CPU thread fills this many lines of the plane at a time, and transforms them while they are in its cache.
+    static constexpr int bandLines = 8;
+
     Spreading spreading;
     /// The length of a row's transform, at which the row repeats too far away to be seen.
     int period = 0;
@@ -53,6 +57,9 @@ struct GriddingLayout {
     Index bytesFor(Index views, Index pairs) const {
         return 2 * Index{sizeof(float)} * (pairs * valuesForPair(views) + valuesForPasses(views));
     }
+    /// The complex vectors of a line in a band, and all that a CPU thread keeps.
+    Index bandPitch() const { return cellsY + Spreading::mostWidth + 1; }
+    Index vectorsForThread() const { return greater(bandLines * bandPitch(), Index{greater(period, 2 * cellsX)}); }
 };
 
 /// All transforms are forward ones. With Q the transform of a row, each column of it at `placeOf`:

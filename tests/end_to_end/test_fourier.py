@@ -40,11 +40,23 @@ class Fourier(CommandTest):
         excess = self.volume(f"{FOURIER} {wide}") - self.volume(f"{SCAN} {wide}")
         self.assertLess(abs(excess).max(), 0.1 * BALLS[0][2])
 
+    def test_a_huge_pixel_stays_in_its_slice(self):
+        scan = np.zeros_like(EXACT)
+        scan[0, 30, 30] = 1
+        write_mha("scan.mha", scan)
+        peaks = (
+            abs(self.volume(f"{FOURIER} --precision exact")).max(axis=(1, 2)),
+            abs(self.volume(FOURIER)).max(axis=(1, 2)),
+        )
+        for peak in peaks:
+            self.assertLess(np.delete(peak, 10).max(), 3e-6 * peak[10])
+
     def test_what_it_cannot_take_is_refused(self):
         line = f"reconstruct {FOURIER} --output a.mha"
         for options, cause in [
             ("--source-axis 100 --source-detector 200", "parallel beam alone"),
             ("--axis-tilt 20", "cross the slices"),
+            ("--helical-pitch 1", "moves along the axis"),
             ("--voxel-size 9", "these are 9 wide"),
             ("--size 40000x8x1 --voxel-size 8", "spans up to 131072 pixels"),
         ]:
@@ -57,15 +69,22 @@ class InPieces(LargeTest):
         super().setUp()
         write_mha("scan.mha", EXACT)
 
+    def least_limit(self, line):
+        refusal = self.call(f"reconstruct {line} --memory-limit 2M --output a.mha").stderr
+        return "--memory-limit " + re.search(r"needs (\d+M)", refusal)[1]
+
     def test_the_least_memory_that_it_asks_for_gives_the_same_volume(self):
         line = f"{FOURIER} --size 256x256x5 --voxel-size 0.25 --device cpu"
-        refusal = self.call(f"reconstruct {line} --memory-limit 2M --output a.mha").stderr
-        self.assert_same(line, "--memory-limit " + re.search(r"needs (\d+M)", refusal)[1])
+        self.assert_same(line, self.least_limit(line))
+
+    def test_the_lines_that_each_thread_keeps_are_counted(self):
+        line = f"{FOURIER} --size 8x40000x2 --voxel-size 0.01x0.01x1 --device cpu"
+        self.assert_refused(f"reconstruct {line} --memory-limit 48M --output a.mha", "--memory-limit")
 
     def test_a_killed_run_goes_on(self):
         line = f"{FOURIER} --voxel-size 0.25 --device cpu"
         right = self.volume(line)
-        self.kill_after_a_checkpoint(line)
+        self.kill_after_a_checkpoint(f"{line} {self.least_limit(line)}")
         self.assertLess(difference(self.volume(f"{line} --resume"), right), 1e-4)
 
     @needs_mpi
