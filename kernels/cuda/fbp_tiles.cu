@@ -1,5 +1,5 @@
-// FBP's back-projection for an upright detector. A block owns 16 x 16 x 64 voxels and copies their footprint in each
-// view to shared memory. A thread owns a line of voxels along z, which meets one column position at evenly spaced rows.
+// FBP's back-projection for an upright detector. A block owns 16 x 16 lines of voxels along z and copies their
+// footprint in each view to shared memory. A thread owns a line, which meets one column position at evenly spaced rows.
 #include <algorithm>
 #include <optional>
 
@@ -42,7 +42,7 @@ __device__ Window windowOf(const TileArguments& in, int view, float2 first, floa
     float left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY, scale = 0;
     for (int corner = 0; corner < 4; ++corner) {
         const Line line = lineAt(in.maps[view], corner % 2 ? last.x : first.x, corner / 2 ? last.y : first.y, middleZ);
-        const float reach = fabsf(line.rowStep) * (0.5f * depth);
+        const float reach = fabsf(line.rowStep) * (0.5f * in.tiling.depth);
         left = fminf(left, line.column - slack), right = fmaxf(right, line.column + slack);
         top = fminf(top, line.row - reach - slack), bottom = fmaxf(bottom, line.row + reach + slack);
         scale = fmaxf(scale, line.scale);
@@ -87,26 +87,26 @@ __device__ void copyWindow(const TileArguments& in, int view, Window window, uns
 __device__ __noinline__ float4 fourFromCard(Texels texels, int view, Line line, int first) {
     const float left = floorf(line.column), right = line.column - left;
     const auto at = [&](int k) {
-        const float row = fmaf(first + k - 0.5f * depth, line.rowStep, line.row - 1);
+        const float row = fmaf(first + k - 0.5f * deep, line.rowStep, line.row - 1);
         const float value = texels.at(view, static_cast<int>(left), row);
         return fmaf(right, texels.at(view, static_cast<int>(left) + 1, row) - value, value);
     };
     return {at(0), at(1), at(2), at(3)};
 }
 
-template <class Sampler, int PerStage>
-__global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in, int firstPlane) {
-    constexpr int words = Sampler::words;
+template <class Sampler, int PerStage, int Depth = deep>
+__global__ __launch_bounds__(threads, Depth == deep ? 2 : 3) void backprojectTiles(TileArguments in, int firstPlane) {
+    constexpr int words = Sampler::words, copiers = Depth == deep ? words : 2;
     auto* windows = reinterpret_cast<Window*>(dynamicShared());
     const unsigned tiles = sharedAddress(windows + mostViews), tileBytes = in.tiling.pitch * in.tiling.rows * 4;
     // A warp takes 8 x 4 lines, whose footprint is compact enough to avoid bank conflicts.
-    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, z = firstPlane + blockIdx.z * depth;
+    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, z = firstPlane + blockIdx.z * Depth;
     const int x = blockIdx.x * side + warp % 2 * 8 + lane % 8, y = blockIdx.y * side + warp / 2 * 4 + lane / 8;
     const Shape size = in.volume.shape;
     const float2 first{static_cast<float>(blockIdx.x * side), static_cast<float>(blockIdx.y * side)};
-    if (in.field.misses({first.x, first.y, static_cast<float>(z)}, {side, side, depth})) return;
+    if (in.field.misses({first.x, first.y, static_cast<float>(z)}, {side, side, Depth})) return;
     const float2 last{fminf(first.x + side - 1, size.columns - 1), fminf(first.y + side - 1, size.rows - 1)};
-    const Vec3f middle{fminf(x, last.x), fminf(y, last.y), z + 0.5f * depth};
+    const Vec3f middle{fminf(x, last.x), fminf(y, last.y), z + 0.5f * Depth};
     for (unsigned view = threadIdx.x; view < in.views; view += threads)
         windows[view] = windowOf<words>(in, view, first, last, middle.z);
     __syncthreads();
@@ -114,12 +114,13 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
     const auto tileOf = [&](unsigned view) { return tiles + view % (2 * PerStage) * tileBytes; };
     const auto copyStage = [&](unsigned firstView) {
         // The warps take turns.
-        const unsigned own = (threadIdx.x / 32 - words * firstView) % (threads / 32), view = firstView + own / words;
-        if (own < words * PerStage && view < in.views)
-            copyWindow(in, view, windows[view], tileOf(view), own % words, words);
+        const unsigned own = (threadIdx.x / 32 - copiers * firstView) % (threads / 32),
+                       view = firstView + own / copiers;
+        if (own < copiers * PerStage && view < in.views)
+            copyWindow(in, view, windows[view], tileOf(view), own % copiers, copiers);
     };
     const Sampler sampler;
-    Sums sums = {};
+    Sums<Depth / 4> sums = {};
     copyStage(0);
 #pragma unroll 1
     for (unsigned view = 0; view < in.views; ++view) {
@@ -131,10 +132,11 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
         }
         const Window window = windows[view];
         if (window.columns == 0) continue;
-        if (words == 1 && PerStage == 1 && window.columns < 0) {  // partial tilings take one view at a time
+        if (words == 1 && PerStage == 1 && Depth == deep &&
+            window.columns < 0) {  // partial tilings take one view at a time
             const float weight = line.scale * line.scale * in.tiling.weightGain;
 #pragma unroll
-            for (int quad = 0; quad < depth / 4; ++quad) {
+            for (int quad = 0; quad < Depth / 4; ++quad) {
                 const auto [a, b, c, d] = fourFromCard(in.texels, view, line, 4 * quad);
                 sums[quad][0] += weight * a, sums[quad][1] += weight * b, sums[quad][2] += weight * c,
                     sums[quad][3] += weight * d;
@@ -151,7 +153,7 @@ __global__ __launch_bounds__(threads, 2) void backprojectTiles(TileArguments in,
     const int planes = size.planes - z;
     const auto storeAll = [&](Write write) {
 #pragma unroll
-        for (int k = 0; k < depth; ++k, result += in.volume.planeStride)
+        for (int k = 0; k < Depth; ++k, result += in.volume.planeStride)
             if (k < planes) store(result, sums[k / 4][k % 4] * gain, write);
     };
     in.write == Write::add ? storeAll(Write::add) : storeAll(Write::replace);
@@ -186,12 +188,15 @@ bool backprojectFromTiles(Device& device, const FbpCall& call, Progress& progres
     const Index wideViews = device.scratchFor(2 * size.bytes()) / WideTexels::bytesPerView(images);
     const bool mayWiden =
         !exact && wideViews >= std::min<Index>(viewCount, 48) && size.count() >= 8 * images.shape.planeSize();
-    const auto tiling = size.planes >= leastPlanes ? chooseTiling(device, call.maps, size, mayWiden) : std::nullopt;
+    const auto tiling =
+        size.planes >= leastPlanes ? chooseTiling(device, call.maps, size, images.precision, mayWiden) : std::nullopt;
     if (!tiling || !FastSampler<false>::suits(*tiling)) return false;
 
+    const Index depth = tiling->depth;
     const bool wide = tiling->words == WideSampler::words;
     const auto kernel = exact                               ? kernelFor<ExactSampler>(*tiling)
                         : wide                              ? backprojectTiles<WideSampler, 1>
+                        : depth == shallow                  ? backprojectTiles<FastSampler<false>, 1, shallow>
                         : FastSampler<true>::suits(*tiling) ? kernelFor<FastSampler<true>>(*tiling)
                                                             : kernelFor<FastSampler<false>>(*tiling);
     const auto maps = device.upload<LineMap>(lineMaps(call.maps, wide ? WideTexels::columnsBefore : 0));

@@ -76,7 +76,7 @@ __device__ void addLines(float2 (&sums)[Pairs], const Arguments& in, const float
         float k = ceilf(fmaxf(fmaxf(atX - aroundX, atY - aroundY), -last));
         unsigned at = index * in.layout.frequencies() + __float2int_rn(k + last);
 #pragma unroll 1
-        for (; k <= high; ++k, ++at) {
+        for (; k <= high; ++k, ++at) {  // NOLINT(bugprone-float-loop-counter): k is whole, and so exact
             float2 values[Pairs];
 #pragma unroll
             for (int pair = 0; pair < Pairs; ++pair) values[pair] = __ldg(spectra[pair] + at);

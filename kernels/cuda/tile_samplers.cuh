@@ -11,12 +11,14 @@ struct Line {
     float column, row, rowStep, scale;
 };
 
-using Sums = float[depth / 4][4];
+template <int Quads>
+using Sums = float[Quads][4];
 
 struct ExactSampler {
     static constexpr int words = 1;
 
-    __device__ void add(Sums& sums, Line line, unsigned tile, const Tiling& tiling) const {
+    template <int Quads>
+    __device__ void add(Sums<Quads>& sums, Line line, unsigned tile, const Tiling& tiling) const {
         const float left = floorf(line.column), weight = line.scale * line.scale * tiling.weightGain;
         const float rightWeight = (line.column - left) * weight, leftWeight = weight - rightWeight;
         const unsigned rowBytes = tiling.pitch * 4;
@@ -25,8 +27,8 @@ struct ExactSampler {
             return __uint_as_float(loadShared(at)) * leftWeight + __uint_as_float(loadShared(at + 4)) * rightWeight;
         };
 #pragma unroll
-        for (int k = 0; k < depth; ++k) {
-            const float row = fmaf(k - 0.5f * depth, line.rowStep, line.row), whole = __fadd_rd(row, wholeNumbers);
+        for (int k = 0; k < 4 * Quads; ++k) {
+            const float row = fmaf(k - 2.f * Quads, line.rowStep, line.row), whole = __fadd_rd(row, wholeNumbers);
             const unsigned at = column + __float_as_uint(whole) * rowBytes;
             const float upper = along(at);
             sums[k / 4][k % 4] += fmaf(row - (whole - wholeNumbers), along(at + rowBytes) - upper, upper);
@@ -45,13 +47,13 @@ struct HalfSampler {
     }
 
     /// `sample` takes a row in fixed point, and eleven bits of its fraction f. Read as a half, those are f / 8192.
-    template <int FractionBits, class Sample>
-    __device__ void addSamples(Sums& sums, Line line, Sample sample) const {
+    template <int FractionBits, int Quads, class Sample>
+    __device__ void addSamples(Sums<Quads>& sums, Line line, Sample sample) const {
         constexpr float bias = 1 << (23 - FractionBits);
         const float middle = line.row + (bias + 0x1p-12f);  // so that cutting the fraction rounds it
-        const auto rowOf = [&](int k) { return __float_as_uint(fmaf(k - 0.5f * depth, line.rowStep, middle)); };
+        const auto rowOf = [&](int k) { return __float_as_uint(fmaf(k - 2.f * Quads, line.rowStep, middle)); };
 #pragma unroll
-        for (int quad = 0; quad < depth / 4; ++quad) {
+        for (int quad = 0; quad < Quads; ++quad) {
             unsigned terms[4];
 #pragma unroll
             for (int pair = 0; pair < 2; ++pair) {
@@ -76,7 +78,8 @@ struct FastSampler : HalfSampler {
 
     static bool suits(const Tiling& tiling) { return tiling.rows <= bias && (!Small || tiling.pitch * 4 < 256); }
 
-    __device__ void add(Sums& sums, Line line, unsigned tile, const Tiling& tiling) const {
+    template <int Quads>
+    __device__ void add(Sums<Quads>& sums, Line line, unsigned tile, const Tiling& tiling) const {
         // left * wl + right * wr is (left + right * ratio) * wl, which lets wl share a product with the row's weight.
         const float whole = __fadd_rd(line.column, wholeNumbers);
         const float leftShare = fmaxf((whole - (wholeNumbers - 1)) - line.column, 0x1p-10f);
@@ -101,7 +104,8 @@ struct FastSampler : HalfSampler {
 struct WideSampler : HalfSampler {
     static constexpr int words = wideWords;
 
-    __device__ void add(Sums& sums, Line line, unsigned tile, const Tiling& tiling) const {
+    template <int Quads>
+    __device__ void add(Sums<Quads>& sums, Line line, unsigned tile, const Tiling& tiling) const {
         const float whole = __fadd_rd(line.column, wholeNumbers), right = line.column - (whole - wholeNumbers);
         const float weight = line.scale * line.scale * (tiling.weightGain / WideTexels::gain);
         const half2 weights = __floats2half2_rn(fmaf(-right, weight, weight), right * weight);

@@ -10,8 +10,9 @@ namespace {
 /// In pixels, the most that a block covers in any view if it lies between two voxels; and the depths of those.
 struct Footprints {
     float width = 0, height = 0, nearest = INFINITY, farthest = 0;
+    int depth;
 
-    Footprints(std::span<const ViewMap> maps, Vec3f first, Vec3f last, Vec3f span) {
+    Footprints(std::span<const ViewMap> maps, Vec3f first, Vec3f last, Vec3f span) : depth(static_cast<int>(span.z)) {
         for (const ViewMap& map : maps) {
             // A position n / d changes by (n' - d' n / d) / d for each voxel, and both factors peak at the corners.
             float near = INFINITY, across = 0, down = 0;
@@ -38,18 +39,20 @@ struct Footprints {
         // Rows that start 12 banks apart keep a warp's three or four rows out of each other's way.
         int pitch = static_cast<int>(roundUp(words * static_cast<Index>(width + 4 * slack) + 6, 4));
         while (pitch % 32 != 12 && pitch % 32 != 20) pitch += 4;
-        return {pitch, static_cast<int>(height + 4 * slack) + 3, 1, largestWeight * leastDepth * leastDepth, partial,
-                words};
+        return {
+            pitch, static_cast<int>(height + 4 * slack) + 3, 1, largestWeight * leastDepth * leastDepth, partial, words,
+            depth};
     }
 };
 
 }  // namespace
 
-std::optional<Tiling> chooseTiling(const Device& device, std::span<const ViewMap> maps, Shape size, bool mayWiden) {
+std::optional<Tiling> chooseTiling(const Device& device, std::span<const ViewMap> maps, Shape size, Precision precision,
+                                   bool mayWiden) {
     for (const ViewMap& map : maps)
         if (!map.upright() || map.rowShift.slope.x != 0 || map.rowShift.slope.y != 0) return std::nullopt;
-    const Vec3f last = Vector3<Index>{size.columns - 1, size.rows - 1, roundUp(size.planes, depth)}.as<float>();
-    const Vec3f span{lesser<float>(side - 1, last.x), lesser<float>(side - 1, last.y), depth};
+    const Vec3f last = Vector3<Index>{size.columns - 1, size.rows - 1, roundUp(size.planes, deep)}.as<float>();
+    const Vec3f span{lesser<float>(side - 1, last.x), lesser<float>(side - 1, last.y), deep};
     const Footprints all(maps, {}, last, span);
     if (all.nearest < ViewMap::minimumDepth) return std::nullopt;
 
@@ -63,6 +66,10 @@ std::optional<Tiling> chooseTiling(const Device& device, std::span<const ViewMap
         Tiling tiling = all.tiling(all.nearest, false);
         tiling.viewsPerStage = 2;
         if (tiling.bytes() > roomForTwo) tiling.viewsPerStage = 1;
+        if (tiling.bytes() > roomForTwo && tiling.rows > mostWideRows && precision == Precision::fast) {
+            const Footprints halves(maps, {}, last, {span.x, span.y, shallow});
+            if (const Tiling low = halves.tiling(all.nearest, false); low.bytes() <= roomForTwo) return low;
+        }
         if (tiling.bytes() <= roomForOne) return tiling;
     }
     // In a wide cone, the largest footprints are those of the few blocks that pass close to the source.

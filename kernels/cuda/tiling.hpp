@@ -8,7 +8,9 @@
 
 namespace tomodesk::cuda::tiles {
 
-constexpr int side = 16, depth = 64, threads = side * side;
+constexpr int side = 16, threads = side * side;
+/// Of a block. It is shallow where voxels are so tall that only one deep block would fit a multiprocessor.
+constexpr int deep = 64, shallow = 32;
 constexpr int mostViews = 512;
 /// Rounding may put a thread's position this far, in pixels, outside those of its block's corners.
 constexpr float slack = 0.05f;
@@ -31,11 +33,13 @@ struct Tiling {
     /// Whether some blocks, close to the source, are left to read the card's memory.
     bool partial;
     int words;  ///< to a texel
+    int depth;
 
     Index bytes() const { return mostViews * sizeof(Window) + Index{8} * viewsPerStage * pitch * rows; }
 };
 
 /// Tiles that hold the footprint of any block in any view or, failing that, of most.
-std::optional<Tiling> chooseTiling(const Device& device, std::span<const ViewMap> maps, Shape size, bool mayWiden);
+std::optional<Tiling> chooseTiling(const Device& device, std::span<const ViewMap> maps, Shape size, Precision precision,
+                                   bool mayWiden);
 
 }  // namespace tomodesk::cuda::tiles

@@ -152,6 +152,7 @@ std::vector<Entry> makeEntries() {
         {"fanRowsOf1100", forFbp, {scanOf(fan, {1100, 1, 4}), box({45, 37, 1}, 1, {300, 0, 0})}},
         {"parallelRowsOf2100", forFbp, {scanOf(parallel, {2100, 1, 3}), box({45, 37, 1})}},
         {"parallelRowsOf4200", forFbp, {scanOf(parallel, {4200, 2, 2}), box({45, 37, 2})}},
+        {"coneTallVoxels", forFbp, {scanOf(cone, {91, 161, 7}), box({35, 29, 75}, 2)}},
         {"coneFarSource", forBoth, {scanOf(cone, {31, 15, 17}, far), box({31, 29, 15})}},
         {"coneCylindrical", forBoth, {scanOf(cone, {37, 21, 19}, curved), box({29, 27, 15})}},
         {"coneTiltedCylinder",

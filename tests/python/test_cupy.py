@@ -48,11 +48,13 @@ class OnGpu(ModuleTest):
 
     def test_work_on_a_side_stream_comes_first(self):
         operator, values = tomodesk.Operator(cone()), self.cupy.asarray(self.image)
-        image, slow_copy = self.cupy.zeros_like(values), self.cupy.RawKernel(SLOW_COPY, "copy")
-        operator(image)
-        with self.cupy.cuda.Stream(non_blocking=True):
-            slow_copy((1,), (256,), (values, image, np.int32(values.size)))
-            self.assert_close(operator(image).get(), self.right, 1e-4)
+        slow_copy = self.cupy.RawKernel(SLOW_COPY, "copy")
+        for stream in [self.cupy.cuda.Stream(non_blocking=True), self.cupy.cuda.Stream.ptds]:
+            image = self.cupy.zeros_like(values)
+            operator(image)
+            with self.subTest(stream), stream:
+                slow_copy((1,), (256,), (values, image, np.int32(values.size)))
+                self.assert_close(operator(image).get(), self.right, 1e-4)
 
     def test_reconstructions_stay_on_the_gpu(self):
         for options in [{}, {"algorithm": "cgls", "iterations": 3}, {"algorithm": "sirt", "iterations": 3}]:
