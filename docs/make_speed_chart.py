@@ -17,12 +17,12 @@ def first_table(page: Path) -> list[list[str]]:
 
 
 def main() -> None:
-    (_, *programs, _), _, *rows = first_table(DOCS / "performance.md")
+    (_, *programs, _, _), _, *rows = first_table(DOCS / "performance.md")
     figure = Figure(figsize=(9, 7.5), layout="constrained")
     axes = figure.subplots()
     legend: dict[str, Any] = {}
     middles, top = [], 0
-    for _, *times, floor in rows:
+    for _, *times, floor, _ in rows:
         timed = [each for each in zip(programs, COLOURS, times, strict=True) if each[2]]
         for place, (program, colour, seconds) in enumerate(timed, top):
             legend[program] = axes.barh(place, float(seconds), height=0.9, color=colour)
