@@ -341,9 +341,8 @@ bool backprojectSheetsInHalves(Device& device, const ProjectorCall& call, Progre
     const Index layerUpdates = size.planeSize() * depth;
     const Index updates =
         device.updatesPerLaunch(instructionsPerUpdate * static_cast<int>(std::ceil(extremes.mostStep)));
-    // Every batch adds to the whole volume, which is worth twice the usual scratch.
-    const Index most = std::clamp<Index>(
-        std::min(device.scratchFor(2 * stack.bytes()) / viewBytes, updates / layerUpdates), 1, mostViews);
+    const Index most =
+        std::clamp<Index>(std::min(device.scratchFor(stack.bytes()) / viewBytes, updates / layerUpdates), 1, mostViews);
     const Index viewsEach = ceilDiv(stack.planes, ceilDiv(stack.planes, most));
     const Index layersEach = std::max<Index>(updates / (layerUpdates * viewsEach), 1);
     const auto words = device.allocate<unsigned>(viewsEach * stack.columns * pitch);
