@@ -11,8 +11,7 @@ done
 install_virtual_display
 
 check() {
-    xvfb-run --auto-servernum --server-args='-screen 0 1366x768x24' python "$root/packaging/check_package.py" \
-        --build "$build" "$@"
+    "$root/packaging/on_virtual_display.sh" python "$root/packaging/check_package.py" --build "$build" "$@"
 }
 
 for kind in "$@"; do

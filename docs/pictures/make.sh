@@ -7,7 +7,7 @@ root=$here/../..
 shots=$(mktemp -d)
 trap 'rm -r "$shots"' EXIT
 "$root/run" build tomodesk-gui-tour
-"$root/run" exec xvfb-run --auto-servernum --server-args="-screen 0 1366x768x24" \
+"$root/run" exec "$root/packaging/on_virtual_display.sh" \
     env QT_QPA_PLATFORM=xcb "${TOMODESK_BUILD_DIR:-$root/build}/bin/tomodesk-gui-tour" "$shots"
 
 # A palette makes the files a third of the size.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 import unittest
@@ -58,7 +59,7 @@ class CommandTest(unittest.TestCase):
         self.random = np.random.default_rng(1)
 
     def call(self, line, launcher="", **settings):
-        words = [*launcher.split(), PROGRAM, *line.split()]
+        words = [*shlex.split(launcher), PROGRAM, *line.split()]
         return subprocess.run(words, capture_output=True, text=True, timeout=300, **settings)
 
     def report(self, line, launcher="", **settings):

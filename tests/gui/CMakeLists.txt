@@ -29,7 +29,7 @@ set_target_properties(test-window PROPERTIES AUTOMOC ON)
 add_dependencies(test-window programs)
 
 foreach(suite Walkthrough Views Mouse Habits)
-  add_test(NAME window.${suite} COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1366x768x24"
+  add_test(NAME window.${suite} COMMAND ${PROJECT_SOURCE_DIR}/packaging/on_virtual_display.sh
                                         $<TARGET_FILE:test-window> ${suite})
   # Two that start together may pick the same display.
   set_tests_properties(window.${suite} PROPERTIES RESOURCE_LOCK display TIMEOUT 900)
