@@ -10,12 +10,11 @@ namespace tomodesk::cuda {
 namespace {
 
 /// A thread owns `perThread` voxels, 4 apart along y. A warp's loads then fall on 8 x 4 voxels, and so on few pixels.
-constexpr int perThread = 16, width = 32, height = 64, threads = width * height / perThread;
+constexpr int perThread = 8, width = 32, height = 64, threads = width * height / perThread;
 /// Entries of zero before a row's first column.
 constexpr int padding = 2;
 
-/// One slice's row in each view: for each column, the line through its value and the next, as a function of the share
-/// of the row. Its rounding is like that of the share itself.
+/// One slice's row in each view: for each column, its value and the next one's excess over it.
 struct Rows {
     float2* entries;
     int views, length;
@@ -33,8 +32,7 @@ __global__ void pickRows(Texels texels, const ViewMap* maps, float z, Rows rows)
     for (int entry = threadIdx.x; entry < rows.length; entry += blockDim.x) {
         const float here = texels.at(blockIdx.x, entry - padding, row),
                     next = texels.at(blockIdx.x, entry - padding + 1, row);
-        const float step = gain * (next - here);
-        rows.entries[blockIdx.x * rows.length + entry] = {fmaf(-entry, step, gain * here), step * (rows.length - 1)};
+        rows.entries[blockIdx.x * rows.length + entry] = {gain * here, gain * (next - here)};
     }
 }
 
@@ -43,7 +41,7 @@ __global__ __launch_bounds__(threads) void backprojectRows(Rows rows, const RowM
     if (field.misses(Vector3<Index>{blockIdx.x * width, blockIdx.y * height, z}.as<float>(), {width, height, 1}))
         return;
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const int x = blockIdx.x * width + warp * 8 + lane % 8, y = blockIdx.y * height + lane / 8;
+    const int x = blockIdx.x * width + warp % 4 * 8 + lane % 8, y = blockIdx.y * height + warp / 4 * 32 + lane / 8;
     const float span = rows.length - 1;
     const float2* row = rows.entries - __float_as_int(wholeNumbers);
     float sums[perThread] = {};
@@ -58,7 +56,7 @@ __global__ __launch_bounds__(threads) void backprojectRows(Rows rows, const RowM
             const float share = __saturatef(fmaf(4 * k, map.columnY, column) * scale);
             const float whole = __fmaf_rd(share, span, wholeNumbers);
             const float2 entry = __ldg(entries + __float_as_int(whole));
-            sums[k] = fmaf(scale * scale, fmaf(share, entry.y, entry.x), sums[k]);
+            sums[k] = fmaf(scale * scale, fmaf(fmaf(share, span, wholeNumbers - whole), entry.y, entry.x), sums[k]);
         }
     }
 #pragma unroll
@@ -93,7 +91,7 @@ RowMap rowMapOf(const ViewMap& map, int length) {
 
 bool backprojectFromRows(Device& device, const FbpCall& call, Progress& progress) {
     constexpr Index mostViews = 1024;
-    constexpr int instructionsPerUpdate = 12;
+    constexpr int instructionsPerUpdate = 15;
     const Shape size = call.volume.shape;
     if (!std::ranges::all_of(call.maps,
                              [&](const ViewMap& map) { return sliceMeetsOneRow(map) && isAhead(map, size); }))
