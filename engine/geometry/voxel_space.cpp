@@ -29,9 +29,9 @@ Vec3 level(Vec3 a) {
 
 /// The coefficients of a position, seen from `from`, in the basis (u, v, ray).
 std::array<Plane, 3> coordinates(Vec3 from, Vec3 u, Vec3 v, Vec3 ray) {
-    const double volume = dot(cross(u, v), ray);
-    return {Plane::through(from, cross(v, ray) / volume), Plane::through(from, cross(ray, u) / volume),
-            Plane::through(from, cross(u, v) / volume)};
+    const double perVolume = 1 / dot(cross(u, v), ray);
+    return {Plane::through(from, cross(v, ray) * perVolume), Plane::through(from, cross(ray, u) * perVolume),
+            Plane::through(from, cross(u, v) * perVolume)};
 }
 
 WorldMap worldMap(const Geometry& geometry, const View& view) {
@@ -54,16 +54,16 @@ WorldMap worldMap(const Geometry& geometry, const View& view) {
 }
 
 /// Rounding noise becomes a true zero, by which kernels recognise an upright detector.
-Vec3f cleaned(Vec3 a, double scale) {
-    for (int axis = 0; axis < 3; ++axis)
-        if (std::abs(a[axis]) < 1e-10 * scale) a[axis] = 0;
-    return a.as<float>();
+Vec3f cleaned(Vec3 a) {
+    const double squaredNoise = 1e-20 * dot(a, a);
+    const auto kept = [&](double part) { return static_cast<float>(part * part < squaredNoise ? 0 : part); };
+    return {kept(a.x), kept(a.y), kept(a.z)};
 }
 
 Affine onGrid(const Plane& plane, const Grid& grid) {
-    const Vec3 slope = scaled(scaled(grid.indexStep(plane.normal), grid.voxel), grid.voxel);
+    const Vec3 perMm{dot(plane.normal, grid.axes[0]), dot(plane.normal, grid.axes[1]), dot(plane.normal, grid.axes[2])};
     const double offset = plane(grid.origin);
-    return {cleaned(slope, length(slope)), static_cast<float>(std::abs(offset) < 1e-9 ? 0 : offset)};
+    return {cleaned(scaled(perMm, grid.voxel)), static_cast<float>(std::abs(offset) < 1e-9 ? 0 : offset)};
 }
 
 /// DetectorField, in the world and in float64.
@@ -74,7 +74,7 @@ struct WorldField {
         return {middle + b.middle * t, perColumn + b.perColumn * t, perRow + b.perRow * t, bend + b.bend * t};
     }
     DetectorField onGrid(const Grid& grid, Vec3 from) const {
-        const auto step = [&](Vec3 a) { return cleaned(grid.indexStep(a), length(grid.indexStep(a))); };
+        const auto step = [&](Vec3 a) { return cleaned(grid.indexStep(a)); };
         return {grid.indexStep(middle - from).as<float>(), step(perColumn), step(perRow), step(bend)};
     }
 };

@@ -30,8 +30,9 @@ std::vector<Slab> slabsOf(const FbpPlan& plan, const Grid& grid, Index planesEac
 std::vector<Slab> chooseSlabs(const FbpPlan& plan, const Grid& grid, Index mostPlanes, double repetition) {
     constexpr Index kernelDepth = 64, deepest = 256;
     if (mostPlanes < grid.size.planes && mostPlanes > kernelDepth) mostPlanes -= mostPlanes % kernelDepth;
-    const auto rowsOnce = static_cast<double>(FilteredScan::rowsFor(plan, grid).size());
     const Index thinnest = roundUp(std::min(ceilDiv(grid.size.planes, 8), deepest), kernelDepth);
+    if (thinnest >= mostPlanes) return slabsOf(plan, grid, mostPlanes);
+    const auto rowsOnce = static_cast<double>(FilteredScan::rowsFor(plan, grid).size());
     for (Index planes = thinnest; planes < mostPlanes; planes *= 2) {
         auto slabs = slabsOf(plan, grid, planes);
         Index rows = 0;

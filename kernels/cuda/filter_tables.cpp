@@ -7,10 +7,10 @@
 namespace tomodesk::cuda {
 namespace {
 
-/// `size` is a power of two.
-int bitReversed(int index, int size) {
-    int reversed = 0;
-    for (int bit = 1; bit < size; bit *= 2, index /= 2) reversed = 2 * reversed + index % 2;
+/// The numbers below `size`, a power of two, each with its bits reversed.
+std::vector<int> bitReversed(int size) {
+    std::vector<int> reversed(size);
+    for (int index = 1; index < size; ++index) reversed[index] = (reversed[index / 2] + index % 2 * size) / 2;
     return reversed;
 }
 
@@ -26,8 +26,8 @@ std::vector<double> kernelOf(std::span<const float> response) {
 std::vector<std::complex<float>> twiddlesFor(int length) {
     std::vector<std::complex<float>> twiddles;
     for (int span = length; span > valuesPerThread; span /= valuesPerThread)
-        for (int value = 0; value < valuesPerThread; ++value) {
-            const auto turn = std::polar(1.0, -2 * std::numbers::pi * bitReversed(value, valuesPerThread) / span);
+        for (const int frequency : bitReversed(valuesPerThread)) {
+            const auto turn = std::polar(1.0, -2 * std::numbers::pi * frequency / span);
             std::complex<double> twiddle = 1;
             for (int thread = 0; thread < span / valuesPerThread; ++thread, twiddle *= turn)
                 twiddles.emplace_back(twiddle);
@@ -43,9 +43,10 @@ std::vector<float> gainsFor(int length, std::span<const float> response) {
         kernel[length - half] = 0;  // no two pixels are this far apart, and the kernel must stay even
         Eigen::FFT<double>({}, Eigen::FFT<double>::HalfSpectrum).fwd(spectrum, kernel);
     }
+    const std::vector<int> frequencies = bitReversed(length);
     std::vector<float> gains(length);
     for (int place = 0; place < length; ++place) {
-        const int frequency = bitReversed(place, length);
+        const int frequency = frequencies[place];
         gains[place % valuesPerThread * (length / valuesPerThread) + place / valuesPerThread] =
             static_cast<float>(spectrum[std::min(frequency, length - frequency)].real() / length);
     }
