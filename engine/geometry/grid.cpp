@@ -23,8 +23,8 @@ Vec3 Grid::indexAt(Vec3 position) const {
 }
 
 Vec3 Grid::indexStep(Vec3 displacement) const {
-    return {dot(displacement, axes[0]) / voxel.x, dot(displacement, axes[1]) / voxel.y,
-            dot(displacement, axes[2]) / voxel.z};
+    const Vec3 along = alongAxes(displacement);
+    return {along.x / voxel.x, along.y / voxel.y, along.z / voxel.z};
 }
 
 Vec3 Grid::middle() const {

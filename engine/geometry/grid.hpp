@@ -20,6 +20,7 @@ struct Grid {
 
     Vec3 position(Vec3 index) const;
     Vec3 indexAt(Vec3 position) const;
+    Vec3 alongAxes(Vec3 vector) const { return {dot(vector, axes[0]), dot(vector, axes[1]), dot(vector, axes[2])}; }
     /// A displacement in the world, in voxels.
     Vec3 indexStep(Vec3 displacement) const;
     Vec3 middle() const;

@@ -61,7 +61,7 @@ Vec3f cleaned(Vec3 a) {
 }
 
 Affine onGrid(const Plane& plane, const Grid& grid) {
-    const Vec3 perMm{dot(plane.normal, grid.axes[0]), dot(plane.normal, grid.axes[1]), dot(plane.normal, grid.axes[2])};
+    const Vec3 perMm = grid.alongAxes(plane.normal);
     const double offset = plane(grid.origin);
     return {cleaned(scaled(perMm, grid.voxel)), static_cast<float>(std::abs(offset) < 1e-9 ? 0 : offset)};
 }
