@@ -265,6 +265,37 @@ __device__ void addFromCard(Sums& sums, const Arguments& in, int view, int first
     });
 }
 
+/// Goes through shared memory, so that neighbouring threads write neighbouring floats whichever way the lines run.
+__device__ void addToVolume(const Sums& sums, const Arguments& in, int firstZ) {
+    constexpr int heights = 16, pitch = warps * lines + 4;
+    static_assert(heights * pitch * sizeof(float) <= sizeof(Plan));
+    auto* turned = reinterpret_cast<float*>(dynamicShared());
+    const SlicedVolume& volume = in.volume;
+    const bool linesAreDense = volume.acrossStride == 1;
+    const int place = threadIdx.x % (warps * lines), firstHeight = threadIdx.x / (warps * lines);
+    const int line = blockIdx.x * lines + (linesAreDense ? place % lines : place / warps),
+              slice = blockIdx.y * warps + (linesAreDense ? place / lines : place % warps);
+    const int count = line < volume.across && slice < volume.slices ? volume.up - firstZ - firstHeight : 0;
+    float* result = volume.data + slice * volume.sliceStride + line * volume.acrossStride +
+                    (firstZ + firstHeight) * volume.upStride;
+    const int lineStep = linesAreDense ? 1 : warps;
+    float* own = turned + threadIdx.x % 4 * 2 * pitch + threadIdx.x % 32 / 4 * lineStep +
+                 threadIdx.x / 32 * (linesAreDense ? lines : 1);
+    const float gain = 1 / (in.scale.gain() * weightGain);
+#pragma unroll
+    for (int first = 0; first < depth; first += heights) {
+        __syncthreads();
+#pragma unroll
+        for (int z = 0; z < heights; z += 8)
+#pragma unroll
+            for (int k = 0; k < 4; ++k) own[(z + k % 2) * pitch + k / 2 * 8 * lineStep] = sums[(first + z) / 8][k];
+        __syncthreads();
+#pragma unroll
+        for (int z = 0; z < heights; z += 2, result += 2 * volume.upStride)
+            if (first + z < count) store(result, gain * turned[(firstHeight + z) * pitch + place], Write::add);
+    }
+}
+
 __global__ __launch_bounds__(threads, 2) void backprojectWindows(Arguments in, int firstLayer) {
     Plan& plan = *reinterpret_cast<Plan*>(dynamicShared());
     const int firstZ = (firstLayer + blockIdx.z) * depth, warp = threadIdx.x / 32, slice = blockIdx.y * warps + warp;
@@ -299,22 +330,7 @@ __global__ __launch_bounds__(threads, 2) void backprojectWindows(Arguments in, i
         view = next;
     }
 
-    const SlicedVolume& volume = in.volume;
-    const int line = blockIdx.x * lines + threadIdx.x % 32 / 4;
-    const int z = firstZ + threadIdx.x % 4 * 2;
-    if (slice >= volume.slices) return;
-    float* result = volume.data + slice * volume.sliceStride + line * volume.acrossStride + z * volume.upStride;
-    const float gain = 1 / (in.scale.gain() * weightGain);
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-        const int heights = line + 8 * half < volume.across ? volume.up - z : 0;
-        float* place = result + 8 * half * volume.acrossStride;
-#pragma unroll
-        for (int k = 0; k < depth / 8; ++k, place += 8 * volume.upStride) {
-            if (8 * k < heights) store(place, sums[k][2 * half] * gain, Write::add);
-            if (8 * k + 1 < heights) store(place + volume.upStride, sums[k][2 * half + 1] * gain, Write::add);
-        }
-    }
+    addToVolume(sums, in, firstZ);
 }
 
 Tiling chooseTiling(const Extremes& extremes) {

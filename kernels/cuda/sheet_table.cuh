@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/device.hpp"
+#include "kernels/cuda/intrinsics.cuh"
 #include "kernels/cuda/sheet.cuh"
 
 namespace tomodesk::cuda {
@@ -20,16 +21,24 @@ struct SheetTable {
         const float first = own[along.x].across(slice), last = own[along.y - 1].across(slice);
         if (fmaxf(first, last) < low || fminf(first, last) >= high) return {};
         const bool rising = first <= last;
-        const float bounds[2] = {rising ? low : high, rising ? high : low};
-        // Two searches side by side, so that their loads overlap.
-        int firstPast[2] = {along.x, along.x};
-        for (int step = 1 << (31 - __clz(along.y - along.x)); step > 0; step /= 2)
-#pragma unroll
-            for (int k = 0; k < 2; ++k) {
-                const int tried = min(firstPast[k] + step, along.y);
-                if ((own[tried - 1].across(slice) >= bounds[k]) != rising) firstPast[k] = tried;
-            }
-        return {firstPast[0], firstPast[1]};
+        const int halfway = (along.x + along.y - 1) / 2;
+        const float middle = own[halfway].across(slice);
+        const auto firstPast = [&](float bound) {
+            const auto isPast = [&](int column) { return (own[column].across(slice) >= bound) == rising; };
+            // A flat detector keeps cross ratios, so three columns place all others. On a cylinder this is a guess.
+            const float early = (bound - first) * (last - middle) * (halfway - along.x),
+                        late = (last - bound) * (middle - first) * (along.y - 1 - halfway);
+            const float share = __saturatef(early * reciprocal(early + late));
+            int found = along.x + __float2int_ru(share * (along.y - 1 - along.x));
+            if ((first >= bound) == rising) return along.x;
+            if ((last >= bound) != rising) return along.y;
+            if (isPast(found) & !isPast(max(found - 1, along.x))) return found;
+            found = along.x;
+            for (int step = 1 << (31 - __clz(along.y - along.x)); step > 0; step /= 2)
+                if (const int tried = min(found + step, along.y); !isPast(tried - 1)) found = tried;
+            return found;
+        };
+        return {firstPast(rising ? low : high), firstPast(rising ? high : low)};
     }
 };
 
