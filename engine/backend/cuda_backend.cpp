@@ -255,6 +255,7 @@ public:
             case cuda::ProjectorPath::sheets:
                 return cuda::projectSheets(device_, pair, progress);
             case cuda::ProjectorPath::rays:
+                if (cuda::projectThroughBricks(device_, pair, progress)) return;
                 return cuda::projectRays(device_, sliceTextures_, pair, progress);
         }
     }
@@ -272,6 +273,7 @@ public:
                 if (cuda::backprojectSheetsInHalves(device_, pair, progress)) return;
                 return cuda::backprojectSheets(device_, pair, progress);
             case cuda::ProjectorPath::rays:
+                if (cuda::backprojectThroughBricks(device_, pair, progress)) return;
                 return cuda::backprojectRays(device_, pair, progress);
         }
     }

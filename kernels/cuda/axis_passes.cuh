@@ -8,7 +8,7 @@
 
 namespace tomodesk::cuda {
 
-/// The slices of one pass, which are copied to [slice][up][across], and the detector lines that cross them.
+/// The slices of one pass, and the detector lines that cross them.
 struct Pass {
     ProjectorLayout layout;
     const RayView* views;
@@ -20,18 +20,23 @@ struct Pass {
 /// The volume's slices along one axis, a few at a time, with room to copy them to.
 class AxisPasses {
 public:
-    AxisPasses(Device& device, const ProjectorCall& call, const RayView* views, int axis, Index scratchBytes)
+    /// The copy is [slice][up][across], or [up][across][slice].
+    enum class Order { acrossFirst, slicesFirst };
+
+    AxisPasses(Device& device, const ProjectorCall& call, const RayView* views, int axis, Index scratchBytes,
+               Order order = Order::acrossFirst)
         : device_(device),
+          order_(order),
           volume_(SlicedVolume::of(call.volume, axis)),
           pass_{call.task.layout, views, call.stack, axis, 0, 0, volume_.across, volume_.up, 0, 0},
-          slicesEach_(std::clamp<Index>(scratchBytes / Shape{volume_.across, volume_.up, 1}.bytes(), 1,
-                                        std::min(volume_.slices, device.properties().maxTexture2DLayered[2]))),
+          slicesEach_(slicesIn(scratchBytes)),
           copy_(device.allocate<float>(slicesEach_ * volume_.across * volume_.up)) {}
 
     std::vector<Range> parts() const { return Range{0, volume_.slices}.split(slicesEach_); }
     Shape copyShape() const { return {volume_.across, volume_.up, slicesEach_}; }
     float* copy() const { return copy_.get(); }
     void read(Range part) const { reorder(device_, inVolume(part), inCopy(), sizeOf(part), Write::replace); }
+    void clear() const { TOMODESK_CHECK(cudaMemsetAsync(copy(), 0, copyShape().bytes(), device_.stream())); }
     void addBack(Range part) const { reorder(device_, inCopy(), inVolume(part), sizeOf(part), Write::add); }
 
     Pass passOver(Range part) const {
@@ -44,33 +49,29 @@ public:
     }
 
 private:
+    Index slicesIn(Index bytes) const {
+        const Index most = std::max<Index>(bytes / Shape{volume_.across, volume_.up, 1}.bytes(), 1);
+        if (order_ == Order::acrossFirst)
+            return std::min<Index>({most, volume_.slices, device_.properties().maxTexture2DLayered[2]});
+        // Whole cache lines, where there is room for them.
+        return most < 32 ? most : std::min(most / 32 * 32, roundUp(volume_.slices, 32));
+    }
     Vector3<int> sizeOf(Range part) const { return {volume_.across, volume_.up, static_cast<int>(part.size())}; }
-    Strided inCopy() const { return {copy(), {1, volume_.across, copyShape().planeSize()}}; }
+    Strided inCopy() const {
+        if (order_ == Order::acrossFirst) return {copy(), {1, volume_.across, copyShape().planeSize()}};
+        return {copy(), {slicesEach_, volume_.across * slicesEach_, 1}};
+    }
     Strided inVolume(Range part) const {
         return {volume_.data + part.begin * volume_.sliceStride,
                 {volume_.acrossStride, volume_.upStride, volume_.sliceStride}};
     }
 
     Device& device_;
+    Order order_;
     SlicedVolume volume_;
     Pass pass_;
     Index slicesEach_;
     Buffer<float> copy_;
 };
-
-/// Calls spread(passes, part) to fill each part's copy, from zeros, and adds that to the volume.
-template <class Spread>
-void spreadOverAxes(Device& device, const ProjectorCall& call, Spread spread) {
-    const auto views = device.upload(call.task.views);
-    for (const int axis : {0, 1, 2}) {
-        if (!mayAdvanceAlong(call.task, axis)) continue;
-        AxisPasses passes(device, call, views.get(), axis, device.scratchFor(call.volume.shape.bytes()));
-        for (const Range part : passes.parts()) {
-            TOMODESK_CHECK(cudaMemsetAsync(passes.copy(), 0, passes.copyShape().bytes(), device.stream()));
-            spread(passes, part);
-            passes.addBack(part);
-        }
-    }
-}
 
 }  // namespace tomodesk::cuda

@@ -50,6 +50,15 @@ __device__ inline void copyAsync(unsigned to, const void* from, bool valid) {
 #endif
 }
 
+/// The same for 4 bytes.
+__device__ inline void copyWordAsync(unsigned to, const void* from) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(from) : "memory");
+#else
+    *static_cast<unsigned*>(__cvta_shared_to_generic(to)) = *static_cast<const unsigned*>(from);
+#endif
+}
+
 __device__ inline void waitForCopies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");

@@ -97,15 +97,9 @@ bool mayAdvanceAlong(const ProjectorTask& task, int axis) {
     return std::ranges::any_of(task.views, [&](const RayView& view) {
         const auto corners = cornerRays(view, task.layout.stack);
         if (axis == 2 && staysLevel(view, task.layout.stack, corners)) return false;
-        // The directions in which another axis leads form a convex cone, and a flat detector lies within its corners.
-        for (const int other : {(axis + 1) % 3, (axis + 2) % 3}) {
-            const float sign = std::copysign(1.f, corners[0].direction[other]);
-            const auto leads = [&](const Ray& ray) {
-                return sign * ray.direction[other] > 1.001f * std::abs(ray.direction[axis]);
-            };
-            if (view.radiansPerColumn == 0 && std::ranges::all_of(corners, leads)) return false;
-        }
-        return true;
+        const Vec3f directions[]{corners[0].direction, corners[1].direction, corners[2].direction,
+                                 corners[3].direction};
+        return view.radiansPerColumn != 0 || !anotherAxisLeads(directions, axis);
     });
 }
 

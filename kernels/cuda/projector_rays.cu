@@ -154,9 +154,16 @@ void launchOver(Device& device, const AxisPasses& passes, Range part, void (*ker
 
 void spread(Device& device, const ProjectorCall& call, void (*kernel)(Pass, float*), Index instructions,
             Progress& progress) {
-    spreadOverAxes(device, call, [&](AxisPasses& passes, Range part) {
-        launchOver(device, passes, part, kernel, passes.copy(), instructions, progress);
-    });
+    const auto views = device.upload(call.task.views);
+    for (const int axis : {0, 1, 2}) {
+        if (!mayAdvanceAlong(call.task, axis)) continue;
+        const AxisPasses passes(device, call, views.get(), axis, device.scratchFor(call.volume.shape.bytes()));
+        for (const Range part : passes.parts()) {
+            passes.clear();
+            launchOver(device, passes, part, kernel, passes.copy(), instructions, progress);
+            passes.addBack(part);
+        }
+    }
 }
 
 /// An atomic addition costs as much as dozens of instructions.
@@ -184,8 +191,6 @@ void projectRays(Device& device, SliceTextures& textures, const ProjectorCall& c
 
 void backprojectRays(Device& device, const ProjectorCall& call, Progress& progress) {
     const ProjectorLayout& layout = call.task.layout;
-    if (call.task.precision == Precision::fast && layout.detectorSampling == 1 && layout.voxelSampling == 1)
-        return backprojectRaysInTiles(device, call, progress);
     spread(device, call, layout.voxelSampling > 1 ? spreadPixels<true, false> : spreadPixels<false, false>,
            spreadInstructions, progress);
 }

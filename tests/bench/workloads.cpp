@@ -111,12 +111,14 @@ public:
     Measurement applyOperator(bool transposed) {
         const ResolvedJob job = pipeline_.resolve(job_);
         const auto system = makeProjector(Workspace(backend_, precision(job)), job.geometry, job.grid);
-        const Array from = uploaded(), to = backend_->allocate(input_.shape());
+        const Array values = transposed || job.grid.size == input_.shape() ? input_ : noise(job.grid.size);
+        const Array from = Workspace(backend_).adopt(values),
+                    to = backend_->allocate(transposed ? job.grid.size : input_.shape());
         const auto apply = transposed ? &Operator::backproject : &Operator::project;
         const double seconds = timed([&] { (*system.*apply)(from, to, progress_); });
         return {
             .seconds = seconds,
-            .error = (transposed ? backprojectionError : projectionError)(job.geometry, job.grid, input_, fetched(to)),
+            .error = (transposed ? backprojectionError : projectionError)(job.geometry, job.grid, values, fetched(to)),
             .updates = updatesOf(job)};
     }
 
@@ -197,6 +199,7 @@ std::vector<Workload> workloads(const Settings& settings) {
     const auto scene = [settings](const std::string& beam) { return Scene(settings, beam, cube(settings.size)); };
     const auto live = [settings] { return Scene(settings, "cone", cube(settings.size), Pipeline::Use::interactive); };
     const Index size = settings.size, odd = size * 1000 / 1024;
+    const auto fan = [=] { return Scene(settings, "fan", {2 * size, 1, 2 * size}); };
     std::vector<Workload> all{
         {"cone fdk on the GPU", [=] { return scene("cone").fbp(true); }},
         {"cone fdk tilted", [=] { return scene("cone").tilted().fbp(true); }},
@@ -213,7 +216,9 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"wide cone fdk", [=] { return scene("cone").wide().fbp(true); }},
         {"half voxels fdk", [=] { return scene("cone").grid(size, 0.5).fbp(true); }},
         {"double voxels fdk", [=] { return scene("cone").grid(size / 2, 2).fbp(true); }},
-        {"one fan slice", [=] { return Scene(settings, "fan", {2 * size, 1, 2 * size}).fbp(true); }},
+        {"one fan slice", [=] { return fan().fbp(true); }},
+        {"fan slice project", [=] { return fan().applyOperator(false); }},
+        {"fan slice backproject", [=] { return fan().applyOperator(true); }},
         {"skipping fdk", [=] { return scene("cone").set("outside", "skip").fbp(true); }},
         {"skipping parallel fbp", [=] { return scene("parallel").set("outside", "skip").fbp(true); }},
         {"exact fdk", [=] { return scene("cone").set("precision", "exact").fbp(true); }},

@@ -158,6 +158,14 @@ std::vector<Entry> makeEntries() {
         {"coneTiltedCylinder",
          forBoth,
          {scanOf(cone, {37, 21, 11}, [](Scan& s) { curved(s), tilted(s); }), box({29, 27, 15})}},
+        {"coneTiltedArc",
+         forProjector,
+         {scanOf(cone, {31, 25, 45}, [](Scan& s) { tilted(s), s.angles = evenAngles(45, 50, 20); }),
+          box({81, 75, 69}, 0.35)}},
+        {"coneTiltedHugeVoxels", forProjector, {scanOf(cone, {301, 251, 2}, tilted), box({11, 13, 9}, 25)}},
+        {"coneTiltedSourceInGrid",
+         forProjector,
+         {scanOf(cone, {21, 11, 13}, [](Scan& s) { wide(s), tilted(s); }), box({115, 103, 41}, 0.7)}},
         {"coneSourceInGrid", forProjector, {scanOf(cone, {21, 11, 13}, wide), box({45, 43, 9})}},
     };
     addCommon(all, parallel, "parallel");

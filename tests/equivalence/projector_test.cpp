@@ -1,5 +1,7 @@
 #include "tests/reference/projector.hpp"
 
+#include <algorithm>
+
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/system_matrix.hpp"
 #include "tests/equivalence/cases.hpp"
@@ -112,6 +114,24 @@ TEST_P(ProjectorCalls, TakesValuesOfAnyMagnitude) {
     }
     EXPECT_EQ(norm(projected(*system, Values(x.size()))), 0);
     EXPECT_EQ(norm(backprojected(*system, Values(y.size()))), 0);
+}
+
+TEST_P(ProjectorCalls, SpreadsSparsePositiveValuesToNoNegativeOne) {
+    Values sparse(y.size());
+    for (std::size_t k = 0; k < y.size(); k += 29) sparse[k] = k == 29 ? 1 : 1e-6 * std::abs(y[k]);
+    EXPECT_GE(std::ranges::min(backprojected(*projector(Precision::fast), sparse)), 0);
+}
+
+TEST_P(ProjectorCalls, PassesOnAValueThatIsNotANumber) {
+    const auto spoiled = [](Values values, Shape shape) {
+        values[(shape.planes / 2 * shape.rows + shape.rows / 2) * shape.columns + shape.columns / 2] = NAN;
+        return values;
+    };
+    for (const Precision precision : precisions) {
+        SCOPED_TRACE(nameOf(precision));
+        EXPECT_TRUE(std::isnan(norm(projected(*projector(precision), spoiled(x, volume)))));
+        EXPECT_TRUE(std::isnan(norm(backprojected(*projector(precision), spoiled(y, stack)))));
+    }
 }
 
 TEST_P(ProjectorCalls, AddsToStridedArrays) {

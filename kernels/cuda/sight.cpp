@@ -1,0 +1,50 @@
+#include "kernels/cuda/sight.hpp"
+
+#include <array>
+
+namespace tomodesk::cuda {
+namespace {
+
+/// The coefficients of a point, seen from `from`, in a basis.
+std::array<Affine, 3> coordinates(Vec3 from, Vec3 first, Vec3 second, Vec3 third) {
+    const double perVolume = 1 / dot(cross(first, second), third);
+    const auto along = [&](Vec3 normal) {
+        return Affine{(normal * perVolume).as<float>(), static_cast<float>(-dot(normal, from) * perVolume)};
+    };
+    return {along(cross(second, third)), along(cross(third, first)), along(cross(first, second))};
+}
+
+Sight guess(const RayView& view, Shape stack) {
+    const DetectorField &origin = view.origin, &direction = view.direction;
+    const auto precise = [](Vec3f a) { return a.as<double>(); };
+    const float halfWidth = 0.5f * static_cast<float>(stack.columns), radians = view.radiansPerColumn;
+    if (std::isinf(view.sourceAt)) {
+        const auto [across, down, along] = coordinates(precise(origin.middle), precise(origin.perColumn),
+                                                       precise(origin.perRow), precise(direction.middle));
+        return {.across = across, .down = down, .widest = halfWidth};
+    }
+    const bool rowsDiverge = direction.perRow != Vec3f{};
+    const auto [across, down, depth] = coordinates(precise(origin.middle) + precise(direction.middle) * view.sourceAt,
+                                                   precise(direction.perColumn) / (radians == 0 ? 1 : radians),
+                                                   precise(rowsDiverge ? direction.perRow : origin.perRow),
+                                                   precise(radians == 0 ? direction.middle : -direction.bend));
+    const float rowShift = rowsDiverge ? -dot(down.slope, direction.middle) : 0;
+    return {
+        across, down, depth, radians, rowShift, rowsDiverge, radians == 0 ? halfWidth : std::tan(radians * halfWidth)};
+}
+
+}  // namespace
+
+std::optional<Sight> sightOf(const RayView& view, Shape stack) {
+    const Sight sight = guess(view, stack);
+    for (const float across : {-0.5f * stack.columns, 0.f, 0.5f * stack.columns})
+        for (const float down : {-0.5f * stack.rows, 0.5f * stack.rows}) {
+            const Ray ray =
+                rayThrough(view, stack, across + 0.5f * (stack.columns - 1), down + 0.5f * (stack.rows - 1));
+            const float error = std::abs(sight.column(ray.origin) - across) + std::abs(sight.row(ray.origin) - down);
+            if (!(sight.depth(ray.origin) > 0 && error < 0.5f * sightError)) return std::nullopt;
+        }
+    return sight;
+}
+
+}  // namespace tomodesk::cuda
