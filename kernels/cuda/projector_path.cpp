@@ -29,7 +29,9 @@ bool staysLevel(const RayView& view, Shape stack, const std::array<Ray, 4>& corn
     float rise = 0, run = INFINITY;
     for (const Ray& ray : corners)
         rise = std::max(rise, std::abs(ray.direction.z)), run = std::min(run, dot(ray.direction, ahead));
-    return view.radiansPerColumn * stack.columns < 3 && rise + std::abs(view.direction.bend.z) < 0.7f * run;
+    // A view straight along z has no level direction.
+    return std::isfinite(run) && view.radiansPerColumn * stack.columns < 3 &&
+           rise + std::abs(view.direction.bend.z) < 0.7f * run;
 }
 
 bool gridIsAhead(const std::array<Ray, 4>& corners, Shape volume) {

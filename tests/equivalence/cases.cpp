@@ -30,6 +30,14 @@ Grid turned(Grid grid, Vec3 axis, double degrees) {
     return grid;
 }
 
+/// A quarter turn about x with no rounding, so that a view can look exactly along the grid's z.
+Grid stoodUp(Grid grid) {
+    const auto turn = [](Vec3 a) { return Vec3{a.x, -a.z, a.y}; };
+    grid.origin = turn(grid.origin);
+    for (Vec3& direction : grid.axes) direction = turn(direction);
+    return grid;
+}
+
 Geometry withViews(Geometry geometry, void (*change)(View&)) {
     std::ranges::for_each(geometry.views, change);
     return geometry;
@@ -107,6 +115,9 @@ void addCommon(std::vector<Entry>& all, Beam beam, const std::string& prefix) {
     add("PartlyOutside", forBoth, {scanOf(beam, {35, 17, 19}), box({39, 37, 19}, 1, {14.2, -9.1, 6.3})});
     add("ObliqueSlice", forBoth, {scanOf(beam, {39, 29, 17}), turned(box({43, 35, 1}, 0.9), {1, 2, 0.5}, 50)});
     add("UprightSlice", forBoth, {scanOf(beam, {39, 29, 17}), turned(box({43, 35, 1}, 0.9), {1, 0, 0}, 90)});
+    add("StoodUp", forBoth, {scanOf(beam, {21, 19, 17}), stoodUp(box({15, 13, 11}))});
+    add("OneViewAlongZ", forProjector,
+        {scanOf(beam, {21, 19, 1}, [](Scan& s) { s.angles = {0}; }), stoodUp(box({15, 13, 11}))});
     add("TurnedGrid", forBoth, {scanOf(beam, {31, 9, 17}), turned(box({27, 25, 9}), {0, 0, 1}, 33)});
     add("Tilted", forBoth, {scanOf(beam, {37, 21, 19}, tilted), box({35, 33, 19})});
     add("Laminography", forBoth, {scanOf(beam, {33, 25, 19}, leaning), box({29, 31, 9})});
@@ -162,7 +173,7 @@ std::vector<Entry> makeEntries() {
          forProjector,
          {scanOf(cone, {31, 25, 45}, [](Scan& s) { tilted(s), s.angles = evenAngles(45, 50, 20); }),
           box({81, 75, 69}, 0.35)}},
-        {"coneTiltedHugeVoxels", forProjector, {scanOf(cone, {301, 251, 2}, tilted), box({11, 13, 9}, 25)}},
+        {"coneTiltedHugeVoxels", forProjector, {scanOf(cone, {401, 301, 1}, tilted), box({11, 13, 9}, 25)}},
         {"coneTiltedSourceInGrid",
          forProjector,
          {scanOf(cone, {21, 11, 13}, [](Scan& s) { wide(s), tilted(s); }), box({115, 103, 41}, 0.7)}},
