@@ -20,7 +20,7 @@ struct Pass {
 /// The volume's slices along one axis, a few at a time, with room to copy them to.
 class AxisPasses {
 public:
-    /// The copy is [slice][up][across], or [up][across][slice].
+    /// The copy is [slice][up][across], or [up][across][slice] with whole cache lines of 32 slices.
     enum class Order { acrossFirst, slicesFirst };
 
     AxisPasses(Device& device, const ProjectorCall& call, const RayView* views, int axis, Index scratchBytes,
@@ -53,8 +53,8 @@ private:
         const Index most = std::max<Index>(bytes / Shape{volume_.across, volume_.up, 1}.bytes(), 1);
         if (order_ == Order::acrossFirst)
             return std::min<Index>({most, volume_.slices, device_.properties().maxTexture2DLayered[2]});
-        // Whole cache lines, where there is room for them.
-        return most < 32 ? most : std::min(most / 32 * 32, roundUp(volume_.slices, 32));
+        return volume_.slices < 32 ? volume_.slices
+                                   : std::clamp<Index>(most / 32 * 32, 32, roundUp(volume_.slices, 32));
     }
     Vector3<int> sizeOf(Range part) const { return {volume_.across, volume_.up, static_cast<int>(part.size())}; }
     Strided inCopy() const {

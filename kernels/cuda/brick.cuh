@@ -1,4 +1,4 @@
-// The part of a volume that a block of projector_bricks.cu keeps in shared memory.
+// The part of a volume that a block of brick_walk.cuh keeps in shared memory.
 #pragma once
 
 #include "kernels/cuda/brick_rays.cuh"
@@ -6,7 +6,7 @@
 namespace tomodesk::cuda::brick {
 
 /// A brick is [across][up][slice]. It leans with its rays, and is larger than its core by a margin for their spread.
-constexpr int height = 24, marginAcross = 5, marginUp = 2, mostWidth = 80, cellBytes = 4 * slices;
+constexpr int height = 24, marginAcross = 5, mostWidth = 80, cellBytes = 4 * slices;
 constexpr int mostThreads = 1024;
 
 /// Along one side of a slice.
@@ -14,19 +14,22 @@ struct Cores {
     int first, size, count;
 
     /// A ray that meets the volume in a layer passes near it in the middle plane.
-    static Cores over(Index voxels, int size) {
-        const Index count = ceilDiv(voxels + slices + 2, size);
-        return {static_cast<int>((voxels - count * size) / 2), size, static_cast<int>(count)};
+    static Cores over(Range voxels, int size) {
+        const Index count = ceilDiv(voxels.size() + slices + 2, size);
+        return {static_cast<int>(voxels.begin + (voxels.size() - count * size) / 2), size, static_cast<int>(count)};
     }
 };
 
 struct Arguments {
     Pass pass;
     const Sight* sights;
-    float* copy;  ///< [up][across][slice]
-    int pitch, width;
+    float* copy;         ///< [up][across][slice]
+    int pitch, firstUp;  ///< the pass has the part of each slice from there on
+    int width, marginUp;
+    float2 leeway;  ///< by how much a ray's slope may differ from the brick's
     Cores across, up;
     int firstView, endView, viewGroups;
+    int shares;               ///< how many blocks take turns with the same rays
     float2 middle, halfSize;  ///< of a slice, out to where interpolation gives zero
     Vec3f voxelSquared;       ///< (ahead, across, up)
 };
@@ -43,12 +46,11 @@ struct Brick {
 
     static __device__ Shared& shared() { return *reinterpret_cast<Shared*>(dynamicShared()); }
     static __device__ unsigned* cells() { return reinterpret_cast<unsigned*>(&shared() + 1); }
-    static __device__ float2 leeway() { return {(marginAcross - 0.52f) / halfDepth, (marginUp - 0.52f) / halfDepth}; }
 
     /// Where the brick starts in one of its slices, counted from the core's lower corner.
     __device__ int2 shiftAt(int slice) const {
         return {__float2int_rn((slice - halfDepth) * slope.x) - marginAcross,
-                __float2int_rn((slice - halfDepth) * slope.y) - marginUp};
+                __float2int_rn((slice - halfDepth) * slope.y) - in.marginUp};
     }
     __device__ int sliceCount() const { return min(in.pass.slices - static_cast<int>(blockIdx.z) * slices, slices); }
     __device__ float* voxel(int slice, int across, int up) const {
@@ -66,7 +68,7 @@ struct Brick {
     /// Calls visit(cell, voxel) for all of the brick that is in the volume. A warp takes one place in all slices.
     template <class Visit>
     __device__ void forEachVoxel(Visit visit) const {
-        const int slice = threadIdx.x % 32, left = core.low.x, bottom = core.low.y;
+        const int slice = threadIdx.x % 32, left = core.low.x, bottom = core.low.y - in.firstUp;
         const int2 own = shiftAt(slice), first = shiftAt(0), last = shiftAt(slices - 1);
         const int fromX = max(min(first.x, last.x), -left), fromY = max(min(first.y, last.y), -bottom);
         const int endX = min(max(first.x, last.x) + in.width, in.pass.across - left),
@@ -88,7 +90,7 @@ struct Brick {
                (fabsf(ray.place.y - in.middle.y) < fmaf(halfDepth, fabsf(ray.slope.y), in.halfSize.y));
     }
     __device__ bool holds(const Crossing& ray) const {
-        return (fabsf(ray.slope.x - slope.x) <= leeway().x) & (fabsf(ray.slope.y - slope.y) <= leeway().y) &
+        return (fabsf(ray.slope.x - slope.x) <= in.leeway.x) & (fabsf(ray.slope.y - slope.y) <= in.leeway.y) &
                (ray.lead > halfDepth);
     }
     __device__ float stepLength(float2 step) const {

@@ -1,4 +1,4 @@
-// Which rays a block of projector_bricks.cu takes. A layer is 32 slices, and its middle plane is cut into rectangles
+// Which rays a block of brick_walk.cuh takes. A layer is 32 slices, and its middle plane is cut into rectangles
 // called cores. A ray belongs to the core in which it crosses that plane.
 #pragma once
 
@@ -65,7 +65,7 @@ __device__ inline Pixels pixelsOver(const Sight& sight, const Core& core, Shape 
     }
     if (!(depths.low > 0)) return isOutOfSight(sight, core) ? Pixels{} : Pixels{0, 0, columnCount, rowCount};
     // A straight edge is an arc on a cylinder.
-    const float bulge = (1 / __cosf(0.5f * sight.radiansPerColumn * (columns.high - columns.low)) - 1) *
+    const float bulge = (1 / fmaxf(__cosf(0.5f * sight.radiansPerColumn * (columns.high - columns.low)), 1e-6f) - 1) *
                         fmaxf(fabsf(rows.low - sight.rowShift), fabsf(rows.high - sight.rowShift));
     const auto within = [](Interval found, float margin, int count) {
         const auto clamped = [&](float index) { return static_cast<int>(fminf(fmaxf(index, 0), count)); };

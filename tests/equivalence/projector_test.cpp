@@ -163,6 +163,17 @@ TEST_P(ProjectorCalls, GivesTheSameResultInPieces) {
     }
 }
 
+TEST_P(ProjectorCalls, NeedsLittleScratch) {
+    const auto rays = rayViews(scan.geometry, scan.grid);
+    const ProjectorTask task{{volume, stack, scan.grid.voxel.as<float>()}, rays, Precision::fast};
+    const Array forward = unwritten(stack), back = unwritten(volume);
+    backend->limit({.scratchBytes = Index{24} << 10});
+    backend->project(task, onDevice(x, volume), forward, Write::replace, progress);
+    backend->backproject(task, onDevice(y, stack), back, Write::replace, progress);
+    EXPECT_LE(relativeError(fetched(forward), ax), limitFor(Precision::fast));
+    EXPECT_LE(relativeError(fetched(back), aty), limitFor(Precision::fast));
+}
+
 TEST_P(ProjectorCalls, PicksEveryNthView) {
     const auto part = projector(Precision::exact)->everyNthView(2, 5);
     EXPECT_LE(relativeError(projected(*part, x), valuesOf(arrayOf(ax, stack).everyNthPlane(2, 5))),
