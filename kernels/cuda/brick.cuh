@@ -13,9 +13,9 @@ constexpr int mostThreads = 1024;
 struct Cores {
     int first, size, count;
 
-    /// A ray that meets the volume in a layer passes near it in the middle plane.
-    static Cores over(Range voxels, int size) {
-        const Index count = ceilDiv(voxels.size() + slices + 2, size);
+    /// A ray that meets the voxels in a layer passes near them in the middle plane, and nearer if it doesn't drift.
+    static Cores over(Range voxels, int size, bool raysDrift) {
+        const Index count = ceilDiv(voxels.size() + 2 + (raysDrift ? slices : 0), size);
         return {static_cast<int>(voxels.begin + (voxels.size() - count * size) / 2), size, static_cast<int>(count)};
     }
 };

@@ -35,6 +35,11 @@ std::vector<Range> viewsAlong(const ProjectorTask& task, int axis) {
     return runs;
 }
 
+bool isLevel(const RayView& view) {
+    const DetectorField& field = view.direction;
+    return field.middle.z == 0 && field.perColumn.z == 0 && field.perRow.z == 0 && field.bend.z == 0;
+}
+
 /// Near a source, the rays of one core differ so much that they need a wider margin.
 int marginUpFor(const ProjectorTask& task) {
     constexpr float near = 250;  // voxels
@@ -92,8 +97,8 @@ private:
         in.firstUp = static_cast<int>(band.begin), in.width = block_.width, in.marginUp = marginUp_;
         // A brick leans in whole cells, which takes half of one from each margin.
         in.leeway = {(marginAcross - 0.52f) / halfDepth, (marginUp_ - 0.52f) / halfDepth};
-        in.across = Cores::over({0, size.columns}, block_.width - 1 - 2 * marginAcross);
-        in.up = Cores::over(band, height - 1 - 2 * marginUp_);
+        in.across = Cores::over({0, size.columns}, block_.width - 1 - 2 * marginAcross, true);
+        in.up = Cores::over(band, height - 1 - 2 * marginUp_, !std::ranges::all_of(call_.task.views, isLevel));
         // A coarse grid has few cores, with many rays in each.
         const Index raysInCore = views * call_.stack.shape.planeSize() / (Index{in.across.count} * in.up.count);
         in.shares =
