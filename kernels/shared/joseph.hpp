@@ -91,6 +91,9 @@ struct SliceSpan {
     int first, last;
 };
 
+/// A slice this far behind the source still counts, so that one through the source doesn't depend on rounding.
+constexpr float sourceMargin = 1.f / 128;
+
 /// The slices in which a path can touch a grid of `size` voxels, in front of the source.
 TOMODESK_HD SliceSpan slicesCrossed(const Ray& ray, const Path& path, Vector3<int> size) {
     float low = 0, high = static_cast<float>(size[path.axis] - 1);
@@ -106,9 +109,9 @@ TOMODESK_HD SliceSpan slicesCrossed(const Ray& ray, const Path& path, Vector3<in
     }
     const float source = ray.origin[path.axis] + ray.sourceAt * ray.direction[path.axis];
     if (ray.direction[path.axis] > 0)
-        low = greater(low, source);
+        low = greater(low, source - sourceMargin);
     else
-        high = lesser(high, source);
+        high = lesser(high, source + sourceMargin);
     if (!(low <= high)) return {0, -1};
     return {static_cast<int>(std::ceil(low)), static_cast<int>(std::floor(high))};
 }

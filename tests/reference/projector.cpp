@@ -29,7 +29,7 @@ void addLine(const Line& line, const Grid& grid, int fine, double share, Row& ro
     Vector3<Index> voxel;
     for (voxel[axis] = 0; voxel[axis] < size[axis] * fine; ++voxel[axis]) {
         const double t = (voxel[axis] - start[axis]) / direction[axis];
-        if (t < line.from) continue;
+        if ((line.from - t) * std::abs(direction[axis]) > 1.0 / 128) continue;
         const Vec3 at = start + direction * t;
         for (int corner = 0; corner < 4; ++corner) {
             voxel[p] = static_cast<Index>(std::floor(at[p])) + corner % 2;
