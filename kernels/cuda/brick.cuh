@@ -6,8 +6,10 @@
 namespace tomodesk::cuda::brick {
 
 /// A brick is [across][up][slice]. It leans with its rays, and is larger than its core by a margin for their spread.
-constexpr int height = 24, marginAcross = 5, mostWidth = 80, cellBytes = 4 * slices;
+constexpr int marginAcross = 5, mostWidth = 80, cellBytes = 4 * slices;
 constexpr int mostThreads = 1024;
+/// Low bricks are for level rays in a few slices, and have no margin above and below.
+constexpr int tallHeight = 24, lowHeight = 4;
 
 /// Along one side of a slice.
 struct Cores {
@@ -15,8 +17,9 @@ struct Cores {
 
     /// A ray that meets the voxels in a layer passes near them in the middle plane, and nearer if it doesn't drift.
     static Cores over(Range voxels, int size, bool raysDrift) {
-        const Index count = ceilDiv(voxels.size() + 2 + (raysDrift ? slices : 0), size);
-        return {static_cast<int>(voxels.begin + (voxels.size() - count * size) / 2), size, static_cast<int>(count)};
+        const Index count = ceilDiv(voxels.size() + 1 + (raysDrift ? slices : 0), size);
+        return {static_cast<int>(voxels.begin - ceilDiv(count * size - voxels.size(), 2)), size,
+                static_cast<int>(count)};
     }
 };
 
@@ -39,6 +42,7 @@ struct alignas(cellBytes) Shared {
     float2 ofWarps[mostThreads / 32];
 };
 
+template <int Height>
 struct Brick {
     const Arguments& in;
     Core core;
@@ -61,7 +65,7 @@ struct Brick {
     }
 
     __device__ void clear() const {
-        for (int k = threadIdx.x; k < in.width * height * cellBytes / 16; k += blockDim.x)
+        for (int k = threadIdx.x; k < in.width * Height * cellBytes / 16; k += blockDim.x)
             reinterpret_cast<uint4*>(cells())[k] = {};
     }
 
@@ -72,15 +76,15 @@ struct Brick {
         const int2 own = shiftAt(slice), first = shiftAt(0), last = shiftAt(slices - 1);
         const int fromX = max(min(first.x, last.x), -left), fromY = max(min(first.y, last.y), -bottom);
         const int endX = min(max(first.x, last.x) + in.width, in.pass.across - left),
-                  endY = min(max(first.y, last.y) + height, in.pass.up - bottom);
+                  endY = min(max(first.y, last.y) + Height, in.pass.up - bottom);
         const int warps = blockDim.x / 32;
         if (slice >= sliceCount()) return;
         for (int x = fromX + threadIdx.x / 32; x < endX; x += warps) {
             if (static_cast<unsigned>(x - own.x) >= in.width) continue;
-            unsigned* line = cells() + ((x - own.x) * height - own.y) * slices + slice;
+            unsigned* line = cells() + ((x - own.x) * Height - own.y) * slices + slice;
 #pragma unroll 8
             for (int y = fromY; y < endY; ++y)
-                if (static_cast<unsigned>(y - own.y) < height)
+                if (static_cast<unsigned>(y - own.y) < Height)
                     visit(line[y * slices], voxel(slice, left + x, bottom + y));
         }
     }

@@ -161,7 +161,7 @@ __device__ inline Bundle bundleFrom(const Plan& plan, int first, float2 leeway) 
     for (int back = 1; back < views; back *= 2)
         for (Interval* each : {&slopes.across, &slopes.up})
             each->add({__shfl_up_sync(allLanes, each->low, back), __shfl_up_sync(allLanes, each->high, back)});
-    const auto fits = [](Interval found, float most) { return found.high - found.low < 1.98f * most; };
+    const auto fits = [](Interval found, float most) { return found.high - found.low <= 1.98f * most; };
     const int end =
         max(__popc(__ballot_sync(allLanes, fits(slopes.across, leeway.x) && fits(slopes.up, leeway.y))), first + 1);
     const auto middle = [&](Interval found) { return __shfl_sync(allLanes, 0.5f * (found.low + found.high), end - 1); };

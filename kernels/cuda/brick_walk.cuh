@@ -19,14 +19,14 @@ struct Track {
 };
 
 /// A ray that leaves the brick, or starts in it, goes to the card's memory.
-template <Direction Way>
-__device__ __noinline__ void followStray(const Brick brick, int view, int index) {
+template <Direction Way, int Height>
+__device__ __noinline__ void followStray(const Brick<Height> brick, int view, int index) {
     const Pixel pixel = brick.pixel(view, index);
     const Crossing ray = crossingOf(brick.shared().plan, brick.core, pixel);
     float sum = 0;
     for (int slice = 0; slice < brick.sliceCount(); ++slice) {
         const float ahead = slice - halfDepth;
-        if (ray.lead + ray.sign * ahead < 0) continue;
+        if (ray.lead + ray.sign * ahead < -sourceMargin) continue;
         const float2 at{fmaf(ahead, ray.slope.x, ray.place.x), fmaf(ahead, ray.slope.y, ray.place.y)};
         for (int corner = 0; corner < 4; ++corner) {
             const int across = __float2int_rd(at.x) + corner % 2, row = __float2int_rd(at.y) + corner / 2,
@@ -48,7 +48,8 @@ struct Rounding {
 };
 
 /// For the values of some listed pixels.
-__device__ inline Rounding roundingFor(const Brick& brick, int view, int begin, int end) {
+template <int Height>
+__device__ Rounding roundingFor(const Brick<Height>& brick, int view, int begin, int end) {
     Shared& shared = brick.shared();
     float sum = 0, largest = 0, least = 0;
     constexpr int together = 8;
@@ -82,8 +83,8 @@ __device__ inline Rounding roundingFor(const Brick& brick, int view, int begin, 
 }
 
 /// Takes each lane's rays through the brick.
-template <Direction Way>
-__device__ void walk(const Brick& brick, const Track (&tracks)[raysEach], float gain) {
+template <Direction Way, int Height>
+__device__ void walk(const Brick<Height>& brick, const Track (&tracks)[raysEach], float gain) {
     // A place from 128 to 256 has its whole part in the third byte of a float, and its fraction below that.
     constexpr float lowest = 128, corner = lowest + 32;
     // Adding it leaves a whole number of either sign in the low bits.
@@ -101,7 +102,7 @@ __device__ void walk(const Brick& brick, const Track (&tracks)[raysEach], float 
     }
     const int lane = threadIdx.x % 32;
     const int2 shift = brick.shiftAt(lane);
-    const unsigned ownBase = sharedAddress(brick.cells() + lane) - ((shift.x + 32) * height + shift.y + 32) * cellBytes;
+    const unsigned ownBase = sharedAddress(brick.cells() + lane) - ((shift.x + 32) * Height + shift.y + 32) * cellBytes;
     // The slice is a float from 32 on, so that one instruction can change the bits of its number.
     const unsigned ownSlice = __float_as_uint(slices + lane);
 #pragma unroll
@@ -110,15 +111,16 @@ __device__ void walk(const Brick& brick, const Track (&tracks)[raysEach], float 
         const float slice = __uint_as_float(ownSlice ^ turn << 18);
 #pragma unroll
         for (int k = 0; k < raysEach; ++k) {
-            const float x = fmaf(slice, slopes[k].x, starts[k].x), y = fmaf(slice, slopes[k].y, starts[k].y);
+            const float x = fmaf(slice, slopes[k].x, starts[k].x),
+                        y = Height == lowHeight ? starts[k].y : fmaf(slice, slopes[k].y, starts[k].y);
             const unsigned wholes = __byte_perm(__float_as_uint(x), __float_as_uint(y), 0x0062);
-            const unsigned address = __dp2a_lo(unsigned{cellBytes << 16 | height * cellBytes}, wholes, base);
+            const unsigned address = __dp2a_lo(unsigned{cellBytes << 16 | Height * cellBytes}, wholes, base);
             auto* cell = static_cast<unsigned*>(__cvta_shared_to_generic(address));
             const auto fraction = [](float place) {
                 return place - __uint_as_float(__float_as_uint(place) & ~0xffffu);
             };
             const float right = fraction(x);
-            constexpr int above = slices, beside = height * slices;
+            constexpr int above = slices, beside = Height * slices;
             if constexpr (Way == Direction::project) {
                 const auto level = [&](int at) {
                     const float left = __uint_as_float(cell[at]);
@@ -144,8 +146,8 @@ __device__ void walk(const Brick& brick, const Track (&tracks)[raysEach], float 
 }
 
 /// For the listed pixels from `begin` to `end`. With no gain, all their rays are strays.
-template <Direction Way>
-__device__ void followRays(const Brick& brick, int view, int begin, int end, float gain) {
+template <Direction Way, int Height>
+__device__ void followRays(const Brick<Height>& brick, int view, int begin, int end, float gain) {
     for (int first = begin + threadIdx.x / 32 * 32 * raysEach; first < end; first += blockDim.x * raysEach) {
         Track tracks[raysEach];
         bool any = false;
@@ -169,17 +171,17 @@ __device__ void followRays(const Brick& brick, int view, int begin, int end, flo
 }
 
 /// A block takes one core of one layer in 32 views.
-template <Direction Way>
+template <Direction Way, int Height>
 __global__ __launch_bounds__(mostThreads) void walkBricks(__grid_constant__ const Arguments in) {
     const int firstView = in.firstView + blockIdx.x % in.viewGroups * views;
     const float left = in.across.first + static_cast<int>(blockIdx.x / in.viewGroups) * in.across.size,
                 bottom = in.up.first + static_cast<int>(blockIdx.y) / in.shares * in.up.size;
-    Brick brick{in,
-                {in.pass.axis,
-                 in.pass.firstSlice + blockIdx.z * slices + halfDepth,
-                 {left, bottom},
-                 {left + in.across.size, bottom + in.up.size}},
-                {}};
+    Brick<Height> brick{in,
+                        {in.pass.axis,
+                         in.pass.firstSlice + blockIdx.z * slices + halfDepth,
+                         {left, bottom},
+                         {left + in.across.size, bottom + in.up.size}},
+                        {}};
     Plan& plan = brick.shared().plan;
     if (threadIdx.x < views) makePlan(plan, brick.core, in.pass, in.sights, firstView, in.endView);
     __syncthreads();

@@ -8,22 +8,6 @@ namespace {
 
 using namespace brick;
 
-struct BlockSize {
-    unsigned threads;
-    int width;
-};
-
-/// Where two good bricks fit a multiprocessor, one block fills the gaps that the other leaves.
-BlockSize chooseBlock(const cudaDeviceProp& card) {
-    constexpr int goodWidth = 32;
-    const auto widthFor = [](std::size_t bytes) {
-        return static_cast<int>((bytes - sizeof(Shared)) / (height * cellBytes));
-    };
-    const int ofHalf = widthFor(card.sharedMemPerMultiprocessor / 2 - card.reservedSharedMemPerBlock);
-    if (ofHalf >= goodWidth) return {mostThreads / 2, std::min(ofHalf, mostWidth)};
-    return {mostThreads, std::min(widthFor(card.sharedMemPerBlockOptin), mostWidth)};
-}
-
 /// The runs of views that may advance along an axis. Runs that nearly meet are joined.
 std::vector<Range> viewsAlong(const ProjectorTask& task, int axis) {
     std::vector<Range> runs;
@@ -40,13 +24,30 @@ bool isLevel(const RayView& view) {
     return field.middle.z == 0 && field.perColumn.z == 0 && field.perRow.z == 0 && field.bend.z == 0;
 }
 
-/// Near a source, the rays of one core differ so much that they need a wider margin.
-int marginUpFor(const ProjectorTask& task) {
+/// Of the bricks and their blocks.
+struct Sizes {
+    unsigned threads;
+    int width, height, marginUp;
+    bool raysAreLevel;
+};
+
+Sizes chooseSizes(const ProjectorTask& task, const cudaDeviceProp& card) {
+    constexpr int mostLowSlices = 7, goodWidth = 32;
+    const bool level = std::ranges::all_of(task.views, isLevel);
+    if (level && task.layout.volume.planes <= mostLowSlices) return {mostThreads / 4, mostWidth, lowHeight, 0, true};
+    // Near a source, the rays of one core differ so much that they need a wider margin.
     constexpr float near = 250;  // voxels
     const auto isNear = [](const RayView& view) {
         return std::abs(view.sourceAt) * length(view.direction.middle) < near;
     };
-    return std::ranges::any_of(task.views, isNear) ? marginAcross : 2;
+    const int marginUp = std::ranges::any_of(task.views, isNear) ? marginAcross : 2;
+    const auto widthIn = [](std::size_t bytes) {
+        return std::min(static_cast<int>((bytes - sizeof(Shared)) / (tallHeight * cellBytes)), mostWidth);
+    };
+    // Where two good bricks fit a multiprocessor, one block fills the gaps that the other leaves.
+    const int ofHalf = widthIn(card.sharedMemPerMultiprocessor / 2 - card.reservedSharedMemPerBlock);
+    if (ofHalf >= goodWidth) return {mostThreads / 2, ofHalf, tallHeight, marginUp, level};
+    return {mostThreads, widthIn(card.sharedMemPerBlockOptin), tallHeight, marginUp, level};
 }
 
 template <Direction Way>
@@ -58,8 +59,7 @@ public:
           progress_(progress),
           rays_(device.upload(call.task.views)),
           sights_(device.upload(sights)),
-          block_(chooseBlock(device.properties())),
-          marginUp_(marginUpFor(call.task)) {}
+          sizes_(chooseSizes(call.task, device.properties())) {}
 
     /// Where a whole layer is too large for the scratch, it is cut into bands.
     void along(int axis) {
@@ -94,11 +94,11 @@ private:
         const Vec3f squared = scaled(call_.task.layout.voxel, call_.task.layout.voxel);
         Arguments in{};
         in.sights = sights_.get(), in.copy = passes.copy(), in.pitch = static_cast<int>(size.planes);
-        in.firstUp = static_cast<int>(band.begin), in.width = block_.width, in.marginUp = marginUp_;
+        in.firstUp = static_cast<int>(band.begin), in.width = sizes_.width, in.marginUp = sizes_.marginUp;
         // A brick leans in whole cells, which takes half of one from each margin.
-        in.leeway = {(marginAcross - 0.52f) / halfDepth, (marginUp_ - 0.52f) / halfDepth};
-        in.across = Cores::over({0, size.columns}, block_.width - 1 - 2 * marginAcross, true);
-        in.up = Cores::over(band, height - 1 - 2 * marginUp_, !std::ranges::all_of(call_.task.views, isLevel));
+        in.leeway = {(marginAcross - 0.52f) / halfDepth, std::max(sizes_.marginUp - 0.52f, 0.f) / halfDepth};
+        in.across = Cores::over({0, size.columns}, sizes_.width - 1 - 2 * marginAcross, true);
+        in.up = Cores::over(band, sizes_.height - 1 - std::max(2 * sizes_.marginUp, 1), !sizes_.raysAreLevel);
         // A coarse grid has few cores, with many rays in each.
         const Index raysInCore = views * call_.stack.shape.planeSize() / (Index{in.across.count} * in.up.count);
         in.shares =
@@ -115,12 +115,13 @@ private:
         const Index updatesEach =
             std::max(call_.stack.shape.planeSize(), Index{in.pass.across} * in.pass.up) * layers * slices;
         const Index viewsEach = roundUp(device_.updatesPerLaunch(instructionsPerUpdate) / updatesEach + 1, views);
-        const Index sharedBytes = Index{sizeof(Shared)} + block_.width * height * cellBytes;
+        const Index sharedBytes = Index{sizeof(Shared)} + sizes_.width * sizes_.height * cellBytes;
         for (const Range some : run.split(viewsEach)) {
             in.firstView = static_cast<int>(some.begin), in.endView = static_cast<int>(some.end);
             in.viewGroups = static_cast<int>(ceilDiv(some.size(), views));
             const dim3 blocks = blocksOf(in.viewGroups * in.across.count, in.up.count * in.shares, layers);
-            launch(device_, walkBricks<Way>, {blocks, block_.threads, sharedBytes}, in);
+            launch(device_, sizes_.height == lowHeight ? walkBricks<Way, lowHeight> : walkBricks<Way, tallHeight>,
+                   {blocks, sizes_.threads, sharedBytes}, in);
             device_.pace(progress_, fractionDone);
         }
     }
@@ -130,8 +131,7 @@ private:
     Progress& progress_;
     Buffer<RayView> rays_;
     Buffer<Sight> sights_;
-    BlockSize block_;
-    int marginUp_;
+    Sizes sizes_;
 };
 
 template <Direction Way>

@@ -144,6 +144,7 @@ std::vector<Entry> makeEntries() {
     std::vector<Entry> all{
         {"fan", forBoth, {scanOf(fan, {37, 21, 19}, offCentre), box({37, 37, 21})}},
         {"fanOneRow", forBoth, {scanOf(fan, {131, 1, 31}), box({131, 129, 1})}},
+        {"fanFiveSlices", forProjector, {scanOf(fan, {75, 7, 37}, offCentre), box({101, 97, 5}, 0.7)}},
         {"fanSeventySlices", forBoth, {scanOf(fan, {21, 53, 11}), box({21, 19, 70}, 0.8)}},
         {"fanTilted", forBoth, {scanOf(fan, {37, 15, 19}, tilted), box({33, 35, 13})}},
         {"fanYawed", forBoth, {withViews(scanOf(fan, {27, 13, 17}), yaw), box({27, 25, 11})}},
@@ -177,6 +178,13 @@ std::vector<Entry> makeEntries() {
         {"coneTiltedSourceInGrid",
          forProjector,
          {scanOf(cone, {21, 11, 13}, [](Scan& s) { wide(s), tilted(s); }), box({115, 103, 41}, 0.7)}},
+        {"coneSourceOnPlane",
+         forProjector,
+         {scanOf(cone, {21, 11, 12},
+                 [](Scan& s) {
+                     s.sourceDetector *= 14 / s.sourceAxis, s.sourceAxis = 14, s.angles = evenAngles(12, 360);
+                 }),
+          box({45, 43, 9}, 0.7)}},
         {"coneSourceInGrid", forProjector, {scanOf(cone, {21, 11, 13}, wide), box({45, 43, 9})}},
     };
     addCommon(all, parallel, "parallel");
