@@ -174,8 +174,8 @@ __device__ void followRays(const Brick<Height>& brick, int view, int begin, int 
 template <Direction Way, int Height>
 __global__ __launch_bounds__(mostThreads) void walkBricks(__grid_constant__ const Arguments in) {
     const int firstView = in.firstView + blockIdx.x % in.viewGroups * views;
-    const float left = in.across.first + static_cast<int>(blockIdx.x / in.viewGroups) * in.across.size,
-                bottom = in.up.first + static_cast<int>(blockIdx.y) / in.shares * in.up.size;
+    const int coreAcross = blockIdx.x / in.viewGroups, coreUp = blockIdx.y / in.shares;
+    const float left = in.across.first + coreAcross * in.across.size, bottom = in.up.first + coreUp * in.up.size;
     Brick<Height> brick{in,
                         {in.pass.axis,
                          in.pass.firstSlice + blockIdx.z * slices + halfDepth,
