@@ -18,7 +18,7 @@ def first_table(page: Path) -> list[list[str]]:
 
 def main() -> None:
     (_, *programs, _, _), _, *rows = first_table(DOCS / "performance.md")
-    figure = Figure(figsize=(9, 7.5), layout="constrained")
+    figure = Figure(figsize=(9, 9), layout="constrained")
     axes = figure.subplots()
     legend: dict[str, Any] = {}
     middles, top = [], 0
@@ -32,7 +32,7 @@ def main() -> None:
         top += len(timed) + 1
     axes.set(xscale="log", xlabel="Seconds on one H200; shorter is faster", ylim=(top - 1, -1))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.set_yticks(middles, [row[0] for row in rows])
+    axes.set_yticks(middles, [row[0].replace("`", "") for row in rows])
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend([*legend.values(), mark], [*legend, "Floor"], loc="outside upper right", ncols=5, frameon=False)
     figure.savefig(DOCS / "pictures/speed.png", dpi=100)
