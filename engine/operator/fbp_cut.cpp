@@ -25,12 +25,22 @@ std::vector<Slab> slabsOf(const FbpPlan& plan, const Grid& grid, Index planesEac
     return slabs;
 }
 
+constexpr Index kernelDepth = 64, deepest = 256;
+
+/// The fewest planes of a slab, if memory allows.
+Index thinnestSlab(const Workspace& workspace, const FbpPlan& plan, Shape volume) {
+    const Index planes = roundUp(std::min(ceilDiv(volume.planes, 8), deepest), kernelDepth);
+    if (workspace.backend().isCard() || plan.upright.beam != Beam::cone) return planes;
+    // The CPU sets up each line of voxels for each view, which costs short lines more than early writing saves.
+    const Index affordable = usualBatchBytes / Shape{volume.columns, volume.rows, kernelDepth}.bytes() * kernelDepth;
+    return std::clamp(affordable, planes, deepest);
+}
+
 /// Thin slabs let results leave while others are computed. But cone-beam slabs share rows, which are then read
 /// and filtered again, so this takes the thinnest that repeat no more than `repetition` times the rows.
-std::vector<Slab> chooseSlabs(const FbpPlan& plan, const Grid& grid, Index mostPlanes, double repetition) {
-    constexpr Index kernelDepth = 64, deepest = 256;
+std::vector<Slab> chooseSlabs(const FbpPlan& plan, const Grid& grid, Index thinnest, Index mostPlanes,
+                              double repetition) {
     if (mostPlanes < grid.size.planes && mostPlanes > kernelDepth) mostPlanes -= mostPlanes % kernelDepth;
-    const Index thinnest = roundUp(std::min(ceilDiv(grid.size.planes, 8), deepest), kernelDepth);
     if (thinnest >= mostPlanes) return slabsOf(plan, grid, mostPlanes);
     const auto rowsOnce = static_cast<double>(FilteredScan::rowsFor(plan, grid).size());
     for (Index planes = thinnest; planes < mostPlanes; planes *= 2) {
@@ -64,7 +74,8 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     }
     // Writing is slower than all else, and so worth more repeated reading if it can start sooner.
     const double repetition = setting.volumeOnDisk ? 2.2 : !setting.volumeHeld || setting.watched ? 1.5 : 1.05;
-    const Index mostRows = take(chooseSlabs(plan, grid, mostPlanes, repetition));
+    const Index thinnest = thinnestSlab(workspace, plan, grid.size);
+    const Index mostRows = take(chooseSlabs(plan, grid, thinnest, mostPlanes, repetition));
     bytes = stagedBytes * slabs.front().planes.size();
     // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.
     // Projections that are on the card already have no upload to overlap.
