@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/errors.hpp"
+#include "kernels/shared/dual_basis.hpp"
 
 namespace tomodesk {
 namespace {
@@ -29,9 +30,8 @@ Vec3 level(Vec3 a) {
 
 /// The coefficients of a position, seen from `from`, in the basis (u, v, ray).
 std::array<Plane, 3> coordinates(Vec3 from, Vec3 u, Vec3 v, Vec3 ray) {
-    const double perVolume = 1 / dot(cross(u, v), ray);
-    return {Plane::through(from, cross(v, ray) * perVolume), Plane::through(from, cross(ray, u) * perVolume),
-            Plane::through(from, cross(u, v) * perVolume)};
+    const auto [a, b, c] = dualBasis(u, v, ray);
+    return {Plane::through(from, a), Plane::through(from, b), Plane::through(from, c)};
 }
 
 WorldMap worldMap(const Geometry& geometry, const View& view) {

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/bundles.hpp"
 #include "kernels/cpu/tasks.hpp"
+#include "kernels/shared/dual_basis.hpp"
 
 namespace tomodesk::cpu {
 namespace {
@@ -26,9 +27,8 @@ public:
         const Vec3 across = varying.perColumn.as<double>(), down = varying.perRow.as<double>();
         const Vec3 along = view.direction.middle.as<double>();
         from_ = view.origin.middle.as<double>() + along * (diverges_ ? view.sourceAt : 0.0);
-        const double scale = dot(cross(across, down), along);
-        toColumn_ = cross(down, along) / scale, toRow_ = cross(along, across) / scale;
-        toDepth_ = cross(across, down) / scale;
+        const auto [toColumn, toRow, toDepth] = dualBasis(across, down, along);
+        toColumn_ = toColumn, toRow_ = toRow, toDepth_ = toDepth;
     }
 
     bool isAhead(Vec3 point) const { return !diverges_ || dot(point - from_, toDepth_) > 0; }

@@ -87,8 +87,7 @@ template <Direction Way, int Height>
 __device__ void walk(const Brick<Height>& brick, const Track (&tracks)[raysEach], float gain) {
     // A place from 128 to 256 has its whole part in the third byte of a float, and its fraction below that.
     constexpr float lowest = 128, corner = lowest + 32;
-    // Adding it leaves a whole number of either sign in the low bits.
-    constexpr float middle = 1.5f * wholeNumbers;
+    constexpr float middle = signedWholeNumbers;
     float2 starts[raysEach], slopes[raysEach];
     float values[raysEach];
 #pragma unroll

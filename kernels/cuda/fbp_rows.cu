@@ -30,9 +30,6 @@ struct alignas(16) Window {
     float depthX, depthY, depth;
 };
 
-/// Adding it, and rounding down, leaves a floor of either sign in the low bits.
-constexpr float middle = 1.5f * wholeNumbers;
-
 /// A block to a view.
 __global__ void pickRows(Texels texels, const ViewMap* maps, float z, Rows rows) {
     const float row = footprint(maps[blockIdx.x], {0, 0, z}).row, gain = 1 / texels.scale.gain();
@@ -58,8 +55,10 @@ __device__ Window openWindow(const Rows& rows, int view, const ViewMap& map, Vec
         const bool exists = index >= 0 && index < rows.length;
         copyAsync(address + entry * sizeof(float2), rows.entries + view * rows.length + (exists ? index : 0), exists);
     }
-    return {map.column.slope.x, map.column.slope.y, map.column(first), address - 8 * (__float_as_uint(middle) + begin),
-            map.depth.slope.x,  map.depth.slope.y,  map.depth(first)};
+    return {map.column.slope.x, map.column.slope.y,
+            map.column(first),  address - 8 * (__float_as_uint(signedWholeNumbers) + begin),
+            map.depth.slope.x,  map.depth.slope.y,
+            map.depth(first)};
 }
 
 __global__ __launch_bounds__(threads) void backprojectRows(Rows rows, const ViewMap* __restrict__ maps,
@@ -90,10 +89,12 @@ __global__ __launch_bounds__(threads) void backprojectRows(Rows rows, const View
 #pragma unroll
             for (int k = 0; k < perThread; ++k) {
                 const float scale = reciprocal(fmaf(4 * k, window.depthY, depth)),
-                            scaled = fmaf(4 * k, window.columnY, column), whole = __fmaf_rd(scaled, scale, middle);
+                            scaled = fmaf(4 * k, window.columnY, column),
+                            whole = __fmaf_rd(scaled, scale, signedWholeNumbers);
                 const float2 entry =
                     *static_cast<const float2*>(__cvta_shared_to_generic(window.address + 8 * __float_as_uint(whole)));
-                sums[k] = fmaf(scale * scale, fmaf(fmaf(scaled, scale, middle - whole), entry.y, entry.x), sums[k]);
+                sums[k] = fmaf(scale * scale, fmaf(fmaf(scaled, scale, signedWholeNumbers - whole), entry.y, entry.x),
+                               sums[k]);
             }
         }
     }

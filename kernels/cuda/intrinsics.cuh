@@ -8,6 +8,8 @@ namespace tomodesk::cuda {
 
 /// Adding it to a number from 0 to itself, and rounding down, leaves the floor in the low bits.
 constexpr float wholeNumbers = 0x1p23f;
+/// The same for a number of either sign, up to 2^22.
+constexpr float signedWholeNumbers = 1.5f * wholeNumbers;
 
 /// To one unit in the last place, in one instruction.
 __device__ inline float reciprocal(float value) {

@@ -1,17 +1,15 @@
 #include "kernels/cuda/sight.hpp"
 
-#include <array>
+#include "kernels/shared/dual_basis.hpp"
 
 namespace tomodesk::cuda {
 namespace {
 
 /// The coefficients of a point, seen from `from`, in a basis.
 std::array<Affine, 3> coordinates(Vec3 from, Vec3 first, Vec3 second, Vec3 third) {
-    const double perVolume = 1 / dot(cross(first, second), third);
-    const auto along = [&](Vec3 normal) {
-        return Affine{(normal * perVolume).as<float>(), static_cast<float>(-dot(normal, from) * perVolume)};
-    };
-    return {along(cross(second, third)), along(cross(third, first)), along(cross(first, second))};
+    const auto along = [&](Vec3 normal) { return Affine{normal.as<float>(), static_cast<float>(-dot(normal, from))}; };
+    const auto [a, b, c] = dualBasis(first, second, third);
+    return {along(a), along(b), along(c)};
 }
 
 Sight guess(const RayView& view, Shape stack) {
