@@ -75,7 +75,8 @@ Scan scanOfImages(const ImageStack& images) {
     Scan scan{.format = images.format,
               .sampleType = images.type.name(),
               .fullScale = images.type.largest(),
-              .sinogram = images.twoDimensional};
+              .sinogram = images.twoDimensional,
+              .files = images.files};
     scan.geometry.firstPixel = images.origin, scan.geometry.across = images.axes[0],
     scan.geometry.down = images.axes[1];
     scan.frames = scan.sinogram ? linesAsPlanes(images.values) : images.values;
@@ -127,13 +128,15 @@ Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanR
     return scan;
 }
 
-Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option, Progress& progress,
-                          const ScanReading& reading) {
+ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
+                                    Progress& progress, const ScanReading& reading) {
     try {
-        if (reading.raw && holdsRawFiles(path)) return openRawReferences(path, *reading.raw, option, progress);
-        if (hasExtension(path, ".xrm") || hasExtension(path, ".txrm"))
-            return asReferences(openZeissImages(path, progress), frames, path.string());
-        return asReferences(openImages(path, option, imageExtensions(), progress), frames, path.string());
+        if (reading.raw && holdsRawFiles(path))
+            return {openRawReferences(path, *reading.raw, option, progress), {path}};
+        const ImageStack images = hasExtension(path, ".xrm") || hasExtension(path, ".txrm")
+                                      ? openZeissImages(path, progress)
+                                      : openImages(path, option, imageExtensions(), progress);
+        return {asReferences(images, frames, path.string()), images.files};
     } catch (const InputError& error) {
         throw InputError("{}: {}", option, error.what());
     }

@@ -17,7 +17,10 @@ struct StatedGeometry {
     std::optional<Beam> beam;
     /// None if the file has none. Their count is not checked against the views, since an option may replace them.
     std::vector<double> angles;
-    std::optional<double> pixelWidth, pixelHeight, sourceAxis, sourceDetector, center, centerRow, tilt;
+    std::optional<double> pixelWidth, pixelHeight, sourceAxis, sourceDetector, center, centerRow, tilt, axisTilt;
+    /// How the stored frames differ from upright ones that are seen from the source. They set `mirror-images` and
+    /// `rotate-images`; `angles` and `axisTilt` hold for the frames after that.
+    bool columnsReversed = false, rowsReversed = false;
 
     /// For each view, or none: how far to move the stored frame right and down, in pixels, to undo the stage's wobble.
     std::vector<double> columnShifts, rowShifts;
@@ -61,6 +64,12 @@ struct Scan {
     StatedGeometry geometry;
     /// What a pixel reads with nothing in the beam, if the scanner says.
     std::optional<double> airLevel;
+    /// What it reads with no beam, if the file says so in place of `darks`.
+    std::optional<double> darkLevel;
+    /// The beam's strength times the exposure, in any one unit, for each view and each flat; none if unknown.
+    std::vector<double> viewDoses, flatDoses;
+    /// Every file that it is read from, `path` too unless that is a folder.
+    std::vector<std::filesystem::path> files;
 };
 
 /// Of files that hold nothing but frames, after a header that is skipped.
@@ -86,10 +95,16 @@ struct ScanReading {
 /// A settings file with no frames at all opens with a warning, and reading its frames throws InputError.
 Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading = {});
 
+struct ReferenceImages {
+    Array images;
+    /// Every file that they are read from.
+    std::vector<std::filesystem::path> files;
+};
+
 /// Opens flats or darks, from an image, a stack or a folder, and checks that they fit the stored `frames`.
 /// `option`, such as "--flat", is for messages. A raw layout applies only to raw files.
-Array openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option, Progress& progress,
-                          const ScanReading& reading = {});
+ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
+                                    Progress& progress, const ScanReading& reading = {});
 
 /// The extensions that openScan knows, in lower case with the dot.
 std::vector<std::string> scanExtensions();

@@ -19,6 +19,8 @@ struct Volume {
     Grid grid;
     /// False if the file gives no voxel size, so that the grid's 1 mm is a guess.
     bool voxelStated = false;
+    /// Every file that it is read from.
+    std::vector<std::filesystem::path> files;
 };
 
 /// Reads and checks the headers, but no voxels.

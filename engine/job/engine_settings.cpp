@@ -7,7 +7,8 @@
 namespace tomodesk {
 
 Framing wholeFrames(const ResolvedJob& job) {
-    return {.rotation = std::stoi(job.get<std::string>("rotate-images").value_or("0"))};
+    return {.rotation = std::stoi(job.get<std::string>("rotate-images").value_or("0")),
+            .mirrored = job.get<std::string>("mirror-images") == "on"};
 }
 
 Framing framing(const ResolvedJob& job) {

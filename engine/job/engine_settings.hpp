@@ -9,7 +9,7 @@
 
 namespace tomodesk {
 
-/// The rotation alone.
+/// The rotation and the mirroring alone.
 Framing wholeFrames(const ResolvedJob& job);
 Framing framing(const ResolvedJob& job);
 /// The defaults, for an iterative job. Reads `filter-file`.

@@ -85,7 +85,7 @@ Array openProjectionMask(const OpenedJob& job, Progress& progress) {
     const Shape stored = job.source.stored.shape();
     const Scan scan = openScan(*file, progress);
     if (scan.frames.shape() == stored) return scan.frames;
-    Array mask = openReferenceImages(*file, stored, "--projection-mask", progress);
+    Array mask = openReferenceImages(*file, stored, "--projection-mask", progress).images;
     if (mask.shape().planes != 1 && mask.shape().planes != stored.planes)
         throw InputError("{} holds {} frames; expected 1, or one for each of the {} views", file->string(),
                          mask.shape().planes, stored.planes);

@@ -77,7 +77,9 @@ void setPhaseFilter(ResolvedJob& job, Corrections& corrections) {
 std::vector<double> statedShifts(const ResolvedJob& job, const StatedGeometry& stated, bool down) {
     const int rotation = wholeFrames(job).rotation;
     std::vector<double> shifts = down == (rotation % 180 == 0) ? stated.rowShifts : stated.columnShifts;
-    if (rotation == 180 || rotation == (down ? 90 : 270)) std::ranges::transform(shifts, shifts.begin(), std::negate());
+    const bool turnedOver = rotation == 180 || rotation == (down ? 90 : 270);
+    if (turnedOver != (!down && wholeFrames(job).mirrored))
+        std::ranges::transform(shifts, shifts.begin(), std::negate());
     return shifts;
 }
 

@@ -190,6 +190,8 @@ std::vector<View> rtkViews(const ResolvedJob& job, const fs::path& file, const S
         throw OptionError("detector-shape", "{} describes the other shape", file.string());
     if (job.get<std::string>("rotate-images").value_or("0") != "0")
         throw OptionError("rotate-images", "{} places the frames as they are stored", file.string());
+    if (job.get<std::string>("mirror-images") == "on")
+        throw OptionError("mirror-images", "{} places the frames as they are stored", file.string());
     return rtk.views(job.frames, stated);
 }
 

@@ -71,7 +71,13 @@ void setAutomaticAside(ResolvedJob& job) {
     }
 }
 
-void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, int rotation) {
+/// Reversed rows are a half turn and a mirroring.
+void fillFlips(ResolvedJob& job, const StatedGeometry& stated) {
+    if (stated.rowsReversed) fill(job, "rotate-images", std::string("180"), Origin::file);
+    if (stated.rowsReversed != stated.columnsReversed) fill(job, "mirror-images", std::string("on"), Origin::file);
+}
+
+void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, const Framing& turn) {
     for (const auto& [name, warning, fatal] : stated.doubts) {
         const auto given = job.settings.find(name);
         if (given != job.settings.end() && given->second.origin == Origin::typed) continue;
@@ -86,11 +92,20 @@ void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, int rotation) 
         if (number) attempt(job, name, [&] { fill(job, name, *number, Origin::file); });
     };
     take("source-axis", stated.sourceAxis), take("source-detector", stated.sourceDetector);
-    // These describe the frames as they are stored, and mean nothing once those are turned.
-    if (rotation == 0) take("center", stated.center), take("center-row", stated.centerRow), take("tilt", stated.tilt);
+    take("axis-tilt", stated.axisTilt);
+    // These describe the frames as they are stored, and mean nothing after a quarter turn.
+    if (turn.rotation % 180 == 0) {
+        const bool upsideDown = turn.rotation == 180, sidesSwapped = upsideDown != turn.mirrored;
+        const auto from = [](std::optional<double> value, bool reversed, double end) {
+            return value && reversed ? end - *value : value;
+        };
+        take("center", from(stated.center, sidesSwapped, job.frames.columns - 1));
+        take("center-row", from(stated.centerRow, upsideDown, job.frames.rows - 1));
+        take("tilt", from(stated.tilt, turn.mirrored, 0));
+    }
     if (!stated.pixelWidth) return;
     Numbers pixel{*stated.pixelWidth, stated.pixelHeight.value_or(*stated.pixelWidth)};
-    if (rotation % 180 != 0) std::swap(pixel[0], pixel[1]);
+    if (turn.rotation % 180 != 0) std::swap(pixel[0], pixel[1]);
     attempt(job, "pixel-size", [&] { fill(job, "pixel-size", pixel, Origin::file); });
 }
 
@@ -187,9 +202,10 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
     resolveBeam(resolved, stated);
     refuseUnavailable(resolved);
     setAutomaticAside(resolved);
+    fillFlips(resolved, stated);
     const Framing turn = wholeFrames(resolved);
     resolved.frames = turn.turned(stored);
-    fillFromFile(resolved, stated, turn.rotation);
+    fillFromFile(resolved, stated, turn);
     for (const Option& each : optionTable())
         if (each.fallback) fill(resolved, each.name, *each.fallback);
     checkFilesExist(resolved);

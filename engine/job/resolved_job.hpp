@@ -79,6 +79,8 @@ struct ResolvedJob {
     /// For options that have such a value.
     double number(std::string_view name) const { return get<double>(name).value(); }
     std::string choice(std::string_view name) const { return get<std::string>(name).value(); }
+    /// False if the scan is to be taken literally.
+    bool estimates() const { return get<std::string>("estimate") == "on"; }
     bool iterative() const { return iterates(get<std::string>("algorithm").value_or("fbp")); }
 };
 

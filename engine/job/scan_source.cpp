@@ -1,5 +1,7 @@
 #include "engine/job/scan_source.hpp"
 
+#include <algorithm>
+
 #include "engine/core/file_storage.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/bytes/output_place.hpp"
@@ -66,9 +68,12 @@ Reference ScanOpener::reference(ResolvedJob& job, std::string_view name, const A
     if (result.level) return result;
     const FileStamp file = stampOf(job, name);
     attempt(job, name, [&] {
-        result.images = kept.get({file, frames.shape(), reading_}, progress, [&] {
-            return openReferenceImages(file.path, frames.shape(), fmt::format("--{}", name), progress, reading_);
-        });
+        result.images = kept.get({file, frames.shape(), reading_}, progress,
+                                 [&] {
+                                     return openReferenceImages(file.path, frames.shape(), fmt::format("--{}", name),
+                                                                progress, reading_);
+                                 })
+                            .images;
     });
     return result;
 }
@@ -96,6 +101,16 @@ void ScanOpener::unpack(const Job& job, const std::filesystem::path& output, Pro
     }
 }
 
+std::vector<std::filesystem::path> ScanOpener::files(const Job& job, Command command) {
+    const ResolvedJob resolved = open(job, command).resolved;
+    std::vector<std::filesystem::path> all;
+    if (!job.scan().empty()) all = scan_.latest()->files;
+    for (const auto& [name, kept] : {std::pair{"flat", &flats_}, {"dark", &darks_}})
+        if (resolved.get<std::filesystem::path>(name) && kept->latest() != nullptr)
+            std::ranges::copy(kept->latest()->files, std::back_inserter(all));
+    return all;
+}
+
 OpenedJob ScanOpener::open(const Job& job, Command command) {
     const bool inMemory = job.scan().empty();
     if (inMemory && !provided_.frames) throw InputError("the job names no scan");
@@ -111,6 +126,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     if (resolved.get<std::string>("values") == "intensity") {
         preparation.values = FrameValues::intensity;
         if (scan.airLevel) attempt(resolved, "flat", [&] { fill(resolved, "flat", *scan.airLevel, Origin::file); });
+        if (scan.darkLevel) attempt(resolved, "dark", [&] { fill(resolved, "dark", *scan.darkLevel, Origin::file); });
         preparation.flat = reference(resolved, "flat", scan.frames, scan.flats, flats_, progress);
         preparation.dark = reference(resolved, "dark", scan.frames, scan.darks, darks_, progress);
     }

@@ -56,9 +56,11 @@ public:
     /// If the scan is compressed across its frames, in blocks too large to keep, it is moved to scratch files. Those go
     /// where the job says, or else beside any `output`.
     void unpack(const Job& job, const std::filesystem::path& output, Progress& progress);
+    /// Opens the job, and gives every file that its scan, flats and darks are read from.
+    std::vector<std::filesystem::path> files(const Job& job, Command command = Command::reconstruct);
 
 private:
-    using KeptImages = Kept<std::tuple<FileStamp, Shape, ScanReading>, Array>;
+    using KeptImages = Kept<std::tuple<FileStamp, Shape, ScanReading>, ReferenceImages>;
 
     Reference reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
                         KeptImages& kept, Progress& progress) const;

@@ -18,8 +18,9 @@ constexpr double harmlessShift = 0.5;
 bool followsTheFile(const Job& job) {
     const auto changes = [&](std::string_view name) { return job.has(name) && job.text(name) != "0"; };
     return !job.scan().empty() && !(job.has("raw") && job.text("raw") != "off") &&
-           std::ranges::none_of(std::array{"rotate-images", "vectors", "matrix", "helical-pitch", "axis-tilt"},
-                                changes);
+           std::ranges::none_of(
+               std::array{"rotate-images", "vectors", "matrix", "helical-pitch", "axis-tilt", "mirror-images"},
+               changes);
 }
 
 bool leavesOpen(const Job& job, std::string_view option) {

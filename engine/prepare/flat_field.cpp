@@ -65,7 +65,7 @@ double estimateAirLevel(const Array& stored, Progress& progress) {
 }  // namespace
 
 FlatField makeFlatField(const Array& stored, const Preparation& preparation, Progress& progress) {
-    const Framing framing{preparation.framing.rotation, preparation.framing.columns, preparation.framing.rows};
+    const Framing framing = preparation.framing.ofReferences();
     FlatField field;
     {
         const Progress::Part part(progress, 0, 0.5);
@@ -102,7 +102,7 @@ FlatSeries makeFlatSeries(const Array& stored, const Preparation& preparation, c
     const Array& flats = preparation.flat.images;
     require(flats && flats.shape().planes == std::ssize(times) && std::ranges::is_sorted(times),
             "each flat has a time");
-    const Framing framing{preparation.framing.rotation, preparation.framing.columns, preparation.framing.rows};
+    const Framing framing = preparation.framing.ofReferences();
     FlatSeries series;
     std::ranges::unique_copy(times, std::back_inserter(series.times));
     const Shape frame = framing.framed(stored.shape());

@@ -1,5 +1,7 @@
 #include "engine/prepare/framing.hpp"
 
+#include <algorithm>
+
 #include "engine/core/read_only_storage.hpp"
 #include "engine/prepare/binning.hpp"
 
@@ -26,7 +28,7 @@ private:
     }
 };
 
-Range mirrored(Range range, Index size) {
+Range flipped(Range range, Index size) {
     return {size - range.end, size - range.begin};
 }
 
@@ -35,6 +37,7 @@ public:
     FramedStorage(Array stored, const Framing& framing)
         : stored_(std::move(stored)),
           rotation_(framing.rotation),
+          mirrored_(framing.mirrored),
           views_(framing.views),
           crop_(framing, framing.turned(stored_.shape())),
           binning_(framing.bin, crop_.shape(1)) {}
@@ -51,10 +54,17 @@ public:
     }
 
 private:
-    /// Reads only the stored rows that hold the cropped columns of these turned rows.
     void readTurned(Index view, Range rows, float* to) const {
-        const Index width = stored_.shape().columns, height = stored_.shape().rows;
         const Range columns = crop_.columns;
+        if (!mirrored_) return readRotated(view, columns, rows, to);
+        const Shape shape = stored_.shape();
+        readRotated(view, flipped(columns, rotation_ % 180 == 0 ? shape.columns : shape.rows), rows, to);
+        for (Index row = 0; row < rows.size(); ++row, to += columns.size()) std::reverse(to, to + columns.size());
+    }
+
+    /// Reads only the stored rows that hold these columns and rows of the rotated frame.
+    void readRotated(Index view, Range columns, Range rows, float* to) const {
+        const Index width = stored_.shape().columns, height = stored_.shape().rows;
         if (rotation_ == 0 && columns.size() == width) return tomodesk::readRows(stored_, view, rows, to);
 
         // Turned pixel (row, column) is stored pixel number first + row * down + column * across.
@@ -64,8 +74,8 @@ private:
         };
         const Walk walk = rotation_ == 0     ? Walk{rows, 0, width, 1}
                           : rotation_ == 90  ? Walk{columns, width - 1, -1, width}
-                          : rotation_ == 180 ? Walk{mirrored(rows, height), width * height - 1, -width, -1}
-                                             : Walk{mirrored(columns, height), width * (height - 1), 1, -width};
+                          : rotation_ == 180 ? Walk{flipped(rows, height), width * height - 1, -width, -1}
+                                             : Walk{flipped(columns, height), width * (height - 1), 1, -width};
         const auto source = std::make_unique_for_overwrite<float[]>(walk.source.size() * width);
         tomodesk::readRows(stored_, view, walk.source, source.get());
         // A quarter turn goes in narrow strips, whose source lines stay in the cache.
@@ -81,6 +91,7 @@ private:
 
     Array stored_;
     int rotation_;
+    bool mirrored_;
     std::vector<Index> views_;
     Crop crop_;
     Binning binning_;
@@ -119,6 +130,7 @@ Array framed(const Array& stored, const Framing& framing) {
 Geometry framed(const Geometry& turned, const Framing& framing) {
     Framing rest = framing;
     rest.rotation = 0;
+    rest.mirrored = false;
     if (rest == Framing()) return turned;
     const Shape shape = rest.framed(turned.stackShape());
     const Crop crop(rest, turned.stackShape());

@@ -12,6 +12,8 @@ namespace tomodesk {
 struct Framing {
     /// 0, 90, 180 or 270 degrees, anticlockwise as displayed.
     int rotation = 0;
+    /// Swaps left and right. A turned frame is one after both of these steps.
+    bool mirrored = false;
     /// What to keep of the turned frame. Default: all.
     std::optional<Range> columns, rows;
     /// Averages squares of this many pixels a side; what is left over at the right and the bottom is dropped.
@@ -20,6 +22,8 @@ struct Framing {
     /// The views to keep, in this order. Default: all.
     std::vector<Index> views;
 
+    /// Turned and cropped alike, but unbinned and with all planes: for flats and darks.
+    Framing ofReferences() const { return {rotation, mirrored, columns, rows}; }
     /// The shape after the rotation alone.
     Shape turned(Shape stored) const;
     /// The shape after all steps. Throws InputError if a step does not fit the scan.

@@ -24,6 +24,8 @@ struct ImageStack {
     /// In mm, as in Grid, if the file states them.
     std::optional<Vec3> spacing, origin;
     std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
+    /// Every file that it is read from.
+    std::vector<std::filesystem::path> files;
 
     /// Sets spacing and axes from the displacement to the next voxel along each index.
     void setSteps(const std::array<Vec3, 3>& steps);

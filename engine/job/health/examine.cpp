@@ -66,7 +66,7 @@ std::optional<Finding> examineSaturation(const OpenedJob& job, const Array& fram
                 examineImage(frames.planes({plane, plane + 1}), fmt::format("view {}", views[plane]), views[plane]))
             return found;
     if (!preparation.flat.images) return {};
-    const Framing crop{preparation.framing.rotation, preparation.framing.columns, preparation.framing.rows};
+    const Framing crop = preparation.framing.ofReferences();
     return examineImage(framed(preparation.flat.images, crop).planes({0, 1}), "the flat", -1);
 }
 

@@ -9,6 +9,10 @@ std::vector<Option> scanOptions() {
                       "int16-be", "float32-be"};
     const Condition raw{"raw", {types.begin() + 1, types.end()}};
     return {
+        {.name = "estimate", .label = "Find what is not given", .type = OptionType::choice, .choices = {"on", "off"},
+         .fallback = "on"s,
+         .help = "on finds from the scan what neither you nor its file gave, and leaves bad data out. off takes the "
+                 "scan literally, and mends only dead pixels.", .commands = {Command::reconstruct, Command::info}},
         {.name = "raw", .label = "Raw samples", .type = OptionType::choice, .choices = types, .fallback = "off"s,
          .help = "Reads files that hold nothing but frames, with samples of this type. -be means that the high byte "
                  "comes first.", .advanced = true, .commands = readers},
@@ -20,8 +24,12 @@ std::vector<Option> scanOptions() {
          .help = "How much to skip at the start of each raw file.", .advanced = true, .commands = readers,
          .conditions = {raw}},
         {.name = "rotate-images", .label = "Rotate images", .type = OptionType::choice, .unit = "degrees",
-         .choices = {"0", "90", "180", "270"}, .fallback = "0"s,
+         .choices = {"0", "90", "180", "270"}, .fallback = "0"s, .defaultText = "the file's; else found",
          .help = "Turns each frame anticlockwise, before all else, so that the rotation axis runs up the image."},
+        {.name = "mirror-images", .label = "Mirror images", .type = OptionType::choice, .choices = {"off", "on"},
+         .fallback = "off"s, .defaultText = "the file's; else off",
+         .help = "Swaps left and right in each turned frame, for frames that are seen from behind the detector. "
+                 "Geometry values refer to the mirrored frame."},
         {.name = "crop-columns", .label = "Columns", .type = OptionType::numbers, .limits = whole(0, 1e6),
          .parts = {"FIRST", "LAST"}, .separator = ':', .defaultText = "all",
          .help = "The first and last column to use, counted from 0. Geometry values still refer to the whole frame."},

@@ -90,8 +90,8 @@ TEST_F(ImageFiles, OneImageIsASinogram) {
         const Scan scan = openScan(folder / name, progress);
         EXPECT_TRUE(scan.sinogram);
         expectValues(scan.frames, {37, 1, 19}, values);
-        expectValues(openReferenceImages(folder / name, {37, 1, 500}, "--flat", progress), {37, 1, 19}, values);
-        expectValues(openReferenceImages(folder / name, stack, "--flat", progress), image, values);
+        expectValues(openReferenceImages(folder / name, {37, 1, 500}, "--flat", progress).images, {37, 1, 19}, values);
+        expectValues(openReferenceImages(folder / name, stack, "--flat", progress).images, image, values);
         expectRefusal([&] { openReferenceImages(folder / name, {37, 20, 5}, "--flat", progress); },
                       {"--flat", name, "37 x 19", "37 x 20"});
     }

@@ -101,8 +101,8 @@ TEST_F(ImageFolder, FlatsDarksAndAPreviewAreToldByName) {
     EXPECT_EQ(scan.flats.shape().planes, 12);
     EXPECT_EQ(scan.darks.shape().planes, 1);
     EXPECT_NE(scan.geometry.doubts.at(0).warning.find("Flat_0011.tif"), std::string::npos);
-    EXPECT_EQ(openReferenceImages(folder, frame, "--flat", progress).shape().planes, 12);
-    EXPECT_EQ(openReferenceImages(folder, frame, "--dark", progress).shape().planes, 1);
+    EXPECT_EQ(openReferenceImages(folder, frame, "--flat", progress).images.shape().planes, 12);
+    EXPECT_EQ(openReferenceImages(folder, frame, "--dark", progress).images.shape().planes, 1);
 }
 
 TEST_F(ImageFolder, FramesFlatsAndDarksMayHaveSubfolders) {
@@ -123,7 +123,7 @@ TEST_F(ImageFolder, ASampleMayBeNamedLikeAFlat) {
 
 TEST_F(ImageFolder, FlatsMayHaveGapsAndAnyName) {
     write({"ob_1.tif", "ob_2.tif", "ob_900.tif"});
-    EXPECT_EQ(openReferenceImages(folder, frame, "--flat", progress).shape().planes, 3);
+    EXPECT_EQ(openReferenceImages(folder, frame, "--flat", progress).images.shape().planes, 3);
     write({"di_1.tif"});
     expectRefusal([&] { openReferenceImages(folder, frame, "--flat", progress); }, {"--flat", "ob_1.tif", "di_1.tif"});
 }
