@@ -50,7 +50,7 @@ TEST_F(Preparing, FlatsAreFramedAsTheFramesAre) {
     for (Index i = 0; i < frames.shape().count(); ++i)
         frames.block().data[i] = flat.block().data[i % 108] * (i < 108 ? 0.5f : 0.25f);
     const Array ours =
-        load(frames, {{270, Range{1, 10}, Range{2, 8}, 2, {1}}, FrameValues::intensity, {.images = flat}});
+        load(frames, {{270, false, Range{1, 10}, Range{2, 8}, 2, {1}}, FrameValues::intensity, {.images = flat}});
     EXPECT_EQ(ours.shape(), (Shape{4, 3, 1}));
     EXPECT_THAT(ours.values(), testing::Each(testing::FloatEq(std::log(4.f))));
 }
