@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "engine/core/errors.hpp"
+#include "engine/io/list_titles.hpp"
+#include "engine/io/table_text.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -74,25 +76,21 @@ std::vector<Part> partsIn(std::string_view line) {
     return telling >= 9 ? parts : std::vector<Part>();
 }
 
-}  // namespace
-
-std::optional<Index> titledListColumn(std::span<const std::string> lines, std::string_view row, Index count) {
-    const auto namesList = [](const std::string& title) {
-        return title.starts_with("angle") || title.starts_with("theta") || title.starts_with("gain") ||
-               title.starts_with("shift");
-    };
-    for (const std::string& line : lines) {
-        // A sentence is not a row of titles.
-        const auto separator = line.find_first_of(separators);
-        if (separator == std::string::npos || row.find(line[separator]) == std::string_view::npos) continue;
-        const Titles titles = titlesIn(line);
-        if (std::ssize(titles) == count && std::ranges::count_if(titles, namesList) == 1)
-            return std::ranges::find_if(titles, namesList) - titles.begin();
-    }
-    return std::nullopt;
+void checkMillimetres(std::string_view line, bool titlesColumns, std::string_view file) {
+    const std::vector<std::string> words = titleWords(line);
+    if (!titlesColumns && !speaksOfUnits(words) && !std::ranges::all_of(words, isKnownUnit)) return;
+    std::vector<std::string> units = bracketedUnits(line);
+    std::ranges::copy_if(words, std::back_inserter(units), isKnownUnit);
+    for (const std::string& unit : units)
+        if (millimetresPer(unit) != 1.0)
+            throw InputError("{}: {} states the unit {}, but vectors must be in mm", file, excerpt(line),
+                             excerpt(unit));
 }
 
+}  // namespace
+
 std::array<Index, 12> vectorColumns(std::span<const std::string> lines, std::string_view file) {
+    for (const std::string& line : lines) checkMillimetres(line, !partsIn(line).empty(), file);
     std::array<Index, 12> columns{};
     for (const std::string& line : lines) {
         const std::vector<Part> parts = partsIn(line);

@@ -4,16 +4,12 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/column_titles.hpp"
-#include "engine/io/text_file.hpp"
+#include "engine/io/table_column.hpp"
+#include "engine/io/table_text.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
-
-constexpr Index mostNumbers = Index{1} << 24;
-
-/// What a comma between two digits is. Any other comma separates.
-enum class Comma { separates, decimalMark };
 
 struct Table {
     std::vector<double> values;
@@ -22,7 +18,6 @@ struct Table {
     std::string title;
     /// The last few lines above them, comments too, the nearest first.
     std::vector<std::string> above;
-    std::string firstRow;
     /// Why reading ended early, and at which line.
     std::string fault;
     Index faultLine = 0;
@@ -50,10 +45,6 @@ struct Table {
     }
 };
 
-bool isDigit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 /// Whether one slip of a key, as in "l.0" or "1..5", keeps the word from being a number.
 bool isMistypedNumber(std::string_view word) {
     constexpr std::size_t longest = 30;
@@ -63,37 +54,10 @@ bool isMistypedNumber(std::string_view word) {
     return false;
 }
 
-/// The line without its comment, in ASCII where it matters, and with spaces for all separators.
-void normalise(std::string_view line, Comma comma, std::string& plain) {
-    constexpr std::pair<std::string_view, char> lookalikes[] = {{"\u2212", '-'}, {"\u2013", '-'}, {"\u00A0", ' '},
-                                                                {"\u202F", ' '}, {"\u200B", ' '}, {"\uFEFF", ' '},
-                                                                {"\u201C", ' '}, {"\u201D", ' '}, {"\u00B0", ' '}};
-    constexpr std::string_view separators = ",;:|\t\"'[]\x1A";
-    const std::string_view comment = line.substr(std::min(line.find('#'), line.size()));
-    constexpr std::string_view spreadsheetErrors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
-    if (std::ranges::none_of(spreadsheetErrors, [&](std::string_view error) { return comment.starts_with(error); }))
-        line.remove_suffix(comment.size());
-    plain.clear();
-    for (std::size_t at = 0; at < line.size(); ++at) {
-        char letter = line[at];
-        if (letter == ',' && comma == Comma::decimalMark && at > 0 && at + 1 < line.size() && isDigit(line[at - 1]) &&
-            isDigit(line[at + 1])) {
-            letter = '.';
-        } else if (static_cast<unsigned char>(letter) > 127) {
-            const auto found = std::ranges::find_if(
-                lookalikes, [&](const auto& each) { return line.substr(at).starts_with(each.first); });
-            if (found != std::end(lookalikes)) letter = found->second, at += found->first.size() - 1;
-        } else if (!isDigit(letter) && separators.find(letter) != std::string_view::npos) {
-            letter = ' ';
-        }
-        plain += letter;
-    }
-}
-
 /// Adds a line's numbers. Returns what is wrong with it, if anything.
 std::string addLine(Table& table, std::string_view line, Index number, const std::vector<std::string_view>& words) {
-    if (std::ssize(table.values) + std::ssize(words) > mostNumbers)
-        return fmt::format("the file passes the limit of {} numbers", mostNumbers);
+    if (std::ssize(table.values) + std::ssize(words) > mostTableNumbers)
+        return fmt::format("the file passes the limit of {} numbers", mostTableNumbers);
     const auto other =
         std::ranges::find_if_not(words, [](std::string_view word) { return parseNumber(word).has_value(); });
     if (other != words.end()) {
@@ -107,7 +71,7 @@ std::string addLine(Table& table, std::string_view line, Index number, const std
         table.title = line;
         return "";
     }
-    if (table.columns == 0) table.columns = std::ssize(words), table.firstLine = number, table.firstRow = line;
+    if (table.columns == 0) table.columns = std::ssize(words), table.firstLine = number;
     if (std::ssize(words) != table.columns)
         return fmt::format("{} has {} numbers, but line {} has {}", excerpt(line), words.size(), table.firstLine,
                            table.columns);
@@ -123,10 +87,7 @@ Table parseTable(std::string_view text, Comma comma) {
     std::string plain;
     std::vector<std::string_view> words;
     for (Index number = 1; !text.empty() && table.fault.empty(); ++number) {
-        const auto end = std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
-        const std::string_view line(text.begin(), end);
-        text.remove_prefix(line.size());
-        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+        const std::string_view line = takeLine(text);
         normalise(line, comma, plain);
         splitWords(plain, " ", words);
         if (!words.empty() && !words[0].starts_with('%'))
@@ -152,8 +113,7 @@ Table chooseAmongPairs(Table decimals, Table pairs, const std::filesystem::path&
 }
 
 /// Commas mean the same throughout a file: decimal marks, if it can be read so.
-Table readTable(const std::filesystem::path& path) {
-    const std::string text = readTextFile(path);
+Table readTable(std::string_view text, const std::filesystem::path& path) {
     Table decimals = parseTable(text, Comma::decimalMark);
     if (text.find(',') != std::string::npos) {
         Table separated = parseTable(text, Comma::separates);
@@ -187,40 +147,54 @@ void checkTitle(const Table& table, const std::filesystem::path& path) {
     }
 }
 
-/// Leaves the one column that is titled as the list, if there is one.
-void keepTitledColumn(Table& table, const std::filesystem::path& path) {
-    const auto titled = titledListColumn(table.above, table.firstRow, std::max<Index>(table.columns, 2));
-    if (!titled) return;
-    if (table.columns == 1 && *titled == 1 && table.startsWithIndex())
-        throw InputError("{}, line {} on: only the first column is filled in", path.native(), table.firstLine);
-    if (table.columns == 2 && *titled == 0 && table.countsLines(0) && !table.countsLines(1))
-        throw InputError("{}, line {} on: the title names the first column, but that counts the lines; keep one column",
-                         path.native(), table.firstLine);
-    if (table.columns > 1) table.keep(*titled, 1);
-}
-
 /// Leaves `columns` of numbers, after any index column.
 void keepColumns(Table& table, Index columns, const std::filesystem::path& path) {
     checkTitle(table, path);
-    if (columns == 1) keepTitledColumn(table, path);
     if (table.columns == columns + 1 && table.startsWithIndex()) table.keep(1, columns);
     if (table.columns != columns)
         throw InputError(
-            "{}, line {} on: there are {} numbers a line, not {}; the only other column allowed is a first one that "
-            "counts the lines",
+            "{}, line {} on: there are {} numbers a line, not {}; a column that has no title of its own must be a "
+            "first one that counts the lines",
             path.native(), table.firstLine, table.columns, columns);
+}
+
+/// `text` with the rows outside `lines` left empty, so that titles stay and lines keep their numbers.
+std::string rowsWithin(std::string_view text, Range lines, const std::filesystem::path& path) {
+    std::string kept, plain;
+    std::vector<std::string_view> words;
+    for (Index index = 0; index < lines.end; ++index) {
+        if (text.empty()) throw InputError("{} ends at line {}, before line {}", path.native(), index, lines.end);
+        const std::string_view line = takeLine(text);
+        normalise(line, Comma::decimalMark, plain);
+        splitWords(plain, " ", words);
+        const bool isRow = std::ranges::any_of(words, [](auto word) { return numberInCell(word).has_value(); });
+        if (index >= lines.begin || !isRow) kept += line;
+        kept += '\n';
+    }
+    return kept;
 }
 
 }  // namespace
 
-std::vector<double> readNumberList(const std::filesystem::path& path) {
-    Table table = readTable(path);
+NumberList readNumberList(const std::filesystem::path& path, Listed wanted, std::optional<Range> lines) {
+    std::string text = readTableText(path);
+    if (lines) text = rowsWithin(text, *lines, path);
+    if (auto column = readColumn(text, wanted, path.native())) return std::move(*column);
+    Table table = readTable(text, path);
     if (table.rows() > 1) keepColumns(table, 1, path);
-    return std::move(table.values);
+    return {std::move(table.values), unitStatedAbove(table.above, wanted, path.native())};
+}
+
+std::vector<double> readNumberList(const std::filesystem::path& path) {
+    NumberList angles = readNumberList(path, Listed::angles);
+    const auto degrees = angles.unit.empty() ? 1.0 : degreesPer(angles.unit);
+    if (!degrees) throw InputError("{}: {} is no known unit of angles", path.native(), excerpt(angles.unit));
+    for (double& angle : angles.values) angle *= *degrees;
+    return std::move(angles.values);
 }
 
 std::vector<View> readVectors(const std::filesystem::path& path) {
-    Table table = readTable(path);
+    Table table = readTable(readTableText(path), path);
     keepColumns(table, 12, path);
     const auto columns = vectorColumns(table.above, path.native());
     std::vector<View> views;

@@ -1,7 +1,7 @@
 #include "engine/job/engine_settings.hpp"
 
 #include "engine/core/host_memory.hpp"
-#include "engine/io/number_table.hpp"
+#include "engine/job/given_tables.hpp"
 #include "engine/job/resolve.hpp"
 
 namespace tomodesk {
@@ -30,7 +30,7 @@ FilterSettings filterSettings(const ResolvedJob& job) {
     settings.skipsOutside = job.get<std::string>("outside") == "skip";
     settings.fourier = job.get<std::string>("algorithm") == "fourier";
     if (const auto file = job.get<std::filesystem::path>("filter-file")) {
-        settings.gains = blaming("filter-file", [&] { return readNumberList(*file); });
+        settings.gains = blaming("filter-file", [&] { return readGains(*file); });
         if (settings.gains.size() < 2)
             throw OptionError("filter-file", "{} holds one gain, and a window needs at least two", file->string());
     }

@@ -187,6 +187,7 @@ std::vector<Option> makeTable() {
     std::vector<Option> table;
     add(table, Step::scan, {reconstruct, info, matrix}, scanOptions());
     add(table, Step::geometry, geometric, geometryOptions(geometric));
+    add(table, Step::geometry, geometric, angleFileOptions());
     add(table, Step::align, geometric, alignmentOptions());
     add(table, Step::correct, {reconstruct, info}, correctionOptions());
     add(table, Step::reconstruct, {reconstruct, info}, fbpOptions());

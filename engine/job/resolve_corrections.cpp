@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "engine/io/number_table.hpp"
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/given_tables.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/prepare/stripes.hpp"
 
@@ -86,7 +86,7 @@ std::vector<double> statedShifts(const ResolvedJob& job, const StatedGeometry& s
 std::vector<double> shiftsOf(const ResolvedJob& job, const Scan& scan, std::string_view name, bool down) {
     if (job.get<std::string>(name)) return {};
     const auto file = job.get<std::filesystem::path>(name);
-    std::vector<double> shifts = file ? readNumberList(*file) : statedShifts(job, scan.geometry, down);
+    std::vector<double> shifts = file ? readShifts(job, *file, down) : statedShifts(job, scan.geometry, down);
     const std::string source = file.value_or(scan.path).string();
     if (!shifts.empty() && std::ssize(shifts) != job.frames.planes)
         throw InputError("{} holds {} shifts, and the scan has {} views", source, shifts.size(), job.frames.planes);

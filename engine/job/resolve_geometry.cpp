@@ -4,6 +4,7 @@
 #include "engine/io/number_table.hpp"
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
+#include "engine/job/given_angles.hpp"
 #include "engine/job/resolve.hpp"
 
 namespace tomodesk {
@@ -19,67 +20,6 @@ Beam beamOf(const ResolvedJob& job) {
 
 DetectorShape detectorOf(const ResolvedJob& job) {
     return job.get<std::string>("detector-shape") == "cylindrical" ? DetectorShape::cylindrical : DetectorShape::flat;
-}
-
-Numbers evenAngles(double start, double step, Index views) {
-    Numbers angles(views);
-    for (Index view = 0; view < views; ++view) angles[view] = start + step * view;
-    return angles;
-}
-
-Numbers assumedAngles(ResolvedJob& job) {
-    if (job.get<std::string>("angle-unit") == "rad")
-        throw OptionError("angle-unit", "there are no angles that it could apply to; give --angles");
-    const double arc = beamOf(job) == Beam::parallel ? 180 : 360, step = arc / job.frames.planes;
-    fill(job, "angles", Numbers{0, step});
-    if (job.find("angles") && !job.find("detector"))
-        job.warnings.push_back(
-            fmt::format("The scan gives no angles, so its {} views are spread over {} degrees; --angles sets them.",
-                        job.frames.planes, arc));
-    return evenAngles(0, step, job.frames.planes);
-}
-
-/// In the unit of `angle-unit`; empty if nothing gives any.
-Numbers givenAngles(ResolvedJob& job, const StatedGeometry& stated) {
-    const Index views = job.frames.planes;
-    if (const auto even = job.get<Numbers>("angles")) {
-        if ((*even)[1] == 0 && views > 1) throw OptionError("angles", "the step between the {} views is 0", views);
-        return evenAngles((*even)[0], (*even)[1], views);
-    }
-    if (const auto file = job.get<fs::path>("angles")) {
-        Numbers angles = readNumberList(*file);
-        if (std::ssize(angles) != views)
-            throw OptionError("angles", "{} holds {} angles, but there are {} views", file->string(), angles.size(),
-                              views);
-        return angles;
-    }
-    if (!stated.angles.empty() && std::ssize(stated.angles) != views)
-        throw OptionError("angles", "the scan holds {} angles, but {} views", stated.angles.size(), views);
-    return stated.angles;
-}
-
-Numbers anglesInDegrees(ResolvedJob& job, const StatedGeometry& stated) {
-    Numbers angles = givenAngles(job, stated);
-    if (angles.empty()) return assumedAngles(job);
-    const auto [least, most] = std::ranges::minmax(angles);
-    const auto even = job.get<Numbers>("angles");
-    if (job.get<std::string>("angle-unit") == "rad") {
-        constexpr double mostUsualTurns = 8;
-        if (const double turns = (most - least) / (2 * pi);
-            turns > mostUsualTurns && job.get<double>("helical-pitch").value_or(0) == 0)
-            job.warnings.push_back(fmt::format(
-                "As radians, the angles span {:.0f} turns. If they are degrees, or the scan's file names their unit "
-                "itself, leave out --angle-unit rad.",
-                turns));
-        for (double& angle : angles) angle *= 180 / pi;
-    } else if (most > least && most - least <= 2 * pi * (1 + 1e-4)) {
-        job.warnings.push_back(fmt::format(
-            "The angles span only {:.4g} degrees. If they are radians, give --angle-unit rad.", most - least));
-    } else if (even && angles.size() > 4 && std::abs((*even)[1]) >= 90) {
-        job.warnings.push_back(
-            fmt::format("The views are {} degrees apart: --angles takes START:STEP, not START:END.", (*even)[1]));
-    }
-    return angles;
 }
 
 void chooseDirection(ResolvedJob& job, CircularScan& scan) {

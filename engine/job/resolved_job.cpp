@@ -8,6 +8,7 @@
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/given_angles.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
 
@@ -147,7 +148,7 @@ Index viewsInFiles(const Job& job) {
             return hasExtension(*file, ".xml") ? RtkGeometry(*file).viewCount() : std::ssize(readVectors(*file));
         });
     if (const auto* file = std::get_if<fs::path>(job.find("angles")))
-        return blaming("angles", [&] { return std::ssize(readNumberList(*file)); });
+        return blaming("angles", [&] { return angleCount(*file, job.find("angle-lines")); });
     throw OptionError("views", "the number of views is needed");
 }
 

@@ -18,6 +18,7 @@ constexpr Limits whole(double least, double most) {
 
 std::vector<Option> scanOptions();
 std::vector<Option> geometryOptions(Commands commands);
+std::vector<Option> angleFileOptions();
 std::vector<Option> alignmentOptions();
 std::vector<Option> correctionOptions();
 std::vector<Option> outputOptions();

@@ -1,3 +1,7 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
 #include <random>
 
 #include "engine/core/errors.hpp"
@@ -19,6 +23,9 @@ std::string utf16(std::u16string_view text, bool bigEndian) {
 class Text : public FileTest {
 protected:
     Numbers list(std::string_view content) { return readNumberList(put("angles.txt", content)); }
+    NumberList column(std::string_view content, Listed wanted, std::optional<Range> lines = {}) {
+        return readNumberList(put("table.csv", content), wanted, lines);
+    }
     SparseMatrix matrix(const std::string& rest) {
         return readMatrixMarket(put("a.mtx", "%%MatrixMarket matrix " + rest), progress);
     }
@@ -62,7 +69,7 @@ TEST_F(Text, FaultyListsNameTheLine) {
     for (const auto& [content, words] : Faults{{"", {"only numbers"}},
                                                {"title\n", {"only numbers"}},
                                                {"1\n2\nthree\n4", {"line 3", "three"}},
-                                               {"n,a\n1,n/a\n2,0.5\n3,1", {"above line 3", "n/a"}},
+                                               {"n,a\n1,n/a\n2,0.5\n3,1", {"line 2", "n/a"}},
                                                {"1\n#DIV/0!\n3", {"line 2", "#DIV/0!"}},
                                                {"1\n(2.5)\n3", {"line 2", "(2.5)"}},
                                                {"nan\n2", {"line 1", "finite"}},
@@ -100,8 +107,100 @@ TEST_F(Text, TitlesSayWhichColumnIsWhich) {
     for (const char* content : {"angle,view\n0,0\n45,1\n90,2", "n;Theta (deg);time\n1;0;7\n2;45;8,5\n3;90;9",
                                 "Angles, degrees\n1\t0\n2\t45\n3\t90", "Angle list\n1 0\n2 45\n3 90"})
         EXPECT_EQ(list(content), (Numbers{0, 45, 90})) << content;
-    expectRefusal([&] { list("view,angle\n0,\n1,\n2,"); }, {"only the first column"});
-    expectRefusal([&] { list("angle;time\n0;0.4\n1;0.9\n2;1.3"); }, {"keep one column"});
+    expectRefusal([&] { list("view,angle\n0,\n1,\n2,"); }, {"line 2", "column 2"});
+    EXPECT_EQ(list("angle;time\n0;0.4\n1;0.9\n2;1.3"), (Numbers{0, 1, 2}));
+}
+
+TEST_F(Text, TheColumnIsTheOneThatIsWanted) {
+    for (const std::string titles :
+         {"view,angle,dx,dy,gain", "#,Theta [deg],Shift X (px),Shift Y (px),Gains",
+          "# n, angle_deg, xShift, yShift, gain", ",rotation,column shift,row shift,filter gain",
+          "angle index,angle,horizontal,vertical,gain"}) {
+        const std::string table = titles + "\n0,10,1.5,-2,1\n1,20,2.5,-3,0.5\n";
+        EXPECT_EQ(column(table, Listed::angles).values, (Numbers{10, 20})) << titles;
+        EXPECT_EQ(column(table, Listed::columnShifts).values, (Numbers{1.5, 2.5})) << titles;
+        EXPECT_EQ(column(table, Listed::rowShifts).values, (Numbers{-2, -3})) << titles;
+        EXPECT_EQ(column(table, Listed::gains).values, (Numbers{1, 0.5})) << titles;
+    }
+    EXPECT_EQ(column("angle,dx\n0,1\n3,2", Listed::columnShifts).values, (Numbers{1, 2}));
+    EXPECT_EQ(column("angle,shift\n0,1.5\n3,2", Listed::rowShifts).values, (Numbers{1.5, 2}));
+    EXPECT_EQ(list("Angles, measured\n0,5\n3,5"), (Numbers{0.5, 3.5}));
+    for (const char* other : {"view,angle\n0,0.0\n1,0.5", "view,angle,dy\n0,0,1\n1,2,1", "Angle (deg)\n0\n0.5"})
+        expectRefusal([&] { column(other, Listed::columnShifts); }, {"table.csv", "column shifts", "ngle"});
+    expectRefusal([&] { list("view;dx\n0;0.5\n1;2"); }, {"none of the columns", "dx"});
+    expectRefusal([&] { list("set angle;read angle\n0;0.1\n2;2.1"); }, {"more than one", "read angle"});
+}
+
+TEST_F(Text, ColumnsOfTextAreLeftOut) {
+    for (const char* content :
+         {"file,angle\np_1.tif,-1.5\np_2.tif,3", "a.tif -1.5\nb.tif 3", "a.tif -1,5\nb.tif 3,0",
+          "a.tif\t-1,5\nb.tif\t3", "Datei;Drehung\r\na b.tif;-1,5\r\nb#2.tif;3\r\n;\r\n",
+          "Nr;Angle [\xB0]\r\n1;-1,5\r\n2;3", "time,angle\n2026-03-01 10:00:00,-1.5\n2026-03-01 10:00:01,3",
+          "10:00:00,-1.5\n10:00:01,3", "time angle dx\n2026-03-01 10:00:00 -1.5 7\n2026-03-01 10:00:01 3 8",
+          "1 a.tif -1.5\n2 b.tif 3", "name,angle,note\n\"a, \"\"b\"\"\",\"-1,5\",\nc,3,again",
+          "Pixel size;0.1\n\nfile;angle\n7;-1.5\n8;3", "Scan 12\nfile angle\na.tif -1.5\nb.tif 3",
+          "sep=;\nfile;angle;\na;-1,5;\nb;3;"})
+        EXPECT_EQ(list(content), (Numbers{-1.5, 3})) << content;
+    expectRefusal([&] { list("a.tif 1 7\nb.tif 3 9"); }, {"2 numbers a line", "titles"});
+    expectRefusal([&] { list("file,angle\na,1\nb,2,5\nc,3"); }, {"line 3", "3 cells"});
+    expectRefusal([&] { list("file,angle\na,1\nb,?\nc,3"); }, {"line 3", "?"});
+    expectRefusal([&] { list("1\n2\n3\nmean 2"); }, {"line 4"});
+}
+
+TEST_F(Text, AStatedUnitIsPassedOn) {
+    for (const char* content :
+         {"angle (rad)\n0\n1", "view,angle_rad\n0,0\n1,1.0", "# angles in rad\n0 1", "Angle/rad\tdx/mm\n0\t5\n1\t6",
+          "angle;dx\nrad;px\n0;5\n1;6", "# unit: rad\nview angle\n0 0\n1 1", "0 rad\n1 rad", "a 0rad\nb 1rad",
+          "[rad]\n0\n1", "Angles, rad\n1\t0\n2\t1", "# angles, from degrees, in rad\n0\n1"}) {
+        const NumberList read = column(content, Listed::angles);
+        EXPECT_EQ(read.values, (Numbers{0, 1})) << content;
+        EXPECT_EQ(read.unit, "rad") << content;
+    }
+    EXPECT_EQ(column("n;dx [\xB5m]\n1;5\n2;7", Listed::columnShifts).unit, "µm");
+    EXPECT_EQ(column("shift (furlongs)\n5\n7", Listed::columnShifts).unit, "furlongs");
+    for (const char* title :
+         {"# shifts for a pitch of 6.5 um", "Measured on Monday (raining)", "# sample: 3 mm of bone"})
+        EXPECT_EQ(column(std::string(title) + "\n5\n7", Listed::columnShifts).unit, "") << title;
+    EXPECT_NEAR(list("theta (mrad)\n0\n1000")[1], 57.29578, 1e-5);
+    expectRefusal([&] { list("angle (steps)\n0\n1"); }, {"steps"});
+    expectRefusal([&] { list("1 deg\n2 rad"); }, {"line 2", "deg"});
+    for (const std::string title : {"source[um] detector[um] u[um] v[um]", "# units: cm", "source (ft),detector,u,v"})
+        expectRefusal([&] { readVectors(put("v.csv", title + "\n1 2 3 4 5 6 7 8 9 10 11 12")); }, {"must be in mm"});
+}
+
+TEST_F(Text, ARangeOfLinesKeepsTheTitles) {
+    const std::string table = "kind,angle (rad)\nflat,\nview,1\nview,2\ndark,9\n";
+    const NumberList read = column(table, Listed::angles, Range{2, 4});
+    EXPECT_EQ(read.values, (Numbers{1, 2}));
+    EXPECT_EQ(read.unit, "rad");
+    EXPECT_EQ(column("7\n7\n1\n2\n9", Listed::angles, Range{2, 4}).values, (Numbers{1, 2}));
+    expectRefusal([&] { column(table, Listed::angles, Range{2, 9}); }, {"line 5", "line 9"});
+}
+
+TEST_F(Text, AnyOrderOfColumnsGivesTheSameNumbers) {
+    std::mt19937 random(3);
+    for (int round = 0; round < 200; ++round) {
+        std::vector<std::string> titles{"file", "time", "view", "angle", "dx", "dy"};
+        std::ranges::shuffle(titles, random);
+        const std::string separator(1, ",;\t |"[random() % 5]);
+        const bool commas = separator != "," && random() % 2 == 0;
+        std::string table = fmt::to_string(fmt::join(titles, separator));
+        std::map<std::string, Numbers> right;
+        for (int row = 0; row < 5; ++row) {
+            std::vector<std::string> cells;
+            for (const std::string& title : titles) {
+                const double value = right[title].emplace_back(std::uniform_int_distribution(-999, 999)(random) / 8.0);
+                std::string number = fmt::to_string(title == "view" ? row : value);
+                if (commas) std::ranges::replace(number, '.', ',');
+                cells.push_back(title == "file"   ? fmt::format("p_{}.tif", row)
+                                : title == "time" ? fmt::format("2026-03-01 10:00:0{}", row)
+                                                  : number);
+            }
+            table += fmt::format("\n{}", fmt::join(cells, separator));
+        }
+        EXPECT_EQ(column(table, Listed::angles).values, right["angle"]) << table;
+        EXPECT_EQ(column(table, Listed::rowShifts).values, right["dy"]) << table;
+    }
 }
 
 TEST_F(Text, AMistypedFirstNumberIsNoTitle) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "engine/io/list_titles.hpp"
+
+namespace tomodesk {
+
+/// The column that holds what is `wanted`, in a table whose columns have titles or whose rows hold more than numbers.
+/// Absent if `text` is no such table. Throws InputError, naming `file`.
+std::optional<NumberList> readColumn(std::string_view text, Listed wanted, std::string_view file);
+
+}  // namespace tomodesk
