@@ -1,13 +1,13 @@
 #include "engine/io/formats/hdf5_checks.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "engine/io/formats/hdf5_chunks.hpp"
 #include "engine/io/formats/hdf5_external.hpp"
 #include "engine/io/formats/hdf5_library.hpp"
+#include "engine/io/formats/hdf5_mosaic.hpp"
 #include "engine/io/formats/hdf5_virtual.hpp"
 
 namespace tomodesk {
@@ -43,10 +43,13 @@ std::vector<hsize_t> sizesOf(hid_t dataset) {
     return sizes;
 }
 
-bool canGrow(hid_t dataset) {
-    std::array<hsize_t, H5S_MAX_RANK> largest{};
-    H5Sget_simple_extent_dims(Hdf5Identifier(H5Dget_space(dataset)).id, nullptr, largest.data());
-    return std::ranges::count(largest, H5S_UNLIMITED) > 0;
+/// Whether a dataset of these `sizes` holds the `part` that a virtual one takes its `values` from.
+bool holds(const std::vector<hsize_t>& sizes, hid_t part, hssize_t values) {
+    if (H5Sget_select_type(part) != H5S_SEL_HYPERSLABS)
+        return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies()) >= values;
+    std::vector<hsize_t> first(H5Sget_simple_extent_ndims(part)), last = first;
+    H5Sget_select_bounds(part, first.data(), last.data());
+    return std::ranges::equal(last, sizes, std::less());
 }
 
 /// Opens a source as HDF5 will, which is the way of the virtual dataset's own file.
@@ -68,36 +71,29 @@ void checkFilters(hid_t creation, const std::string& subject) {
     }
 }
 
-/// HDF5 keeps every source open, and takes one that it can't open for zeros.
-void allowOpenFiles(rlim_t sources, const std::string& subject) {
-    constexpr rlim_t forOthers = 64;
-    rlimit limit{};
-    if (sources < 2 || getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    if (sources + forOthers > limit.rlim_max)
-        throw InputError("{} draws on {} files, but only {} may be open at once; raise `ulimit -Hn` to {}", subject,
-                         sources, limit.rlim_max, sources + forOthers);
-    // Flats, darks and other scans have sources too.
-    if (4 * sources + forOthers < limit.rlim_cur) return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 class Checker {
 public:
-    void check(hid_t dataset, const std::string& subject, int depth) {
+    /// Null unless the dataset is virtual.
+    std::shared_ptr<const Hdf5Mosaic> check(hid_t dataset, const std::string& subject, int depth) {
         found_.files.insert(homeOf(dataset));
         const Hdf5Identifier creation(H5Dget_create_plist(dataset));
-        if (H5Pget_layout(creation.id) == H5D_VIRTUAL) {
-            if (depth > 0 && canGrow(dataset) && H5Iinc_ref(dataset) > 0)
-                found_.heldOpen.push_back(std::make_shared<Hdf5Identifier>(dataset));
-            return checkSources(dataset, subject, depth);
-        }
-        if (hasExternalValues(dataset)) return checkExternalValues(dataset, subject);
+        if (H5Pget_layout(creation.id) == H5D_VIRTUAL) return checkSources(dataset, creation.id, subject, depth);
+        if (hasExternalValues(dataset))
+            checkExternalValues(dataset, subject, found_.files);
+        else
+            checkStored(dataset, creation.id, subject, depth);
+        return nullptr;
+    }
+
+    Hdf5Sources& found() { return found_; }
+
+private:
+    void checkStored(hid_t dataset, hid_t creation, const std::string& subject, int depth) {
         H5D_space_status_t status = H5D_SPACE_STATUS_ERROR;
         H5Dget_space_status(dataset, &status);
         if (status != H5D_SPACE_STATUS_ALLOCATED)
             throw InputError("{} was not written in full; the scan may have been cut short", subject);
-        checkFilters(creation.id, subject);
+        checkFilters(creation, subject);
         const Hdf5Chunks chunks(dataset);
         found_.wholePlanes |= chunks.spanFrames();
         if (depth == 0 || chunks.shape().planes <= 1) return;
@@ -106,36 +102,49 @@ public:
         found_.layerBytes = std::max(found_.layerBytes, chunks.layerBytes());
     }
 
-    const Hdf5Sources& found() const { return found_; }
-
-private:
-    void checkSources(hid_t dataset, const std::string& subject, int depth) {
+    std::shared_ptr<const Hdf5Mosaic> checkSources(hid_t dataset, hid_t creation, const std::string& subject,
+                                                   int depth) {
         if (depth > mostLinksInARow)
             throw InputError("{} is one of more than {} virtual datasets in a row", subject, mostLinksInARow);
-        for (const VirtualSource& source : virtualSources(dataset, homeOf(dataset), subject)) {
-            const std::string part = fmt::format("{} in {}", source.dataset, source.file.native());
-            const std::pair key(source.file, source.dataset);
-            if (!sizes_.contains(key)) {
-                const Hdf5Identifier file(openLike(dataset, source.file));
-                if (file.id < 0) throw InputError("can't read {}: it is damaged, in use or not HDF5", part);
-                const Hdf5Identifier inner(leadsSomewhere(file.id, source.dataset, part)
-                                               ? H5Dopen2(file.id, source.dataset.c_str(), H5P_DEFAULT)
-                                               : H5I_INVALID_HID);
-                if (inner.id < 0) throw InputError("{} draws on {}, which is missing", subject, part);
-                check(inner.id, part, depth + 1);
-                sizes_.emplace(key, sizesOf(inner.id));
-            }
-            const std::vector<hsize_t>& sizes = sizes_.at(key);
-            if (std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies()) < source.values ||
-                (!source.sizes.empty() && !std::ranges::equal(source.sizes, sizes, std::less_equal())))
+        const Hdf5Identifier space(H5Dget_space(dataset));
+        const std::vector<hsize_t> sizes = sizesOf(dataset);
+        std::vector<Hdf5Mosaic::Piece> pieces;
+        const auto add = [&](const VirtualMapping& mapping) {
+            const std::string part = fmt::format("{} in {}", mapping.dataset, mapping.file.native());
+            auto source = checkSource(dataset, mapping, subject, part, depth);
+            const hssize_t values = H5Sget_select_npoints(mapping.target);
+            if (!holds(source->sizes, mapping.part, values))
                 throw InputError("{} draws on more of {} than there is; the scan may have been cut short", subject,
                                  part);
-        }
+            if (values > 0 && !sizes.empty())
+                pieces.emplace_back(std::move(source), mapping.target, mapping.part, sizes);
+        };
+        std::optional<double> gapValue;
+        if (forEachMapping(creation, space.id, homeOf(dataset), subject, add))
+            H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &gapValue.emplace(0));
+        return sizes.empty() ? nullptr : std::make_shared<Hdf5Mosaic>(sizes, std::move(pieces), gapValue);
+    }
+
+    std::shared_ptr<const MosaicSource> checkSource(hid_t dataset, const VirtualMapping& mapping,
+                                                    const std::string& subject, const std::string& part, int depth) {
+        const std::pair key(mapping.file, mapping.dataset);
+        if (const auto known = sound_.find(key); known != sound_.end()) return known->second;
+        const FileVersion version = InputFile(absolute(mapping.file)).version();
+        const Hdf5Identifier file(openLike(dataset, mapping.file));
+        if (file.id < 0) throw InputError("can't read {}: it is damaged, in use or not HDF5", part);
+        const Hdf5Identifier inner(leadsSomewhere(file.id, mapping.dataset, part)
+                                       ? H5Dopen2(file.id, mapping.dataset.c_str(), H5P_DEFAULT)
+                                       : H5I_INVALID_HID);
+        if (inner.id < 0) throw InputError("{} draws on {}, which is missing", subject, part);
+        found_.files.insert(mapping.file);
+        addLinkedFiles(file.id, mapping.dataset, found_.files);
+        MosaicSource source{version, mapping.dataset, sizesOf(inner.id), check(inner.id, part, depth + 1)};
+        return sound_[key] = std::make_shared<MosaicSource>(std::move(source));
     }
 
     Hdf5Sources found_;
-    /// Of the sources that were found sound, by file and dataset.
-    std::map<std::pair<std::filesystem::path, std::string>, std::vector<hsize_t>> sizes_;
+    /// By file and dataset.
+    std::map<std::pair<std::filesystem::path, std::string>, std::shared_ptr<const MosaicSource>> sound_;
 };
 
 }  // namespace
@@ -144,11 +153,21 @@ bool leadsSomewhere(hid_t file, const std::string& name, const std::string& subj
     return followLinks(file, name, subject, 0);
 }
 
+void addLinkedFiles(hid_t file, const std::string& name, std::set<std::filesystem::path>& files) {
+    const auto leaving = [](const char* from, const char*, const char*, const char*, unsigned*, hid_t, void* all) {
+        static_cast<std::set<std::filesystem::path>*>(all)->insert(from);
+        return herr_t{0};
+    };
+    const Hdf5Identifier access(H5Pcreate(H5P_LINK_ACCESS));
+    H5Pset_elink_cb(access.id, leaving, &files);
+    if (const Hdf5Identifier object(H5Oopen(file, name.c_str(), access.id)); object.id >= 0)
+        files.insert(homeOf(object.id));
+}
+
 Hdf5Sources checkComplete(hid_t dataset, const std::string& subject) {
     Checker checker;
-    checker.check(dataset, subject, 0);
-    allowOpenFiles(checker.found().files.size(), subject);
-    return checker.found();
+    checker.found().mosaic = checker.check(dataset, subject, 0);
+    return std::move(checker.found());
 }
 
 }  // namespace tomodesk

@@ -5,15 +5,19 @@
 #include <memory>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "engine/io/formats/hdf5_identifier.hpp"
 #include "kernels/shared/block.hpp"
 
 namespace tomodesk {
 
+class Hdf5Mosaic;
+
 /// Whether `name` is in `file`. Throws InputError, with the missing file, if a link on the way leads nowhere.
 bool leadsSomewhere(hid_t file, const std::string& name, const std::string& subject);
+
+/// Adds each file on the way to `name`, which is there, to `files`.
+void addLinkedFiles(hid_t file, const std::string& name, std::set<std::filesystem::path>& files);
 
 /// Where a dataset's values lie, through any virtual datasets.
 struct Hdf5Sources {
@@ -23,8 +27,8 @@ struct Hdf5Sources {
     /// Of the sources whose compressed chunks span frames: how many, and the most in one layer of chunks.
     Index deepSources = 0, layerChunks = 0;
     double layerBytes = 0;
-    /// Unlimited virtual sources. Unless they stay open, HDF5 reads them at the size that they had when they were made.
-    std::vector<std::shared_ptr<Hdf5Identifier>> heldOpen;
+    /// Null unless the dataset is virtual, and no scalar.
+    std::shared_ptr<const Hdf5Mosaic> mosaic;
 };
 
 /// Throws InputError unless HDF5 can read and decode every value of `dataset`.

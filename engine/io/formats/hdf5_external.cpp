@@ -27,7 +27,7 @@ fs::path prefixOf(hid_t dataset) {
     return prefix.data();
 }
 
-std::vector<Member> membersOf(hid_t dataset, const std::string& subject) {
+std::vector<Member> membersOf(hid_t dataset, const std::string& subject, std::set<fs::path>& files) {
     const Hdf5Identifier list(H5Dget_create_plist(dataset)), space(H5Dget_space(dataset)), type(H5Dget_type(dataset));
     const auto all = static_cast<Index>(H5Sget_simple_extent_npoints(space.id) * H5Tget_size(type.id));
     const fs::path prefix = prefixOf(dataset), folder = prefix.empty() ? homeOf(dataset).parent_path() : prefix;
@@ -44,6 +44,7 @@ std::vector<Member> membersOf(hid_t dataset, const std::string& subject) {
         const InputFile file(place);
         const auto bytes = static_cast<Index>(std::min<hsize_t>(reserved, all - done));
         file.checkHolds(offset, bytes);
+        files.insert(place);
         members.push_back({prefix / name.data(), file.version(), offset, {done, done + bytes}});
     }
     return members;
@@ -71,12 +72,12 @@ bool hasExternalValues(hid_t dataset) {
     return H5Pget_external_count(Hdf5Identifier(H5Dget_create_plist(dataset)).id) > 0;
 }
 
-std::shared_ptr<ByteSource> externalValues(hid_t dataset, const std::string& subject) {
-    return std::make_shared<JoinedMembers>(membersOf(dataset, subject));
+std::shared_ptr<ByteSource> externalValues(hid_t dataset, const std::string& subject, std::set<fs::path>& files) {
+    return std::make_shared<JoinedMembers>(membersOf(dataset, subject, files));
 }
 
-void checkExternalValues(hid_t dataset, const std::string& subject) {
-    for (const Member& member : membersOf(dataset, subject))
+void checkExternalValues(hid_t dataset, const std::string& subject, std::set<fs::path>& files) {
+    for (const Member& member : membersOf(dataset, subject, files))
         if (std::error_code absent; !equivalent(member.file.path, member.sought, absent))
             throw InputError(
                 "{} draws on {}, which HDF5 looks for in the working folder; set HDF5_EXTFILE_PREFIX='${{ORIGIN}}'",

@@ -5,6 +5,7 @@
 #include <H5Ipublic.h>
 
 #include <memory>
+#include <set>
 
 #include "engine/io/bytes/input_file.hpp"
 
@@ -12,10 +13,12 @@ namespace tomodesk {
 
 bool hasExternalValues(hid_t dataset);
 
-/// The files end to end, read past the library. They are looked for beside the dataset's own file first.
-std::shared_ptr<ByteSource> externalValues(hid_t dataset, const std::string& subject);
+/// The files end to end, read past the library. They are looked for beside the dataset's own file first,
+/// and are added to `files`.
+std::shared_ptr<ByteSource> externalValues(hid_t dataset, const std::string& subject,
+                                           std::set<std::filesystem::path>& files);
 
 /// Throws InputError unless the library would read the same.
-void checkExternalValues(hid_t dataset, const std::string& subject);
+void checkExternalValues(hid_t dataset, const std::string& subject, std::set<std::filesystem::path>& files);
 
 }  // namespace tomodesk

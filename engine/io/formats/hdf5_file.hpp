@@ -26,8 +26,25 @@ public:
     std::string text(const std::string& name) const;
     /// The full names of the groups in `parent`, which is empty for the root. Links that lead nowhere are left out.
     std::vector<std::string> groups(const std::string& parent) const;
+    /// The same for its datasets.
+    std::vector<std::string> datasets(const std::string& parent) const;
+    struct Listed {
+        std::string name;
+        /// Of one image.
+        Index pixels = 0;
+    };
+    /// The 2D and 3D datasets of numbers in all groups, each under one of its names.
+    std::vector<Listed> imageDatasets() const;
     /// A dataset's or a group's text attribute, or nothing.
     std::string attribute(const std::string& name, const std::string& key) const;
+    /// An attribute of a few numbers, or nothing.
+    std::vector<double> numberAttribute(const std::string& name, const std::string& key) const;
+
+    const std::filesystem::path& path() const;
+    /// For messages: `name` and the file.
+    std::string subject(const std::string& name) const;
+    /// Itself, and every other file that the calls so far have drawn on.
+    std::vector<std::filesystem::path> files() const;
 
 private:
     struct State;

@@ -1,11 +1,10 @@
 #include "engine/io/formats/hdf5_storage.hpp"
 
 #include <algorithm>
-#include <cerrno>
 
 #include "engine/core/read_only_storage.hpp"
-#include "engine/io/formats/hdf5_checks.hpp"
 #include "engine/io/formats/hdf5_chunks.hpp"
+#include "engine/io/formats/hdf5_mosaic.hpp"
 
 namespace tomodesk {
 namespace {
@@ -14,19 +13,41 @@ namespace fs = std::filesystem;
 
 class OpenDataset {
 public:
-    OpenDataset(HighFive::DataSet dataset, const Hdf5Sources& sources)
-        : dataset_(std::move(dataset)), heldOpen_(sources.heldOpen) {
+    /// A virtual one is closed, and its sources are opened as they are read.
+    OpenDataset(const HighFive::DataSet& dataset, const Hdf5Sources& sources, OpenSources opened)
+        : type_(H5Tcopy(dataset.getDataType().getId())), mosaic_(sources.mosaic), opened_(std::move(opened)) {
+        for (const std::size_t size : dataset.getDimensions()) sizes_.push_back(size);
+        if (!mosaic_) dataset_ = dataset;
         for (const fs::path& file : sources.files) stamps_.push_back(stampOf(absolute(file)));
     }
 
-    const HighFive::DataSet& get(const std::string& subject) const {
-        if (!dataset_) throw InputError("{} has changed since it was opened; open it again", subject);
-        return *dataset_;
+    /// Of one that is not virtual.
+    hid_t id(const std::string& subject) const {
+        refuseIfChanged(subject);
+        return dataset_.value().getId();
+    }
+
+    /// The samples as they are stored.
+    void read(Index plane, Range rows, void* to, const std::string& subject) {
+        refuseIfChanged(subject);
+        const auto rank = static_cast<int>(sizes_.size());
+        const std::array<hsize_t, 3> first{static_cast<hsize_t>(plane), static_cast<hsize_t>(rows.begin), 0},
+            count{1, static_cast<hsize_t>(rows.size()), sizes_.back()};
+        const Hdf5Identifier selection(H5Screate_simple(rank, sizes_.data(), nullptr)),
+            memory(H5Screate_simple(rank, &count[3 - rank], nullptr));
+        H5Sselect_hyperslab(selection.id, H5S_SELECT_SET, &first[3 - rank], nullptr, &count[3 - rank], nullptr);
+        if (mosaic_)
+            mosaic_->read(type_.id, memory.id, selection.id, to, opened_);
+        else if (H5Dread(id(subject), type_.id, memory.id, selection.id, H5P_DEFAULT, to) < 0)
+            throw InputError("{} is damaged: frame {}, counted from 0, can't be read", subject, plane);
     }
 
     void closeIfChanged() {
         const auto stands = [](const Stamp& stamp) { return stamp == stampOf(std::get<fs::path>(stamp)); };
-        if (dataset_ && !std::ranges::all_of(stamps_, stands)) dataset_.reset(), heldOpen_.clear();
+        if (changed_ || std::ranges::all_of(stamps_, stands)) return;
+        changed_ = true;
+        dataset_.reset();
+        opened_ = OpenSources();
     }
 
 private:
@@ -37,9 +58,17 @@ private:
         return {file, file_size(file, gone), last_write_time(file, gone)};
     }
 
+    void refuseIfChanged(const std::string& subject) const {
+        if (changed_) throw InputError("{} has changed since it was opened; open it again", subject);
+    }
+
+    Hdf5Identifier type_;
+    std::vector<hsize_t> sizes_;
     std::optional<HighFive::DataSet> dataset_;
-    std::vector<std::shared_ptr<Hdf5Identifier>> heldOpen_;
+    std::shared_ptr<const Hdf5Mosaic> mosaic_;
+    OpenSources opened_;
     std::vector<Stamp> stamps_;
+    bool changed_ = false;
 };
 
 /// Of the whole process, as the library's own table of open files is.
@@ -47,9 +76,10 @@ std::vector<std::weak_ptr<OpenDataset>> openDatasets;
 
 class Hdf5Storage final : public ReadOnlyStorage {
 public:
-    Hdf5Storage(const HighFive::DataSet& dataset, const Hdf5Sources& sources, std::string subject,
+    Hdf5Storage(const HighFive::DataSet& dataset, const Hdf5Sources& sources, OpenSources opened, std::string subject,
                 const SampleType& type, Shape shape, std::optional<Shape> joint)
-        : dataset_(guarded(OpenDataset(dataset, sources))),
+        : dataset_(new OpenDataset(dataset, sources, std::move(opened)),
+                   [](OpenDataset* closing) { inLibrary("", [&] { delete closing; }); }),
           subject_(std::move(subject)),
           type_(type),
           shape_(shape),
@@ -66,19 +96,7 @@ public:
         if (chunks_.deflatedByFrame()) return inflateRows(plane, rows, to);
         const Index count = rows.size() * shape_.columns;
         const auto stored = std::make_unique_for_overwrite<std::byte[]>(count * type_.bytes);
-        inLibrary(subject_, [&] {
-            const HighFive::DataSet& dataset = dataset_->get(subject_);
-            errno = 0;
-            const auto skipped = 3 - dataset.getSpace().getNumberDimensions();
-            const std::array<Index, 3> first{plane, rows.begin, 0}, sizes{1, rows.size(), shape_.columns};
-            dataset
-                .select(std::vector<std::size_t>(first.begin() + skipped, first.end()),
-                        std::vector<std::size_t>(sizes.begin() + skipped, sizes.end()))
-                .read_raw(stored.get(), dataset.getDataType());
-            // The only trace of a source that could not be opened, and was taken for zeros.
-            if (errno == EMFILE || errno == ENFILE)
-                throw InputError("can't read {}: {}; raise `ulimit -n`", subject_, systemError());
-        });
+        inLibrary(subject_, [&] { dataset_->read(plane, rows, stored.get(), subject_); });
         convertSamples(type_, stored.get(), count, to);
     }
 
@@ -88,9 +106,7 @@ private:
         const Shape chunk = chunks_.shape();
         for (Index top = rows.begin / chunk.rows * chunk.rows; top < rows.end; top += chunk.rows)
             for (Index left = 0; left < shape_.columns; left += chunk.columns) {
-                const auto fetch = [&] {
-                    return chunks_.fetch(dataset_->get(subject_).getId(), plane, top, left, subject_);
-                };
+                const auto fetch = [&] { return chunks_.fetch(dataset_->id(subject_), plane, top, left, subject_); };
                 const auto samples = chunks_.unpack(inLibrary(subject_, fetch), subject_);
                 for (Index row = std::max(top, rows.begin); row < std::min(top + chunk.rows, rows.end); ++row)
                     convertSamples(type_, &samples[(row - top) * chunk.columns * type_.bytes],
@@ -112,14 +128,25 @@ HighFive::Caching cacheOf(Index chunks, double bytes) {
     return {static_cast<std::size_t>(std::min(16 * chunks, Index{1} << 22) + 1), static_cast<std::size_t>(bytes), 0};
 }
 
+/// Each open source takes about half a megabyte, and has a cache of chunks.
+OpenSources roomForSources(const Hdf5Sources& sources, double mostBytes) {
+    constexpr double megabyte = 1 << 20;
+    const auto count =
+        static_cast<Index>(std::clamp<double>(mostBytes / megabyte, OpenSources::fewest, OpenSources::most));
+    HighFive::DataSetAccessProps access;
+    if (sources.deepSources > 0)
+        access.add(cacheOf(2 * sources.layerChunks,
+                           std::min(2 * sources.layerBytes, mostBytes / std::min(sources.deepSources, count))));
+    else
+        access.add(cacheOf(32, std::min(megabyte, mostBytes / count)));
+    return OpenSources(count, access);
+}
+
 /// Frames are read one by one, so a compressed chunk that spans several has to stay decoded between them.
 /// If a layer of chunks passes `mostBytes`, only a row of them stays, and `joint` is set.
-HighFive::DataSetAccessProps accessFor(const Hdf5Chunks& chunks, const Hdf5Sources& sources, Shape shape,
-                                       double mostBytes, std::optional<Shape>& joint) {
+HighFive::DataSetAccessProps accessFor(const Hdf5Chunks& chunks, Shape shape, double mostBytes,
+                                       std::optional<Shape>& joint) {
     HighFive::DataSetAccessProps access;
-    // Each source of a virtual dataset gets a cache of this size, and keeps it.
-    if (sources.deepSources > 0)
-        access.add(cacheOf(2 * sources.layerChunks, std::min(2 * sources.layerBytes, mostBytes / sources.deepSources)));
     const Shape chunk = chunks.shape();
     if (chunk.count() == 0 || chunks.deflatedByFrame()) return access;
     const Index layers = shape.planes > chunk.planes ? 2 : 1;
@@ -133,14 +160,15 @@ HighFive::DataSetAccessProps accessFor(const Hdf5Chunks& chunks, const Hdf5Sourc
 
 }  // namespace
 
-Array decodedImages(const HighFive::File& file, const std::string& name, const std::string& subject,
-                    const SampleType& type, Shape shape, double cacheBytes) {
+Array decodedImages(const HighFive::File& file, const std::string& name, const Hdf5Sources& sources,
+                    const std::string& subject, const SampleType& type, Shape shape, double cacheBytes) {
     // Closed before it is opened for good, or its first cache would stay.
-    const Hdf5Sources sources = checkComplete(file.getDataSet(name).getId(), subject);
     const Hdf5Chunks chunks(file.getDataSet(name).getId());
     std::optional<Shape> joint;
-    const auto access = accessFor(chunks, sources, shape, cacheBytes, joint);
-    return {std::make_shared<Hdf5Storage>(file.getDataSet(name, access), sources, subject, type, shape, joint), shape};
+    const auto access = accessFor(chunks, shape, cacheBytes, joint);
+    return {std::make_shared<Hdf5Storage>(file.getDataSet(name, access), sources, roomForSources(sources, cacheBytes),
+                                          subject, type, shape, joint),
+            shape};
 }
 
 void closeChangedImages() {

@@ -3,13 +3,14 @@
 
 #include "engine/core/array.hpp"
 #include "engine/io/bytes/samples.hpp"
+#include "engine/io/formats/hdf5_checks.hpp"
 #include "engine/io/formats/hdf5_library.hpp"
 
 namespace tomodesk {
 
-/// Checks a dataset, which must not be open, and keeps it open. Its decoded chunks take up to about `cacheBytes`.
-Array decodedImages(const HighFive::File& file, const std::string& name, const std::string& subject,
-                    const SampleType& type, Shape shape, double cacheBytes);
+/// Of a dataset with these `sources`, which must not be open. Its decoded chunks take up to about `cacheBytes`.
+Array decodedImages(const HighFive::File& file, const std::string& name, const Hdf5Sources& sources,
+                    const std::string& subject, const SampleType& type, Shape shape, double cacheBytes);
 
 /// While anything in a file is open, HDF5 answers from what it has cached, even if the file has been written anew.
 /// This closes all such images, whose reads then fail.

@@ -6,11 +6,13 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/formats/hdf5_identifier.hpp"
+#include "kernels/shared/portable.hpp"
 
 namespace tomodesk {
 namespace {
 
 namespace fs = std::filesystem;
+using Sizes = std::array<hsize_t, H5S_MAX_RANK>;
 
 std::string storedName(decltype(H5Pget_virtual_filename) get, hid_t list, std::size_t source) {
     std::array<char, 4096> stored{};
@@ -46,54 +48,54 @@ bool isUnlimited(hid_t selection) {
     return H5Sget_select_npoints(selection) < 0;
 }
 
-/// The least size of each dimension that holds a limited selection, where that is known.
-std::vector<std::size_t> sizesHolding(hid_t selection) {
-    std::array<hsize_t, H5S_MAX_RANK> first{}, last{};
-    std::vector<std::size_t> sizes;
-    if (H5Sget_select_type(selection) == H5S_SEL_HYPERSLABS &&
-        H5Sget_select_bounds(selection, first.data(), last.data()) >= 0)
-        for (int axis = 0; axis < H5Sget_simple_extent_ndims(selection); ++axis) sizes.push_back(last[axis] + 1);
-    return sizes;
-}
-
 /// An unlimited selection: evenly spaced blocks of layers, with no end along one axis.
 class Endless {
 public:
-    explicit Endless(hid_t selection) : sizes_(H5Sget_simple_extent_ndims(selection)) {
-        std::array<hsize_t, H5S_MAX_RANK> start{}, stride{}, count{}, block{};
-        H5Sget_regular_hyperslab(selection, start.data(), stride.data(), count.data(), block.data());
-        for (std::size_t axis = 0; axis < sizes_.size(); ++axis) {
-            if (count[axis] != H5S_UNLIMITED && block[axis] != H5S_UNLIMITED) {
-                layerValues_ *= count[axis] * block[axis];
-                sizes_[axis] = start[axis] + (count[axis] - 1) * stride[axis] + block[axis];
+    explicit Endless(hid_t selection) : rank_(H5Sget_simple_extent_ndims(selection)) {
+        H5Sget_regular_hyperslab(selection, start_.data(), stride_.data(), count_.data(), block_.data());
+        for (int axis = 0; axis < rank_; ++axis) {
+            if (count_[axis] != H5S_UNLIMITED && block_[axis] != H5S_UNLIMITED) {
+                layerValues_ *= count_[axis] * block_[axis];
                 continue;
             }
-            axis_ = axis, start_ = start[axis];
-            if (count[axis] == H5S_UNLIMITED)
-                stride_ = std::max<hsize_t>(stride[axis], 1), block_ = std::max<hsize_t>(block[axis], 1);
+            axis_ = axis;
+            if (block_[axis] == H5S_UNLIMITED) stride_[axis] = block_[axis] = 1;
         }
+        for (hsize_t* divisor : {&stride_[axis_], &block_[axis_], &layerValues_})
+            *divisor = std::max<hsize_t>(*divisor, 1);
     }
 
-    hsize_t blockValues() const { return block_ * layerValues_; }
+    hsize_t blockValues() const { return block_[axis_] * layerValues_; }
 
     hsize_t valuesWithin(hid_t space) const {
-        std::array<hsize_t, H5S_MAX_RANK> sizes{};
+        Sizes sizes{};
         H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
-        const hsize_t reach = sizes[axis_] - std::min(sizes[axis_], start_);
-        return (reach / stride_ * block_ + std::min(reach % stride_, block_)) * layerValues_;
+        const hsize_t reach = sizes[axis_] - std::min(sizes[axis_], start_[axis_]);
+        return (reach / stride_[axis_] * block_[axis_] + std::min(reach % stride_[axis_], block_[axis_])) *
+               layerValues_;
     }
 
-    /// The least size of each dimension that holds its first `values`, of which there are some.
-    std::vector<std::size_t> sizesHolding(hsize_t values) const {
-        const hsize_t last = (values - 1) / std::max<hsize_t>(layerValues_, 1);
-        std::vector<std::size_t> sizes = sizes_;
-        sizes[axis_] = start_ + last / block_ * stride_ + last % block_ + 1;
-        return sizes;
+    /// A new dataspace that selects `values` of it, from the start of a block on.
+    hid_t limited(hsize_t firstBlock, hsize_t values) const {
+        const hsize_t layers = values / layerValues_, blocks = layers / block_[axis_], rest = layers % block_[axis_];
+        Sizes sizes{}, start = start_, count = count_, block = block_;
+        sizes.fill(1);
+        const hid_t space = H5Screate_simple(rank_, sizes.data(), nullptr);
+        start[axis_] += firstBlock * stride_[axis_];
+        count[axis_] = blocks;
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), stride_.data(), count.data(), block.data());
+        if (rest == 0) return space;
+        start[axis_] += blocks * stride_[axis_];
+        count[axis_] = 1;
+        block[axis_] = rest;
+        H5Sselect_hyperslab(space, H5S_SELECT_OR, start.data(), stride_.data(), count.data(), block.data());
+        return space;
     }
 
 private:
-    std::vector<std::size_t> sizes_;
-    hsize_t axis_ = 0, start_ = 0, stride_ = 1, block_ = 1, layerValues_ = 1;
+    Sizes start_{}, stride_{}, count_{}, block_{};
+    int rank_, axis_ = 0;
+    hsize_t layerValues_ = 1;
 };
 
 /// The values of a dataset that no source has filled yet.
@@ -106,19 +108,10 @@ public:
 
     void fill(hid_t target) const {
         if (count() == 0) return;
-        if (H5Sget_select_type(target) == H5S_SEL_ALL) {
+        if (H5Sget_select_type(target) == H5S_SEL_ALL)
             H5Sselect_none(left_.id);
-        } else if (isUnlimited(target)) {
-            Sizes start{}, stride{}, count{}, block{};
-            H5Sget_regular_hyperslab(target, start.data(), stride.data(), count.data(), block.data());
-            for (int axis = 0; axis < rank_; ++axis) {
-                if (count[axis] == H5S_UNLIMITED) count[axis] = sizes_[axis] / std::max<hsize_t>(stride[axis], 1) + 1;
-                if (block[axis] == H5S_UNLIMITED) block[axis] = sizes_[axis];
-            }
-            H5Sselect_hyperslab(left_.id, H5S_SELECT_NOTB, start.data(), stride.data(), count.data(), block.data());
-        } else {
+        else if (H5Sget_select_type(target) == H5S_SEL_HYPERSLABS)
             H5Smodify_select(left_.id, H5S_SELECT_NOTB, target);
-        }
     }
 
     Index count() const { return H5Sget_select_npoints(left_.id); }
@@ -133,8 +126,6 @@ public:
     }
 
 private:
-    using Sizes = std::array<hsize_t, H5S_MAX_RANK>;
-
     Hdf5Identifier left_;
     Sizes sizes_{};
     int rank_;
@@ -142,44 +133,45 @@ private:
 
 }  // namespace
 
-std::vector<VirtualSource> virtualSources(hid_t dataset, const fs::path& file, const std::string& subject) {
-    // An unlimited dataset ends where its longest source does.
-    const Hdf5Identifier list(H5Dget_create_plist(dataset)), space(H5Dget_space(dataset));
+bool forEachMapping(hid_t creation, hid_t space, const fs::path& file, const std::string& subject,
+                    const std::function<void(const VirtualMapping&)>& visit) {
     std::size_t count = 0;
-    H5Pget_virtual_count(list.id, &count);
-    std::vector<VirtualSource> sources;
-    const Gaps gaps(space.id);
+    H5Pget_virtual_count(creation, &count);
+    const Gaps gaps(space);
     bool grows = false;
     for (std::size_t index = 0; index < count; ++index) {
-        const Hdf5Identifier target(H5Pget_virtual_vspace(list.id, index)),
-            part(H5Pget_virtual_srcspace(list.id, index));
-        const std::string names = storedName(H5Pget_virtual_filename, list.id, index);
-        const auto add = [&](hsize_t block, hsize_t values, std::vector<std::size_t> sizes) {
-            sources.push_back({locate(nameOfBlock(names, block), file, subject),
-                               nameOfBlock(storedName(H5Pget_virtual_dsetname, list.id, index), block),
-                               static_cast<Index>(values), std::move(sizes)});
+        const Hdf5Identifier target(H5Pget_virtual_vspace(creation, index)),
+            part(H5Pget_virtual_srcspace(creation, index));
+        const std::string names = storedName(H5Pget_virtual_filename, creation, index);
+        const auto add = [&](hsize_t block, hid_t limitedTarget, hid_t limitedPart) {
+            visit({locate(nameOfBlock(names, block), file, subject),
+                   nameOfBlock(storedName(H5Pget_virtual_dsetname, creation, index), block), limitedTarget,
+                   limitedPart});
+            gaps.fill(limitedTarget);
         };
-        gaps.fill(target.id);
         if (!isUnlimited(target.id)) {
-            add(0, H5Sget_select_npoints(target.id), sizesHolding(part.id));
+            add(0, target.id, part.id);
             continue;
         }
+        // An unlimited dataset ends where its longest source does.
         grows = true;
         const Endless blocks(target.id);
-        const hsize_t values = blocks.valuesWithin(space.id);
+        const hsize_t values = blocks.valuesWithin(space);
         if (isUnlimited(part.id)) {
-            add(0, values, values > 0 ? Endless(part.id).sizesHolding(values) : std::vector<std::size_t>());
+            add(0, Hdf5Identifier(blocks.limited(0, values)).id,
+                Hdf5Identifier(Endless(part.id).limited(0, values)).id);
             continue;
         }
         // Each block has a numbered source of its own, and HDF5 stops at the first that is missing.
         hsize_t block = 0;
-        for (; block * blocks.blockValues() < values; ++block) add(block, blocks.blockValues(), sizesHolding(part.id));
+        for (; block * blocks.blockValues() < values; ++block)
+            add(block, Hdf5Identifier(blocks.limited(block, blocks.blockValues())).id, part.id);
         if (find(nameOfBlock(names, block + 1), file)) locate(nameOfBlock(names, block), file, subject);
     }
-    if (const auto all = H5Sget_simple_extent_npoints(space.id); gaps.count() > 0 && !(grows && gaps.areInEveryFrame()))
+    if (const auto all = H5Sget_simple_extent_npoints(space); gaps.count() > 0 && !(grows && gaps.areInEveryFrame()))
         throw InputError("{} has a source for only {} of its {} values; the scan may have been cut short", subject,
                          all - gaps.count(), all);
-    return sources;
+    return gaps.count() > 0;
 }
 
 }  // namespace tomodesk

@@ -3,24 +3,23 @@
 #include <H5Ipublic.h>
 
 #include <filesystem>
+#include <functional>
 #include <string>
-#include <vector>
-
-#include "kernels/shared/portable.hpp"
 
 namespace tomodesk {
 
 /// What a virtual dataset takes from another dataset.
-struct VirtualSource {
+struct VirtualMapping {
     std::filesystem::path file;
     std::string dataset;
-    /// The least number of values that it must have, and, where that is known, the least size of each dimension.
-    Index values = 0;
-    std::vector<std::size_t> sizes;
+    /// Limited selections, of the virtual dataset and of the source. Their extents mean nothing.
+    hid_t target, part;
 };
 
-/// For a virtual dataset in `file`, under the library's lock. Throws InputError, naming `subject`, if a source's file
-/// is missing or the sources leave some of it empty.
-std::vector<VirtualSource> virtualSources(hid_t dataset, const std::filesystem::path& file, const std::string& subject);
+/// Visits the mappings of a virtual dataset in `file`, which has this `space` and these `creation` properties, under
+/// the library's lock. Throws InputError, naming `subject`, if a source's file is missing or the sources leave some of
+/// it empty. Gaps that are in every frame of an unlimited dataset are allowed; the result says if there are any.
+bool forEachMapping(hid_t creation, hid_t space, const std::filesystem::path& file, const std::string& subject,
+                    const std::function<void(const VirtualMapping&)>& visit);
 
 }  // namespace tomodesk
