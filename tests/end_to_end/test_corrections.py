@@ -43,7 +43,7 @@ class Corrections(CommandTest):
             file["entry/definition"] = "NXtomo"
             file["entry/instrument/detector/data"] = np.concatenate([[1000 * first], COUNTS * gains, [1000 * last]])
             file["entry/instrument/detector/image_key"] = [1, *[0] * VIEWS, 1]
-            file["entry/sample/rotation_angle"] = [0, *ANGLES, 180]
+            file["entry/sample/rotation_angle"] = [0, *-ANGLES, -180]
             for name in ("entry", "entry/instrument", "entry/instrument/detector", "entry/sample"):
                 file[name].attrs["NX_class"] = "NX" + name.rpartition("/")[2]
         self.assertLess(difference(self.volume("scan.nx --interpolate-flats recorded"), self.made(COUNTS)), 1e-4)

@@ -1,4 +1,4 @@
-"""HDF5's ways to store frames give the volume of the plain stack, and never zeros for what is missing."""
+"""HDF5's ways to store and describe frames give the volume of the plain stack, and never zeros for what is missing."""
 
 import os
 import resource
@@ -7,7 +7,8 @@ from pathlib import Path
 
 import h5py
 import hdf5plugin
-from test_readers import CONE, COUNTS, ReaderTest
+import numpy as np
+from test_readers import ANGLES, CONE, COUNTS, INTEGRALS, ReaderTest
 
 OPTIONS = f"--flat 5000 {CONE}"
 ENDLESS = h5py.h5s.UNLIMITED
@@ -41,6 +42,45 @@ def write_virtual(names, source="d"):
         file.create_virtual_dataset("exchange/data", layout)
 
 
+def write_fields(name, fields):
+    """A field may be a pair of its value and its attributes, and a group is a dictionary of attributes."""
+    with h5py.File(name, "w") as file:
+        for path, field in fields.items():
+            value, attributes = field if isinstance(field, tuple) else (field, {})
+            if isinstance(value, dict):
+                file.require_group(path).attrs.update(value)
+            else:
+                file.create_dataset(path, data=value).attrs.update(attributes)
+
+
+def level(value, count=1):
+    return np.full((count, 16, 64), value, "u2")
+
+
+def write_nxtomo(frames=COUNTS, flats=(5000, 5000), dark=0, entry=None, name="scan.nx", **fields):
+    """A dark, a flat, the frames and a flat. Keywords are fields, with __ for /."""
+    fields = {
+        "definition": "NXtomo",
+        "instrument": {"NX_class": "NXinstrument"},
+        "source": {"NX_class": "NXsource"},
+        "source__distance": (-0.1, {"units": "m"}),
+        "detector": {"NX_class": "NXdetector"},
+        "detector__distance": (15, {"units": "cm"}),
+        "detector__x_pixel_size": (2500, {"units": "um"}),
+        "detector__data": np.concatenate([level(dark), level(flats[0]), frames, level(flats[1])]),
+        "detector__image_key": [2, 1, *[0] * len(frames), 1],
+        "sample": {"NX_class": "NXsample"},
+        "sample__rotation_angle": np.r_[0, 0, -ANGLES[: len(frames)], 0],
+    } | fields
+    places = {key: "instrument/" * key.startswith(("source", "detector")) + key.replace("__", "/") for key in fields}
+    attributes = {"NX_class": "NXentry"} | (entry or {})
+    write_fields(name, {"entry": attributes} | {f"entry/{places[key]}": field for key, field in fields.items()})
+
+
+def turn(degrees, *vector):
+    return degrees, {"transformation_type": "rotation", "vector": vector, "units": "deg"}
+
+
 def open_files(soft, hard):
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))}
 
@@ -66,8 +106,38 @@ class Hdf5(ReaderTest):
         for view, name in enumerate(names):
             write_source(name, COUNTS[view : view + 1])
         write_virtual(names)
-        self.check(f"scan.h5 {OPTIONS}", **open_files(50, 1000))
-        self.assert_refused("info scan.h5", "121 files", "ulimit", **open_files(50, 100))
+        self.check(f"scan.h5 {OPTIONS}", **open_files(60, 60))
+
+    def test_virtual_datasets_read_as_the_library_reads_them(self):
+        """Random boxes, from random places of sources of other types, in any order, and through another level."""
+        for depth in (1, 2, 2):
+            cuts = [np.unique([0, *self.random.integers(1, size, 3), size]) for size in COUNTS.shape]
+            layout = h5py.VirtualLayout(COUNTS.shape, "f4")
+            corners = list(np.ndindex(*(len(each) - 1 for each in cuts)))
+            for k, corner in enumerate(self.random.permutation(corners)):
+                box = tuple(slice(each[at], each[at + 1]) for each, at in zip(cuts, corner, strict=True))
+                steps, starts = self.random.integers(1, 3, 3), self.random.integers(0, 3, 3)
+                source = np.zeros(starts + steps * COUNTS[box].shape, self.random.choice(["<u2", ">i4", "f8"]))
+                part = tuple(slice(start, None, step) for start, step in zip(starts, steps, strict=True))
+                source[part] = COUNTS[box]
+                write_source(f"{k}.h5", source, compression="gzip" if k % 2 else None)
+                layout[box] = h5py.VirtualSource(f"{k}.h5", "d", source.shape)[part]
+            with h5py.File("inner.h5" if depth == 2 else "scan.h5", "w") as file:
+                np.testing.assert_array_equal(file.create_virtual_dataset("exchange/data", layout), COUNTS)
+            if depth == 2:
+                write_virtual(["inner.h5"], "exchange/data")
+            self.check(f"scan.h5 {OPTIONS}")
+
+    def test_frames_and_angles_from_a_file_each(self):
+        frames, angles = h5py.VirtualLayout(COUNTS.shape, "u2"), h5py.VirtualLayout(ANGLES.shape, "f8")
+        for view, angle in enumerate(ANGLES):
+            write_fields(f"{view}.h5", {"frame": COUNTS[view], "angle": [angle]})
+            frames[view] = h5py.VirtualSource(f"{view}.h5", "frame", (16, 64))
+            angles[view : view + 1] = h5py.VirtualSource(f"{view}.h5", "angle", (1,))
+        with h5py.File("scan.h5", "w") as file:
+            file.create_virtual_dataset("exchange/data", frames)
+            file.create_virtual_dataset("exchange/theta", angles)
+        self.check(f"scan.h5 {OPTIONS.removesuffix('--angles 0:3')} --memory-limit 2M", 1e-4)
 
     def test_sources_with_deep_chunks_behind_a_symbolic_link(self):
         for k in range(2):
@@ -145,3 +215,100 @@ class Hdf5(ReaderTest):
         with h5py.File("scan.h5", "w") as file:
             file.create_virtual_dataset("exchange/data", layout)
         self.assert_refused("info scan.h5", f"only {119 * 16 * 64} of")
+
+    def test_nxtomo_states_a_cone_beam(self):
+        for at_sample in (None, 1, 2.5):
+            write_nxtomo(**{"sample__x_pixel_size": (at_sample, {"units": "mm"})} if at_sample else {})
+            self.check("scan.nx")
+        write_nxtomo(sample__rotation_angle=turn(ANGLES, 0, -1, 0))
+        self.check("scan.nx")
+
+    def test_a_far_source_is_a_parallel_beam(self):
+        for source, pixel in ((145, 2.5), (7.5, 2.5 / 1.02)):
+            write_nxtomo(source__distance=(source, {"units": "m"}), detector__x_pixel_size=(2.5, {"units": "um"}))
+            found = self.report("info scan.nx")
+            self.assertEqual(found["beam"], "parallel")
+            self.assertAlmostEqual(found["voxel_size"] * 1000, pixel)
+        write_nxtomo(source__distance=(-100, {"units": "furlong"}))
+        found = self.report("info scan.nx")
+        self.assertEqual(found["beam"], "parallel")
+        self.assertIn("furlong", " ".join(found["warnings"]))
+
+    def test_nxtomo_flips_in_each_layout(self):
+        across, down, both = COUNTS[:, :, ::-1], COUNTS[:, ::-1], COUNTS[:, ::-1, ::-1]
+        x, y, z = turn(180, 1, 0, 0), turn(-180, 0, 1, 0), turn(180, 0, 0, 1)
+        new = {"version": 2.1, "NeXus_Coordinate_System": "McStas"}
+        for frames, entry, flags, turns in (
+            (across, {"version": 1.2}, {"x": True, "y": False}, []),
+            (both, {}, {"x": 1, "y": "True"}, []),
+            (across, {"version": 1.3}, {}, [z, turn(0, 0, 1, 0)]),
+            (down, {"version": "1.5"}, {}, [y]),
+            (across, new, {"x": True}, [y]),
+            (down, new, {}, [x]),
+            (both, {}, {}, [x, y]),
+            (down, new, {}, [z, y]),
+        ):
+            fields = {f"detector__{axis}_flipped": value for axis, value in flags.items()}
+            fields |= {f"detector__transformations__r{k}": each for k, each in enumerate(turns)}
+            write_nxtomo(frames, entry=entry, **fields)
+            self.check("scan.nx")
+
+    def test_monitor_and_exposures_are_allowed_for(self):
+        current, exposure = np.linspace(1.3, 0.7, 122), np.r_[2, np.full(60, 4), np.full(60, 5), 3]
+        lit = np.round(100 + 2000 * (current * exposure)[1:-1, None, None] * np.exp(-INTEGRALS)).astype("u2")
+        faulty = np.where(np.arange(122) % 40 == 9, 0, current)
+        for monitor in (200 * current, 1e6 * current * exposure, faulty):
+            fields = {"control__data": np.r_[np.nan, monitor], "detector__count_time": np.r_[0, exposure]}
+            write_nxtomo(lit, (100 + 5200, 100 + 4200), 100, **fields)
+            self.check("scan.nx", 2e-3)
+        for nonsense in (np.zeros(123), self.random.normal(size=123), [1, 2, 3]):
+            write_nxtomo(control__data=nonsense)
+            self.check("scan.nx")
+
+    def test_masked_pixels_are_filled_in(self):
+        frames, mask = COUNTS.copy(), np.zeros((16, 64), "u4")
+        frames[:, 5, 20] //= 2
+        mask[5, 20], mask[9, :] = 16, 2**31
+        for stored in (mask, mask == 16, np.tile(mask, (123, 1, 1))):
+            write_nxtomo(frames, detector__pixel_mask=stored)
+            self.check("scan.nx --estimate off", 0.01)
+            self.assertIn("pixel", " ".join(self.last["warnings"]))
+
+    def test_data_exchange_states_what_it_lacks(self):
+        cone = "--source-axis 100 --source-detector 250"
+        for dark, flat, turning in (("dark_field_", "flat_field_", "rotation_"), ("", "", "")):
+            fields = {
+                "exchange/data": np.roll(COUNTS, -10, 0) + 200,
+                "exchange/data_dark": level(0),
+                f"process/acquisition/dark_fields/{dark}value": [200.0],
+                f"process/acquisition/flat_fields/{flat}value": [5200.0],
+                f"process/acquisition/rotation/{turning}start": [30.0],
+                f"process/acquisition/rotation/{turning}step": ([np.radians(3)], {"units": "rad"}),
+                "measurement/instrument/detection_system/objective/resolution": ([2500.0], {"units": "μm"}),
+            }
+            write_fields("scan.h5", fields)
+            self.check(f"scan.h5 {cone}")
+        taken = {"data": COUNTS + 70, "data_dark": level(70), "data_white": level(5070), "theta": ANGLES}
+        write_fields("scan.h5", fields | {f"exchange/{name}": value for name, value in taken.items()})
+        self.check(f"scan.h5 {cone}")
+
+    def test_flats_and_darks_in_a_file_of_their_own(self):
+        write_fields("scan.h5", {"exchange/data": COUNTS + 70})
+        flats, darks = np.concatenate([level(5000), level(5140)]), level(70)
+        write_nxtomo(COUNTS[:0], (5000, 5140), 70, name="a.nxs")
+        write_fields("b.h5", {"exchange/data_white": flats, "exchange/data_dark": darks})
+        write_fields("c.hdf5", {"run/flat": flats, "run/dark": darks, "run/times": np.ones((2, 3))})
+        for name in ("a.nxs", "b.h5", "c.hdf5"):
+            self.check(f"scan.h5 --flat {name} --dark {name} {CONE}")
+
+        write_fields("d.h5", {"camera/data": flats, "camera/pixel_mask": darks[0]})
+        with h5py.File("d.h5", "a") as file:
+            file["plot/data"], file["plot/loop"] = h5py.SoftLink("/camera/data"), h5py.SoftLink("/plot")
+        write_fields("e.h5", {"exchange/data": flats, "exchange/data_white": level(0)})
+        for name in ("d.h5", "e.h5"):
+            self.check(f"scan.h5 --flat {name} --dark 70 {CONE}")
+
+        write_fields("f.h5", {"first": flats, "second": flats})
+        self.assert_refused(f"info scan.h5 --flat f.h5 {CONE}", "--flat", "/first", "/second")
+        write_fields("g.h5", {"exchange/data": COUNTS, "exchange/data_dark": darks})
+        self.assert_refused(f"info scan.h5 --flat g.h5 {CONE}", "data_white")

@@ -1,29 +1,59 @@
-#include <algorithm>
-#include <numbers>
+#include "engine/io/formats/data_exchange.hpp"
 
-#include "engine/core/errors.hpp"
-#include "engine/io/formats/hdf5_file.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/hdf5_quantities.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
 
-std::vector<double> readAngles(const Hdf5File& file, const std::filesystem::path& path, const std::string& name) {
+constexpr const char *dataName = "exchange/data", *flatsName = "exchange/data_white", *darksName = "exchange/data_dark";
+
+/// The first of `names` that the file has, under `group`; else nothing.
+std::optional<std::string> firstOf(const Hdf5File& file, const std::string& group,
+                                   std::initializer_list<const char*> names) {
+    for (const char* name : names)
+        if (file.has(group + name)) return group + name;
+    return std::nullopt;
+}
+
+std::vector<double> readAngles(const Hdf5File& file, const std::string& name) {
     if (!file.has(name)) return {};
-    std::vector<double> angles = file.numbers(name);
+    std::vector<double> angles = readDegrees(file, name);
     if (!std::ranges::all_of(angles, [](double angle) { return std::isfinite(angle); }))
-        throw InputError("{} in {} holds NaN or infinity", name, path.native());
-    if (lowerCase(file.attribute(name, "units")).starts_with("rad"))
-        for (double& angle : angles) angle *= 180 / std::numbers::pi;
+        throw InputError("{} holds NaN or infinity", file.subject(name));
+    return angles;
+}
+
+/// The measured angles, unless they are absent or unfilled; else those that the scan was set to.
+std::vector<double> viewAngles(const Hdf5File& file, Index views, StatedGeometry& geometry) {
+    std::vector<double> angles = readAngles(file, "exchange/theta");
+    if (std::ranges::any_of(angles, [](double angle) { return angle != 0; })) return angles;
+    const std::string group = "process/acquisition/rotation/";
+    const auto startName = firstOf(file, group, {"rotation_start", "start"});
+    const auto stepName = firstOf(file, group, {"rotation_step", "step"});
+    const double step = stepName ? readAngles(file, *stepName)[0] : 0;
+    if (step == 0) return angles;
+    const double start = startName ? readAngles(file, *startName)[0] : 0;
+    angles.resize(views);
+    for (Index view = 0; view < views; ++view) angles[view] = start + view * step;
+    if (const std::string name = group + "num_angles"; file.has(name) && file.numbers(name)[0] != views)
+        geometry.doubts.push_back(
+            {"angles", fmt::format("{} is {}, but there are {} frames. They are taken as the first ones, with none "
+                                   "dropped; check --angles.",
+                                   file.subject(name), file.numbers(name)[0], views)});
     return angles;
 }
 
 /// By the angles at which the flats were taken, if the views' angles run one way. Writers often leave those unfilled.
-std::vector<Index> placeFlats(const Hdf5File& file, const std::filesystem::path& path, const Scan& scan) {
+std::vector<Index> placeFlats(const Hdf5File& file, const Scan& scan) {
     std::vector<double> taken;
     try {
-        taken = readAngles(file, path, "exchange/theta_white");
+        taken = readAngles(file, "exchange/theta_white");
     } catch (const InputError&) {
         return {};
     }
@@ -40,37 +70,83 @@ std::vector<Index> placeFlats(const Hdf5File& file, const std::filesystem::path&
     return places;
 }
 
-/// The size of a pixel behind any lens, if the file gives its unit.
-std::optional<double> readPixelSize(const Hdf5File& file, char axis) {
-    const std::string name = fmt::format("measurement/instrument/detector/actual_pixel_size_{}", axis);
-    if (!file.has(name)) return std::nullopt;
-    const double size = millimetresPer(file.attribute(name, "units")).value_or(0) * file.numbers(name)[0];
-    return std::isnormal(size) && size > 0 ? std::optional(size) : std::nullopt;
+/// The size of a pixel behind any lens.
+void readPixelSize(const Hdf5File& file, StatedGeometry& geometry) {
+    const auto read = [&](const char* name) {
+        return readLength(file, std::string("measurement/instrument/") + name, "pixel-size", geometry);
+    };
+    geometry.pixelWidth = read("detector/actual_pixel_size_x");
+    if (geometry.pixelWidth) geometry.pixelHeight = read("detector/actual_pixel_size_y");
+    if (!geometry.pixelWidth) geometry.pixelWidth = read("detection_system/objective/resolution");
+    if (!geometry.pixelHeight) geometry.pixelHeight = geometry.pixelWidth;
+}
+
+/// The detector's software leaves a frame of zeros where none was taken.
+bool isAllZero(const Array& images) {
+    const Shape shape = images.shape();
+    std::vector<float> values(shape.planeSize());
+    for (Index plane = 0; plane < shape.planes; ++plane) {
+        readRows(images, plane, {0, shape.rows}, values.data());
+        if (std::ranges::any_of(values, [](float value) { return value != 0; })) return false;
+    }
+    return true;
+}
+
+/// Flats or darks, as `kind` says, or else the level that stands for them.
+void readReferences(const Hdf5File& file, const std::string& kind, Shape frames, Array& images,
+                    std::optional<double>& level) {
+    const auto stated =
+        firstOf(file, fmt::format("process/acquisition/{}_fields/", kind), {(kind + "_field_value").c_str(), "value"});
+    const double value = stated ? file.numbers(*stated)[0] : 0;
+    const bool hasLevel = std::isfinite(value) && value > 0;
+    if (const std::string name = kind == "flat" ? flatsName : darksName; file.has(name)) {
+        const ImageStack stored = file.images(name);
+        if (!(hasLevel || kind == "flat") || !isAllZero(stored.values))
+            images = asReferences(stored, frames, file.subject(name));
+    }
+    if (!images && hasLevel) level = value;
 }
 
 }  // namespace
 
-Scan openDataExchange(const Hdf5File& file, const std::filesystem::path& path) {
-    const std::string data = "exchange/data";
-    if (const std::string axes = file.attribute(data, "axes"); lowerCase(axes).find(":theta") != std::string::npos)
-        throw InputError("{} in {} has the axes {}; only the order theta:y:x is read", data, path.native(),
-                         excerpt(axes));
+Scan openDataExchange(const Hdf5File& file, const std::filesystem::path& /*path*/) {
+    if (const std::string axes = file.attribute(dataName, "axes"); lowerCase(axes).find(":theta") != std::string::npos)
+        throw InputError("{} has the axes {}; only the order theta:y:x is read", file.subject(dataName), excerpt(axes));
 
-    Scan scan = scanOfImages(file.images(data));
+    Scan scan = scanOfImages(file.images(dataName));
     scan.format = "Data Exchange";
-    const auto references = [&](const std::string& name) {
-        return file.has(name) ? asReferences(file.images(name), scan.frames.shape(), name + " in " + path.string())
-                              : Array();
-    };
-    readUnlessReplaced(scan.geometry, "flat", [&] { scan.flats = references("exchange/data_white"); });
-    readUnlessReplaced(scan.geometry, "dark", [&] { scan.darks = references("exchange/data_dark"); });
-    readUnlessReplaced(scan.geometry, "angles",
-                       [&] { scan.geometry.angles = readAngles(file, path, "exchange/theta"); });
-    if (scan.flats) scan.viewsBeforeFlat = placeFlats(file, path, scan);
-    scan.geometry.pixelWidth = readPixelSize(file, 'x');
-    if (scan.geometry.pixelWidth)
-        scan.geometry.pixelHeight = readPixelSize(file, 'y').value_or(*scan.geometry.pixelWidth);
+    StatedGeometry& geometry = scan.geometry;
+    const Shape shape = scan.frames.shape();
+    readUnlessReplaced(geometry, "flat", [&] { readReferences(file, "flat", shape, scan.flats, scan.airLevel); });
+    readUnlessReplaced(geometry, "dark", [&] { readReferences(file, "dark", shape, scan.darks, scan.darkLevel); });
+    readUnlessReplaced(geometry, "angles", [&] { geometry.angles = viewAngles(file, shape.planes, geometry); });
+    if (scan.flats) scan.viewsBeforeFlat = placeFlats(file, scan);
+    if (const std::string name = "process/acquisition/flat_fields/different_flat_exposure";
+        scan.flats && lowerCase(file.text(name)) == "different")
+        geometry.doubts.push_back({"flat", fmt::format("{} says that the flats have an exposure of their own, which is "
+                                                       "not allowed for; check --flat.",
+                                                       file.subject(name))});
+    readPixelSize(file, geometry);
+    scan.files = file.files();
     return scan;
+}
+
+std::optional<ImageStack> dataExchangeReferences(const Hdf5File& file, std::string_view option, Progress& progress) {
+    const bool hasData = file.has(dataName);
+    if (option != "--flat" && option != "--dark") return hasData ? std::optional(file.images(dataName)) : std::nullopt;
+    const auto [own, other] = option == "--flat" ? std::pair(flatsName, darksName) : std::pair(darksName, flatsName);
+    const auto isFilled = [&](const char* name) { return file.has(name) && !isAllZero(file.images(name).values); };
+    if (isFilled(own)) return file.images(own);
+    // Flats that were taken as a scan of their own are stored as its projections.
+    if (hasData && !isFilled(other)) {
+        progress.warn(
+            fmt::format("{} is absent or all zero, so {} is taken for {}.", file.subject(own), dataName, option));
+        return file.images(dataName);
+    }
+    // A counting detector's darks are zero.
+    if (option == "--dark" && file.has(own)) return file.images(own);
+    if (!file.has(own) && !file.has(other)) return std::nullopt;
+    throw InputError("{} is absent or all zero", file.subject(own));
 }
 
 }  // namespace tomodesk

@@ -1,5 +1,6 @@
 #include <highfive/highfive.hpp>
 #include <numbers>
+#include <set>
 
 #include "engine/io/scan.hpp"
 #include "engine/io/volume.hpp"
@@ -65,6 +66,22 @@ TEST_F(DataExchange, AllButTheFramesMayBeAbsent) {
     EXPECT_TRUE(scan.geometry.angles.empty());
 }
 
+TEST_F(DataExchange, ExternalValuesAreAmongItsFiles) {
+    const fs::path raw = put("frames.raw", bytesOf<float>(pattern(stack)));
+    {
+        auto file = create();
+        file.createGroup("exchange");
+        const hid_t list = H5Pcreate(H5P_DATASET_CREATE);
+        H5Pset_external(list, "frames.raw", 0, H5F_UNLIMITED);
+        const HighFive::DataSpace space(stack.planes, stack.rows, stack.columns);
+        H5Dclose(
+            H5Dcreate2(file.getId(), "exchange/data", H5T_NATIVE_FLOAT, space.getId(), H5P_DEFAULT, list, H5P_DEFAULT));
+        H5Pclose(list);
+    }
+    const Scan scan = open();
+    EXPECT_EQ(std::set(scan.files.begin(), scan.files.end()), (std::set{raw, folder / "scan.H5"}));
+}
+
 TEST_F(DataExchange, FaultsAreRefusedOnOpening) {
     const auto expectRefused = [&](const std::function<void(HighFive::File&)>& fill,
                                    const std::vector<std::string>& words) {
@@ -91,6 +108,12 @@ TEST_F(DataExchange, FaultsAreRefusedOnOpening) {
             declare(file, "exchange/data", stack, false).createAttribute("axes", std::string("y:theta:x"));
         },
         {"y:theta:x"});
+    expectRefused(
+        [](auto& file) {
+            add(file, "exchange/data", stack);
+            file.createDataSet("exchange/theta", std::vector{0.0, 1.0}).createAttribute("units", std::string("turns"));
+        },
+        {"theta", "turns"});
     expectRefused([](auto& file) { file.createExternalLink("exchange/data", "frames.h5", "data"); }, {"frames.h5"});
     {
         auto frames = create("frames.h5");

@@ -1,5 +1,6 @@
 #include <highfive/highfive.hpp>
 #include <numbers>
+#include <set>
 
 #include "engine/io/scan.hpp"
 #include "fixtures.hpp"
@@ -88,9 +89,26 @@ TEST_F(NxTomo, KeysSortTheFramesAndUnitsAreHonoured) {
     expectFrames(scan.flats, {1, 6});
     expectFrames(scan.darks, {0});
     ASSERT_EQ(scan.geometry.angles.size(), 3U);
-    EXPECT_DOUBLE_EQ(scan.geometry.angles[2], 180);
+    EXPECT_DOUBLE_EQ(scan.geometry.angles[2], -180);
     EXPECT_DOUBLE_EQ(scan.geometry.pixelHeight.value(), 0.0065);
     EXPECT_TRUE(progress.warnings().empty() && scan.geometry.doubts.empty());
+}
+
+TEST_F(NxTomo, EveryFileOnTheWayIsReported) {
+    writeFrames("a.h5", {0, 4}), writeFrames("c.h5", {4, 8}), writeFrames("unused.h5", {0, 4});
+    create("b.h5").createExternalLink("frames", "c.h5", "frames");
+    create("hop.h5").createExternalLink("time", "times.h5", "time");
+    create("times.h5").createDataSet("time", std::vector<double>{1, 2, 4, 9, 4, 5, 3, 9});
+    writeVirtual({"a.h5", "b.h5"});
+    HighFive::File(folder / "scan.NXS", HighFive::File::ReadWrite)
+        .createExternalLink("run/tomo/beamline/camera/count_time", "hop.h5", "time");
+    const Scan scan = open();
+    std::set<fs::path> names;
+    for (const fs::path& file : scan.files) names.insert(relative(file, folder));
+    EXPECT_EQ(names, (std::set<fs::path>{"a.h5", "b.h5", "c.h5", "hop.h5", "scan.NXS", "times.h5"}));
+    expectFrames(scan.frames, {2, 4, 5});
+    EXPECT_EQ(scan.viewDoses, (std::vector<double>{4, 4, 5}));
+    EXPECT_EQ(scan.flatDoses, (std::vector<double>{2, 3}));
 }
 
 TEST_F(NxTomo, AMovingSampleIsWarnedOf) {
