@@ -1,6 +1,9 @@
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <numbers>
 
+#include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanner_scan.hpp"
 #include "engine/io/words.hpp"
 
@@ -16,26 +19,31 @@ void readAxis(const SettingsFile& file, ScannerSettings& settings) {
     const StatedGeometry& geometry = settings.geometry;
     const auto orZero = [&](std::string_view name) { return file.optionalNumber(key(name)).value_or(0); };
     const double top = orZero("CentreOfRotationTop"), bottom = orZero("CentreOfRotationBottom");
-    if (const double offset = orZero("ObjectOffsetX"); offset != 0)
-        settings.guessCenter(offset * *geometry.sourceDetector / *geometry.sourceAxis / *geometry.pixelWidth,
-                             "ObjectOffsetX");
-    else if (top + bottom != 0)
-        settings.guessCenter(0.5 * (top + bottom) / *geometry.pixelWidth, "CentreOfRotationTop and Bottom");
+    const double object = orZero("ObjectOffsetX"), detector = orZero("DetectorOffsetX");
+    const double shadow = object != 0 ? object * *geometry.sourceDetector / *geometry.sourceAxis : 0.5 * (top + bottom);
+    std::vector<std::string_view> keys;
+    if (shadow != 0) keys.emplace_back(object != 0 ? "ObjectOffsetX" : "CentreOfRotationTop and Bottom");
+    if (detector != 0) keys.emplace_back("DetectorOffsetX");
+    if (!keys.empty())
+        settings.guessCenter((shadow - detector) / *geometry.pixelWidth, fmt::format("{}", fmt::join(keys, " and ")));
     if (const double roll = orZero("ObjectRoll"); roll != 0)
         settings.guessTilt(-roll, "ObjectRoll");
     else if (top != bottom)
         settings.guessTilt(
             std::atan2(top - bottom, settings.shape.rows * *geometry.pixelHeight) * 180 / std::numbers::pi,
             "CentreOfRotationTop and Bottom");
-    settings.leaveOut(file, key("DetectorOffsetX"), "center");
-    settings.leaveOut(file, key("DetectorOffsetY"), "center-row");
-    settings.leaveOut(file, key("ObjectTilt"), "axis-tilt");
+    if (const double raised = orZero("DetectorOffsetY"); raised != 0)
+        settings.guessCenterRow(raised / *geometry.pixelHeight, "DetectorOffsetY");
+    if (const double lean = orZero("ObjectTilt"); lean != 0)
+        settings.geometry.axisTilt = guessOffset(settings.geometry, "axis-tilt", 0, -lean, "ObjectTilt");
 }
 
 }  // namespace
 
 ScannerSettings readNikonSettings(const SettingsFile& file) {
-    ScannerSettings settings{.format = "Nikon", .closingFrame = true, .turn = -1};
+    ScannerSettings settings{.format = "Nikon", .closingFrame = true};
+    // The frames are seen from behind the detector.
+    settings.geometry.columnsReversed = true;
     settings.shape = {file.count(key("DetectorPixelsX")), file.count(key("DetectorPixelsY")),
                       file.count(key("Projections"))};
     settings.prefix = file.text(key("InputName"));

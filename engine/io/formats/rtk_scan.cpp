@@ -4,6 +4,7 @@
 
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/formats/scanner_scan.hpp"
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
 
@@ -11,7 +12,7 @@ namespace tomodesk {
 
 Scan openRtkScan(const std::filesystem::path& path, Progress& progress) {
     const Index views = RtkGeometry(path).viewCount();
-    const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    const std::filesystem::path folder = folderOf(path);
     std::vector<std::string> names = listFolder(folder).files;
     const std::vector<std::string> extensions = imageExtensions();
     std::erase_if(names, [&](const std::string& name) {
@@ -32,6 +33,8 @@ Scan openRtkScan(const std::filesystem::path& path, Progress& progress) {
         throw InputError("{} describes {} projections, but {} holds {}", path.native(), views, names[0],
                          images.values.shape().planes);
     Scan scan = scanOfImages(images);
+    scan.files.push_back(path);
+    scan.files.push_back(folder / names[0]);
     scan.format = "RTK, " + images.format;
     scan.geometry.vectorFile = absolute(path);
     // RTK takes integers as counts, and floats as they are.

@@ -46,10 +46,6 @@ ScannerSettings readSettings(const fs::path& path) {
     return settings;
 }
 
-fs::path folderOf(const fs::path& file) {
-    return file.has_parent_path() ? file.parent_path() : ".";
-}
-
 /// The TIFF files that are named as `prefix`, perhaps a separator, and a number.
 std::vector<Frame> framesNamed(const std::string& prefix, const std::vector<std::string>& names) {
     constexpr Index mostDigits = 18;
@@ -83,6 +79,19 @@ Frames findFrames(const fs::path& path, const ScannerSettings& settings) {
     return {folderOf(path), {}};
 }
 
+/// Takes the file that is no frame off the count.
+void discountExtraFile(const fs::path& path, const std::vector<Frame>& files, ScannerSettings& settings) {
+    using enum ScannerSettings::ExtraFile;
+    Index& views = settings.shape.planes;
+    if (settings.extraFile == never || views == 1) return;
+    if (files.empty() ? settings.extraFile != usually : files.back().number != settings.firstNumber + views - 2) return;
+    --views;
+    if (settings.extraFile == perhaps && std::abs(views * settings.angleStep) < 360 - 1e-6)
+        settings.warnings.push_back(fmt::format(
+            "{} counts {} files, and there are {} frames. The other is taken to be no frame, as on a SkyScan 1172.",
+            path.native(), views + 1, views));
+}
+
 /// One name for each view.
 std::vector<std::string> checkedNames(const fs::path& path, const ScannerSettings& settings, const Frames& frames) {
     const std::vector<Frame>& files = frames.files;
@@ -110,7 +119,8 @@ std::vector<std::string> checkedNames(const fs::path& path, const ScannerSetting
 }
 
 /// Empty if the scan has no list.
-std::vector<double> listedAngles(const fs::path& path, const ScannerSettings& settings, std::string& source) {
+std::vector<double> listedAngles(const fs::path& path, const ScannerSettings& settings, Scan& scan,
+                                 std::string& source) {
     if (settings.angleLists.empty()) return {};
     const std::vector<std::string> names = listFolder(folderOf(path)).files;
     for (const std::string& start : {path.stem().string(), settings.prefix, std::string()})
@@ -118,6 +128,7 @@ std::vector<double> listedAngles(const fs::path& path, const ScannerSettings& se
             const auto name = std::ranges::find(names, lowerCase(start).append(ending), lowerCase);
             if (name == names.end()) continue;
             const fs::path list = folderOf(path) / *name;
+            scan.files.push_back(list);
             std::vector<double> angles = title.empty() ? readNumberList(list) : readAngleTable(list, title);
             const Index views = settings.shape.planes, extra = std::ssize(angles) - views;
             if (extra < 0 || extra > (settings.closingFrame ? 1 : 0))
@@ -130,9 +141,10 @@ std::vector<double> listedAngles(const fs::path& path, const ScannerSettings& se
     return {};
 }
 
-void setAngles(const fs::path& path, const ScannerSettings& settings, StatedGeometry& geometry) {
+void setAngles(const fs::path& path, const ScannerSettings& settings, Scan& scan) {
+    StatedGeometry& geometry = scan.geometry;
     std::string list;
-    const std::vector<double> listed = listedAngles(path, settings, list);
+    const std::vector<double> listed = listedAngles(path, settings, scan, list);
     const double start = settings.turn * settings.firstAngle + 0.0, step = settings.turn * settings.angleStep;
     if (listed.empty() && step == 0 && settings.shape.planes > 1)
         throw InputError("{} gives no turn from one view to the next", path.native());
@@ -152,6 +164,10 @@ void setAngles(const fs::path& path, const ScannerSettings& settings, StatedGeom
 
 }  // namespace
 
+fs::path folderOf(const fs::path& file) {
+    return file.has_parent_path() ? file.parent_path() : ".";
+}
+
 double guessOffset(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys) {
     if (offset != 0)
         geometry.doubts.push_back(
@@ -168,7 +184,10 @@ void ScannerSettings::readDistances(const SettingsFile& file, SettingsFile::Key 
 }
 
 void ScannerSettings::guessCenter(double columnsFromMiddle, std::string_view keys) {
-    geometry.center = guessOffset(geometry, "center", 0.5 * (shape.columns - 1), columnsFromMiddle, keys);
+    // The warning is about the option, which refers to the frames after any mirroring.
+    const double middle = 0.5 * (shape.columns - 1);
+    guessOffset(geometry, "center", middle, geometry.columnsReversed ? -columnsFromMiddle : columnsFromMiddle, keys);
+    geometry.center = middle + columnsFromMiddle;
 }
 
 void ScannerSettings::guessCenterRow(double rowsFromMiddle, std::string_view keys) {
@@ -176,7 +195,8 @@ void ScannerSettings::guessCenterRow(double rowsFromMiddle, std::string_view key
 }
 
 void ScannerSettings::guessTilt(double degrees, std::string_view keys) {
-    geometry.tilt = guessOffset(geometry, "tilt", 0, degrees, keys);
+    guessOffset(geometry, "tilt", 0, geometry.columnsReversed ? -degrees : degrees, keys);
+    geometry.tilt = degrees;
 }
 
 void ScannerSettings::leaveOut(const SettingsFile& file, SettingsFile::Key key, std::string_view option) {
@@ -194,14 +214,19 @@ std::vector<std::string> scannerFrameNames(const fs::path& path) {
 }
 
 Scan openScannerScan(const fs::path& path, Progress& progress) {
-    const ScannerSettings settings = readSettings(path);
+    ScannerSettings settings = readSettings(path);
+    const Frames frames = findFrames(path, settings);
+    discountExtraFile(path, frames.files, settings);
     const Shape shape = settings.shape;
     Scan scan{.format = settings.format, .geometry = settings.geometry, .airLevel = settings.airLevel};
     scan.geometry.beam = Beam::cone;
-    readUnlessReplaced(scan.geometry, "angles", [&] { setAngles(path, settings, scan.geometry); });
+    scan.files = settings.otherFiles;
+    scan.files.push_back(path);
+    // A closing frame is not read, but is part of the scan.
+    for (const Frame& frame : frames.files) scan.files.push_back(frames.folder / frame.name);
+    readUnlessReplaced(scan.geometry, "angles", [&] { setAngles(path, settings, scan); });
     for (const std::string& warning : settings.warnings) progress.warn(warning);
 
-    const Frames frames = findFrames(path, settings);
     if (frames.files.empty()) {
         const std::string reason = fmt::format(
             "{} can't be reconstructed without its {} frames: no TIFF file beside it is named {} and a number",

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scanner_scan.hpp"
 #include "engine/io/words.hpp"
 
@@ -6,6 +9,49 @@ namespace {
 
 SettingsFile::Key key(std::string_view name) {
     return {"Acquisition", name};
+}
+
+/// A 1172 counts its _arc.tif among the files. Other models write that file too, and don't.
+ScannerSettings::ExtraFile extraFileOf(const SettingsFile& file, const ScannerSettings& settings) {
+    using enum ScannerSettings::ExtraFile;
+    if (const std::string model = file.text({"System", "Scanner"}); !model.empty())
+        return model.find("1172") != std::string::npos ? usually : never;
+    const auto isArchive = [start = lowerCase(settings.prefix)](const std::string& name) {
+        return lowerCase(name).starts_with(start) && hasExtension(name, "arc.tif");
+    };
+    const bool turnIsWhole = std::abs((settings.shape.planes - 1) * settings.angleStep) > 360 - 1e-6;
+    return turnIsWhole || std::ranges::any_of(listFolder(folderOf(file.path())).files, isArchive) ? perhaps : never;
+}
+
+/// The parts of a connected scan have prefixes such as "fish~00" and "fish~01". All their centres are in one log, which
+/// is "fish.log" or that of a part.
+void readSubScanCenter(const SettingsFile& file, ScannerSettings& settings) {
+    const auto tilde = settings.prefix.rfind('~');
+    std::optional<double> part;
+    if (tilde != std::string::npos) part = parseNumber(std::string_view(settings.prefix).substr(tilde + 1));
+    if (const auto counted = file.optionalNumber(key("Current scan number"))) part = *counted - 1;
+    if (!part) return;
+    const std::string name = fmt::format("Sub-scan post alignment [{}]", *part);
+    const auto takeFrom = [&](const SettingsFile& log) {
+        const auto shift = log.optionalNumber({"Reconstruction", name});
+        if (shift) settings.guessCenter(*shift, name);
+        return shift.has_value();
+    };
+    if (takeFrom(file) || tilde == std::string::npos) return;
+
+    const std::filesystem::path folder = folderOf(file.path());
+    const std::string whole = settings.prefix.substr(0, tilde);
+    std::vector<std::string> logs = listFolder(folder).files;
+    std::erase_if(logs, [](const std::string& log) { return !hasExtension(log, ".log"); });
+    std::ranges::stable_sort(logs, {}, [](const std::string& log) { return log.size(); });
+    for (const std::string& log : logs) {
+        if (!lowerCase(log).starts_with(lowerCase(whole)) || !isSkyScanLog(folder / log)) continue;
+        const SettingsFile other(folder / log);
+        const std::string prefix = other.text(key("Filename Prefix"));
+        if (prefix.substr(0, prefix.rfind('~')) != whole || !takeFrom(other)) continue;
+        settings.otherFiles.push_back(folder / log);
+        return;
+    }
 }
 
 void noteUnusualScans(const SettingsFile& file, ScannerSettings& settings) {
@@ -40,6 +86,7 @@ ScannerSettings readSkyScanSettings(const SettingsFile& file) {
     settings.shape = {file.count(key("Number Of Columns")), file.count(key("Number Of Rows")),
                       file.count(key("Number Of Files"))};
     settings.angleStep = file.number(key("Rotation Step (deg)"));
+    settings.extraFile = extraFileOf(file, settings);
     if (lowerCase(file.text(key("Rotation Direction"))) == "cw") settings.turn = -1;
     if (file.optionalNumber(key("Reference Intensity")) > 0)
         settings.airLevel = file.number(key("Reference Intensity"));
@@ -49,9 +96,11 @@ ScannerSettings readSkyScanSettings(const SettingsFile& file) {
     // The stated size is at the object.
     geometry.pixelWidth = geometry.pixelHeight =
         file.positive(key("Image Pixel Size (um)")) / 1000 * *geometry.sourceDetector / *geometry.sourceAxis;
+    // Lines count from the bottom.
     if (const auto row = file.optionalNumber(key("Optical Axis (line)")))
-        settings.guessCenterRow(*row - 0.5 * (settings.shape.rows - 1), "Optical Axis");
-    if (const auto shift = file.optionalNumber({"Reconstruction", "Postalignment"}))
+        settings.guessCenterRow(0.5 * (settings.shape.rows - 1) - *row, "Optical Axis");
+    readSubScanCenter(file, settings);
+    if (const auto shift = file.optionalNumber({"Reconstruction", "Postalignment"}); shift && !geometry.center)
         settings.guessCenter(*shift, "Postalignment");
     settings.leaveOut(file, key("Image Rotation"), "tilt");
     noteUnusualScans(file, settings);

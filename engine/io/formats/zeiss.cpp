@@ -114,7 +114,10 @@ private:
             stream->read(bytes - 1, 1, &last);
         }
         const Shape shape{shape_.columns, shape_.rows, std::ssize(streams)};
-        return {"Zeiss", type, Array(std::make_shared<ZeissStorage>(file_, std::move(streams), type, shape), shape)};
+        return {.format = "Zeiss",
+                .type = type,
+                .values = Array(std::make_shared<ZeissStorage>(file_, std::move(streams), type, shape), shape),
+                .files = {file_.name()}};
     }
 
     Array flats() const {

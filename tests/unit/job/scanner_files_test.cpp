@@ -23,6 +23,7 @@ struct Layout {
     std::string prefix;
     Index firstNumber, digits, frames, views;
     double firstAngle, step, center, centerRow, tilt;
+    bool seenFromBehind = false;
 };
 
 const Layout nikon{"Nikon", "part 7.xtekct", R"([XTekCT]
@@ -42,7 +43,7 @@ Projections=60
 InitialAngle=40
 AngularStep=6
 Units=mm
-)", "part 7_", 1, 4, 60, 60, -40, -6, 25.5, 11.5, 2};
+)", "part 7_", 1, 4, 60, 60, 40, 6, 21.5, 11.5, -2, true};
 
 const Layout waygate{"Waygate",
                      "run_409.pca",
@@ -78,6 +79,7 @@ PixelsizeY=1.4
                      0};
 
 const Layout skyScan{"SkyScan", "bone_.log", R"([System]
+Scanner=SkyScan1272
 Camera Pixel Size (um)=9.0
 [Acquisition]
 Filename Prefix=bone_
@@ -94,7 +96,7 @@ Rotation Direction=CC
 [Reconstruction]
 Postalignment=-1.50
 Pixel Size (um)=1400
-)", "bone_", 0, 8, 54, 54, 0, 4, 22, 14, 0};
+)", "bone_", 0, 8, 54, 54, 0, 4, 22, 9, 0};
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
     for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
@@ -126,6 +128,9 @@ protected:
             scan.angles.push_back(layout.firstAngle + view * layout.step);
         Values values = lineIntegrals(phantom, scan.geometry(), 1);
         for (double& value : values) value = air * std::exp(-value);
+        if (layout.seenFromBehind)
+            for (auto row = values.begin(); row != values.end(); row += frame.columns)
+                std::reverse(row, row + frame.columns);
         const Array frames = arrayOf(values, {frame.columns, frame.rows, layout.frames});
         for (Index view = 0; view < layout.frames; ++view)
             save(frameName(layout, view), frames.planes({view, view + 1}));
@@ -168,6 +173,14 @@ TEST_P(EachMaker, AFolderReconstructsWithNoOptions) {
     EXPECT_NEAR(job.circular->tilt, layout.tilt, 1e-9);
     EXPECT_EQ(job.get<double>("flat"), air);
     EXPECT_EQ(job.settings.at("flat").origin, Origin::file);
+}
+
+TEST_P(EachMaker, ItsFilesAreReported) {
+    write(layout);
+    std::vector<fs::path> right{layout.file}, found;
+    for (Index view = 0; view < layout.frames; ++view) right.emplace_back(frameName(layout, view));
+    for (const fs::path& file : openScan(layout.file, progress).files) found.push_back(file.lexically_normal());
+    EXPECT_THAT(found, testing::UnorderedElementsAreArray(right));
 }
 
 TEST_P(EachMaker, GuessesAreWarnedOfUntilTheUserDecides) {
@@ -254,9 +267,14 @@ TEST_F(ScannerFiles, OtherVersionsOfTheSettingsAreRead) {
     writeText(nikon.file, replaced(nikon.settings, "ObjectOffsetX=1.4\nObjectRoll=-2",
                                    "CentreOfRotationTop=33.6\nCentreOfRotationBottom=0\nObjectTilt=30"));
     const ResolvedJob older = resolve(nikon.file);
-    EXPECT_NEAR(older.circular->center.value(), 23.5 + 12, 1e-9);
-    EXPECT_NEAR(older.circular->tilt, 45, 1e-9);
-    EXPECT_THAT(older.warnings, Contains(HasSubstr("ObjectTilt, 30, is not applied")));
+    EXPECT_NEAR(older.circular->center.value(), 23.5 - 12, 1e-9);
+    EXPECT_THAT(older.warnings, Contains(HasSubstr("gives --center 11.5")));
+    EXPECT_NEAR(older.circular->tilt, -45, 1e-9);
+    EXPECT_EQ(older.number("axis-tilt"), -30);
+
+    writeText(nikon.file, nikon.settings + "DetectorOffsetX=7\nDetectorOffsetY=-2.8\n");
+    EXPECT_NEAR(resolve(nikon.file).circular->center.value(), nikon.center + 5, 1e-9);
+    EXPECT_NEAR(resolve(nikon.file).circular->centerRow.value(), nikon.centerRow - 2, 1e-9);
 
     writeText(waygate.file, replaced(waygate.settings, "PixelsizeX=1.4", "PixelsizeX=0.7"));
     EXPECT_NEAR(resolve(waygate.file).circular->pixelWidth, 1.4, 1e-12);
@@ -281,10 +299,47 @@ TEST_F(ScannerFiles, ListedAnglesReplaceEvenOnes) {
         writeList(61);
         const ResolvedJob job = resolve(list.layout.file);
         EXPECT_NEAR(job.circular->angles.at(9), list.layout.firstAngle + list.layout.step / 6 * 54.5, 1e-9);
+        EXPECT_THAT(openScan(folder / list.layout.file, progress).files, Contains(folder / list.file));
         writeList(59);
         EXPECT_THAT(refusalOf(list.layout.file), AllOf(HasSubstr(list.file), HasSubstr("59"), HasSubstr("60")));
         fs::remove(list.file);
     }
+}
+
+TEST_F(ScannerFiles, A1172CountsOneFileMore) {
+    const std::string counted = replaced(skyScan.settings, "Files=  54", "Files=55");
+    writeText(skyScan.file, replaced(counted, "1272", "1172"));
+    EXPECT_EQ(resolve(skyScan.file).frames.planes, 54);
+    write(skyScan);
+    for (const std::string& text : {replaced(counted, "1272", "1172"), replaced(counted, "Scanner=SkyScan1272", ""),
+                                    replaced(skyScan.settings, "1272", "1172")}) {
+        writeText(skyScan.file, text);
+        EXPECT_EQ(resolve(folder).frames.planes, 54);
+    }
+    writeText(skyScan.file, counted);
+    EXPECT_THAT(refusalOf(folder), HasSubstr(frameName(skyScan, 54) + " is missing"));
+    writeText(skyScan.file, replaced(counted, "1272", "1172"));
+    fs::remove(frameName(skyScan, 7));
+    EXPECT_THAT(refusalOf(folder), HasSubstr(frameName(skyScan, 7) + " is missing"));
+}
+
+TEST_F(ScannerFiles, EachPartOfAConnectedScanHasItsOwnCentre) {
+    const auto log = [](const std::string& whole, int part) {
+        return replaced(
+            skyScan.settings, "Prefix=bone_",
+            fmt::format("Prefix={}~0{}\nNumber of connected scans=2\nCurrent scan number={}", whole, part, part + 1));
+    };
+    const std::string centres = "Sub-scan post alignment [0]=2.5\nSub-scan post alignment [1]=-4\n";
+    writeText("fish2.log", log("fish2", 0) + replaced(centres, "=", "=1"));
+    writeText("fish~00.log", log("fish", 0));
+    writeText("fish~01.log", log("fish", 1) + centres);
+    EXPECT_EQ(resolve("fish~00.log").circular->center, 23.5 + 2.5);
+    writeText("fish~01.log", log("fish", 1));
+    EXPECT_EQ(resolve("fish~01.log").circular->center, skyScan.center);
+    writeText("fish.log", log("fish", 0) + centres);
+    EXPECT_EQ(resolve("fish.log").circular->center, 23.5 + 2.5);
+    EXPECT_EQ(resolve("fish~01.log").circular->center, 23.5 - 4);
+    EXPECT_THAT(openScan(folder / "fish~01.log", progress).files, Contains(folder / "fish.log"));
 }
 
 TEST_F(ScannerFiles, AFolderMustHoldOneScan) {
