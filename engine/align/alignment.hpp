@@ -25,6 +25,10 @@ struct Alignment {
     /// Why a value that was sought is absent, as a clause.
     std::string doubt;
     Direction direction = Direction::undecided;
+    /// No ray was measured from both sides, and the centre is that of the shadow's swing.
+    bool byCentroids = false;
+    /// The frames show nothing that a centre could sharpen.
+    bool featureless = false;
 };
 
 enum class Sought { center, centerAndTilt };

@@ -50,9 +50,7 @@ OpenedJob OpenScan::settled() {
     // A trajectory that FBP refuses still has a geometry and line integrals.
     if (!pipeline_.resolve(job_).errors.empty())
         job_ = withoutUnavailable(job_.setText("algorithm", "cgls").unset("start"));
-    const ResolvedJob found = pipeline_.resolve(job_, call_.progress);
-    for (const auto& [name, setting] : found.settings)
-        if (setting.origin == Origin::found) job_.set(name, setting.value);
+    job_ = settledJob(job_, pipeline_.resolve(job_, call_.progress));
     return open();
 }
 

@@ -4,7 +4,6 @@
 #include "engine/api/geometry_maker.hpp"
 #include "engine/api/open_scan.hpp"
 #include "engine/core/in_order.hpp"
-#include "engine/job/auto_alignment.hpp"
 
 namespace tomodesk::api {
 namespace {
@@ -65,10 +64,9 @@ Calibration Scan::calibrate(const Monitor& monitor) const {
     Calibration result;
     run(monitor, [&](Call& call) {
         OpenScan scan(*this, call);
-        const OpenedJob job = scan.open();
-        call.accept(job.resolved);
-        const Alignment found = alignScan(job, Sought::centerAndTilt, call.progress);
-        result = {found.center->value, found.center->uncertainty, job.resolved.circular->tilt};
+        scan.open();
+        const auto [job, found] = scan.pipeline().calibrate(scan.job(), call.progress);
+        result = {found.center->value, found.center->uncertainty, job.circular->tilt};
         if (found.tilt) result.tilt = found.tilt->value, result.tiltUncertainty = found.tilt->uncertainty;
     });
     return result;

@@ -1,18 +1,19 @@
 #include <array>
 
 #include "engine/cli/commands.hpp"
-#include "engine/job/auto_alignment.hpp"
+#include "engine/job/pipeline.hpp"
 #include "engine/job/resources.hpp"
 
 namespace tomodesk {
 namespace {
 
 void calibrate(const Call& call) {
-    const OpenedJob job = ScanOpener().open(call.job());
-    call.accept(job.resolved);
+    Pipeline pipeline(Pipeline::Use::once);
+    const ResolvedJob given = pipeline.source(call.job()).resolved;
+    given.check();
     // The search runs on the processor, but a device that is named must exist.
-    if (job.resolved.choice("device") != "auto") const Resources opened(job.resolved);
-    const Alignment found = alignScan(job, Sought::centerAndTilt, call.progress);
+    if (given.choice("device") != "auto") const Resources opened(given);
+    const auto [job, found] = pipeline.calibrate(call.job(), call.progress);
     Report& report = call.report;
     const auto state = [&](const std::string& name, Estimate estimate, std::string_view unit) {
         report.set(name, estimate.value);
@@ -23,10 +24,10 @@ void calibrate(const Call& call) {
     if (found.tilt) {
         state("tilt", *found.tilt, "degrees");
     } else {
-        report.set("tilt", job.resolved.circular->tilt);
+        report.set("tilt", job.circular->tilt);
         report.say("tilt       undecided");
     }
-    if (job.resolved.circular->beam != Beam::parallel) {
+    if (job.circular->beam != Beam::parallel) {
         const std::string direction =
             std::array{"undecided", "confirmed", "reversed"}.at(static_cast<int>(found.direction));
         report.set("direction", direction);

@@ -1,5 +1,4 @@
 #include "engine/cli/commands.hpp"
-#include "engine/job/auto_alignment.hpp"
 #include "engine/job/pipeline.hpp"
 
 namespace tomodesk {
@@ -67,7 +66,7 @@ void info(const Call& call) {
     report.set("voxel_size", job.grid.voxel.x);
     report.setOptions(job);
     call.reportForecast(forecast);
-    if (!call.has("no-health")) reportHealth(pipeline.health(call.job(), call.progress), report);
+    if (!call.has("no-health")) reportHealth(pipeline.health(call.job(), call.progress).findings, report);
 }
 
 }  // namespace

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numbers>
 
-#include "engine/job/auto_alignment.hpp"
+#include "engine/job/estimate/axis.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/scan_reading.hpp"
 
@@ -155,8 +154,10 @@ std::vector<std::string> JobTransfer::checkAxis(const Job& moved, Progress& prog
     const OpenedJob opened = ScanOpener().open(moved);
     const ResolvedJob& resolved = opened.resolved;
     resolved.check();
+    progress.beginStage("align");
+    Progress unheard({}, &progress);
     const Alignment found =
-        searchScan(opened, inherits(moved, "tilt") ? Sought::centerAndTilt : Sought::center, progress, progress);
+        searchAxis(opened, inherits(moved, "tilt") ? Sought::centerAndTilt : Sought::center, unheard);
     std::vector<std::string> confirmed;
     const auto compare = [&](const char* name, const std::optional<Estimate>& estimate, double onePixel) {
         if (!estimate || !inherits(moved, name)) return;
@@ -164,12 +165,9 @@ std::vector<std::string> JobTransfer::checkAxis(const Job& moved, Progress& prog
             refuse(name, fmt::format("this scan's data give {} +/- {}", estimate->value, estimate->uncertainty));
         confirmed.emplace_back(name);
     };
-    if (found.direction == Direction::reversed)
-        progress.warn("The data fit the opposite direction of rotation better; see --reverse-angles.");
     const double pixel = resolved.selection.bin;
-    const double reach = 0.5 * std::max(resolved.selection.columns.size(), resolved.selection.rows.size());
     compare("center", found.center, pixel);
-    compare("tilt", found.tilt, pixel / reach * 180 / std::numbers::pi);
+    compare("tilt", found.tilt, pixel * tiltOfOnePixel(resolved));
     return confirmed;
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/io/volume.hpp"
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/estimate/axis.hpp"
 #include "engine/job/health/examine.hpp"
 #include "engine/job/problem.hpp"
 #include "engine/job/quick_preview.hpp"
@@ -68,19 +69,9 @@ FbpInput fbpInput(const OpenedJob& job) {
     return {job.source, job.resolved.geometry, filterSettings(job.resolved)};
 }
 
-OpenedJob Pipeline::Stages::open(const Job& given) {
-    Job job = guesses.settled(given);
-    OpenedJob opened = opener.open(job);
-    std::vector<std::string> found;
-    const auto take = [&](const Job::Values& values) {
-        for (const auto& [name, value] : values) job.set(name, value), found.push_back(name);
-        if (!values.empty()) opened = opener.open(job);
-    };
-    take(alignment.found(job, opened));
-    if (const auto value = cupping.found(job, opened)) take({{"cupping", *value}});
-    for (const std::string& name : found) opened.resolved.settings.at(name).origin = Origin::found;
+OpenedJob Pipeline::Stages::open(const Job& job) {
+    OpenedJob opened = estimates.known(job, opener);
     ResolvedJob& resolved = opened.resolved;
-    guesses.explain(given, resolved);
     if (!resolved.errors.empty()) return opened;
     if (resolved.iterative()) checkProblemFiles(opened);
     if (resolved.iterative() && !resolved.get<std::string>("start")) return opened;
@@ -108,10 +99,7 @@ OpenedJob Pipeline::Stages::openSound(const Job& job, Progress& progress) {
 
 OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress, const std::filesystem::path& output) {
     opener.unpack(job, output, progress);
-    guesses.check(job, opener, progress);
-    if (isAutomatic(job, "center") || isAutomatic(job, "tilt"))
-        alignment.search(job, opener.open(guesses.settled(job)), progress);
-    if (isAutomatic(job, "cupping")) cupping.search(job, open(job), progress);
+    if (searches) estimates.search(job, opener, progress);
     return openSound(job, progress);
 }
 
@@ -140,7 +128,8 @@ void Pipeline::Stages::dropResults() {
 }
 
 Pipeline::Pipeline(Use use) : stages_(std::make_unique<Stages>()) {
-    stages_->interactive = use == Use::interactive;
+    stages_->interactive = use != Use::once;
+    stages_->searches = use != Use::settled;
 }
 
 Pipeline::~Pipeline() = default;
@@ -152,7 +141,7 @@ void Pipeline::provideScan(Array frames) {
 void Pipeline::forget() {
     stages_->dropResults();
     stages_->opener.forget();
-    stages_->guesses.drop(), stages_->alignment.drop(), stages_->cupping.drop();
+    stages_->estimates = {};
 }
 
 std::shared_ptr<Backend> Pipeline::backend(const Job& job) {
@@ -210,11 +199,44 @@ double Pipeline::previewSeconds(const Job& job, std::span<const Grid> slices) {
     return stages_->full.slicingSeconds(fbpInput(opened), workspace.precision(), slices, stages_->device->pace);
 }
 
-std::vector<Finding> Pipeline::health(const Job& job, Progress& progress) {
-    stages_->opener.unpack(job, {}, progress);
-    const OpenedJob opened = stages_->opener.open(stages_->guesses.settled(job));
+Health Pipeline::health(const Job& job, Progress& progress) {
+    stages_->opener.open(job).resolved.check();
+    Health health;
+    try {
+        stages_->opener.unpack(job, {}, progress);
+        if (stages_->searches) stages_->estimates.search(job, stages_->opener, progress);
+        health.framesChecked = true;
+    } catch (const OptionError&) {
+        throw;
+    } catch (const InputError& error) {
+        health.gaps.push_back(fmt::format("The frames were not checked: {}.", error.what()));
+    }
+    const OpenedJob opened = stages_->estimates.known(job, stages_->opener);
     opened.resolved.check();
-    return examine(opened, progress);
+    examine(opened, health, progress);
+    return health;
+}
+
+Calibration Pipeline::calibrate(const Job& job, Progress& progress) {
+    const ResolvedJob given = stages_->opener.open(job).resolved;
+    given.check();
+    if (!given.circular || given.find("matrix"))
+        throw OptionError(given.circular ? "matrix" : "vectors", "only a circular scan has a centre to find");
+    const Job sought = Job(job).setText("center", "auto").unset("cupping");
+    stages_->opener.unpack(sought, {}, progress);
+    const OpenedJob opened = stages_->estimates.search(sought, stages_->opener, progress);
+    opened.resolved.check();
+    for (const Finding& finding : opened.resolved.findings)
+        if (!finding.mended && (finding.kind == "angles" || finding.kind == "orientation"))
+            throw OptionError(finding.option, "the data can't decide where the axis is. {}", finding.text());
+    for (const std::string& warning : opened.resolved.warnings) progress.warn(warning);
+    Progress unheard({}, &progress);
+    Alignment found = searchAxis(opened, Sought::centerAndTilt, unheard);
+    if (!found.center) throw OptionError("center", "the data can't decide where the axis is: {}", found.doubt);
+    if (!found.tilt)
+        progress.warn(fmt::format("The data can't decide the tilt, so it stays at {} degrees: {}.",
+                                  opened.resolved.circular->tilt, found.doubt));
+    return {opened.resolved, std::move(found)};
 }
 
 Pipeline::Reprojection Pipeline::reproject(const Job& job, const Array& volume, const Grid& grid, Index view,

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/align/alignment.hpp"
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
 #include "engine/core/ranks.hpp"
@@ -55,16 +56,20 @@ struct Reconstruction {
     bool complete = false;
 };
 
-/// Something about a scan that will harm its volume.
-struct Finding {
-    /// Such as "saturation"; docs/health.md lists them.
-    std::string kind;
-    /// Sentences: what is wrong, and what to do about it.
-    std::string problem, advice;
-    /// The option that may help, if there is one.
-    std::string option;
-    /// A view that shows it, counted among all of the scan's; -1 if there is none in particular.
-    Index view = -1;
+struct Health {
+    std::vector<Finding> findings;
+    /// Sentences on what could not be checked.
+    std::vector<std::string> gaps;
+    bool framesChecked = false;
+
+    operator std::vector<Finding>() const { return findings; }
+};
+
+struct Calibration {
+    /// With all that was found on the way.
+    ResolvedJob job;
+    /// Of the whole frames. It has a centre.
+    Alignment alignment;
 };
 
 struct RunSettings {
@@ -107,7 +112,8 @@ class Pipeline {
 public:
     enum class Use {
         interactive,  ///< keeps corrected and filtered projections and the solver's state, as memory allows
-        once          ///< keeps only the opened scan and the device, and takes the least memory
+        once,         ///< keeps only the opened scan and the device, and takes the least memory
+        settled       ///< interactive, for jobs that hold what another pipeline has found: it makes no search
     };
 
     explicit Pipeline(Use use = Use::interactive);
@@ -122,11 +128,13 @@ public:
     /// The back end of the job's device. Arrays that it allocates are worked on where they are.
     std::shared_ptr<Backend> backend(const Job& job);
 
+    /// Every file that the job's run reads.
+    std::vector<std::filesystem::path> inputFiles(const Job& job);
     /// The scan as this pipeline reads it, so unpacked if a call has done that. Nothing is sought or guessed.
     OpenedJob source(const Job& job);
     /// Opens the scan but reads no frames. Throws only if the scan can't be opened; see ResolvedJob::errors.
     ResolvedJob resolve(const Job& job);
-    /// The same, after the search for what the job leaves to be found, such as `center` set to auto.
+    /// The same, after the search for all that the job leaves to be found.
     ResolvedJob resolve(const Job& job, Progress& progress);
 
     /// A whole, rotated, unbinned frame; `index` counts all views, flats or darks. Needs no valid geometry.
@@ -141,8 +149,11 @@ public:
     /// About how long that would take now in full detail; show a quick preview first if it is long.
     double previewSeconds(const Job& job, std::span<const Grid> slices);
 
-    /// Reads a few rows of every view in use, and a few whole frames. Warns of what it can't check.
-    std::vector<Finding> health(const Job& job, Progress& progress);
+    /// The findings of the search, and advice that a run doesn't give.
+    Health health(const Job& job, Progress& progress);
+    /// Searches for the centre and the tilt, whatever the job says of them. Throws OptionError if the data can't decide
+    /// the centre, or contradict what it would rest on.
+    Calibration calibrate(const Job& job, Progress& progress);
 
     Forecast forecast(const Job& job);
     Forecast forecast(const Job& job, const FileRun& run);

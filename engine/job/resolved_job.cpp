@@ -172,6 +172,18 @@ const Value* ResolvedJob::find(std::string_view name) const {
     return found == settings.end() ? nullptr : &found->second.value;
 }
 
+bool isAutomatic(const Job& job, std::string_view name) {
+    return std::get_if<std::string>(job.find(name)) != nullptr && job.text(name) == "auto";
+}
+
+Job settledJob(Job job, const ResolvedJob& resolved) {
+    for (const char* name : {"center", "tilt", "cupping"})
+        if (isAutomatic(job, name)) job.unset(name);
+    for (const auto& [name, setting] : resolved.settings)
+        if (setting.origin == Origin::found) job.set(name, setting.value);
+    return job;
+}
+
 Job withoutUnavailable(Job job) {
     const auto chosen = [&](std::string_view name) { return job.find(name); };
     for (const Option& each : optionTable())

@@ -7,7 +7,7 @@
 
 #include "engine/geometry/circular_scan.hpp"
 #include "engine/geometry/grid.hpp"
-#include "engine/job/job.hpp"
+#include "engine/job/finding.hpp"
 
 namespace tomodesk {
 
@@ -49,6 +49,9 @@ struct ResolvedJob {
     /// may be empty.
     std::vector<OptionError> errors;
     std::vector<std::string> warnings;
+    /// What the search of the scan has shown so far. The findings are among the warnings too.
+    std::vector<FoundValue> found;
+    std::vector<Finding> findings;
 
     /// The scan after `rotate-images`, whole and unbinned. Geometry values refer to these frames.
     Shape frames;
@@ -83,6 +86,12 @@ struct ResolvedJob {
     bool estimates() const { return get<std::string>("estimate") == "on"; }
     bool iterative() const { return iterates(get<std::string>("algorithm").value_or("fbp")); }
 };
+
+/// The job says `auto` for this option.
+bool isAutomatic(const Job& job, std::string_view name);
+
+/// `job` with values for all that `resolved` has found, and so with no `auto`.
+Job settledJob(Job job, const ResolvedJob& resolved);
 
 /// `job` without the options that its own choices rule out, such as `filter` once `algorithm` is sirt.
 /// A form calls this as part of the edit that changes a choice.

@@ -138,8 +138,13 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     resolved.flatCount = imageCount(preparation.flat), resolved.darkCount = imageCount(preparation.dark);
     const auto warnings = progress.warnings();
     resolved.warnings.insert(resolved.warnings.begin(), warnings.begin(), warnings.end());
-    ScanSource::Origins origins{file, stampOf(resolved, "flat"), stampOf(resolved, "dark"),
-                                inMemory ? providedCount_ : 0, reading_.raw};
+    ScanSource::Origins origins{file,
+                                stampOf(resolved, "flat"),
+                                stampOf(resolved, "dark"),
+                                inMemory ? providedCount_ : 0,
+                                reading_,
+                                job.text("skip-flats") + ";" + job.text("skip-darks")};
+    origins.reading.cacheBytes.reset();
     return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins), scan.fullScale}};
 }
 

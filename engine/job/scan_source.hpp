@@ -15,7 +15,10 @@ struct ScanSource {
         FileStamp scan, flat, dark;
         /// Counts the scans that were provided in memory; 0 for a file.
         Index provided = 0;
-        std::optional<RawLayout> raw;
+        /// With no size for the cache.
+        ScanReading reading;
+        /// The lists of flats and darks that are left out.
+        std::string skipped;
 
         bool operator==(const Origins&) const = default;
     };

@@ -1,11 +1,9 @@
 // What a Pipeline keeps.
 #pragma once
 
-#include "engine/job/auto_alignment.hpp"
-#include "engine/job/cupping.hpp"
+#include "engine/job/estimate/estimates.hpp"
 #include "engine/job/resources.hpp"
 #include "engine/job/run.hpp"
-#include "engine/job/scanner_guesses.hpp"
 #include "engine/job/slice_maker.hpp"
 
 namespace tomodesk {
@@ -51,11 +49,9 @@ struct Pipeline::Stages {
     void fbpToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written);
     void solveToFile(const OpenedJob& job, const RunContext& context, Checkpoints& checkpoints, WrittenVolume& written);
 
-    bool interactive = true;
+    bool interactive = true, searches = true;
     ScanOpener opener;
-    ScannerGuesses guesses;
-    AutoAlignment alignment;
-    AutoCupping cupping;
+    Estimates estimates;
     std::optional<Device> device;
     Kept<ScanSource::Key, PreparedScan> wholeScan, selectedScan;
     SliceMaker full{Detail::full}, quick{Detail::quick};

@@ -10,11 +10,8 @@ VolumeOutput volumeOutput(const Job& job, const ResolvedJob& resolved, const std
     const auto type = resolved.get<std::string>("output-type");
     output.type = type == "uint16" ? OutputType::uint16 : type == "uint8" ? OutputType::uint8 : OutputType::float32;
     if (const auto ends = resolved.get<Numbers>("output-window")) output.window = {(*ends)[0], (*ends)[1]};
-    Job recorded = job;
-    for (const auto& [name, setting] : resolved.settings)
-        if (setting.origin == Origin::found) recorded.set(name, setting.value);
     output.unit = "1/mm";
-    output.job = jobJson(recorded);
+    output.job = jobJson(settledJob(job, resolved));
     return output;
 }
 

@@ -112,9 +112,9 @@ std::optional<Finding> examineDeadPixels(const PreparedScan& sample) {
 
 }  // namespace
 
-std::vector<Finding> examine(const OpenedJob& job, Progress& progress) {
+void examine(const OpenedJob& job, Health& health, Progress& progress) {
     progress.beginStage("check health");
-    std::vector<Finding> findings;
+    std::vector<Finding>& findings = health.findings;
     const auto note = [&](const std::optional<Finding>& finding) {
         if (finding) findings.push_back(*finding);
         progress.checkpoint();
@@ -144,7 +144,6 @@ std::vector<Finding> examine(const OpenedJob& job, Progress& progress) {
     }
     note(examineViewCount(job.resolved));
     note(examineCoverage(job.resolved, progress));
-    return findings;
 }
 
 }  // namespace tomodesk

@@ -6,8 +6,8 @@
 
 namespace tomodesk {
 
-/// As Pipeline::health, for a job with no errors.
-std::vector<Finding> examine(const OpenedJob& job, Progress& progress);
+/// Adds the findings of a job with no errors, and advice on it.
+void examine(const OpenedJob& job, Health& health, Progress& progress);
 
 /// Blank and repeated frames. `blank` gets the blank ones, counted among the views in use.
 std::vector<Finding> examineSequence(const OpenedJob& job, std::vector<Index>& blank, Progress& progress);

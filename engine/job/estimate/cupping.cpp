@@ -1,9 +1,9 @@
-#include "engine/job/cupping.hpp"
-
+// The search for `cupping`. docs/corrections.md describes the method.
 #include <algorithm>
 
 #include "engine/backend/devices.hpp"
-#include "engine/job/auto_alignment.hpp"
+#include "engine/core/quantile.hpp"
+#include "engine/job/estimate/estimator.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/operator/fbp.hpp"
 
@@ -49,12 +49,6 @@ Basis basisOf(const OpenedJob& job, Vec3 middle, double side, Progress& progress
         return made.values();
     };
     return {grid, slice(1), slice(2)};
-}
-
-float quantile(std::vector<float> values, double share) {
-    const auto at = values.begin() + static_cast<Index>(share * (values.size() - 1));
-    std::ranges::nth_element(values, at);
-    return *at;
 }
 
 /// Of the sample alone, found in a first look at the whole field of view.
@@ -136,29 +130,25 @@ double fitCupping(const Basis& basis) {
     return std::round(std::max(b / a, 0.0) * 1000) / 1000;
 }
 
-bool sought(const Job& job, const OpenedJob& opened) {
-    return isAutomatic(job, "cupping") && opened.resolved.errors.empty();
-}
-
-auto keyOf(const OpenedJob& opened) {
-    ScanSource source = opened.source.plain();
-    source.preparation.corrections.air = opened.source.preparation.corrections.air;
-    return std::tuple(source.key(), opened.resolved.geometry, opened.resolved.grid);
-}
+class Cupping final : public Estimator {
+public:
+    std::string stage() const override { return "fit cupping"; }
+    bool applies(const Inquiry& inquiry) const override { return isAutomatic(inquiry.given, "cupping"); }
+    bool restsOn(const Option& option) const override {
+        constexpr std::array others{"air-patch", "bin", "size", "voxel-size", "volume-center"};
+        return shapesLineIntegrals(option) || option.step == Step::geometry || option.step == Step::align ||
+               std::ranges::count(others, option.name) > 0;
+    }
+    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
+        const double value = blaming("cupping", [&] { return fitCupping(basisOfSample(inquiry.opened, progress)); });
+        return {{{"cupping", value, {}, "it makes the main material most even"}}};
+    }
+};
 
 }  // namespace
 
-void AutoCupping::search(const Job& job, const OpenedJob& opened, Progress& progress) {
-    if (!sought(job, opened)) return;
-    kept_.get(keyOf(opened), progress, [&] {
-        progress.beginStage("fit cupping");
-        return blaming("cupping", [&] { return fitCupping(basisOfSample(opened, progress)); });
-    });
-}
-
-std::optional<double> AutoCupping::found(const Job& job, const OpenedJob& opened) const {
-    const double* value = sought(job, opened) ? kept_.find(keyOf(opened)) : nullptr;
-    return value != nullptr ? std::optional(*value) : std::nullopt;
+std::unique_ptr<Estimator> cuppingEstimator() {
+    return std::make_unique<Cupping>();
 }
 
 }  // namespace tomodesk
