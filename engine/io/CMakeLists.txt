@@ -22,7 +22,8 @@ set_property(SOURCE formats/hdf5_library.cpp PROPERTY COMPILE_DEFINITIONS TOMODE
 target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
 target_include_directories(tomodesk_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 # At -O2 the conversion loops are not vectorised.
-set_source_files_properties(bytes/samples.cpp formats/hdf5_chunks.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(bytes/samples.cpp formats/hdf5_chunks.cpp formats/image_colour.cpp
+  formats/image_stack.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 set_property(SOURCE bytes/stored_voxels.cpp writers/reduction.cpp PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)
 

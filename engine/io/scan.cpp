@@ -8,6 +8,7 @@
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/volume_formats.hpp"
+#include "engine/io/own_output.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -120,22 +121,26 @@ Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanR
         throw InputError("{} has no header; state its layout with --raw and --raw-size", path.native());
     if (reading.raw && (format != nullptr || isImageName(path)) && !isFolder)
         throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
+    if (isOwnVolume(path))
+        throw InputError("{} is a volume that tomodesk reconstructed, not a scan; name the scan that it was made from",
+                         path.native());
     Scan scan = reading.raw                 ? openRawScan(path, *reading.raw, progress)
                 : isFolder && !isZarr(path) ? openScanFolder(path, progress, reading)
                 : format != nullptr         ? format->open(path, progress, reading)
                                             : scanOfImages(openImages(path, "", scanExtensions(), progress));
     scan.path = path;
+    if (!isFolder) noteFile(scan.files, path);
     return scan;
 }
 
 ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
                                     Progress& progress, const ScanReading& reading) {
     try {
-        if (reading.raw && holdsRawFiles(path))
-            return {openRawReferences(path, *reading.raw, option, progress), {path}};
-        const ImageStack images = hasExtension(path, ".xrm") || hasExtension(path, ".txrm")
-                                      ? openZeissImages(path, progress)
-                                      : openImages(path, option, imageExtensions(), progress);
+        ImageStack images = reading.raw && holdsRawFiles(path) ? openRawReferences(path, *reading.raw, option, progress)
+                            : hasExtension(path, ".xrm") || hasExtension(path, ".txrm")
+                                ? openZeissImages(path, progress)
+                                : openImages(path, option, imageExtensions(), progress);
+        if (std::error_code ignored; !is_directory(path, ignored)) noteFile(images.files, path);
         return {asReferences(images, frames, path.string()), images.files};
     } catch (const InputError& error) {
         throw InputError("{}: {}", option, error.what());

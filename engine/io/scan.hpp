@@ -84,6 +84,8 @@ struct RawLayout {
 /// What a scan's files can't say themselves.
 struct ScanReading {
     std::optional<RawLayout> raw;
+    /// Each image is one row's sinogram, from the top row down. Default: only in a folder that is named so.
+    std::optional<bool> sinograms;
     /// The most that may be kept decoded for one stack of frames. Default: a quarter of the RAM.
     std::optional<Index> cacheBytes;
 

@@ -26,7 +26,7 @@ Volume openVolume(const std::filesystem::path& path, Progress& progress) {
     Grid grid{stack.values.shape(), stack.spacing.value_or(Vec3{1, 1, 1}), {}, stack.axes};
     grid.origin = stack.origin.value_or(-grid.middle());
     checkPlacement(grid, path);
-    return {stack.values, grid, stack.spacing.has_value()};
+    return {stack.values, grid, stack.spacing.has_value(), stack.files};
 }
 
 Array loadArray(const Array& array, Progress& progress) {

@@ -1,10 +1,10 @@
 #include "engine/io/words.hpp"
 
+#include <fmt/ranges.h>
 #include <simdutf.h>
 
 #include <algorithm>
 #include <charconv>
-#include <map>
 
 namespace tomodesk {
 
@@ -17,6 +17,11 @@ std::string lowerCase(std::string_view text) {
 
 bool hasExtension(const std::filesystem::path& path, std::string_view extension) {
     return lowerCase(path.filename().native()).ends_with(extension);
+}
+
+bool hasAnyExtension(const std::filesystem::path& path, const std::vector<std::string>& extensions) {
+    const std::string name = lowerCase(path.filename().native());
+    return std::ranges::any_of(extensions, [&](const std::string& extension) { return name.ends_with(extension); });
 }
 
 void splitWords(std::string_view text, std::string_view separators, std::vector<std::string_view>& words) {
@@ -46,13 +51,30 @@ std::string excerpt(std::string_view text) {
 }
 
 std::optional<double> millimetresPer(std::string_view unit) {
-    static const std::map<std::string, double> units{
-        {"m", 1e3},        {"meter", 1e3},      {"cm", 10},           {"mm", 1},    {"millimeter", 1},
-        {"um", 1e-3},      {"micron", 1e-3},    {"microns", 1e-3},    {"µm", 1e-3}, {"μm", 1e-3},
-        {"\xB5m", 1e-3},   {"\\u00b5m", 1e-3},  {"micrometer", 1e-3}, {"nm", 1e-6}, {"metre", 1e3},
-        {"millimetre", 1}, {"micrometre", 1e-3}};
-    const auto found = units.find(lowerCase(unit));
-    return found == units.end() ? std::nullopt : std::optional(found->second);
+    // The micro sign and the ring have twins in Unicode, and also come in Latin-1 and as ImageJ escapes them.
+    static const std::pair<double, const char*> spellings[] = {
+        {1e6, "km kilometer kilometre"},
+        {1e3, "m meter metre"},
+        {1e2, "dm decimeter decimetre"},
+        {10, "cm centimeter centimetre"},
+        {1, "mm millimeter millimetre"},
+        {1e-3, "um µm μm \xB5m \\u00b5m \\u03bcm mum micron micrometer micrometre mikrometer"},
+        {1e-6, "nm nanometer nanometre"},
+        {1e-7, "a å Å \u212B \xC5 \\u00c5 \\u212b ang angstrom angstroem ångström Ångström"},
+        {1e-9, "pm picometer picometre"},
+        {25.4, "in inch inches"},
+        {0.0254, "mil thou"},
+        {304.8, "ft foot feet"}};
+    std::vector<std::string_view> words;
+    splitWords(unit, " \t\r\n-_.", words);
+    const std::string name = lowerCase(fmt::to_string(fmt::join(words, "")));
+    for (const auto& [millimetres, names] : spellings) {
+        splitWords(names, " ", words);
+        // A symbol has no plural: "ms" is no length.
+        for (const std::string_view word : words)
+            if (name == word || (word.size() > 3 && name == std::string(word) + 's')) return millimetres;
+    }
+    return std::nullopt;
 }
 
 }  // namespace tomodesk

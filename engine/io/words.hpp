@@ -13,6 +13,7 @@ std::string lowerCase(std::string_view text);
 
 /// Whether the file's name ends in `extension`, which is in lower case, in either case.
 bool hasExtension(const std::filesystem::path& path, std::string_view extension);
+bool hasAnyExtension(const std::filesystem::path& path, const std::vector<std::string>& extensions);
 
 /// Fills `words` with the non-empty stretches of `text` between any of `separators`.
 void splitWords(std::string_view text, std::string_view separators, std::vector<std::string_view>& words);
@@ -23,7 +24,8 @@ std::optional<double> parseNumber(std::string_view word);
 /// The start of a user's text, fit for a message.
 std::string excerpt(std::string_view text);
 
-/// How many mm a unit of length is, if it is metric.
+/// How many mm a unit of length is, in any letter case and usual spelling, such as "um", "Microns" or "inches".
+/// Nothing for any other text, the empty one too: an unknown unit is never mm.
 std::optional<double> millimetresPer(std::string_view unit);
 
 }  // namespace tomodesk

@@ -186,6 +186,7 @@ std::vector<Option> makeTable() {
     const Commands geometric{reconstruct, info, project, backproject, matrix};
     std::vector<Option> table;
     add(table, Step::scan, {reconstruct, info, matrix}, scanOptions());
+    add(table, Step::scan, {}, readingOptions());
     add(table, Step::geometry, geometric, geometryOptions(geometric));
     add(table, Step::geometry, geometric, angleFileOptions());
     add(table, Step::align, geometric, alignmentOptions());

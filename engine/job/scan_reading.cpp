@@ -9,6 +9,7 @@ ScanReading scanReading(const Job& job) {
     constexpr double cacheShare = 1.0 / 16;
     const auto* limit = std::get_if<double>(job.find("memory-limit"));
     reading.cacheBytes = static_cast<Index>(cacheShare * (limit != nullptr ? *limit : 2.0 * installedMemory()));
+    if (job.has("stack-order")) reading.sinograms = job.text("stack-order") == "sinograms";
     if (!job.has("raw") || job.text("raw") == "off") return reading;
     const auto* size = std::get_if<Numbers>(job.find("raw-size"));
     if (size == nullptr) throw OptionError("raw-size", "a raw scan needs the size of its frames, as COLUMNSxROWS");

@@ -62,6 +62,7 @@ ImageStack openImageFiles(const std::filesystem::path& folder, const std::vector
     forEachInOrder(std::ssize(names), progress, [&](Index i) {
         files[i] = (hasExtension(names[i], ".png") ? openPng : openTiff)(folder / names[i], progress);
     });
+    files[0].checkGrey();
     if (files.size() == 1) return files[0];
     checkAlike(folder, names, files);
 
@@ -74,6 +75,8 @@ ImageStack openImageFiles(const std::filesystem::path& folder, const std::vector
     ImageStack stack = files[0];
     stack.format = hasExtension(names[0], ".png") ? "PNG folder" : "TIFF folder";
     stack.values = joined;
+    stack.files.clear();
+    for (const std::string& name : names) stack.files.push_back(folder / name);
     stack.twoDimensional = false;
     return stack;
 }

@@ -28,7 +28,12 @@ ImageStack openImages(const std::filesystem::path& path, std::string_view option
     if (isZarr(path)) return openZarr(path, progress);
     if (std::filesystem::is_directory(path, ignored)) return openImageFolder(path, option, progress);
     for (const auto& format : imageFormats)
-        if (hasExtension(path, format.extension)) return format.open(path, progress);
+        if (hasExtension(path, format.extension)) {
+            ImageStack stack = format.open(path, progress);
+            stack.checkGrey();
+            noteFile(stack.files, path);
+            return stack;
+        }
     const InputFile readable(path);
     throw InputError("{} is of no known format; give a folder of TIFF or PNG images, or a file that ends in {}",
                      readable.name(), fmt::join(known, ", "));

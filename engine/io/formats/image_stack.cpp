@@ -6,6 +6,7 @@
 
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/bytes/inflated_file.hpp"
+#include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
@@ -35,12 +36,11 @@ public:
     void append(const Array& part) {
         parts_.push_back(part);
         ends_.push_back(planes() + part.shape().planes);
+        wholePlanes_ |= part.storage().decodesWholePlanes();
     }
     Index planes() const { return ends_.empty() ? 0 : ends_.back(); }
 
-    bool decodesWholePlanes() const override {
-        return std::ranges::any_of(parts_, [](const Array& part) { return part.storage().decodesWholePlanes(); });
-    }
+    bool decodesWholePlanes() const override { return wholePlanes_; }
 
     void readRows(Index plane, Range rows, float* to) const override {
         const auto end = std::ranges::upper_bound(ends_, plane);
@@ -51,13 +51,81 @@ public:
 private:
     std::vector<Array> parts_;
     std::vector<Index> ends_;
+    bool wholePlanes_ = false;
+};
+
+/// Images that are first transposed, if they are, and then flipped.
+class TurnedStorage final : public ReadOnlyStorage {
+public:
+    TurnedStorage(Array stored, int orientation)
+        : stored_(std::move(stored)),
+          transposed_(orientation > 4),
+          columnsReversed_(orientation % 4 >= 2),
+          rowsReversed_(orientation % 4 == 0 || orientation % 4 == 3) {}
+
+    Shape shape() const {
+        const Shape stored = stored_.shape();
+        return transposed_ ? Shape{stored.rows, stored.columns, stored.planes} : stored;
+    }
+    bool decodesWholePlanes() const override { return transposed_ || stored_.storage().decodesWholePlanes(); }
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const Index columns = shape().columns, height = shape().rows;
+        if (rowsReversed_) rows = {height - rows.end, height - rows.begin};
+        if (transposed_)
+            readColumns(plane, rows, to);
+        else
+            tomodesk::readRows(stored_, plane, rows, to);
+        // Reversing all of them reverses both the rows and the columns.
+        if (rowsReversed_) std::reverse(to, to + rows.size() * columns);
+        if (rowsReversed_ != columnsReversed_)
+            for (Index row = 0; row < rows.size(); ++row) std::reverse(to + row * columns, to + (row + 1) * columns);
+    }
+
+private:
+    void readColumns(Index plane, Range columns, float* to) const {
+        const Shape shape = stored_.shape();
+        const std::vector<float> image = stored_.planes({plane, plane + 1}).values();
+        constexpr Index cacheLineFloats = 16;
+        for (const Range rows : Range{0, shape.rows}.split(cacheLineFloats))
+            for (Index column = columns.begin; column < columns.end; ++column)
+                for (Index row = rows.begin; row < rows.end; ++row)
+                    to[(column - columns.begin) * shape.rows + row] = image[row * shape.columns + column];
+    }
+
+    Array stored_;
+    bool transposed_, columnsReversed_, rowsReversed_;
 };
 
 }  // namespace
 
+void ImageStack::checkGrey() const {
+    if (savedAsColours) values.planes({0, 1}).values();
+}
+
+void ImageStack::dropPlacement(std::string_view unit, Progress& progress) {
+    spacing.reset(), origin.reset();
+    if (const std::string name = lowerCase(unit); !name.starts_with("pix") && name != "px" && !name.starts_with("vox"))
+        progress.warn(fmt::format(
+            "The size of the {} pixels is stated in {}, which is no known unit of length, so it is not used.", format,
+            excerpt(unit)));
+}
+
+void ImageStack::turnUpright(int orientation) {
+    if (orientation < 2 || orientation > 8) return;
+    const auto turned = std::make_shared<TurnedStorage>(values, orientation);
+    values = Array(turned, turned->shape());
+    if (spacing && orientation > 4) std::swap(spacing->x, spacing->y);
+    origin.reset();
+}
+
 void ImageStack::setSteps(const std::array<Vec3, 3>& steps) {
     spacing = Vec3{length(steps[0]), length(steps[1]), length(steps[2])};
     std::ranges::transform(steps, axes.begin(), unit<double>);
+}
+
+void noteFile(std::vector<std::filesystem::path>& files, const std::filesystem::path& path) {
+    if (std::ranges::find(files, path) == files.end()) files.push_back(path);
 }
 
 Shape checkedShape(const std::filesystem::path& path, std::span<const Index> sizes) {

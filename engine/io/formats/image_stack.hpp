@@ -26,10 +26,21 @@ struct ImageStack {
     std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
     /// Every file that it is read from.
     std::vector<std::filesystem::path> files;
+    /// Only its pixels show whether it is grey.
+    bool savedAsColours = false;
 
+    /// Throws InputError if the first image is in colour. The others are checked as they are read.
+    void checkGrey() const;
+    /// Forgets spacing and origin, which are stated in `unit`, and warns unless that means pixels.
+    void dropPlacement(std::string_view unit, Progress& progress);
+    /// Shows the images as TIFF's and Exif's `orientation` tag, from 1 to 8, says.
+    void turnUpright(int orientation);
     /// Sets spacing and axes from the displacement to the next voxel along each index.
     void setSteps(const std::array<Vec3, 3>& steps);
 };
+
+/// Adds `path` to `files`, unless it is there.
+void noteFile(std::vector<std::filesystem::path>& files, const std::filesystem::path& path);
 
 /// The shape of an image whose header gives `sizes`, the fastest first. Throws InputError past the limits of
 /// docs/formats.md, within which no count of bytes overflows.

@@ -39,6 +39,7 @@ private:
 struct HeaderOutline {
     Index bytes = 0;
     bool hasSpacing = false, hasOrigin = false, saysText = false;
+    std::string unit = "mm";
 };
 
 HeaderOutline outlineOf(const InputFile& file) {
@@ -60,6 +61,7 @@ HeaderOutline outlineOf(const InputFile& file) {
         outline.hasSpacing |= key == "ElementSpacing" || key == "ElementSize";
         outline.hasOrigin |= key == "Offset" || key == "Position" || key == "Origin";
         outline.saysText |= key == "BinaryData" && lowerCase(words[1]) == "false";
+        if (key == "DistanceUnits" && words[1] != "?") outline.unit = words[1];
         const bool numbers = key == "DimSize" || key == "ElementSpacing" || key == "Offset";
         if (numbers &&
             !std::all_of(words.begin() + 1, words.end(), [](auto word) { return parseNumber(word).has_value(); }))
@@ -124,9 +126,11 @@ ImageStack openMetaImage(const std::filesystem::path& path, Progress& progress) 
     const Shape shape = checkedShape(path, std::vector<Index>(header.DimSize(), header.DimSize() + dimensions));
 
     ImageStack stack{"MetaImage", sampleTypeOf(header, file)};
-    stack.values = openRawData(dataOf(header, outline, path), stack.type, shape, progress);
+    const RawData data = dataOf(header, outline, path);
+    stack.values = openRawData(data, stack.type, shape, progress);
+    stack.files = {data.path};
     stack.twoDimensional = dimensions == 2;
-    const double unit = millimetresPer(header.DistanceUnitsName()).value_or(1);
+    const double unit = millimetresPer(outline.unit).value_or(1);
     std::array<Vec3, 3> steps{Vec3{}, Vec3{}, Vec3{0, 0, dimensions == 2 ? unit * header.ElementSpacing()[0] : 0}};
     Vec3 origin;
     for (int axis = 0; axis < std::min(dimensions, 3); ++axis) {
@@ -140,6 +144,7 @@ ImageStack openMetaImage(const std::filesystem::path& path, Progress& progress) 
     stack.setSteps(steps);
     if (!outline.hasSpacing) stack.spacing.reset();
     if (outline.hasOrigin) stack.origin = origin;
+    if (!millimetresPer(outline.unit)) stack.dropPlacement(outline.unit, progress);
     return stack;
 }
 

@@ -90,6 +90,8 @@ ImageStack openNifti(const std::filesystem::path& path, Progress& progress) {
     stack.values = openRawData(data, stack.type, shape, progress);
     stack.twoDimensional = fields.dim[0] == 2;
     readPlacement(fields, stack);
+    if (const int code = XYZT_TO_SPACE(fields.xyzt_units); code > NIFTI_UNITS_MICRON)
+        stack.dropPlacement(fmt::format("code {}", code), progress);
     return stack;
 }
 

@@ -56,9 +56,14 @@ RawData loadHeader(const std::filesystem::path& path, Nrrd& header, NrrdIoState&
     return data;
 }
 
-void readPlacement(const Nrrd& header, ImageStack& stack) {
+void readPlacement(const Nrrd& header, ImageStack& stack, Progress& progress) {
     const int dimensions = std::min(header.dim, 3U), parts = std::min(header.spaceDim, 3U);
-    const auto scale = [](const char* unit) { return millimetresPer(unit == nullptr ? "" : unit).value_or(1); };
+    std::string unknownUnit;
+    const auto scale = [&](const char* stated) {
+        const std::string unit = stated == nullptr || *stated == 0 ? "mm" : stated;
+        if (!millimetresPer(unit)) unknownUnit = unit;
+        return millimetresPer(unit).value_or(NAN);
+    };
     // The world is taken as left, posterior, superior, as in MetaImage files.
     Vec3 factors{1, 1, 1};
     if (header.space == nrrdSpaceRightAnteriorSuperior) factors = {-1, -1, 1};
@@ -77,10 +82,13 @@ void readPlacement(const Nrrd& header, ImageStack& stack) {
         else
             steps[axis][axis] = info.spacing * scale(info.units);
     }
-    // A stack of views has no spacing along its last axis.
+    // A stack of views has no spacing along its last axis, or one in degrees.
     if (!(length(steps[2]) > 0)) steps[2] = unit(cross(steps[0], steps[1])) * length(steps[0]);
     if (std::isfinite(length(steps[2]))) stack.setSteps(steps);
     if (parts > 0 && std::isfinite(header.spaceOrigin[0])) stack.origin = inWorld(header.spaceOrigin);
+    if (unknownUnit.empty()) return;
+    stack.origin.reset();
+    if (!stack.spacing) stack.dropPlacement(unknownUnit, progress);
 }
 
 /// "old min" and "old max" are the outer edges of the bins that the integers stand for.
@@ -119,7 +127,8 @@ ImageStack openNrrd(const std::filesystem::path& path, Progress& progress) {
     readQuantisation(*header, stack.type);
     stack.values = openRawData(data, stack.type, shape, progress);
     stack.twoDimensional = header->dim == 2;
-    readPlacement(*header, stack);
+    stack.files = {data.path};
+    readPlacement(*header, stack, progress);
     return stack;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/bytes/inflated_file.hpp"
+#include "engine/io/formats/image_colour.hpp"
 #include "engine/io/formats/image_formats.hpp"
 
 namespace tomodesk {
@@ -21,8 +22,12 @@ public:
             self.position_ += bytes;
         });
         png_read_info(png, handles_.info);
-        if ((png_get_color_type(png, handles_.info) & PNG_COLOR_MASK_COLOR) != 0)
-            throw InputError("{} is a colour image; save the frames in grey", file.name());
+        const int kind = png_get_color_type(png, handles_.info);
+        inColours = (kind & PNG_COLOR_MASK_COLOR) != 0;
+        png_colorp entries = nullptr;
+        if (int count = 0; kind == PNG_COLOR_TYPE_PALETTE && png_get_PLTE(png, handles_.info, &entries, &count) != 0)
+            for (const png_color& entry : std::span(entries, count))
+                palette_.push_back(greyOrNan(entry.red, entry.green, entry.blue));
         shape = checkedShape(file.version().path, std::array<Index, 2>{png_get_image_width(png, handles_.info),
                                                                        png_get_image_height(png, handles_.info)});
         const int bits = png_get_bit_depth(png, handles_.info);
@@ -33,22 +38,27 @@ public:
     void decode(Range rows, float* to) const {
         png_structp png = handles_.png;
         png_set_packing(png);
-        png_set_strip_alpha(png);
         const int passes = png_set_interlace_handling(png);
         png_read_update_info(png, handles_.info);
         // The last row of the buffer takes the rows that are not wanted.
-        const Index rowBytes = shape.columns * type.bytes;
+        const Index channels = png_get_channels(png, handles_.info), rowBytes = shape.columns * channels * type.bytes;
         std::vector<png_byte> buffer((rows.size() + 1) * rowBytes);
         for (int pass = 1; pass <= passes; ++pass)
             for (Index row = 0; row < (pass == passes ? rows.end : shape.rows); ++row)
                 png_read_row(png, &buffer[(rows.contains({row, row + 1}) ? row - rows.begin : rows.size()) * rowBytes],
                              nullptr);
         if (rows.end == shape.rows) png_read_end(png, nullptr);
-        convertSamples(type, reinterpret_cast<const std::byte*>(buffer.data()), rows.size() * shape.columns, to);
+        const Index pixels = rows.size() * shape.columns;
+        std::vector<float> colours(channels > 1 ? pixels * channels : 0);
+        convertSamples(type, reinterpret_cast<const std::byte*>(buffer.data()), pixels * channels,
+                       channels > 1 ? colours.data() : to);
+        if (channels > 1) takeGrey(colours.data(), pixels, {channels, inColours ? 3 : 1}, file_.name(), to);
+        if (!palette_.empty()) applyPalette(palette_, {to, static_cast<std::size_t>(pixels)}, file_.name());
     }
 
     Shape shape;
     SampleType type;
+    bool inColours = false;
 
 private:
     [[noreturn]] static void fail(png_structp png, png_const_charp message) {
@@ -64,6 +74,7 @@ private:
 
     const InputFile& file_;
     Index position_ = 0;
+    std::vector<float> palette_;
     Handles handles_;
 };
 
@@ -90,7 +101,12 @@ ImageStack openPng(const std::filesystem::path& path, Progress& /*progress*/) {
     constexpr Index tail = 4096;
     if (file.text(std::max(file.size() - tail, Index{0}), tail).find("IEND\xAE\x42\x60\x82") == std::string::npos)
         throw InputError("{} is cut off: it lacks the end mark of a PNG file", file.name());
-    return {"PNG", header.type, Array(std::make_shared<PngStorage>(file.version()), header.shape), true};
+    return {.format = "PNG",
+            .type = header.type,
+            .values = Array(std::make_shared<PngStorage>(file.version()), header.shape),
+            .twoDimensional = true,
+            .files = {path},
+            .savedAsColours = header.inColours};
 }
 
 }  // namespace tomodesk

@@ -44,7 +44,10 @@ ImageStack openRawFile(const fs::path& path, const RawLayout& layout) {
             "off, or --raw, --raw-size or --raw-header is wrong",
             file.name(), file.size(), layout.headerBytes, layout.columns, layout.rows, type.name(), frameBytes);
     const Shape shape = checkedShape(path, std::array{layout.columns, layout.rows, bytes / frameBytes});
-    return {"raw", type, storedSamples(std::make_shared<ClosedFile>(file.version()), layout.headerBytes, type, shape)};
+    return {.format = "raw",
+            .type = type,
+            .values = storedSamples(std::make_shared<ClosedFile>(file.version()), layout.headerBytes, type, shape),
+            .files = {path}};
 }
 
 ImageStack openRawFiles(const fs::path& folder, const Names& names, const RawLayout& layout, Progress& progress) {
@@ -55,7 +58,9 @@ ImageStack openRawFiles(const fs::path& folder, const Names& names, const RawLay
         if (parts[i].shape() != parts[0].shape())
             throw InputError("{} holds {} frames, but {} holds {}", (folder / names[i]).native(),
                              parts[i].shape().planes, names[0], parts[0].shape().planes);
-    return {"raw folder", sampleTypeNamed(layout.type), joinedPlanes(parts)};
+    ImageStack stack{"raw folder", sampleTypeNamed(layout.type), joinedPlanes(parts)};
+    for (const std::string& name : names) stack.files.push_back(folder / name);
+    return stack;
 }
 
 Names listRawFiles(const fs::path& folder) {
@@ -95,9 +100,10 @@ Scan openRawScan(const fs::path& path, const RawLayout& layout, Progress& progre
     return scan;
 }
 
-Array openRawReferences(const fs::path& path, const RawLayout& layout, std::string_view option, Progress& progress) {
-    if (!isFolder(path)) return openRawFile(path, layout).values;
-    return openRawFiles(path, chooseReferences(path, listRawFiles(path), option), layout, progress).values;
+ImageStack openRawReferences(const fs::path& path, const RawLayout& layout, std::string_view option,
+                             Progress& progress) {
+    if (!isFolder(path)) return openRawFile(path, layout);
+    return openRawFiles(path, chooseReferences(path, listRawFiles(path), option), layout, progress);
 }
 
 }  // namespace tomodesk

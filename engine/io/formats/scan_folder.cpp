@@ -108,6 +108,7 @@ void addNamedReferences(Scan& scan, const fs::path& folder, const Names& files, 
         Names names = findReferences(folder, files, subfolders, option);
         if (names.empty()) return names;
         readUnlessReplaced(scan.geometry, option, [&] {
+            for (const std::string& name : names) scan.files.push_back(folder / name);
             references = asReferences(open(names), scan.frames.shape(), folder / names[0]);
             scan.geometry.doubts.push_back(
                 {option,
@@ -125,7 +126,7 @@ void addNamedReferences(Scan& scan, const fs::path& folder, const Names& files, 
 Scan openScanFolder(const fs::path& folder, Progress& progress, const ScanReading& reading) {
     const FolderListing listing = listFolder(folder);
     if (const std::string settings = chooseSettings(folder, listing.files, progress); !settings.empty())
-        return openScannerScan(folder / settings, progress);
+        return openScan(folder / settings, progress, reading);
 
     const Names images = those(listing.files, isImageName);
     const Names kept = those(images, std::not_fn(isPreview)), frames = those(kept, std::not_fn(isReference));

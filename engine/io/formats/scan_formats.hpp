@@ -37,8 +37,8 @@ bool isRawName(const std::string& name);
 bool holdsRawFiles(const std::filesystem::path& path);
 /// One file of any name, or the series of raw files in a folder.
 Scan openRawScan(const std::filesystem::path& path, const RawLayout& layout, Progress& progress);
-Array openRawReferences(const std::filesystem::path& path, const RawLayout& layout, std::string_view option,
-                        Progress& progress);
+ImageStack openRawReferences(const std::filesystem::path& path, const RawLayout& layout, std::string_view option,
+                             Progress& progress);
 
 /// `middle` + `offset`, with a doubt about `option` since the sign is a guess. `keys` names where it came from.
 double guessOffset(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys);

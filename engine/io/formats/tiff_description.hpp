@@ -1,4 +1,4 @@
-// What ImageJ and tifffile keep in a TIFF file's description.
+// What ImageJ, OME and tifffile keep in a TIFF file's description.
 #pragma once
 
 #include <string_view>
@@ -16,6 +16,9 @@ struct TiffDescription {
     std::optional<Vec3> spacing, origin;
     /// ImageJ's linear calibration, by which it also stores signed integers.
     double slope = 1, intercept = 0;
+    bool ofImageJ = false;
+    /// The unit of length that it states, if that is why there is no spacing.
+    std::string unknownUnit;
 };
 
 /// The resolutions are the file's tags, in pixels a unit.

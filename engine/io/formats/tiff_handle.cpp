@@ -1,15 +1,11 @@
 #include "engine/io/formats/tiff_handle.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdio>
 #include <memory>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/bytes/input_file.hpp"
 
 namespace tomodesk {
 namespace {
@@ -23,8 +19,7 @@ std::string formatted(const char* format, va_list values) {
 }
 
 int keep(TIFF* /*tiff*/, void* complaint, const char* /*module*/, const char* format, va_list values) {
-    const bool ofDisk = errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO;
-    *static_cast<std::string*>(complaint) = ofDisk ? systemError() : formatted(format, values);
+    *static_cast<std::string*>(complaint) = formatted(format, values);
     return handled;
 }
 
@@ -37,19 +32,32 @@ int keepDamage(TIFF* /*tiff*/, void* damage, const char* module, const char* for
     return handled;
 }
 
+/// The file's header, but with `directory` as the first. TIFFSetSubDirectory would walk through all the others.
+std::string headerLeadingTo(const InputFile& file, Index directory) {
+    if (directory == 0) return "";
+    std::string header = file.text(0, 8);
+    const bool highFirst = header.starts_with('M');
+    const std::size_t width = header.at(highFirst ? 3 : 2) == TIFF_VERSION_BIG ? 8 : 4;
+    std::string offset(reinterpret_cast<const char*>(&directory), width);
+    if (highFirst) std::ranges::reverse(offset);
+    return header.substr(0, width) + offset;
+}
+
 }  // namespace
 
-TiffHandle::TiffHandle(int descriptor, const char* mode, std::string failure) : failure_(std::move(failure)) {
+TiffHandle::TiffHandle(const InputFile& file, Index directory)
+    : file_(file), header_(headerLeadingTo(file, directory)) {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                    TIFFOpenOptionsFree);
     if (!options) throw std::bad_alloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep, &complaint_);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keepDamage, &damage_);
-    const int duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (duplicate < 0) throw InputError("{}: {}", failure_, systemError());
-    errno = 0;
-    tiff_ = TIFFFdOpenExt(duplicate, "TIFF", mode, options.get());
-    if (tiff_ == nullptr) close(duplicate);
+    // Not mapped, since mapped pages count as the program's memory; with strips as the file has them.
+    tiff_ = TIFFClientOpenExt(
+        "TIFF", "rmc", this, read, [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; }, seek,
+        [](thandle_t) { return 0; },
+        [](thandle_t handle) -> toff_t { return static_cast<TiffHandle*>(handle)->file_.size(); }, nullptr, nullptr,
+        options.get());
     check(tiff_ != nullptr);
 }
 
@@ -58,8 +66,30 @@ TiffHandle::~TiffHandle() {
 }
 
 void TiffHandle::check(bool succeeded) const {
-    if (!damage_.empty()) throw InputError("{}: {}", failure_, damage_);
-    if (!succeeded) throw InputError("{}{}{}", failure_, complaint_.empty() ? "" : ": ", complaint_);
+    if (succeeded && damage_.empty()) return;
+    const std::string& reason = damage_.empty() ? complaint_ : damage_;
+    throw InputError("{} is cut off, or not a sound TIFF file{}{}", file_.name(), reason.empty() ? "" : ": ", reason);
+}
+
+tmsize_t TiffHandle::read(thandle_t handle, void* to, tmsize_t bytes) {
+    TiffHandle& self = *static_cast<TiffHandle*>(handle);
+    const auto size = static_cast<toff_t>(self.file_.size());
+    if (self.place_ >= size) return 0;
+    bytes = std::min<toff_t>(bytes, size - self.place_);
+    try {
+        self.file_.read(self.place_, bytes, to);
+    } catch (const InputError& error) {
+        self.damage_ = error.what();
+        return -1;
+    }
+    if (self.place_ < self.header_.size()) self.header_.copy(static_cast<char*>(to), bytes, self.place_);
+    self.place_ += bytes;
+    return bytes;
+}
+
+toff_t TiffHandle::seek(thandle_t handle, toff_t by, int from) {
+    TiffHandle& self = *static_cast<TiffHandle*>(handle);
+    return self.place_ = by + (from == SEEK_SET ? 0 : from == SEEK_CUR ? self.place_ : self.file_.size());
 }
 
 }  // namespace tomodesk

@@ -4,13 +4,15 @@
 
 #include <string>
 
+#include "engine/io/bytes/input_file.hpp"
+
 namespace tomodesk {
 
-/// A libtiff handle that keeps its complaints instead of printing them.
+/// A libtiff handle for reading, which keeps its complaints instead of printing them.
 class TiffHandle {
 public:
-    /// Works on a duplicate of `descriptor`. `failure` starts the message of every error, and names the file.
-    TiffHandle(int descriptor, const char* mode, std::string failure);
+    /// Starts at the `directory` with this offset, or else at the first. `file` must outlive it.
+    explicit TiffHandle(const InputFile& file, Index directory = 0);
     ~TiffHandle();
     TiffHandle(const TiffHandle&) = delete;
     TiffHandle& operator=(const TiffHandle&) = delete;
@@ -27,7 +29,14 @@ public:
     }
 
 private:
-    std::string failure_, complaint_, damage_;
+    static tmsize_t read(thandle_t handle, void* to, tmsize_t bytes);
+    static toff_t seek(thandle_t handle, toff_t by, int from);
+
+    const InputFile& file_;
+    /// What libtiff sees in place of the file's first bytes.
+    std::string header_;
+    toff_t place_ = 0;
+    std::string complaint_, damage_;
     TIFF* tiff_ = nullptr;
 };
 

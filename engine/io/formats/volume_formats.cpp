@@ -101,7 +101,7 @@ void readZarrPlacement(const Json& image, const fs::path& folder, ImageStack& st
         if (described.at("name") != std::string(1, "xyz"[axis]))
             throw InputError("the axes of {} are not z, y and x", folder.native());
         const std::string unit = described.value("unit", "");
-        units[axis] = millimetresPer(unit == "nanometer" ? "nm" : unit == "centimeter" ? "cm" : unit).value_or(0);
+        units[axis] = millimetresPer(unit).value_or(0);
     }
     if (units.x * units.y * units.z == 0) return;
     Vec3 spacing{1, 1, 1}, origin;
@@ -155,6 +155,7 @@ ImageStack openZarr(const fs::path& folder, Progress& /*progress*/) {
         if (attributes.contains("tomodesk")) readScale(attributes["tomodesk"], folder, layout.type);
         layout.checkWhole();
         ImageStack stack{"OME-Zarr", layout.type, Array(std::make_shared<StoredVoxels>(layout), layout.size)};
+        stack.files = {folder};
         readZarrPlacement(image, folder, stack);
         return stack;
     });

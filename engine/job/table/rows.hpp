@@ -16,6 +16,7 @@ constexpr Limits whole(double least, double most) {
     return {.least = least, .most = most, .whole = true};
 }
 
+std::vector<Option> readingOptions();
 std::vector<Option> scanOptions();
 std::vector<Option> geometryOptions(Commands commands);
 std::vector<Option> angleFileOptions();

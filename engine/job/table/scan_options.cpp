@@ -4,25 +4,11 @@ namespace tomodesk::table {
 
 // clang-format off
 std::vector<Option> scanOptions() {
-    const Commands readers{Command::reconstruct, Command::info, Command::backproject};
-    const Names types{"off", "uint8", "uint16", "int16", "uint32", "int32", "float32", "float64", "uint16-be",
-                      "int16-be", "float32-be"};
-    const Condition raw{"raw", {types.begin() + 1, types.end()}};
     return {
         {.name = "estimate", .label = "Find what is not given", .type = OptionType::choice, .choices = {"on", "off"},
          .fallback = "on"s,
          .help = "on finds from the scan what neither you nor its file gave, and leaves bad data out. off takes the "
                  "scan literally, and mends only dead pixels.", .commands = {Command::reconstruct, Command::info}},
-        {.name = "raw", .label = "Raw samples", .type = OptionType::choice, .choices = types, .fallback = "off"s,
-         .help = "Reads files that hold nothing but frames, with samples of this type. -be means that the high byte "
-                 "comes first.", .advanced = true, .commands = readers},
-        {.name = "raw-size", .label = "Raw frame size", .type = OptionType::numbers, .unit = "pixels",
-         .limits = whole(1, 1e6), .parts = {"COLUMNS", "ROWS"}, .separator = 'x', .defaultText = "none",
-         .help = "The size of a raw frame. The number of views follows from the length of the files.",
-         .advanced = true, .commands = readers, .conditions = {raw}},
-        {.name = "raw-header", .label = "Raw header", .unit = "bytes", .limits = whole(0, 1e9), .fallback = 0.0,
-         .help = "How much to skip at the start of each raw file.", .advanced = true, .commands = readers,
-         .conditions = {raw}},
         {.name = "rotate-images", .label = "Rotate images", .type = OptionType::choice, .unit = "degrees",
          .choices = {"0", "90", "180", "270"}, .fallback = "0"s, .defaultText = "the file's; else found",
          .help = "Turns each frame anticlockwise, before all else, so that the rotation axis runs up the image."},
