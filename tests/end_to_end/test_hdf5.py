@@ -262,7 +262,7 @@ class Hdf5(ReaderTest):
             write_nxtomo(lit, (100 + 5200, 100 + 4200), 100, **fields)
             self.check("scan.nx", 2e-3)
         for nonsense in (np.zeros(123), self.random.normal(size=123), [1, 2, 3]):
-            write_nxtomo(control__data=nonsense)
+            write_nxtomo(control__data=nonsense, oven={"NX_class": "NXmonitor"}, oven__data=np.arange(20, 143))
             self.check("scan.nx")
 
     def test_masked_pixels_are_filled_in(self):

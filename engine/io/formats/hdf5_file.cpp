@@ -1,5 +1,7 @@
 #include "engine/io/formats/hdf5_file.hpp"
 
+#include <malloc.h>
+
 #include <deque>
 
 #include "engine/core/host_memory.hpp"
@@ -53,6 +55,18 @@ Array plainImages(hid_t dataset, const SampleType& type, Shape shape) {
     return storedSamples(home, offset, type, shape);
 }
 
+/// The library takes some 15 kB for each source while a virtual dataset is open, in small blocks that would stay with
+/// the process.
+struct HeapTrimmer {
+    ~HeapTrimmer() {
+        if (!wanted) return;
+        H5garbage_collect();
+        malloc_trim(0);
+    }
+
+    bool wanted = false;
+};
+
 /// The same for all names of one group or dataset.
 std::pair<fs::path, std::string> identityOf(hid_t object) {
     H5O_info2_t info{};
@@ -65,6 +79,8 @@ std::pair<fs::path, std::string> identityOf(hid_t object) {
 
 struct Hdf5File::State {
     std::filesystem::path path;
+    /// Acts after the file is closed.
+    HeapTrimmer trimmer;
     HighFive::File file;
     Index cacheBytes;
     std::set<fs::path> used;
@@ -76,6 +92,7 @@ struct Hdf5File::State {
     Hdf5Sources check(const HighFive::DataSet& dataset, const std::string& name) {
         Hdf5Sources sources = checkComplete(dataset.getId(), subject(name));
         used.insert(sources.files.begin(), sources.files.end());
+        trimmer.wanted |= sources.mosaic != nullptr;
         return sources;
     }
 
@@ -101,7 +118,7 @@ Hdf5File::Hdf5File(const std::filesystem::path& path, std::optional<Index> cache
     const InputFile readable(path);
     state_ = inLibrary(readable.name(), [&] {
         closeChangedImages();
-        return guarded(State{path, openHdf5(path), cacheBytes.value_or(installedMemory() / 4), {path}});
+        return guarded(State{path, {}, openHdf5(path), cacheBytes.value_or(installedMemory() / 4), {path}});
     });
 }
 

@@ -80,16 +80,17 @@ bool isTotal(const Readings& monitor, const Readings& exposures) {
 void readNxTomoDoses(const NxTomoEntry& entry, Scan& scan, Progress& progress) {
     std::vector<Index> lit;
     std::ranges::merge(entry.views, entry.flats, std::back_inserter(lit));
-    const auto unlessFaulty = [&](const auto& name) {
+    const auto unlessFaulty = [&](const std::string& name) {
         try {
-            return read(entry, name(), lit, progress);
+            return read(entry, name, lit, progress);
         } catch (const InputError& error) {
             progress.warn(fmt::format("The frames are not scaled by a field that is faulty: {}", error.what()));
             return Readings();
         }
     };
-    Readings doses = unlessFaulty([&] { return entry.member(entry.name, "NXmonitor", "control", "data") + "/data"; });
-    const Readings exposures = unlessFaulty([&] { return entry.detector + "/count_time"; });
+    // Monitors of other names log such things as temperatures.
+    Readings doses = unlessFaulty(entry.name + "/control/data");
+    const Readings exposures = unlessFaulty(entry.detector + "/count_time");
     if (doses.empty())
         doses = exposures;
     else if (!exposures.empty() && !isTotal(doses, exposures))

@@ -42,10 +42,14 @@ void readSubScanCenter(const SettingsFile& file, ScannerSettings& settings) {
     const std::filesystem::path folder = folderOf(file.path());
     const std::string whole = settings.prefix.substr(0, tilde);
     std::vector<std::string> logs = listFolder(folder).files;
-    std::erase_if(logs, [](const std::string& log) { return !hasExtension(log, ".log"); });
+    // The logs may have been renamed together.
+    const std::string stem = file.path().stem(), renamed = stem.substr(0, stem.rfind('~'));
+    std::erase_if(logs, [&](const std::string& log) {
+        return !hasExtension(log, ".log") || !(log.starts_with(whole) || log.starts_with(renamed));
+    });
     std::ranges::stable_sort(logs, {}, [](const std::string& log) { return log.size(); });
     for (const std::string& log : logs) {
-        if (!lowerCase(log).starts_with(lowerCase(whole)) || !isSkyScanLog(folder / log)) continue;
+        if (!isSkyScanLog(folder / log)) continue;
         const SettingsFile other(folder / log);
         const std::string prefix = other.text(key("Filename Prefix"));
         if (prefix.substr(0, prefix.rfind('~')) != whole || !takeFrom(other)) continue;

@@ -340,6 +340,9 @@ TEST_F(ScannerFiles, EachPartOfAConnectedScanHasItsOwnCentre) {
     EXPECT_EQ(resolve("fish.log").circular->center, 23.5 + 2.5);
     EXPECT_EQ(resolve("fish~01.log").circular->center, 23.5 - 4);
     EXPECT_THAT(openScan(folder / "fish~01.log", progress).files, Contains(folder / "fish.log"));
+    fs::rename("fish.log", "cod.log");
+    fs::rename("fish~01.log", "cod~01.log");
+    EXPECT_EQ(resolve("cod~01.log").circular->center, 23.5 - 4);
 }
 
 TEST_F(ScannerFiles, AFolderMustHoldOneScan) {
