@@ -216,6 +216,12 @@ class Hdf5(ReaderTest):
             file.create_virtual_dataset("exchange/data", layout)
         self.assert_refused("info scan.h5", f"only {119 * 16 * 64} of")
 
+    def test_a_volume_beside_the_scan_is_not_taken_for_it(self):
+        os.mkdir("run")
+        write_fields("run/scan.h5", {"exchange/data": COUNTS})
+        self.report(f"reconstruct run {OPTIONS} --output run/a.h5")
+        self.check(f"run {OPTIONS}")
+
     def test_nxtomo_states_a_cone_beam(self):
         for at_sample in (None, 1, 2.5):
             write_nxtomo(**{"sample__x_pixel_size": (at_sample, {"units": "mm"})} if at_sample else {})

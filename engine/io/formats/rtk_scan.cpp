@@ -5,6 +5,7 @@
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanner_scan.hpp"
+#include "engine/io/own_output.hpp"
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
 
@@ -19,7 +20,8 @@ Scan openRtkScan(const std::filesystem::path& path, Progress& progress) {
         return isImageName(name) ||
                std::ranges::none_of(extensions, [&](const std::string& each) { return hasExtension(name, each); });
     });
-    // Volumes are often kept beside the projections.
+    std::erase_if(names, [&](const std::string& name) { return isOwnOutput(folder / name); });
+    // Other programs' volumes are often kept beside the projections.
     const auto namedOtherwise = [](const std::string& name) {
         return lowerCase(name).find("proj") == std::string::npos;
     };

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/number_table.hpp"
+#include "engine/io/own_output.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -65,6 +67,16 @@ std::vector<Frame> framesNamed(const std::string& prefix, const std::vector<std:
     return frames;
 }
 
+/// A volume or a picture may have been saved under a name like a frame's.
+std::vector<Frame> withoutOwnOutputs(const fs::path& folder, std::vector<Frame> frames) {
+    Progress unheard;
+    forEachInOrder(std::ssize(frames), unheard, [&](Index index) {
+        if (isOwnOutput(folder / frames[index].name)) frames[index].name.clear();
+    });
+    std::erase_if(frames, [](const Frame& frame) { return frame.name.empty(); });
+    return frames;
+}
+
 /// Scans are moved and renamed, so the settings file's own folder and name are tried too.
 Frames findFrames(const fs::path& path, const ScannerSettings& settings) {
     std::string subfolder = settings.subfolder;
@@ -74,7 +86,8 @@ Frames findFrames(const fs::path& path, const ScannerSettings& settings) {
         if (!is_directory(folder, ignored)) continue;
         const std::vector<std::string> names = listFolder(folder).files;
         for (const std::string& prefix : {settings.prefix, path.stem().string()})
-            if (auto files = framesNamed(prefix, names); !files.empty()) return {folder, std::move(files)};
+            if (auto files = withoutOwnOutputs(folder, framesNamed(prefix, names)); !files.empty())
+                return {folder, std::move(files)};
     }
     return {folderOf(path), {}};
 }

@@ -1,6 +1,7 @@
 // Scans as laboratory scanners lay them out, from the folder to the volume.
 #include <random>
 
+#include "engine/io/volume_draft.hpp"
 #include "pipelines.hpp"
 
 namespace tomodesk {
@@ -183,6 +184,13 @@ TEST_P(EachMaker, ItsFilesAreReported) {
     EXPECT_THAT(found, testing::UnorderedElementsAreArray(right));
 }
 
+TEST_P(EachMaker, AVolumeThatIsNamedLikeAFrameIsNone) {
+    write(layout);
+    writeVolume({.path = frameName(layout, layout.views + 1), .unit = "1/mm"}, Array::zeros(frame),
+                Grid::centred(frame, {1, 1, 1}), progress);
+    EXPECT_EQ(resolve(folder).frames.planes, layout.views);
+}
+
 TEST_P(EachMaker, GuessesAreWarnedOfUntilTheUserDecides) {
     write(layout);
     EXPECT_THAT(resolve(layout.file).warnings, Contains(HasSubstr("direction of rotation")));
@@ -241,7 +249,9 @@ TEST_P(EachMaker, DamagedSettingsOpenSoundlyOrAreRefused) {
         writeText(layout.file, text.replace(at, length, splinters[random() % splinters.size()]));
         try {
             const Scan scan = openScan(layout.file, progress);
-            EXPECT_EQ(std::ssize(scan.geometry.angles), scan.frames.shape().planes) << text;
+            for (const StatedGeometry::Doubt& doubt : scan.geometry.doubts)
+                if (doubt.fatal) throw InputError("{}", doubt.warning);
+            ASSERT_EQ(std::ssize(scan.geometry.angles), scan.frames.shape().planes) << text;
             EXPECT_TRUE(std::isfinite(scan.geometry.angles.back() + scan.geometry.center.value_or(0))) << text;
             EXPECT_TRUE(std::isnormal(*scan.geometry.pixelWidth * *scan.geometry.sourceAxis)) << text;
             ++opened;
