@@ -41,6 +41,10 @@ dependencies:
   - highfive=3.2
   - hdf5plugin=6.0
   - pugixml=1.15
+  - libjpeg-turbo=3
+  - blosc=1.21
+  - liblzf=3.6
+  - lz4-c=1.10
   - zstd=1.5
   # Engine
   - libhwy=1.4

@@ -17,15 +17,19 @@ build:
 
 requirements:
   host:
+    - blosc
     - fmt
     - hdf5
     - libgcc
     - libhwy
     - libitk-devel
+    - libjpeg-turbo
+    - liblzf
     - libopengl-devel
     - libpng
     - libstdcxx
     - libtiff
+    - lz4-c
     - pugixml
     - python
     - qt6-main
@@ -33,6 +37,7 @@ requirements:
     - tbb-devel
     - vtk-base
     - zlib
+    - zstd
   run:
     - __glibc >=2.28
     - libgcc >=14

@@ -5,7 +5,8 @@ find_package(ZLIB REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI)
+find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI ITKGDCM ITKIOBMP ITKIOMRC)
+find_package(JPEG REQUIRED)
 
 tomodesk_layer(io)
 target_link_libraries(tomodesk_io PUBLIC tomodesk_core tomodesk_geometry)
@@ -18,8 +19,14 @@ find_library(TOMODESK_HDF5_LIBRARY hdf5 REQUIRED)
 cmake_path(GET TOMODESK_HDF5_LIBRARY PARENT_PATH libraries)
 file(RELATIVE_PATH plugins ${libraries} ${TOMODESK_HDF5_PLUGINS})
 set_property(SOURCE formats/hdf5_library.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${plugins}")
-# ITK's own parsers, without its image classes: those read whole files, and can't be stopped or silenced.
+# Mostly ITK's own parsers, without its image classes: those read whole files, and can't be stopped or silenced.
 target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
+target_link_libraries(tomodesk_io PRIVATE ${ITKGDCM_LIBRARIES} ITKIOBMP ITKIOMRC JPEG::JPEG)
+# The compressors of Zarr's and h5py's chunks.
+foreach(codec blosc lz4 lzf zstd)
+  find_library(TOMODESK_${codec}_LIBRARY ${codec} REQUIRED)
+  target_link_libraries(tomodesk_io PRIVATE ${TOMODESK_${codec}_LIBRARY})
+endforeach()
 target_include_directories(tomodesk_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 # At -O2 the conversion loops are not vectorised.
 set_source_files_properties(bytes/samples.cpp formats/hdf5_chunks.cpp formats/image_colour.cpp
@@ -30,5 +37,5 @@ set_property(SOURCE bytes/stored_voxels.cpp writers/reduction.cpp PROPERTY COMPI
 target_link_libraries(tomodesk_io PRIVATE nlohmann_json::nlohmann_json)
 set_property(SOURCE writers/volume_header.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
 # Their work is metadata, and they compile several times faster unoptimised.
-set_property(SOURCE formats/volume_formats.cpp writers/volume_header.cpp writers/zarr_writer.cpp
+set_property(SOURCE formats/volume_formats.cpp formats/itk_images.cpp writers/volume_header.cpp writers/zarr_writer.cpp
   PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)

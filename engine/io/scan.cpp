@@ -5,6 +5,7 @@
 
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/hdf5_file.hpp"
+#include "engine/io/formats/hdf5_references.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/volume_formats.hpp"
@@ -40,6 +41,10 @@ const ScanFormat* formatOf(const std::filesystem::path& path) {
     const auto found =
         std::ranges::find_if(scanFormats, [&](const ScanFormat& each) { return hasExtension(path, each.extension); });
     return found != std::end(scanFormats) ? found : nullptr;
+}
+
+bool isZeissName(const std::filesystem::path& path) {
+    return hasExtension(path, ".xrm") || hasExtension(path, ".txrm");
 }
 
 /// Each line of one image as a plane. The image is decoded once, since a compressed one has no cheap way to a line.
@@ -119,28 +124,43 @@ Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanR
     const bool isFolder = is_directory(path, ignored);
     if (!reading.raw && isRawName(path) && is_regular_file(path, ignored))
         throw InputError("{} has no header; state its layout with --raw and --raw-size", path.native());
-    if (reading.raw && (format != nullptr || isImageName(path)) && !isFolder)
+    if (reading.raw && (format != nullptr || isTiffOrPngName(path)) && !isFolder)
         throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
+    if (reading.sinograms.value_or(false) && format != nullptr && !isFolder)
+        throw InputError("--stack-order: {} states the order of its frames itself", path.native());
     if (isOwnVolume(path))
         throw InputError("{} is a volume that tomodesk reconstructed, not a scan; name the scan that it was made from",
                          path.native());
-    Scan scan = reading.raw                 ? openRawScan(path, *reading.raw, progress)
+    const auto openStack = [&] {
+        return inViewOrder(openImages(path, "", scanExtensions(), progress, reading.cacheBytes), {}, reading);
+    };
+    Scan scan = reading.raw                 ? openRawScan(path, *reading.raw, progress, reading)
                 : isFolder && !isZarr(path) ? openScanFolder(path, progress, reading)
                 : format != nullptr         ? format->open(path, progress, reading)
-                                            : scanOfImages(openImages(path, "", scanExtensions(), progress));
+                                            : scanOfImages(openStack());
     scan.path = path;
     if (!isFolder) noteFile(scan.files, path);
     return scan;
 }
 
+ImageStack openReferenceStack(const std::filesystem::path& path, std::string_view option, Progress& progress,
+                              const ScanReading& reading) {
+    if (reading.raw && holdsRawFiles(path)) return openRawReferences(path, *reading.raw, option, progress);
+    if (std::error_code ignored; is_directory(path, ignored) || !(isHdf5Name(path) || isZeissName(path)))
+        return openImages(path, option, imageExtensions(), progress, reading.cacheBytes);
+    ImageStack images =
+        isHdf5Name(path) ? openHdf5References(path, option, progress, reading) : openZeissImages(path, progress);
+    noteFile(images.files, path);
+    return images;
+}
+
 ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
                                     Progress& progress, const ScanReading& reading) {
     try {
-        ImageStack images = reading.raw && holdsRawFiles(path) ? openRawReferences(path, *reading.raw, option, progress)
-                            : hasExtension(path, ".xrm") || hasExtension(path, ".txrm")
-                                ? openZeissImages(path, progress)
-                                : openImages(path, option, imageExtensions(), progress);
-        if (std::error_code ignored; !is_directory(path, ignored)) noteFile(images.files, path);
+        ImageStack images = openReferenceStack(path, option, progress, reading);
+        // Beside sinograms they may be in either order.
+        if (const Shape shape = images.values.shape(); shape.rows != frames.rows && shape.planes == frames.rows)
+            images = inViewOrder(images, path, reading);
         return {asReferences(images, frames, path.string()), images.files};
     } catch (const InputError& error) {
         throw InputError("{}: {}", option, error.what());

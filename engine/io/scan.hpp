@@ -103,8 +103,8 @@ struct ReferenceImages {
     std::vector<std::filesystem::path> files;
 };
 
-/// Opens flats or darks, from an image, a stack or a folder, and checks that they fit the stored `frames`.
-/// `option`, such as "--flat", is for messages. A raw layout applies only to raw files.
+/// Opens flats or darks, from an image, a stack, an HDF5 file or a folder, and checks that they fit the stored
+/// `frames`. `option`, such as "--flat", is for messages. A raw layout applies only to raw files.
 ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
                                     Progress& progress, const ScanReading& reading = {});
 

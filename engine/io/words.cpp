@@ -60,7 +60,7 @@ std::optional<double> millimetresPer(std::string_view unit) {
         {1, "mm millimeter millimetre"},
         {1e-3, "um µm μm \xB5m \\u00b5m \\u03bcm mum micron micrometer micrometre mikrometer"},
         {1e-6, "nm nanometer nanometre"},
-        {1e-7, "a å Å \u212B \xC5 \\u00c5 \\u212b ang angstrom angstroem ångström Ångström"},
+        {1e-7, "å Å \u212B \xC5 \\u00c5 \\u212b ang angstrom angstroem ångström Ångström"},
         {1e-9, "pm picometer picometre"},
         {25.4, "in inch inches"},
         {0.0254, "mil thou"},

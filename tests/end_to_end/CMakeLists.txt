@@ -7,7 +7,8 @@ add_dependencies(test-command tomodesk)
 
 # In Python, whose libraries are independent readers and writers of the formats.
 find_package(Python REQUIRED COMPONENTS Interpreter)
-foreach(suite corrections.Corrections health.Health readers.Readers hdf5.Hdf5 export.Export large.Limits large.Checkpoints
+foreach(suite corrections.Corrections health.Health readers.Readers images.Images
+    hdf5.Hdf5 export.Export large.Limits large.Checkpoints
     large.Ranks doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces)
   add_test(NAME command.${suite} COMMAND Python::Interpreter -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

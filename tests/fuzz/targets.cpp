@@ -3,11 +3,14 @@
 #include <array>
 #include <fstream>
 
+#include "engine/io/formats/file_numbers.hpp"
+#include "engine/io/formats/file_series.hpp"
 #include "engine/io/formats/tiff_description.hpp"
 #include "engine/io/matrix_market.hpp"
 #include "engine/io/number_table.hpp"
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/scan.hpp"
+#include "engine/io/words.hpp"
 #include "engine/job/checkpoint_folder.hpp"
 #include "engine/job/job.hpp"
 
@@ -25,8 +28,8 @@ void openAndRead(const fs::path& file) {
 }  // namespace
 
 std::span<const std::string_view> targetNames() {
-    static constexpr std::array<std::string_view, 7> names{"numbers", "settings", "rtk",        "zeiss",
-                                                           "matrix",  "job",      "description"};
+    static constexpr std::array<std::string_view, 9> names{"names", "zarr",   "numbers", "settings",   "rtk",
+                                                           "zeiss", "matrix", "job",     "description"};
     return names;
 }
 
@@ -61,6 +64,16 @@ int feed(std::string_view target, std::string_view bytes, const fs::path& folder
         attempt([&] { RtkGeometry(saved("geometry.xml", bytes)).views({4, 4, 1}, {.pixelWidth = 1}); });
     } else if (target == "zeiss") {
         attempt([&] { openAndRead(saved("scan.txrm", bytes)); });
+    } else if (target == "names") {
+        std::vector<std::string_view> lines;
+        splitWords(bytes, std::string_view("\n\0", 2), lines);
+        if (lines.empty()) return 0;
+        attempt([&] {
+            orderFrames("", chooseFrames("", groupIntoSeries({lines.begin(), lines.end()}), progress), progress);
+        });
+    } else if (target == "zarr") {
+        for (const char* name : {"2.zarr/.zarray", "3.zarr/zarr.json"})
+            attempt([&] { openScan(saved(name, bytes).parent_path(), progress); });
     } else if (target == "matrix") {
         attempt([&] { readMatrixMarket(saved("matrix.mtx", bytes), progress); });
     } else if (target == "job") {

@@ -1,29 +1,43 @@
+// Files whose names differ only in their numbers.
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/core/progress.hpp"
-#include "kernels/shared/portable.hpp"
+#include "engine/io/formats/image_names.hpp"
 
 namespace tomodesk {
 
-/// Whether a name marks images for `option`, "--flat" or "--dark".
+using Names = std::vector<std::string>;
+/// Names that differ only in their numbers, the signs of those, and letter case; in natural order.
+using Series = Names;
+
+/// Whether a name, or any folder or group on its path, marks images for `option`, "--flat" or "--dark".
 bool isNamedFor(std::string_view option, const std::string& name);
 
-/// Picks a scan's frames from the `names` of the images in `folder`, and orders them by number. Warns of images that
-/// it leaves out. Throws InputError for a gap, and if it can't tell which series is meant.
-std::vector<std::string> chooseFrames(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                                      Progress& progress);
+/// The longest first.
+std::vector<Series> groupIntoSeries(const Names& names);
+std::string describeSeries(std::span<const Series> all);
+
+/// The meaning of each of some `groups` of images, such as series or folders, by the name of one file in each: the most
+/// that it can have beside any of the first few others.
+std::vector<NameMeaning> meaningsAmong(const Names& groups);
+/// A count of images, lessened by the chance that they are flats or darks.
+double weightAsFrames(std::size_t images, const NameMeaning& meaning);
+/// The series of several files that is most likely the frames; null if all are surely flats or darks.
+const Series* leadingSeries(const std::vector<Series>& all);
+
+/// Warns that the `others` are left out. Throws InputError if one of them might as well be the scan.
+void leaveOut(const std::filesystem::path& folder, const Series& frames, const std::vector<Series>& others,
+              Progress& progress);
+/// The frames or the slices among `all`; the rest is left out.
+Series chooseFrames(const std::filesystem::path& folder, std::vector<Series> all, Progress& progress);
 
 /// Picks the images for `option`, "--flat" or "--dark": those named so, else the one series that there is.
-std::vector<std::string> chooseReferences(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                                          std::string_view option);
-
-/// For each of the `flats`, how many of the ordered `frames` were taken before it: by a word such as "after" in its
-/// name, or by a number that goes on from theirs. Empty unless the names tell it for all.
-std::vector<Index> placeFlatsByName(const std::vector<std::string>& flats, const std::vector<std::string>& frames);
+Names chooseReferences(const std::filesystem::path& folder, const std::vector<Series>& all, std::string_view option);
 
 }  // namespace tomodesk

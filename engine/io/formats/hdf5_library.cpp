@@ -27,8 +27,12 @@ std::string pluginFolder() {
 
 HighFive::File openHdf5(const std::filesystem::path& path) {
     using HighFive::File;
-    // After HDF5_PLUGIN_PATH, and HDF5's own folder.
-    [[maybe_unused]] static const herr_t appended = H5PLappend(pluginFolder().c_str());
+    static std::once_flag filtersAdded;
+    std::call_once(filtersAdded, [] {
+        registerLzf();
+        // After HDF5_PLUGIN_PATH, and HDF5's own folder.
+        H5PLappend(pluginFolder().c_str());
+    });
     HighFive::FileAccessProps unlocked;
     unlocked.add(NoFileLocking());
     try {

@@ -36,6 +36,9 @@ std::shared_ptr<Object> guarded(Object object) {
             }};
 }
 
+/// Lets the library unpack LZF. openHdf5 calls it.
+void registerLzf();
+
 /// For reading, under the lock.
 HighFive::File openHdf5(const std::filesystem::path& path);
 

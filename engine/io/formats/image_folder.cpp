@@ -3,9 +3,10 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
+#include "engine/io/formats/file_numbers.hpp"
 #include "engine/io/formats/file_series.hpp"
 #include "engine/io/formats/image_formats.hpp"
-#include "engine/io/words.hpp"
+#include "engine/io/own_output.hpp"
 
 namespace tomodesk {
 namespace {
@@ -39,44 +40,92 @@ FolderListing listFolder(const std::filesystem::path& folder) {
     return listing;
 }
 
-bool isImageName(const std::string& name) {
-    return hasExtension(name, ".tif") || hasExtension(name, ".tiff") || hasExtension(name, ".png");
+Names withoutOwnOutputs(const std::filesystem::path& folder, const Names& files, const Progress& progress) {
+    Progress quiet({}, &progress);
+    Names kept = files;
+    forEachInOrder(std::ssize(files), quiet, [&](Index i) {
+        if (isOwnOutput(folder / files[i])) kept[i].clear();
+    });
+    std::erase(kept, "");
+    return kept;
 }
 
-std::vector<std::string> listImages(const std::filesystem::path& folder) {
-    std::vector<std::string> names = listFolder(folder).files;
-    std::erase_if(names, std::not_fn(isImageName));
-    if (names.empty()) throw InputError("the folder {} holds no TIFF or PNG images", folder.native());
-    return names;
+Names imagesAmong(const std::filesystem::path& folder, const Names& files) {
+    Names usual, all;
+    std::ranges::copy_if(files, std::back_inserter(usual), isTiffOrPngName);
+    // Photographs and other programs' slices are often kept beside the frames.
+    constexpr std::size_t fewImages = 10;
+    if (usual.size() >= fewImages) return usual;
+    std::ranges::copy_if(files, std::back_inserter(all),
+                         [&](const std::string& name) { return isImageName(name) || isDicom(folder / name); });
+    return all.size() > 2 * usual.size() ? all : usual;
+}
+
+InputError noImagesIn(const std::filesystem::path& folder) {
+    return InputError(
+        "the folder {} holds no TIFF or PNG images, and none of another known format; tomodesk's own results don't "
+        "count as a scan",
+        folder.native());
+}
+
+std::vector<Series> groupImages(const std::filesystem::path& folder, const Names& names) {
+    // The "DC" or "FF" in a random identifier is no word.
+    const auto marksReferences = [](const std::filesystem::path& name) {
+        return meaningOf(name.native()).trust >= NameMeaning::Trust::likely &&
+               name.stem().native().find_first_not_of("0123456789abcdefABCDEF-") != std::string::npos;
+    };
+    std::vector<Series> all;
+    Series dicom;
+    for (Series& series : groupIntoSeries(names))
+        if (isDicom(folder / series[0]) && !marksReferences(series[0]))
+            dicom.insert(dicom.end(), series.begin(), series.end());
+        else
+            all.push_back(std::move(series));
+    if (!dicom.empty()) all.push_back(std::move(dicom));
+    std::ranges::stable_sort(all, std::greater(), &Series::size);
+    return all;
 }
 
 ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress) {
-    const std::vector<std::string> all = listImages(folder);
-    return openImageFiles(
-        folder, option.empty() ? chooseFrames(folder, all, progress) : chooseReferences(folder, all, option), progress);
+    const Names files = listFolder(folder).files;
+    const Names images = imagesAmong(folder, option.empty() ? files : withoutOwnOutputs(folder, files, progress));
+    if (images.empty()) throw noImagesIn(folder);
+    if (!option.empty())
+        return openImageFiles(folder, chooseReferences(folder, groupImages(folder, images), option), progress);
+    Series slices = chooseFrames(folder, groupImages(folder, images), progress);
+    return openFrames(folder, slices, progress);
 }
 
-ImageStack openImageFiles(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                          Progress& progress) {
+ImageStack openFrames(const std::filesystem::path& folder, Names& names, Progress& progress) {
+    const bool byHeaders = names.size() > 1 && isDicom(folder / names[0]);
+    if (!byHeaders) names = orderFrames(folder, names, progress);
+    ImageStack stack = byHeaders ? openDicomSeries(folder, names, progress) : openImageFiles(folder, names, progress);
+    if (const Index planes = stack.values.shape().planes; names.size() > 1 && planes != std::ssize(names))
+        progress.warn(fmt::format("{} holds stacks: the {} images of its {} files were joined in order",
+                                  folder.native(), planes, names.size()));
+    return stack;
+}
+
+ImageStack openImageFiles(const std::filesystem::path& folder, const Names& names, Progress& progress) {
     std::vector<ImageStack> files(names.size());
-    forEachInOrder(std::ssize(names), progress, [&](Index i) {
-        files[i] = (hasExtension(names[i], ".png") ? openPng : openTiff)(folder / names[i], progress);
-    });
+    forEachInOrder(std::ssize(names), progress,
+                   [&](Index i) { files[i] = openImageFile(folder / names[i], progress); });
+    return joinedStacks(folder, names, files);
+}
+
+ImageStack joinedStacks(const std::filesystem::path& folder, const Names& names, const std::vector<ImageStack>& files) {
     files[0].checkGrey();
     if (files.size() == 1) return files[0];
     checkAlike(folder, names, files);
-
-    std::vector<Array> parts(files.size());
-    std::ranges::transform(files, parts.begin(), &ImageStack::values);
-    const Array joined = joinedPlanes(parts);
-    if (joined.shape().planes != std::ssize(files))
-        progress.warn(fmt::format("{} holds stacks: the {} images of its {} files were joined in order",
-                                  folder.native(), joined.shape().planes, files.size()));
     ImageStack stack = files[0];
-    stack.format = hasExtension(names[0], ".png") ? "PNG folder" : "TIFF folder";
-    stack.values = joined;
     stack.files.clear();
-    for (const std::string& name : names) stack.files.push_back(folder / name);
+    std::vector<Array> parts;
+    for (const ImageStack& file : files) {
+        parts.push_back(file.values);
+        stack.files.insert(stack.files.end(), file.files.begin(), file.files.end());
+    }
+    stack.format = stack.format.substr(0, stack.format.find(' ')) + " folder";
+    stack.values = joinedPlanes(parts);
     stack.twoDimensional = false;
     return stack;
 }

@@ -30,6 +30,18 @@ private:
     Shape shape_;
 };
 
+class DecodedStorage final : public ReadOnlyStorage {
+public:
+    DecodedStorage(FileVersion version, DecodeRows decode) : version_(std::move(version)), decode_(std::move(decode)) {}
+
+    bool decodesWholePlanes() const override { return true; }
+    void readRows(Index plane, Range rows, float* to) const override { decode_(InputFile(version_), plane, rows, to); }
+
+private:
+    FileVersion version_;
+    DecodeRows decode_;
+};
+
 /// The planes of several arrays, one after another.
 class JoinedStorage final : public ReadOnlyStorage {
 public:
@@ -164,6 +176,10 @@ Array openRawData(const RawData& data, const SampleType& type, Shape shape, Prog
                 file->name(), unused, shape.columns, shape.rows, shape.planes, type.name()));
     }
     return storedSamples(source, offset, type, shape);
+}
+
+Array decodedPlanes(FileVersion version, Shape shape, DecodeRows decode) {
+    return {std::make_shared<DecodedStorage>(std::move(version), std::move(decode)), shape};
 }
 
 Array joinedPlanes(const std::vector<Array>& parts) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -60,6 +61,10 @@ Array openRawData(const RawData& data, const SampleType& type, Shape shape, Prog
 
 /// The same, with no check.
 Array storedSamples(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape);
+
+using DecodeRows = std::function<void(const InputFile& file, Index plane, Range rows, float* to)>;
+/// Of a file whose images can only be decoded from their start. It is opened for each read.
+Array decodedPlanes(FileVersion version, Shape shape, DecodeRows decode);
 
 /// The planes of `parts`, which are alike, one after another.
 Array joinedPlanes(const std::vector<Array>& parts);

@@ -1,6 +1,5 @@
 #include <png.h>
 
-#include "engine/core/read_only_storage.hpp"
 #include "engine/io/bytes/inflated_file.hpp"
 #include "engine/io/formats/image_colour.hpp"
 #include "engine/io/formats/image_formats.hpp"
@@ -78,20 +77,9 @@ private:
     Handles handles_;
 };
 
-class PngStorage final : public ReadOnlyStorage {
-public:
-    explicit PngStorage(FileVersion version) : version_(std::move(version)) {}
-
-    bool decodesWholePlanes() const override { return true; }
-
-    void readRows(Index /*plane*/, Range rows, float* to) const override {
-        const InputFile file(version_);
-        PngDecoder(file).decode(rows, to);
-    }
-
-private:
-    FileVersion version_;
-};
+void decodePng(const InputFile& file, Index /*plane*/, Range rows, float* to) {
+    PngDecoder(file).decode(rows, to);
+}
 
 }  // namespace
 
@@ -103,7 +91,7 @@ ImageStack openPng(const std::filesystem::path& path, Progress& /*progress*/) {
         throw InputError("{} is cut off: it lacks the end mark of a PNG file", file.name());
     return {.format = "PNG",
             .type = header.type,
-            .values = Array(std::make_shared<PngStorage>(file.version()), header.shape),
+            .values = decodedPlanes(file.version(), header.shape, decodePng),
             .twoDimensional = true,
             .files = {path},
             .savedAsColours = header.inColours};

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "engine/core/in_order.hpp"
+#include "engine/io/bytes/closed_file.hpp"
+#include "engine/io/formats/file_numbers.hpp"
 #include "engine/io/formats/file_series.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
@@ -10,18 +12,6 @@ namespace tomodesk {
 namespace {
 
 namespace fs = std::filesystem;
-using Names = std::vector<std::string>;
-
-/// Opens its file for each read, since a scan may have more files than a process may hold open.
-class ClosedFile final : public ByteSource {
-public:
-    explicit ClosedFile(FileVersion version) : version_(std::move(version)) {}
-
-    void read(Index offset, Index bytes, void* to) const override { InputFile(version_).read(offset, bytes, to); }
-
-private:
-    FileVersion version_;
-};
 
 SampleType sampleTypeNamed(const std::string& name) {
     using enum SampleType::Kind;
@@ -84,26 +74,31 @@ bool holdsRawFiles(const fs::path& path) {
     return isFolder(path) ? !listRawFiles(path).empty() : isRawName(path);
 }
 
-Scan openRawScan(const fs::path& path, const RawLayout& layout, Progress& progress) {
-    if (!isFolder(path)) return scanOfImages(openRawFile(path, layout));
-    const Names all = listRawFiles(path);
-    if (all.empty()) throw InputError("--raw: {} holds no files that end in .raw, .bin, .dat or .img", path.native());
-    Names frames = all;
-    std::erase_if(frames,
-                  [](const std::string& name) { return isNamedFor("--flat", name) || isNamedFor("--dark", name); });
-    // A sample may have "white" in its name.
-    const bool hasReferences = !frames.empty();
-    frames = chooseFrames(path, hasReferences ? frames : all, progress);
+Scan openRawScan(const fs::path& path, const RawLayout& layout, Progress& progress, const ScanReading& reading) {
+    if (!isFolder(path)) return scanOfImages(inViewOrder(openRawFile(path, layout), {}, reading));
+    std::vector<Series> others = groupIntoSeries(listRawFiles(path));
+    if (others.empty())
+        throw InputError("--raw: {} holds no files that end in .raw, .bin, .dat or .img", path.native());
+    // One file may hold all the frames.
+    const auto isUnnamed = [](const Series& series) { return meaningOf(series[0]).trust == NameMeaning::Trust::none; };
+    const Series* leading = leadingSeries(others);
+    const Series series = std::ranges::count_if(others, isUnnamed) == 1 && leading == nullptr
+                              ? *std::ranges::find_if(others, isUnnamed)
+                          : leading != nullptr ? *leading
+                                               : chooseFrames(path, others, progress);
+    std::erase(others, series);
+    const Names frames = orderFrames(path, series, progress);
     const auto open = [&](const Names& names) { return openRawFiles(path, names, layout, progress); };
-    Scan scan = scanOfImages(open(frames));
-    if (hasReferences) addNamedReferences(scan, path, all, {}, frames, open);
+    Scan scan = scanOfImages(inViewOrder(open(frames), path, reading));
+    if (meaningOf(series[0]).trust != NameMeaning::Trust::sure) addNamedReferences(scan, path, frames, others, open);
+    leaveOut(path, series, others, progress);
     return scan;
 }
 
 ImageStack openRawReferences(const fs::path& path, const RawLayout& layout, std::string_view option,
                              Progress& progress) {
     if (!isFolder(path)) return openRawFile(path, layout);
-    return openRawFiles(path, chooseReferences(path, listRawFiles(path), option), layout, progress);
+    return openRawFiles(path, chooseReferences(path, groupIntoSeries(listRawFiles(path)), option), layout, progress);
 }
 
 }  // namespace tomodesk

@@ -1,11 +1,15 @@
+// Finding the scan among all that a folder holds.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "engine/io/formats/file_series.hpp"
+#include "engine/io/formats/hdf5_file.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanner_scan.hpp"
+#include "engine/io/formats/volume_formats.hpp"
+#include "engine/io/own_output.hpp"
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
 
@@ -13,7 +17,10 @@ namespace tomodesk {
 namespace {
 
 namespace fs = std::filesystem;
-using Names = std::vector<std::string>;
+using Trust = NameMeaning::Trust;
+
+/// A shorter series may be a few pictures.
+constexpr std::size_t fewImages = 10;
 
 template <class Test>
 Names those(Names names, Test test) {
@@ -21,32 +28,33 @@ Names those(Names names, Test test) {
     return names;
 }
 
+Names inside(const fs::path& subfolder, Names names) {
+    for (std::string& name : names) name = subfolder / name;
+    return names;
+}
+
 std::string brief(const Names& names) {
     constexpr std::size_t mostShown = 4;
-    return names.size() <= mostShown ? fmt::format("{}", fmt::join(names, ", "))
-                                     : fmt::format("{} to {} ({} files)", names[0], names.back(), names.size());
+    return names.size() <= mostShown ? fmt::format("{}", fmt::join(names, ", ")) : describeSeries({&names, 1});
 }
 
 InputError severalScans(const fs::path& folder, const Names& names) {
     return InputError("{} holds more than one scan: {}; name one of them", folder.native(), brief(names));
 }
 
-bool isReference(const std::string& name) {
-    return isNamedFor("--flat", name) || isNamedFor("--dark", name);
-}
-
-/// Stricter than for files, since results are often kept in a subfolder that is named after the sample.
-bool isReferenceFolder(const std::string& name) {
-    std::string word = lowerCase(name);
-    std::erase_if(word, [](char letter) { return letter < 'a' || letter > 'z'; });
-    for (const std::string_view ending : {"s", "field"})
-        if (word.ends_with(ending)) word.resize(word.size() - ending.size());
-    return word == "flat" || word == "white" || word == "dark";
-}
-
 bool isPreview(const std::string& name) {
     const std::string lower = lowerCase(name);
     return lower.find("preview") != std::string::npos || lower.find("thumb") != std::string::npos;
+}
+
+bool isSurelyReference(const std::string& name) {
+    return meaningOf(name).trust == Trust::sure;
+}
+
+bool startsWithAny(const Words& words, std::initializer_list<std::string_view> starts) {
+    return std::ranges::find_first_of(words, starts, [](const std::string& word, std::string_view start) {
+               return word.starts_with(start);
+           }) != words.end();
 }
 
 /// Empty if there is none to go by. Each reconstruction by the maker's program leaves a copy with a longer name.
@@ -64,7 +72,7 @@ std::string chooseSettings(const fs::path& folder, const Names& files, Progress&
         if (!frames.empty() && own != frames) throw severalScans(folder, {usable[0], name});
         usable.push_back(name), frames = own;
     }
-    if (usable.empty() && std::ranges::count_if(files, isImageName) > 1) {
+    if (usable.empty() && imagesAmong(folder, withoutOwnOutputs(folder, files, progress)).size() > 1) {
         progress.warn(fmt::format("{} is not used: the images beside it are not named as its frames",
                                   (folder / all[0]).native()));
         return "";
@@ -75,88 +83,263 @@ std::string chooseSettings(const fs::path& folder, const Names& files, Progress&
     return chosen;
 }
 
-/// The flats or darks among `images`, else in the subfolders that are named for them.
-Names findReferences(const fs::path& folder, const Names& images, const Names& subfolders, const std::string& option) {
-    const auto isNamed = [&](const std::string& name) { return isNamedFor("--" + option, name); };
-    Names names = those(images, isNamed);
-    if (names.empty())
-        for (const std::string& subfolder : those(those(subfolders, isNamed), isReferenceFolder))
-            for (const std::string& name : those(listFolder(folder / subfolder).files, isImageName))
-                names.push_back(fs::path(subfolder) / name);
-    return names;
+/// A damaged file counts, so that its fault is reported.
+bool mayHoldScan(const fs::path& path) {
+    try {
+        const Hdf5File file(path);
+        return file.has("exchange/data") || std::ranges::any_of(file.groups(""), [&](const std::string& group) {
+                   return file.attribute(group, "NX_class") == "NXentry";
+               });
+    } catch (const InputError&) {
+        return true;
+    }
 }
 
-/// A file that is a whole scan, or that leads to one; empty if there is none. A NeXus file comes before the HDF5 files
-/// that hold its frames, and a Zeiss scan before those that measured its drift.
-std::string chooseContainer(const fs::path& folder, const Names& files, bool hasImages) {
-    Names found = those(files, [&](const std::string& name) {
-        return hasExtension(name, ".nx") || hasExtension(name, ".nxs") ||
-               (hasExtension(name, ".txrm") && !hasExtension(name, "_drift.txrm") &&
-                !hasExtension(name, "_warmup.txrm")) ||
-               (hasExtension(name, ".xml") && isRtkGeometry(folder / name));
-    });
-    if (found.empty() && !hasImages) found = those(files, isHdf5Name);
-    if (found.size() > 1) throw severalScans(folder, found);
-    return found.empty() ? "" : found[0];
-}
+/// A folder's files, without our own results.
+struct Contents {
+    Contents(fs::path path, const Names& names, Progress& progress)
+        : folder(std::move(path)), files(withoutOwnOutputs(folder, names, progress)) {
+        const Names images = imagesAmong(folder, files);
+        series = groupImages(folder, those(images, std::not_fn(isPreview)));
+        previews = those(images, isPreview);
+        // A sample may be a thumb.
+        if (!previews.empty() && leadingSeries(series) == nullptr) series = groupImages(folder, images), previews = {};
+        if (const Series* found = leadingSeries(series)) leading = *found;
+    }
+
+    /// Files of formats that hold stacks, and so are no folder's images.
+    Names stacks() const {
+        const Names extensions = imageExtensions();
+        return those(files, [&](const std::string& name) {
+            return !isImageName(name) && (hasAnyExtension(name, extensions) || isHdf5Name(name));
+        });
+    }
+
+    fs::path folder;
+    Names files, previews;
+    std::vector<Series> series;
+    Series leading;
+};
+
+class FolderSearch {
+public:
+    FolderSearch(const fs::path& folder, const FolderListing& listing, Progress& progress, const ScanReading& reading)
+        : folder_(folder),
+          top_(folder, listing.files, progress),
+          subfolders_(listing.folders),
+          progress_(progress),
+          reading_(reading) {}
+
+    Scan open() const {
+        const Series& series = top_.leading;
+        const bool named = !series.empty() && meaningOf(series[0]).trust != Trust::none;
+        if (series.size() >= fewImages && !named) return openFramesOf(top_, series);
+        if (const std::string name = chooseContainer(); !name.empty()) return openContainer(name);
+
+        const Names lone = loneCandidates();
+        const bool loneIsData = !lone.empty() && !isPicture(lone[0]);
+        const bool seriesIsWeak = series.empty() || named || isPicture(series[0]);
+        if (const std::string inner = chooseSubfolder(/*byNameOnly=*/loneIsData || !seriesIsWeak); !inner.empty()) {
+            const Contents contents(folder_ / inner, listFolder(folder_ / inner).files, progress_);
+            const double rival = series.empty() ? 0 : weightAsFrames(series.size(), meaningOf(series[0]));
+            if (static_cast<double>(contents.leading.size()) > rival)
+                return openFramesOf(contents, contents.leading, inner);
+        }
+        const bool loneWins = series.empty() ? !lone.empty()
+                              : named        ? loneIsData && isTiffStack(lone[0])
+                                             : loneIsData && seriesIsWeak && isImageName(lone[0]);
+        if (loneWins && lone.size() > 1) throw severalScans(folder_, lone);
+        if (loneWins)
+            return isImageName(lone[0]) || isDicom(folder_ / lone[0]) ? openFramesOf(top_, lone)
+                                                                      : openContainer(lone[0]);
+        if (!series.empty()) return openFramesOf(top_, series);
+        // Flats alone may be looked at too.
+        if (!top_.series.empty()) return openFramesOf(top_, chooseFrames(folder_, top_.series, progress_), "", false);
+        if (const Names stacks = top_.stacks(); stacks.size() == 1)
+            return openScan(folder_ / stacks[0], progress_, reading_);
+        if (std::ranges::any_of(top_.files, [](const std::string& name) { return hasExtension(name, ".raw"); }))
+            throw InputError("{} holds files with no header; state their layout with --raw and --raw-size",
+                             folder_.native());
+        throw noImagesIn(folder_);
+    }
+
+private:
+    /// A file that is a whole scan, or that leads to one; empty if there is none. A NeXus file comes before the HDF5
+    /// files that hold its frames, and a Zeiss scan before those that measured its drift.
+    std::string chooseContainer() const {
+        const Names files =
+            those(top_.files, [](const std::string& name) { return !isImageName(name) && !isSurelyReference(name); });
+        Names found = those(files, [&](const std::string& name) {
+            return hasExtension(name, ".nx") || hasExtension(name, ".nxs") ||
+                   (hasExtension(name, ".txrm") && !hasExtension(name, "_drift.txrm") &&
+                    !hasExtension(name, "_warmup.txrm")) ||
+                   (hasExtension(name, ".xml") && isRtkGeometry(folder_ / name));
+        });
+        if (found.empty())
+            found =
+                those(files, [&](const std::string& name) { return isHdf5Name(name) && mayHoldScan(folder_ / name); });
+        if (found.size() > 1) throw severalScans(folder_, found);
+        return found.empty() ? "" : found[0];
+    }
+
+    /// Pictures that an earlier release or another program made have no mark.
+    bool isPicture(const std::string& name) const {
+        if (!isImageName(name)) return false;
+        try {
+            Progress quiet({}, &progress_);
+            const ImageStack image = openImageFile(folder_ / name, quiet);
+            const bool forScreen = image.savedAsColours || !image.format.starts_with("TIFF");
+            return image.twoDimensional && (isPreview(name) || (image.type.bytes == 1 && forScreen));
+        } catch (const InputError&) {
+            return false;
+        }
+    }
+
+    bool isTiffStack(const std::string& name) const {
+        Progress quiet({}, &progress_);
+        return isImageName(name) && openImageFile(folder_ / name, quiet).values.shape().planes > 1;
+    }
+
+    /// The single files that may be the scan: images, else stacks of other formats, else pictures.
+    Names loneCandidates() const {
+        Names images;
+        for (const Series& series : top_.series)
+            if (series.size() == 1) images.push_back(series[0]);
+        const auto withoutReferences = [](const Names& names) {
+            const std::vector<NameMeaning> meanings = meaningsAmong(names);
+            Names plain, named;
+            for (std::size_t i = 0; i < names.size(); ++i)
+                if (meanings[i].trust != Trust::sure)
+                    (meanings[i].trust == Trust::likely ? named : plain).push_back(names[i]);
+            return plain.empty() ? named : plain;
+        };
+        images = withoutReferences(images);
+        if (Names data = those(images, [&](const std::string& name) { return !isPicture(name); }); !data.empty())
+            return data;
+        const Names stacks = withoutReferences(top_.stacks());
+        const bool usable = std::ranges::any_of(stacks, [&](const std::string& name) {
+            return !isHdf5Name(name) || Hdf5File(folder_ / name).has(hdf5VolumeName);
+        });
+        return usable ? stacks : images;
+    }
+
+    /// The subfolder of the frames; empty if there is none.
+    std::string chooseSubfolder(bool byNameOnly) const {
+        const std::vector<NameMeaning> meanings = meaningsAmong(subfolders_);
+        Names named, others;
+        for (std::size_t i = 0; i < subfolders_.size(); ++i) {
+            const std::string& name = subfolders_[i];
+            const Words words = wordsOf(name);
+            const bool ofResults = saysAny(words, {"rec", "out"}) ||
+                                   startsWithAny(words, {"recon", "slice", "result", "output", "vol", "calib"});
+            if (meanings[i].trust >= Trust::likely || ofResults || isPreview(name)) continue;
+            (startsWithAny(words, {"proj", "radio"}) || saysAny(words, {"tomo"}) ? named : others).push_back(name);
+        }
+        const std::string chosen = fullestOf(named);
+        return !chosen.empty() || byNameOnly ? chosen : fullestOf(others);
+    }
+
+    /// Throws InputError if another holds nearly as many images.
+    std::string fullestOf(const Names& subfolders) const {
+        std::vector<std::pair<std::size_t, std::string>> counted;
+        for (const std::string& name : subfolders) {
+            progress_.checkpoint();
+            const std::size_t count = imagesAmong(folder_ / name, listingOf(name)).size();
+            if (count > 1 && !isOwnOutput(folder_ / name)) counted.emplace_back(count, name);
+        }
+        if (counted.empty()) return "";
+        const auto [most, fullest] = std::ranges::max(counted);
+        Names rivals;
+        for (const auto& [count, name] : counted)
+            if (fewImages * count > most) rivals.push_back(name);
+        if (rivals.size() > 1) throw severalScans(folder_, rivals);
+        return fullest;
+    }
+
+    /// A subfolder that is not ours to read, such as lost+found, holds nothing.
+    Names listingOf(const std::string& subfolder) const {
+        try {
+            return listFolder(folder_ / subfolder).files;
+        } catch (const InputError&) {
+            return {};
+        }
+    }
+
+    /// Offers the `others`, and what lies in files and subfolders of their own, as flats and darks.
+    void addReferences(Scan& scan, const Names& frames, std::vector<Series>& others) const {
+        const Words sample = wordsOf(frames[0]);
+        const std::string home = fs::path(frames[0]).parent_path();
+        for (const std::string& name : subfolders_) {
+            const bool named =
+                meaningOf(name, sample).trust >= Trust::likely || startsWithAny(wordsOf(name), {"calib"});
+            if (!named || name == home) continue;
+            const Names images =
+                imagesAmong(folder_ / name, withoutOwnOutputs(folder_ / name, listingOf(name), progress_));
+            for (const Series& series : groupIntoSeries(images)) others.push_back(inside(name, series));
+        }
+        addNamedReferences(scan, folder_, frames, others,
+                           [&](const Names& names) { return openImageFiles(folder_, names, progress_); });
+
+        std::vector<Series> stacks;
+        for (const std::string& name : top_.stacks())
+            if (name != frames[0]) stacks.push_back({name});
+        addNamedReferences(scan, folder_, frames, stacks, [&](const Names& names) {
+            const char* option = meaningOf(names[0], sample).role == NameMeaning::Role::dark ? "--dark" : "--flat";
+            std::vector<ImageStack> parts;
+            for (const std::string& name : names)
+                parts.push_back(openReferenceStack(folder_ / name, option, progress_, reading_));
+            return joinedStacks(folder_, names, parts);
+        });
+    }
+
+    Scan openContainer(const std::string& name) const {
+        Scan scan = openScan(folder_ / name, progress_, reading_);
+        std::vector<Series> others = top_.series;
+        if (!scan.flats && !scan.airLevel && !scan.geometry.lineIntegrals) addReferences(scan, {name}, others);
+        return scan;
+    }
+
+    /// `contents` are those of the folder itself, or of its subfolder `inner`.
+    Scan openFramesOf(const Contents& contents, const Series& frames, const std::string& inner = "",
+                      bool withReferences = true) const {
+        Names ordered = frames;
+        const ImageStack images = openFrames(contents.folder, ordered, progress_);
+        Scan scan = scanOfImages(inViewOrder(images, contents.folder, reading_));
+        if (!withReferences) return scan;
+        std::vector<Series> others;
+        for (const Series& series : contents.series)
+            if (series != frames) others.push_back(inside(inner, series));
+        if (!inner.empty()) others.insert(others.end(), top_.series.begin(), top_.series.end());
+        addReferences(scan, inside(inner, ordered), others);
+
+        std::erase_if(others, [&](const Series& series) {
+            const fs::path home = fs::path(series[0]).parent_path();
+            return !home.empty() && home != inner;
+        });
+        if (frames.size() > 1 && inner.empty())
+            leaveOut(folder_, frames, others, progress_);
+        else if (!others.empty())
+            progress_.warn(fmt::format("{} holds several series of images; took {} and left out {}", folder_.native(),
+                                       brief(inside(inner, ordered)), describeSeries(others)));
+        if (!contents.previews.empty())
+            progress_.warn(fmt::format("Left out as previews: {}", brief(contents.previews)));
+        return scan;
+    }
+
+    fs::path folder_;
+    Contents top_;
+    Names subfolders_;
+    Progress& progress_;
+    const ScanReading& reading_;
+};
 
 }  // namespace
-
-void addNamedReferences(Scan& scan, const fs::path& folder, const Names& files, const Names& subfolders,
-                        const Names& frames, const OpenFiles& open) {
-    const auto take = [&](const std::string& option, Array& references) {
-        Names names = findReferences(folder, files, subfolders, option);
-        if (names.empty()) return names;
-        readUnlessReplaced(scan.geometry, option, [&] {
-            for (const std::string& name : names) scan.files.push_back(folder / name);
-            references = asReferences(open(names), scan.frames.shape(), folder / names[0]);
-            scan.geometry.doubts.push_back(
-                {option,
-                 fmt::format("Going by their names, the {0}s are {1}; --{0} sets others.", option, brief(names))});
-        });
-        return names;
-    };
-    const Names flats = take("flat", scan.flats);
-    if (scan.flats && scan.flats.shape().planes == std::ssize(flats) &&
-        scan.frames.shape().planes == std::ssize(frames))
-        scan.viewsBeforeFlat = placeFlatsByName(flats, frames);
-    take("dark", scan.darks);
-}
 
 Scan openScanFolder(const fs::path& folder, Progress& progress, const ScanReading& reading) {
     const FolderListing listing = listFolder(folder);
     if (const std::string settings = chooseSettings(folder, listing.files, progress); !settings.empty())
         return openScan(folder / settings, progress, reading);
-
-    const Names images = those(listing.files, isImageName);
-    const Names kept = those(images, std::not_fn(isPreview)), frames = those(kept, std::not_fn(isReference));
-    Scan scan;
-    Names chosen;
-    if (frames.size() > 1) {
-        chosen = chooseFrames(folder, frames, progress);
-        scan = scanOfImages(openImageFiles(folder, chosen, progress));
-        if (kept != images) progress.warn(fmt::format("Left out as previews: {}", brief(those(images, isPreview))));
-    } else {
-        if (const std::string name = chooseContainer(folder, listing.files, !images.empty()); !name.empty())
-            return openScan(folder / name, progress, reading);
-        if (images.empty() &&
-            std::ranges::any_of(listing.files, [](const std::string& name) { return hasExtension(name, ".raw"); }))
-            throw InputError("{} holds files with no header; state their layout with --raw and --raw-size",
-                             folder.native());
-
-        const Names inner = those(listing.folders, [](const std::string& name) {
-            const std::string lower = lowerCase(name);
-            return lower.starts_with("proj") || lower.starts_with("radio") || lower == "tomo";
-        });
-        // Here "white" or "preview" may be the sample's name, or the one image may be a stack: only the frames are
-        // taken.
-        if (!frames.empty() || inner.size() != 1) return scanOfImages(openImageFolder(folder, "", progress));
-        chosen = chooseFrames(folder / inner[0], listImages(folder / inner[0]), progress);
-        scan = scanOfImages(openImageFiles(folder / inner[0], chosen, progress));
-    }
-    addNamedReferences(scan, folder, kept, listing.folders, chosen,
-                       [&](const Names& names) { return openImageFiles(folder, names, progress); });
-    return scan;
+    return FolderSearch(folder, listing, progress, reading).open();
 }
 
 }  // namespace tomodesk

@@ -22,21 +22,25 @@ Scan openZeissScan(const std::filesystem::path& path, Progress& progress);
 ImageStack openZeissImages(const std::filesystem::path& path, Progress& progress);
 /// From an RTK geometry file, and the stack of projections beside it.
 Scan openRtkScan(const std::filesystem::path& path, Progress& progress);
-/// By its settings file, else by the names of its images, else by its one file that holds a scan.
+/// By its settings file, else by the names of its images, else by its one file or subfolder that holds a scan.
 Scan openScanFolder(const std::filesystem::path& folder, Progress& progress, const ScanReading& reading);
 
 using OpenFiles = std::function<ImageStack(const std::vector<std::string>& names)>;
-/// Gives a scan of these `frames` the flats and darks that are named so, among a folder's `files` or `subfolders`.
-void addNamedReferences(Scan& scan, const std::filesystem::path& folder, const std::vector<std::string>& files,
-                        const std::vector<std::string>& subfolders, const std::vector<std::string>& frames,
-                        const OpenFiles& open);
+/// Gives a scan of these `frames`, unless it has them, the flats and darks that are named so among the `others`, and
+/// removes those series. All names are from `folder` on, and may be in subfolders.
+void addNamedReferences(Scan& scan, const std::filesystem::path& folder, const std::vector<std::string>& frames,
+                        std::vector<std::vector<std::string>>& others, const OpenFiles& open);
+/// What `option`, "--flat" or "--dark", names: a file of any format, or a folder.
+ImageStack openReferenceStack(const std::filesystem::path& path, std::string_view option, Progress& progress,
+                              const ScanReading& reading);
 
 inline constexpr std::array rawExtensions{".raw", ".bin", ".dat", ".img"};
 bool isRawName(const std::string& name);
 /// Whether `path` is a raw file, or a folder with some.
 bool holdsRawFiles(const std::filesystem::path& path);
 /// One file of any name, or the series of raw files in a folder.
-Scan openRawScan(const std::filesystem::path& path, const RawLayout& layout, Progress& progress);
+Scan openRawScan(const std::filesystem::path& path, const RawLayout& layout, Progress& progress,
+                 const ScanReading& reading);
 ImageStack openRawReferences(const std::filesystem::path& path, const RawLayout& layout, std::string_view option,
                              Progress& progress);
 
@@ -52,6 +56,9 @@ void readUnlessReplaced(StatedGeometry& geometry, const std::string& option, Rea
         geometry.doubts.push_back({option, error.what(), true});
     }
 }
+
+/// Makes frames of `images` if they are sinograms: as `reading` says, or else the names of their `folder` and files.
+ImageStack inViewOrder(ImageStack images, const std::filesystem::path& folder, const ScanReading& reading);
 
 /// A scan whose frames are `images`, or the lines of a single image.
 Scan scanOfImages(const ImageStack& images);

@@ -1,4 +1,4 @@
-// The formats that hold volumes alone, and are read as tomodesk writes them.
+// The formats whose metadata are JSON: our volumes in HDF5, and Zarr.
 #pragma once
 
 #include "engine/io/formats/image_stack.hpp"
@@ -11,7 +11,7 @@ ImageStack openHdf5Volume(const std::filesystem::path& path, Progress& progress)
 
 /// By what the folder holds.
 bool isZarr(const std::filesystem::path& folder);
-/// The finest level of an uncompressed OME-Zarr 0.4 image of three axes.
-ImageStack openZarr(const std::filesystem::path& folder, Progress& progress);
+/// A Zarr array, or the finest level of an OME-Zarr image. `cacheBytes` is as in ScanReading.
+ImageStack openZarr(const std::filesystem::path& folder, Progress& progress, std::optional<Index> cacheBytes);
 
 }  // namespace tomodesk

@@ -82,7 +82,11 @@ std::string tiffHeader(const VolumeHeader& header) {
                                           size.planes * tiffDirectoryBytes,
                                       alignment),
                 imageBytes = size.planeSize() * header.type.bytes;
-    const bool big = headerBytes + size.planes * imageBytes >= Index{1} << 32;
+    // ImageJ opens no BigTIFF. It finds the later images by their count alone, so where their offsets would pass 32
+    // bits only the first gets a directory.
+    constexpr Index mostBytes = (Index{1} << 32) - 1;
+    const Index listed = headerBytes + size.planes * imageBytes > mostBytes ? 1 : size.planes;
+    const bool big = headerBytes + imageBytes > mostBytes;
     FileStart file{std::string(headerBytes, '\0')};
     {
         const std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff(
@@ -93,15 +97,15 @@ std::string tiffHeader(const VolumeHeader& header) {
             TIFFClose);
         check(tiff != nullptr);
         // All directories come first, because ImageJ expects no gap between one image and the next.
-        for (Index plane = 0; plane < size.planes; ++plane) writeDirectory(tiff.get(), header, plane == 0);
+        for (Index plane = 0; plane < listed; ++plane) writeDirectory(tiff.get(), header, plane == 0);
         require(file.length <= file.bytes.size(), "the directories fit in the header");
         file.length = headerBytes;
-        for (Index plane = 0; plane < size.planes; ++plane) {
+        for (Index plane = 0; plane < listed; ++plane) {
             check(plane == 0 ? TIFFSetDirectory(tiff.get(), 0) : TIFFReadDirectory(tiff.get()));
             check(TIFFWriteRawStrip(tiff.get(), 0, nullptr, imageBytes) == imageBytes);
             check(TIFFForceStrileArrayWriting(tiff.get()));
         }
-        require(static_cast<Index>(file.length) == headerBytes + size.planes * imageBytes, "the images leave no gap");
+        require(static_cast<Index>(file.length) == headerBytes + listed * imageBytes, "the images leave no gap");
     }
     return std::move(file.bytes);
 }

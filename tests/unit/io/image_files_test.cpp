@@ -1,11 +1,14 @@
 #include <tiffio.h>
 
+#include <fstream>
 #include <random>
 
 #include "engine/core/errors.hpp"
 #include "engine/io/picture.hpp"
 #include "engine/io/scan.hpp"
 #include "engine/io/volume.hpp"
+#include "engine/io/words.hpp"
+#include "engine/io/writers/volume_header.hpp"
 #include "fixtures.hpp"
 
 namespace tomodesk {
@@ -70,6 +73,29 @@ TEST_F(ImageFiles, TiffStackWithOneDirectory) {
     expectRefusal([&] { openScan(writeWithOneDirectory("ImageJ=1\nchannels=2\nslices=2"), progress); }, {"hyperstack"});
 }
 
+TEST_F(ImageFiles, TiffOver4GiBIsClassicWithOneDirectory) {
+    const Shape size{1024, 1024, 1100};
+    const std::string header = tiffHeader(volumeHeader({}, {size}));
+    const fs::path path = put("big.tif", header);
+    // A hole takes no room on the disk.
+    fs::resize_file(path, header.size() + size.bytes() - sizeof(float));
+    std::ofstream(path, std::ios::binary | std::ios::app) << bytesOf<float>({7});
+    const std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff(TIFFOpen(path.c_str(), "r"), TIFFClose);
+    EXPECT_EQ(TIFFIsBigTIFF(tiff.get()), 0);
+    EXPECT_EQ(TIFFNumberOfDirectories(tiff.get()), 1U);
+    const Array values = openVolume(path, progress).values;
+    ASSERT_EQ(values.shape(), size);
+    EXPECT_EQ(values.planes({1099, 1100}).rows({1023, 1024}).values().back(), 7);
+}
+
+TEST(Lengths, HaveManySpellingsAndNoDefault) {
+    for (const char* unit : {"um", "µm", "μm", "Microns", "micrometers", " micro-metre ", "\\u00B5m"})
+        EXPECT_EQ(millimetresPer(unit), 1e-3) << unit;
+    for (const char* unit : {"Å", "Angstrom", "angstroms"}) EXPECT_EQ(millimetresPer(unit), 1e-7) << unit;
+    EXPECT_EQ(millimetresPer("Inches"), 25.4);
+    for (const char* unit : {"", "ms", "pixel", "furlong", "deg"}) EXPECT_FALSE(millimetresPer(unit)) << unit;
+}
+
 TEST_F(ImageFiles, OnlyImageJCalibrationCounts) {
     const fs::path path = folder / "stack.tif";
     const std::string samples = bytesOf<std::uint16_t>(pattern(stack, 32718));
@@ -118,7 +144,7 @@ TEST_F(ImageFiles, ColourIsRefused) {
 TEST_F(ImageFiles, WhatIsNoScanIsNamed) {
     expectRefusal([&] { openScan(folder / "absent.mha", progress); }, {"absent.mha", "No such file"});
     expectRefusal([&] { openScan(folder / "absent", progress); }, {"absent", "No such file"});
-    expectRefusal([&] { openScan(put("a.jpg", "x"), progress); }, {"a.jpg", ".tif", ".h5"});
+    expectRefusal([&] { openScan(put("a.gif", "x"), progress); }, {"a.gif", ".tif", ".h5"});
     for (const std::string& extension : scanExtensions())
         for (const std::string& content : {std::string(), std::string(2000, 'x')})
             expectRefusal([&] { openScan(put("wrong" + extension, content), progress); }, {"wrong" + extension});

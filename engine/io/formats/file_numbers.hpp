@@ -1,0 +1,43 @@
+// The numbers in files' names: counts, angles and times.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "engine/core/progress.hpp"
+#include "engine/core/range.hpp"
+
+namespace tomodesk {
+
+struct NumberedName {
+    /// A run of digits, with any decimal part.
+    struct Number {
+        Range place;
+        std::string digits;
+        long double value = 0;
+        Index decimals = 0;
+        /// Straight before it. One name can't show whether the last is a sign.
+        Index dashes = 0;
+        /// Something else sets it apart from the word before, so that a dash is not needed for that.
+        bool setApart = false;
+        bool inDegrees = false;
+    };
+
+    explicit NumberedName(std::string text);
+
+    /// By the numbers, from the left.
+    bool comesBefore(const NumberedName& other) const;
+
+    std::string name;
+    /// The rest of the name, in lower case.
+    std::string pattern;
+    std::vector<Number> numbers;
+};
+
+/// Puts the frames of one series in the order of their numbers, else of their times, else of their angles. Throws
+/// InputError for a gap, and if nothing orders them.
+std::vector<std::string> orderFrames(const std::filesystem::path& folder, const std::vector<std::string>& series,
+                                     Progress& progress);
+
+}  // namespace tomodesk

@@ -1,0 +1,39 @@
+// What the words in the name of an image, or of a folder, say that it holds.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tomodesk {
+
+using Words = std::vector<std::string>;
+
+/// The runs of letters in lower case, also split where a capital starts a word, without any extension.
+Words wordsOf(std::string_view name);
+bool saysAny(const Words& words, std::initializer_list<std::string_view> any);
+
+struct NameMeaning {
+    enum class Role { none, flat, dark };
+    enum class Trust {
+        none,
+        /// The word may describe a sample, as in "dark_chocolate".
+        slight,
+        /// The word has other meanings, as "ref" has, or it follows one that nothing explains.
+        likely,
+        sure
+    };
+    enum class Moment { unknown, before, after };
+
+    Role role = Role::none;
+    Trust trust = Trust::none;
+    Moment moment = Moment::unknown;
+};
+
+/// The role of "--flat" or "--dark".
+NameMeaning::Role roleOf(std::string_view option);
+
+/// Words that the name shares with the `frames` are the sample's, and say nothing. `name` may start with a folder.
+NameMeaning meaningOf(std::string_view name, const Words& frames = {});
+
+}  // namespace tomodesk
