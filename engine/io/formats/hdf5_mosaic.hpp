@@ -34,6 +34,7 @@ public:
 
     /// Valid until the next call. Throws InputError if the file has changed.
     hid_t get(const std::shared_ptr<const MosaicSource>& source);
+    void closeAll() { open_.clear(); }
 
 private:
     Index count_;

@@ -47,7 +47,7 @@ public:
         if (changed_ || std::ranges::all_of(stamps_, stands)) return;
         changed_ = true;
         dataset_.reset();
-        opened_ = OpenSources();
+        opened_.closeAll();
     }
 
 private:
