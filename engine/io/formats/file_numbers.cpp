@@ -68,6 +68,8 @@ struct Column {
     Index decimals = 0;
     /// It has decimals, a minus sign or the unit.
     bool isAngle = false;
+    /// It was taken for a count, but could be whole degrees below zero.
+    bool doubtfulSign = false;
 
     bool counts() const { return !isAngle && ranking.usual == 1; }
     /// The greatest orders the frames.
@@ -92,13 +94,15 @@ Column columnOf(const Files& files, Index which) {
     // the numbers are not a plain count, as those of "scan_-0001" are.
     const NumberedName::Number& sample = files[0].numbers[which];
     const auto [lowest, highest] = std::ranges::minmax(values);
-    const bool plainCount = padded && decimals == 0 && !sample.inDegrees && lowest <= 1 &&
-                            highest - lowest < 1.5 * static_cast<long double>(files.size());
-    const bool allNegative = fewestDashes == mostDashes && mostDashes > 0 && sample.setApart && !plainCount;
+    const bool plainCount =
+        decimals == 0 && !sample.inDegrees && highest - lowest < 1.5 * static_cast<long double>(files.size());
+    const bool maybeSigns = fewestDashes == mostDashes && mostDashes > 0 && sample.setApart;
+    const bool allNegative = maybeSigns && !plainCount;
     for (std::size_t file = 0; file < files.size(); ++file)
         if (allNegative || files[file].numbers[which].dashes > fewestDashes) values[file] *= -1;
     return {which, Ranking(std::move(values)), decimals,
-            decimals > 0 || sample.inDegrees || allNegative || mostDashes > fewestDashes};
+            decimals > 0 || sample.inDegrees || allNegative || mostDashes > fewestDashes,
+            maybeSigns && plainCount && !padded && lowest > 0};
 }
 
 InputError severalSeries(const fs::path& folder, const NumberedName& before, const NumberedName& after) {
@@ -168,7 +172,9 @@ std::vector<Index> orderOf(const fs::path& folder, const Files& files, Progress&
     }
     const std::vector<Index>& order = columns[0].ranking.order;
     checkSteps(folder, files, columns[0]);
-    if (columns.size() > 1 && columns[1].merit() == columns[0].merit() && columns[1].ranking.order != order)
+    const bool rivalled =
+        columns.size() > 1 && columns[1].merit() == columns[0].merit() && columns[1].ranking.order != order;
+    if (rivalled || columns[0].doubtfulSign)
         progress.warn(fmt::format("The numbers in the frames' names give two orders; took {} as the first and {} next.",
                                   files[order[0]].name, files[order[1]].name));
     return order;

@@ -67,9 +67,11 @@ Words partsOf(const std::string& word, const Words& frames) {
                 return parts;
             }
     for (const auto& [known, meaning] : vocabulary()) {
-        if (meaning.trust != Trust::sure) continue;
-        if (word.ends_with(known)) return {word.substr(0, word.size() - known.size()), std::string(known)};
-        if (word.starts_with(known)) return {std::string(known), word.substr(known.size())};
+        const std::size_t at = meaning.trust == Trust::sure ? word.find(known) : word.npos;
+        if (at == word.npos) continue;
+        Words parts{word.substr(0, at), std::string(known), word.substr(at + known.size())};
+        std::erase(parts, "");
+        return parts;
     }
     return {word};
 }

@@ -142,8 +142,8 @@ public:
         if (const std::string inner = chooseSubfolder(/*byNameOnly=*/loneIsData || !seriesIsWeak); !inner.empty()) {
             const Contents contents(folder_ / inner, listFolder(folder_ / inner).files, progress_);
             const double rival = series.empty() ? 0 : weightAsFrames(series.size(), meaningOf(series[0]));
-            if (static_cast<double>(contents.leading.size()) > rival)
-                return openFramesOf(contents, contents.leading, inner);
+            const Series frames = contents.series.size() == 1 ? contents.series[0] : contents.leading;
+            if (static_cast<double>(frames.size()) > rival) return openFramesOf(contents, frames, inner);
         }
         const bool loneWins = series.empty() ? !lone.empty()
                               : named        ? loneIsData && isTiffStack(lone[0])
@@ -230,22 +230,22 @@ private:
         for (std::size_t i = 0; i < subfolders_.size(); ++i) {
             const std::string& name = subfolders_[i];
             const Words words = wordsOf(name);
-            const bool ofResults = saysAny(words, {"rec", "out"}) ||
-                                   startsWithAny(words, {"recon", "slice", "result", "output", "vol", "calib"});
+            const bool ofResults = saysAny(words, {"rec", "out", "vol"}) ||
+                                   startsWithAny(words, {"recon", "slice", "result", "output", "volume", "calib"});
             if (meanings[i].trust >= Trust::likely || ofResults || isPreview(name)) continue;
             (startsWithAny(words, {"proj", "radio"}) || saysAny(words, {"tomo"}) ? named : others).push_back(name);
         }
-        const std::string chosen = fullestOf(named);
-        return !chosen.empty() || byNameOnly ? chosen : fullestOf(others);
+        const std::string chosen = fullestOf(named, 1);
+        return !chosen.empty() || byNameOnly ? chosen : fullestOf(others, 2);
     }
 
     /// Throws InputError if another holds nearly as many images.
-    std::string fullestOf(const Names& subfolders) const {
+    std::string fullestOf(const Names& subfolders, std::size_t leastImages) const {
         std::vector<std::pair<std::size_t, std::string>> counted;
         for (const std::string& name : subfolders) {
             progress_.checkpoint();
             const std::size_t count = imagesAmong(folder_ / name, listingOf(name)).size();
-            if (count > 1 && !isOwnOutput(folder_ / name)) counted.emplace_back(count, name);
+            if (count >= leastImages && !isOwnOutput(folder_ / name)) counted.emplace_back(count, name);
         }
         if (counted.empty()) return "";
         const auto [most, fullest] = std::ranges::max(counted);

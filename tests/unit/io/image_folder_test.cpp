@@ -207,6 +207,22 @@ TEST_F(ImageFolder, FlatsBeforeAndAfterArePlaced) {
     EXPECT_EQ(openScan(folder, progress).viewsBeforeFlat, (std::vector<Index>{12, 12, 12, 0, 0}));
 }
 
+TEST_F(ImageFolder, ASubfolderMayHoldOneStack) {
+    const Shape size{5, 4, 3};
+    fs::create_directory(folder / "tomo");
+    writeTiff(folder / "tomo/all.tif", size, bytesOf<std::uint16_t>(pattern(size)));
+    writeLevel({"myflatimg.tif"}, 900);
+    const Scan scan = openScan(folder, progress);
+    expectValues(scan.frames, size, pattern(size));
+    expectValues(scan.flats, frame, std::vector<float>(frame.count(), 900));
+}
+
+TEST_F(ImageFolder, AnOrderInDoubtGetsAWarning) {
+    write({"p_-1.tif", "p_-2.tif", "p_-3.tif"});
+    expectInOrder(3);
+    EXPECT_NE(progress.warnings().at(0).find("two orders"), std::string::npos);
+}
+
 TEST_F(ImageFolder, OurResultsAreNeverTheScan) {
     for (const char* frames : {"p_", "projections/p_", "tiffs/p_"}) {
         SCOPED_TRACE(frames);
