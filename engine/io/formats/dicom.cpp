@@ -64,14 +64,15 @@ public:
     }
 
     /// The numbers of an element of decimal text; none if it is absent or holds anything else.
-    std::vector<double> numbers(Tag tag) const {
+    std::vector<double> numbers(const Tag& tag) const {
         const gdcm::DataSet& all = reader_.GetFile().GetDataSet();
         const gdcm::ByteValue* bytes = all.FindDataElement(tag) ? all.GetDataElement(tag).GetByteValue() : nullptr;
         if (bytes == nullptr) return {};
         std::vector<std::string_view> words;
         splitWords({bytes->GetPointer(), bytes->GetLength()}, {"\\ \0", 3}, words);
-        std::vector<double> values;
-        for (const std::string_view word : words) values.push_back(parseNumber(word).value_or(NAN));
+        std::vector<double> values(words.size());
+        std::ranges::transform(words, values.begin(),
+                               [](std::string_view word) { return parseNumber(word).value_or(NAN); });
         return std::ranges::all_of(values, [](double value) { return std::isfinite(value); }) ? values
                                                                                               : std::vector<double>();
     }

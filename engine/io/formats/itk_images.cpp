@@ -92,10 +92,11 @@ ImageStack openBmp(const std::filesystem::path& path, Progress& /*progress*/) {
 
 ImageStack openMrc(const std::filesystem::path& path, Progress& /*progress*/) {
     const InputFile file(path);
-    // ITK allocates what the header says of its extension, in either byte order, before it reads that.
-    std::uint32_t extension = 0;
-    file.read(offsetof(itk::MRCHeaderObject::Header, next), sizeof extension, &extension);
-    file.checkHolds(sizeof(itk::MRCHeaderObject::Header), std::min(extension, __builtin_bswap32(extension)));
+    // ITK allocates what the header says of its extension before it reads that.
+    itk::MRCHeaderObject::Header stored{};
+    file.read(0, sizeof stored, &stored);
+    constexpr char bigEndianStamp = 0x11;
+    file.checkHolds(sizeof stored, stored.stamp[0] == bigEndianStamp ? __builtin_bswap32(stored.next) : stored.next);
     const auto reader = readHeader<itk::MRCImageIO>(file);
     if (reader->GetNumberOfComponents() != 1)
         throw InputError("{} holds colours or complex numbers, not one number a pixel", file.name());
