@@ -11,7 +11,8 @@ done
 install_virtual_display
 
 check() {
-    "$root/packaging/on_virtual_display.sh" python "$root/packaging/check_package.py" --build "$build" "$@"
+    "$root/packaging/on_virtual_display.sh" python "$root/packaging/check_package.py" --build "$build" \
+        --pictures "$packages" "$@"
 }
 
 for kind in "$@"; do

@@ -118,6 +118,7 @@ def install(channel: Path, installer: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="whose command gives the right volume")
+    parser.add_argument("--pictures", type=Path, required=True)
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--archive", type=Path)
     source.add_argument("--channel", type=Path)
@@ -125,9 +126,9 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        outside = Outside([args.build, ROOT, Path(sys.prefix)])
+        outside = Outside([args.build, args.pictures, ROOT, Path(sys.prefix)])
         prefix = unpack(args.archive) if args.archive else install(args.channel, args.installer)
-        screenshot = args.build / "packages" / ("archive.png" if args.archive else "conda.png")
+        screenshot = args.pictures / ("archive.png" if args.archive else "conda.png")
         check_programs(prefix, args.build, outside, screenshot)
         if args.channel:
             check_libraries(prefix, outside)

@@ -7,7 +7,7 @@ name=tomodesk-$version
 folder=$packages/archive/$name
 archive=$packages/$name-linux-x86_64.tar.gz
 
-"$root/run" build programs
+build_for_packages programs
 stage "$folder" programs
 python "$root/packaging/bundle.py" "$folder"
 cp "$root/packaging/add-to-menu" "$folder"

@@ -10,7 +10,7 @@ if [[ ! -x $tools/bin/rattler-build ]]; then
 fi
 
 work=$packages/conda
-"$root/run" build programs python-module library
+build_for_packages programs python-module library
 stage "$work/stage" programs python development
 # The CMake package names the folder of the library's own libraries, which here is the one that it is in.
 sed -i 's|-rpath-link,[^">;]*|-rpath-link,${_IMPORT_PREFIX}/lib|' "$work/stage/lib/cmake/tomodesk/tomodeskConfig.cmake"
