@@ -155,7 +155,9 @@ std::string unitStatedAbove(std::span<const std::string> lines, Listed wanted, s
         const Words words = namingWords(line);
         const std::string unit = unitIn(line);
         const bool isTitle = words.size() <= mostTitleWords && line.find_first_of("0123456789") == std::string::npos;
-        if (!titled && isTitle && namesAnotherList(words, unit, wanted))
+        const bool nearestBookkeeping =
+            &line == lines.data() && words.size() == 1 && namesBookkeeping(words) && !line.starts_with('#');
+        if (!titled && isTitle && (nearestBookkeeping || namesAnotherList(words, unit, wanted)))
             throw InputError("{} is titled {}, but should hold {}", file, excerpt(line), describe(wanted));
         const bool names = plainFit(words, "", wanted) > Fit::unknown;
         if (!unit.empty() && (names || speaksOfUnits(words) || (isTitle && isKnownUnit(unit)))) return unit;

@@ -194,7 +194,7 @@ std::vector<double> readNumberList(const std::filesystem::path& path) {
 }
 
 std::vector<View> readVectors(const std::filesystem::path& path) {
-    Table table = readTable(readTableText(path), path);
+    Table table = readTable(withoutTextColumns(readTableText(path)), path);
     keepColumns(table, 12, path);
     const auto columns = vectorColumns(table.above, path.native());
     std::vector<View> views;

@@ -35,6 +35,7 @@ std::string_view contentOf(std::string_view line) {
 /// A table, as its last row shows it.
 struct Layout {
     char separator = ' ';
+    std::string_view lastRow;
     Cells last;
     /// One for each column, or none.
     Cells titles;
@@ -85,6 +86,16 @@ char separatorOf(std::string_view row) {
     return ' ';
 }
 
+/// Without its titles and rows as yet.
+Layout layoutOf(std::string_view text) {
+    Layout layout;
+    while (!text.empty())
+        if (const std::string_view line = contentOf(takeLine(text)); !line.empty()) layout.lastRow = line;
+    layout.separator = separatorOf(layout.lastRow);
+    layout.last = layout.cellsOf(layout.lastRow);
+    return layout;
+}
+
 /// Whether the row that starts `rows` is also the last.
 bool isSingleRow(std::string_view rows, std::string_view lastRow) {
     return takeLine(rows).data() == lastRow.data();
@@ -116,29 +127,36 @@ int namedColumns(const Cells& titles, Listed wanted) {
         std::ranges::count_if(titles, [&](std::string_view title) { return fitOf(title, wanted) != Fit::unknown; }));
 }
 
+/// Such as "deg,px", below titles of which `named` were known.
+bool isRowOfUnits(const Cells& titles, int named, Listed wanted) {
+    const auto oneWord = [](std::string_view title) { return titleWords(title).size() < 2; };
+    return std::ranges::all_of(titles, oneWord) && namedColumns(titles, wanted) <= named;
+}
+
 /// Finds the titles and the first row. False if there are no rows, or a line of numbers stands above them.
 bool findRows(std::string_view text, Listed wanted, Layout& layout) {
+    int named = 0;
     for (Index number = 1; !text.empty() && number <= mostHeadLines; ++number) {
         const std::string_view rest = text, line = takeLine(text), content = contentOf(line);
         const Cells cells = layout.cellsOf(content);
         const bool numbers = !content.empty() && std::ranges::any_of(cells, holdsNumber);
         const bool titled = !layout.titles.empty() && cells.size() == layout.last.size();
         if (numbers && (titled || isLikeLastRow(cells, layout))) {
-            // A setting such as "Pixel size;0.1" may stand above the titles.
             if (layout.rows.empty()) layout.rows = rest, layout.firstLine = number;
-            if (namedColumns(layout.titles, wanted) > 0) return true;
+            // Else it may be a setting above the titles, such as "Pixel size;0.1".
+            if (named > 0) return true;
             continue;
         }
         if (numbers && std::ranges::all_of(cells, holdsNumber)) break;
         Cells titles = titlesIn(line, layout);
-        const int named = namedColumns(titles, wanted);
-        const bool unitsAlone = !layout.titles.empty() && std::ranges::all_of(titles, [](std::string_view title) {
-            return titleWords(title).size() < 2;
-        }) && named <= namedColumns(layout.titles, wanted);
-        if (!titles.empty() && (layout.rows.empty() ? !unitsAlone && named >= namedColumns(layout.titles, wanted)
-                                                    : named > 1 && !content.empty())) {
+        const int nowNamed = namedColumns(titles, wanted);
+        const bool better = layout.rows.empty()
+                                ? layout.titles.empty() || (nowNamed >= named && !isRowOfUnits(titles, named, wanted))
+                                : nowNamed > 1 && !content.empty();
+        if (!titles.empty() && better) {
             layout.titles = std::move(titles);
             layout.rows = {};
+            named = nowNamed;
         } else if (layout.rows.empty() && !line.empty()) {
             layout.notes.emplace(layout.notes.begin(), line.substr(0, 1000));
         }
@@ -212,11 +230,8 @@ std::string statedUnit(const Layout& layout, std::size_t column, Listed wanted, 
 }  // namespace
 
 std::optional<NumberList> readColumn(std::string_view text, Listed wanted, std::string_view file) {
-    std::string_view lastRow;
-    for (std::string_view rest = text; !rest.empty();)
-        if (const std::string_view line = contentOf(takeLine(rest)); !line.empty()) lastRow = line;
-    Layout layout{.separator = separatorOf(lastRow)};
-    layout.last = layout.cellsOf(lastRow);
+    Layout layout = layoutOf(text);
+    const std::string_view lastRow = layout.lastRow;
     if (!findRows(text, wanted, layout) || isSingleRow(layout.rows, lastRow)) return std::nullopt;
     if (isOneTitle(layout, wanted)) {
         layout.notes.emplace_back(layout.titles.front().begin(), layout.titles.back().end());
@@ -247,6 +262,32 @@ std::optional<NumberList> readColumn(std::string_view text, Listed wanted, std::
     });
     if (!cellUnit.empty()) list.unit = cellUnit;
     return list;
+}
+
+std::string withoutTextColumns(std::string text) {
+    const Layout layout = layoutOf(text);
+    // In a cell such as "[1 0 0]" or "1: 2.5" there is more than one number, but no text.
+    const auto isText = [](std::string_view cell) {
+        return !holdsNumber(cell) && (std::ranges::count(cell, ':') > 1 || !titleWords(cell).empty());
+    };
+    constexpr std::ptrdiff_t numbersOfView = 12;
+    if (std::ranges::none_of(layout.last, isText) || std::ranges::count_if(layout.last, holdsNumber) < numbersOfView)
+        return text;
+    std::string kept;
+    for (std::string_view rest = text; !rest.empty(); kept += '\n') {
+        const std::string_view line = takeLine(rest);
+        Cells cells = titlesIn(line, layout);
+        const bool titles = !cells.empty();
+        if (!titles) cells = layout.cellsOf(contentOf(line));
+        if (cells.size() != layout.last.size()) {
+            kept += line;
+            continue;
+        }
+        if (titles) kept += "# ";
+        for (std::size_t column = 0; column < cells.size(); ++column)
+            if (!isText(layout.last[column])) kept.append(cells[column]) += ';';
+    }
+    return kept;
 }
 
 }  // namespace tomodesk

@@ -11,4 +11,7 @@ namespace tomodesk {
 /// Absent if `text` is no such table. Throws InputError, naming `file`.
 std::optional<NumberList> readColumn(std::string_view text, Listed wanted, std::string_view file);
 
+/// A table of vectors with only the columns that hold numbers, and their titles.
+std::string withoutTextColumns(std::string text);
+
 }  // namespace tomodesk

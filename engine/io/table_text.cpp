@@ -81,7 +81,7 @@ void normalise(std::string_view line, Comma comma, std::string& plain) {
 }
 
 void splitCells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
-    constexpr std::size_t mostCells = 10'000;
+    constexpr std::size_t mostCells = 1000;
     const bool blanks = separator == ' ';
     cells.clear();
     bool quoted = false;
@@ -130,6 +130,8 @@ bool namesPixels(std::string_view unit) {
 }
 
 bool isKnownUnit(std::string_view unit) {
+    constexpr std::string_view otherWords[] = {"a", "in", "ang", "pm", "foot"};
+    if (unit.empty() || isDigit(unit.back()) || std::ranges::count(otherWords, unit) > 0) return false;
     return degreesPer(unit) || namesPixels(unit) || millimetresPer(unit);
 }
 

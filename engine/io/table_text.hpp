@@ -43,7 +43,7 @@ std::optional<CellNumber> numberInCell(std::string_view cell);
 /// How many degrees a unit of angle is.
 std::optional<double> degreesPer(std::string_view unit);
 bool namesPixels(std::string_view unit);
-/// Of angles, of lengths, or pixels.
+/// Of angles, of lengths, or pixels; but no word that mostly means something else, such as "in".
 bool isKnownUnit(std::string_view unit);
 
 }  // namespace tomodesk

@@ -74,6 +74,12 @@ Job jobAt(const Usage& usage, const std::string& input) {
     return job;
 }
 
+/// Facilities number their scans, the flats and darks among them, so a level may be the name of the scan's neighbour.
+void checkNamesNoScan(const Option& option, const std::string& text, const std::filesystem::path& scan) {
+    if (!scan.empty() && parseNumber(text) > 0.0 && text != scan.filename())
+        checkNamesNoFile(option, text, scan.parent_path());
+}
+
 /// Lays the options over the job. A choice among them overrides what the job chose for another algorithm or geometry.
 void overlay(const CLI::App& app, Arguments& arguments) {
     const Job sound = withoutUnavailable(arguments.job);
@@ -84,7 +90,11 @@ void overlay(const CLI::App& app, Arguments& arguments) {
             arguments.job.unset(each.name);
         else if (text)
             arguments.job.set(each.name, *typed.setText(each.name, *text).find(each.name));
+        if (each.type == OptionType::numberOrFile && typed.has(each.name))
+            checkNamesNoScan(each, *text, arguments.job.scan());
     }
+    // Again, since a unit in them overrides --angle-unit.
+    if (typed.has("angles")) arguments.job.setText("angles", *given(app, "--angles"));
     const Job remaining = withoutUnavailable(arguments.job);
     for (const auto& [name, value] : sound.values()) {
         if (typed.has(name) || remaining.has(name) || !arguments.job.has(name)) continue;

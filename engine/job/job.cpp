@@ -1,5 +1,6 @@
 #include "engine/job/job.hpp"
 
+#include "engine/job/typed_numbers.hpp"
 #include "engine/job/words.hpp"
 
 namespace tomodesk {
@@ -32,7 +33,11 @@ Job& Job::set(std::string_view name, Value value) {
 }
 
 Job& Job::setText(std::string_view name, std::string_view text) {
-    return set(name, parseValue(knownOption(name), text));
+    set(name, parseValue(knownOption(name), text));
+    // Angles that were typed with a unit are in degrees by now.
+    if (name == "angles" && has("angle-unit") && std::holds_alternative<Numbers>(*find(name)) && endsInUnit(text))
+        set("angle-unit", std::string("deg"));
+    return *this;
 }
 
 Job& Job::unset(std::string_view name) {

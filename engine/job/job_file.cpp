@@ -55,6 +55,7 @@ void checkVersion(const Json& root) {
 
 Value valueFrom(const Option& option, const Json& json, const fs::path& folder) {
     if (json.is_number()) return json.get<double>();
+    if (json.is_boolean() && option.type == OptionType::choice) return json.dump();
     if (json.is_string()) return parseValue(option, json.get<std::string>(), folder);
     if (json.is_array() && std::ranges::all_of(json, &Json::is_number)) return json.get<Numbers>();
     throw OptionError(option.name, "expected a number, a list of numbers or a string, not {:.80}", json.dump());

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/io/table_text.hpp"
 #include "engine/job/options.hpp"
+#include "engine/job/typed_numbers.hpp"
 #include "engine/job/words.hpp"
 
 namespace tomodesk {
@@ -12,47 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string_view trimmed(std::string_view text) {
-    const auto first = text.find_first_not_of(" \t\r\n");
-    return first == text.npos ? "" : text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
-}
-
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-    std::vector<std::string_view> parts;
-    for (auto end = text.find_first_of(separators); end != text.npos; end = text.find_first_of(separators)) {
-        parts.push_back(trimmed(text.substr(0, end)));
-        text.remove_prefix(end + 1);
-    }
-    parts.push_back(trimmed(text));
-    return parts;
-}
-
-/// Takes a decimal comma too, unless it could as well set off thousands.
-std::optional<double> toNumber(const Option& option, std::string_view text) {
-    std::string plain(trimmed(text));
-    const auto comma = plain.find(',');
-    if (comma != plain.npos) plain[comma] = '.';
-    const auto number = parseNumber(plain);
-    if (number && comma != plain.npos && plain.size() - comma == 4 && std::abs(*number) >= 1 &&
-        std::abs(*number) < 1000)
-        throw OptionError(option.name, "'{}' could mean {} or {}; write one of them", text, plain,
-                          std::string(plain).erase(comma, 1));
-    return number;
-}
-
-std::optional<Numbers> toNumbers(const Option& option, std::string_view text) {
-    Numbers numbers;
-    for (const auto part : split(text, option.separator == 'x' ? "xX" : std::string_view(&option.separator, 1))) {
-        const auto number = toNumber(option, part);
-        if (!number) return std::nullopt;
-        numbers.push_back(*number);
-    }
-    return numbers;
-}
-
 OptionError wrongForm(const Option& option, std::string_view given) {
     if (option.type == OptionType::number)
-        return OptionError(option.name, "expected a number{}, not {}",
+        return OptionError(option.name, "expected a number{}{}, not {}",
+                           option.unit.empty() ? "" : fmt::format(" in {}", option.unit),
                            option.choices.empty() ? "" : " or " + alternatives(option.choices), excerpt(given));
     if (option.type == OptionType::byteCount)
         return OptionError(option.name, "expected a size such as 64M or 8G, not {}", excerpt(given));
@@ -67,21 +32,34 @@ void checkNumber(const Option& option, double number) {
                           describeLimits(option), number);
 }
 
-bool countFits(const Option& option, const Numbers& numbers) {
-    return numbers.size() == option.parts.size() || (numbers.size() == 1 && option.onePartForAll);
-}
-
 Numbers checkedNumbers(const Option& option, Numbers numbers) {
-    if (!countFits(option, numbers)) throw wrongForm(option, formatValue(option, numbers));
+    if (!countFits(option, numbers.size())) throw wrongForm(option, formatValue(option, numbers));
     if (numbers.size() == 1) numbers = Numbers(option.parts.size(), numbers[0]);
     for (const double number : numbers) checkNumber(option, number);
     return numbers;
 }
 
+/// What a word may stand for among the option's choices, the likeliest first.
+std::vector<std::string> spellingsOf(const Option& option, const std::string& word) {
+    const auto among = [&](std::initializer_list<std::string_view> words) {
+        return std::ranges::count(words, word) > 0;
+    };
+    const bool isSwitch = option.choices.size() == 2 && std::ranges::count(option.choices, "off") == 1;
+    if (isSwitch && among({"on", "yes", "true", "1"}))
+        return {std::string(option.choices[option.choices[0] == "off" ? 1 : 0])};
+    if (among({"no", "false", "none", "0"})) return {word, "off"};
+    if (word == "fdk") return {"fbp"};
+    if (const auto degrees = degreesPer(word))
+        return {degrees == 1.0 ? "deg" : degrees == degreesPer("rad") ? "rad" : word};
+    if (const auto angle = option.unit == "degrees" ? typedNumber(option, word) : std::nullopt)
+        return {fmt::to_string(*angle < 0 ? *angle + 360 : *angle)};
+    return {word};
+}
+
 std::string checkedChoice(const Option& option, std::string_view text) {
-    std::string choice = lowerCase(trimmed(text));
-    if (option.name == "algorithm" && choice == "fdk") return "fbp";
-    if (std::ranges::count(option.choices, choice) > 0) return choice;
+    const std::string choice = lowerCase(trimmed(text));
+    for (const std::string& spelling : spellingsOf(option, choice))
+        if (std::ranges::count(option.choices, spelling) > 0) return spelling;
     if (option.type == OptionType::number) throw wrongForm(option, text);
     throw OptionError(option.name, "expected {}, not {}.{}", alternatives(option.choices), excerpt(text),
                       suggestion(choice, option.choices));
@@ -125,7 +103,7 @@ constexpr std::string_view bytePrefixes = "KMGT";
 std::optional<double> toByteCount(const Option& option, std::string_view text) {
     const std::string lower = lowerCase(trimmed(text));
     const auto digits = std::min(lower.find_first_of("kmgtb"), lower.size());
-    const auto number = toNumber(option, std::string_view(lower).substr(0, digits));
+    const auto number = plainNumber(option, std::string_view(lower).substr(0, digits));
     const std::string unit = lower.substr(digits);
     if (!number || unit.empty() || unit == "b") return number;
     for (std::size_t k = 0; k < bytePrefixes.size(); ++k)
@@ -147,13 +125,21 @@ std::vector<Range> indexRanges(const Option& option, std::string_view text) {
     std::vector<Range> ranges;
     for (const std::string_view part : split(text, ",;")) {
         const auto ends = split(part, "-:");
-        const auto first = toNumber(option, ends.front()), last = toNumber(option, ends.back());
+        const auto first = plainNumber(option, ends.front()), last = plainNumber(option, ends.back());
         const auto isIndex = [](auto number) { return number && *number == std::floor(*number) && *number <= 1e9; };
         if (ends.size() > 2 || !isIndex(first) || !isIndex(last) || *last < *first)
             throw OptionError(option.name, "expected a list such as 0,17,100-120, but it holds {}", excerpt(part));
         ranges.push_back({static_cast<Index>(*first), static_cast<Index>(*last) + 1});
     }
     return ranges;
+}
+
+void checkNamesNoFile(const Option& option, std::string_view number, const fs::path& folder) {
+    std::error_code absent;
+    if (!fs::exists(folder / number, absent)) return;
+    throw OptionError(option.name, "{0} could be a level, or the images in {1}; write {0}{3} for the level, or {2}",
+                      number, normalPath(folder / number).string(), ((folder.empty() ? "." : folder) / number).string(),
+                      number.find('.') == number.npos ? ".0" : "0");
 }
 
 Value checkedValue(const Option& option, Value value) {
@@ -181,12 +167,14 @@ Value checkedValue(const Option& option, Value value) {
 Value parseValue(const Option& option, std::string_view text, const fs::path& folder) {
     if (trimmed(text).empty()) throw wrongForm(option, text);
     if (option.type == OptionType::number || option.type == OptionType::numberOrFile) {
-        if (const auto number = toNumber(option, text)) return checkedValue(option, *number);
+        const auto number = typedNumber(option, text);
+        if (number && option.type == OptionType::numberOrFile) checkNamesNoFile(option, text, folder);
+        if (number) return checkedValue(option, *number);
     } else if (option.type == OptionType::byteCount) {
         if (const auto bytes = toByteCount(option, text)) return checkedValue(option, *bytes);
     } else if (!option.parts.empty()) {
-        auto numbers = toNumbers(option, text);
-        if (numbers && !countFits(option, *numbers)) throw wrongForm(option, text);
+        auto numbers = typedNumbers(option, text);
+        if (numbers && !countFits(option, numbers->size())) throw wrongForm(option, text);
         if (numbers) return checkedValue(option, std::move(*numbers));
     }
     if (takesFile(option) && std::ranges::count(option.choices, lowerCase(trimmed(text))) == 0)

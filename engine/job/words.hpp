@@ -22,6 +22,9 @@ std::string shapeText(Shape shape);
 /// Absolute, with no "." or ".." and no slash at the end.
 std::filesystem::path normalPath(const std::filesystem::path& path);
 
+/// Throws OptionError if a `number` that was typed for a level is also the name of something in `folder`.
+void checkNamesNoFile(const Option& option, std::string_view number, const std::filesystem::path& folder);
+
 /// The ranges of an OptionType::indexList, such as "0,17,100-120". Throws OptionError.
 std::vector<Range> indexRanges(const Option& option, std::string_view text);
 

@@ -89,6 +89,10 @@ TEST_F(Text, VectorsHaveTwelveNumbersALine) {
     }
     expectRefusal([&] { readVectors(put("v.csv", "x 2 3 4 5 6 7 8 9 10 11 12\n1 2 3 4 5 6 7 8 9 10 11 12")); },
                   {"above line 2"});
+    EXPECT_EQ(readVectors(put("v.csv",
+                              "file,dX,dY,dZ,sX,sY,sZ,uX,uY,uZ,vX,vY,vZ,time\n"
+                              "a.tif,4,5,6,1,2.5,3,7,8,-9,10,11,12,10:00:00")),
+              std::vector{view});
     expectRefusal([&] { readVectors(put("v.csv", "1 2 3 4 5 6\n")); }, {"v.csv", "6 numbers a line, not 12"});
 }
 
@@ -127,6 +131,7 @@ TEST_F(Text, TheColumnIsTheOneThatIsWanted) {
     EXPECT_EQ(list("Angles, measured\n0,5\n3,5"), (Numbers{0.5, 3.5}));
     for (const char* other : {"view,angle\n0,0.0\n1,0.5", "view,angle,dy\n0,0,1\n1,2,1", "Angle (deg)\n0\n0.5"})
         expectRefusal([&] { column(other, Listed::columnShifts); }, {"table.csv", "column shifts", "ngle"});
+    expectRefusal([&] { column("frequency\n0\n0.5", Listed::gains); }, {"frequency", "gains"});
     expectRefusal([&] { list("view;dx\n0;0.5\n1;2"); }, {"none of the columns", "dx"});
     expectRefusal([&] { list("set angle;read angle\n0;0.1\n2;2.1"); }, {"more than one", "read angle"});
 }
@@ -158,8 +163,8 @@ TEST_F(Text, AStatedUnitIsPassedOn) {
     }
     EXPECT_EQ(column("n;dx [\xB5m]\n1;5\n2;7", Listed::columnShifts).unit, "µm");
     EXPECT_EQ(column("shift (furlongs)\n5\n7", Listed::columnShifts).unit, "furlongs");
-    for (const char* title :
-         {"# shifts for a pitch of 6.5 um", "Measured on Monday (raining)", "# sample: 3 mm of bone"})
+    for (const char* title : {"# shifts for a pitch of 6.5 um", "Measured on Monday (raining)", "# shifts in order",
+                              "# sample: 3 mm of bone"})
         EXPECT_EQ(column(std::string(title) + "\n5\n7", Listed::columnShifts).unit, "") << title;
     EXPECT_NEAR(list("theta (mrad)\n0\n1000")[1], 57.29578, 1e-5);
     expectRefusal([&] { list("angle (steps)\n0\n1"); }, {"steps"});

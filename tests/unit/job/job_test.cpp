@@ -58,11 +58,63 @@ TEST_F(Options, AreTypedAsPeopleTypeThem) {
     EXPECT_EQ(value("skip-views", "3, 10:12"), Value(std::string("3,10-12")));
 }
 
+TEST_F(Options, TakeUnitsAndAnyUsualSpelling) {
+    for (const auto& [name, typed, plain] :
+         std::vector<std::array<const char*, 3>>{{"pixel-size", "6.5um", "0.0065"},
+                                                 {"pixel-size", "6,5 µm", "0.0065"},
+                                                 {"pixel-size", "0.0065mm", "0.0065"},
+                                                 {"pixel-size", "100 x 200 um", "0.1x0.2"},
+                                                 {"pixel-size", "0.1,0.2", "0.1x0.2"},
+                                                 {"pixel-size", "1mm×500µm", "1x0.5"},
+                                                 {"source-axis", "1.2 m", "1200"},
+                                                 {"center", "31,5 px", "31.5"},
+                                                 {"tilt", "−0.5°", "-0.5"},
+                                                 {"size", "64,64,8", "64x64x8"},
+                                                 {"size", "64 x 64 x 8", "64x64x8"},
+                                                 {"size", "(64, 64, 8)", "64x64x8"},
+                                                 {"size", "64 64 8 voxels", "64x64x8"},
+                                                 {"detector", "512,256", "512x256"},
+                                                 {"detector", "512x256px", "512x256"},
+                                                 {"volume-center", "0,5; 1; 2", "0.5,1,2"},
+                                                 {"crop-rows", "10-20", "10:20"},
+                                                 {"angles", "0:0.5deg", "0:0.5"},
+                                                 {"max", "2/cm", "0.2"},
+                                                 {"energy", "20000 eV", "20"},
+                                                 {"noise", "2%", "2"},
+                                                 {"rotate-images", "90deg", "90"},
+                                                 {"rotate-images", "-90", "270"},
+                                                 {"rotate-images", "0", "0"},
+                                                 {"rings", "on", "auto"},
+                                                 {"rings", "No", "off"},
+                                                 {"reverse-angles", "TRUE", "on"},
+                                                 {"reverse-angles", "0", "off"},
+                                                 {"estimate", "yes", "on"},
+                                                 {"angle-unit", "Radians", "rad"}})
+        EXPECT_EQ(Job().setText(name, typed).text(name), plain) << typed;
+    for (const char* unit : {"deg", "rad"}) {
+        const Job job = parsed({"scan", "--angles", "0:0.1rad", "--angle-unit", unit}).job;
+        EXPECT_NEAR(std::get<Numbers>(*job.find("angles"))[1], 5.729578, 1e-6);
+        EXPECT_EQ(job.text("angle-unit"), "deg");
+    }
+}
+
+TEST_F(Options, ALevelThatNamesAFolderIsRefused) {
+    fs::create_directories("visit/36211");
+    fs::create_directory("7");
+    EXPECT_THAT(refusal([] { parsed({"scan", "--dark", "7"}); }), AllOf(HasSubstr("7.0"), HasSubstr("./7")));
+    EXPECT_THAT(refusal([] { parsed({"visit/36212", "--flat", "36211"}); }), HasSubstr("visit/36211"));
+    EXPECT_EQ(*parsed({"scan", "--dark", "7.0"}).job.find("dark"), Value(7.0));
+    EXPECT_EQ(*parsed({"scan", "--dark", "./7"}).job.find("dark"), Value(folder / "7"));
+}
+
 TEST_F(Options, RefuseBadValuesByNameAndKeepTheJob) {
-    const Typed bad{{"pixel-size", "nan"}, {"pixel-size", "0"},    {"center", "left"}, {"center", "1,024"},
-                    {"center", "1e999"},   {"size", "64x64"},      {"size", "64"},     {"bin", "1.5"},
-                    {"filter", "han"},     {"skip-views", "9-3"},  {"device", "gpu"},  {"flat", "inf"},
-                    {"tilt", ""},          {"filter-cutoff", "0"}, {"angles", "0:1:2"}};
+    const Typed bad{
+        {"pixel-size", "nan"}, {"pixel-size", "0"},      {"center", "left"},  {"center", "1,024"},
+        {"center", "1e999"},   {"size", "64x64"},        {"size", "64"},      {"bin", "1.5"},
+        {"filter", "han"},     {"skip-views", "9-3"},    {"device", "gpu"},   {"flat", "inf"},
+        {"tilt", ""},          {"filter-cutoff", "0"},   {"angles", "0:1:2"}, {"pixel-size", "6.5 furlongs"},
+        {"center", "3mm"},     {"source-axis", "90deg"}, {"size", "64,64"},   {"angle-unit", "gon"},
+        {"rings", "2"}};
     for (const auto& [name, text] : bad) {
         Job job;
         EXPECT_THAT(refusal([&] { job.setText(name, text); }), testing::StartsWith("--" + name + ": ")) << text;
