@@ -1,6 +1,13 @@
 #include "engine/cli/batch_outputs.hpp"
 
+#include <random>
+#include <ranges>
+
+#include "engine/cli/commands.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "engine/io/own_output.hpp"
+#include "engine/job/input_files.hpp"
+#include "engine/job/scan_source.hpp"
 #include "engine/job/words.hpp"
 
 namespace tomodesk {
@@ -42,6 +49,31 @@ const Output* holder(const std::map<fs::path, Output>& outputs, fs::path place) 
         second.flag, first.scan.string(), second.scan.string(), first.file);
 }
 
+/// Those above an output, the outermost first.
+std::vector<fs::path> missingFolders(const fs::path& output) {
+    std::vector<fs::path> missing;
+    std::error_code absent;
+    for (fs::path folder = resolvedOutput(output).parent_path();
+         folder.has_relative_path() && !fs::exists(folder, absent); folder = folder.parent_path())
+        missing.insert(missing.begin(), folder);
+    return missing;
+}
+
+/// Of a scan that can't be opened, they may be any in its folder but our own results.
+std::vector<fs::path> filesOf(const Job& job) {
+    if (job.scan().empty()) return namedInputs(job);
+    try {
+        ScanOpener opener;
+        return inputFiles(opener, job);
+    } catch (const InputError&) {
+        std::vector<fs::path> files = namedInputs(job);
+        std::error_code noFolder;
+        for (const fs::path& file : entriesOf(job.scan(), noFolder))
+            if (!isOwnOutput(file)) files.push_back(file);
+        return files;
+    }
+}
+
 }  // namespace
 
 fs::path outputFor(std::string_view flag, std::string_view pattern, const fs::path& scan) {
@@ -61,7 +93,7 @@ fs::path outputFor(std::string_view flag, std::string_view pattern, const fs::pa
     return name;
 }
 
-void checkOutputsApart(std::span<const Arguments> runs, std::span<const char* const> outputFlags) {
+void checkOutputsApart(std::span<const Arguments> runs) {
     std::map<fs::path, Output> outputs;
     for (const Arguments& run : runs)
         for (const char* flag : outputFlags) {
@@ -72,17 +104,54 @@ void checkOutputsApart(std::span<const Arguments> runs, std::span<const char* co
         }
     for (const auto& [place, output] : outputs)
         if (const Output* above = holder(outputs, place.parent_path())) refuseSharing(*above, output);
+}
 
-    const auto protect = [&](const fs::path& input) {
-        if (const Output* output = holder(outputs, placeOf(input)))
-            throw InputError("--{}: {} would replace {}, which the batch reads; choose another name", output->flag,
-                             output->file, input.string());
-    };
+void checkInputsSpared(std::span<const Arguments> runs, const Arguments& batch, Progress& progress) {
+    ProtectedFiles inputs(std::array{fs::path(batch.input)});
+    inputs.add(filesOf(batch.job));
+    // With the options that the command line overrides.
+    inputs.add(filesOf(loadJob(batch.input)));
     for (const Arguments& run : runs) {
-        protect(run.input), protect(run.job.scan());
-        for (const auto& [name, value] : run.job.values())
-            if (const auto* file = std::get_if<fs::path>(&value)) protect(*file);
+        progress.checkpoint();
+        inputs.add(filesOf(run.job));
     }
+    for (const Arguments& run : runs)
+        for (const char* flag : outputFlags)
+            if (run.flags.contains(flag)) inputs.checkSpared(run.flags.at(flag), flag);
+}
+
+OutputFolders::OutputFolders(const Arguments& run) {
+    for (const char* flag : outputFlags) {
+        if (!run.flags.contains(flag)) continue;
+        for (const fs::path& folder : missingFolders(run.flags.at(flag))) {
+            std::error_code failed;
+            if (fs::create_directory(folder, failed)) made_.push_back(folder);
+            if (!failed) continue;
+            removeEmpty();
+            throw InputError("--{}: can't make the folder {}: {}", flag, folder.string(), failed.message());
+        }
+    }
+}
+
+OutputFolders::~OutputFolders() {
+    removeEmpty();
+}
+
+void OutputFolders::removeEmpty() const {
+    std::error_code notEmpty;
+    for (const fs::path& folder : std::views::reverse(made_)) fs::remove(folder, notEmpty);
+}
+
+Arguments withExistingFolders(Arguments run) {
+    for (const char* flag : outputFlags) {
+        if (!run.flags.contains(flag)) continue;
+        std::string& output = run.flags.at(flag);
+        const std::vector<fs::path> missing = missingFolders(output);
+        if (missing.empty()) continue;
+        const std::string name = normalPath(output).filename().string() + (output.ends_with('/') ? "/" : "");
+        output = (missing.front().parent_path() / fmt::format("tomodesk-{:08x}-{}", std::random_device()(), name));
+    }
+    return run;
 }
 
 }  // namespace tomodesk

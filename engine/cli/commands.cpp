@@ -3,6 +3,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
+#include "engine/job/input_files.hpp"
 #include "engine/job/pipeline.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/volume_output.hpp"
@@ -18,24 +19,18 @@ bool sameFile(const fs::path& a, const fs::path& b) {
     return !a.empty() && !b.empty() && (normalPath(a) == normalPath(b) || fs::equivalent(a, b, absent));
 }
 
-/// Replacing a folder would take with it what is read from there.
-bool holds(const fs::path& output, const fs::path& input) {
-    for (fs::path place = input; place.has_relative_path(); place = place.parent_path())
-        if (sameFile(output, place)) return true;
-    return false;
-}
-
 }  // namespace
+
+void Call::spare(std::span<const fs::path> inputs) const {
+    ProtectedFiles files(inputs);
+    files.add(std::array{fs::path(arguments.input)});
+    for (const char* flag : outputFlags)
+        if (has(flag)) files.checkSpared(arguments.flags.at(flag), flag);
+}
 
 fs::path Call::output(std::string_view flag) const {
     if (!has(flag)) return {};
     fs::path file = arguments.flags.find(flag)->second;
-    if (holds(file, job().scan()))
-        throw InputError("--{}: {} is the input, or holds it; choose another name", flag, file.string());
-    // A result may replace the start that it came from.
-    for (const auto& [name, value] : job().values())
-        if (const auto* read = std::get_if<fs::path>(&value); read && name != "start" && holds(file, *read))
-            throw InputError("--{}: {} is read as --{}; choose another name", flag, file.string(), name);
     for (const auto& [name, other] : arguments.flags)
         if (name != flag && sameFile(file, other))
             throw InputError("--{} and --{} both name {}", flag, name, file.string());
@@ -104,7 +99,8 @@ void Call::reportVolume(const Grid& grid, const std::optional<ValueWindow>& wind
         fmt::format("{} voxels of {} mm", shapeText(grid.size),
                     fmt::format(fmt::runtime(cubic ? "{:.6g}" : "{:.6g}x{:.6g}x{:.6g}"), voxel.x, voxel.y, voxel.z));
     if (window) {
-        what += fmt::format(", as integers that span {:.6g} to {:.6g} per mm", window->low, window->high);
+        what += ", as " + describeWindow(*window);
+        report.set("clipped_share", window->clipped);
         report.set("output_window", Numbers{window->low, window->high});
     }
     reportFile("output", output("output"), what);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
+#include <span>
 
 #include "engine/cli/report.hpp"
 #include "engine/core/array.hpp"
@@ -12,6 +14,9 @@ namespace tomodesk {
 
 struct Forecast;
 class Terminal;
+
+/// The flags that name what a command writes.
+inline constexpr std::array outputFlags{"output", "picture", "save-job"};
 
 /// One run of a command.
 struct Call {
@@ -25,7 +30,9 @@ struct Call {
     const Job& job() const { return arguments.job; }
     bool has(std::string_view flag) const { return arguments.flags.contains(flag); }
     bool overwrite() const { return has("overwrite"); }
-    /// The file that a flag names, or nothing. Throws InputError if the job reads it, or another flag names it too.
+    /// Throws InputError if an output would replace one of `inputs`, or the job's own file.
+    void spare(std::span<const std::filesystem::path> inputs) const;
+    /// The file that a flag names, or nothing. Throws InputError if another flag names it too.
     std::filesystem::path output(std::string_view flag) const;
     /// The same for a small file with this extension, which must be writable.
     std::filesystem::path smallOutput(std::string_view flag, std::string_view extension) const;

@@ -18,12 +18,24 @@
 namespace tomodesk {
 namespace {
 
+void* library() {
+    static void* loaded = dlopen("libmpi.so.12", RTLD_NOW | RTLD_GLOBAL);
+    if (loaded == nullptr) throw InputError("MPI can't be loaded: {}", dlerror());
+    return loaded;
+}
+
 void* findFunction(const char* name) {
-    static void* library = dlopen("libmpi.so.12", RTLD_NOW | RTLD_GLOBAL);
-    void* function = library != nullptr ? dlsym(library, name) : nullptr;
-    if (function == nullptr) throw InputError("a launcher started tomodesk, but MPI can't be loaded: {}", dlerror());
+    void* function = dlsym(library(), name);
+    if (function == nullptr) throw InputError("MPI can't be loaded: {}", dlerror());
     return function;
 }
+
+/// MPI_Init ends the process if it doesn't. An MPICH that does is linked with OpenPMIx.
+bool speaksPmix() {
+    return dlsym(library(), "PMIx_server_init") != nullptr;
+}
+
+constexpr std::string_view advice = "use MPICH's mpirun, or srun --mpi=pmi2";
 
 // MPI ends the job itself if a call fails.
 #define TOMODESK_MPI(name) reinterpret_cast<decltype(&MPI_##name)>(findFunction("MPI_" #name))
@@ -100,15 +112,22 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Ranks> joinMpiRanks(int launched) {
+std::shared_ptr<Ranks> joinMpiRanks(const Launcher& launcher) {
     // UCX, which MPICH loads, takes SIGHUP for its debugging.
     struct sigaction hangUp{};
     sigaction(SIGHUP, nullptr, &hangUp);
-    auto ranks = std::make_shared<MpiRanks>();
+    std::shared_ptr<Ranks> ranks;
+    try {
+        if (launcher.pmix && !speaksPmix()) throw InputError("this MPI library was built without PMIx; {}", advice);
+        ranks = std::make_shared<MpiRanks>();
+    } catch (const InputError& error) {
+        throw InputError("{}, but {}", launcher.deed(), error.what());
+    }
     sigaction(SIGHUP, &hangUp, nullptr);
-    if (ranks->inJob().count != launched)
-        throw InputError("{} ranks were started, but MPI sees {}; use MPICH's mpirun, or srun --mpi=pmi2", launched,
-                         ranks->inJob().count);
+    // MPI that can't reach a launcher may make each process a world of its own.
+    const int joined = ranks->inJob().count;
+    if (launcher.ranks ? joined != *launcher.ranks : launcher.pmix && joined == 1)
+        throw InputError("{}, but MPI sees {}; {}", launcher.deed(), joined, advice);
     return ranks;
 }
 

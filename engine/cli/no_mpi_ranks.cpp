@@ -3,8 +3,8 @@
 
 namespace tomodesk {
 
-std::shared_ptr<Ranks> joinMpiRanks(int launched) {
-    throw InputError("{} ranks were started, but this tomodesk was built with TOMODESK_MPI off", launched);
+std::shared_ptr<Ranks> joinMpiRanks(const Launcher& launcher) {
+    throw InputError("{}, but this tomodesk was built with TOMODESK_MPI off", launcher.deed());
 }
 
 }  // namespace tomodesk

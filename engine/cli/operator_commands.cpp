@@ -4,6 +4,8 @@
 #include "engine/io/matrix_market.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/input_files.hpp"
+#include "engine/job/input_stamps.hpp"
 #include "engine/job/problem.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/resources.hpp"
@@ -16,20 +18,35 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// What a command reads, as it was when that was opened. Throws InputError if an output would replace some of it.
+InputStamps watchInputs(const Call& call, std::vector<fs::path> scanFiles = {}) {
+    std::ranges::copy(namedInputs(call.job()), std::back_inserter(scanFiles));
+    call.spare(scanFiles);
+    return InputStamps(std::move(scanFiles));
+}
+
+struct OpenedStack {
+    OpenedJob job;
+    InputStamps inputs;
+};
+
 /// The job's scan, or with none the shape that --detector and --views give.
-OpenedJob openStack(const Call& call, Command command) {
+OpenedStack openStack(const Call& call, Command command) {
     const Job& job = call.job();
     OpenedJob opened;
+    std::vector<fs::path> files;
     if (job.scan().empty()) {
         opened.resolved = resolveWithoutScan(job, command);
     } else {
         for (const char* name : {"detector", "views"})
             if (job.has(name))
                 throw OptionError(name, "it can't be used with {}, which has its own", job.scan().string());
-        opened = ScanOpener().open(job, command);
+        ScanOpener opener;
+        opened = opener.open(job, command);
+        files = inputFiles(opener, job, command);
     }
     call.accept(opened.resolved);
-    return opened;
+    return {std::move(opened), watchInputs(call, std::move(files))};
 }
 
 /// For the job's geometry and grid.
@@ -49,6 +66,7 @@ void project(const Call& call) {
     ResolvedJob job = resolveWithoutScan(call.job(), Command::project);
     call.accept(job);
     const Volume volume = openVolume(call.job().scan(), call.progress);
+    const InputStamps inputs = watchInputs(call, volume.files);
     if (!volume.voxelStated)
         call.progress.warn(
             fmt::format("{} gives no voxel size, so a voxel counts as 1 mm.", call.job().scan().string()));
@@ -63,6 +81,7 @@ void project(const Call& call) {
     const View& view = job.geometry.views.front();
     const Numbers pixel = job.get<Numbers>("pixel-size").value_or(Numbers{length(view.u), length(view.v)});
     const fs::path file = call.output("output");
+    inputs.checkUnchanged();
     call.progress.beginStage("write");
     writeVolume(file, stack, Grid::centred(shape, {pixel[0], pixel[1], 1}), call.overwrite(), call.progress);
     call.reportFile("output", file, fmt::format("{} views of {}x{} pixels", shape.planes, shape.columns, shape.rows));
@@ -72,7 +91,7 @@ void project(const Call& call) {
 void backproject(const Call& call) {
     const bool squared = call.has("squared-weights");
     if (call.job().scan().empty() && !squared) throw InputError("STACK is missing. See tomodesk backproject --help.");
-    const OpenedJob opened = openStack(call, Command::backproject);
+    const auto [opened, inputs] = openStack(call, Command::backproject);
     const ResolvedJob& job = opened.resolved;
     call.checkVolumeOutput(job, job.grid.size, "size");
     const Workspace workspace = workspaceFor(job, call);
@@ -85,6 +104,7 @@ void backproject(const Call& call) {
         projector->squaredWeights(volume, call.progress);
     else
         projector->backproject(stack, volume, call.progress);
+    inputs.checkUnchanged();
     call.writeVolume(job, volume, job.grid);
     call.reportDevice(workspace.name());
 }
@@ -98,10 +118,13 @@ SparseMatrix obtainMatrix(const Call& call) {
     if (isMatrixFile(job.scan())) {
         if (!job.values().empty())
             throw OptionError(job.values().begin()->first, "it can't change the matrix in {}", job.scan().string());
+        const InputStamps inputs = watchInputs(call);
         call.progress.beginStage("read");
-        return readMatrixMarket(job.scan(), call.progress);
+        SparseMatrix read = readMatrixMarket(job.scan(), call.progress);
+        inputs.checkUnchanged();
+        return read;
     }
-    const ResolvedJob resolved = openStack(call, Command::matrix).resolved;
+    const ResolvedJob resolved = openStack(call, Command::matrix).job.resolved;
     call.progress.beginStage("build");
     return blaming("size", [&] {
         return buildSystemMatrix(resolved.geometry, resolved.grid, supersampling(resolved), availableHostMemory() / 2,

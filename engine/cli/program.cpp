@@ -1,4 +1,5 @@
 // Picks the command, and turns its outcome into output and an exit status.
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -64,11 +65,17 @@ Subcommand findSubcommand(const std::string& name) {
                      suggestion(name, names));
 }
 
-/// How many processes a launcher says that it has started.
-int launchedRanks() {
-    for (const char* name : {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE"})
-        if (const char* count = std::getenv(name)) return static_cast<int>(parseNumber(count).value_or(1));
-    return 1;
+bool isLimited(int resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+void fitAllocatorToLimits(const Job& job) {
+    const bool ulimited = isLimited(RLIMIT_AS) || isLimited(RLIMIT_DATA);
+    // Else the allocator keeps freed pieces, which count towards the limit.
+    if (job.has("memory-limit") || ulimited) mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    // Each thread's own heap would reserve 64 MiB of addresses.
+    if (isLimited(RLIMIT_AS)) mallopt(M_ARENA_MAX, 1);
 }
 
 /// Returns the answer to --help or --version, if that is all that was asked.
@@ -81,10 +88,9 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
     const Subcommand command = findSubcommand(words[0]);
     const Arguments arguments = parseArguments(command.usage, words.subspan(1));
     if (!arguments.answer.empty()) return arguments.answer;
-    if (command.name == "batch" && launchedRanks() > 1)
-        throw InputError("{} ranks were started, but ranks don't share a batch; start one process", launchedRanks());
-    // Else the allocator keeps freed pieces, which count towards the limit.
-    if (arguments.job.has("memory-limit")) mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    if (const auto launcher = findLauncher(); launcher && command.name == "batch")
+        throw InputError("{}, but ranks don't share a batch; start one process, with no launcher", launcher->deed());
+    fitAllocatorToLimits(arguments.job);
     for (const std::string& warning : arguments.warnings) progress.warn(warning);
     progress.beginStage("open");
     command.run({arguments, progress, report, terminal, ranks});
@@ -126,7 +132,8 @@ int runProgram(std::span<const std::string> words) {
     std::string answer;
     try {
         // Before anything can fail, or the others would wait for this rank for ever.
-        if (words[0] == "reconstruct" && launchedRanks() > 1) ranks = joinMpiRanks(launchedRanks());
+        if (const auto launcher = findLauncher(); launcher && words[0] == "reconstruct")
+            ranks = joinMpiRanks(*launcher);
         if (!ranks->leads()) terminal.mute();
         answer = dispatch(words, progress, report, terminal, ranks);
     } catch (const InputError& error) {

@@ -1,8 +1,10 @@
-#include "engine/cli/commands.hpp"
+#include "engine/cli/reconstruct_command.hpp"
+
 #include "engine/cli/slices_picture.hpp"
 #include "engine/io/volume.hpp"
-#include "engine/job/checkpoint_folder.hpp"
-#include "engine/job/pipeline.hpp"
+#include "engine/io/writers/reduction.hpp"
+#include "engine/job/checkpoints.hpp"
+#include "engine/job/volume_output.hpp"
 
 namespace tomodesk {
 namespace {
@@ -45,39 +47,72 @@ void reportRun(const Call& call, const ResolvedJob& job, const WrittenVolume& re
     call.reportVolume(result.grid, result.window);
 }
 
-void reconstruct(const Call& call) {
-    const fs::path picture = call.smallOutput("picture", ".png"), jobFile = call.smallOutput("save-job", ".json");
-    const FileRun run = fileRun(call);
-    Pipeline pipeline(Pipeline::Use::once);
-    const ResolvedJob resolved = pipeline.resolve(call.job());
+/// All that needs no run.
+void checkOutputs(const Call& call, const Job& job, Pipeline& pipeline) {
+    const ResolvedJob resolved = pipeline.resolve(job);
+    call.spare(pipeline.inputFiles(job));
+    call.smallOutput("picture", ".png");
+    call.smallOutput("save-job", ".json");
     call.accept(resolved);
     if (call.ranks->leads()) {
         // An earlier run's draft may hold the room that this one needs.
         std::error_code absent;
-        const bool earlier = fs::exists(CheckpointFolder::of(run.output), absent);
+        const bool earlier = fs::exists(CheckpointFolder::of(call.output("output")), absent);
         call.checkVolumeOutput(resolved, earlier ? Shape{1, 1, 1} : resolved.grid.size, "size");
     }
-    if (call.has("dry-run")) {
-        const Forecast forecast = pipeline.forecast(call.job(), run);
-        forecast.check();
-        return call.reportForecast(forecast);
-    }
+}
 
-    const WrittenVolume result = pipeline.reconstruct(call.job(), run, call.progress);
-    if (!call.ranks->leads()) return;
-    reportRun(call, pipeline.resolve(call.job()), result);
-    if (!picture.empty()) {
-        writeSlicesPicture(picture, openVolume(run.output, call.progress).values, result.grid, call.overwrite());
+/// Once the volume is in place.
+void finish(const Call& call, const Job& job, const ResolvedJob& resolved, const WrittenVolume& result) {
+    reportRun(call, resolved, result);
+    if (const fs::path picture = call.output("picture"); !picture.empty()) {
+        writeSlicesPicture(picture, openVolume(call.output("output"), call.progress).values, result.grid,
+                           call.overwrite());
         call.reportFile("picture", picture, "the three middle slices");
     }
-    if (!jobFile.empty()) {
-        saveJob(call.job(), jobFile);
+    if (const fs::path jobFile = call.output("save-job"); !jobFile.empty()) {
+        saveJob(job, jobFile);
         call.reportFile("job", jobFile, "the job");
     }
     call.reportDevice(result.device);
 }
 
+void reconstruct(const Call& call) {
+    const FileRun run = fileRun(call);
+    const Job job = jobToRun(call.job(), run);
+    Pipeline pipeline(Pipeline::Use::once);
+    checkOutputs(call, job, pipeline);
+    if (call.has("dry-run")) {
+        const Forecast forecast = pipeline.forecast(job, run);
+        forecast.check();
+        return call.reportForecast(forecast);
+    }
+    const WrittenVolume result = pipeline.reconstruct(job, run, call.progress);
+    if (call.ranks->leads()) finish(call, job, pipeline.resolve(job), result);
+}
+
 }  // namespace
+
+WaitingVolume::WaitingVolume(const Call& call, const fs::path& floats) : floats_(floats) {
+    Pipeline pipeline(Pipeline::Use::once);
+    checkOutputs(call, call.job(), pipeline);
+    const Job asFloats = Job(call.job()).unset("output-type");
+    // Nothing could go on from a checkpoint, since the floats' folder goes with the batch.
+    written_ = pipeline.reconstruct(asFloats, {.output = floats, .checkpointSeconds = INFINITY}, call.progress);
+    resolved_ = pipeline.resolve(asFloats);
+    range_ = findWindow(openVolume(floats, call.progress).values, call.progress);
+}
+
+void WaitingVolume::write(const Call& call, ValueWindow window) {
+    const Job job = Job(call.job()).set("output-window", Numbers{window.low, window.high});
+    for (const char* name : {"output-type", "output-window"})
+        resolved_.settings.insert_or_assign(name, Setting{*job.find(name), Origin::typed});
+    call.progress.beginStage("write");
+    written_.window = writeVolume(volumeOutput(job, resolved_, call.output("output"), call.overwrite()),
+                                  openVolume(floats_, call.progress).values, written_.grid, call.progress);
+    fs::remove(floats_);
+    finish(call, job, resolved_, written_);
+}
 
 Subcommand reconstructCommand() {
     return {{.summary = "Reconstructs a volume from a scan.",

@@ -36,6 +36,14 @@ double finishedBytes(const VolumeOutput& output, Shape size) {
     return bytes;
 }
 
+/// Another release may finish a draft.
+std::string withoutProgram(std::string identity) {
+    constexpr std::string_view key = R"("program":")";
+    if (const std::size_t at = identity.find(key); at != std::string::npos)
+        identity.erase(at, identity.find('"', at + key.size()) - at);
+    return identity;
+}
+
 void checkReplaceable(const VolumeOutput& output) {
     if (const auto belongs = outputFormatOf(output.path).belongs)
         checkReplaceableFolder(output.path, output.overwrite, belongs);
@@ -95,12 +103,12 @@ struct VolumeDraft::State {
     /// Lays the volume out in the place of the file that held its room, and converts the floats.
     std::vector<Array> convert(Progress& progress) {
         {
-            const Progress::Part part(progress, 0, 0.1);
+            const Progress::Part part(progress, 0, 0.25);
             window = findWindow(levels[0], progress);
         }
         removeUnfinished(root());
         std::vector<Array> finished = open(layouts(false, format.layOut(root(), header(), output.path)));
-        const Progress::Part part(progress, 0.1, 1);
+        const Progress::Part part(progress, 0.25, 1);
         copyInOrder(levels[0], finished[0], progress);
         return finished;
     }
@@ -152,9 +160,9 @@ VolumeDraft VolumeDraft::reopen(const VolumeOutput& output, const Grid& grid, co
     require(!folder.empty(), "the draft has a folder");
     auto state = std::make_unique<State>(output, grid, folder);
     try {
-        constexpr Index mostDigits = 12;
-        const std::string identity = state->identity();
-        const std::string index = InputFile(state->file("index")).text(0, std::ssize(identity) + mostDigits);
+        constexpr Index mostBytes = 1 << 16;
+        const std::string identity = withoutProgram(state->identity());
+        const std::string index = withoutProgram(InputFile(state->file("index")).text(0, mostBytes));
         const auto offset = index.starts_with(identity) ? parseNumber(index.substr(identity.size())) : std::nullopt;
         if (!(offset >= 0.0 && offset < 1e12)) throw InputError("it is of another format, type, window or grid");
         const std::vector<VoxelLayout> layouts = state->layouts(findsWindow(output), static_cast<Index>(*offset));
@@ -177,6 +185,10 @@ Array VolumeDraft::values() const {
 
 std::optional<ValueWindow> VolumeDraft::window() const {
     return state_->window;
+}
+
+Index VolumeDraft::clipped(Index plane) const {
+    return dynamic_cast<const StoredVoxels&>(values().storage()).clipped(plane);
 }
 
 void VolumeDraft::flush() const {
@@ -234,23 +246,31 @@ void checkVolumeOutput(const VolumeOutput& output, Shape size) {
                          output.path.native(), size.columns, size.rows, size.planes, format.longestSide);
 }
 
+std::string describeWindow(const ValueWindow& window) {
+    return fmt::format("integers that span {:.6g} to {:.6g}, which clips {}", window.low, window.high,
+                       window.clipped > 0 ? fmt::format("{:.3g}% of the voxels", 100 * window.clipped) : "no voxel");
+}
+
 std::optional<ValueWindow> writeVolume(const VolumeOutput& output, const Array& values, const Grid& grid,
                                        Progress& progress) {
     require(values.shape() == grid.size, "the values fill the grid");
     // All values are at hand, so none has to wait for the window.
     VolumeOutput settled = output;
     if (findsWindow(output)) {
-        const Progress::Part part(progress, 0, 0.05);
+        const Progress::Part part(progress, 0, 0.2);
         settled.window = findWindow(values, progress);
     }
     VolumeDraft draft = VolumeDraft::create(settled, grid);
     {
-        const Progress::Part part(progress, 0.05, 0.85);
+        const Progress::Part part(progress, 0.2, 0.85);
         copyInOrder(values, draft.values(), progress);
     }
+    std::optional<ValueWindow> window = draft.window();
+    for (Index plane = 0; window && plane < grid.size.planes; ++plane)
+        window->clipped += draft.clipped(plane) / voxelCount(grid.size);
     const Progress::Part part(progress, 0.85, 1);
     draft.publish(progress);
-    return draft.window();
+    return window;
 }
 
 }  // namespace tomodesk

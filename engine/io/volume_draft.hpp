@@ -17,6 +17,8 @@ enum class OutputType { float32, uint16, uint8 };
 /// The values that 0 and the largest integer stand for. Those outside are clipped.
 struct ValueWindow {
     double low = 0, high = 1;
+    /// Of a volume that has been written: the share of its voxels that were.
+    double clipped = 0;
 };
 
 struct VolumeOutput {
@@ -24,7 +26,7 @@ struct VolumeOutput {
     std::filesystem::path path;
     bool overwrite = false;
     OutputType type = OutputType::float32;
-    /// For integers. With none, it is found from the values.
+    /// For integers. With none, it spans all the values.
     std::optional<ValueWindow> window;
     /// Of the values, such as "1/mm"; and the job that made them, as JSON. Either may be empty.
     std::string unit, job;
@@ -55,6 +57,8 @@ public:
     /// Finds the window and builds the pyramid, if they are needed; flushes; and renames. One process calls it, once
     /// the others have flushed. After a failure or a stop, it can be called again.
     void publish(Progress& progress);
+    /// How many of the values that this process wrote to a plane lay outside a stated window.
+    Index clipped(Index plane) const;
     /// For integers; one that is found is known after `publish`.
     std::optional<ValueWindow> window() const;
 
@@ -67,6 +71,9 @@ private:
 
 /// Throws the InputError that VolumeDraft::create would, but reserves nothing.
 void checkVolumeOutput(const VolumeOutput& output, Shape size);
+
+/// For people, with the share that it clipped.
+std::string describeWindow(const ValueWindow& window);
 
 /// Creates, fills and publishes a draft, from wherever `values` lives. Returns its window.
 std::optional<ValueWindow> writeVolume(const VolumeOutput& output, const Array& values, const Grid& grid,

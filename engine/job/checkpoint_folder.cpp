@@ -17,28 +17,37 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr int formatVersion = 1;
+constexpr int formatVersion = 2;
 constexpr std::string_view recordPrefix = "saved-", arrayPrefix = "iteration-";
 
 Saved readRecord(const fs::path& file) {
     try {
         const Json json = Json::parse(readTextFile(file));
-        if (json.at("version") != formatVersion)
-            throw InputError("{} is of version {}, and this release reads version {}", file.string(),
+        if (json.at("version") != 1 && json.at("version") != formatVersion)
+            throw InputError("{} is of version {}, and this release reads up to version {}", file.string(),
                              json.at("version").dump(), formatVersion);
         return {json.at("inputs"),
                 {json.at("planes").at(0), json.at("planes").at(1)},
                 json.at("residuals"),
-                json.at("numbers")};
+                json.at("numbers"),
+                json.value("clipped", std::vector<Index>())};
     } catch (const Json::exception& error) {
         throw InputError("{} is damaged ({}); --overwrite without --resume starts afresh", file.string(), error.what());
     }
 }
 
+std::vector<fs::path> filesStarting(const fs::path& folder, std::string_view prefix) {
+    std::error_code absent;
+    std::vector<fs::path> files;
+    for (const fs::path& file : entriesOf(folder, absent))
+        if (file.filename().native().starts_with(prefix)) files.push_back(file);
+    return files;
+}
+
 }  // namespace
 
 fs::path CheckpointFolder::of(const fs::path& output) {
-    return resolvedOutput(output) += ".checkpoint";
+    return resolvedOutput(output) += suffix;
 }
 
 CheckpointFolder::CheckpointFolder(const fs::path& output, bool owner) : path_(of(output)) {
@@ -63,21 +72,13 @@ CheckpointFolder::~CheckpointFolder() {
     if (lock_ >= 0) close(lock_);
 }
 
-std::vector<fs::path> CheckpointFolder::filesStarting(std::string_view prefix) const {
-    std::error_code absent;
-    std::vector<fs::path> files;
-    for (const fs::path& file : entriesOf(path_, absent))
-        if (file.filename().native().starts_with(prefix)) files.push_back(file);
-    return files;
-}
-
 bool CheckpointFolder::hasRecords() const {
-    return !filesStarting(recordPrefix).empty();
+    return !filesStarting(path_, recordPrefix).empty();
 }
 
-std::vector<Saved> CheckpointFolder::records() const {
+std::vector<Saved> CheckpointFolder::recordsOf(const fs::path& output) {
     std::vector<Saved> all;
-    for (const fs::path& file : filesStarting(recordPrefix)) all.push_back(readRecord(file));
+    for (const fs::path& file : filesStarting(of(output), recordPrefix)) all.push_back(readRecord(file));
     std::ranges::sort(all, {}, [](const Saved& record) { return record.planes.begin; });
     return all;
 }
@@ -85,7 +86,8 @@ std::vector<Saved> CheckpointFolder::records() const {
 void CheckpointFolder::write(const Saved& record) const {
     const Json json{{"format", "tomodesk-checkpoint"}, {"version", formatVersion},
                     {"inputs", record.inputs},         {"planes", {record.planes.begin, record.planes.end}},
-                    {"residuals", record.residuals},   {"numbers", record.numbers}};
+                    {"residuals", record.residuals},   {"numbers", record.numbers},
+                    {"clipped", record.clipped}};
     writeFile(path_ / fmt::format("{}{}.json", recordPrefix, record.planes.begin), json.dump(1) + "\n", true);
 }
 
@@ -94,19 +96,19 @@ fs::path CheckpointFolder::arrayFile(Index iterations, const std::string& name) 
 }
 
 void CheckpointFolder::removeArraysBut(Index iterations) const {
-    for (const fs::path& file : filesStarting(arrayPrefix))
+    for (const fs::path& file : filesStarting(path_, arrayPrefix))
         if (!file.filename().native().starts_with(fmt::format("{}{}-", arrayPrefix, iterations)))
             removeUnfinished(file);
 }
 
 void CheckpointFolder::removeDraft() const {
-    for (const fs::path& file : filesStarting(draftPrefix)) removeUnfinished(file);
+    for (const fs::path& file : filesStarting(path_, draftPrefix)) removeUnfinished(file);
 }
 
 void CheckpointFolder::clear() const {
     // The records go first, so that none is ever without its data.
     for (const std::string_view prefix : {recordPrefix, arrayPrefix, draftPrefix, std::string_view(".tomodesk-")})
-        for (const fs::path& file : filesStarting(prefix)) removeUnfinished(file);
+        for (const fs::path& file : filesStarting(path_, prefix)) removeUnfinished(file);
 }
 
 }  // namespace tomodesk

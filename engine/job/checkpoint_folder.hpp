@@ -15,11 +15,17 @@ struct Saved {
     /// One for each iteration.
     std::vector<double> residuals;
     std::map<std::string, double> numbers;
+    /// For each of `planes`, how many voxels a stated window clipped. Empty for floats, and in version 1.
+    std::vector<Index> clipped;
 };
 
 class CheckpointFolder {
 public:
+    static constexpr const char* suffix = ".checkpoint";
     static std::filesystem::path of(const std::filesystem::path& output);
+    /// The records of an output's folder, if it has one. Throws InputError for one that is damaged or of a later
+    /// version.
+    static std::vector<Saved> recordsOf(const std::filesystem::path& output);
 
     /// The `owner` makes the folder, and throws InputError if another run is using it.
     CheckpointFolder(const std::filesystem::path& output, bool owner);
@@ -30,8 +36,6 @@ public:
 
     const std::filesystem::path& path() const { return path_; }
     bool hasRecords() const;
-    /// Throws InputError for one that is damaged or of a later version.
-    std::vector<Saved> records() const;
     /// Whole or not at all. It replaces the record that starts at the same plane.
     void write(const Saved& record) const;
 
@@ -42,8 +46,6 @@ public:
     void clear() const;
 
 private:
-    std::vector<std::filesystem::path> filesStarting(std::string_view prefix) const;
-
     std::filesystem::path path_;
     int lock_ = -1;
 };

@@ -20,7 +20,19 @@ void forEachArray(const IterativeRun& run, const CheckpointFolder& folder, Index
         move(array, openFloats(folder.arrayFile(iterations, name), share.wholeStack, toWrite).rows(share.rows));
 }
 
-/// An option that the record doesn't know may be from a later release, and is harmless at its default.
+bool predatesEstimates(const Saved& record) {
+    return !record.inputs.contains("--estimate");
+}
+
+/// What a record doesn't know may be from a later release. An option is harmless at the value that changes nothing.
+bool isHarmlessAddition(const std::string& name, const ResolvedJob& job) {
+    if (name == storedBytesKey) return true;
+    if (name == "--estimate") return !job.estimates();
+    const auto setting = job.settings.find(name.substr(2));
+    return setting != job.settings.end() &&
+           (setting->second.origin == Origin::fallback || setting->second.value == option(setting->first).fallback);
+}
+
 void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const ResolvedJob& job,
                      const std::filesystem::path& folder) {
     const auto textIn = [](const Fingerprint& print, const std::string& name) {
@@ -29,9 +41,7 @@ void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const Res
     Fingerprint both = saved;
     both.insert(now.begin(), now.end());
     for (const auto& [name, text] : both) {
-        const auto setting = job.settings.find(name.substr(2));
-        if (!saved.contains(name) && setting != job.settings.end() && setting->second.origin == Origin::fallback)
-            continue;
+        if (!saved.contains(name) && isHarmlessAddition(name, job)) continue;
         if (textIn(saved, name) != textIn(now, name))
             throw InputError(
                 "--resume: the checkpoint in {} is from other inputs: it has {} {}, and this job {}. "
@@ -42,13 +52,21 @@ void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const Res
 
 }  // namespace
 
-Checkpoints::Checkpoints(const OpenedJob& job, const FileRun& run, VolumeOutput output, Progress& progress)
-    : job_(job), run_(run), output_(std::move(output)), progress_(progress) {
+Job jobToRun(Job job, const FileRun& run) {
+    if (run.resume && !job.has("estimate") &&
+        std::ranges::any_of(CheckpointFolder::recordsOf(run.output), predatesEstimates))
+        job.setText("estimate", "off");
+    return job;
+}
+
+Checkpoints::Checkpoints(const OpenedJob& job, const InputStamps& files, const FileRun& run, VolumeOutput output,
+                         Progress& progress)
+    : job_(job), files_(files), run_(run), output_(std::move(output)), progress_(progress) {
     Ranks& ranks = *run.ranks;
     if (!ranks.alone()) {
         const auto all =
             ranks.gatherText(fmt::format("{} {} {} {}", CheckpointFolder::of(run.output).string(), run.resume,
-                                         job.resolved.get<double>("iterations").value_or(0), inputs()));
+                                         job.resolved.get<double>("iterations").value_or(0), sampled()));
         if (std::ranges::count(all, all.front()) != std::ssize(all))
             throw InputError("the {} ranks have different scans, options or outputs, but ranks share one job",
                              all.size());
@@ -69,7 +87,7 @@ Checkpoints::Checkpoints(const OpenedJob& job, const FileRun& run, VolumeOutput 
 }
 
 void Checkpoints::takeRecords() {
-    saved_ = folder_->records();
+    saved_ = CheckpointFolder::recordsOf(run_.output);
     for (const Saved& record : saved_) {
         checkSameInputs(record.inputs, inputs(), job_.resolved, folder_->path());
         savedIterations_ = std::ssize(record.residuals);
@@ -79,10 +97,20 @@ void Checkpoints::takeRecords() {
     }
 }
 
-const Fingerprint& Checkpoints::inputs() {
+const Fingerprint& Checkpoints::sampled() {
     Progress own({}, &progress_);
-    if (!inputs_) inputs_ = wholeFingerprint(job_, own);
-    return *inputs_;
+    if (!sampled_) sampled_ = sampledFingerprint(job_, own);
+    return *sampled_;
+}
+
+const Fingerprint& Checkpoints::inputs() {
+    if (inputs_) return *inputs_;
+    Progress own({}, &progress_);
+    Fingerprint print = sampled();
+    print[storedBytesKey] = storedBytesText(job_, files_.files(), own);
+    // So that the command that went on from such a checkpoint can go on from the next one too.
+    if (!job_.resolved.estimates() && std::ranges::any_of(saved_, predatesEstimates)) print.erase("--estimate");
+    return inputs_.emplace(std::move(print));
 }
 
 void Checkpoints::openDraft() {
@@ -116,17 +144,30 @@ bool Checkpoints::trySaving(const std::function<void()>& save) {
     }
 }
 
-Range Checkpoints::unfinished(Range planes) const {
-    for (const Saved& record : saved_)
-        if (record.planes.begin <= planes.begin) planes.begin = std::clamp(record.planes.end, planes.begin, planes.end);
+Range Checkpoints::takeFinished(Range planes) {
+    for (const Saved& record : saved_) {
+        if (record.planes.begin > planes.begin) continue;
+        for (; planes.begin < std::min(record.planes.end, planes.end); ++planes.begin)
+            if (const Index k = planes.begin - record.planes.begin; k < std::ssize(record.clipped))
+                clippedEarlier_[planes.begin] = record.clipped[k];
+    }
     return planes;
+}
+
+Index Checkpoints::clipped(Index plane) const {
+    const auto earlier = clippedEarlier_.find(plane);
+    return earlier != clippedEarlier_.end() ? earlier->second : draft_->clipped(plane);
 }
 
 void Checkpoints::notePlanes(Range planes) {
     if (!due() || progress_.stopRequested()) return;
     // A write that failed may be reported only here, so this failure is the run's.
     draft_->flush();
-    trySaving([&] { folder_->write({inputs(), planes}); });
+    Saved record{inputs(), planes};
+    for (Index plane = planes.begin; output_.window && plane < planes.end; ++plane)
+        record.clipped.push_back(clipped(plane));
+    files_.checkUnchanged();
+    trySaving([&] { folder_->write(record); });
     sinceSaving_ = {};
 }
 
@@ -163,6 +204,7 @@ void Checkpoints::noteIteration(const IterativeRun& run, const Workspace& worksp
     if (ranks.leads()) {
         Saved record{inputs(), {}, run.residuals()};
         for (const auto& [name, number] : run.solver().state().numbers) record.numbers[name] = *number;
+        files_.checkUnchanged();
         if (!failed && trySaving([&] { folder_->write(record); })) savedIterations_ = run.iterationsDone();
         folder_->removeArraysBut(savedIterations_);
     }
@@ -174,10 +216,16 @@ std::optional<ValueWindow> Checkpoints::publish() {
     Ranks& ranks = *run_.ranks;
     progress_.beginStage("write");
     if (!ranks.leads()) draft_->flush();
-    ranks.wait();
+    const Shape size = job_.resolved.grid.size;
+    Index ownClipped = 0;
+    for (Index plane = 0; plane < size.planes; ++plane) ownClipped += clipped(plane);
+    files_.checkUnchanged();
+    const double allClipped = ranks.sum(static_cast<double>(ownClipped));
     if (ranks.leads()) draft_->publish(progress_), folder_->clear();
     ranks.wait();
-    return draft_->window();
+    std::optional<ValueWindow> window = draft_->window();
+    if (window) window->clipped = allClipped / size.count();
+    return window;
 }
 
 }  // namespace tomodesk

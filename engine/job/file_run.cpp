@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "engine/job/checkpoints.hpp"
+#include "engine/job/input_files.hpp"
 #include "engine/job/stages.hpp"
 #include "engine/job/volume_output.hpp"
 
@@ -23,7 +24,7 @@ void Pipeline::Stages::fbpToFile(const OpenedJob& job, const RunContext& context
                                  WrittenVolume& written) {
     Ranks& ranks = *checkpoints.run().ranks;
     const Range own = Range{0, written.grid.size.planes}.share(ranks.inJob().rank, ranks.inJob().count);
-    const Range left = checkpoints.unfinished(own);
+    const Range left = checkpoints.takeFinished(own);
     written.resumed = static_cast<Index>(ranks.sum(own.size() - left.size()));
     if (left.empty()) return;
     const FbpPlan& plan = full.plan(fbpInput(job), context.progress);
@@ -51,18 +52,22 @@ void Pipeline::Stages::solveToFile(const OpenedJob& job, const RunContext& conte
 
 Forecast Pipeline::forecast(const Job& job, const FileRun& run) {
     Progress unheard;
-    const OpenedJob opened = stages_->openSound(job, unheard);
+    const OpenedJob opened = stages_->openSound(jobToRun(job, run), unheard);
     return stages_->forecast(opened, stages_->workspaceFor(opened, run), &run);
 }
 
-WrittenVolume Pipeline::reconstruct(const Job& job, const FileRun& run, Progress& progress) {
+WrittenVolume Pipeline::reconstruct(const Job& given, const FileRun& run, Progress& progress) {
     progress.beginStage("open");
+    const Job job = jobToRun(given, run);
+    const InputStamps inputs(inputFiles(job));
+    ProtectedFiles(inputs.files()).checkSpared(run.output, "output");
     const OpenedJob opened = stages_->openAligned(job, progress, run.output);
     stages_->full.dropFiltered(), stages_->solver.drop();
     const Workspace workspace = stages_->workspaceFor(opened, run);
     // Before a checkpoint is discarded. The disk can be judged only afterwards.
     checkLimits(opened, workspace);
-    Checkpoints checkpoints(opened, run, volumeOutput(job, opened.resolved, run.output, run.overwrite), progress);
+    Checkpoints checkpoints(opened, inputs, run, volumeOutput(job, opened.resolved, run.output, run.overwrite),
+                            progress);
     if (!checkpoints.resumesDraft()) stages_->forecast(opened, workspace, &run).check();
     checkpoints.openDraft();
 

@@ -68,7 +68,7 @@ Fingerprint settingsFingerprint(const OpenedJob& job) {
     return print;
 }
 
-Fingerprint wholeFingerprint(const OpenedJob& job, Progress& progress) {
+Fingerprint sampledFingerprint(const OpenedJob& job, Progress& progress) {
     Fingerprint print = settingsFingerprint(job);
     const Preparation& preparation = job.source.preparation;
     print["frames"] = framesText(job.source.stored, progress);
@@ -83,6 +83,30 @@ Fingerprint wholeFingerprint(const OpenedJob& job, Progress& progress) {
     for (const auto& shifts : {preparation.corrections.columnShifts, preparation.corrections.rowShifts})
         if (!shifts.empty()) print["shifts"] += textOf(checksum(shifts)) + " ";
     return print;
+}
+
+std::string storedBytesText(const OpenedJob& job, std::span<const std::filesystem::path> files, Progress& progress) {
+    constexpr Index mostWholeBytes = Index{1} << 30, wholeStep = 1 << 20, blockBytes = 1 << 15, blocksPerFrame = 4;
+    std::vector<std::pair<const std::filesystem::path*, Index>> sizes;
+    Index total = 0;
+    for (const std::filesystem::path& file : files)
+        if (is_regular_file(file)) total += sizes.emplace_back(&file, file_size(file)).second;
+    const bool whole = total <= mostWholeBytes;
+    const Index step =
+        whole ? wholeStep : std::max(blockBytes, total / (blocksPerFrame * job.source.stored.shape().planes));
+
+    std::vector<std::pair<const std::filesystem::path*, Range>> blocks;
+    for (const auto& [file, bytes] : sizes)
+        for (const Range part : Range{0, bytes}.split(step)) blocks.emplace_back(file, part);
+    std::vector<std::uint32_t> sums(blocks.size());
+    forEachInOrder(std::ssize(blocks), progress, [&](Index k) {
+        const auto& [file, part] = blocks[k];
+        const Index bytes = whole ? part.size() : std::min(part.size(), blockBytes);
+        // From the middle, since a frame's first rows are often air.
+        sums[k] = checksum(InputFile(*file).text(part.begin + (part.size() - bytes) / 2, bytes)) +
+                  static_cast<std::uint32_t>(part.end);
+    });
+    return fmt::format("{} in {} files, {}", total, sizes.size(), textOf(checksum(sums)));
 }
 
 }  // namespace tomodesk

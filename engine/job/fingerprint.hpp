@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "engine/job/scan_source.hpp"
@@ -14,6 +15,12 @@ using Fingerprint = std::map<std::string, std::string>;
 /// Of the options and the geometry. Reads the files that options name.
 Fingerprint settingsFingerprint(const OpenedJob& job);
 /// With a checksum of one row of every frame, flat and dark; of 32 frames each if rows are slow to reach.
-Fingerprint wholeFingerprint(const OpenedJob& job, Progress& progress);
+Fingerprint sampledFingerprint(const OpenedJob& job, Progress& progress);
+
+/// Under this name a fingerprint has `storedBytesText`, from version 2 of the format on.
+inline constexpr const char* storedBytesKey = "stored bytes";
+/// A checksum of the job's `files` as they are stored, so nothing is decoded: of all their bytes up to 1 GiB, and
+/// beyond that of several blocks for each frame.
+std::string storedBytesText(const OpenedJob& job, std::span<const std::filesystem::path> files, Progress& progress);
 
 }  // namespace tomodesk

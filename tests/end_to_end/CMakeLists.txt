@@ -9,7 +9,8 @@ add_dependencies(test-command tomodesk)
 find_package(Python REQUIRED COMPONENTS Interpreter)
 foreach(suite corrections.Corrections health.Health readers.Readers images.Images
     hdf5.Hdf5 export.Export large.Limits large.Checkpoints
-    large.Ranks doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces)
+    large.Ranks inputs.Spared inputs.Changed inputs.Tables
+    doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces)
   add_test(NAME command.${suite} COMMAND Python::Interpreter -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(command.${suite} PROPERTIES

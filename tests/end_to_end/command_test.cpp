@@ -181,7 +181,7 @@ TEST_F(Program, BadInputExitsWith2AndLeavesNothing) {
                        {"reconstruct absent.h5 --output new.mha", "absent.h5"},
                        {"reconstruct scan.json --output old.mha", "old.mha"},
                        {"reconstruct scan.json --output nowhere/new.mha", "nowhere"},
-                       {"reconstruct scan.json --output scan-projections.mha --overwrite", "is the input"},
+                       {"reconstruct scan.json --output scan-projections.mha --overwrite", "is an input"},
                        {good + "--size 900000x900000x900000", "--size"},
                        {good + "--picture new.jpg", "--picture"},
                        {good + "--save-job scan.json", "scan.json"},

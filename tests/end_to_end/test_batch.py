@@ -106,6 +106,33 @@ class Batch(CommandTest):
         self.batch("one/a.tif two/a.tif --output {folder}-{name}.mha")
         self.assertEqual(sorted(map(str, Path().glob("*.mha"))), ["one-a.mha", "two-a.mha"])
 
+    def test_folders_are_made_for_what_is_written(self):
+        write_stack("a.tif")
+        Path("b.tif").write_text("no image")
+        write_job(None, LAYOUT | {"flat": 1000})
+        line = "a.tif b.tif --output out/{name}/volume.zarr --picture pictures/{name}.png"
+        self.assertNotIn("error", self.batch(f"{line} --dry-run", 2)[0])
+        self.assertEqual(sorted(os.listdir()), ["a.tif", "b.tif", "job.json"])
+        self.batch(line, 2)
+        self.assertEqual((os.listdir("out"), os.listdir("pictures")), (["a"], ["a.png"]))
+
+    def test_scans_share_a_window_that_clips_none(self):
+        write_stack("a.tif"), write_stack("b.tif", balls=[((0, 5, 0), 3, 0.4)])
+        Path("bad.tif").write_text("no image")
+        write_job(None, LAYOUT | {"flat": 1000, "precision": "exact"})
+        self.batch("a.tif b.tif --output floats/{name}.mha")
+        right = [read_mha(f"floats/{name}.mha") for name in "ab"]
+        line = "a.tif bad.tif b.tif --output out/{name}.tif --share-window"
+        self.assert_refused(f"batch job.json {line}", "--output-type")
+        first, _, last = self.batch(f"{line} --output-type uint16 --picture out/{{name}}.png", 2)
+        low, high = float(np.min(right)), float(np.max(right))
+        for entry, values in zip((first, last), right, strict=True):
+            self.assertEqual((entry["output_window"], entry["clipped_share"]), ([low, high], 0))
+            stored = tifffile.imread(entry["output"])
+            np.testing.assert_allclose(stored, (values - low) / (high - low) * 65535, atol=0.52)
+        self.assertEqual(sorted(os.listdir("out")), ["a.png", "a.tif", "b.png", "b.tif"])
+        self.assertEqual(sorted(os.listdir()), ["a.tif", "b.tif", "bad.tif", "floats", "job.json", "out"])
+
     def test_each_scan_takes_its_own_flat(self):
         write_sample("a", 1000), write_sample("b", 3000), write_stack("c/frames.tif"), write_stack("a/more.tif")
         write_job("a/frames.tif", LAYOUT | {"flat": "a/flat.tif"})

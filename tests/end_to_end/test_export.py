@@ -52,14 +52,22 @@ class Export(CommandTest):
             scaled = imagej["c0"] + imagej["c1"] * values
             np.testing.assert_allclose(scaled, self.right.clip(low, high), atol=0.51 * (high - low) / most)
 
+    def test_the_default_window_clips_nothing(self):
+        report = self.write("a.mha", "--output-type uint16")
+        np.testing.assert_array_equal(report["output_window"], [self.right.min(), self.right.max()])
+        self.assertEqual(report["clipped_share"], 0)
+
     def test_a_stated_window_clips(self):
-        self.write("slices", "--output-type uint8 --output-window 0,0.051")
+        report = self.write("slices", "--output-type uint8 --output-window 0,0.051")
+        self.assertAlmostEqual(report["clipped_share"], np.mean(abs(self.right * 5000 - 127.5) > 128), 4)
         values = np.array([tifffile.imread(path) for path in sorted(Path("slices").iterdir())]).reshape(9, 140, 150)
         np.testing.assert_allclose(values, (self.right * 5000).clip(0, 255), atol=0.501)
 
     def test_a_folder_that_holds_the_input_is_not_replaced(self):
         self.write("slices")
-        self.assert_refused("reconstruct slices/slice_0001.tif --output slices --overwrite", "holds it")
+        self.assert_refused(
+            f"reconstruct {self.job} --algorithm sirt --start slices --output slices --overwrite", "would replace"
+        )
         self.assertEqual(len(list(Path("slices").iterdir())), 9)
 
     def test_zarr_has_a_pyramid(self):

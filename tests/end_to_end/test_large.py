@@ -1,5 +1,6 @@
 """Limits, ranks, checkpoints and failing disks."""
 
+import json
 import os
 import resource
 import shutil
@@ -10,6 +11,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+from runs import running
 from scans import PROGRAM, CommandTest, difference, integrals, read_mha, write_mha
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -33,11 +35,8 @@ class LargeTest(CommandTest):
         self.assertLess(difference(self.volume(f"{line} {more}", launcher), right), 1e-4, line)
 
     def kill_after_a_checkpoint(self, line):
-        words = f"reconstruct {line} --precision exact --output result.mha --overwrite --checkpoint-interval 0"
-        with subprocess.Popen([PROGRAM, *words.split()], stderr=subprocess.DEVNULL) as process:
-            while process.poll() is None and not Path("result.mha.checkpoint/saved-0.json").exists():
-                time.sleep(0.001)
-            process.kill()
+        with running(f"{line} --precision exact --output result.mha --overwrite") as process:
+            pass
         self.assertEqual(process.returncode, -9)
 
 
@@ -66,6 +65,13 @@ class Limits(LargeTest):
         large = f"--size 4096x4096x{planes} --voxel-size 0.01 --algorithm tv --memory-limit 2G"
         self.assert_refused(f"{line} {large}", "--scratch", "of scratch files", "free")
         self.assertEqual(os.listdir(), ["scan.mha"])
+
+    def test_the_default_limit_keeps_within_ulimit(self):
+        line = f"reconstruct {JOB} --size 1024x1024x256 --voxel-size 0.05 --algorithm sirt --output a.mha --dry-run"
+        for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+            plan = self.report(line, preexec_fn=lambda kind=kind: resource.setrlimit(kind, (2**31, 2**31)))
+            self.assertLess(plan["memory_bytes"], 0.8 * 2**31)
+            self.assertGreater(plan["scratch_bytes"], 0)
 
     def test_a_write_that_fails_loses_nothing(self):
         Path("a.mha").write_text("yesterday")
@@ -99,6 +105,16 @@ class Checkpoints(LargeTest):
         self.assertTrue(0 < self.last["resumed"] < 1500)
         self.assertLess(difference(resumed, self.volume(line)), 1e-5)
 
+    def test_integers_go_on_with_their_window_and_what_it_clipped(self):
+        for window in ("", "--output-window 0.01,0.04"):
+            line = f"{JOB} --size 128x128x1500 --voxel-size 0.02 --output-type uint8 {window}"
+            self.kill_after_a_checkpoint(f"{line} --memory-limit 1M")
+            again = f"reconstruct {line} --precision exact --output result.mha --overwrite"
+            resumed, whole = self.report(f"{again} --resume"), self.report(again)
+            self.assertGreater(resumed["resumed"], 0)
+            np.testing.assert_allclose(resumed["output_window"], whole["output_window"], 1e-4)
+            self.assertAlmostEqual(resumed["clipped_share"], whole["clipped_share"], 5)
+
     def test_other_inputs_are_refused_and_the_checkpoint_stays(self):
         line = f"{JOB} --algorithm sirt --iterations 100000"
         self.kill_after_a_checkpoint(line)
@@ -121,13 +137,38 @@ class Checkpoints(LargeTest):
         self.report(f"reconstruct {JOB} --filter hann --output start --overwrite")
         self.assert_refused(f"reconstruct {line} --precision exact --output result.mha --resume", "--start")
 
-    def test_checkpoints_of_version_1_go_on(self):
-        for name, options in (("cgls", "--algorithm cgls --iterations 6"), ("fbp", "")):
-            shutil.copytree(SAMPLES / "checkpoint-1" / name, "result.mha.checkpoint")
+    def test_checkpoints_of_each_version_go_on(self):
+        cgls = "--algorithm cgls --iterations 6"
+        for name, options in (("1/cgls", cgls), ("1/fbp", ""), ("2/cgls", f"{cgls} --estimate off")):
+            shutil.copytree(SAMPLES / f"checkpoint-{name}", "result.mha.checkpoint")
             line = f"{SAMPLES / 'scan.mha'} --values attenuation {options}"
             resumed = self.volume(f"{line} --resume")
             self.assertGreater(self.last["resumed"], 0)
-            self.assertLess(difference(resumed, self.volume(line)), 1e-4)
+            self.assertLess(difference(resumed, self.volume(f"{line} --estimate off")), 1e-4)
+
+    def test_integers_of_version_2_go_on_in_another_release(self):
+        shutil.copytree(SAMPLES / "checkpoint-2/fbp", "a.mha.checkpoint")
+        index = Path("a.mha.checkpoint/draft-index")
+        index.write_text(index.read_text().replace("0.1.0", "0.0.10"))
+        line = f"{SAMPLES / 'scan.mha'} --values attenuation --estimate off --size 8x8x32 --voxel-size 1x1x0.125"
+        integers = "--precision exact --output-type uint8 --output-window 0,0.02"
+        report = self.report(f"reconstruct {line} {integers} --output a.mha --resume")
+        levels = self.volume(line).ravel() * 255 / 0.02
+        self.assertGreater(report["resumed"], 0)
+        self.assertAlmostEqual(report["clipped_share"], np.mean(abs(levels - 127.5) > 128), 3)
+        stored = np.frombuffer(Path("a.mha").read_bytes()[-levels.size :], "u1")
+        np.testing.assert_allclose(stored, levels.clip(0, 255), atol=0.51)
+
+    def test_a_run_that_went_on_from_version_1_goes_on_again(self):
+        shutil.copytree(SAMPLES / "checkpoint-1/cgls", "result.mha.checkpoint")
+        line = f"{SAMPLES / 'scan.mha'} --values attenuation --algorithm cgls --resume"
+        self.assert_refused(f"reconstruct {line} --precision exact --estimate on --output result.mha", "--estimate")
+        with running(f"{line} --iterations 9000000 --precision exact --output result.mha") as run:
+            while run.poll() is None and '"version": 1' in Path("result.mha.checkpoint/saved-0.json").read_text():
+                time.sleep(0.001)
+        done = len(json.loads(Path("result.mha.checkpoint/saved-0.json").read_text())["residuals"])
+        self.volume(f"{line} --iterations {done + 1}")
+        self.assertEqual(self.last["resumed"], done)
 
 
 @needs_mpi
@@ -141,11 +182,27 @@ class Ranks(LargeTest):
                 self.assert_same(f"{JOB} --algorithm {algorithm}", launcher=f"mpirun -n {ranks}")
                 self.assertEqual(self.last["ranks"], ranks)
 
+    def test_ranks_find_one_window_and_count_what_one_clips(self):
+        for window in ("", "--output-window 0.01,0.04"):
+            line = f"reconstruct {JOB} --precision exact --output-type uint16 {window} --output a.mha --overwrite"
+            alone, shared = self.report(line), self.report(line, "mpirun -n 3")
+            np.testing.assert_allclose(shared["output_window"], alone["output_window"], 1e-4)
+            self.assertAlmostEqual(shared["clipped_share"], alone["clipped_share"], 4)
+
+    def test_other_launchers_are_joined_or_refused_by_name(self):
+        line = f"reconstruct {JOB} --output a.mha --overwrite"
+        self.assertEqual(self.report(line, "mpiexec -pmi-port -n 2")["ranks"], 2)
+        self.assertNotIn("ranks", self.report(line, "mpiexec -pmi-port -n 1"))
+        pmix = os.environ | {"PMIX_RANK": "0"}
+        self.assert_refused(line, "PMIx", env=pmix)
+        self.assert_refused(line, "PMIx launcher started 2 ranks", env=pmix | {"SLURM_STEP_NUM_TASKS": "2"})
+        self.assertNotIn("ranks", self.report(line, env=pmix | {"SLURM_STEP_NUM_TASKS": "1"}))
+
     def test_any_number_of_ranks_goes_on_from_a_checkpoint(self):
         shutil.copytree(SAMPLES / "checkpoint-1/cgls", "result.mha.checkpoint")
         line = f"{SAMPLES / 'scan.mha'} --values attenuation --algorithm cgls --iterations 6"
         resumed = self.volume(f"{line} --resume --checkpoint-interval 0", "mpirun -n 3")
-        self.assertLess(difference(resumed, self.volume(line)), 1e-4)
+        self.assertLess(difference(resumed, self.volume(f"{line} --estimate off")), 1e-4)
 
     def test_a_hang_up_ends_them_all(self):
         line = f"reconstruct {JOB} --algorithm sirt --iterations 100000 --checkpoint-interval 0 --output a.mha"

@@ -14,20 +14,25 @@ namespace {
 /// Of a piece that is gathered or converted, which then stays in the cache.
 constexpr Index bufferSamples = Index{1} << 17;
 
+/// Returns how many lie outside the window, by more than rounding.
 template <class Integer>
-void quantise(const SampleType& type, const float* __restrict from, Index count, Integer* __restrict to) {
+Index quantise(const SampleType& type, const float* __restrict from, Index count, Integer* __restrict to) {
     const double scale = 1 / type.slope, shift = 0.5 - type.intercept / type.slope;
     constexpr float largest = std::numeric_limits<Integer>::max();
+    int clipped = 0;
     for (Index i = 0; i < count; ++i) {
         const auto level = static_cast<float>(from[i] * scale + shift);
+        clipped += (level < 0 ? 1 : 0) + (level >= largest + 1 ? 1 : 0);
         to[i] = static_cast<int>(std::min(largest, std::max(0.f, level)));
     }
+    return clipped;
 }
 
-void storeSamples(const SampleType& type, const float* from, Index count, void* to) {
-    if (type.bytes == 1) quantise(type, from, count, static_cast<std::uint8_t*>(to));
-    if (type.bytes == 2) quantise(type, from, count, static_cast<std::uint16_t*>(to));
-    if (type.bytes == 4) std::copy_n(from, count, static_cast<float*>(to));
+Index storeSamples(const SampleType& type, const float* from, Index count, void* to) {
+    if (type.bytes == 1) return quantise(type, from, count, static_cast<std::uint8_t*>(to));
+    if (type.bytes == 2) return quantise(type, from, count, static_cast<std::uint16_t*>(to));
+    std::copy_n(from, count, static_cast<float*>(to));
+    return 0;
 }
 
 }  // namespace
@@ -46,7 +51,9 @@ void VoxelLayout::checkWhole() const {
 }
 
 StoredVoxels::StoredVoxels(VoxelLayout layout, std::filesystem::path shownName)
-    : layout_(std::move(layout)), shownName_(std::move(shownName)) {
+    : layout_(std::move(layout)),
+      shownName_(std::move(shownName)),
+      clipped_(shownName_.empty() ? 0 : layout_.size.planes) {
     if (!shownName_.empty() && layout_.chunks().count() == 1)
         onlyFile_.emplace(layout_.fileOf(0), O_WRONLY, shownName_);
 }
@@ -91,8 +98,11 @@ void StoredVoxels::writeRows(Index plane, Range rows, const float* from) {
         if (layout_.chunk.columns != width || layout_.type.bytes != sizeof(float)) {
             if (piece.columns.size() < layout_.chunk.columns) buffer.clear();  // so that the padding is zero
             buffer.resize(bytes);
+            Index clipped = 0;
             for (Index row = 0; row < piece.rows.size(); ++row)
-                storeSamples(layout_.type, corner + row * width, piece.columns.size(), &buffer[row * rowBytes]);
+                clipped +=
+                    storeSamples(layout_.type, corner + row * width, piece.columns.size(), &buffer[row * rowBytes]);
+            clipped_[plane] += clipped;
             samples = buffer.data();
         }
         withFile(piece.number, [&](const Descriptor& file) { file.write(piece.offset, samples, bytes); });

@@ -1,6 +1,7 @@
 // Uncompressed voxels at fixed places, in one file or in many.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <mutex>
@@ -42,6 +43,8 @@ public:
     void writeRows(Index plane, Range rows, const float* from) override;
     /// Makes the files that were written since the last call outlast a power cut.
     void flush();
+    /// How many of the values that were written to a plane lay outside the integers' range.
+    Index clipped(Index plane) const { return clipped_.at(plane); }
 
 private:
     /// Whole rows of one chunk.
@@ -57,6 +60,7 @@ private:
 
     VoxelLayout layout_;
     std::filesystem::path shownName_;
+    std::vector<std::atomic<Index>> clipped_;
     /// Kept open if there is only one: each close waits for the server of a network share.
     std::optional<Descriptor> onlyFile_;
     std::mutex mutex_;

@@ -1,7 +1,9 @@
 #include "engine/io/writers/reduction.hpp"
 
 #include <algorithm>
-#include <numbers>
+#include <array>
+#include <limits>
+#include <mutex>
 
 #include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"
@@ -28,29 +30,24 @@ void addPairs(const float* __restrict fine, Index count, float weight, float* __
     if (count % 2 != 0) coarse[count / 2] += weight * fine[count - 1];
 }
 
-std::vector<float> scatteredValues(const Array& values, Progress& progress) {
-    constexpr Index mostValues = Index{1} << 22, fewestLines = Index{1} << 15;
-    const Shape shape = values.shape();
-    const Index allLines = shape.planes * shape.rows;
-    const Index lines = std::min(allLines, std::max(fewestLines, mostValues / shape.columns));
-    const Index each = std::min(shape.columns, mostValues / lines);
-    std::vector<float> taken(lines * each);
-    const std::vector<Range> batches = Range{0, lines}.split(ceilDiv(bandFloats, shape.columns));
-    forEachInOrder(std::ssize(batches), progress, [&](Index batch) {
-        std::vector<float> row(shape.columns);
-        for (Index i = batches[batch].begin; i < batches[batch].end; ++i) {
-            // Jittered, since even steps could meet the same row of every plane, and the same columns.
-            const auto pick = [](Index part, Index parts, Index count, double jitter) {
-                const Index first = part * count / parts, end = (part + 1) * count / parts;
-                return first + static_cast<Index>(jitter * (end - first));
-            };
-            const Index line = pick(i, lines, allLines, std::fmod(i * std::numbers::phi, 1));
-            const double jitter = std::fmod(i * std::numbers::sqrt2, 1);
-            readRows(values, line / shape.rows, {line % shape.rows, line % shape.rows + 1}, row.data());
-            for (Index k = 0; k < each; ++k) taken[i * each + k] = row[pick(k, each, shape.columns, jitter)];
+/// The least and the greatest finite value; crossed if there is none.
+std::pair<float, float> finiteRange(const std::vector<float>& values) {
+    // Lane by lane, since the compiler may not reorder one running minimum.
+    constexpr std::size_t lanes = 64;
+    constexpr float largest = std::numeric_limits<float>::max();
+    std::array<float, lanes> least, most;
+    least.fill(largest), most.fill(-largest);
+    for (std::size_t first = 0; first < values.size(); first += lanes) {
+        const float* part = &values[first];
+        const std::size_t count = std::min(lanes, values.size() - first);
+        for (std::size_t lane = 0; lane < count; ++lane) {
+            const bool finite = std::abs(part[lane]) <= largest;
+            const float low = finite ? part[lane] : largest, high = finite ? part[lane] : -largest;
+            least[lane] = low < least[lane] ? low : least[lane];
+            most[lane] = high > most[lane] ? high : most[lane];
         }
-    });
-    return taken;
+    }
+    return {std::ranges::min(least), std::ranges::max(most)};
 }
 
 }  // namespace
@@ -83,20 +80,19 @@ void halve(const Array& fine, const Array& coarse, Progress& progress) {
 }
 
 ValueWindow findWindow(const Array& values, Progress& progress) {
-    std::vector<float> taken = scatteredValues(values, progress);
-    std::erase_if(taken, [](float value) { return !std::isfinite(value); });
-    if (taken.empty()) return {};
-    const auto ranked = [&](Index rank) -> double {
-        std::ranges::nth_element(taken, taken.begin() + rank);
-        return taken[rank];
-    };
-    // In a nearly constant volume the few others are all that there is to see.
-    constexpr Index oneIn = 10000;
-    for (const Index clipped : {std::ssize(taken) / oneIn, Index{0}})
-        if (const ValueWindow window{ranked(clipped), ranked(std::ssize(taken) - 1 - clipped)};
-            window.low < window.high)
-            return window;
-    return {taken[0], taken[0] + std::max(1.0, std::abs(1.0 * taken[0]))};
+    const Index columns = values.shape().columns;
+    double low = INFINITY, high = -INFINITY;
+    std::mutex merging;
+    forEachBand(values.shape(), ceilDiv(bandFloats, columns), progress, [&](Index plane, Range rows) {
+        std::vector<float> band(rows.size() * columns);
+        readRows(values, plane, rows, band.data());
+        const auto [least, most] = finiteRange(band);
+        const std::scoped_lock lock(merging);
+        low = std::min<double>(low, least);
+        high = std::max<double>(high, most);
+    });
+    if (low > high) return {};
+    return {low, low < high ? high : low + std::max(1.0, std::abs(low))};
 }
 
 }  // namespace tomodesk

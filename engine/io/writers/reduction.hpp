@@ -10,8 +10,7 @@ Grid halved(const Grid& grid);
 /// Fills `coarse`, of that size, with the means of `fine`.
 void halve(const Array& fine, const Array& coarse, Progress& progress);
 
-/// From the 0.01th percentile to the 99.99th of the finite values, or of 2^22 of them from all over the volume.
-/// The window always has a width.
+/// From the least finite value to the greatest. The window always has a width.
 ValueWindow findWindow(const Array& values, Progress& progress);
 
 }  // namespace tomodesk

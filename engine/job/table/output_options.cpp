@@ -9,9 +9,9 @@ std::vector<Option> outputOptions() {
          .choices = {"float32", "uint16", "uint8"}, .fallback = "float32"s,
          .help = "Integers take less room. They span a window of attenuation, which the file records."},
         {.name = "output-window", .label = "Window", .type = OptionType::numbers, .unit = "1/mm", .limits = anyValue,
-         .parts = {"LOW", "HIGH"}, .defaultText = "from percentile 0.01 to 99.99",
-         .help = "The attenuations that 0 and the largest integer stand for. Voxels outside are clipped. Give it to "
-                 "compare scans.",
+         .parts = {"LOW", "HIGH"}, .defaultText = "from the least voxel to the greatest",
+         .help = "The attenuations that 0 and the largest integer stand for. Voxels outside are clipped, and their "
+                 "share is reported. Give it to compare scans, or for more contrast.",
          .conditions = {{"output-type", {"uint16", "uint8"}}}},
     };
 }

@@ -1,0 +1,136 @@
+"""What a run reads is never replaced, never mixed with newer data, and taken for what it says."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import tifffile
+from runs import running
+from scans import CommandTest, difference, integrals, write_mha
+
+ANGLES = np.arange(90) * 2.0
+COUNTS = (1000 * np.exp(-integrals(ANGLES, rows=8))).astype("u2")
+FLAT = np.full((8, 64), 1000, "u2")
+LONG = "--flat 1000 --algorithm sirt --iterations 9000000 --output result.mha"
+
+
+def write_frames(folder, frames=COUNTS, name="p_{}.tif", **settings):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for view, frame in enumerate(frames):
+        tifffile.imwrite(Path(folder, name.format(view)), frame, **settings)
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+class Spared(CommandTest):
+    def assert_spared(self, *lines):
+        before = contents()
+        for line in lines:
+            with self.subTest(line):
+                self.assert_refused(f"{line} --overwrite", "input")
+        self.assertEqual(contents(), before)
+
+    def test_frames_and_flats_under_any_name(self):
+        write_frames("frames"), write_frames("flats", [FLAT] * 2, "slice_000{}.tif")
+        tifffile.imwrite("frames/flat.tif", FLAT)
+        os.symlink("frames", "link"), os.symlink("frames/p_1.tif", "soft.png"), os.link("frames/p_2.tif", "hard.json")
+        run = "reconstruct frames --output"
+        self.assert_spared(
+            f"{run} frames/p_5.tif",
+            f"{run} link/../link/p_5.tif --dry-run",
+            f"{run} frames/flat.tif",
+            f"{run} a.mha --picture soft.png",
+            f"{run} a.mha --save-job hard.json",
+            f"{run} flats/slice_0001.tif --flat flats",
+            f"{run} flats/ --flat flats/slice_0001.tif",
+            "backproject frames --output link/p_7.tif",
+        )
+        self.report(f"{run} frames/volume.mha")
+
+    def test_the_sources_of_an_hdf5_file(self):
+        with h5py.File("raw.h5", "w") as raw, h5py.File("scan.h5", "w") as scan:
+            raw["frames"] = COUNTS
+            scan["exchange/data"] = h5py.ExternalLink("raw.h5", "/frames")
+        self.assert_spared("reconstruct scan.h5 --output raw.h5")
+
+    def test_volumes_and_the_checkpoint_folder(self):
+        write_mha("scan.mha", COUNTS)
+        self.report("reconstruct scan.mha --flat 1000 --output slices --save-job job.json")
+        Path("a.mha.checkpoint").mkdir()
+        shutil.copy("scan.mha", "a.mha.checkpoint/draft-scan.mha")
+        self.assert_spared(
+            "project slices --detector 8x4 --views 3 --output slices/slice_0002.tif",
+            "reconstruct job.json --algorithm sirt --start slices --output slices",
+            "reconstruct job.json --algorithm sirt --volume-mask slices --output slices/slice_0002.tif",
+            "reconstruct job.json --output b.mha --save-job job.json",
+            "reconstruct a.mha.checkpoint/draft-scan.mha --output a.mha",
+        )
+
+    def test_all_scans_of_a_batch_and_the_jobs_own(self):
+        write_mha("own.mha", COUNTS), write_mha("p_3.mha", COUNTS), write_frames("frames"), write_frames("broken")
+        os.remove("broken/p_8.tif")
+        Path("job.json").write_text(json.dumps({"tomodesk-job": 1, "scan": "own.mha", "options": {"flat": 1000}}))
+        self.assert_spared(
+            "batch job.json frames --output own.mha",
+            "batch job.json p_3.mha frames --output frames/{name}.tif",
+            "batch job.json p_3.mha broken --output broken/{name}.tif",
+        )
+
+
+class Changed(CommandTest):
+    def test_any_replaced_frame_is_noticed_but_a_copy_goes_on(self):
+        write_frames("frames", compression="zlib")
+        with running(f"frames {LONG}"):
+            pass
+        shutil.copytree("frames", "moved", copy_function=shutil.copy)
+        edited = COUNTS[41].copy()
+        edited[0, 0] += 1
+        tifffile.imwrite("frames/p_41.tif", edited, compression="zlib")
+        self.assert_refused(f"reconstruct frames {LONG} --resume", "other inputs")
+        done = len(json.loads(Path("result.mha.checkpoint/saved-0.json").read_text())["residuals"])
+        self.assertEqual(self.report(f"reconstruct moved {LONG} --resume --iterations {done + 1}")["resumed"], done)
+
+    def test_a_file_that_is_copied_over_ends_the_run(self):
+        write_mha("scan.mha", COUNTS), write_mha("other.mha", COUNTS[::-1])
+        shutil.copystat("scan.mha", "other.mha")
+        with running(f"scan.mha {LONG}") as run:
+            shutil.copy2("other.mha", "scan.mha")
+            self.assertIn("scan.mha was changed", run.communicate(timeout=120)[1])
+        self.assertEqual(run.returncode, 2)
+        self.assertFalse(Path("result.mha").exists())
+        self.assert_refused(f"reconstruct scan.mha {LONG} --resume", "other inputs")
+
+
+class Tables(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.job = f"{write_mha('scan.mha', COUNTS, 0.5)} --flat 1000 --center 31.5"
+
+    def test_one_table_gives_angles_and_shifts_in_its_units(self):
+        shifts = self.random.integers(-2, 3, 90)
+        np.savetxt("shifts.txt", shifts)
+        rows = [f"p_{view}.tif;{np.radians(ANGLES[view])};{500 * shifts[view]}" for view in range(90)]
+        Path("table.csv").write_text("\n".join(["file;angle [rad];dx [µm]", *rows]), "cp1252")
+        right = self.volume(f"{self.job} --angles 0:2 --column-shifts shifts.txt")
+        self.assertLess(
+            difference(self.volume(f"{self.job} --angles table.csv --column-shifts table.csv"), right), 1e-5
+        )
+        cone = "--source-axis 100 --source-detector 200"
+        self.assert_refused(f"reconstruct {self.job} {cone} --column-shifts table.csv --output a.mha", "µm", "pixels")
+        self.assert_refused(f"reconstruct {self.job} --row-shifts table.csv --output a.mha", "row shifts")
+
+    def test_a_range_of_lines(self):
+        np.savetxt("angles.txt", [0] * 10 + [*ANGLES] + [180] * 5)
+        right = self.volume(f"{self.job} --angles 0:2")
+        np.testing.assert_array_equal(self.volume(f"{self.job} --angles angles.txt --angle-lines 11:100"), right)
+        self.assert_refused(f"reconstruct {self.job} --angles angles.txt --output a.mha", "105", "--angle-lines")
+
+    def test_start_and_end_are_no_start_and_step(self):
+        for typed, meant in (("0:180", "0:2,"), ("-45:45", "-45:1,"), ("0:360", "0:4,")):
+            self.assert_refused(f"reconstruct {self.job} --angles={typed} --output a.mha", "START:STEP", meant)
+        self.report(f"reconstruct {self.job} --angles 0:111.246 --output a.mha")
