@@ -21,7 +21,7 @@ constexpr int failed = 1, badInput = 2;
 Usage usage() {
     return {.program = "tomodesk-gui",
             .summary = "The workbench for CT reconstruction. Options are shown in its forms.",
-            .inputHelp = "A scan or a saved job, as for tomodesk reconstruct.",
+            .inputHelp = "A scan or a saved job, as for tomodesk reconstruct, or a volume that tomodesk wrote.",
             .inputRequired = false,
             .flags = {{"reconstruct", "", "Starts the reconstruction at once."},
                       {"screenshot", "FILE.png", "Waits for all work, saves a picture of the window, and exits."},
@@ -48,6 +48,7 @@ int takeScreenshot(Workbench& workbench, MainWindow& window, const std::string& 
     });
     poll.start(100);
     QApplication::exec();
+    workbench.inputsSpared(file)();
     writePicture(window.grab().toImage(), file);
     const QString& error = workbench.messages().alert();
     return error.isEmpty() ? 0 : complain(badInput, error.toStdString());

@@ -69,9 +69,18 @@ void Runs::startNext() {
             const auto partial = [&](const Reconstruction& made) {
                 lane_.post([this, result = resultOf(run, made, Result::State::running)] { store(result); });
             };
+            const InputStamps& inputs = *run.scan->inputs;
+            inputs.checkUnchanged();
+            // What was shown so far may be of two scans.
+            const auto dropIfMixed = [&] {
+                if (inputs.changed() == nullptr) return;
+                lane_.post([this, id = run.id] { discard(id); });
+                inputs.checkUnchanged();
+            };
             try {
                 const Reconstruction made =
                     pipeline_.of(run.scan->opening).reconstruct(run.scan->settled, progress, {.partial = partial});
+                dropIfMixed();
                 const auto state = made.complete ? Result::State::complete : Result::State::stopped;
                 return
                     [this, result = resultOf(run, made, state), device = qt(made.device)] { finish(result, device); };

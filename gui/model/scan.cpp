@@ -51,7 +51,8 @@ bool sameVolume(const Job& first, const Job& second) {
     return without(first, {Step::output}) == without(second, {Step::output});
 }
 
-std::shared_ptr<const Scan> Scan::of(const Job& job, ResolvedJob resolved, int opening) {
+std::shared_ptr<const Scan> Scan::of(const Job& job, ResolvedJob resolved, int opening,
+                                     std::shared_ptr<const InputStamps> inputs) {
     Job settled = without(job, {Step::output});
     for (const char* name : {"center", "tilt", "cupping"}) {
         if (!isAutomatic(job, name)) continue;
@@ -61,7 +62,7 @@ std::shared_ptr<const Scan> Scan::of(const Job& job, ResolvedJob resolved, int o
         else
             settled.unset(name);
     }
-    return std::make_shared<Scan>(job, std::move(resolved), opening, settled);
+    return std::make_shared<Scan>(job, std::move(resolved), opening, settled, std::move(inputs));
 }
 
 QList<std::pair<int, int>> boxEdges() {

@@ -5,6 +5,7 @@
 #include <QRectF>
 #include <optional>
 
+#include "engine/job/input_stamps.hpp"
 #include "engine/job/pipeline.hpp"
 #include "gui/model/image.hpp"
 
@@ -19,9 +20,12 @@ struct Scan {
     /// `job` with numbers for what it leaves to be found, so that no other worker searches again. It is what
     /// `resolved` stands for, and has no options of the output.
     Job settled;
+    /// All that the job reads, as it was when this opening first met it.
+    std::shared_ptr<const InputStamps> inputs;
 
     /// `settled` takes what `resolved` has found.
-    static std::shared_ptr<const Scan> of(const Job& job, ResolvedJob resolved, int opening);
+    static std::shared_ptr<const Scan> of(const Job& job, ResolvedJob resolved, int opening,
+                                          std::shared_ptr<const InputStamps> inputs);
 
     bool runnable() const { return resolved.errors.empty(); }
     /// Whether it has a centre and a tilt, which vectors and a matrix replace.

@@ -7,8 +7,10 @@
 #include <QStandardPaths>
 
 #include "engine/backend/devices.hpp"
+#include "engine/io/own_output.hpp"
 #include "engine/job/auto_alignment.hpp"
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/input_files.hpp"
 #include "engine/job/simulation.hpp"
 #include "gui/model/text.hpp"
 
@@ -27,6 +29,24 @@ bool wantsSearch(const Scan& scan) {
 
 bool needsSearch(const Job& job) {
     return isAutomatic(job, "center") || isAutomatic(job, "tilt") || isAutomatic(job, "cupping");
+}
+
+std::shared_ptr<const Scan> openAfresh(KeptPipeline& kept, const Job& job, int opening) {
+    Pipeline& pipeline = kept.of(opening);
+    ResolvedJob resolved = pipeline.resolve(job);
+    return Scan::of(job, std::move(resolved), opening, std::make_shared<InputStamps>(pipeline.inputFiles(job)));
+}
+
+std::shared_ptr<const InputStamps> inputsAfterEdit(Pipeline& pipeline, const Job& job, const Scan& earlier) {
+    // Listing many frames would slow a slider down.
+    const auto readsAlike = [&](const Option& each) {
+        const Value *now = job.find(each.name), *then = earlier.job.find(each.name);
+        const bool decides = each.step == Step::scan || each.name == "values" ||
+                             std::get_if<std::filesystem::path>(now) || std::get_if<std::filesystem::path>(then);
+        return !decides || job.text(each.name) == earlier.job.text(each.name);
+    };
+    if (std::ranges::all_of(optionTable(), readsAlike)) return earlier.inputs;
+    return std::make_shared<InputStamps>(pipeline.inputFiles(job), earlier.inputs.get());
 }
 
 /// What stands in while the search runs: the job with what was last found.
@@ -129,7 +149,8 @@ void Workbench::open(const std::filesystem::path& path) {
 void Workbench::open(const Job& job, const std::filesystem::path& file, const std::function<void()>& opened) {
     const auto work = [=, this, opening = ++openings_](Progress& progress) -> Lane::Then {
         progress.beginStage("opening the scan");
-        const auto scan = Scan::of(job, pipeline_.of(opening).resolve(job), opening);
+        if (file.empty() && isOwnVolume(job.scan())) return [this, job] { openVolume(job.scan()); };
+        const auto scan = openAfresh(pipeline_, job, opening);
         const Job saved = file.empty() ? Job(job.scan()) : loadJob(file);
         return [=, this] {
             adopt(scan, saved, file);
@@ -159,8 +180,9 @@ void Workbench::resolve() {
     if (view_.page <= Page::reconstruct) view_.shown = 0;
     const auto work = [this, job = document_.job(), earlier = scan_](Progress& progress) -> Lane::Then {
         Pipeline& pipeline = pipeline_.of(earlier->opening);
+        const auto inputs = inputsAfterEdit(pipeline, job, *earlier);
         const auto showing = [&](ResolvedJob resolved) {
-            return [this, scan = Scan::of(job, std::move(resolved), earlier->opening)] { show(scan); };
+            return [this, scan = Scan::of(job, std::move(resolved), earlier->opening, inputs)] { show(scan); };
         };
         if (!needsSearch(job)) return showing(pipeline.resolve(job));
         jobs_.post(showing(withEarlierFinds(pipeline, job, *earlier)));
@@ -194,6 +216,26 @@ void Workbench::whenResolved(const std::function<void()>& action) {
     }});
 }
 
+void Workbench::whenCurrent(const std::function<void()>& action) {
+    whenResolved([this, action] {
+        const auto work = [this, action, earlier = scan_, opening = ++openings_](Progress&) -> Lane::Then {
+            const std::filesystem::path* changed = earlier->inputs->changed();
+            if (changed == nullptr) return [this, action] { whenResolved(action); };
+            return
+                [=, this, name = pathText(changed->filename()), scan = openAfresh(pipeline_, earlier->job, opening)] {
+                    if (scan_->opening == earlier->opening) {
+                        scan_ = scan;
+                        gallery_.clear();
+                        messages_.note(name + " has changed, so the scan was opened again.");
+                        resolve();
+                    }
+                    whenResolved(action);
+                };
+        };
+        jobs_.submit({.work = work, .failed = messages_.failure("Can't start")});
+    });
+}
+
 QString Workbench::problemWith(std::string_view name) const {
     if (const auto refusal = document_.refusals().find(name); refusal != document_.refusals().end())
         return refusal->second.reason;
@@ -211,13 +253,15 @@ QString Workbench::obstacle() const {
 }
 
 void Workbench::reconstruct(const std::filesystem::path& output) {
-    whenResolved([this, output] {
+    whenCurrent([this, output] {
         const auto start = [this, output, scan = scan_] {
             runs_.enqueue(scan, output);
             if (view_.page < Page::reconstruct) showPage(Page::reconstruct);
         };
         if (output.empty()) return start();
-        const auto check = [start, output, size = scan_->resolved.grid.size](Progress&) -> Lane::Then {
+        const auto check = [start, output, size = scan_->resolved.grid.size,
+                            spared = inputsSpared(output)](Progress&) -> Lane::Then {
+            spared();
             checkVolumeOutput(output, size, true);
             return start;
         };
@@ -280,7 +324,8 @@ void Workbench::simulate() {
 }
 
 void Workbench::saveJob(const std::filesystem::path& file, const std::function<void()>& saved) {
-    const auto work = [=, this, job = document_.job()](Progress&) -> Lane::Then {
+    const auto work = [=, this, job = document_.job(), spared = inputsSpared(file)](Progress&) -> Lane::Then {
+        spared();
         tomodesk::saveJob(job, file);
         return [=, this] {
             remember({pathText(std::filesystem::absolute(file))});
@@ -293,18 +338,24 @@ void Workbench::saveJob(const std::filesystem::path& file, const std::function<v
 }
 
 void Workbench::exportVolume(const ResultPointer& result, const std::filesystem::path& path, const Job& settings) {
-    const auto write = [result, path, settings](Progress& progress) {
+    const auto window = std::make_shared<std::optional<ValueWindow>>();
+    const auto write = [result, path, settings, window](Progress& progress) {
         if (result->state != Result::State::complete)
             progress.warn(fmt::format("{} holds a run that was stopped before its end.", path.string()));
-        writeVolume(result->output(path, settings), result->volume.values, result->volume.grid, progress);
+        ProtectedFiles(result->volume.files).checkSpared(path);
+        *window = writeVolume(result->output(path, settings), result->volume.values, result->volume.grid, progress);
     };
-    exportFile(path, write, [this, result] { runs_.markSaved(*result); });
+    exportFile(path, write, [=, this] {
+        if (*window) messages_.note("Wrote " + pathText(path) + " as " + qt(describeWindow(**window)) + ".");
+        runs_.markSaved(*result);
+    });
 }
 
 void Workbench::exportFile(const std::filesystem::path& path, const std::function<void(Progress&)>& write,
                            const std::function<void()>& written) {
-    const auto work = [=, this](Progress& progress) -> Lane::Then {
+    const auto work = [=, this, spared = inputsSpared(path)](Progress& progress) -> Lane::Then {
         progress.beginStage("writing " + path.filename().string());
+        spared();
         write(progress);
         return [=, this] {
             messages_.dismissAlert();
@@ -313,6 +364,26 @@ void Workbench::exportFile(const std::filesystem::path& path, const std::functio
         };
     };
     files_.submit({.work = work, .failed = messages_.failure("Could not write " + pathText(path.filename()))});
+}
+
+std::function<void()> Workbench::inputsSpared(const std::filesystem::path& path) const {
+    std::vector<std::shared_ptr<const Scan>> scans{scan_};
+    // Those that stay on the disk are still read from there.
+    std::vector<ResultPointer> volumes;
+    for (const ResultPointer& result : runs_.results()) {
+        scans.push_back(result->scan);
+        if (!result->volume.values.inHostMemory()) volumes.push_back(result);
+    }
+    for (const Runs::Run& run : runs_.queue()) scans.push_back(run.scan);
+    if (runs_.current()) scans.push_back(runs_.current()->scan);
+    return [path, scans, volumes, job = document_.job()] {
+        ProtectedFiles inputs(namedInputs(job));
+        std::set<const InputStamps*> seen;
+        for (const auto& scan : scans)
+            if (scan && seen.insert(scan->inputs.get()).second) inputs.add(scan->inputs->files());
+        for (const ResultPointer& each : volumes) inputs.add(each->volume.files);
+        inputs.checkSpared(path);
+    };
 }
 
 void Workbench::remember(const Recent& entry) {

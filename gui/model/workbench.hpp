@@ -51,7 +51,7 @@ public:
     QList<Lane*> lanes();
     bool busy();
 
-    /// A scan or a job file. If that fails, all stays as it was.
+    /// A scan, a job file, or a volume that tomodesk wrote. If that fails, all stays as it was.
     void open(const std::filesystem::path& path);
     /// Unsaved, unless `file` holds it. With no `file` and nothing to do once it is `opened`, a scan that states its
     /// angles is searched for its axis.
@@ -62,11 +62,14 @@ public:
     void saveJob(const std::filesystem::path& file, const std::function<void()>& saved = {});
     /// As the output options of `settings` say, and with the job that made it.
     void exportVolume(const ResultPointer& result, const std::filesystem::path& path, const Job& settings);
-    /// Runs `write` on the file lane, and reports how it went.
+    /// Runs `write` on the file lane, unless `path` is something that the window reads, and reports how it went.
     void exportFile(const std::filesystem::path& path, const std::function<void(Progress&)>& write,
                     const std::function<void()>& written = {});
+    /// A check for any thread. It throws InputError if `path` would replace what a job or a volume at hand is read
+    /// from.
+    std::function<void()> inputsSpared(const std::filesystem::path& path) const;
 
-    /// Runs the job, or queues it. With an `output`, the volume is then written there.
+    /// Runs the job, or queues it, on its files as they are now. With an `output`, the volume is then written there.
     void reconstruct(const std::filesystem::path& output = {});
     /// With the latest run: to its end if it was stopped, else for more iterations.
     void goOn();
@@ -119,6 +122,8 @@ private:
     void show(const std::shared_ptr<const Scan>& scan);
     /// Does it once `scan_` has caught up with the document.
     void whenResolved(const std::function<void()>& action);
+    /// The same, but if the scan's files have changed, they are first opened again.
+    void whenCurrent(const std::function<void()>& action);
     void remember(const Recent& entry);
     void sync();
     Request requestFor(Pane pane) const;

@@ -39,7 +39,7 @@ void Workbench::takeAir(const QRectF& region) {
                 return document_.edit(Job(document_.job()).set("air-patch", sides), "choice of a patch of air");
             }
             const QString level = numberText(air.mean, 5), doubt = doubtAbout(air, *frame);
-            document_.setText("flat", level);
+            document_.edit(Job(document_.job()).set("flat", level.toDouble()), "choice of the flat's level");
             const QString taken = QString("The flat is now %1, the mean of %2 pixels of view %3.")
                                       .arg(level, QString::number(air.count), QString::number(shown.request.index));
             if (doubt.isEmpty()) return messages_.note(taken);

@@ -5,6 +5,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
+#include "engine/io/own_output.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -14,6 +15,7 @@ void writePicture(const QImage& picture, const std::filesystem::path& path) {
     QBuffer bytes;
     QImageWriter writer(&bytes, format);
     writer.setQuality(format == "png" ? -1 : 95);
+    writer.setText("Comment", qt(pictureMark));
     if (!writer.write(picture)) throw InputError("{}: a picture's name ends in .png, .jpg or .tif", path.string());
     writeFile(path, {bytes.data().constData(), static_cast<size_t>(bytes.size())}, true);
 }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "../sandbox.hpp"
+#include "engine/io/atomic_file.hpp"
 #include "event_loop.hpp"
 #include "gui/model/sampling.hpp"
 
@@ -64,6 +65,65 @@ TEST_F(WorkbenchTest, FailedRunKeepsEarlierResultsAndTheQueueGoesOn) {
     ASSERT_EQ(workbench.runs().results().size(), 2);
     EXPECT_EQ(workbench.runs().results()[0], first);
     EXPECT_EQ(workbench.runs().results()[1]->volume.values.values(), first->volume.values.values());
+}
+
+TEST_F(WorkbenchTest, NoExportReplacesWhatIsRead) {
+    workbench.reconstruct();
+    settle();
+    const std::filesystem::path frames = workbench.scan()->job.scan(), link = sandbox.path("link.json");
+    std::filesystem::create_symlink(frames, link);
+    const InputStamps before({frames});
+    for (const auto& write : std::vector<std::function<void()>>{
+             [&] { workbench.exportVolume(workbench.shownResult(), frames, {}); },
+             [&] { workbench.reconstruct(frames); }, [&] { workbench.saveJob(link); },
+             [&] { workbench.exportFile(link, [&](Progress&) { writeFile(link, "picture", true); }); }}) {
+        workbench.messages().dismissAlert();
+        write();
+        settle();
+        EXPECT_TRUE(workbench.messages().alert().contains("is an input")) << workbench.messages().alert().toStdString();
+    }
+    EXPECT_EQ(before.changed(), nullptr);
+}
+
+TEST_F(WorkbenchTest, AnExportedVolumeOpensAsOne) {
+    workbench.reconstruct();
+    settle();
+    const ResultPointer made = workbench.shownResult();
+    workbench.exportVolume(made, sandbox.path("volume.tif"), Job().setText("output-type", "uint16"));
+    settle();
+    EXPECT_TRUE(workbench.messages().all().last().text.contains("clips no voxel"));
+    workbench.open(sandbox.path("volume.tif"));
+    settle();
+    EXPECT_EQ(workbench.shownResult()->scan, nullptr);
+    EXPECT_NEAR(std::ranges::max(workbench.shownResult()->volume.values.values()),
+                std::ranges::max(made->volume.values.values()), 1e-6);
+}
+
+TEST_F(WorkbenchTest, ARunTakesFramesThatWereReplaced) {
+    Progress progress;
+    const auto frames = [&](const std::filesystem::path& job, const char* folder) {
+        const Volume stack = tomodesk::openVolume(loadJob(job).scan(), progress);
+        writeVolume({sandbox.path(folder)}, stack.values, stack.grid, progress);
+        return loadJob(job);
+    };
+    Job job = frames(sandbox.path("scan.json"), "frames");
+    frames(sandbox.scan("other.json", "beads"), "others");
+    job.setScan(sandbox.path("frames"));
+    workbench.open(job.setText("estimate", "off"));
+    settle();
+    workbench.reconstruct();
+    settle();
+    const ResultPointer first = workbench.shownResult();
+    std::filesystem::rename(sandbox.path("others/slice_0003.tif"), sandbox.path("frames/slice_0003.tif"));
+    workbench.runs().enqueue(first->scan);
+    settle();
+    EXPECT_TRUE(workbench.messages().alert().contains("slice_0003.tif"));
+    workbench.reconstruct();
+    settle();
+    const std::vector<float> shown = workbench.shownResult()->volume.values.values(),
+                             right = Pipeline().reconstruct(job, progress).volume.values();
+    EXPECT_NE(shown, first->volume.values.values());
+    for (size_t at = 0; at < right.size(); ++at) ASSERT_NEAR(shown.at(at), right[at], 1e-5);
 }
 
 /// Whatever the order of edits, runs and answers from the workers, the panes end up showing the job as it is.
