@@ -49,7 +49,10 @@ void checkStep(const ResolvedJob& job, double start, double step) {
     if (step == 0 && views > 1)
         throw OptionError("angles", "the step between the {} views is 0; it takes START:STEP, not START:END", views);
     const double degrees = std::abs(step) * (inRadians(job) ? radian : 1), turns = degrees * (views - 1) / 360;
-    const bool looksLikeEnd = degrees >= 90 || (start == -step && degrees >= 30);
+    // Any other large step in radians is more likely one in degrees, which has a warning of its own.
+    const double halfTurns = std::abs(step - start) / pi;
+    const bool looksLikeEnd = inRadians(job) ? std::abs(halfTurns - 1) < 0.02 || std::abs(halfTurns - 2) < 0.02
+                                             : degrees >= 90 || (start == -step && degrees >= 30);
     if (!looksLikeEnd || turns <= 2 || isGoldenAngle(degrees)) return;
     throw OptionError(
         "angles",

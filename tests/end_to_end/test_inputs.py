@@ -133,4 +133,5 @@ class Tables(CommandTest):
     def test_start_and_end_are_no_start_and_step(self):
         for typed, meant in (("0:180", "0:2,"), ("-45:45", "-45:1,"), ("0:360", "0:4,")):
             self.assert_refused(f"reconstruct {self.job} --angles={typed} --output a.mha", "START:STEP", meant)
+        self.assert_refused(f"reconstruct {self.job} --angles 0:3.14 --angle-unit rad --output a.mha", "START:STEP")
         self.report(f"reconstruct {self.job} --angles 0:111.246 --output a.mha")
