@@ -6,6 +6,7 @@
 #include "kernels/cuda/filter_tables.hpp"
 #include "kernels/cuda/fused_filter.cuh"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/outliers.hpp"
 #include "kernels/cuda/pointwise.hpp"
 
 namespace tomodesk::cuda {
@@ -90,14 +91,18 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
                 FilteredImages& images, Progress& progress) {
     const FilterLayout& layout = task.layout;
     const Shape shape = layout.upright;
+    if (precision == Precision::fast) {
+        images.largest = largestMagnitude(device, measured);
+        images.target = FilteredImages::largestValue / largestGain(task);
+        if (outliersSpoilHalves(device, measured, images.largest.get())) {
+            images.largest.reset();
+            precision = Precision::exact;
+        }
+    }
     images.shape = shape, images.precision = precision;
     // So aligned, any view can start a texture.
     images.pitch = roundUp(shape.columns, static_cast<Index>(device.properties().textureAlignment / sizeof(unsigned)));
     images.texels = device.allocate<unsigned>(images.pitch * images.texelRows() * shape.planes);
-    if (precision == Precision::fast) {
-        images.largest = largestMagnitude(device, measured);
-        images.target = FilteredImages::largestValue / largestGain(task);
-    }
     const auto views = device.upload(task.views);
     const auto columnWeights = device.upload(task.columnWeights);
     const Weights weights{

@@ -4,6 +4,8 @@
 #include "tests/equivalence/cases.hpp"
 #include "tests/equivalence/device_test.hpp"
 #include "tests/reference/fbp.hpp"
+#include "tests/reference/phantom.hpp"
+#include "tests/reference/scans.hpp"
 
 namespace tomodesk::reference {
 namespace {
@@ -67,6 +69,27 @@ TEST_P(FbpCalls, AddsToStridedArrays) {
             << nameOf(precision);
     }
 }
+
+class FbpOfOutliers : public DeviceTest {};
+
+TEST_P(FbpOfOutliers, KeepsTheOtherSlicesPrecise) {
+    const Geometry geometry = scanOf(variant() == "cone" ? Beam::cone : Beam::parallel, {1024, 8, 24});
+    const Grid grid = Grid::centred({16, 16, 8}, {1, 1, 1}, {90, 40, 0});
+    const FbpPlan plan = planFbp(geometry, {}, progress);
+    Values values = lineIntegrals({{{}, {450, 450, 1e5}, 1e-3}}, geometry, 1);
+    const Values right = filteredBackprojectionAt(geometry, plan, arrayOf(values, geometry.stackShape()).block().data,
+                                                  {grid.position({0, 0, 2})});
+    for (const double extreme : {1.0, 1e3, 1e6}) {
+        values[300] = extreme;
+        const Array volume = unwritten(grid.size);
+        tomodesk::filteredBackprojection(Workspace(backend), plan, onDevice(values, geometry.stackShape()), grid,
+                                         volume, progress);
+        EXPECT_NEAR(fetched(volume.planes({2, 3}))[0] / right[0], 1, 1e-3) << extreme;
+    }
+}
+
+const std::vector<std::string> beams{"parallel", "cone"};
+TOMODESK_ON_EACH_DEVICE(FbpOfOutliers, beams);
 
 class FbpField : public Fbp {};
 
