@@ -5,6 +5,20 @@
 #include "engine/job/resolve.hpp"
 
 namespace tomodesk {
+namespace {
+
+/// Nothing for voxels no larger than pixels, so that moving such a grid leaves the filtered rows as they are.
+LargeVoxels largeVoxels(const ResolvedJob& job) {
+    constexpr double larger = 1.01;
+    if (!job.estimates() || job.geometry.views.empty()) return {};
+    const DetectorAtAxis pixel(job.geometry);
+    const Vec3 voxel = job.grid.voxel;
+    const double width = std::min(voxel.x, voxel.y);
+    const bool tall = voxel.z > larger * pixel.height;
+    return {width > larger * pixel.width ? width : 0, tall ? voxel.z : 0, tall ? job.grid.origin.z : 0};
+}
+
+}  // namespace
 
 Framing wholeFrames(const ResolvedJob& job) {
     return {.rotation = std::stoi(job.get<std::string>("rotate-images").value_or("0")),
@@ -21,8 +35,15 @@ Framing framing(const ResolvedJob& job) {
     return result;
 }
 
+SampleExtent sampleExtent(const ResolvedJob& job) {
+    const std::string overhang = job.get<std::string>("sample-overhang").value_or("none");
+    return {{job.get<double>("sample-width").value_or(0), job.get<double>("outer-attenuation").value_or(0)},
+            overhang == "top" || overhang == "both",
+            overhang == "bottom" || overhang == "both"};
+}
+
 FilterSettings filterSettings(const ResolvedJob& job) {
-    FilterSettings settings;
+    FilterSettings settings{.extent = sampleExtent(job), .voxels = largeVoxels(job)};
     settings.window = job.get<std::string>("filter").value_or(settings.window);
     settings.cutoff = job.get<double>("filter-cutoff").value_or(settings.cutoff);
     settings.parameter = job.get<double>("filter-parameter");

@@ -12,6 +12,7 @@ namespace tomodesk {
 /// The rotation and the mirroring alone.
 Framing wholeFrames(const ResolvedJob& job);
 Framing framing(const ResolvedJob& job);
+SampleExtent sampleExtent(const ResolvedJob& job);
 /// The defaults, for an iterative job. Reads `filter-file`.
 FilterSettings filterSettings(const ResolvedJob& job);
 SolverSettings solverSettings(const ResolvedJob& job);

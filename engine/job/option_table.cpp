@@ -32,7 +32,7 @@ std::vector<Option> gridOptions() {
     const Names xyz{"X", "Y", "Z"};
     return {
         {.name = "size", .label = "Size", .type = OptionType::numbers, .unit = "voxels", .limits = whole(1, 1e6),
-         .parts = xyz, .separator = 'x', .defaultText = "columns x columns x rows",
+         .parts = xyz, .separator = 'x', .defaultText = "columns x columns x rows, or all that an offset detector sees",
          .help = "The size of the volume. Alone, it keeps the default voxel size."},
         {.name = "voxel-size", .label = "Voxel size", .type = OptionType::numbers, .unit = "mm", .limits = positiveLength,
          .parts = xyz, .separator = 'x', .onePartForAll = true, .defaultText = "a pixel at the axis",
@@ -40,6 +40,24 @@ std::vector<Option> gridOptions() {
         {.name = "volume-center", .label = "Volume centre", .type = OptionType::numbers, .unit = "mm", .parts = xyz,
          .defaultText = "on the axis, level with the middle of the rows in use",
          .help = "Where the middle of the volume lies."},
+    };
+}
+
+std::vector<Option> extentOptions() {
+    const Condition projector{"matrix", {}};
+    return {
+        {.name = "sample-width", .label = "Sample width", .unit = "mm", .limits = distance, .defaultText = "found",
+         .help = "For a sample wider than the detector: the width of the cylinder about the axis that holds it. Rows "
+                 "are continued that far at most, and 0 leaves them cut off.", .advanced = true,
+         .conditions = {projector}},
+        {.name = "outer-attenuation", .label = "Outer attenuation", .unit = "1/mm", .limits = {0, 1e15},
+         .defaultText = "found with the width; else each row is continued to the whole width",
+         .help = "Of the part of the sample that lies past the sides. The higher it is, the sooner a row ends.",
+         .advanced = true, .conditions = {projector}},
+        {.name = "sample-overhang", .label = "Sample overhang", .type = OptionType::choice,
+         .choices = {"none", "top", "bottom", "both"}, .defaultText = "found",
+         .help = "The ends at which the sample goes on past the rows. There fbp repeats the outermost row, and the "
+                 "other algorithms model what lies beyond the grid.", .advanced = true, .conditions = {projector}},
     };
 }
 
@@ -70,7 +88,8 @@ std::vector<Option> fbpOptions() {
          .help = "Your own window: a text file of gains on the ramp, evenly spaced from frequency 0 to the cut-off.",
          .advanced = true, .conditions = {fbp}},
         {.name = "edge-padding", .label = "Edge padding", .limits = {0, 1}, .fallback = 0.0,
-         .help = "For a sample wider than the detector: each row's ends fade out over this share of its width.",
+         .help = "In place of continuing the rows to --sample-width, each row's ends fade out over this share of its "
+                 "width.",
          .advanced = true, .conditions = {fbp}},
         // With no fallback it stays out of a checkpoint's fingerprint, which may be older than the option.
         {.name = "outside", .label = "Outside the field", .type = OptionType::choice, .choices = {"compute", "skip"},
@@ -127,9 +146,10 @@ std::vector<Option> solverOptions() {
 std::vector<Option> samplingOptions() {
     const std::vector<Condition> projector{algorithmsWith(nullptr), {"matrix", {}}};
     return {
-        {.name = "detector-supersampling", .label = "Detector supersampling", .limits = whole(1, 8), .fallback = 1.0,
-         .help = "Rays along each side of a pixel. Raise it when voxels are smaller than pixels.", .advanced = true,
-         .conditions = projector},
+        {.name = "detector-supersampling", .label = "Detector supersampling", .limits = whole(1, 8),
+         .defaultText = "in a reconstruction, the voxels along a pixel; else 1",
+         .help = "Rays along each side of a pixel. Single rays miss voxels that are much smaller than pixels.",
+         .advanced = true, .conditions = projector},
         {.name = "voxel-supersampling", .label = "Voxel supersampling", .limits = whole(1, 8), .fallback = 1.0,
          .help = "Samples along each side of a voxel.", .advanced = true, .conditions = projector},
     };
@@ -194,6 +214,7 @@ std::vector<Option> makeTable() {
     add(table, Step::reconstruct, {reconstruct, info}, fbpOptions());
     add(table, Step::reconstruct, {reconstruct, info}, solverOptions());
     add(table, Step::reconstruct, {reconstruct, info, backproject, matrix}, gridOptions());
+    add(table, Step::reconstruct, {reconstruct, info}, extentOptions());
     add(table, Step::reconstruct, geometric, samplingOptions());
     add(table, Step::reconstruct, {reconstruct, info, project, backproject}, deviceOptions());
     add(table, Step::output, {reconstruct, info}, outputOptions());

@@ -1,8 +1,8 @@
 #include "engine/job/quick_preview.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
+
+#include "engine/operator/regridding.hpp"
 
 namespace tomodesk {
 namespace {
@@ -33,25 +33,6 @@ Grid coarser(const Grid& grid) {
     return coarse;
 }
 
-struct Between {
-    Index low, high;
-    float share;
-};
-
-std::vector<Between> placesAlong(Index coarse, Index fine) {
-    std::vector<Between> places;
-    for (Index i = 0; i < fine; ++i) {
-        const double at = std::clamp<double>((i + 0.5) * coarse / fine - 0.5, 0, coarse - 1);
-        const auto low = static_cast<Index>(at);
-        places.push_back({low, std::min(low + 1, coarse - 1), static_cast<float>(at - low)});
-    }
-    return places;
-}
-
-float blend(float low, float high, float share) {
-    return low + share * (high - low);
-}
-
 }  // namespace
 
 QuickPreview quickPreview(const ResolvedJob& job, const FbpInput& full, std::span<const Grid> grids) {
@@ -63,19 +44,10 @@ QuickPreview quickPreview(const ResolvedJob& job, const FbpInput& full, std::spa
 
 Array enlarged(const Array& coarse, Shape size) {
     if (coarse.shape() == size) return coarse;
+    const Shape few = coarse.shape();
+    const Vec3 voxel{1.0 * size.columns / few.columns, 1.0 * size.rows / few.rows, 1.0 * size.planes / few.planes};
     Array fine = Array::allocate(size);
-    const Block from = coarse.block(), to = fine.block();
-    const auto xs = placesAlong(from.shape.columns, size.columns), ys = placesAlong(from.shape.rows, size.rows),
-               zs = placesAlong(from.shape.planes, size.planes);
-    tbb::parallel_for(Index{0}, size.planes * size.rows, [&](Index line) {
-        const Between y = ys[line % size.rows], z = zs[line / size.rows];
-        std::vector<float> row(from.shape.columns);
-        for (Index x = 0; x < std::ssize(row); ++x)
-            row[x] = blend(blend(from.row(z.low, y.low)[x], from.row(z.low, y.high)[x], y.share),
-                           blend(from.row(z.high, y.low)[x], from.row(z.high, y.high)[x], y.share), z.share);
-        float* out = to.row(line / size.rows, line % size.rows);
-        for (const Between& x : xs) *out++ = blend(row[x.low], row[x.high], x.share);
-    });
+    copyValues(regridded(coarse, Grid::centred(few, voxel), Grid::centred(size, {1, 1, 1})), fine);
     return fine;
 }
 

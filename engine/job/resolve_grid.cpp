@@ -1,9 +1,11 @@
 // Which pixels are used, and the grid that follows from them.
 #include <algorithm>
 
+#include "engine/geometry/field.hpp"
 #include "engine/job/grid_warnings.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
+#include "engine/operator/view_weights.hpp"
 
 namespace tomodesk {
 namespace {
@@ -68,6 +70,19 @@ double travel(const ResolvedJob& job) {
     return std::abs(job.circular->helicalPitch) * (most - least) / 360;
 }
 
+/// The columns that an offset detector sees besides its own, half a turn later.
+double mirroredColumns(const ResolvedJob& job) {
+    if (!job.estimates() || job.find("matrix") || !isOffsetDetector(job.geometry)) return 0;
+    return std::ceil(2 * std::abs(DetectorAtAxis(job.geometry).offset()) - 1e-6);
+}
+
+/// Enough that the rays are less than one and a half voxels apart.
+double raysAlongPixel(const ResolvedJob& job, Vec3 pixel, Vec3 voxel, bool flat) {
+    if (!job.estimates()) return 1;
+    const double finest = std::max({pixel.x / voxel.x, pixel.y / voxel.y, flat ? 0 : pixel.z / voxel.z});
+    return std::clamp(std::round(finest + 1e-6), 1.0, option("detector-supersampling").limits.most);
+}
+
 Vec3 vectorOf(const ResolvedJob& job, std::string_view name) {
     const Numbers numbers = job.get<Numbers>(name).value();
     return {numbers[0], numbers[1], numbers[2]};
@@ -95,10 +110,12 @@ bool resolveSelection(ResolvedJob& job) {
 void resolveGrid(ResolvedJob& job) {
     const Selection& used = job.selection;
     const PixelAtAxis pixel = pixelAtAxis(job);
-    fill(job, "voxel-size", Numbers{pixel.width * used.bin, pixel.width * used.bin, pixel.height * used.rowBin()});
+    const Vec3 binned{pixel.width * used.bin, pixel.width * used.bin, pixel.height * used.rowBin()};
+    fill(job, "voxel-size", Numbers{binned.x, binned.y, binned.z});
     const Vec3 voxel = vectorOf(job, "voxel-size");
 
-    const double width = pixel.width * used.columns.size(), height = pixel.height * used.rows.size() + travel(job);
+    const double width = pixel.width * (used.columns.size() + mirroredColumns(job) * used.bin);
+    const double height = pixel.height * used.rows.size() + travel(job);
     // One row sees one plane; thinner slices above and below it would come out too faint.
     const bool flat = used.shape().rows == 1 && travel(job) == 0;
     Numbers size{width / voxel.x, width / voxel.y, flat ? 1 : height / voxel.z};
@@ -107,6 +124,7 @@ void resolveGrid(ResolvedJob& job) {
         throw InputError("at {} mm the field of view takes {}x{}x{} voxels; give a larger voxel, or --size", voxel.x,
                          size[0], size[1], size[2]);
     fill(job, "size", size);
+    fill(job, "detector-supersampling", raysAlongPixel(job, binned, voxel, flat));
 
     const double levelRow = job.get<double>("center-row").value_or(0.5 * (job.frames.rows - 1));
     const double rowsOff = 0.5 * (used.rows.begin + used.rows.end - 1) - levelRow;

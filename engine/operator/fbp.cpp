@@ -29,11 +29,11 @@ struct Measured {
 std::unique_ptr<FilteredViews> filterViews(Backend& backend, Precision precision, const FbpPlan& plan,
                                            const Measured& measured, const FbpCut::Slab& slab, Range views,
                                            InputStaging& input, Progress& progress) {
-    const FilterPiece piece(plan, views, slab.uprightRows, slab.measuredRows);
+    const FilterPiece piece(plan, views, slab.uprightRows, slab.reshapedRows);
     const Array loaded = input.load(measured.part(views, slab.measuredRows));
     if (const Range next = views.shifted(views.size()).within({0, plan.measured.planes}); !next.empty())
         input.expect(measured.part(next, slab.measuredRows));
-    return backend.filter(piece.task(), loaded, precision, progress);
+    return backend.filter(piece.task(), plan.reshaping.apply(backend, loaded, slab.reshapedRows), precision, progress);
 }
 
 void zeroOutside(Backend& backend, double radius, const Grid& grid, const Array& volume) {
@@ -162,7 +162,7 @@ FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array
     : workspace_(std::move(workspace)), rows_(rows), radius_(plan.radius) {
     require(projections.shape() == plan.measured, "the projections suit the plan");
     if (rows.empty()) return;
-    const FbpCut::Slab all{{}, rows, measuredRowsFor(plan, rows)};
+    const auto all = FbpCut::Slab::of(plan, {}, rows);
     const Index views = plan.upright.viewCount();
     const Index batchViews = viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), usualBatchBytes,
                                            workspace_.blockBytes() / 4);

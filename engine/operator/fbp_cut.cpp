@@ -13,15 +13,15 @@ namespace {
 
 using Slab = FbpCut::Slab;
 
-/// Two staged, one being corrected, one filtered, and one of scratch.
-constexpr Index batchCopies = 5;
+/// Two staged, one being corrected, one filtered, one of scratch, and the reshaped ones.
+Index batchCopies(const FbpPlan& plan) {
+    return 5 + plan.reshaping.steps();
+}
 
 std::vector<Slab> slabsOf(const FbpPlan& plan, const Grid& grid, Index planesEach) {
     std::vector<Slab> slabs;
-    for (const Range planes : Range{0, grid.size.planes}.split(planesEach)) {
-        const Range rows = FilteredScan::rowsFor(plan, grid.slab(planes));
-        slabs.push_back({planes, rows, rows.empty() ? Range{} : measuredRowsFor(plan, rows)});
-    }
+    for (const Range planes : Range{0, grid.size.planes}.split(planesEach))
+        slabs.push_back(Slab::of(plan, planes, FilteredScan::rowsFor(plan, grid.slab(planes))));
     return slabs;
 }
 
@@ -54,9 +54,14 @@ std::vector<Slab> chooseSlabs(const FbpPlan& plan, const Grid& grid, Index thinn
 
 }  // namespace
 
+Slab Slab::of(const FbpPlan& plan, Range planes, Range uprightRows) {
+    const Range reshaped = uprightRows.empty() ? Range{} : reshapedRowsFor(plan, uprightRows);
+    return {planes, uprightRows, reshaped, plan.reshaping.sourceRows(reshaped)};
+}
+
 Index viewsPerBatch(const FbpPlan& plan, Index rows, Index wantedBytes, Index roomBytes) {
     const Index views = plan.upright.viewCount(), columns = std::max(plan.upright.columns, plan.measured.columns);
-    const Index bytes = std::min(wantedBytes, roomBytes / batchCopies);
+    const Index bytes = std::min(wantedBytes, roomBytes / batchCopies(plan));
     const Index most = std::clamp<Index>(bytes / Shape{columns, std::max<Index>(rows, 1), 1}.bytes(), 1, views);
     return ceilDiv(views, ceilDiv(views, most));
 }
@@ -65,7 +70,7 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     const Index room = workspace.blockBytes();
     // One slab leaves while the next is computed.
     const Index stagedBytes = setting.volumeHeld ? 0 : Shape{grid.size.columns, grid.size.rows, 2}.bytes();
-    const Index slabRoom = room - std::min(room / 2, batchCopies * usualBatchBytes);
+    const Index slabRoom = room - std::min(room / 2, batchCopies(plan) * usualBatchBytes);
     Index mostPlanes = ceilDiv(grid.size.planes, piecesToShare(workspace));
     if (stagedBytes > 0) mostPlanes = std::clamp<Index>(slabRoom / stagedBytes, 1, mostPlanes);
     if (plan.fourier) {
@@ -82,7 +87,7 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     const Index share = setting.projectionsOnCard ? 2 : 8;
     const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
     batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
-    bytes += batchCopies * Shape{plan.upright.columns, mostRows, batchViews}.bytes();
+    bytes += batchCopies(plan) * Shape{plan.upright.columns, mostRows, batchViews}.bytes();
 }
 
 Index FbpCut::take(std::vector<Slab> chosen) {
@@ -107,7 +112,7 @@ void FbpCut::cutForGridding(const Workspace& workspace, const FbpPlan& plan, con
     const Index rowBytes = Shape{std::max(plan.upright.columns, plan.measured.columns), 1, 1}.bytes();
     const Index threadBytes = workspace.backend().isCard() ? 0 : bytesForCpuThreads(layout);
     const auto bytesFor = [&](Index planes, Index rows, Index batch, Index pairs) {
-        return threadBytes + stagedBytes * planes + batchCopies * rowBytes * rows * batch +
+        return threadBytes + stagedBytes * planes + batchCopies(plan) * rowBytes * rows * batch +
                layout.bytesFor(batch, pairs);
     };
     // Every batch transforms the slab's planes anew, so slabs get thinner until one batch has all views, or until

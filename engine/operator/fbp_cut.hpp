@@ -9,7 +9,9 @@ namespace tomodesk {
 
 struct FbpCut {
     struct Slab {
-        Range planes, uprightRows, measuredRows;
+        Range planes, uprightRows, reshapedRows, measuredRows;
+
+        static Slab of(const FbpPlan& plan, Range planes, Range uprightRows);
     };
     /// Where the arrays are.
     struct Setting {

@@ -6,9 +6,19 @@
 
 #include "engine/core/progress.hpp"
 #include "engine/geometry/geometry.hpp"
+#include "engine/operator/reshaping.hpp"
 #include "kernels/shared/fbp.hpp"
 
 namespace tomodesk {
+
+/// Voxels that are to hold the mean over their size. In mm.
+struct LargeVoxels {
+    double width = 0, height = 0;
+    /// The z of any slice.
+    double level = 0;
+
+    bool operator==(const LargeVoxels&) const = default;
+};
 
 struct FilterSettings {
     /// One of `filterWindowNames`. It multiplies the ramp.
@@ -26,6 +36,10 @@ struct FilterSettings {
     bool skipsOutside = false;
     /// Back-projects whole volumes by the Fourier method.
     bool fourier = false;
+    /// A wide sample's rows are continued, unless there is `edgePadding`. Where a sample goes on above or below the
+    /// rows, the outermost one stands in for those that are missing.
+    SampleExtent extent;
+    LargeVoxels voxels;
 
     bool operator==(const FilterSettings&) const = default;
 };
@@ -35,13 +49,15 @@ std::vector<std::string> filterWindowNames();
 /// Nothing if the window takes no parameter.
 std::optional<double> defaultWindowParameter(const std::string& window);
 
-/// All that filtered back-projection needs to know about a scan, for any grid. Each measured view is weighted and
-/// resampled onto a flat, upright detector; its rows are filtered; and `upright` is back-projected.
+/// All that filtered back-projection needs to know about a scan, for any grid. Each measured view is reshaped,
+/// weighted and resampled onto a flat, upright detector; its rows are filtered; and `upright` is back-projected.
 struct FbpPlan {
     Shape measured;
-    /// The same views on a detector whose rows are level. It is wider than the measured one if that is offset or
-    /// cylindrical. It is vertical, unless the measured one leans far back, as in cone-beam laminography.
+    /// The same views on a detector whose rows are level. It is wider than the measured one if that is offset,
+    /// cylindrical or continued. It is vertical, unless the measured one leans far back, as in cone-beam laminography.
     Geometry upright;
+    /// Its results are what the FilterTask takes as measured.
+    Reshaping reshaping;
     /// The members of a FilterTask for the whole scan.
     FilterLayout layout;
     std::vector<FilterView> views;

@@ -16,7 +16,7 @@ float measuredRow(const FilterLayout& layout, const FilterView& view, float colu
 
 }  // namespace
 
-Range measuredRowsFor(const FbpPlan& plan, Range uprightRows) {
+Range reshapedRowsFor(const FbpPlan& plan, Range uprightRows) {
     // A row is straight on a flat detector, and gently curved on a cylinder.
     const int segments = plan.layout.resampling == Resampling::cylindrical ? 32 : 1;
     const float cubicReach = plan.layout.resampling == Resampling::shift ? 0 : 3;
@@ -29,12 +29,12 @@ Range measuredRowsFor(const FbpPlan& plan, Range uprightRows) {
                 low = std::min(low, at), high = std::max(high, at);
             }
     const auto inside = [&](float row) {
-        return static_cast<Index>(std::clamp<float>(row, 0, plan.measured.rows - 1));
+        return static_cast<Index>(std::clamp<float>(row, 0, plan.reshaping.geometry().rows - 1));
     };
     return {inside(low - cubicReach), inside(high + cubicReach) + 1};
 }
 
-FilterPiece::FilterPiece(const FbpPlan& plan, Range views, Range uprightRows, Range measuredRows)
+FilterPiece::FilterPiece(const FbpPlan& plan, Range views, Range uprightRows, Range reshapedRows)
     : views_(plan.views.begin() + views.begin, plan.views.begin() + views.end),
       task_{plan.layout, views_, plan.columnWeights, plan.response} {
     FilterLayout& layout = task_.layout;
@@ -43,7 +43,7 @@ FilterPiece::FilterPiece(const FbpPlan& plan, Range views, Range uprightRows, Ra
         task_.columnWeights = task_.columnWeights.subspan(views.begin * stride, views.size() * stride);
 
     const auto firstUpright = static_cast<float>(uprightRows.begin),
-               firstMeasured = static_cast<float>(measuredRows.begin);
+               firstMeasured = static_cast<float>(reshapedRows.begin);
     layout.middleRow -= firstMeasured;
     for (FilterView& view : views_) {
         for (Vec3f* form : {&view.tangentAcross, &view.tangentUp}) form->z += form->y * firstUpright;

@@ -6,13 +6,13 @@
 
 namespace tomodesk {
 
-/// The measured rows that `uprightRows` of the plan's detector are read from, in any view.
-Range measuredRowsFor(const FbpPlan& plan, Range uprightRows);
+/// The reshaped rows that `uprightRows` of the plan's detector are read from, in any view.
+Range reshapedRowsFor(const FbpPlan& plan, Range uprightRows);
 
 /// Some views and rows of a plan, as a task of their own. It must not outlive the plan.
 class FilterPiece {
 public:
-    FilterPiece(const FbpPlan& plan, Range views, Range uprightRows, Range measuredRows);
+    FilterPiece(const FbpPlan& plan, Range views, Range uprightRows, Range reshapedRows);
     FilterPiece(const FilterPiece&) = delete;
     FilterPiece& operator=(const FilterPiece&) = delete;
 

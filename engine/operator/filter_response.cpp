@@ -136,7 +136,7 @@ int fftLengthFor(Index least) {
     }
 }
 
-std::vector<float> filterResponse(const FilterSettings& settings, int fftLength) {
+std::vector<float> filterResponse(const FilterSettings& settings, int fftLength, double averagedColumns) {
     const Window& window = windowNamed(settings.window);
     const double parameter = settings.parameter.value_or(defaultWindowParameter(settings.window).value_or(0));
     const double atZero = window.gain(0, parameter);
@@ -144,10 +144,12 @@ std::vector<float> filterResponse(const FilterSettings& settings, int fftLength)
     std::vector<float> response(fftLength / 2 + 1);
     for (int k = 0; k <= fftLength / 2; ++k) {
         const double x = 2.0 * k / fftLength / settings.cutoff;
-        if (x > 1) break;
+        const double cycles = averagedColumns * k / fftLength;
+        // The side lobes of the mean hold only what such voxels can't show.
+        if (x > 1 || cycles > 1) break;
         const double gain =
             settings.gains.empty() ? window.gain(x, parameter) / atZero : interpolated(settings.gains, x);
-        response[k] = static_cast<float>(gain * spectrum[k].real());
+        response[k] = static_cast<float>(gain * sinc(cycles) * spectrum[k].real());
     }
     return response;
 }

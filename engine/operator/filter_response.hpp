@@ -13,6 +13,6 @@ void checkFilterSettings(const FilterSettings& settings);
 int fftLengthFor(Index least);
 
 /// The ramp for samples 1 mm apart, times the window: fftLength / 2 + 1 gains.
-std::vector<float> filterResponse(const FilterSettings& settings, int fftLength);
+std::vector<float> filterResponse(const FilterSettings& settings, int fftLength, double averagedColumns = 0);
 
 }  // namespace tomodesk

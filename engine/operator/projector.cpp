@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/core/errors.hpp"
+#include "engine/geometry/field.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/operator.hpp"
 #include "engine/operator/projector_cut.hpp"
@@ -46,10 +47,10 @@ public:
     }
 
 private:
-    /// One call of the back end.
+    /// What the back end takes at once.
     struct Piece {
         Range planes, views, rows;
-        std::vector<RayView> rays;
+        Geometry detector;
     };
 
     bool held(const Array& array) const { return workspace_.backend().holds(array); }
@@ -60,15 +61,35 @@ private:
         const Geometry batch = geometry_.withViews(views);
         const Range rows = planes.size() == grid_.size.planes ? band : band.within(rowsReached(batch, slab));
         if (rows.empty()) return {};
-        return {planes, views, rows, rayViews(rows.size() == batch.rows ? batch : batch.withRows(rows), slab)};
+        return {planes, views, rows, rows.size() == batch.rows ? batch : batch.withRows(rows)};
     }
 
-    ProjectorTask taskOf(const Piece& piece) const {
-        const Shape stack{geometry_.columns, piece.rows.size(), piece.views.size()};
-        return {{grid_.slab(piece.planes).size, stack, grid_.voxel.as<float>(), supersampling_.detector,
+    ProjectorTask taskOf(const Piece& piece, std::span<const RayView> rays, int raysAlongPixel) const {
+        return {{grid_.slab(piece.planes).size, piece.detector.stackShape(), grid_.voxel.as<float>(), raysAlongPixel,
                  supersampling_.voxel},
-                piece.rays,
+                rays,
                 workspace_.precision()};
+    }
+
+    /// Calls work(task, write) for each ray of a pixel, as that of a moved detector: the tuned kernels take only one.
+    template <class Work>
+    void forEachRay(const Piece& piece, Write write, Progress& progress, Work work) const {
+        const int side = supersampling_.detector;
+        const Geometry& detector = piece.detector;
+        const Grid slab = grid_.slab(piece.planes);
+        if (side == 1) return work(taskOf(piece, rayViews(detector, slab), 1), write);
+        const auto shiftOf = [&](int k) { return (k + 0.5) / side - 0.5; };
+        for (int ray = 0; ray < side * side; ++ray) {
+            const Progress::Part part = partFor(progress, {ray, ray + 1}, Index{side} * side);
+            const Geometry moved = withRowsAt(withColumnsAt(detector, shiftOf(ray % side), 1, detector.columns),
+                                              shiftOf(ray / side), 1, detector.rows);
+            work(taskOf(piece, rayViews(moved, slab), 1), ray == 0 ? write : Write::add);
+        }
+    }
+
+    void averageRays(Backend& backend, const Array& sums) const {
+        const int rays = supersampling_.detector * supersampling_.detector;
+        if (rays > 1) backend.apply(Rescale{.factor = 1.f / rays}, {&sums, 1}, {0, sums.shape().planes});
     }
 
     void sumOverSlabs(const Array& volume, const Array& stack, Progress& progress) const {
@@ -95,9 +116,12 @@ private:
                     if (piece.rows.empty()) continue;
                     const Progress::Part part = partFor(own, {step, step + 1}, slabs);
                     if (std::exchange(loaded, k) != k) slab = input.load(volume.planes(piece.planes));
-                    backend.project(taskOf(piece), slab, sums.rows(piece.rows.shifted(-band.begin)),
-                                    slabs > 1 ? Write::add : Write::replace, own);
+                    forEachRay(piece, slabs > 1 ? Write::add : Write::replace, own,
+                               [&](const ProjectorTask& task, Write write) {
+                                   backend.project(task, slab, sums.rows(piece.rows.shifted(-band.begin)), write, own);
+                               });
                 }
+                averageRays(backend, sums);
                 output.end();
             });
             output.finish();
@@ -117,14 +141,19 @@ private:
                     const Progress::Part part = partFor(own, views, geometry_.viewCount());
                     const Piece piece = pieceOf(cut.slabs[k], views, cut.bands.front());
                     if (piece.rows.empty()) continue;
-                    if (stack)
-                        backend.backproject(taskOf(piece), input.load(stack.planes(views).rows(piece.rows)), slab,
-                                            write, own);
-                    else
-                        backend.squaredWeights(taskOf(piece), slab, write, own);
+                    if (stack) {
+                        const Array values = input.load(stack.planes(views).rows(piece.rows));
+                        forEachRay(piece, write, own, [&](const ProjectorTask& task, Write how) {
+                            backend.backproject(task, values, slab, how, own);
+                        });
+                    } else {
+                        const auto rays = rayViews(piece.detector, grid_.slab(piece.planes));
+                        backend.squaredWeights(taskOf(piece, rays, supersampling_.detector), slab, write, own);
+                    }
                     write = Write::add;
                 }
                 if (write == Write::replace) fillWithZeros(backend, slab);
+                if (stack) averageRays(backend, slab);
                 output.end();
             });
             output.finish();

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "engine/core/errors.hpp"
+#include "engine/geometry/field.hpp"
 #include "engine/operator/angles.hpp"
 #include "engine/operator/angular_cover.hpp"
 
@@ -17,9 +18,7 @@ namespace {
 /// A narrower gap is always bridged by the views beside it; one up to `widestBridge` if opposite rays can't fill it.
 constexpr double leastHole = 5 * degree, widestBridge = 10 * degree;
 constexpr double coverageTolerance = 0.5 * degree, taperLength = 30 * degree;
-/// A detector is offset if the axis is this share of its width from the middle, and no more than that much of the turn
-/// is missing.
-constexpr double leastOffset = 0.1 + 1e-9, mostMissingForOffset = 30 * degree;
+constexpr double mostMissingForOffset = 30 * degree;
 /// Opposite parallel rays are the same line below the first; past the second no opposite view stands in for another.
 constexpr double levelRays = 1 * degree, laminography = 15 * degree;
 
@@ -94,6 +93,27 @@ void warnOfCoverage(double covered, const std::string& needed, Progress& progres
         covered / degree, needed));
 }
 
+/// Many angles in a few bunches leave no gap that stands out from the others, and so no hole.
+void warnOfBunches(std::span<const double> angles, double period, Progress& progress) {
+    constexpr double repeat = 0.05 * degree, leastWaste = 4;
+    std::vector<double> sorted(angles.size());
+    std::ranges::transform(angles, sorted.begin(), [&](double angle) { return wrapped(angle, period); });
+    std::ranges::sort(sorted);
+    double distinct = 0, squares = 0, last = sorted.back() - period;
+    for (const double angle : sorted) {
+        if (angle - last < repeat) continue;
+        distinct += 1;
+        squares += (angle - last) * (angle - last);
+        last = angle;
+    }
+    const double worth = period * period / squares;
+    if (distinct > leastWaste * worth && period / worth > leastHole)
+        progress.warn(fmt::format(
+            "Uneven angular coverage: the {} angles are clustered, and worth about {:.0f} evenly spread ones. Expect "
+            "streaks; check --angles, or use --algorithm tv or sirt.",
+            angles.size(), worth));
+}
+
 /// The windows c and d.
 struct Windows {
     std::vector<Arc> arcs;
@@ -157,7 +177,8 @@ private:
 };
 
 /// Returns the columns that were there before.
-Range widen(Geometry& upright, double offset) {
+Range widen(Geometry& upright, const Orbit& orbit) {
+    const double offset = meanOffset(fansOf(upright, orbit), upright.columns);
     const auto added = static_cast<Index>(std::ceil(2 * std::abs(offset) - 1e-6));
     const Range measured = Range{0, upright.columns}.shifted(offset < 0 ? added : 0);
     upright.columns += added;
@@ -189,27 +210,43 @@ ViewWeights weighHalfTurn(std::span<const double> angles, Index columns, Progres
     if (!cover.holes.empty() || cover.step == halfTurn) {
         warnOfCoverage(cover.holes.empty() ? 0 : halfTurn - cover.missing(), "180", progress);
         cover = angularCover(angles, halfTurn, widestBridge);
+    } else {
+        warnOfBunches(angles, halfTurn, progress);
     }
     return {std::move(cover.shares), std::vector<float>(columns, 1)};
 }
 
+bool goesRound(const AngularCover& cover) {
+    return cover.missing() <= mostMissingForOffset && cover.step != fullTurn;
+}
+
 }  // namespace
 
-ViewWeights weighViews(Geometry& upright, const Orbit& orbit, Progress& progress) {
+bool makesFullTurn(const Geometry& geometry) {
+    std::vector<double> angles(geometry.views.size());
+    std::ranges::transform(geometry.views, angles.begin(),
+                           [](const View& view) { return std::atan2(view.source.x, -view.source.y); });
+    return goesRound(angularCover(angles, fullTurn, leastHole));
+}
+
+bool isOffsetDetector(const Geometry& geometry) {
+    return DetectorAtAxis(geometry).farOffCentre() && makesFullTurn(geometry);
+}
+
+ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, Progress& progress) {
     std::vector<double> angles(orbit.stations.size());
     std::ranges::transform(orbit.stations, angles.begin(), &Station::angle);
     AngularCover cover = angularCover(angles, fullTurn, leastHole);
-    const std::vector<Fan> fans = fansOf(upright, orbit);
-    const double offset = meanOffset(fans, upright.columns), overlap = overlapOf(fans, upright.columns);
-    if (std::abs(offset) > 2 * upright.columns)
+    const std::vector<Fan> fans = fansOf(seen, orbit);
+    const double offset = meanOffset(fans, seen.columns), overlap = overlapOf(fans, seen.columns);
+    if (std::abs(offset) > 2 * seen.columns)
         throw InputError("--center puts the axis {:.6g} columns from the middle of a detector that has {}",
-                         std::abs(offset), upright.columns);
+                         std::abs(offset), seen.columns);
     if (overlap <= 0)
         progress.warn("The rotation axis misses the detector, so there is no coverage of the middle. Check --center.");
 
     const bool parallel = upright.beam == Beam::parallel, oneAngle = cover.step == fullTurn;
-    const bool isOffset =
-        std::abs(offset) > leastOffset * upright.columns && cover.missing() <= mostMissingForOffset && !oneAngle;
+    const bool isOffset = std::abs(offset) > DetectorAtAxis::leastOffset * seen.columns && goesRound(cover);
     if (parallel && !isOffset && std::abs(orbit.elevation) < levelRays && (!cover.holes.empty() || oneAngle))
         return weighHalfTurn(angles, upright.columns, progress);
 
@@ -221,11 +258,17 @@ ViewWeights weighViews(Geometry& upright, const Orbit& orbit, Progress& progress
                       : fmt::format("{:.1f} without a gap (180 plus the fan)", 180 + 2 * halfFan / degree);
         warnOfCoverage(oneAngle ? 0 : fullTurn - cover.missing(), needed, progress);
         cover = angularCover(angles, fullTurn, widestBridge);
+    } else {
+        warnOfBunches(angles, needsTurn ? fullTurn : halfTurn, progress);
     }
 
     Windows windows{.arcs = cover.arcs, .taper = std::max(taperLength, 3 * cover.step), .overlap = overlap};
     Range measured{0, upright.columns};
-    if (isOffset) windows.longSide = offset < 0 ? 1 : -1, measured = widen(upright, offset);
+    if (isOffset) {
+        windows.longSide = offset < 0 ? 1 : -1;
+        measured = widen(upright, orbit);
+        widen(seen, orbit);
+    }
     return {std::move(cover.shares), rayWeights(upright, orbit, windows, measured)};
 }
 

@@ -15,8 +15,14 @@ struct ViewWeights {
     std::vector<float> columns;
 };
 
-/// If the detector is offset, this widens `upright` to reach as far on both sides of the axis, since the filter spreads
-/// each row past its short side; the added columns have no weight. Warns of too little coverage.
-ViewWeights weighViews(Geometry& upright, const Orbit& orbit, Progress& progress);
+/// Whether the views go round the axis, but for a gap that an offset detector's weights can bear.
+bool makesFullTurn(const Geometry& geometry);
+/// Far off centre, on a full turn.
+bool isOffsetDetector(const Geometry& geometry);
+
+/// For `upright`, which is `seen` or continues it. If the detector is offset, this widens both to reach as far on
+/// either side of the axis, since the filter spreads each row past its short side; the added columns have no weight.
+/// Warns of too little coverage.
+ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, Progress& progress);
 
 }  // namespace tomodesk

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/operator/noise.hpp"
 #include "engine/solvers/algorithms.hpp"
 #include "engine/solvers/misfit.hpp"
 #include "engine/solvers/spectrum.hpp"
@@ -132,8 +133,6 @@ private:
 }  // namespace
 
 double estimateNoise(const Workspace& workspace, const Array& data, const Array& weights, Progress& progress) {
-    // The median size of the second differences of unit noise: sqrt(6) times that of a normal variable.
-    constexpr double unitMedian = 1.6522;
     const auto countAbove = [&](double size) {
         progress.checkpoint();
         return workspace.apply(CountRough{.threshold = static_cast<float>(size)}, {data, weights});
@@ -146,7 +145,7 @@ double estimateNoise(const Workspace& workspace, const Array& data, const Array&
         const double middle = (low + high) / 2;
         (countAbove(std::exp2(middle)) > half ? low : high) = middle;
     }
-    return std::exp2((low + high) / 2) / unitMedian;
+    return std::exp2((low + high) / 2) / unitSecondDifference;
 }
 
 std::unique_ptr<Solver> makeTv(const Problem& problem, const SolverSettings& settings, Progress& progress) {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "kernels/shared/phase_retrieval.hpp"
+#include "kernels/shared/reshaping_steps.hpp"
 #include "kernels/shared/zingers.hpp"
 
 namespace tomodesk {
@@ -125,7 +126,7 @@ TOMODESK_HD void storePixel(float value, float* to) {
 }
 
 using FrameStep = std::variant<DivideByFlat, RemoveZingers, BinPixels, Linearise, BridgeStripes, RetrievePhase,
-                               ApplyPolynomial, ShiftFrames>;
+                               ApplyPolynomial, ShiftFrames, AverageRows, ContinueRows>;
 
 /// A step with those of its FrameOperands that are in host memory.
 struct FrameTask {

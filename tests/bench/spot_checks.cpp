@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "engine/backend/devices.hpp"
 #include "tests/reference/fbp.hpp"
 #include "tests/reference/lines.hpp"
 #include "tests/reference/projector.hpp"
@@ -58,7 +59,10 @@ double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, 
     for (const Place place : places) points.push_back(grid.position(place.as<double>()));
     Progress unheard;
     const FbpPlan plan = planFbp(geometry, filter, unheard);
-    Values right = reference::filteredBackprojectionAt(geometry, plan, stack.block().data, points);
+    const Geometry& reshaped = plan.reshaping.geometry();
+    const Range rows{0, reshaped.rows};
+    const Array frames = plan.reshaping.apply(*openBackend("cpu"), stack.rows(plan.reshaping.sourceRows(rows)), rows);
+    Values right = reference::filteredBackprojectionAt(reshaped, plan, frames.block().data, points);
     for (std::size_t k = 0; k < points.size(); ++k)
         if (std::hypot(points[k].x, points[k].y) > plan.radius) right[k] = 0;
     return errorOf(volume, places, right);

@@ -213,6 +213,8 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"helical cone project", [=] { return scene("cone").helical().grid(size, 1).applyOperator(false); }},
         {"helical cone backproject", [=] { return scene("cone").helical().grid(size, 1).applyOperator(true); }},
         {"odd sizes fdk", [=] { return Scene(settings, "cone", {odd, odd, size * 1201 / 1024}).fbp(true); }},
+        {"tall sample fdk", [=] { return scene("cone").set("sample-overhang", "both").fbp(true); }},
+        {"wide sample fdk", [=] { return scene("cone").set("sample-width", 1.3 * size).fbp(true); }},
         {"wide cone fdk", [=] { return scene("cone").wide().fbp(true); }},
         {"half voxels fdk", [=] { return scene("cone").grid(size, 0.5).fbp(true); }},
         {"double voxels fdk", [=] { return scene("cone").grid(size / 2, 2).fbp(true); }},

@@ -9,6 +9,7 @@
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/filter_response.hpp"
 #include "tests/reference/scans.hpp"
+#include "tests/reference/values.hpp"
 
 namespace tomodesk::reference {
 namespace {
@@ -162,6 +163,25 @@ TEST(FbpPlan, CopiesAnUprightDetectorAndStandsUpATiltedOne) {
         const auto maps = viewMaps(tilted.upright, grid);
         EXPECT_THAT(maps, Each(Property(&ViewMap::upright, true)));
         EXPECT_EQ(slicesAreIndependent(maps), beam == parallel);
+    }
+}
+
+TEST(FbpPlanOfBunches, WarnsOfClusteredAnglesButNotOfRepeatsOrChance) {
+    const auto warningsOf = [](Beam beam, const std::vector<double>& angles) {
+        Progress progress;
+        planFbp(scanOf(beam, {32, 1, 1}, [&](CircularScan& scan) { scan.angles = angles; }), {}, progress);
+        return progress.warnings();
+    };
+    for (const Beam beam : {Beam::parallel, Beam::cone}) {
+        std::vector<double> bunched, repeated;
+        for (const double angle : evenAngles(18, 360))
+            for (int k = 0; k < 10; ++k) {
+                bunched.push_back(angle + 0.2 * k);
+                repeated.push_back(angle);
+            }
+        EXPECT_THAT(warningsOf(beam, bunched), testing::ElementsAre(testing::HasSubstr("coverage")));
+        EXPECT_THAT(warningsOf(beam, repeated), testing::IsEmpty());
+        EXPECT_THAT(warningsOf(beam, uniform({600, 1, 1}, 1, 0, 360)), testing::IsEmpty());
     }
 }
 
