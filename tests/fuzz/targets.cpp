@@ -79,7 +79,7 @@ int feed(std::string_view target, std::string_view bytes, const fs::path& folder
     } else if (target == "job") {
         attempt([&] { commandLine(loadJob(saved("job.json", bytes)), "volume.mha"); });
         saved("a.checkpoint/saved-0.json", bytes);
-        attempt([&] { CheckpointFolder(folder / "a", false).records(); });
+        attempt([&] { CheckpointFolder::recordsOf(folder / "a"); });
     } else {
         attempt([&] { parseTiffDescription(bytes, 64, 2, 2); });
     }

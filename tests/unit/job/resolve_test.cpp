@@ -66,7 +66,7 @@ TEST_F(Resolve, ErrorsNameTheOptionToMend) {
 TEST_F(Resolve, GuessesAreWarnedOf) {
     EXPECT_THAT(resolved({}).warnings, ElementsAre(HasSubstr("--pixel-size"), HasSubstr("180 degrees")));
     EXPECT_THAT(coneWith({{"angles", "0:0.157"}}).warnings, ElementsAre(HasSubstr("radian")));
-    EXPECT_THAT(coneWith({{"angles", "0:360"}}).warnings, ElementsAre(HasSubstr("START:STEP")));
+    EXPECT_THAT(coneWith({{"angles", "0:360"}}).errors.at(0).what(), HasSubstr("START:STEP"));
     EXPECT_THAT(coneWith({{"center", "-3"}}).warnings, ElementsAre(HasSubstr("not an offset")));
     EXPECT_NEAR(coneWith({{"angles", "0:0.1"}, {"angle-unit", "rad"}}).circular->angles[10], 57.29578, 1e-5);
 }
