@@ -6,6 +6,7 @@
 #include "engine/align/axis_fit.hpp"
 #include "engine/align/axis_search.hpp"
 #include "engine/align/opposite_rays.hpp"
+#include "engine/align/shadow_swing.hpp"
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {
@@ -144,13 +145,7 @@ Alignment findCenter(const Array& integrals, const CircularScan& scan, Progress&
     return found.center || band == all ? found : Look(integrals, scan, all, false, progress).result();
 }
 
-}  // namespace
-
-Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress) {
-    require(integrals.shape() == Shape{scan.columns, scan.rows, std::ssize(scan.angles)}, "the scan fits its frames");
-    if (std::string reason = whyImpossible(scan); !reason.empty()) return {.doubt = std::move(reason)};
-    // How many looks and steps it takes is not known beforehand.
-    const Progress::Part unmeasured(progress, 0, 0);
+Alignment mirrorAxis(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress) {
     if (sought == Sought::center) return findCenter(integrals, scan, progress);
 
     Alignment both{.doubt = fmt::format("it takes at least {} rows", leastRowsForTilt)};
@@ -165,6 +160,29 @@ Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought
     if (both.tilt && !(closer.center && closer.center->uncertainty < both.center->uncertainty)) return both;
     if (closer.center) closer.tilt = both.tilt, closer.doubt = both.doubt;
     return closer;
+}
+
+/// Views are too few or too close together to give opposite rays, so their not matching says nothing of the angles.
+bool lacksOppositeRays(const Array& integrals, const CircularScan& scan) {
+    constexpr double widestStep = 5;
+    return ViewCircle(scan.angles).step() > widestStep || OppositeRays(integrals, scan, {0, 1}, 1).empty();
+}
+
+}  // namespace
+
+Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress) {
+    require(integrals.shape() == Shape{scan.columns, scan.rows, std::ssize(scan.angles)}, "the scan fits its frames");
+    if (std::string reason = whyImpossible(scan); !reason.empty())
+        return {.doubt = std::move(reason), .featureless = scan.columns < leastColumns};
+    // How many looks and steps it takes is not known beforehand.
+    const Progress::Part unmeasured(progress, 0, 0);
+    Alignment found = mirrorAxis(integrals, scan, sought, progress);
+    if (found.center) return found;
+    found.featureless = isFeatureless(integrals, progress);
+    if (!found.featureless && lacksOppositeRays(integrals, scan))
+        found.center = centerOfSwing(integrals, scan, progress);
+    found.byCentroids = found.center.has_value();
+    return found;
 }
 
 }  // namespace tomodesk

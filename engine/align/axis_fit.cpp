@@ -149,6 +149,11 @@ Axis uncertaintyOf(const Sums& sums, const Layout& layout, bool freeTilt) {
 
 }  // namespace
 
+double mismatchAt(const MirrorPairs& pairs, Axis axis, Progress& progress) {
+    const Sums sums = sumsOf(pairs, axis, false, progress);
+    return sums.alike > 0 ? sums.unlike / sums.alike : 0;
+}
+
 AxisFit fitAxis(const MirrorPairs& pairs, Axis start, bool freeTilt, Progress& progress) {
     const Layout& layout = pairs.layout;
     const double halfWidth = 0.5 * layout.columns.count * layout.columns.step;

@@ -17,4 +17,7 @@ struct AxisFit {
 /// Moves `start`, which is within a sample or two, until the pairs mirror best.
 AxisFit fitAxis(const MirrorPairs& pairs, Axis start, bool freeTilt, Progress& progress);
 
+/// As AxisFit::mismatch, about this very axis; 0 if the images have no edges.
+double mismatchAt(const MirrorPairs& pairs, Axis axis, Progress& progress);
+
 }  // namespace tomodesk::align

@@ -21,10 +21,15 @@ void checkStated(const Options& options, const std::string& name, const tomodesk
 
 }  // namespace
 
-OpenScan::OpenScan(const Scan& scan, Call& call, ConstArray output) : call_(call) {
+OpenScan::OpenScan(const Scan& scan, Call& call, ConstArray output)
+    : call_(call), pipeline_(Pipeline::Use::once, scan.searched_ ? Pipeline::Search::done : Pipeline::Search::wanted) {
     for (const Options& layer : scan.layers_) checkNames(Taker::scan, layer);
     options_ = overlaid(scan.path_, scan.layers_, call.progress);
     job_ = makeJob(Command::reconstruct, scan.path_, options_, call);
+    if (scan.searched_) {
+        job_ = settledJob(job_, scan.searched_->job);
+        for (const Finding& finding : scan.searched_->job.findings) call.progress.warn(finding.text());
+    }
     job_.set("device", deviceFor(scan.frames_, output, job_.has("device") ? job_.text("device") : "auto"));
     if (!scan.path_.empty()) return;
     // The pipeline opens its back end only for a scan, of which it needs the shape alone.

@@ -7,6 +7,10 @@
 
 namespace tomodesk::api {
 
+struct Scan::Searched {
+    ResolvedJob job;
+};
+
 /// A Scan for the length of one call: its job, and its frames if the caller holds them.
 class OpenScan {
 public:
@@ -18,7 +22,7 @@ public:
 
     /// Of the job as it stands. Throws only if the scan can't be opened, or is not of the shape that was stated.
     OpenedJob open();
-    /// Sound, and with numbers for all that was left to be found.
+    /// Sound, and with all that was left to be found.
     OpenedJob settled();
     /// `array` for the job's back end.
     tomodesk::Array borrow(ConstArray array, std::string_view what);
@@ -32,7 +36,7 @@ private:
     Options options_;
     Job job_;
     tomodesk::Array frames_;
-    Pipeline pipeline_{Pipeline::Use::once};
+    Pipeline pipeline_;
 };
 
 }  // namespace tomodesk::api

@@ -23,6 +23,18 @@ Scan::Scan(ConstArray frames, Options options) : frames_(frames), layers_{std::m
 Scan Scan::with(const Options& options) const {
     Scan other = *this;
     other.layers_.push_back(options);
+    other.searched_.reset();
+    return other;
+}
+
+Scan Scan::searched(const Monitor& monitor) const {
+    Scan other = *this;
+    if (searched_) return other;
+    run({monitor.progress, silent.warning}, [&](Call& call) {
+        OpenScan scan(*this, call);
+        scan.open().resolved.check();
+        other.searched_ = std::make_shared<Searched>(scan.pipeline().resolve(scan.job(), call.progress));
+    });
     return other;
 }
 
@@ -33,9 +45,14 @@ Shape Scan::shape() const {
 }
 
 Grid Scan::grid() const {
+    if (searched_) return publicGrid(searched_->job);
     Grid grid;
     run(silent, [&](Call& call) {
-        const ResolvedJob job = OpenScan(*this, call).open().resolved;
+        OpenScan scan(*this, call);
+        // With a centre, nothing that is found can change the grid, and the frames need not be there yet.
+        const bool placed =
+            (scan.job().has("center") && !isAutomatic(scan.job(), "center")) || scan.job().has("vectors");
+        const ResolvedJob job = (placed ? scan.open() : scan.settled()).resolved;
         job.check();
         grid = publicGrid(job);
     });
@@ -78,14 +95,17 @@ Result Scan::reconstruct(Array volume, const Monitor& monitor) const {
         OpenScan scan(*this, call, volume);
         const OpenedJob job = scan.open();
         job.resolved.check();
-        checkShape(volume, job.resolved.grid.size, "the volume");
         // The pipeline takes such frames as they are, so one NaN would spoil the whole volume.
         if (job.source.ready() && !scan.framesAreFinite())
             throw InputError("the frames hold values that are NaN or infinite");
+        const ResolvedJob found = searched_ ? searched_->job : scan.pipeline().resolve(scan.job(), call.progress);
+        checkShape(volume, found.grid.size, "the volume");
         const Reconstruction made =
             scan.pipeline().reconstruct(scan.job(), call.progress, {.volume = scan.borrow(volume, "the volume")});
         if (volume.gpu >= 0) scan.pipeline().backend(scan.job())->finish();
-        result = {publicGrid(scan.pipeline().resolve(scan.job())), made.device, made.residuals};
+        result = {publicGrid(found), made.device, made.residuals};
+        for (const auto& [name, setting] : found.settings)
+            if (setting.origin == Origin::found) result.found[name] = formatValue(option(name), setting.value);
     });
     return result;
 }

@@ -15,6 +15,10 @@ void calibrate(const Call& call) {
     if (given.choice("device") != "auto") const Resources opened(given);
     const auto [job, found] = pipeline.calibrate(call.job(), call.progress);
     Report& report = call.report;
+    ResolvedJob onTheWay = job;
+    std::erase_if(onTheWay.found,
+                  [](const FoundValue& each) { return each.option == "center" || each.option == "tilt"; });
+    report.setFound(onTheWay);
     const auto state = [&](const std::string& name, Estimate estimate, std::string_view unit) {
         report.set(name, estimate.value);
         report.set(name + "_uncertainty", estimate.uncertainty);
@@ -28,8 +32,10 @@ void calibrate(const Call& call) {
         report.say("tilt       undecided");
     }
     if (job.circular->beam != Beam::parallel) {
+        const bool turned = job.settings.at("reverse-angles").origin == Origin::found;
         const std::string direction =
-            std::array{"undecided", "confirmed", "reversed"}.at(static_cast<int>(found.direction));
+            turned ? "reversed"
+                   : std::array{"undecided", "confirmed", "reversed"}.at(static_cast<int>(found.direction));
         report.set("direction", direction);
         report.say("direction  " + direction);
     }

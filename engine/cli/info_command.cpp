@@ -29,19 +29,27 @@ void sayOptions(const ResolvedJob& job, Report& report) {
     }
 }
 
-void reportHealth(const std::vector<Finding>& findings, Report& report) {
-    report.say(findings.empty() ? "Health: nothing was found." : "Health:");
-    for (const Finding& finding : findings) report.say(fmt::format("  {} {}", finding.problem, finding.advice));
-    report.setHealth(findings);
+void reportHealth(const Health& health, Report& report) {
+    report.say(!health.findings.empty() ? "Health:"
+               : !health.framesChecked  ? "Health: the frames were not checked."
+               : health.gaps.empty()    ? "Health: nothing was found."
+                                        : "Health: nothing was found in what could be checked.");
+    for (const Finding& finding : health.findings) report.say("  " + finding.text());
+    for (const std::string& gap : health.gaps) report.say("  " + gap);
+    report.setHealth(health.findings);
+    report.setList("unchecked", health.gaps);
 }
 
 void info(const Call& call) {
     Pipeline pipeline(Pipeline::Use::once);
-    const ResolvedJob job = pipeline.resolve(call.job());
+    const bool looks = !call.has("no-health");
+    const Health health = looks ? pipeline.health(call.job(), call.progress) : Health();
+    ResolvedJob job = pipeline.resolve(call.job());
+    for (const Finding& finding : job.findings) std::erase(job.warnings, finding.text());
     call.accept(job);
     for (const std::string_view name : {"center", "tilt", "cupping"})
-        if (isAutomatic(call.job(), name))
-            call.progress.warn(fmt::format("info makes no search, so --{} auto shows the default.", name));
+        if (isAutomatic(call.job(), name) && !health.framesChecked && job.found.empty())
+            call.progress.warn(fmt::format("No frames were read, so --{} auto shows the default.", name));
     const Forecast forecast = pipeline.forecast(call.job());
     Report& report = call.report;
     const Shape frames = job.frames;
@@ -66,7 +74,9 @@ void info(const Call& call) {
     report.set("voxel_size", job.grid.voxel.x);
     report.setOptions(job);
     call.reportForecast(forecast);
-    if (!call.has("no-health")) reportHealth(pipeline.health(call.job(), call.progress).findings, report);
+    if (!looks) return;
+    report.setFound(job);
+    reportHealth(health, report);
 }
 
 }  // namespace
@@ -75,7 +85,7 @@ Subcommand infoCommand() {
     return {{.summary = "Shows a scan's values, where each came from, its health, and what a run would take.",
              .command = Command::info,
              .inputHelp = scanHelp,
-             .flags = {{"no-health", "", "Reads no frames, and so leaves out the health report."}},
+             .flags = {{"no-health", "", "Reads no frames, and so finds no values and leaves out the health report."}},
              .examples = "  tomodesk info scan.h5\n  tomodesk info job.json --bin 2 --json\n"},
             info};
 }

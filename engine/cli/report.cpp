@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/cli/terminal.hpp"
-#include "engine/job/pipeline.hpp"
 
 namespace tomodesk {
 namespace {
@@ -69,6 +68,22 @@ void Report::setHealth(const std::vector<Finding>& findings) {
         list.push_back({{"kind", finding.kind}, {"problem", finding.problem}, {"advice", finding.advice}});
         if (!finding.option.empty()) list.back()["option"] = finding.option;
         if (finding.view >= 0) list.back()["view"] = finding.view;
+        if (!finding.remedy.empty()) list.back()["remedy"] = finding.remedy;
+        list.back()["mended"] = finding.mended;
+    }
+}
+
+void Report::setFound(const ResolvedJob& job) {
+    Json& all = content_->object["found"] = Json::object();
+    for (const FoundValue& found : job.found) {
+        const Setting& setting = job.settings.at(found.option);
+        Json& entry = all[found.option] = {
+            {"value", valueJson(setting.value)}, {"origin", originName(setting.origin)}, {"evidence", found.evidence}};
+        if (found.uncertainty) entry["uncertainty"] = *found.uncertainty;
+        if (setting.origin != Origin::found) continue;
+        if (!content_->object.contains(found.option)) set(found.option, setting.value);
+        say(fmt::format("Found --{} {}{}: {}.", found.option, formatValue(option(found.option), setting.value),
+                        found.uncertainty ? fmt::format(" +/- {}", *found.uncertainty) : "", found.evidence));
     }
 }
 

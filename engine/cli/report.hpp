@@ -8,8 +8,6 @@
 
 namespace tomodesk {
 
-struct Finding;
-
 /// What a command says when it ends: lines for people, or with --json one object.
 class Report {
 public:
@@ -25,6 +23,8 @@ public:
     void append(const std::string& key, const Report& other, const Progress& progress);
     /// Under "health".
     void setHealth(const std::vector<Finding>& findings);
+    /// Under "found", and a line for each value that changed.
+    void setFound(const ResolvedJob& job);
     /// Under "options": each value with its origin.
     void setOptions(const ResolvedJob& job);
 

@@ -6,7 +6,7 @@
 #include "engine/io/volume.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/estimate/axis.hpp"
-#include "engine/job/health/examine.hpp"
+#include "engine/job/health.hpp"
 #include "engine/job/problem.hpp"
 #include "engine/job/quick_preview.hpp"
 #include "engine/job/resolve.hpp"
@@ -99,6 +99,7 @@ OpenedJob Pipeline::Stages::openSound(const Job& job, Progress& progress) {
 
 OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress, const std::filesystem::path& output) {
     opener.unpack(job, output, progress);
+    if (searches && !interactive) opener.decodeOnce(job, output, progress);
     if (searches) estimates.search(job, opener, progress);
     return openSound(job, progress);
 }
@@ -127,9 +128,9 @@ void Pipeline::Stages::dropResults() {
     full = SliceMaker(Detail::full), quick = SliceMaker(Detail::quick);
 }
 
-Pipeline::Pipeline(Use use) : stages_(std::make_unique<Stages>()) {
-    stages_->interactive = use != Use::once;
-    stages_->searches = use != Use::settled;
+Pipeline::Pipeline(Use use, Search search) : stages_(std::make_unique<Stages>()) {
+    stages_->interactive = use == Use::interactive;
+    stages_->searches = search == Search::wanted;
 }
 
 Pipeline::~Pipeline() = default;

@@ -112,11 +112,15 @@ class Pipeline {
 public:
     enum class Use {
         interactive,  ///< keeps corrected and filtered projections and the solver's state, as memory allows
-        once,         ///< keeps only the opened scan and the device, and takes the least memory
-        settled       ///< interactive, for jobs that hold what another pipeline has found: it makes no search
+        once          ///< keeps only the opened scan and the device, and takes the least memory
     };
 
-    explicit Pipeline(Use use = Use::interactive);
+    enum class Search {
+        wanted,  ///< finds what jobs leave open
+        done     ///< its jobs are settled: they hold all that another pipeline has found
+    };
+
+    explicit Pipeline(Use use = Use::interactive, Search search = Search::wanted);
     ~Pipeline();
 
     /// Makes `frames` (view, row, column), which may live anywhere, the scan of jobs that name none.

@@ -75,7 +75,13 @@ void checkArc(const CircularScan& scan) {
 }
 
 bool resolveCircular(ResolvedJob& job, const StatedGeometry& stated) {
-    if (!job.find("pixel-size"))
+    if (!job.find("pixel-size") && beamOf(job) != Beam::parallel && !job.find("detector"))
+        addError(job,
+                 OptionError("pixel-size",
+                             "a {}-beam scan needs the size of a pixel on the detector, in mm: with the distances, "
+                             "it decides the volume's shape as well as its scale",
+                             job.choice("beam")));
+    else if (!job.find("pixel-size"))
         job.warnings.emplace_back("No pixel size is known, so a pixel counts as 1 mm; --pixel-size sets it.");
     fill(job, "pixel-size", 1.0);
     fill(job, "center", 0.5 * (job.frames.columns - 1));

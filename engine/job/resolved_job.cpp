@@ -179,8 +179,7 @@ bool isAutomatic(const Job& job, std::string_view name) {
 Job settledJob(Job job, const ResolvedJob& resolved) {
     for (const char* name : {"center", "tilt", "cupping"})
         if (isAutomatic(job, name)) job.unset(name);
-    for (const auto& [name, setting] : resolved.settings)
-        if (setting.origin == Origin::found) job.set(name, setting.value);
+    for (const FoundValue& found : resolved.found) job.set(found.option, found.value);
     return job;
 }
 

@@ -1,15 +1,19 @@
 #include "engine/job/scan_source.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "engine/core/file_storage.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/job/engine_settings.hpp"
+#include "engine/job/references.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/resolve_corrections.hpp"
 #include "engine/job/scan_reading.hpp"
 #include "engine/operator/budget.hpp"
+#include "engine/prepare/flat_field.hpp"
 
 namespace tomodesk {
 namespace {
@@ -42,7 +46,7 @@ ScanSource ScanSource::withFraming(Framing framing) const {
 ScanSource ScanSource::plain() const {
     ScanSource other = *this;
     const Corrections& all = preparation.corrections;
-    other.preparation.corrections = {.columnShifts = all.columnShifts, .rowShifts = all.rowShifts};
+    other.preparation.corrections = {.doses = all.doses, .columnShifts = all.columnShifts, .rowShifts = all.rowShifts};
     return other;
 }
 
@@ -58,7 +62,7 @@ void ScanOpener::provide(Array frames) {
 }
 
 void ScanOpener::forget() {
-    scan_.drop(), flats_.drop(), darks_.drop();
+    scan_.drop(), flats_.drop(), darks_.drop(), field_.drop();
 }
 
 Reference ScanOpener::reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
@@ -101,6 +105,30 @@ void ScanOpener::unpack(const Job& job, const std::filesystem::path& output, Pro
     }
 }
 
+void ScanOpener::decodeOnce(const Job& job, const std::filesystem::path& output, Progress& progress) {
+    if (job.scan().empty()) return;
+    const ResolvedJob resolved = open(job).resolved;
+    Progress unheard;
+    Scan& scan = scan_.get({FileStamp::of(job.scan()), reading_}, unheard,
+                           [&] { return openScan(job.scan(), unheard, reading_); });
+    const Shape shape = scan.frames.shape();
+    if (!resolved.errors.empty() || !resolved.estimates() || !scan.frames.storage().decodesWholePlanes() ||
+        std::ssize(resolved.selection.views) < shape.planes)
+        return;
+    const std::filesystem::path scratch = scratchFolder(resolved, output);
+    std::error_code failed;
+    const double disk = std::filesystem::space(scratch, failed).available;
+    const bool inMemory = !resolved.find("memory-limit") && shape.bytes() < availableHostMemory() / 8;
+    // For a few slices, writing the whole scan out would take longer than decoding it again.
+    const bool onDisk = !failed && 4 * resolved.grid.size.planes >= resolved.frames.rows &&
+                        2.0 * (shape.bytes() + resolved.grid.size.bytes()) < disk && access(scratch.c_str(), W_OK) == 0;
+    if (!inMemory && !onDisk) return;
+    progress.beginStage("unpack");
+    const Array decoded = inMemory ? Array::allocate(shape) : scratchArray(scratch, shape);
+    copyInOrder(scan.frames, decoded, progress);
+    scan.frames = decoded;
+}
+
 std::vector<std::filesystem::path> ScanOpener::files(const Job& job, Command command) {
     const ResolvedJob resolved = open(job, command).resolved;
     std::vector<std::filesystem::path> all;
@@ -136,6 +164,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
         addError(resolved, OptionError("flat", "{} is not above the dark level, {}", *flat, dark.value_or(0)));
     resolved.format = fmt::format("{}, {}", scan.format, scan.sampleType);
     resolved.flatCount = imageCount(preparation.flat), resolved.darkCount = imageCount(preparation.dark);
+    if (preparation.values == FrameValues::intensity) chooseReferences(resolved, scan, preparation);
     const auto warnings = progress.warnings();
     resolved.warnings.insert(resolved.warnings.begin(), warnings.begin(), warnings.end());
     ScanSource::Origins origins{file,
@@ -145,7 +174,10 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
                                 reading_,
                                 job.text("skip-flats") + ";" + job.text("skip-darks")};
     origins.reading.cacheBytes.reset();
-    return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins), scan.fullScale}};
+    preparation.fullScale = scan.fullScale;
+    preparation.sharedField =
+        field_.get({origins, flat, dark}, progress, [] { return std::make_shared<SharedFlatField>(); });
+    return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins)}};
 }
 
 }  // namespace tomodesk

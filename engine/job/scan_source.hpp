@@ -28,13 +28,12 @@ struct ScanSource {
     Array stored;
     Preparation preparation;
     Origins origins;
-    /// As in Scan.
-    std::optional<double> fullScale;
 
     Key key() const;
     Shape shape() const { return preparation.framing.framed(stored.shape()); }
     ScanSource withFraming(Framing framing) const;
-    /// With no correction but the shifts, which is enough to measure the scan by, and needs no pass over it.
+    /// With no correction but the doses and the shifts, which is enough to measure the scan by, and needs no pass over
+    /// it.
     ScanSource plain() const;
     /// The frames are in memory and need no correction.
     bool ready() const;
@@ -59,6 +58,9 @@ public:
     /// If the scan is compressed across its frames, in blocks too large to keep, it is moved to scratch files. Those go
     /// where the job says, or else beside any `output`.
     void unpack(const Job& job, const std::filesystem::path& output, Progress& progress);
+    /// If each frame is compressed, they are moved to memory or a scratch file where there is room to spare, so that
+    /// the search and the run decode them once between them.
+    void decodeOnce(const Job& job, const std::filesystem::path& output, Progress& progress);
     /// Opens the job, and gives every file that its scan, flats and darks are read from.
     std::vector<std::filesystem::path> files(const Job& job, Command command = Command::reconstruct);
 
@@ -73,6 +75,9 @@ private:
     Index providedCount_ = 0;
     Kept<std::pair<FileStamp, ScanReading>, Scan> scan_;
     KeptImages flats_, darks_;
+    Kept<std::tuple<ScanSource::Origins, std::optional<double>, std::optional<double>>,
+         std::shared_ptr<SharedFlatField>>
+        field_;
 };
 
 }  // namespace tomodesk

@@ -21,6 +21,8 @@ struct Patch {
 struct Corrections {
     /// For each flat, how many views were taken before it, in ascending order. With none, the flats are averaged.
     std::vector<double> viewsBeforeFlat;
+    /// The beam times the exposure, over that of the view's flat.
+    std::vector<double> doses;
     /// Shows nothing but air in every view.
     std::optional<Patch> air;
     /// As RemoveZingers::threshold.

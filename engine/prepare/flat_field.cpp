@@ -6,6 +6,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
+#include "engine/prepare/stuck_pixels.hpp"
 
 namespace tomodesk {
 namespace {
@@ -37,7 +38,7 @@ std::vector<float> average(const Reference& reference, Shape stored, const Frami
 }
 
 /// What the brightest parts of a few frames show. Medians of short runs keep out noise and hot pixels.
-double estimateAirLevel(const Array& stored, Progress& progress) {
+double estimateAirLevel(const Array& stored, float masked, Progress& progress) {
     constexpr Index sampledPixels = Index{1} << 21, fewestViews = 5;
     constexpr double quantile = 0.98;
     const Shape shape = stored.shape();
@@ -48,7 +49,7 @@ double estimateAirLevel(const Array& stored, Progress& progress) {
     forEachInOrder(views, progress, [&](Index sample) {
         const Index view = sample * shape.planes / views;
         std::vector<float> values = stored.planes({view, view + 1}).values(), found;
-        std::erase_if(values, [](float value) { return !std::isfinite(value); });
+        std::erase_if(values, [&](float value) { return !std::isfinite(value) || value >= masked; });
         for (auto first = values.begin(); values.end() - first >= run; first += run) {
             std::nth_element(first, first + run / 2, first + run);
             found.push_back(first[run / 2]);
@@ -62,37 +63,68 @@ double estimateAirLevel(const Array& stored, Progress& progress) {
     return *level;
 }
 
+Array planeOf(const std::vector<float>& values, Shape frames) {
+    Array plane = Array::allocate({frames.columns, frames.rows, 1});
+    std::ranges::copy(values, plane.block().data);
+    return plane;
+}
+
+Index countDead(const Array& open) {
+    return std::ranges::count_if(std::span(open.block().data, open.shape().count()),
+                                 [](float value) { return std::isnan(value); });
+}
+
+FlatField wholeField(const Array& stored, const Preparation& preparation, Progress& progress) {
+    const Shape shape = stored.shape();
+    const Progress::Part unmeasured(progress, 0, 0);
+    const std::vector<float> dark = average(preparation.dark, shape, {}, nullptr, progress);
+    FlatField field{planeOf(dark, shape)};
+    Reference flat = preparation.flat;
+    if (!flat.level && !flat.images)
+        flat.level = field.estimatedAir = estimateAirLevel(stored, alwaysMasked(preparation.fullScale), progress);
+    field.open = planeOf(average(flat, shape, {}, &dark, progress), shape);
+    const std::span open(field.open.block().data, dark.size());
+    std::ranges::transform(open, dark, open.begin(), [](float bright, float unlit) {
+        return bright > unlit && std::isfinite(bright - unlit) ? bright - unlit : NAN;
+    });
+    if (countDead(field.open) == shape.planeSize())
+        throw InputError(
+            "{} is nowhere above the dark level, which is {:.6g} in the first pixel",
+            field.estimatedAir
+                ? fmt::format("there is no --flat, and the brightest level in the frames, {:.6g},", *flat.level)
+            : flat.level ? fmt::format("--flat {}", *flat.level)
+                         : "the mean of --flat",
+            dark[0]);
+    if (!flat.level) markUnresponsive(field.open.block());
+    markStuck(stored, field.dark.block(), !flat.level, preparation.fullScale, field.open.block(), progress);
+    field.deadPixels = countDead(field.open);
+    return field;
+}
+
 }  // namespace
 
-FlatField makeFlatField(const Array& stored, const Preparation& preparation, Progress& progress) {
-    const Framing framing = preparation.framing.ofReferences();
-    FlatField field;
-    {
-        const Progress::Part part(progress, 0, 0.5);
-        field.dark = average(preparation.dark, stored.shape(), framing, nullptr, progress);
-    }
-    const Progress::Part part(progress, 0.5, 1);
-    Reference flat = preparation.flat;
-    const bool estimated = !flat.level && !flat.images;
-    if (estimated) flat.level = estimateAirLevel(stored, progress);
-    field.open = average(flat, stored.shape(), framing, &field.dark, progress);
-    for (std::size_t pixel = 0; pixel < field.open.size(); ++pixel) {
-        float& open = field.open[pixel];
-        open -= field.dark[pixel];
-        if (!(open > 0 && std::isfinite(open))) open = NAN, ++field.deadPixels;
-    }
+FlatField SharedFlatField::get(const Array& stored, const Preparation& preparation, Progress& progress) {
+    const std::scoped_lock lock(mutex_);
+    if (!field_) field_ = wholeField(stored, preparation, progress);
+    return *field_;
+}
 
-    const std::string source =
-        estimated    ? fmt::format("there is no --flat, and the brightest level in the frames, {:.6g},", *flat.level)
-        : flat.level ? fmt::format("--flat {}", *flat.level)
-                     : "the mean of --flat";
-    if (field.deadPixels == std::ssize(field.open))
-        throw InputError("{} is nowhere above the dark level, which is {:.6g} in the first pixel", source,
-                         field.dark[0]);
-    if (estimated)
-        progress.warn(source +
-                      " was taken for air; give --flat for true values, or --values attenuation if the frames are "
-                      "logarithms already");
+FlatField makeFlatField(const Array& stored, const Preparation& preparation, Progress& progress) {
+    FlatField field = preparation.sharedField ? preparation.sharedField->get(stored, preparation, progress)
+                                              : wholeField(stored, preparation, progress);
+    if (field.estimatedAir)
+        progress.warn(fmt::format(
+            "There is no --flat, and no even air in view, so the brightest level in the frames, {:.6g}, is taken for "
+            "air; give --flat for true values, or --values attenuation if the frames are logarithms already.",
+            *field.estimatedAir));
+    const Framing framing = preparation.framing.ofReferences();
+    if (framing == Framing()) return field;
+    for (Array* table : {&field.dark, &field.open}) {
+        const Array part = framed(*table, framing);
+        *table = Array::allocate(part.shape());
+        copyValues(part, *table);
+    }
+    field.deadPixels = countDead(field.open);
     return field;
 }
 
@@ -113,7 +145,7 @@ FlatSeries makeFlatSeries(const Array& stored, const Preparation& preparation, c
         const std::vector<float> mean = average(group, stored.shape(), framing, nullptr, progress);
         float* gains = series.gains.block().row(k, 0);
         for (Index pixel = 0; pixel < frame.planeSize(); ++pixel) {
-            const float gain = (mean[pixel] - field.dark[pixel]) / field.open[pixel];
+            const float gain = (mean[pixel] - field.dark.block().data[pixel]) / field.open.block().data[pixel];
             gains[pixel] = gain > 0 && std::isfinite(gain) ? gain : 1;
         }
     }

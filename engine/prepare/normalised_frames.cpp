@@ -5,20 +5,22 @@
 
 #include "engine/prepare/dead_pixels.hpp"
 #include "engine/prepare/pixel_maths.hpp"
+#include "engine/prepare/shadows.hpp"
 
 namespace tomodesk {
 
 NormalisedFrames::NormalisedFrames(const Array& stored, const Preparation& preparation, Progress& progress)
-    : views_(preparation.framing.views) {
+    : views_(preparation.framing.views), leastCounts_(preparation.fullScale ? leastCounts : 0) {
     Framing unbinned = preparation.framing;
     unbinned.bin = 1;
     fine_ = framed(stored, unbinned);
+    allViews_ = framed(stored, unbinned.ofReferences());
     if (preparation.values == FrameValues::intensity) field_ = makeFlatField(stored, preparation, progress);
 }
 
 void NormalisedFrames::readRows(Index plane, Range rows, float* to) const {
     const std::span<float> values(to, rows.size() * shape().columns);
-    if (!readUnmended(plane, rows, values)) mend(plane, rows, values);
+    if (!readUnmended(storedView(plane), rows, values)) mend(plane, rows, values);
 }
 
 Index NormalisedFrames::deadPixels() const {
@@ -36,8 +38,7 @@ void NormalisedFrames::warnOfDeadPixels(Progress& progress) const {
     std::string text =
         fmt::format("{} dead pixel{} ({}) in {} of {} frames {} filled in from neighbours", pixels,
                     pixels == 1 ? "" : "s", deadMeans(), frames, shape().planes, pixels == 1 ? "was" : "were");
-    if (field_ && field_->deadPixels > 0)
-        text += fmt::format("; the flat accounts for {} in each frame", field_->deadPixels);
+    if (field_ && field_->deadPixels > 0) text += fmt::format("; {} are dead in every frame", field_->deadPixels);
     constexpr double suspiciousShare = 0.05;
     const double share = static_cast<double>(pixels) / fine_.shape().count();
     if (share > suspiciousShare)
@@ -49,33 +50,51 @@ void NormalisedFrames::warnOfDeadPixels(Progress& progress) const {
 }
 
 const char* NormalisedFrames::deadMeans() const {
-    return field_ ? "at or below the dark level, or not finite" : "NaN or infinite";
+    return field_ ? "unlit, stuck, masked or not finite" : "NaN or infinite";
 }
 
-bool NormalisedFrames::readUnmended(Index plane, Range rows, std::span<float> values) const {
-    tomodesk::readRows(fine_, plane, rows, values.data());
-    const Index first = rows.begin * fine_.shape().columns;
-    return field_ ? toTransmission(values, &field_->dark[first], &field_->open[first]) : allFinite(values);
+bool NormalisedFrames::readUnmended(Index view, Range rows, std::span<float> values) const {
+    tomodesk::readRows(allViews_, view, rows, values.data());
+    if (!field_) return allFinite(values);
+    return toTransmission(values, field_->dark.block().row(0, rows.begin), field_->open.block().row(0, rows.begin),
+                          leastCounts_);
+}
+
+std::vector<float> NormalisedFrames::readNextView(Index view, Range rows) const {
+    std::vector<float> values(rows.size() * shape().columns, NAN);
+    const Index next = view + 1 < allViews_.shape().planes ? view + 1 : view - 1;
+    try {
+        if (next >= 0) readUnmended(next, rows, values);
+    } catch (const InputError&) {
+        std::ranges::fill(values, NAN);  // The job may skip that frame.
+    }
+    return values;
 }
 
 void NormalisedFrames::mend(Index plane, Range rows, std::span<float> values) const {
-    const Index width = fine_.shape().columns, height = fine_.shape().rows;
+    const Index width = fine_.shape().columns, height = fine_.shape().rows, view = storedView(plane);
+    const auto fill = [&](std::span<float> image, Range held) {
+        if (field_)
+            tellShadowsFromDropouts(image, width, field_->open.block().row(0, held.begin),
+                                    [&] { return readNextView(view, held); });
+        return fillDeadPixels(image, width);
+    };
     const auto fillWithin = [&](Range around) {
-        if (around == rows) return fillDeadPixels(values, width);
+        if (around == rows) return fill(values, rows);
         std::vector<float> wider(around.size() * width);
-        readUnmended(plane, around, wider);
-        const std::vector<Index> dead = fillDeadPixels(wider, width);
+        readUnmended(view, around, wider);
+        const std::vector<Index> dead = fill(wider, around);
         const Range inner = rows.shifted(-around.begin);
         std::copy_n(&wider[inner.begin * width], values.size(), values.begin());
         return std::vector(dead.begin() + inner.begin, dead.begin() + inner.end);
     };
-    const Range near{std::max(rows.begin - deadPixelReach, Index{0}), std::min(rows.end + deadPixelReach, height)};
+    const Range near = rows.grown(deadPixelReach + shadowReach).within({0, height});
     const std::vector<Index> dead = fillWithin(near);
     if (std::ranges::max(dead) == width && near.size() < height) fillWithin({0, height});
     if (!std::isfinite(values[0]))
-        throw InputError("every pixel in use of view {} (counted from 0) is {}; leave it out with --skip-views{}",
-                         views_.empty() ? plane : views_[plane], deadMeans(),
-                         field_ ? ", or check --dark and --values" : "");
+        throw InputError("every pixel in use of view {} (counted from 0) is {}; leave it out with --skip-views{}", view,
+                         deadMeans(), field_ ? ", or check --dark and --values" : "");
+    if (std::ranges::max(dead) == 0) return;
     const std::scoped_lock lock(mutex_);
     std::ranges::copy(dead, deadByRow_.try_emplace(plane, height).first->second.begin() + rows.begin);
 }

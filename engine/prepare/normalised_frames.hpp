@@ -26,13 +26,16 @@ public:
 
 private:
     const char* deadMeans() const;
-    /// True if every pixel lives.
-    bool readUnmended(Index plane, Range rows, std::span<float> values) const;
+    Index storedView(Index plane) const { return views_.empty() ? plane : views_[plane]; }
+    /// True if every pixel lives and is lit.
+    bool readUnmended(Index view, Range rows, std::span<float> values) const;
+    std::vector<float> readNextView(Index view, Range rows) const;
     /// Gives a part of a frame the values that it would have in the whole, by reading the rows around it.
     void mend(Index plane, Range rows, std::span<float> values) const;
 
-    Array fine_;
+    Array fine_, allViews_;
     std::vector<Index> views_;
+    float leastCounts_;
     std::optional<FlatField> field_;
     mutable std::mutex mutex_;
     /// By plane and row, so that a pixel counts once however often it is read.

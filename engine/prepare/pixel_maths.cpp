@@ -33,14 +33,18 @@ HWY_INLINE void store(hn::Vec<decltype(floats)> values, float* to, std::size_t l
         hn::StoreN(values, floats, to, lanes);
 }
 
-bool transmissions(std::span<float> values, const float* dark, const float* open) {
+bool transmissions(std::span<float> values, const float* dark, const float* open, float least) {
     std::size_t dead = 0;
     forEachVector(values.size(), [&](std::size_t at, std::size_t lanes) HWY_ATTR {
-        const auto ratio = hn::Div(hn::Sub(load(&values[at], lanes), load(dark + at, lanes)), load(open + at, lanes));
-        const auto live = hn::And(hn::Gt(ratio, hn::Zero(floats)), hn::Lt(ratio, hn::Inf(floats)));
+        const auto counts = hn::Sub(load(&values[at], lanes), load(dark + at, lanes));
+        const auto lit = hn::Gt(counts, hn::Zero(floats));
+        const auto ratio =
+            hn::Div(hn::IfThenElseZero(lit, hn::Max(counts, hn::Set(floats, least))), load(open + at, lanes));
+        const auto finite = hn::And(hn::IsFinite(counts), hn::IsFinite(ratio));
+        const auto live = hn::And(finite, hn::Gt(ratio, hn::Zero(floats)));
         // The lanes past the end hold (1 - 1) / 1, and so are never live.
         dead += lanes - hn::CountTrue(floats, live);
-        store(hn::IfThenElse(live, ratio, hn::NaN(floats)), &values[at], lanes);
+        store(hn::IfThenElse(finite, ratio, hn::NaN(floats)), &values[at], lanes);
     });
     return dead == 0;
 }
@@ -62,8 +66,8 @@ namespace tomodesk {
 HWY_EXPORT(transmissions);
 HWY_EXPORT(finiteness);
 
-bool toTransmission(std::span<float> values, const float* dark, const float* open) {
-    return HWY_DYNAMIC_DISPATCH(transmissions)(values, dark, open);
+bool toTransmission(std::span<float> values, const float* dark, const float* open, float least) {
+    return HWY_DYNAMIC_DISPATCH(transmissions)(values, dark, open, least);
 }
 
 bool allFinite(std::span<const float> values) {

@@ -47,18 +47,6 @@ void measureDrift(const Array& stored, const Preparation& preparation, std::vect
         std::nth_element(first, last, values.end());
         views[view].drift = std::accumulate(first, last, 0.0) / (last - first);
     });
-    constexpr float likeliestMost = 0.4f;
-    const auto [least, most] = std::ranges::minmax(views, {}, &ViewTerms::drift);
-    if (most.drift - least.drift > likeliestMost)
-        progress.warn(fmt::format(
-            "--air-patch: its brightness changes by a factor of {:.2f} through the scan. If the sample enters it, "
-            "choose another patch.",
-            std::exp(most.drift - least.drift)));
-    else if (least.drift > likeliestMost / 2)
-        progress.warn(
-            fmt::format("--air-patch: it has at most {:.0f}% of the flat's brightness. If the sample covers it, choose "
-                        "another patch.",
-                        100 * std::exp(-least.drift)));
 }
 
 /// Shifts and phase retrieval draw on pixels outside a crop, so the chain works on more, in whole bins.
@@ -134,6 +122,8 @@ PreparedScan::PreparedScan(const Array& stored, const Preparation& asked, Progre
         for (Index plane = 0; plane < fine.planes; ++plane)
             placeBetweenFlats(series.times, storedView(preparation.framing, plane), chain.views[plane]);
     }
+    for (Index plane = 0; plane < fine.planes && !wanted.doses.empty(); ++plane)
+        chain.views[plane].drift = -std::log(wanted.doses.at(storedView(preparation.framing, plane)));
     if (wanted.zingers) chain.zingers = {{}, static_cast<float>(*wanted.zingers), !intensity};
     if (wanted.air) {
         const Progress::Part part(progress, flatsEnd, driftEnd);
@@ -159,6 +149,13 @@ Array PreparedScan::load(Progress& progress) const {
     Array loaded = loadInOrder(corrected(), "a scan", progress);
     warnOfDeadPixels(progress);
     return loaded;
+}
+
+std::vector<bool> PreparedScan::alwaysDead() const {
+    std::vector<bool> dead;
+    if (const auto& field = frames_->field())
+        for (const float open : field->open.values()) dead.push_back(std::isnan(open));
+    return dead;
 }
 
 Index PreparedScan::deadPixels() const {

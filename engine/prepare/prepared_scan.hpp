@@ -19,12 +19,18 @@ struct Reference {
     Array images;
 };
 
+class SharedFlatField;
+
 struct Preparation {
     Framing framing;
     FrameValues values = FrameValues::intensity;
     /// Only for intensity. No dark means 0. With no flat, the level of air is estimated, with a warning.
     Reference flat, dark;
     Corrections corrections;
+    /// The largest value that the stored type can hold; absent for floats.
+    std::optional<double> fullScale;
+    /// If given, preparations of the same frames, flat and dark work their field out once.
+    std::shared_ptr<SharedFlatField> sharedField;
 };
 
 class Backend;
@@ -40,7 +46,8 @@ struct Card {
 /// their neighbours, and corrected. A cheap handle, which any thread may use.
 class PreparedScan {
 public:
-    /// Averages the flats and the darks. It reads frames only to estimate the flat, the drift or the stripes.
+    /// Averages the flats and the darks. It reads a few frames for dead pixels, and more only for the drift or
+    /// the stripes.
     PreparedScan(const Array& stored, const Preparation& asked, Progress& progress, const Card& card = {});
 
     Shape shape() const { return raw_.shape(); }
@@ -50,6 +57,8 @@ public:
     Array corrected() const { return corrected_; }
     /// The whole corrected scan, in host memory of its own, with one warning for all dead pixels.
     Array load(Progress& progress) const;
+    /// For each pixel of a framed but unbinned frame, whether it is dead in all of them; none for attenuations.
+    std::vector<bool> alwaysDead() const;
     /// These two count the parts that have been read so far.
     Index deadPixels() const;
     void warnOfDeadPixels(Progress& progress) const;

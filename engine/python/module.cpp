@@ -153,7 +153,8 @@ void bindScan(nb::module_& core) {
     nb::class_<Result>(core, "Result")
         .def_ro("grid", &Result::grid)
         .def_ro("device", &Result::device)
-        .def_ro("residuals", &Result::residuals);
+        .def_ro("residuals", &Result::residuals)
+        .def_ro("found", &Result::found);
     nb::class_<Scan>(core, "Scan")
         .def_static("of_file",
                     [](const std::filesystem::path& path, const Given& given) { return Scan(path, optionsOf(given)); })
@@ -164,6 +165,10 @@ void bindScan(nb::module_& core) {
         .def("with_options", [](const Scan& scan, const Given& given) { return scan.with(optionsOf(given)); })
         .def("shape", &Scan::shape, nb::call_guard<nb::gil_scoped_release>())
         .def("grid", &Scan::grid, nb::call_guard<nb::gil_scoped_release>())
+        .def("searched",
+             [](const Scan& scan, nb::handle listener) {
+                 return heard(listener, [&](const Monitor& monitor) { return scan.searched(monitor); });
+             })
         .def("geometry",
              [](const Scan& scan, nb::handle listener) {
                  return heard(listener, [&](const Monitor& monitor) { return scan.geometry(monitor); });

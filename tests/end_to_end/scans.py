@@ -15,14 +15,15 @@ PROGRAM = os.environ["TOMODESK_PROGRAM"]
 BALLS = [((3.0, -2.0, 0.0), 17.0, 0.03), ((9.0, 4.0, 2.0), 3.0, 0.05)]
 
 
-def integrals(angles, columns=64, rows=16, source=0.0, center=None, balls=BALLS):
+def integrals(angles, columns=64, rows=16, source=0.0, center=None, balls=BALLS, tilt=0.0):
     """(view, row, column) line integrals, with pixels of 1 mm at the axis. A source of 0 means parallel beam."""
     across = (np.arange(2 * columns) - 0.5) / 2 - ((columns - 1) / 2 if center is None else center)
     up = (rows - 1) / 2 - np.arange(rows)
     stack = np.zeros((len(angles), rows, 2 * columns))
     for view, angle in enumerate(np.radians(angles)):
         s, a = np.array([np.sin(angle), -np.cos(angle), 0]), np.array([np.cos(angle), np.sin(angle), 0])
-        point = across[None, :, None] * a + up[:, None, None] * np.array([0, 0, 1])
+        z, cos, sin = np.array([0, 0, 1]), np.cos(np.radians(tilt)), np.sin(np.radians(tilt))
+        point = across[None, :, None] * (cos * a + sin * z) + up[:, None, None] * (cos * z - sin * a)
         ray = point - source * s if source else s
         ray = ray / np.linalg.norm(ray, axis=-1, keepdims=True)
         for middle, radius, value in balls:

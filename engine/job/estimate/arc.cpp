@@ -1,20 +1,119 @@
+// How far the scan turned: the angles if it has none, and else their unit and whether they are right.
+#include "engine/job/estimate/arc.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "engine/align/shadow_swing.hpp"
+#include "engine/job/estimate/axis.hpp"
 #include "engine/job/estimate/estimator.hpp"
+#include "engine/job/given_angles.hpp"
 
 namespace tomodesk {
 namespace {
 
-class Arc final : public Estimator {
+double spanOf(const ResolvedJob& job) {
+    const auto [least, most] = std::ranges::minmax(job.circular->angles);
+    return most - least;
+}
+
+bool isAssumed(const ResolvedJob& job) {
+    return job.find("angles") && job.settings.at("angles").origin == Origin::fallback;
+}
+
+Estimation findAngles(const OpenedJob& job, Progress& progress) {
+    const FoundArc arc = searchArc(job, true, progress);
+    if (!arc.step) {
+        if (!align::isFeatureless(unbinnedIntegrals(job, progress), progress)) return {};
+        return {{{"angles",
+                  *job.resolved.find("angles"),
+                  {},
+                  "the frames show nothing that other angles would change",
+                  true}}};
+    }
+    return {{{"angles",
+              Numbers{0, *arc.step},
+              {},
+              fmt::format("views half a turn apart mirror each other if the last is at {:.6g} degrees",
+                          *arc.step * (job.resolved.frames.planes - 1))}}};
+}
+
+Estimation findRadians(const Inquiry& inquiry, Progress& progress) {
+    const double span = spanOf(inquiry.opened.resolved);
+    const OpenedJob other = inquiry.opener.open(Job(inquiry.job).setText("angle-unit", "rad"));
+    if (!other.resolved.errors.empty() || !searchAxis(other, Sought::center, progress).center) return {};
+    return {
+        {{"angle-unit", std::string("rad"), {}, "opposite views mirror each other if the angles are radians"}},
+        {{.kind = "radians",
+          .problem = fmt::format(
+              "The angles span only {:.4g}, and fit the projections as radians, so they are taken for those.", span),
+          .option = "angle-unit",
+          .mended = true}}};
+}
+
+Estimation checkAngles(const OpenedJob& job, Progress& progress) {
+    const FoundArc arc = searchArc(job, false, progress);
+    const double given = *evenStep(job.resolved);
+    if (!arc.step || arc.asExpected || std::abs(*arc.step / std::abs(given) - 1) < 0.04) return {};
+    const std::string better =
+        fmt::format("{:.8g}:{:.8g}", job.resolved.circular->angles.front(), std::copysign(*arc.step, given));
+    const Index views = job.resolved.frames.planes;
+    return {
+        {},
+        {{"angles",
+          fmt::format(
+              "The angles cover {:.4g} degrees, but the projections show about {:.0f}, so the volume will be wrong.",
+              std::abs(given) * views, *arc.step * views),
+          fmt::format("Give --angles {}.", better),
+          "angles",
+          -1,
+          {{"angles", better}, {"angle-lines", "default"}, {"angle-unit", "default"}, {"reverse-angles", "default"}}}}};
+}
+
+class Turn final : public Estimator {
 public:
-    std::string stage() const override { return "check"; }
-    bool applies(const Inquiry& /*inquiry*/) const override { return false; }
-    bool restsOn(const Option& option) const override { return shapesLineIntegrals(option); }
-    Estimation estimate(const Inquiry& /*inquiry*/, Progress& /*progress*/) override { return {}; }
+    std::string stage() const override { return "align"; }
+    bool restsOn(const Option& option) const override {
+        return shapesLineIntegrals(option) || option.step == Step::geometry;
+    }
+    bool applies(const Inquiry& inquiry) const override {
+        return inquiry.opened.resolved.estimates() && isPlainTurn(inquiry.opened.resolved) &&
+               (isAssumed(inquiry.opened.resolved) || !inquiry.placedByCaller());
+    }
+
+    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
+        const ResolvedJob& job = inquiry.opened.resolved;
+        if (isAssumed(job)) return findAngles(inquiry.opened, progress);
+        if (const double span = spanOf(job);
+            !angleUnitIsStated(job) && span > 0 && span <= 2 * std::numbers::pi * (1 + 1e-4))
+            return findRadians(inquiry, progress);
+        return evenStep(job) ? checkAngles(inquiry.opened, progress) : Estimation();
+    }
 };
 
 }  // namespace
 
+bool isPlainTurn(const ResolvedJob& job) {
+    return job.circular && !job.find("matrix") && job.circular->helicalPitch == 0 && job.circular->axisTilt == 0 &&
+           std::abs(std::remainder(job.circular->tilt, 180)) < 10;
+}
+
+std::optional<double> evenStep(const ResolvedJob& job) {
+    const std::vector<double>& angles = job.circular->angles;
+    const double step = (angles.back() - angles.front()) / std::max<Index>(std::ssize(angles) - 1, 1);
+    for (Index view = 0; view < std::ssize(angles); ++view)
+        if (!(std::abs(angles[view] - angles.front() - view * step) < std::max(0.5 * std::abs(step), 0.2))) return {};
+    return step != 0 ? std::optional(step) : std::nullopt;
+}
+
+FoundArc searchArc(const OpenedJob& job, bool exactly, Progress& progress) {
+    const ResolvedJob& resolved = job.resolved;
+    return findArc(unbinnedIntegrals(job, progress), resolved.selection.views, resolved.frames.planes,
+                   selectedScan(resolved), std::abs(evenStep(resolved).value()), exactly, progress);
+}
+
 std::unique_ptr<Estimator> arcEstimator() {
-    return std::make_unique<Arc>();
+    return std::make_unique<Turn>();
 }
 
 }  // namespace tomodesk

@@ -18,10 +18,7 @@ void round(Estimate& estimate, double perUnit) {
 }
 
 Alignment searchFrom(const OpenedJob& job, const CircularScan& scan, Sought sought, Progress& progress) {
-    ScanSource source = job.source.plain();
-    source.preparation.framing.bin = 1;
-    const PreparedScan prepared(source.stored, source.preparation, progress);
-    Alignment found = findAlignment(prepared.corrected(), scan, sought, progress);
+    Alignment found = findAlignment(unbinnedIntegrals(job, progress), scan, sought, progress);
     if (found.center) {
         found.center->value += job.resolved.selection.columns.begin;
         round(*found.center, 100);

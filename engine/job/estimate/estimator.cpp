@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/align/reduced_views.hpp"
+
 namespace tomodesk {
 
 bool Inquiry::staysOnCard() const {
@@ -20,10 +22,15 @@ bool shapesLineIntegrals(const Option& option) {
 }
 
 std::vector<Index> spreadViews(const std::vector<Index>& views, Index count) {
-    count = std::min(count, std::ssize(views));
-    std::vector<Index> some(count);
-    for (Index k = 0; k < count; ++k) some[k] = views[k * (std::ssize(views) - 1) / std::max<Index>(count - 1, 1)];
+    std::vector<Index> some = align::evenlySpread(std::ssize(views), count);
+    for (Index& view : some) view = views[view];
     return some;
+}
+
+Array unbinnedIntegrals(const OpenedJob& job, Progress& progress) {
+    ScanSource source = job.source.plain();
+    source.preparation.framing.bin = 1;
+    return PreparedScan(source.stored, source.preparation, progress).corrected();
 }
 
 Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress) {

@@ -54,6 +54,9 @@ std::vector<Index> spreadViews(const std::vector<Index>& views, Index count);
 /// The job's line integrals in this framing, with the air's level but no correction that needs a pass over the scan.
 Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress);
 
+/// Those of all the columns, rows and views in use, unbinned, and read as they are needed.
+Array unbinnedIntegrals(const OpenedJob& job, Progress& progress);
+
 // In the order in which they run.
 std::unique_ptr<Estimator> frameValuesEstimator();
 std::unique_ptr<Estimator> badReferencesEstimator();

@@ -1,14 +1,75 @@
+// What harms the volume and can't be mended.
+#include <algorithm>
+#include <bit>
+
+#include "engine/core/in_order.hpp"
 #include "engine/job/estimate/estimator.hpp"
+#include "engine/job/estimate/movement.hpp"
 
 namespace tomodesk {
 namespace {
 
+/// A detector of 12 or 14 bits clips below the largest value of its file's type.
+bool isCeiling(float value, std::optional<double> fullScale) {
+    return value == fullScale ||
+           (fullScale && value >= 1023 && std::has_single_bit(static_cast<std::uint64_t>(value) + 1));
+}
+
+/// The share of the live pixels that are at the detector's limit, and that limit.
+std::pair<double, float> clipped(const Array& image, const std::vector<bool>& dead, std::optional<double> fullScale) {
+    std::vector<float> values = image.values();
+    for (std::size_t k = 0; k < dead.size(); ++k)
+        if (dead[k]) values[k] = 0;
+    const float most = std::ranges::max(values);
+    const auto count = std::ranges::count(values, most);
+    return {isCeiling(most, fullScale) && count >= 4 ? 1.0 * count / values.size() : 0, most};
+}
+
+std::optional<Finding> findSaturation(const OpenedJob& job, Progress& progress) {
+    constexpr double leastShare = 1e-3;
+    Preparation preparation = job.source.preparation;
+    if (preparation.values != FrameValues::intensity || !preparation.fullScale) return {};
+    const Framing crop = preparation.framing.ofReferences();
+    const std::vector<Index> views = spreadViews(job.resolved.selection.views, 6);
+    preparation.corrections = {};
+    preparation.framing = crop;
+    const PreparedScan scan(job.source.stored, preparation, progress);
+    std::vector<Array> images;
+    images.reserve(views.size() + 1);
+    for (const Index view : views) images.push_back(scan.raw().planes({view, view + 1}));
+    if (preparation.flat.images) images.push_back(framed(preparation.flat.images, crop).planes({0, 1}));
+    const std::vector<bool> dead = scan.alwaysDead();
+    std::vector<std::pair<double, float>> shares(images.size());
+    forEachInOrder(std::ssize(images), progress,
+                   [&](Index k) { shares[k] = clipped(images[k], dead, preparation.fullScale); });
+    const std::size_t first =
+        std::ranges::find_if(shares, [](auto share) { return share.first >= leastShare; }) - shares.begin();
+    if (first == shares.size()) return {};
+    const Index view = first < views.size() ? views[first] : -1;
+    return Finding{
+        "saturation",
+        fmt::format("{:.1f}% of {} is saturated, at the detector's limit of {}, so values come out wrong and "
+                    "thin parts of the sample are lost.",
+                    100 * shares[first].first, view < 0 ? "the flat" : fmt::format("view {}", view),
+                    shares[first].second),
+        "Scan again with a shorter exposure or a weaker beam.", "", view};
+}
+
 class Faults final : public Estimator {
 public:
     std::string stage() const override { return "check"; }
-    bool applies(const Inquiry& /*inquiry*/) const override { return false; }
-    bool restsOn(const Option& option) const override { return shapesLineIntegrals(option); }
-    Estimation estimate(const Inquiry& /*inquiry*/, Progress& /*progress*/) override { return {}; }
+    bool applies(const Inquiry& inquiry) const override {
+        return inquiry.opened.resolved.estimates() && !inquiry.placedByCaller();
+    }
+    bool restsOn(const Option& option) const override {
+        return shapesLineIntegrals(option) || option.step == Step::geometry || option.name == "tilt";
+    }
+    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
+        Estimation made;
+        for (const auto find : {findSaturation, findMovement})
+            if (auto finding = find(inquiry.opened, progress)) made.findings.push_back(std::move(*finding));
+        return made;
+    }
 };
 
 }  // namespace

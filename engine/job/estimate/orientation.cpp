@@ -1,14 +1,70 @@
+// Which way the axis lies in the frames.
+#include <algorithm>
+#include <array>
+
+#include "engine/align/shadow_swing.hpp"
+#include "engine/job/estimate/arc.hpp"
+#include "engine/job/estimate/axis.hpp"
 #include "engine/job/estimate/estimator.hpp"
 
 namespace tomodesk {
 namespace {
 
+/// The user has counted pixels in the frames as they are, or has said how they stand.
+bool isFixed(const Inquiry& inquiry) {
+    constexpr std::array names{"rotate-images", "center",    "center-row",    "crop-columns",
+                               "crop-rows",     "air-patch", "column-shifts", "row-shifts"};
+    return !std::ranges::all_of(names, [&](const char* name) { return inquiry.leavesOpen(name); });
+}
+
 class Orientation final : public Estimator {
 public:
-    std::string stage() const override { return "check"; }
-    bool applies(const Inquiry& /*inquiry*/) const override { return false; }
-    bool restsOn(const Option& option) const override { return shapesLineIntegrals(option); }
-    Estimation estimate(const Inquiry& /*inquiry*/, Progress& /*progress*/) override { return {}; }
+    std::string stage() const override { return "align"; }
+    bool restsOn(const Option& option) const override {
+        return shapesLineIntegrals(option) || option.step == Step::geometry || option.step == Step::align ||
+               option.name == "air-patch";
+    }
+    bool applies(const Inquiry& inquiry) const override {
+        return inquiry.opened.resolved.estimates() && isPlainTurn(inquiry.opened.resolved) && !inquiry.placedByCaller();
+    }
+
+    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
+        const OpenedJob& upright = inquiry.opened;
+        if (!align::axisLiesAcross(unbinnedIntegrals(upright, progress), progress)) return {};
+        const int now = upright.source.preparation.framing.rotation;
+        const auto turned = [&](int degrees) {
+            Job job = inquiry.job;
+            for (const char* name : {"crop-columns", "crop-rows", "air-patch", "center", "center-row", "tilt"})
+                job.unset(name);
+            return inquiry.opener.open(job.set("rotate-images", std::to_string((now + degrees) % 360)));
+        };
+        const OpenedJob across = turned(270);
+        if (!across.resolved.errors.empty()) return {};
+        if (evenStep(upright.resolved) &&
+            !(searchArc(across, false, progress).mismatch < searchArc(upright, false, progress).mismatch))
+            return {};
+        // Which end is up shows only in a direction of rotation that is known.
+        const bool other = across.resolved.circular->beam != Beam::parallel && !inquiry.leavesOpen("angles") &&
+                           searchAxis(across, Sought::center, progress).direction == Direction::reversed;
+        const int degrees = (now + (other ? 90 : 270)) % 360;
+        const std::string rotation = std::to_string(degrees), opposite = std::to_string((degrees + 180) % 360);
+        if (isFixed(inquiry))
+            return {{},
+                    {{"orientation",
+                      "The axis of rotation lies across the frames, so the volume will be wrong.",
+                      fmt::format("Give --rotate-images {} or {}.", rotation, opposite),
+                      "rotate-images",
+                      -1,
+                      {{"rotate-images", rotation}}}}};
+        return {{{"rotate-images", rotation, {}, "the sample turns about an axis that lies across the stored frames"}},
+                {{.kind = "orientation",
+                  .problem = fmt::format(
+                      "The axis of rotation lies across the frames, so they are turned, as by --rotate-images {}.",
+                      rotation),
+                  .advice = fmt::format("No data show which end is up; {} gives the other.", opposite),
+                  .option = "rotate-images",
+                  .mended = true}}};
+    }
 };
 
 }  // namespace

@@ -26,8 +26,9 @@ std::vector<Option> scanOptions() {
          .help = "Averages squares of this many pixels a side. Geometry values still refer to unbinned pixels."},
         {.name = "view-step", .label = "View step", .limits = whole(1, 1e7), .fallback = 1.0,
          .help = "Uses only every Nth view, from the first."},
-        {.name = "skip-views", .label = "Skip views", .type = OptionType::indexList, .defaultText = "none",
-         .help = "Views to leave out, counted from 0, such as 0,17,100-120. Angles are still given for all views."},
+        {.name = "skip-views", .label = "Skip views", .type = OptionType::indexList, .defaultText = "blank ones",
+         .help = "Views to leave out, counted from 0, such as 0,17,100-120, beside those that are found blank. "
+                 "Angles are still given for all views."},
     };
 }
 
@@ -39,18 +40,19 @@ std::vector<Option> geometryOptions(Commands commands) {
          .defaultText = "the file's; cone with distances, and in a simulation; else parallel",
          .help = "The shape of the beam. In a fan-beam scan each row is a slice of its own.", .commands = commands},
         {.name = "angles", .label = "Angles", .type = OptionType::anglesOrFile, .parts = {"START", "STEP"},
-         .separator = ':', .defaultText = "the file's; else half a turn for parallel beam and a full turn otherwise",
+         .separator = ':', .defaultText = "the file's; else found",
          .help = "The first angle and the step, which may be negative, or a text file with one angle for each view.",
          .conditions = {noVectors, noMatrix}},
         {.name = "angle-unit", .label = "Angle unit", .type = OptionType::choice, .choices = {"deg", "rad"},
-         .fallback = "deg"s, .help = "The unit of the views' angles.", .advanced = true,
+         .fallback = "deg"s, .defaultText = "the file's; else deg, unless the projections show radians",
+         .help = "The unit of the views' angles.", .advanced = true,
          .conditions = {noVectors, noMatrix}},
         {.name = "reverse-angles", .label = "Reverse angles", .type = OptionType::choice, .choices = {"off", "on"},
-         .fallback = "off"s, .defaultText = "off, unless a laboratory scanner's projections show otherwise",
+         .fallback = "off"s, .defaultText = "off, unless the projections show otherwise and --angles is not given",
          .help = "Changes the sign of every angle, for a stage that turns the other way.",
          .conditions = {noVectors, noMatrix}},
         {.name = "pixel-size", .label = "Pixel size", .type = OptionType::numbers, .unit = "mm", .limits = positiveLength,
-         .parts = {"WIDTH", "HEIGHT"}, .separator = 'x', .onePartForAll = true, .defaultText = "the file's; else 1",
+         .parts = {"WIDTH", "HEIGHT"}, .separator = 'x', .onePartForAll = true, .defaultText = "the file's; else 1, for parallel beam only",
          .help = "The size of an unbinned pixel on the detector.", .conditions = {noVectors}},
         {.name = "source-axis", .label = "Source to axis", .unit = "mm", .limits = distance,
          .defaultText = "the file's", .help = "The distance from the source to the rotation axis.",
@@ -80,14 +82,14 @@ std::vector<Option> alignmentOptions() {
     const std::vector<Condition> circular{{"vectors", {}}, {"matrix", {}}};
     return {
         {.name = "center", .label = "Centre", .unit = "pixels", .limits = position, .choices = {"auto"},
-         .defaultText = "the file's; else the middle",
+         .defaultText = "found",
          .help = "The centre of rotation: the column, counted from 0, at which the axis crosses the central row. "
-                 "auto finds it in the scan.",
+                 "auto insists on finding it in the scan.",
          .conditions = circular},
         {.name = "tilt", .label = "Tilt", .unit = "degrees", .limits = {-180, 180}, .choices = {"auto"},
-         .fallback = 0.0, .defaultText = "the file's; else 0",
+         .fallback = 0.0, .defaultText = "found",
          .help = "How far the detector is turned in its own plane. It is positive if the top of the axis leans to the "
-                 "right in the frames. auto finds it in the scan.", .conditions = circular},
+                 "right in the frames. auto insists on finding it in the scan.", .conditions = circular},
         {.name = "center-row", .label = "Central row", .unit = "pixels", .limits = position,
          .defaultText = "the file's; else the middle",
          .help = "The row, counted from 0 at the top, that the central ray meets. It lies at height 0.",

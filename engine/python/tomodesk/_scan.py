@@ -54,7 +54,7 @@ class Scan:
 
     @functools.cached_property
     def geometry(self) -> Geometry:
-        """Of the line integrals, after the search for any option that is auto."""
+        """Of the line integrals, after the search for all that the options leave open."""
         with Listener() as listener:
             return _geometry.from_engine(self._engine().geometry(listener))
 
@@ -139,9 +139,11 @@ def reconstruct(
     """
     scan = _scan(source, geometry, grid, options)
     with Listener(progress) as listener:
-        values = _arrays.empty(scan.grid.shape, beside=scan._source)
-        result = scan._engine().reconstruct(_arrays.lent(values), listener)
-    return Volume(values, _grid.from_engine(result.grid), result.device, tuple(result.residuals))
+        engine = scan._engine().searched(listener)
+        values = _arrays.empty(_grid.from_engine(engine.grid()).shape, beside=scan._source)
+        result = engine.reconstruct(_arrays.lent(values), listener)
+    found = {name.replace("-", "_"): value for name, value in result.found.items()}
+    return Volume(values, _grid.from_engine(result.grid), result.device, tuple(result.residuals), found)
 
 
 def calibrate(

@@ -21,6 +21,8 @@ class Volume:
     """What made it, such as "cuda:0 (NVIDIA H100)"."""
     residuals: tuple[float, ...] = ()
     """The norm of Ax - b after each iteration."""
+    found: dict[str, str] = dataclasses.field(default_factory=dict)
+    """The options that were found from the scan, as keywords of reconstruct."""
 
     @property
     def shape(self) -> tuple[int, int, int]:

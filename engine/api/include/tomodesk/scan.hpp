@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 
 #include "tomodesk/geometry.hpp"
@@ -20,6 +22,8 @@ struct Result {
     std::string device;
     /// The norm of Ax - b after each iteration.
     std::vector<double> residuals;
+    /// The options that were found from the scan, with values as they would be typed.
+    std::map<std::string, std::string> found;
 };
 
 /// Projections, and options for them. Each call opens the files anew.
@@ -34,11 +38,15 @@ public:
     /// warning.
     Scan with(const Options& options) const;
 
-    /// Of all frames, whole and unbinned. It needs no geometry.
+    /// The same scan after the search for all that the options leave open, which its calls then don't repeat. The
+    /// frames must stay as they are.
+    Scan searched(const Monitor& monitor = {}) const;
+
+    /// Of all frames, whole and unbinned. It needs no geometry, and reads no frames.
     Shape shape() const;
-    /// Of the volume.
+    /// Of the volume. Unless `center` is given, that takes the search.
     Grid grid() const;
-    /// Of the line integrals, after the search for any option that is auto.
+    /// Of the line integrals, after the search.
     Geometry geometry(const Monitor& monitor = {}) const;
 
     /// The frames in use, corrected, into an array in host memory of geometry().shape().
@@ -50,11 +58,13 @@ public:
 
 private:
     friend class OpenScan;
+    struct Searched;
 
     std::filesystem::path path_;
     ConstArray frames_;
     /// The constructor's, then those of each `with`.
     std::vector<Options> layers_;
+    std::shared_ptr<const Searched> searched_;
 };
 
 /// Writes a volume from host memory as float32, whole or not at all. The name chooses the format.

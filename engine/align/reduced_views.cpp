@@ -1,0 +1,66 @@
+#include "engine/align/reduced_views.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/core/in_order.hpp"
+
+namespace tomodesk::align {
+
+ReducedViews ReducedViews::read(const Array& integrals, std::span<const Index> planes, std::span<const Range> bands,
+                                Index bin, Progress& progress) {
+    const Shape shape = integrals.shape();
+    const Index count = std::ssize(bands);
+    ReducedViews views{{.columns = Spacing{0, 1, shape.columns}.binned(bin),
+                        .rows = {0.5 * (bands[0].begin + bands[0].end - 1),
+                                 count > 1 ? 1.0 * (bands[1].begin - bands[0].begin) : 1, count},
+                        .centralRow = 0.5 * (shape.rows - 1)},
+                       std::vector<Image>(planes.size())};
+    const Range all{bands.front().begin, bands.back().end};
+    const bool atOnce = integrals.storage().decodesWholePlanes() || bands[0].size() * count == all.size();
+    forEachInOrder(std::ssize(planes), progress, [&](Index k) {
+        const Array frame = integrals.planes({planes[k], planes[k] + 1});
+        Image rows(shape.columns, bands[0].size() * count);
+        const std::vector<float> whole = atOnce ? frame.rows(all).values() : std::vector<float>();
+        for (Index band = 0; band < count; ++band) {
+            float* to = rows.row(band * bands[0].size());
+            if (atOnce)
+                std::copy_n(&whole[(bands[band].begin - all.begin) * shape.columns], bands[0].size() * shape.columns,
+                            to);
+            else
+                frame.rows(bands[band]).read(to);
+        }
+        views.images[k] = binned(binned(rows, 1, bands[0].size()), bin, 1);
+    });
+    return views;
+}
+
+ReducedViews ReducedViews::readWhole(const Array& integrals, std::span<const Index> planes, Index mostColumns,
+                                     Index mostRows, Progress& progress) {
+    const Shape shape = integrals.shape();
+    const Index rowBin = ceilDiv(shape.rows, mostRows), rows = shape.rows / rowBin * rowBin;
+    return read(integrals, planes, Range{0, rows}.shifted((shape.rows - rows) / 2).split(rowBin),
+                ceilDiv(shape.columns, mostColumns), progress);
+}
+
+ReducedViews ReducedViews::halved() const {
+    ReducedViews half{layout, {}};
+    half.layout.columns = layout.columns.binned(2);
+    half.images.reserve(images.size());
+    for (const Image& image : images) half.images.push_back(binned(image, 2, 1));
+    return half;
+}
+
+Image mirrored(Image image) {
+    for (Index row = 0; row < image.rows; ++row) std::reverse(image.row(row), image.row(row + 1));
+    return image;
+}
+
+std::vector<Index> evenlySpread(Index size, Index count) {
+    std::vector<Index> indices(std::min(size, count));
+    for (Index k = 0; k < std::ssize(indices); ++k)
+        indices[k] = std::llround(1.0 * k * (size - 1) / std::max<Index>(std::ssize(indices) - 1, 1));
+    return indices;
+}
+
+}  // namespace tomodesk::align

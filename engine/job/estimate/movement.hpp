@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/job/scan_source.hpp"
+
+namespace tomodesk {
+
+/// The angles leave something to compare.
+bool movementShows(const ResolvedJob& job);
+
+/// Reads the first two views in use and the last.
+std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress);
+
+}  // namespace tomodesk

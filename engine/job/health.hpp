@@ -1,0 +1,13 @@
+// A scan's health. docs/health.md gives each check with its threshold.
+#pragma once
+
+#include "engine/job/pipeline.hpp"
+#include "engine/job/scan_source.hpp"
+
+namespace tomodesk {
+
+/// Adds the findings of a job with no errors, and advice on it. It reads frames only if `health` says that they were
+/// checked.
+void examine(const OpenedJob& job, Health& health, Progress& progress);
+
+}  // namespace tomodesk

@@ -1,0 +1,230 @@
+"""What is found unasked gives the volume of the true values, and a sound scan is left as it is."""
+
+import os
+
+import h5py
+import numpy as np
+from scans import BALLS, CommandTest, difference, integrals, write_mha
+
+CONE = "--source-axis 150 --source-detector 150"
+
+
+def beads(random, count=6, scale=1.0, height=12):
+    """A ball with beads at several heights."""
+    places = random.uniform(-1, 1, (count, 3)) * [9 * scale, 9 * scale, height]
+    return [((2 * scale, -scale, 0), 19 * scale, 0.02 / scale)] + [(at, 2.5 * scale, 0.06 / scale) for at in places]
+
+
+def exchange(frames, flats, darks=None, dtype="u2"):
+    with h5py.File("scan.h5", "w") as file:
+        for name, images in (("data", frames), ("data_white", flats), ("data_dark", darks)):
+            if images is not None:
+                file[f"exchange/{name}"] = np.round(images).astype(dtype)
+    return "scan.h5 --pixel-size 1"
+
+
+class Geometry(CommandTest):
+    def scan(self, angles, noise=0.003, turn=0, **scan):
+        stack = integrals(angles, **dict(rows=40, balls=beads(self.random)) | scan)
+        write_mha("scan.mha", np.rot90(stack + self.random.normal(0, noise, stack.shape), turn, (1, 2)))
+        return "scan.mha " + (CONE if scan.get("source") else "")
+
+    def found(self, line):
+        return {name: each["value"] for name, each in self.report(f"info {line}")["found"].items()}
+
+    def test_arcs(self):
+        for views, step, source in (
+            (90, 2, 0),
+            (91, 2, 0),
+            (120, 3, 0),
+            (121, 3, 0),
+            (100, 2.5, 0),
+            (120, -3, 150),
+            (121, 3, 150),
+            (110, 2, 150),
+            (150, -2.5, 150),
+        ):
+            with self.subTest(views=views, step=step, source=source):
+                center = self.random.uniform(28, 35)
+                found = self.found(self.scan(np.arange(views) * step, source=source, center=center))
+                sense = -1 if found.get("reverse-angles") == "on" else 1
+                self.assertAlmostEqual(sense * found["angles"][1], step, delta=0.003 * abs(step))
+                self.assertAlmostEqual(found["center"], center, delta=0.25)
+                self.assertEqual(found["values"], "attenuation")
+
+    def test_the_volume_is_that_of_the_true_values_and_its_record_makes_it_again(self):
+        line = self.scan(np.arange(120) * -3.0, source=150, center=29.2, tilt=1.5)
+        told = self.volume(f"{line} --values attenuation --angles 0:-3 --center 29.2 --tilt 1.5")
+        self.assertLess(difference(self.volume(line), told), 0.03)
+        self.assertEqual(self.last["warnings"], [])
+        found = self.last["found"]
+        self.assertEqual(found["tilt"]["origin"], "found")
+        self.assertAlmostEqual(found["tilt"]["value"], 1.5, delta=0.1 + 3 * found["tilt"]["uncertainty"])
+        literal = self.volume(f"{line} --values attenuation --estimate off")
+        self.assertEqual(self.last["found"], {})
+        self.assertGreater(difference(literal, told), 0.2)
+
+    def test_frames_on_their_side(self):
+        for turn, source in ((1, 0), (1, 150), (3, 150)):
+            line = self.scan(np.arange(120) * 3.0, turn=turn, source=source, rows=64, center=30.2) + " --angles 0:3"
+            found = self.found(line)
+            self.assertEqual(found["rotate-images"], str(360 - 90 * turn))
+            self.assertAlmostEqual(self.report(f"calibrate {line}")["center"], 30.2, delta=0.2)
+        self.assert_refused(f"calibrate {line} --rotate-images 0", "can't decide")
+
+    def test_radians(self):
+        np.savetxt("angles.txt", np.radians(np.arange(90) * 2.0))
+        line = self.scan(np.arange(90) * 2.0)
+        self.assertLess(difference(self.volume(f"{line} --angles 0:2"), self.volume(f"{line} --angles angles.txt")), 1e-4)
+        self.assertIn("radians", self.last["warnings"][0])
+
+    def test_typed_values_stand_but_are_contradicted(self):
+        line = self.scan(np.arange(120) * 3.0, source=150, center=28.0, tilt=3)
+        right = dict(angles="0:3", center=28, tilt=3)
+        for name, value, option in (
+            ("center", 31.5, "center"),
+            ("tilt", 0, "tilt"),
+            ("angles", "0:-3", "reverse-angles"),
+            ("angles", "0:1.5", "angles"),
+        ):
+            with self.subTest(name=name, value=value):
+                self.volume(line + "".join(f" --{key}={each}" for key, each in (right | {name: value}).items()))
+                self.assertNotIn(name, self.last["found"])
+                self.assertIn(f"--{option}", " ".join(self.last["warnings"]))
+        self.assert_refused(f"calibrate {line} --angles 0:1.5", "can't decide")
+
+    def test_the_centre_with_no_opposite_rays(self):
+        for angles in (np.arange(9) * 20.0, np.arange(70) * 2.0):
+            line = self.scan(angles, center=27.6, rows=4) + f" --angles 0:{angles[1]}"
+            self.assertAlmostEqual(self.found(line)["center"], 27.6, delta=0.2)
+
+    def test_cone_beam_needs_its_pixel_size(self):
+        exchange(np.full((30, 8, 32), 900), np.full((1, 8, 32), 1000))
+        self.assert_refused(f"reconstruct scan.h5 {CONE} --output v.mha", "--pixel-size")
+
+
+class BadData(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.shadows = np.exp(-integrals(np.arange(90) * 2.0, rows=8))
+        self.frames, self.flats = self.counts(self.shadows), self.counts(np.ones((8, 8, 64)))
+        self.darks = self.counts(np.zeros((8, 8, 64)))
+        self.right = self.of(self.frames, self.flats, self.darks)
+        self.assertEqual(self.last["warnings"], [])
+
+    def counts(self, transmission):
+        return 100 + self.random.poisson(30000 * transmission) + self.random.normal(0, 3, transmission.shape)
+
+    def of(self, *stacks, more="", **kind):
+        return self.volume(f"{exchange(*stacks, **kind)} --angles 0:2 {more}")
+
+    def check(self, *stacks, found=None, word=None, most=0.03, **settings):
+        self.assertLess(difference(self.of(*stacks, **settings), self.right), most)
+        for name, value in (found or {}).items():
+            self.assertEqual(self.last["found"][name]["value"], value)
+        if word:
+            self.assertIn(word, " ".join(self.last["warnings"]))
+        else:
+            self.assertEqual(self.last["warnings"], [])
+
+    def test_flats_and_darks(self):
+        flats, darks = self.flats.copy(), self.darks.copy()
+        flats[1], flats[4], flats[6:] = self.darks[0], self.counts(np.full((8, 64), 0.6)), self.frames[-2:]
+        darks[[0, 5]] = self.flats[0], self.frames[3]
+        self.check(self.frames, flats[[0, 1, 2, 3, 6, 7]], self.darks, found={"skip-flats": "1,4-5"}, word="flat")
+        self.check(self.frames, flats[[0, 2, 3, 4, 5]], self.darks, found={"skip-flats": "3"}, word="flat")
+        self.check(self.frames, self.flats, darks, found={"skip-darks": "0,5"}, word="dark")
+
+    def test_blank_and_blocked_views(self):
+        frames = self.frames.copy()
+        frames[0], frames[17], frames[60:62] = 0, self.flats[0], self.darks[:2]
+        frames[40, :, :30] = self.counts(0.3 * self.shadows[40, :, :30])
+        self.check(frames, self.flats, self.darks, found={"skip-views": "0,17,40,60-61"}, word="blank", most=0.08)
+
+    def test_air_mends_the_level(self):
+        for share in (0.5, 0.9, 1.6):
+            self.check(self.frames, self.counts(np.full((8, 8, 64), share)), self.darks)
+        fading = self.counts(self.shadows * np.linspace(1, 0.7, 90)[:, None, None])
+        self.check(fading, self.flats, self.darks)
+        self.check(fading, None, self.darks)
+        self.check(self.frames, None, self.darks)
+        self.assertAlmostEqual(self.last["found"]["flat"]["value"], 30100, delta=30)
+        self.of(self.frames, None, self.darks, more="--flat 36000")
+        self.assertIn("the air beside the sample reads 30", self.last["warnings"][0])
+
+    def test_a_wide_sample_is_no_air(self):
+        for radius in (34, 45, 80):
+            wide = self.counts(np.exp(-integrals(np.arange(90) * 2.0, rows=8, balls=[((1, 0, 0), radius, 0.01), BALLS[1]])))
+            self.of(wide, self.flats, self.darks)
+            self.assertNotIn("air-patch", self.last["found"])
+
+    def test_dead_pixels_with_read_noise(self):
+        stacks = [self.frames.copy(), self.flats.copy(), self.darks.copy()]
+        for stack in stacks:
+            stack[:, range(8), range(20, 44, 3)] = self.counts(np.zeros((len(stack), 8)))
+        self.check(*stacks, word="pixel")
+        self.check(stacks[0], self.flats, self.darks, word="pixel")
+        self.check(stacks[0], None, None, more="--flat 30100 --dark 100", word="pixel")
+
+    def test_masked_pixels_and_gaps(self):
+        for dtype, mask in (("u2", 65535), ("u4", 2**32 - 1), ("i4", -1)):
+            frames, flats = self.frames - 100, self.flats - 100
+            for stack in (frames, flats):
+                stack[:, 3, 25] = stack[:, :, 56:61] = stack[:, 6] = mask
+            for flat, more in ((flats, ""), (None, "--flat 30000")):
+                with self.subTest(dtype=dtype, more=more):
+                    self.check(frames, flat, more=more, dtype=dtype, word="pixel")
+                    self.assertNotIn("saturated", " ".join(self.last["warnings"]))
+
+    def test_a_shadow_that_no_photon_passes_is_data(self):
+        stack = integrals(np.arange(90) * 2.0, rows=8, balls=[BALLS[0], ((9, 4, 0), 6, 5.0)])
+        frames = np.round(30000 * np.exp(-stack))
+        write_mha("right.mha", -np.log(np.maximum(frames, 0.5) / 30000))
+        right = self.volume("right.mha --values attenuation --angles 0:2 --estimate off")
+        self.assertLess(difference(self.of(frames, None, more="--flat 30000 --center 31.5"), right), 0.01)
+
+
+class SoundScans(CommandTest):
+    def test_estimating_does_no_harm(self):
+        """Against the volume of the true values, taken literally and with no noise."""
+        first, count = (int(each) for each in os.environ.get("TOMODESK_SEEDS", "0,24").split(","))
+        for seed in range(first, first + count):
+            random = np.random.default_rng(seed)
+            with self.subTest(seed=seed):
+                self.try_one(random)
+
+    def try_one(self, random):
+        pick = lambda *choices: choices[random.integers(len(choices))]  # noqa: E731
+        columns, rows, views = pick(40, 64, 96), pick(1, 6, 24, 48), pick(10, 24, 60, 90, 150)
+        source, scale = pick(0, 0, 4 * columns), columns / 64
+        arc = pick(360, 360, 240) if source else pick(180, 180, 360)
+        step, middle = arc / views, (columns - 1) / 2
+        center = pick(middle, middle, middle + random.uniform(-4, 4) * scale)
+        balls = pick(
+            beads(random, 5, scale, 0.3 * rows),
+            beads(random, 1, scale, 0.3 * rows),
+            [((0, 0, 0), 20 * scale, 0.02)],
+            [((10 * scale * np.cos(t), 10 * scale * np.sin(t), 0), 6 * scale, 0.03) for t in np.arange(4) * np.pi / 2],
+            [((8 * scale, 3, 0), 4 * scale, 0.1)],
+            [],
+        )
+        stack = integrals(np.arange(views) * step, columns, rows, source, center, balls)
+        photons = pick(None, 40000, 2000, 200)
+        counts = lambda mean: mean * 40000 if photons is None else random.poisson(mean * photons)  # noqa: E731
+        line = exchange(counts(np.exp(-stack)), counts(np.ones((6, rows, columns))))
+        facts = f" --source-axis {source} --source-detector {source}" if source else ""
+        angles = f" --angles 0:{step}"
+        facts += angles if arc != (360 if source else 180) or views < 24 or random.random() < 0.5 else ""
+        scene = f"{columns}x{rows}x{views} {arc} {source=} {center=} {photons=} {len(balls)} balls {facts}"
+        grid = f" --size {columns}x{columns}x{min(rows, 6)}"
+
+        write_mha("true.mha", stack)
+        right = self.volume(f"true.mha --values attenuation{facts}{angles} --center {center} --estimate off{grid}")
+        literal = self.volume(f"{line}{facts} --estimate off{grid}")
+        unasked = self.volume(line + facts + grid)
+        scene += f" {self.last['found']}"
+        self.assertEqual(self.last["warnings"], [], scene)
+        # Of the noise-free volume, a hundredth stands for the error that any reconstruction has.
+        floor = 0.01 * np.linalg.norm(right)
+        error, before = (np.hypot(np.linalg.norm(volume - right), floor) for volume in (unasked, literal))
+        self.assertLessEqual(error, 1.02 * before, scene)
