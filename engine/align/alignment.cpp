@@ -162,12 +162,6 @@ Alignment mirrorAxis(const Array& integrals, const CircularScan& scan, Sought so
     return closer;
 }
 
-/// Views are too few or too close together to give opposite rays, so their not matching says nothing of the angles.
-bool lacksOppositeRays(const Array& integrals, const CircularScan& scan) {
-    constexpr double widestStep = 5;
-    return ViewCircle(scan.angles).step() > widestStep || OppositeRays(integrals, scan, {0, 1}, 1).empty();
-}
-
 }  // namespace
 
 Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress) {
@@ -179,8 +173,7 @@ Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought
     Alignment found = mirrorAxis(integrals, scan, sought, progress);
     if (found.center) return found;
     found.featureless = isFeatureless(integrals, progress);
-    if (!found.featureless && lacksOppositeRays(integrals, scan))
-        found.center = centerOfSwing(integrals, scan, progress);
+    if (!found.featureless) found.center = centerOfSwing(integrals, scan, progress);
     found.byCentroids = found.center.has_value();
     return found;
 }

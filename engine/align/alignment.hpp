@@ -25,7 +25,7 @@ struct Alignment {
     /// Why a value that was sought is absent, as a clause.
     std::string doubt;
     Direction direction = Direction::undecided;
-    /// No ray was measured from both sides, and the centre is that of the shadow's swing.
+    /// Opposite rays did not decide, and the centre is that of the shadow's swing.
     bool byCentroids = false;
     /// The frames show nothing that a centre could sharpen.
     bool featureless = false;

@@ -7,6 +7,7 @@
 #include "engine/align/axis_search.hpp"
 #include "engine/align/closing_view.hpp"
 #include "engine/align/reduced_views.hpp"
+#include "engine/align/shadow_swing.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
 
@@ -17,7 +18,7 @@ using namespace align;
 
 constexpr Index mostNodes = 256, mostColumns = 128, leastColumns = 24, fewestViews = 12;
 constexpr Index roughPairs = 8, finePairs = 32;
-constexpr double mostMismatch = 0.35, mostTurns = 1.15;
+constexpr double mostMismatch = 0.35, mostTurns = 1.15, leastSignificance = 5;
 
 /// Four bands of rows about the central one, where opposite rays of a cone nearly coincide.
 std::vector<Range> bandsOf(const CircularScan& scan) {
@@ -53,7 +54,7 @@ public:
         double least = 1;
         for (const int sense : senses()) {
             const MirrorPairs all = pairs(lag, sense, finePairs);
-            if (const RoughAxis rough = search(all, progress); rough.score > 0)
+            if (const RoughAxis rough = search(all, progress); rough.significance > leastSignificance)
                 least = std::min(least, fitAxis(all, rough.axis, false, progress).mismatch);
         }
         return least;
@@ -227,7 +228,7 @@ FoundArc roughArc(const Search& search, Index viewCount, double expectedStep) {
 
 FoundArc findArc(const Array& integrals, std::span<const Index> views, Index viewCount, const CircularScan& scan,
                  double expectedStep, bool exactly, Progress& progress) {
-    if (std::ssize(views) < fewestViews || scan.columns < leastColumns) return {};
+    if (std::ssize(views) < fewestViews || scan.columns < leastColumns || isFeatureless(integrals, progress)) return {};
     FoundArc arc = roughArc(Search(integrals, views, scan, progress), viewCount, expectedStep);
     if (!arc.step) return arc;
     const auto near = [&](double step, double share) {

@@ -23,18 +23,23 @@ bool lastViewRepeatsFirst(const Array& integrals, bool halfTurn, double step, Pr
         const bool opposite = halfTurn && first / 3 != second / 3;
         const Image& back = views.images[second];
         const MirrorPairs pair{views.layout, {{views.images[first], opposite ? back : mirrored(back)}}};
-        if (!opposite) return fitAxis(pair, middle, false, progress).mismatch;
+        if (!opposite) return fitAxis(pair, middle, views.layout.tall(), progress).mismatch;
         if (axis.column == 0) axis = searchAxis(pair, std::array{0.0}, progress).axis;
         const AxisFit fit = fitAxis(pair, axis, views.layout.tall(), progress);
         axis = fit.axis;
         return fit.mismatch;
     };
     Axis axis;
-    const double ends = mismatch(0, 3, axis), inwards = (mismatch(1, 3, axis) + mismatch(0, 4, axis)) / 2;
-    const double oneStep = (mismatch(0, 1, axis) + mismatch(3, 4, axis)) / 2;
-    const double twoSteps = (mismatch(0, 2, axis) + mismatch(3, 5, axis)) / 2;
-    const bool turnShows = twoSteps > 1.4 * oneStep + 1e-6;
-    return turnShows && (ends < 0.4 * oneStep || (ends < inwards && inwards - ends < 0.55 * (twoSteps - oneStep)));
+    const double ends = mismatch(0, 3, axis);
+    const auto [nearer, further] = std::minmax({mismatch(1, 3, axis), mismatch(0, 4, axis)});
+    const auto [slower, faster] = std::minmax({mismatch(0, 1, axis), mismatch(3, 4, axis)});
+    const double growth = (mismatch(0, 2, axis) + mismatch(3, 5, axis) - slower - faster) / 2;
+    // Interpolation alone leaves this much. It is all there is if the whole sample only shifts, as a single ball does.
+    constexpr double leastGrowth = 5e-4;
+    // Where the sample's parts turn back, views on both sides of the ends look alike.
+    const bool movesOn =
+        growth > std::max(0.4 * faster, leastGrowth) && mismatch(1, 4, axis) > further && nearer > ends;
+    return movesOn && (ends < 0.3 * slower || (further - ends < 0.55 * growth && nearer - ends > 0.15 * growth));
 }
 
 }  // namespace tomodesk::align

@@ -86,11 +86,15 @@ std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan
     }
     const auto [first, second, third] = dualBasis(normal[0], normal[1], normal[2]);
     const Vec3 fit{dot(first, pull), dot(second, pull), dot(third, pull)};
-    double squares = 0;
-    for (std::size_t k = 0; k < terms.size(); ++k) squares += std::pow(centroids[k] - dot(fit, terms[k]), 2);
-    // Errors of the flat and of the geometry don't average out over the views, as noise would.
-    const double scatter = std::max(std::sqrt(squares / (terms.size() - 3)), 5e-4 * scan.columns);
-    const double uncertainty = scatter * std::sqrt(first.x * terms.size());
+    const auto misfit = [&](std::size_t k) { return centroids[k] - dot(fit, terms[k]); };
+    double scatter = 0, noise = 0;
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+        scatter += std::pow(misfit(k), 2) / (terms.size() - 3);
+        if (k > 0) noise += std::pow(misfit(k) - misfit(k - 1), 2) / (2 * (terms.size() - 1));
+    }
+    // Errors of the flat and of the geometry don't average out over the views, as noise does.
+    const double steady = std::max(scatter - 0.8 * noise, std::pow(5e-4 * scan.columns, 2));
+    const double uncertainty = std::sqrt(first.x * (steady * terms.size() + noise));
     if (!(uncertainty <= std::max(1.0, scan.columns / 500.0))) return {};
     return Estimate{fit.x, uncertainty};
 }

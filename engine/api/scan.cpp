@@ -4,6 +4,7 @@
 #include "engine/api/geometry_maker.hpp"
 #include "engine/api/open_scan.hpp"
 #include "engine/core/in_order.hpp"
+#include "engine/job/input_stamps.hpp"
 
 namespace tomodesk::api {
 namespace {
@@ -68,12 +69,14 @@ Geometry Scan::geometry(const Monitor& monitor) const {
 void Scan::lineIntegrals(Array stack, const Monitor& monitor) const {
     run(monitor, [&](Call& call) {
         OpenScan scan(*this, call, stack);
+        const InputStamps inputs(scan.pipeline().inputFiles(scan.job()));
         const OpenedJob job = scan.settled();
         checkShape(stack, job.resolved.geometry.stackShape(), "the stack");
         call.progress.beginStage("read");
         const PreparedScan prepared(job.source.stored, job.source.preparation, call.progress);
         copyInOrder(prepared.corrected(), onHost(stack, "the stack"), call.progress);
         prepared.warnOfDeadPixels(call.progress);
+        inputs.checkUnchanged();
     });
 }
 
@@ -93,6 +96,7 @@ Result Scan::reconstruct(Array volume, const Monitor& monitor) const {
     Result result;
     run(monitor, [&](Call& call) {
         OpenScan scan(*this, call, volume);
+        const InputStamps inputs(scan.pipeline().inputFiles(scan.job()));
         const OpenedJob job = scan.open();
         job.resolved.check();
         // The pipeline takes such frames as they are, so one NaN would spoil the whole volume.
@@ -103,6 +107,7 @@ Result Scan::reconstruct(Array volume, const Monitor& monitor) const {
         const Reconstruction made =
             scan.pipeline().reconstruct(scan.job(), call.progress, {.volume = scan.borrow(volume, "the volume")});
         if (volume.gpu >= 0) scan.pipeline().backend(scan.job())->finish();
+        inputs.checkUnchanged();
         result = {publicGrid(found), made.device, made.residuals};
         for (const auto& [name, setting] : found.settings)
             if (setting.origin == Origin::found) result.found[name] = formatValue(option(name), setting.value);

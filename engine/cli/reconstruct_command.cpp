@@ -11,14 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void reportFound(const ResolvedJob& job, Report& report) {
-    for (const auto& [name, setting] : job.settings) {
-        if (setting.origin != Origin::found) continue;
-        report.set(name, setting.value);
-        report.say(fmt::format("Found --{} {}.", name, formatValue(option(name), setting.value)));
-    }
-}
-
 FileRun fileRun(const Call& call) {
     FileRun run{call.output("output"), call.overwrite(), call.has("resume"), {}, call.ranks};
     if (call.has("checkpoint-interval"))
@@ -29,7 +21,7 @@ FileRun fileRun(const Call& call) {
 
 void reportRun(const Call& call, const ResolvedJob& job, const WrittenVolume& result) {
     Report& report = call.report;
-    reportFound(job, report);
+    report.setFound(job);
     if (call.has("resume")) {
         report.set("resumed", static_cast<double>(result.resumed));
         report.say(result.resumed == 0 ? "There was no checkpoint, so the run started afresh."
@@ -53,7 +45,8 @@ void checkOutputs(const Call& call, const Job& job, Pipeline& pipeline) {
     call.spare(pipeline.inputFiles(job));
     call.smallOutput("picture", ".png");
     call.smallOutput("save-job", ".json");
-    call.accept(resolved);
+    // Its warnings wait for the search, which may settle them.
+    resolved.check();
     if (call.ranks->leads()) {
         // An earlier run's draft may hold the room that this one needs.
         std::error_code absent;
@@ -83,6 +76,7 @@ void reconstruct(const Call& call) {
     Pipeline pipeline(Pipeline::Use::once);
     checkOutputs(call, job, pipeline);
     if (call.has("dry-run")) {
+        call.report.setFound(pipeline.resolve(job, call.progress));
         const Forecast forecast = pipeline.forecast(job, run);
         forecast.check();
         return call.reportForecast(forecast);

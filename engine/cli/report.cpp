@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/cli/terminal.hpp"
+#include "engine/job/volume_output.hpp"
 
 namespace tomodesk {
 namespace {
@@ -74,12 +75,9 @@ void Report::setHealth(const std::vector<Finding>& findings) {
 }
 
 void Report::setFound(const ResolvedJob& job) {
-    Json& all = content_->object["found"] = Json::object();
+    content_->object["found"] = Json::parse(foundJson(job));
     for (const FoundValue& found : job.found) {
         const Setting& setting = job.settings.at(found.option);
-        Json& entry = all[found.option] = {
-            {"value", valueJson(setting.value)}, {"origin", originName(setting.origin)}, {"evidence", found.evidence}};
-        if (found.uncertainty) entry["uncertainty"] = *found.uncertainty;
         if (setting.origin != Origin::found) continue;
         if (!content_->object.contains(found.option)) set(found.option, setting.value);
         say(fmt::format("Found --{} {}{}: {}.", found.option, formatValue(option(found.option), setting.value),

@@ -30,6 +30,8 @@ struct VolumeOutput {
     std::optional<ValueWindow> window;
     /// Of the values, such as "1/mm"; and the job that made them, as JSON. Either may be empty.
     std::string unit, job;
+    /// A JSON object on the job's values that were found from the scan; may be empty.
+    std::string found;
 };
 
 /// A volume on its way to a file, which appears whole or not at all. Failures are InputErrors that name the output.

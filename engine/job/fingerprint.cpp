@@ -71,7 +71,7 @@ Fingerprint settingsFingerprint(const OpenedJob& job) {
 Fingerprint sampledFingerprint(const OpenedJob& job, Progress& progress) {
     Fingerprint print = settingsFingerprint(job);
     const Preparation& preparation = job.source.preparation;
-    print["frames"] = framesText(job.source.stored, progress);
+    print["frames"] = framesText(job.source.inFiles, progress);
     if (preparation.flat.images) print["flats"] = framesText(preparation.flat.images, progress);
     if (preparation.dark.images) print["darks"] = framesText(preparation.dark.images, progress);
     // These may be folders, or headers with their data in other files.

@@ -132,6 +132,18 @@ std::string jobJson(const Job& job) {
     return root.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string foundJson(const ResolvedJob& job) {
+    Json all = Json::object();
+    for (const FoundValue& found : job.found) {
+        const Setting& setting = job.settings.at(found.option);
+        Json& entry = all[found.option] = {{"value", valueJson(setting.value, {})},
+                                           {"origin", originName(setting.origin)},
+                                           {"evidence", found.evidence}};
+        if (found.uncertainty) entry["uncertainty"] = *found.uncertainty;
+    }
+    return all.dump();
+}
+
 void saveJob(const Job& job, const fs::path& file) {
     const fs::path folder = normalPath(file).parent_path();
     try {

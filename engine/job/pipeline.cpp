@@ -158,11 +158,16 @@ ResolvedJob Pipeline::resolve(const Job& job) {
 }
 
 ResolvedJob Pipeline::resolve(const Job& job, Progress& progress) {
-    return stages_->openAligned(job, progress).resolved;
+    stages_->opener.unpack(job, {}, progress);
+    if (stages_->searches) stages_->estimates.search(job, stages_->opener, progress);
+    return stages_->openSound(job, progress).resolved;
 }
 
 Array Pipeline::frame(const Job& job, FrameKind kind, Index index, bool corrected, Progress& progress) {
-    const OpenedJob opened = corrected ? stages_->open(job) : stages_->opener.open(job);
+    const OpenedJob opened = kind != FrameKind::projection
+                                 ? stages_->opener.open(Job(job).unset("skip-flats").unset("skip-darks"))
+                             : corrected ? stages_->open(job)
+                                         : stages_->opener.open(job);
     const Array frames = kind == FrameKind::projection
                              ? wholeProjections(stages_->wholeScan, opened, corrected, progress)
                              : referenceFrames(opened, kind);

@@ -61,8 +61,6 @@ struct Health {
     /// Sentences on what could not be checked.
     std::vector<std::string> gaps;
     bool framesChecked = false;
-
-    operator std::vector<Finding>() const { return findings; }
 };
 
 struct Calibration {

@@ -107,12 +107,11 @@ void ScanOpener::unpack(const Job& job, const std::filesystem::path& output, Pro
 
 void ScanOpener::decodeOnce(const Job& job, const std::filesystem::path& output, Progress& progress) {
     if (job.scan().empty()) return;
-    const ResolvedJob resolved = open(job).resolved;
-    Progress unheard;
-    Scan& scan = scan_.get({FileStamp::of(job.scan()), reading_}, unheard,
-                           [&] { return openScan(job.scan(), unheard, reading_); });
-    const Shape shape = scan.frames.shape();
-    if (!resolved.errors.empty() || !resolved.estimates() || !scan.frames.storage().decodesWholePlanes() ||
+    const OpenedJob opened = open(job);
+    const ResolvedJob& resolved = opened.resolved;
+    const Array& frames = opened.source.stored;
+    const Shape shape = frames.shape();
+    if (!resolved.errors.empty() || !resolved.estimates() || !frames.storage().decodesWholePlanes() ||
         std::ssize(resolved.selection.views) < shape.planes)
         return;
     const std::filesystem::path scratch = scratchFolder(resolved, output);
@@ -125,8 +124,9 @@ void ScanOpener::decodeOnce(const Job& job, const std::filesystem::path& output,
     if (!inMemory && !onDisk) return;
     progress.beginStage("unpack");
     const Array decoded = inMemory ? Array::allocate(shape) : scratchArray(scratch, shape);
-    copyInOrder(scan.frames, decoded, progress);
-    scan.frames = decoded;
+    copyInOrder(frames, decoded, progress);
+    decoded_ = decoded;
+    decodedFrom_ = frames;
 }
 
 std::vector<std::filesystem::path> ScanOpener::files(const Job& job, Command command) {
@@ -177,7 +177,9 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     preparation.fullScale = scan.fullScale;
     preparation.sharedField =
         field_.get({origins, flat, dark}, progress, [] { return std::make_shared<SharedFlatField>(); });
-    return {std::move(resolved), {scan.frames, std::move(preparation), std::move(origins)}};
+    if (decodedFrom_ && &decodedFrom_.storage() != &scan.frames.storage()) decoded_ = decodedFrom_ = {};
+    return {std::move(resolved),
+            {decoded_ ? decoded_ : scan.frames, std::move(preparation), std::move(origins), scan.frames}};
 }
 
 }  // namespace tomodesk

@@ -28,6 +28,8 @@ struct ScanSource {
     Array stored;
     Preparation preparation;
     Origins origins;
+    /// The frames in their files, of which `stored` may be a decoded copy.
+    Array inFiles;
 
     Key key() const;
     Shape shape() const { return preparation.framing.framed(stored.shape()); }
@@ -74,6 +76,8 @@ private:
     Scan provided_;
     Index providedCount_ = 0;
     Kept<std::pair<FileStamp, ScanReading>, Scan> scan_;
+    /// A copy of the frames in the second, for as long as those are the scan's.
+    Array decoded_, decodedFrom_;
     KeptImages flats_, darks_;
     Kept<std::tuple<ScanSource::Origins, std::optional<double>, std::optional<double>>,
          std::shared_ptr<SharedFlatField>>

@@ -12,6 +12,7 @@ VolumeOutput volumeOutput(const Job& job, const ResolvedJob& resolved, const std
     if (const auto ends = resolved.get<Numbers>("output-window")) output.window = {(*ends)[0], (*ends)[1]};
     output.unit = "1/mm";
     output.job = jobJson(settledJob(job, resolved));
+    if (!resolved.found.empty()) output.found = foundJson(resolved);
     return output;
 }
 

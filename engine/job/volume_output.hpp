@@ -12,4 +12,7 @@ VolumeOutput volumeOutput(const Job& job, const ResolvedJob& resolved, const std
 /// As in a job file, but with absolute paths.
 std::string jobJson(const Job& job);
 
+/// For each option that the search gave: its value, its origin, the evidence and any uncertainty.
+std::string foundJson(const ResolvedJob& job);
+
 }  // namespace tomodesk

@@ -66,16 +66,23 @@ public:
 
     /// Runs that stay under this `share` of the pixels at both ends. A run at the frame's edge must stay unlit.
     void markDark(Line line, float share) const {
-        const auto least = [&](Index k) { return seen_.low[line.at(k)] - dark_[line.at(k)]; };
+        // A hot or masked pixel says nothing of the light there, so the next one outwards must agree.
+        const auto least = [&](Index k, Index outwards) {
+            const auto lowAt = [&](Index at) {
+                const float low = seen_.low[line.at(at)];
+                return low < ceiling_ ? low - dark_[line.at(at)] : 0;
+            };
+            return lesser(lowAt(k), lowAt(std::clamp<Index>(k + outwards, 0, line.count - 1)));
+        };
         const auto most = [&](Index k) { return seen_.high[line.at(k)] - dark_[line.at(k)]; };
         for (Index begin = 0; begin < line.count; ++begin) {
-            const float bound = begin == 0 ? 0 : greater(share * least(begin - 1), 0.f);
+            const float bound = begin == 0 ? 0 : greater(share * least(begin - 1, -1), 0.f);
             if (most(begin) > bound) continue;
             Index end = begin;
             float peak = -INFINITY;
             for (; end < line.count && most(end) <= bound; ++end) peak = greater(peak, most(end));
-            const bool opened = begin == 0 || least(begin - 1) > 0;
-            const bool closed = end == line.count ? begin > 0 && peak <= 0 : share * least(end) > greater(peak, 0.f);
+            const bool opened = begin == 0 || least(begin - 1, -1) > 0;
+            const bool closed = end == line.count ? peak <= 0 : share * least(end, 1) > greater(peak, 0.f);
             if (opened && closed && (!flatMeasured_ || end - begin <= shortRun)) mark(line, {begin, end});
             begin = std::max(begin, end - 1);
         }

@@ -3,9 +3,19 @@
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
+namespace {
+
+/// Of the reconstruction's options, only the algorithm changes the advice.
+Job forHealth(const Scan& scan) {
+    Job job = without(scan.settled, {Step::reconstruct});
+    if (const Value* algorithm = scan.settled.find("algorithm")) job.set("algorithm", *algorithm);
+    return job;
+}
+
+}  // namespace
 
 void HealthCheck::check(const Scan& scan) {
-    const std::pair wanted(without(scan.settled, {Step::reconstruct}), scan.opening);
+    const std::pair wanted(forHealth(scan), scan.opening);
     if (std::exchange(checked_, wanted) == wanted) return;
     report_.reset();
     const auto take = [this](const Report& report) {
@@ -15,11 +25,12 @@ void HealthCheck::check(const Scan& scan) {
     const auto work = [this, wanted, take](Progress& progress) -> Lane::Then {
         Report report;
         try {
-            report.findings = pipeline_.of(wanted.second).health(wanted.first, progress);
+            const Health health = pipeline_.of(wanted.second).health(wanted.first, progress);
+            report = {health.findings, {}, health.framesChecked};
+            for (const std::string& gap : health.gaps) report.gaps << qt(gap);
         } catch (const Stopped&) {
             report.gaps << "The check was stopped.";
         }
-        for (const std::string& warning : progress.warnings()) report.gaps << qt(warning);
         return [take, report] { take(report); };
     };
     lane_.submit({"health", work, [take](const QString& reason) { take({.gaps = {"Not checked. " + reason}}); }});

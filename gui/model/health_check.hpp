@@ -5,7 +5,7 @@
 
 namespace tomodesk::gui {
 
-/// Keeps the health report of a scan up to date.
+/// Keeps up to date what the health report holds beyond the findings of the search.
 class HealthCheck : public QObject {
     Q_OBJECT
 
@@ -14,6 +14,7 @@ public:
         std::vector<Finding> findings;
         /// What could not be checked, and why.
         QStringList gaps;
+        bool framesChecked = false;
     };
 
     /// Checks again only if something that matters has changed.

@@ -17,7 +17,11 @@ VolumeOutput Result::output(const std::filesystem::path& path, const Job& settin
     for (const auto& [key, value] : settings.values())
         if (option(key).step == Step::output) job.set(key, value);
     if (!residuals.empty()) job.set("iterations", static_cast<double>(residuals.size()));
-    const ResolvedJob typed = asTyped(withoutUnavailable(job));
+    ResolvedJob typed = asTyped(withoutUnavailable(job));
+    for (const FoundValue& found : scan ? scan->resolved.found : std::vector<FoundValue>()) {
+        typed.found.push_back(found);
+        typed.settings[found.option] = scan->resolved.settings.at(found.option);
+    }
     if (const auto ends = typed.get<Numbers>("output-window"); ends && !((*ends)[0] < (*ends)[1]))
         throw OptionError("output-window", "LOW, {}, must be below HIGH, {}", (*ends)[0], (*ends)[1]);
     VolumeOutput made = volumeOutput(job, typed, path, true);

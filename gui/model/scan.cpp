@@ -1,6 +1,5 @@
 #include "gui/model/scan.hpp"
 
-#include "engine/job/auto_alignment.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -53,15 +52,7 @@ bool sameVolume(const Job& first, const Job& second) {
 
 std::shared_ptr<const Scan> Scan::of(const Job& job, ResolvedJob resolved, int opening,
                                      std::shared_ptr<const InputStamps> inputs) {
-    Job settled = without(job, {Step::output});
-    for (const char* name : {"center", "tilt", "cupping"}) {
-        if (!isAutomatic(job, name)) continue;
-        const auto setting = resolved.settings.find(name);
-        if (setting != resolved.settings.end() && setting->second.origin == Origin::found)
-            settled.set(name, setting->second.value);
-        else
-            settled.unset(name);
-    }
+    const Job settled = settledJob(without(job, {Step::output}), resolved);
     return std::make_shared<Scan>(job, std::move(resolved), opening, settled, std::move(inputs));
 }
 

@@ -59,6 +59,10 @@ QList<std::pair<int, int>> boxEdges();
 /// A worker's pipeline, which forgets what it has read when another scan is opened.
 class KeptPipeline {
 public:
+    /// One worker searches, and the others take its settled jobs.
+    explicit KeptPipeline(Pipeline::Search search = Pipeline::Search::done)
+        : pipeline_(Pipeline::Use::interactive, search) {}
+
     Pipeline& of(int opening) {
         if (std::exchange(opening_, opening) != opening) pipeline_.forget();
         return pipeline_;

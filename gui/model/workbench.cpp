@@ -8,10 +8,10 @@
 
 #include "engine/backend/devices.hpp"
 #include "engine/io/own_output.hpp"
-#include "engine/job/auto_alignment.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/input_files.hpp"
 #include "engine/job/simulation.hpp"
+#include "gui/model/search.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -19,16 +19,6 @@ namespace {
 
 QString dataFolder() {
     return QStandardPaths::writableLocation(QStandardPaths::AppDataLocation);
-}
-
-/// Its file gives all that a search needs, and the user has said nothing of the axis.
-bool wantsSearch(const Scan& scan) {
-    return scan.runnable() && scan.alignable() && !scan.resolved.find("angles") && !scan.job.has("center") &&
-           !scan.job.has("tilt");
-}
-
-bool needsSearch(const Job& job) {
-    return isAutomatic(job, "center") || isAutomatic(job, "tilt") || isAutomatic(job, "cupping");
 }
 
 std::shared_ptr<const Scan> openAfresh(KeptPipeline& kept, const Job& job, int opening) {
@@ -47,40 +37,6 @@ std::shared_ptr<const InputStamps> inputsAfterEdit(Pipeline& pipeline, const Job
     };
     if (std::ranges::all_of(optionTable(), readsAlike)) return earlier.inputs;
     return std::make_shared<InputStamps>(pipeline.inputFiles(job), earlier.inputs.get());
-}
-
-/// What stands in while the search runs: the job with what was last found.
-ResolvedJob withEarlierFinds(Pipeline& pipeline, const Job& job, const Scan& earlier) {
-    Job guessed = job;
-    std::vector<std::string> taken;
-    for (const auto& [name, setting] : earlier.resolved.settings)
-        if (setting.origin == Origin::found && isAutomatic(job, name))
-            guessed.set(taken.emplace_back(name), setting.value);
-    ResolvedJob resolved = pipeline.resolve(guessed);
-    for (const std::string& name : taken)
-        if (resolved.find(name)) resolved.settings.at(name).origin = Origin::found;
-    return resolved;
-}
-
-/// If the search fails, that is one of the job's errors.
-ResolvedJob withFinds(Pipeline& pipeline, const Job& job, Progress& progress) {
-    const auto failed = [&](const OptionError& error) {
-        ResolvedJob resolved = pipeline.resolve(job);
-        if (resolved.errors.empty()) resolved.errors.push_back(error);
-        return resolved;
-    };
-    try {
-        ResolvedJob resolved = pipeline.resolve(job, progress);
-        resolved.warnings = progress.warnings();
-        return resolved;
-    } catch (const OptionError& error) {
-        return failed(error);
-    } catch (const Stopped&) {
-        return failed(OptionError(isAutomatic(job, "center") ? "center"
-                                  : isAutomatic(job, "tilt") ? "tilt"
-                                                             : "cupping",
-                                  "the search was stopped"));
-    }
 }
 
 }  // namespace
@@ -106,8 +62,10 @@ Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
     connect(&runs_, &Runs::completed, this, [this](const ResultPointer& result, const std::filesystem::path& output) {
         if (!output.empty()) exportVolume(result, output, result->scan->job);
     });
-    connect(&finder_, &AxisFinder::changed, this, &Workbench::sync);
     connect(&health_, &HealthCheck::changed, this, &Workbench::changed);
+    connect(&jobs_, &Lane::changed, this, [this, was = false]() mutable {
+        if (std::exchange(was, searching()) != searching()) sync();
+    });
     for (Lane* lane : lanes()) connect(lane, &Lane::changed, this, &Workbench::progressed);
     connect(&files_, &Lane::warned, &messages_, &Messages::warn);
 
@@ -120,14 +78,8 @@ Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
 }
 
 QList<Lane*> Workbench::lanes() {
-    return {&files_,
-            &jobs_,
-            &finder_.lane(),
-            &gallery_.liveLane(),
-            &runs_.summaryLane(),
-            &gallery_.diskLane(),
-            &health_.lane(),
-            &runs_.lane()};
+    return {&files_,         &jobs_,       &gallery_.liveLane(), &runs_.summaryLane(), &gallery_.diskLane(),
+            &health_.lane(), &runs_.lane()};
 }
 
 bool Workbench::busy() {
@@ -154,8 +106,7 @@ void Workbench::open(const Job& job, const std::filesystem::path& file, const st
         const Job saved = file.empty() ? Job(job.scan()) : loadJob(file);
         return [=, this] {
             adopt(scan, saved, file);
-            if (opened) return opened();
-            if (file.empty() && wantsSearch(*scan)) finder_.findUnasked();
+            if (opened) opened();
         };
     };
     jobs_.submit({"open", work, messages_.failure("Could not open " + scanName(job))});
@@ -178,21 +129,27 @@ void Workbench::resolve() {
     if (!scan_) return;
     view_.sweep.reset();
     if (view_.page <= Page::reconstruct) view_.shown = 0;
-    const auto work = [this, job = document_.job(), earlier = scan_](Progress& progress) -> Lane::Then {
-        Pipeline& pipeline = pipeline_.of(earlier->opening);
-        const auto inputs = inputsAfterEdit(pipeline, job, *earlier);
-        const auto showing = [&](ResolvedJob resolved) {
-            return [this, scan = Scan::of(job, std::move(resolved), earlier->opening, inputs)] { show(scan); };
+    const auto resolving = [this, job = document_.job(), earlier = scan_](bool searches) {
+        return [=, this](Progress& progress) -> Lane::Then {
+            Pipeline& pipeline = pipeline_.of(earlier->opening);
+            ResolvedJob resolved =
+                searches ? withFinds(pipeline, job, progress) : withEarlierFinds(pipeline, job, earlier->resolved);
+            return [this, scan = Scan::of(job, std::move(resolved), earlier->opening,
+                                          inputsAfterEdit(pipeline, job, *earlier))] { show(scan); };
         };
-        if (!needsSearch(job)) return showing(pipeline.resolve(job));
-        jobs_.post(showing(withEarlierFinds(pipeline, job, *earlier)));
-        return showing(withFinds(pipeline, job, progress));
     };
     const auto failed = [this](const QString& reason) {
         unresolved_ = reason;
         sync();
     };
-    jobs_.submit({"resolve", work, failed, !needsSearch(document_.job())});
+    // A drag shows each step at once, and is searched only where it pauses.
+    jobs_.cancel("search");
+    jobs_.submit({"resolve", resolving(false), failed, true});
+    jobs_.submit({"search", resolving(true), failed});
+}
+
+void Workbench::findAxis() {
+    document_.edit(seekingAxis(document_.job(), scan_->resolved), "search for the axis");
 }
 
 void Workbench::show(const std::shared_ptr<const Scan>& scan) {
@@ -208,7 +165,7 @@ void Workbench::show(const std::shared_ptr<const Scan>& scan) {
 void Workbench::whenResolved(const std::function<void()>& action) {
     jobs_.submit({.work = [this, action](Progress&) -> Lane::Then {
         return [this, action] {
-            if (jobs_.holds("resolve")) return whenResolved(action);
+            if (searching()) return whenResolved(action);
             if (const QString reason = obstacle(); !reason.isEmpty()) return messages_.fail("Can't start. " + reason);
             messages_.dismissAlert();
             action();

@@ -2,7 +2,6 @@
 
 #include <QStringList>
 
-#include "gui/model/axis_finder.hpp"
 #include "gui/model/gallery.hpp"
 #include "gui/model/health_check.hpp"
 #include "gui/model/job_document.hpp"
@@ -34,13 +33,14 @@ public:
     Gallery& gallery() { return gallery_; }
     const Gallery& gallery() const { return gallery_; }
     Recovery& recovery() { return recovery_; }
-    AxisFinder& finder() { return finder_; }
     HealthCheck& health() { return health_; }
     /// Opens, simulates and writes volumes, pictures and movies.
     Lane& fileLane() { return files_; }
 
     /// Null until one is open. It follows the document after a moment.
     const std::shared_ptr<const Scan>& scan() const { return scan_; }
+    /// The scan does not hold all that will be found for the document yet.
+    bool searching() const { return jobs_.holds("resolve") || jobs_.holds("search"); }
     /// Why the job can't run; empty if it can.
     QString obstacle() const;
     /// What is wrong with an option's value; empty if nothing is.
@@ -53,12 +53,13 @@ public:
 
     /// A scan, a job file, or a volume that tomodesk wrote. If that fails, all stays as it was.
     void open(const std::filesystem::path& path);
-    /// Unsaved, unless `file` holds it. With no `file` and nothing to do once it is `opened`, a scan that states its
-    /// angles is searched for its axis.
+    /// Unsaved, unless `file` holds it.
     void open(const Job& job, const std::filesystem::path& file = {}, const std::function<void()>& opened = {});
     /// One that would crowd the memory, or pass the job's `memory-limit`, stays in its file.
     void openVolume(const std::filesystem::path& path);
     void simulate();
+    /// Gives the centre and the tilt back to the data.
+    void findAxis();
     void saveJob(const std::filesystem::path& file, const std::function<void()>& saved = {});
     /// As the output options of `settings` say, and with the job that made it.
     void exportVolume(const ResultPointer& result, const std::filesystem::path& path, const Job& settings);
@@ -143,9 +144,8 @@ private:
     Recovery recovery_;
     Runs runs_{messages_};
     Gallery gallery_{messages_};
-    AxisFinder finder_{document_, messages_};
     HealthCheck health_;
-    KeptPipeline pipeline_;
+    KeptPipeline pipeline_{Pipeline::Search::wanted};
     Lane jobs_, files_;
 };
 

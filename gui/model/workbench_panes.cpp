@@ -70,8 +70,8 @@ void Workbench::sync() {
     for (const auto& [pane, request] : requests)
         if (view_.box && view_.leaderOf(pane) == view_.leaderOf(view_.box->pane))
             gallery_.measure(pane, image(pane), {view_.box->span.p1(), view_.box->span.p2()});
-    // The report is shown in one step only, and the search for the axis is about to change the job.
-    if (view_.page == Page::scan && !finder_.lane().busy())
+    // The report is shown in one step only, and the search is about to change the scan.
+    if (view_.page == Page::scan && !searching())
         health_.check(*scan_);
     else
         health_.interrupt();

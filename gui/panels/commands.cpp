@@ -95,10 +95,8 @@ void Commands::addRunCommands() {
         [this] { return workbench_.obstacle().isEmpty(); });
     findAxis = add(
         "&Find the axis", "find", QKeySequence("Ctrl+F"), "Search the scan for its centre of rotation and its tilt",
-        [this] { workbench_.finder().find(); },
-        [this] {
-            return workbench_.scan() && workbench_.scan()->resolved.circular && !workbench_.finder().lane().busy();
-        });
+        [this] { workbench_.findAxis(); },
+        [this] { return workbench_.scan() && workbench_.scan()->resolved.circular; });
     pause = add(
         "&Pause", "pause", QKeySequence("Ctrl+P"), "Hold the run, or let it continue",
         [&runs] { runs.lane().setPaused(!runs.lane().paused()); }, running);

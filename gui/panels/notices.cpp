@@ -73,7 +73,10 @@ QWidget* makeAlert(Workbench& workbench) {
     auto* holder = new QWidget;
     auto* banner = new QFrame;
     banner->setObjectName("banner");
-    banner->setStyleSheet("#banner { background: #a82a24 } QLabel { color: white }");
+    banner->setStyleSheet(
+        "#banner { background: #a82a24 } QLabel { color: white }"
+        "QToolButton { background: transparent; border: none; padding: 2px }"
+        "QToolButton:hover, QToolButton:focus { background: #7d1d19 }");
     (new QHBoxLayout(holder))->addWidget(banner);
     holder->layout()->setContentsMargins({});
     QLabel* text = plainLabel();

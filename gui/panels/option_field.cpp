@@ -2,7 +2,6 @@
 
 #include <QtWidgets>
 
-#include "engine/job/auto_alignment.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/keypad.hpp"
 #include "gui/panels/option_help.hpp"
@@ -216,7 +215,7 @@ std::optional<Setting> OptionField::setting() const {
     if (const Value* typed = document_.job().find(option_.name)) {
         if (isAutomatic(document_.job(), option_.name) && resolved && resolved->origin == Origin::found)
             return resolved;
-        return Setting{*typed, ofScan && workbench_.finder().gave(option_.name) ? Origin::found : Origin::typed};
+        return Setting{*typed, Origin::typed};
     }
     return resolved || !option_.fallback ? resolved : Setting{*option_.fallback};
 }

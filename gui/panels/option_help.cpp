@@ -77,7 +77,9 @@ QWidget* makeOffers(Workbench& workbench, JobDocument& document, const Option& o
 
 Note noteOn(const Option& option, const ResolvedJob& job) {
     const auto setting = job.settings.find(option.name);
-    const bool absent = setting == job.settings.end(), assumed = !absent && setting->second.origin == Origin::fallback;
+    const bool absent = setting == job.settings.end();
+    const bool confirmed = std::ranges::count(job.found, option.name, &FoundValue::option) > 0;
+    const bool assumed = !absent && setting->second.origin == Origin::fallback && !confirmed;
     if (option.name == "angles") {
         const QString span = describeAngles(job);
         if (assumed) return {span.isEmpty() ? "Assumed; the scan gives none" : "Assumed to run " + span, true};

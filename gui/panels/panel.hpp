@@ -75,6 +75,8 @@ QComboBox* makeResultChooser(Workbench& workbench, int ViewSettings::* id);
 
 /// The findings on the scan, each with the way to what it speaks of.
 QWidget* makeHealthReport(Workbench& workbench);
+/// Those of its findings that are about the axis and the angles, and are not mended.
+QWidget* makeAxisFindings(Workbench& workbench);
 
 Panel* makeStartPanel(Workbench& workbench, Commands& commands);
 Panel* makeScanPanel(Workbench& workbench, Commands& commands);

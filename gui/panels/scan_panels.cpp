@@ -1,6 +1,7 @@
 // The steps before the reconstruction.
 #include <QtWidgets>
 
+#include "gui/model/search.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
@@ -23,21 +24,6 @@ QString scanSummary(const ResolvedJob& job) {
 void addNextButton(Panel& panel, Workbench& workbench, const QString& name, Page page) {
     panel.beginFooter();
     panel.add(panel.button("Next: " + name, [&workbench, page] { workbench.showPage(page); }));
-}
-
-void addFinder(Panel& panel, AxisFinder& finder, QAction* find) {
-    panel.add(panel.button(find, true));
-    const auto ready = [&finder] { return !finder.lane().busy() && finder.outcome() != nullptr; };
-    const auto values = [ready, &finder]() -> QString {
-        return ready() ? describeAxis(finder.outcome()->alignment) : finder.lane().busy() ? "Searching…" : "";
-    };
-    panel.addText(values)->setObjectName("found");
-    QLabel* doubts =
-        panel.addText([ready, &finder] { return ready() ? describeDoubts(finder.outcome()->alignment) : ""; });
-    doubts->setObjectName("doubts");
-    doubts->setForegroundRole(warningRole);
-    panel.showWhen(panel.add(panel.button("Reverse the rotation", [&finder] { finder.reverse(); })),
-                   [ready, &finder] { return ready() && finder.outcome()->reversed; });
 }
 
 void addSweep(Panel& panel, Workbench& workbench) {
@@ -94,6 +80,8 @@ Panel* makeStartPanel(Workbench& workbench, Commands& commands) {
 Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Scan", "Look through the images. The axis of rotation must run up them.");
     panel->addText([&workbench] { return scanSummary(workbench.scan()->resolved); });
+    panel->addHeading("Health");
+    panel->add(makeHealthReport(workbench));
     panel->addHeading("Show");
     panel->addRow("Images", {panel->comboBox({"Projections", "Flats", "Darks"}, panel->reads(&ViewSettings::frameKind),
                                              panel->changes(&ViewSettings::frameKind))});
@@ -112,8 +100,6 @@ Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
     };
     panel->addRow({}, {panel->toolButton("Drag a crop", commands.tools[static_cast<int>(Tool::region)]),
                        panel->button("Skip this view", skip, inUse)});
-    panel->addHeading("Health");
-    panel->add(makeHealthReport(workbench));
     addNextButton(*panel, workbench, "Geometry", Page::geometry);
     return panel;
 }
@@ -128,9 +114,11 @@ Panel* makeGeometryPanel(Workbench& workbench, Commands& /*commands*/) {
 
 Panel* makeAlignPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Align",
-                            "Find the axis, or drag the centre until edges are single and the opposite views turn "
-                            "grey. Set the tilt on a slice near the top.");
-    addFinder(*panel, workbench.finder(), commands.findAxis);
+                            "The axis is found for you. To overrule it, drag the centre until edges are single and the "
+                            "opposite views turn grey. Set the tilt on a slice near the top.");
+    panel->add(panel->button(commands.findAxis, true));
+    panel->addText([&workbench] { return describeAxis(workbench.scan()->resolved); })->setObjectName("found");
+    panel->add(makeAxisFindings(workbench));
     panel->addForm(Step::align);
     addSweep(*panel, workbench);
     addNextButton(*panel, workbench, "Correct", Page::correct);

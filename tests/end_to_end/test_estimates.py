@@ -144,7 +144,7 @@ class BadData(CommandTest):
     def test_air_mends_the_level(self):
         for share in (0.5, 0.9, 1.6):
             self.check(self.frames, self.counts(np.full((8, 8, 64), share)), self.darks)
-        fading = self.counts(self.shadows * np.linspace(1, 0.7, 90)[:, None, None])
+        fading = 100 + (self.frames - 100) * np.linspace(1, 0.7, 90)[:, None, None]
         self.check(fading, self.flats, self.darks)
         self.check(fading, None, self.darks)
         self.check(self.frames, None, self.darks)
@@ -186,7 +186,6 @@ class BadData(CommandTest):
 
 class SoundScans(CommandTest):
     def test_estimating_does_no_harm(self):
-        """Against the volume of the true values, taken literally and with no noise."""
         first, count = (int(each) for each in os.environ.get("TOMODESK_SEEDS", "0,24").split(","))
         for seed in range(first, first + count):
             random = np.random.default_rng(seed)
@@ -218,13 +217,13 @@ class SoundScans(CommandTest):
         scene = f"{columns}x{rows}x{views} {arc} {source=} {center=} {photons=} {len(balls)} balls {facts}"
         grid = f" --size {columns}x{columns}x{min(rows, 6)}"
 
-        write_mha("true.mha", stack)
-        right = self.volume(f"true.mha --values attenuation{facts}{angles} --center {center} --estimate off{grid}")
+        depth = min(rows, 6)
+        z, y, x = np.meshgrid(*(np.arange(n) - (n - 1) / 2 for n in (depth, columns, columns)), indexing="ij")
+        inside = lambda at, radius: np.clip(radius + 0.5 - np.hypot(np.hypot(x - at[0], y - at[1]), z - at[2]), 0, 1)  # noqa: E731
+        right = sum(value * inside(at, radius) for at, radius, value in balls)
         literal = self.volume(f"{line}{facts} --estimate off{grid}")
         unasked = self.volume(line + facts + grid)
-        scene += f" {self.last['found']}"
-        self.assertEqual(self.last["warnings"], [], scene)
-        # Of the noise-free volume, a hundredth stands for the error that any reconstruction has.
-        floor = 0.01 * np.linalg.norm(right)
-        error, before = (np.hypot(np.linalg.norm(volume - right), floor) for volume in (unasked, literal))
+        scene += str({name: each["value"] for name, each in self.last["found"].items() if each["origin"] == "found"})
+        self.assertFalse(self.last["warnings"], scene)
+        error, before = (np.linalg.norm((volume - right)[np.hypot(x, y) < 0.45 * columns]) for volume in (unasked, literal))
         self.assertLessEqual(error, 1.02 * before, scene)

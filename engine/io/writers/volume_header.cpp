@@ -45,6 +45,7 @@ VolumeHeader volumeHeader(const VolumeOutput& output, const Grid& grid) {
     record["origin"] = listOf(grid.origin);
     record["axes"] = {listOf(grid.axes[0]), listOf(grid.axes[1]), listOf(grid.axes[2])};
     if (!output.job.empty()) record["job"] = Json::parse(output.job);
+    if (!output.job.empty() && !output.found.empty()) record["found"] = Json::parse(output.found);
     header.record = plainLine(record);
     return header;
 }

@@ -126,11 +126,16 @@ void markBlocked(std::vector<Frame>& frames, bool intensity, const ResolvedJob& 
     markInterruptions(lit, {0.1f, 0.5f}, job);
 }
 
-/// A simulated sample that is round looks the same from every side.
+/// A simulated sample may look the same from every side, or from both sides of a plane of symmetry.
 std::vector<Index> copiesAmong(const std::vector<Frame>& frames, const OpenedJob& job, Progress& progress) {
+    const auto turnsBack = [&](std::size_t k) {
+        return k >= 2 && k + 1 < frames.size() && frames[k + 1].glance == frames[k - 2].glance &&
+               frames[k + 1].glance != frames[k].glance;
+    };
     std::vector<Index> copies;
     for (std::size_t k = 1; k < frames.size(); ++k)
-        if (!frames[k].bad && frames[k].view == frames[k - 1].view + 1 && frames[k].glance == frames[k - 1].glance)
+        if (!frames[k].bad && !turnsBack(k) && frames[k].view == frames[k - 1].view + 1 &&
+            frames[k].glance == frames[k - 1].glance)
             copies.push_back(frames[k].view);
     if (10 * copies.size() > frames.size()) return {};
     const Array& stored = job.source.stored;

@@ -53,6 +53,7 @@ OpenedJob Estimates::settle(const Job& given, ScanOpener& opener, Progress* prog
         if (!made->values.empty()) opened = opener.open(job);
     }
     ResolvedJob& resolved = opened.resolved;
+    std::erase_if(all.values, [&](const FoundValue& found) { return !resolved.find(found.option); });
     for (const auto& [name, origin] : origins)
         if (resolved.find(name)) resolved.settings.at(name).origin = origin;
     for (const Finding& finding : all.findings) resolved.warnings.push_back(finding.text());

@@ -1,6 +1,7 @@
 #include "engine/job/estimate/movement.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 
 #include "engine/core/in_order.hpp"
@@ -21,18 +22,25 @@ std::vector<double> outline(const Array& integrals, Index view, bool vertical) {
     return slopes;
 }
 
-/// How far `later` lies after `first`; 0 unless a shift explains most of their difference.
-double shiftBetween(const std::vector<double>& first, const std::vector<double>& later) {
-    const Index count = std::ssize(first), reach = std::min<Index>(count / 8, 200);
+using Outline = std::vector<double>;
+
+/// The squared difference, with `later` moved back by `shift`. It leaves out `margin` at each end.
+double misfit(const Outline& first, const Outline& later, Index shift, Index margin) {
+    double sum = 0;
+    for (Index k = margin; k < std::ssize(first) - margin; ++k) sum += std::pow(first[k] - later[k + shift], 2);
+    return sum;
+}
+
+/// How far the last view lies after the first; 0 unless a shift explains most of their difference, and that is far more
+/// than noise and `steps` of the turn make between neighbours. `views` are the first two and the last two.
+double shiftBetween(const std::array<Outline, 4>& views, double steps) {
+    const Index reach = std::min<Index>(std::ssize(views[0]) / 8, 200);
     if (reach < 2) return 0;
     std::vector<double> costs;
-    for (Index shift = -reach; shift <= reach; ++shift) {
-        double cost = 0;
-        for (Index k = reach; k < count - reach; ++k) cost += std::pow(first[k] - later[k + shift], 2);
-        costs.push_back(cost);
-    }
+    for (Index shift = -reach; shift <= reach; ++shift) costs.push_back(misfit(views[0], views[3], shift, reach));
+    const double neighbours = std::max(misfit(views[0], views[1], 0, reach), misfit(views[2], views[3], 0, reach));
     const auto best = std::min_element(costs.begin() + 1, costs.end() - 1);
-    if (!(*best < 0.5 * costs[reach])) return 0;
+    if (!(*best < 0.4 * costs[reach]) || costs[reach] < 4 * std::max(steps * steps, 1.0) * neighbours) return 0;
     const double bend = best[-1] - 2 * best[0] + best[1];
     return (best - costs.begin() - reach) + (bend > 0 ? std::clamp((best[-1] - best[1]) / (2 * bend), -1.0, 1.0) : 0);
 }
@@ -48,7 +56,7 @@ struct Ends {
 
     explicit Ends(const ResolvedJob& job) {
         const std::vector<Index>& views = job.selection.views;
-        if (!job.circular || job.circular->helicalPitch != 0 || views.size() < 3) return;
+        if (!job.circular || job.circular->helicalPitch != 0 || views.size() < 4) return;
         const std::vector<double>& angles = job.circular->angles;
         step = angles[views[1]] - angles[views[0]];
         gap = std::remainder(angles[views.back()] - angles[views[0]], 360);
@@ -69,18 +77,17 @@ std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress) {
     const Ends ends(job.resolved);
     const std::vector<Index>& views = job.resolved.selection.views;
     Framing framing = job.source.preparation.framing.ofReferences();
-    framing.views = {views[0], views[1], views.back()};
-    const Array integrals = loadInOrder(sampleIntegrals(job, framing, progress), "three frames", progress);
+    framing.views = {views[0], views[1], views[views.size() - 2], views.back()};
+    const Array integrals = loadInOrder(sampleIntegrals(job, framing, progress), "four frames", progress);
     // With a tilt, a detail rises and falls in the frames as it goes round.
     const double swing =
         std::abs(std::sin(job.resolved.circular->tilt * std::numbers::pi / 180)) * integrals.shape().columns;
     const auto moved = [&](bool vertical) {
-        const std::vector<double> first = outline(integrals, 0, vertical);
-        const double shift = shiftBetween(first, outline(integrals, 2, vertical));
-        if (!ends.closed) return vertical && std::abs(shift) > swing ? shift : 0;
-        // The turn itself moves the outline too, about as it does from the first view to the second.
-        const double turning = std::abs(shiftBetween(first, outline(integrals, 1, vertical)) * ends.gap / ends.step);
-        return std::abs(shift) > 1.5 * turning ? shift : 0;
+        std::array<Outline, 4> outlines;
+        for (Index view = 0; view < 4; ++view) outlines[view] = outline(integrals, view, vertical);
+        if (ends.closed) return shiftBetween(outlines, ends.gap / ends.step);
+        const double shift = vertical ? shiftBetween(outlines, 0) : 0;
+        return std::abs(shift) > swing ? shift : 0;
     };
     const double right = moved(false), down = moved(true);
     if (std::hypot(right, down) < 1) return {};

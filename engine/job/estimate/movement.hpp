@@ -7,7 +7,7 @@ namespace tomodesk {
 /// The angles leave something to compare.
 bool movementShows(const ResolvedJob& job);
 
-/// Reads the first two views in use and the last.
+/// Reads the first two views in use and the last two.
 std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress);
 
 }  // namespace tomodesk

@@ -123,6 +123,7 @@ void Views::healthSearchAndCorrections() {
     const Array spoilt = loadArray(clean.values, progress);
     for (Index line = 0; line < 60 * 40; ++line) spoilt.block().data[line * 48 + 30] *= 0.9f;
     std::fill_n(spoilt.block().row(7, 0), 48 * 40, 1);
+    std::copy_n(spoilt.block().row(20, 0), 48 * 40, spoilt.block().row(21, 0));
     writeVolume(frames, spoilt, clean.grid, true, progress);
 
     user.open(job);
@@ -130,10 +131,14 @@ void Views::healthSearchAndCorrections() {
     user.waitFor([&] { return workbench.health().report() != nullptr; }, "the health report");
     user.settle();
     user.click("Show view 7");
-    user.click("Skip this view");
+    QCOMPARE(workbench.frameIndex(), 7);
+    QCOMPARE(workbench.scan()->settled.text("skip-views"), "7");
+    QVERIFY(!workbench.document().modified());
+    user.click("Show view 21");
+    user.click("Skip these views");
     user.settle();
-    QCOMPARE(workbench.document().job().text("skip-views"), "7");
-    QVERIFY(workbench.health().report()->findings.empty());
+    QCOMPARE(workbench.scan()->settled.text("skip-views"), "7,21");
+    QVERIFY(workbench.scan()->resolved.findings.empty());
 
     user.step("Correct");
     user.settle();
@@ -145,8 +150,16 @@ void Views::healthSearchAndCorrections() {
 
     user.step("Align");
     user.type("center", "27");
+    user.settle();
+    user.click("Take what the data show");
+    user.settle();
+    QVERIFY(!workbench.document().job().has("center") && workbench.scan()->resolved.findings.empty());
+    user.type("center", "27");
+    user.type("tilt", "0.3");
     user.click("Find the axis");
     user.settle();
+    QCOMPARE(workbench.scan()->resolved.number("tilt"), 0);
+    QVERIFY(user.find<QLabel>("found").text().contains("Tilt: 0 ±"));
     QCOMPARE_LT(std::abs(workbench.scan()->resolved.number("center") - 23.5), 0.3);
 }
 

@@ -1,0 +1,90 @@
+#include "gui/model/search.hpp"
+
+#include <QStringList>
+
+#include "engine/job/scan_source.hpp"
+#include "gui/model/text.hpp"
+
+namespace tomodesk::gui {
+
+ResolvedJob withEarlierFinds(Pipeline& pipeline, const Job& job, const ResolvedJob& earlier) {
+    Job guessed = job;
+    std::vector<FoundValue> taken;
+    for (const FoundValue& found : earlier.found)
+        if (!job.has(found.option) || isAutomatic(job, found.option))
+            guessed.set(found.option, taken.emplace_back(found).value);
+    ResolvedJob resolved = pipeline.source(guessed).resolved;
+    if (!resolved.errors.empty()) return pipeline.resolve(job);
+    resolved = pipeline.resolve(guessed);
+    for (const FoundValue& found : taken)
+        if (resolved.find(found.option))
+            resolved.settings.at(found.option).origin = earlier.settings.at(found.option).origin;
+    resolved.found.insert(resolved.found.begin(), taken.begin(), taken.end());
+    return resolved;
+}
+
+ResolvedJob withFinds(Pipeline& pipeline, const Job& job, Progress& progress) {
+    const auto failed = [&](const OptionError& error) {
+        ResolvedJob resolved = pipeline.resolve(job);
+        if (resolved.errors.empty()) resolved.errors.push_back(error);
+        return resolved;
+    };
+    try {
+        return pipeline.resolve(job, progress);
+    } catch (const OptionError& error) {
+        return failed(error);
+    } catch (const InputError& error) {
+        ResolvedJob resolved = pipeline.resolve(job);
+        resolved.warnings.push_back(fmt::format("The frames were not checked: {}.", error.what()));
+        return resolved;
+    } catch (const Stopped&) {
+        return failed(
+            OptionError("estimate", "the search was stopped; it goes on after the next edit, unless this is off"));
+    }
+}
+
+Job seekingAxis(Job job, const ResolvedJob& resolved) {
+    job.setText("center", "auto");
+    return resolved.estimates() ? job.unset("tilt") : job.setText("tilt", "auto");
+}
+
+Job withRemedy(Job job, const Finding& finding) {
+    for (const auto& [name, text] : finding.remedy) {
+        if (text == "default")
+            job.unset(name);
+        else
+            job.setText(name, text);
+    }
+    return withoutUnavailable(std::move(job));
+}
+
+QString remedyText(const Finding& finding) {
+    for (const auto& [name, text] : finding.remedy)
+        if (text != "default")
+            return name == "skip-views" ? "Skip these views"
+                                        : QString("Set %1 to %2").arg(qt(option(name).label).toLower(), qt(text));
+    return "Take what the data show";
+}
+
+QString describe(const FoundValue& found) {
+    const Option& which = option(found.option);
+    QString value = qt(formatValue(which, found.value));
+    if (const auto* numbers = std::get_if<Numbers>(&found.value); numbers != nullptr && found.option == "angles")
+        value = "steps of " + numberText(numbers->back(), 6) + "°";
+    if (found.uncertainty) value += " ± " + numberText(*found.uncertainty, 2);
+    return QString("%1: %2 %3").arg(qt(which.label), value, qt(which.unit)).trimmed();
+}
+
+QString describeAxis(const ResolvedJob& job) {
+    QStringList lines;
+    for (const std::string_view name : {"center", "tilt", "reverse-angles"}) {
+        const auto found = std::ranges::find(job.found, name, &FoundValue::option);
+        if (found == job.found.end()) continue;
+        lines << (name != "reverse-angles" ? describe(*found) + "."
+                  : found->confirms        ? "The direction of rotation fits."
+                                           : "The direction of rotation is reversed to fit.");
+    }
+    return lines.join('\n');
+}
+
+}  // namespace tomodesk::gui

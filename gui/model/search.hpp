@@ -1,0 +1,28 @@
+// What the window makes of the engine's search of a scan.
+#pragma once
+
+#include <QString>
+
+#include "engine/job/pipeline.hpp"
+
+namespace tomodesk::gui {
+
+/// What stands in while the search runs: the job with what was last found. Reads no frames.
+ResolvedJob withEarlierFinds(Pipeline& pipeline, const Job& job, const ResolvedJob& earlier);
+
+/// If the search fails or is stopped, that is one of the job's errors.
+ResolvedJob withFinds(Pipeline& pipeline, const Job& job, Progress& progress);
+
+/// The job that leaves its centre and tilt to the data, and insists on a centre.
+Job seekingAxis(Job job, const ResolvedJob& resolved);
+
+/// The job with a finding's remedy, and the text of the button that applies it.
+Job withRemedy(Job job, const Finding& finding);
+QString remedyText(const Finding& finding);
+
+/// Such as "Centre: 295.98 ± 0.05 pixels".
+QString describe(const FoundValue& found);
+/// The centre, the tilt and the direction in use, as far as the data gave them, a line each.
+QString describeAxis(const ResolvedJob& job);
+
+}  // namespace tomodesk::gui
