@@ -34,8 +34,11 @@ bool lastViewRepeatsFirst(const Array& integrals, bool halfTurn, double step, Pr
     const auto [nearer, further] = std::minmax({mismatch(1, 3, axis), mismatch(0, 4, axis)});
     const auto [slower, faster] = std::minmax({mismatch(0, 1, axis), mismatch(3, 4, axis)});
     const double growth = (mismatch(0, 2, axis) + mismatch(3, 5, axis) - slower - faster) / 2;
-    // Interpolation alone leaves this much. It is all there is if the whole sample only shifts, as a single ball does.
-    constexpr double leastGrowth = 5e-4;
+    // If the whole sample only shifts, as a single ball does, the fits leave nothing but the errors of interpolation.
+    const auto unfitted = [&](int second) {
+        return mismatchAt({views.layout, {{views.images[0], mirrored(views.images[second])}}}, middle, progress);
+    };
+    const double leastGrowth = std::max(0.1 * (unfitted(2) - unfitted(1)), 1e-6);
     // Where the sample's parts turn back, views on both sides of the ends look alike.
     const bool movesOn =
         growth > std::max(0.4 * faster, leastGrowth) && mismatch(1, 4, axis) > further && nearer > ends;

@@ -93,8 +93,11 @@ std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan
         if (k > 0) noise += std::pow(misfit(k) - misfit(k - 1), 2) / (2 * (terms.size() - 1));
     }
     // Errors of the flat and of the geometry don't average out over the views, as noise does.
-    const double steady = std::max(scatter - 0.8 * noise, std::pow(5e-4 * scan.columns, 2));
-    const double uncertainty = std::sqrt(first.x * (steady * terms.size() + noise));
+    const double ofFan =
+        scan.beam == Beam::parallel ? 0 : std::pow(0.1 * scan.columns, 2) * scan.pixelWidth / scan.sourceDetector;
+    const double steady = std::max(scatter - 0.8 * noise, std::pow(5e-4 * scan.columns + ofFan, 2));
+    // Few views may fit well by chance.
+    const double uncertainty = std::sqrt(first.x * (steady * terms.size() + noise)) * (1 + 4.0 / (terms.size() - 3));
     if (!(uncertainty <= std::max(1.0, scan.columns / 500.0))) return {};
     return Estimate{fit.x, uncertainty};
 }
