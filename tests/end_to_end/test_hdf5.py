@@ -272,6 +272,7 @@ class Hdf5(ReaderTest):
             self.check("scan.nx")
 
     def test_masked_pixels_are_filled_in(self):
+        self.right = self.volume(f"plain.mha {OPTIONS} --estimate off")
         frames, mask = COUNTS.copy(), np.zeros((16, 64), "u4")
         frames[:, 5, 20] //= 2
         mask[5, 20], mask[9, :] = 16, 2**31
