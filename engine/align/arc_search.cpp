@@ -156,7 +156,7 @@ public:
         const std::vector<Index> firsts = evenlySpread(static_cast<Index>(sinograms_.last()) + 1 - whole, finePairs);
         const double clearly = 1.5 * mismatch + 0.002;
         return this->mismatch(0.8 * lag) > clearly && this->mismatch(1.2 * lag) > clearly &&
-               sinograms_.unmirroredMismatch(whole, firsts, progress_) > clearly;
+               sinograms_.unmirroredMismatch(whole, firsts, progress_) > std::max(clearly, 1.5 * neighbours_);
     }
 
     /// The best of all lags, unless others do about as well.

@@ -28,9 +28,10 @@ int main(int count, char** values) try {
     user.click("Next: Geometry");
     save("geometry");
     user.click("Next: Align");
-    save("align-wrong");
-    user.turnDial("center", 40);
     save("align-right");
+    user.turnDial("center", -40);
+    save("align-wrong");
+    user.click("Take what the data show");
     user.step("Reconstruct");
     user.settle();
     save("reconstruct");
