@@ -77,6 +77,12 @@ public:
         return mismatchAt(all, {columns.at(0.5 * (columns.count - 1)), 0}, progress);
     }
 
+    /// Between the first view and the last as they are, but for a shift.
+    double mismatchOfEnds(Progress& progress) const {
+        const MirrorPairs ends{views_.layout, {{views_.images.front(), mirrored(views_.images.back())}}};
+        return fitAxis(ends, search(ends, progress).axis, false, progress).mismatch;
+    }
+
 private:
     std::vector<int> senses() const { return diverges() ? std::vector{1, -1} : std::vector{1}; }
 
@@ -159,6 +165,11 @@ public:
                sinograms_.unmirroredMismatch(whole, firsts, progress_) > std::max(clearly, 1.5 * neighbours_);
     }
 
+    /// The ends of a full turn are copies, and if the sample is nearly symmetric they are nearly mirror images too.
+    bool merelyRepeats(double lag, double mismatch) const {
+        return lag > 0.85 * sinograms_.last() && sinograms_.mismatchOfEnds(progress_) < mismatch;
+    }
+
     /// The best of all lags, unless others do about as well.
     std::optional<double> bestLag() const {
         constexpr double ratio = 1.012;
@@ -214,13 +225,19 @@ FoundArc roughArc(const Search& search, Index viewCount, double expectedStep) {
     // The ends of a full turn may mirror each other by chance, and pass for those of a half turn.
     if (std::abs(expectedStep / fullStep - 1) > 0.2) {
         const double lag = search.lagOf(360 / (viewCount - 0.5)), full = search.mismatch(lag);
-        if (search.fits(full) && search.standsOut(lag, full)) return {fullStep, false, full};
+        if (search.fits(full) && search.standsOut(lag, full)) return {fullStep, false, true, full};
     }
-    if (search.fits(expected)) return {expectedStep, true, expected};
-    if (const auto lag = search.bestLag())
-        if (const double best = search.mismatch(*lag); search.nearlyFits(best) && best < 0.6 * expected)
-            return {search.stepOf(*lag), false, best};
-    if (search.nearlyFits(expected)) return {expectedStep, true, expected};
+    if (search.fits(expected)) return {expectedStep, true, true, expected};
+    if (const auto lag = search.bestLag()) {
+        const double best = search.mismatch(*lag);
+        // Less than half a turn has no rays to contradict it, and a few of its views may mirror each other by chance.
+        const bool limited = expectedStep * (viewCount + 2) < 180;
+        const bool convincing =
+            limited ? search.fits(best) && search.stepOf(*lag) * viewCount > 240 : search.nearlyFits(best);
+        if (convincing && best < 0.6 * expected && !search.merelyRepeats(*lag, best))
+            return {search.stepOf(*lag), false, search.fits(best), best};
+    }
+    if (search.nearlyFits(expected)) return {expectedStep, true, false, expected};
     return {.mismatch = expected};
 }
 

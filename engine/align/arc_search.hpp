@@ -15,6 +15,8 @@ struct FoundArc {
     std::optional<double> step;
     /// It is within a view of the arc that was expected.
     bool asExpected = false;
+    /// Opposite views match as well as neighbours do.
+    bool fits = false;
     /// Of the best mirroring, as in AxisFit.
     double mismatch = 1;
 };

@@ -102,15 +102,17 @@ std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan
     return Estimate{fit.x, uncertainty};
 }
 
-bool axisLiesAcross(const Array& integrals, Progress& progress) {
+AxisLies whichWayAxisLies(const Array& integrals, Progress& progress) {
     constexpr Index side = 64, leastSide = 16, mostViews = 9;
     const Shape shape = integrals.shape();
-    if (std::min(shape.columns, shape.rows) < leastSide || shape.planes < mostViews) return false;
+    if (std::min(shape.columns, shape.rows) < leastSide || shape.planes < mostViews) return AxisLies::upright;
     const ReducedViews views =
         ReducedViews::readWhole(integrals, evenlySpread(shape.planes, mostViews), side, side, progress);
     const Swing ofRows = swingOf(views.images, true), ofColumns = swingOf(views.images, false);
     const double signal = ofRows.change - ofRows.noise;
-    return signal > 2 * ofRows.noise + 1e-10 && signal > 3 * std::max(ofColumns.change - ofColumns.noise, 0.0);
+    const double other = std::max(ofColumns.change - ofColumns.noise, 0.0);
+    if (signal <= 2 * ofRows.noise + 1e-10 || other > 3 * signal) return AxisLies::upright;
+    return signal > 3 * other ? AxisLies::across : AxisLies::eitherWay;
 }
 
 bool isFeatureless(const Array& integrals, Progress& progress) {

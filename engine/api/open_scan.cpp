@@ -55,8 +55,19 @@ OpenedJob OpenScan::settled() {
     // A trajectory that FBP refuses still has a geometry and line integrals.
     if (!pipeline_.resolve(job_).errors.empty())
         job_ = withoutUnavailable(job_.setText("algorithm", "cgls").unset("start"));
-    job_ = settledJob(job_, pipeline_.resolve(job_, call_.progress));
+    try {
+        job_ = settledJob(job_, pipeline_.resolve(job_, call_.progress));
+    } catch (const OptionError&) {
+        throw;
+    } catch (const InputError&) {
+        // Frames that can't be read still have a geometry. Whoever reads them hears why.
+        job_ = settledJob(job_, pipeline_.resolve(job_));
+    }
     return open();
+}
+
+bool OpenScan::isPlaced() const {
+    return (job_.has("center") && !isAutomatic(job_, "center")) || job_.has("vectors");
 }
 
 tomodesk::Array OpenScan::borrow(ConstArray array, std::string_view what) {

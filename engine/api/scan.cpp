@@ -32,6 +32,7 @@ Scan Scan::searched(const Monitor& monitor) const {
     Scan other = *this;
     if (searched_) return other;
     run({monitor.progress, silent.warning}, [&](Call& call) {
+        call.progress.beginStage("open");
         OpenScan scan(*this, call);
         scan.open().resolved.check();
         other.searched_ = std::make_shared<Searched>(scan.pipeline().resolve(scan.job(), call.progress));
@@ -50,10 +51,7 @@ Grid Scan::grid() const {
     Grid grid;
     run(silent, [&](Call& call) {
         OpenScan scan(*this, call);
-        // With a centre, nothing that is found can change the grid, and the frames need not be there yet.
-        const bool placed =
-            (scan.job().has("center") && !isAutomatic(scan.job(), "center")) || scan.job().has("vectors");
-        const ResolvedJob job = (placed ? scan.open() : scan.settled()).resolved;
+        const ResolvedJob job = (scan.isPlaced() ? scan.open() : scan.settled()).resolved;
         job.check();
         grid = publicGrid(job);
     });
@@ -99,6 +97,7 @@ Result Scan::reconstruct(Array volume, const Monitor& monitor) const {
         const InputStamps inputs(scan.pipeline().inputFiles(scan.job()));
         const OpenedJob job = scan.open();
         job.resolved.check();
+        if (scan.isPlaced()) checkShape(volume, job.resolved.grid.size, "the volume");
         // The pipeline takes such frames as they are, so one NaN would spoil the whole volume.
         if (job.source.ready() && !scan.framesAreFinite())
             throw InputError("the frames hold values that are NaN or infinite");

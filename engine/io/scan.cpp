@@ -9,7 +9,6 @@
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/volume_formats.hpp"
-#include "engine/io/own_output.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -128,9 +127,6 @@ Scan openScan(const std::filesystem::path& path, Progress& progress, const ScanR
         throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
     if (reading.sinograms.value_or(false) && format != nullptr && !isFolder)
         throw InputError("--stack-order: {} states the order of its frames itself", path.native());
-    if (isOwnVolume(path))
-        throw InputError("{} is a volume that tomodesk reconstructed, not a scan; name the scan that it was made from",
-                         path.native());
     const auto openStack = [&] {
         return inViewOrder(openImages(path, "", scanExtensions(), progress, reading.cacheBytes), {}, reading);
     };

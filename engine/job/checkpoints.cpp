@@ -40,7 +40,10 @@ void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const Res
     };
     Fingerprint both = saved;
     both.insert(now.begin(), now.end());
-    for (const auto& [name, text] : both) {
+    std::vector<std::pair<std::string, std::string>> inOrder(both.begin(), both.end());
+    // Other frames also change the options that are found from them.
+    std::ranges::stable_partition(inOrder, [](const auto& entry) { return entry.first == "frames"; });
+    for (const auto& [name, text] : inOrder) {
         if (!saved.contains(name) && isHarmlessAddition(name, job)) continue;
         if (textIn(saved, name) != textIn(now, name))
             throw InputError(

@@ -75,13 +75,8 @@ void checkArc(const CircularScan& scan) {
 }
 
 bool resolveCircular(ResolvedJob& job, const StatedGeometry& stated) {
-    if (!job.find("pixel-size") && beamOf(job) != Beam::parallel && !job.find("detector"))
-        addError(job,
-                 OptionError("pixel-size",
-                             "a {}-beam scan needs the size of a pixel on the detector, in mm: with the distances, "
-                             "it decides the volume's shape as well as its scale",
-                             job.choice("beam")));
-    else if (!job.find("pixel-size"))
+    const bool lacksPixel = !job.find("pixel-size") && beamOf(job) != Beam::parallel && !job.find("detector");
+    if (!job.find("pixel-size") && !lacksPixel)
         job.warnings.emplace_back("No pixel size is known, so a pixel counts as 1 mm; --pixel-size sets it.");
     fill(job, "pixel-size", 1.0);
     fill(job, "center", 0.5 * (job.frames.columns - 1));
@@ -103,6 +98,15 @@ bool resolveCircular(ResolvedJob& job, const StatedGeometry& stated) {
     if (scan.center) sound &= attempt(job, "center", [&] { checkCenter(job, *scan.center); });
     if (scan.beam != Beam::parallel)
         sound &= resolveDistances(job, scan) && attempt(job, "detector-shape", [&] { checkArc(scan); });
+    if (lacksPixel) {
+        addError(job,
+                 OptionError("pixel-size",
+                             "a {}-beam scan needs the size of a pixel on the detector, in mm: with the distances, "
+                             "it decides the volume's shape as well as its scale",
+                             job.choice("beam")));
+        job.settings.erase("pixel-size");
+        sound = false;
+    }
     if (scan.beam == Beam::fan && std::abs(std::cos(scan.tilt * pi / 180)) < 0.5) {
         addError(job, OptionError("tilt", "fan-beam rows must be near level, not at {} degrees; use --rotate-images",
                                   scan.tilt));

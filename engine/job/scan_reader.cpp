@@ -19,19 +19,10 @@ void warnOfUnlikelyValues(const Array& corrected, FrameValues stored, Progress& 
         left += values[first], right += values[first + shape.columns - 1];
     // One side of an offset detector always lies in the sample.
     const double edges = std::min(left, right) / sample.shape().planes;
-    // Below this, the edges may be air that the beam's drift has darkened.
-    constexpr double leastShadow = 0.1;
-
     if (stored == FrameValues::intensity && mean < -0.1)
         progress.warn("The frames are brighter than the flat, so attenuation comes out negative; check --flat.");
     if (stored == FrameValues::attenuation && mean > 0 && edges > 1.02 * mean)
         progress.warn("The frames are higher at their edges than inside, as intensities are; check --values.");
-    else if (edges > leastShadow && edges > 0.5 * mean)
-        progress.warn(fmt::format(
-            "The line integrals are {:.2g} at both sides of the frames, and {:.2g} on average. If the sample is wider "
-            "than the columns in use, values come out too high, most of all at the rim; --edge-padding lessens that "
-            "for fbp. If the sides show air, the flat is too bright.",
-            edges, mean));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "engine/core/file_storage.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "engine/io/own_output.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/references.hpp"
 #include "engine/job/resolve.hpp"
@@ -145,9 +146,14 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     Progress progress;
     const FileStamp file = FileStamp::of(job.scan());
     reading_ = scanReading(job);
-    const Scan& scan =
-        inMemory ? provided_
-                 : scan_.get({file, reading_}, progress, [&] { return openScan(job.scan(), progress, reading_); });
+    const auto openFiles = [&] {
+        if (command != Command::backproject && isOwnVolume(job.scan()))
+            throw InputError(
+                "{} is a volume that tomodesk reconstructed, not a scan; name the scan that it was made from",
+                job.scan().native());
+        return openScan(job.scan(), progress, reading_);
+    };
+    const Scan& scan = inMemory ? provided_ : scan_.get({file, reading_}, progress, openFiles);
 
     ResolvedJob resolved = resolveJob(job, command, scan.frames.shape(), scan.geometry);
     Preparation preparation{.framing = framing(resolved), .values = FrameValues::attenuation};

@@ -5,6 +5,7 @@ namespace tomodesk {
 VolumeOutput volumeOutput(const Job& job, const ResolvedJob& resolved, const std::filesystem::path& path,
                           bool overwrite) {
     VolumeOutput output{.path = path, .overwrite = overwrite};
+    if (resolved.command == Command::backproject) output.unit = "mm";
     // The other commands' values are not attenuation, and a job file can't repeat them.
     if (resolved.command != Command::reconstruct) return output;
     const auto type = resolved.get<std::string>("output-type");

@@ -13,7 +13,7 @@ COUNTS = 1000 * np.exp(-CLEAN)
 
 class Corrections(CommandTest):
     def made(self, counts, options=""):
-        return self.volume(f"{write_mha('scan.mha', counts)} --flat 1000 {options}")
+        return self.volume(f"{write_mha('scan.mha', counts)} --flat 1000 --estimate off {options}")
 
     def check(self, counts, options, left, harm=0.003, both=""):
         right = self.made(COUNTS)

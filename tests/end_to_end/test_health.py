@@ -15,7 +15,7 @@ class Health(CommandTest):
         tifffile.imwrite("scan.tif", counts.astype("u2"), photometric="minisblack")
         found = self.report(f"info scan.tif --flat 3000 --pixel-size 1 {options}")["health"]
         self.assertEqual([each["kind"] for each in found], kinds)
-        self.assertTrue(all(each["advice"] for each in found))
+        self.assertTrue(all(each["advice"] or each["mended"] for each in found))
         return found
 
     def test_sound_scans(self):
@@ -36,22 +36,28 @@ class Health(CommandTest):
         counts = self.counts()
         counts[0], counts[17], counts[50] = 0, self.random.poisson(3000, counts.shape[1:]), counts[49]
         blank, repeated = self.check(counts, ["blank", "repeated"])
-        self.assertIn("--skip-views 0,17.", blank["advice"])
-        self.assertEqual(repeated["view"], 50)
+        self.assertIn("left out: 0,17,", blank["problem"])
+        self.assertEqual((repeated["view"], repeated["remedy"]), (50, {"skip-views": "0,17,50"}))
         self.check(counts, [], "--angles 0:3 --skip-views 0,17,50")
 
     def test_a_long_loss_of_beam(self):
         counts = self.counts()
         counts[40:55], counts[-8:] = 0, self.random.poisson(5, counts[-8:].shape)
-        self.assertIn("23 frames", self.check(counts, ["blank"])[0]["problem"])
+        self.assertIn("23 frames", self.check(counts, ["blank", "coverage"])[0]["problem"])
 
-    def test_a_wide_sample(self):
-        self.check(self.counts(balls=[((5, 0, 0), 33, 0.01)]), ["truncation"])
+    def test_what_was_not_checked_is_said(self):
+        self.check(self.counts(), [])
+        for line in ("scan.tif --estimate off", "scan.tif --angles 0:2 --source-axis 99 --source-detector 99"):
+            done = self.call(f"info {line} --flat 3000 --pixel-size 1")
+            self.assertIn("not checked", done.stdout)
+            self.assertNotIn("nothing was found.", done.stdout)
 
     def test_movement(self):
         counts = self.counts()
-        counts[-1] = self.counts([0], balls=[(np.add(at, (2, 0, 3)), *rest) for at, *rest in BALLS])[0]
+        counts[60:] = self.counts(ANGLES[60:], balls=[(np.add(at, (2, 0, 3)), *rest) for at, *rest in BALLS])[0]
         self.assertRegex(self.check(counts, ["movement"])[0]["problem"], r"(1\.9|2\.[01]) pixels sideways and [23]\.")
+        self.volume("scan.tif --flat 3000 --pixel-size 1 --angles 0:3")
+        self.assertIn("The sample moved", " ".join(self.last["warnings"]))
 
     def test_few_views_and_little_coverage(self):
         self.check(self.counts(ANGLES[::6]), ["few-views"], "--angles 0:18")

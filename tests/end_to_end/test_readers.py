@@ -58,7 +58,7 @@ class Readers(ReaderTest):
     def test_a_wrong_guess_of_the_direction_is_put_right(self):
         write_txrm(COUNTS, ANGLES)
         self.check("scan.txrm", 0.01)
-        self.assertIn("opposite direction", " ".join(self.last["warnings"]))
+        self.assertEqual((self.last["reverse-angles"], self.last["warnings"]), ("on", []))
 
     def test_faulty_zeiss_files_are_refused(self):
         write_txrm(COUNTS, -ANGLES, **{"ImageData2/Image101": COUNTS[0, 1:]})

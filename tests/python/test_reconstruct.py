@@ -52,7 +52,7 @@ class Files(ModuleTest):
         name = write_exchange(chunks=(90, 1, 64), compression="gzip")
         scan, stages = tomodesk.load(name, **CONE, memory_limit="1M"), {}
         self.assert_close(scan.line_integrals(progress=stages.__setitem__), STACK, 1e-6)
-        self.assertEqual(list(stages)[-2:], ["unpack", "read"])
+        self.assertEqual([stage for stage in stages if stage in ("unpack", "read")], ["unpack", "read"])
 
     def test_options_mean_what_the_commands_do(self):
         line = f"{write_exchange()} --pixel-size 2 --source-axis 200 --source-detector 400 --filter hann --bin 2"
@@ -189,7 +189,7 @@ class Mistakes(ModuleTest):
         self.refused(TypeError, "`center` is no switch", center=True)
         self.refused(TypeError, "`center`: expected text", center={})
         self.refused(TypeError, "not a mask", skip_views=ANGLES > 9)
-        self.refused(ValueError, "`center`: expected a number or auto, not .1,2", center=[1, 2])
+        self.refused(ValueError, "`center`: expected a number in pixels or auto, not .1,2", center=[1, 2])
         self.refused(ValueError, "`filter`: .* Did you mean 'hann'", filter="han")
         self.refused(ValueError, "`iterations`: it applies to `algorithm`", iterations=5)
         self.refused(ValueError, "`output_type`: a scan doesn't take", output_type="uint8")
@@ -223,10 +223,31 @@ class Mistakes(ModuleTest):
             tomodesk.reconstruct(integrals(ANGLES), angles=ANGLES, values="attenuation")
         self.assertEqual(caught.filename, __file__)
 
-    def test_line_integrals_are_not_quietly_taken_for_counts(self):
+    def test_a_volume_is_no_scan_but_may_be_a_mask(self):
+        tomodesk.Volume(np.ones(STACK.shape), tomodesk.Grid(STACK.shape[::-1])).save("ones.mha")
+        with self.assertRaisesRegex(ValueError, "not a scan"):
+            tomodesk.load("ones.mha")
+        options = dict(values="attenuation", algorithm="sirt", iterations=2)
+        masked = tomodesk.reconstruct(STACK, cone(), projection_mask="ones.mha", **options)
+        self.assert_close(masked.values, tomodesk.reconstruct(STACK, cone(), **options).values, 1e-3)
+
+    def test_line_integrals_are_not_taken_for_counts(self):
+        volume = tomodesk.reconstruct(STACK, cone())
+        self.assert_shows_balls(volume)
+        self.assertEqual(volume.found["values"], "attenuation")
         with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`values` attenuation"):
             warnings.simplefilter("always")
-            tomodesk.reconstruct(STACK, cone())
+            tomodesk.reconstruct(STACK, cone(), estimate=False)
+
+    def test_the_facts_alone_give_the_volume_and_its_grid(self):
+        offset = np.rot90(integrals(ANGLES, rows=48, source=100, center=14.2), 1, (1, 2))
+        with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`rotate_images`"):
+            scan = tomodesk.load(offset, **CONE)
+            volume = tomodesk.reconstruct(scan)
+        self.assertAlmostEqual(float(volume.found["center"]), 14.2, delta=0.2)
+        self.assertEqual(volume.shape, scan.grid.shape)
+        self.assertGreater(volume.shape[2], 90)
+        np.testing.assert_array_equal(tomodesk.reconstruct(scan, **volume.found).values, volume.values)
 
     def test_help_lists_the_table(self):
         self.assertRegex(tomodesk.reconstruct.__doc__, r"source_axis \(mm\)\n")

@@ -31,7 +31,8 @@ VolumeHeader volumeHeader(const VolumeOutput& output, const Grid& grid);
 std::string metaImageHeader(const VolumeHeader& header);
 std::string nrrdHeader(const VolumeHeader& header);
 std::string niftiHeader(const VolumeHeader& header);
-/// An ImageJ stack, as BigTIFF if it passes 4 GiB. Its length depends only on the record and the number of planes.
+/// An ImageJ stack, with one directory if it passes 4 GiB. Its length depends only on the record and the number of
+/// planes.
 std::string tiffHeader(const VolumeHeader& header);
 
 /// The most that a directory adds to tiffHeader, for each plane.

@@ -68,13 +68,15 @@ std::vector<Index> jumpsIn(const std::vector<Frame*>& frames, const Change& chan
         turns[k] = length(unit(placeOf(k)) - unit(placeOf(k - 1)));
     }
     const double usualTurn = median(turns);
+    // Views in a scattered order, or on a stage that shakes, are often far apart, and now and then close by chance.
+    const float leastJump = std::max(1.f, 3 * quantile(steps, 0.8));
     const auto ordinary = [&](Range near) {
         near = near.within({1, count});
         return near.size() < 3 ? 0 : median(std::vector(steps.begin() + near.begin, steps.begin() + near.end));
     };
     std::vector<Index> jumps;
     for (Index k = 1; k < count; ++k)
-        if (steps[k] > 1 && turns[k] <= 3 * usualTurn &&
+        if (steps[k] > leastJump && turns[k] <= 3 * usualTurn &&
             steps[k] > 6 * std::max(ordinary({k - reach, k}), ordinary({k + 1, k + 1 + reach})))
             jumps.push_back(k);
     return jumps;

@@ -30,7 +30,12 @@ public:
 
     Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
         const OpenedJob& upright = inquiry.opened;
-        if (!align::axisLiesAcross(unbinnedIntegrals(upright, progress), progress)) return {};
+        using align::AxisLies;
+        const AxisLies bySums = align::whichWayAxisLies(unbinnedIntegrals(upright, progress), progress);
+        if (bySums == AxisLies::upright) return {};
+        const std::optional<FoundArc> asItIs =
+            evenStep(upright.resolved) ? std::optional(searchArc(upright, false, progress)) : std::nullopt;
+        if (bySums == AxisLies::eitherWay && (!asItIs || (asItIs->fits && asItIs->asExpected))) return {};
         const int now = upright.source.preparation.framing.rotation;
         const auto turned = [&](int degrees) {
             Job job = inquiry.job;
@@ -40,9 +45,12 @@ public:
         };
         const OpenedJob across = turned(270);
         if (!across.resolved.errors.empty()) return {};
-        if (evenStep(upright.resolved) &&
-            !(searchArc(across, false, progress).mismatch < searchArc(upright, false, progress).mismatch))
-            return {};
+        if (asItIs) {
+            const FoundArc arc = searchArc(across, false, progress);
+            const bool better = bySums == AxisLies::across ? arc.mismatch < asItIs->mismatch
+                                                           : arc.step && arc.mismatch < 0.5 * asItIs->mismatch;
+            if (!better) return {};
+        }
         // Which end is up shows only in a direction of rotation that is known.
         const bool other = across.resolved.circular->beam != Beam::parallel && !inquiry.leavesOpen("angles") &&
                            searchAxis(across, Sought::center, progress).direction == Direction::reversed;

@@ -38,7 +38,8 @@ void Mouse::fromBareFramesToAVolume() {
     user.answerByMouse("scan-projections.mha");
 
     user.step("Reconstruct");
-    QCOMPARE(user.find<QLabel>("guesses").text(), "Still guessed: beam, angles, centre, flat.");
+    user.settle();
+    QCOMPARE(user.find<QLabel>("guesses").text(), "Still guessed: beam.");
     user.step("Geometry");
     user.settle();
     QCOMPARE(noteOn(user, "beam").foregroundRole(), warningRole);
@@ -50,14 +51,14 @@ void Mouse::fromBareFramesToAVolume() {
 
     user.step("Correct");
     user.settle();
-    QCOMPARE(noteOn(user, "flat").foregroundRole(), warningRole);
+    QCOMPARE(user.workbench.scan()->resolved.settings.at("flat").origin, Origin::found);
     user.takeOffer("Flat", "The air");
     user.drag(Pane::projection, {-0.4, -0.4}, {3.4, 3.4});
     QVERIFY_THROWS_EXCEPTION(std::runtime_error, noteOn(user, "flat"));
 
     user.click("Next: Reconstruct");
     user.settle();
-    QCOMPARE(user.find<QLabel>("guesses").text(), "Still guessed: centre.");
+    QVERIFY_THROWS_EXCEPTION(std::runtime_error, user.find<QLabel>("guesses"));
     user.click("Reconstruct", user.find<QLabel>("forecast").parentWidget());
     user.settle();
     user.click("Next: Inspect");
@@ -122,7 +123,7 @@ void Mouse::usualAngles() {
     user.open(bareFrames(sandbox));
     user.step("Geometry");
     user.settle();
-    QCOMPARE(noteOn(user, "angles").text(), "Assumed to run from 0° to 177°");
+    QCOMPARE(noteOn(user, "angles").text(), "60 views from 0° to 177°");
     const auto missOfLast = [&](double degrees) {
         return std::abs(user.workbench.scan()->resolved.circular->angles.back() - degrees);
     };

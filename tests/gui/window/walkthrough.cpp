@@ -58,11 +58,15 @@ void Walkthrough::fromSimulationToReopenedJob() {
     // The slice follows the centre, and one drag is one step of the history.
     user.step("Align");
     user.settle();
+    QCOMPARE_LT(std::abs(workbench.scan()->resolved.number("center") - 34.5), 0.05);
+    user.turnDial("center", -30);
+    QCOMPARE(document.job().text("center"), "31.5");
+    QCOMPARE(workbench.document().history().count(), 1);
+    user.settle();
     const double wrongError = errorOf(*workbench.image(Pane::xy));
     const QImage wrongPicture = user.picture(user.view(Pane::xy));
     user.turnDial("center", 30);
-    QCOMPARE(document.job().text("center"), "34.5");
-    QCOMPARE(workbench.document().history().count(), 1);
+    user.settle();
     QCOMPARE_LT(errorOf(*workbench.image(Pane::xy)), 0.5 * wrongError);
     QVERIFY(user.picture(user.view(Pane::xy)) != wrongPicture);
     const double grey = 255 * workbench.window(Scale::slices).fractionOf(*workbench.image(Pane::xy)->valueAt(inBrain));

@@ -166,12 +166,19 @@ TEST_P(Aligning, SaysWhenTheDataCannotDecide) {
         for (const double arc : {180, 360})
             for (const double deviation : {1e-30, 0.01, 0.1})
                 EXPECT_THAT(doubt({}, circular(Beam::parallel, arc, rows), deviation), HasSubstr("mirror"));
-    EXPECT_THAT(doubt(sample(1), circular(Beam::parallel, 160, 1)), HasSubstr("coverage"));
-    EXPECT_THAT(doubt(sample(1), circular(Beam::fan, 120, 1)), HasSubstr("coverage"));
+    EXPECT_THAT(doubt(sample(1), circular(Beam::parallel, 15, 1)), HasSubstr("coverage"));
+    EXPECT_THAT(doubt(sample(1), circular(Beam::fan, 30, 1)), HasSubstr("coverage"));
     EXPECT_THAT(doubt(sample(1), circular(Beam::parallel, 180, 1, 1)), HasSubstr("coverage"));
     CircularScan helix = circular(Beam::cone, 360, 1);
     helix.helicalPitch = 5;
     EXPECT_THAT(doubt(sample(1), helix), HasSubstr("helical"));
+}
+
+TEST_P(Aligning, TheShadowGivesTheCentreOfLessThanHalfATurn) {
+    const CircularScan scan = circular(Beam::parallel, 160, 1);
+    const Alignment found = find(measured(sample(1), scan, 0.003), scan);
+    ASSERT_TRUE(found.center && found.byCentroids);
+    EXPECT_NEAR(found.center->value, 0.5 * (scan.columns - 1), std::min(3 * found.center->uncertainty, 0.3));
 }
 
 class CountedRows : public ReadOnlyStorage {

@@ -233,7 +233,6 @@ TEST_F(ImageFolder, OurResultsAreNeverTheScan) {
              {"flat.tif", "v_1.tif", "v_2.tif", "v.h5", "v.mha", "v.nrrd", "v.nii", "v.zarr", "new/"}) {
             writeVolume({.path = folder / name, .unit = "1/mm"}, Array::zeros(size), {size}, progress);
             EXPECT_TRUE(isOwnVolume(folder / name)) << name;
-            expectRefusal([&] { openScan(folder / name, progress); }, {name, "not a scan"});
         }
         writeGreyPng(folder / "slices.png", std::vector<std::uint8_t>(20), 5, false);
         EXPECT_TRUE(isOwnOutput(folder / "slices.png") && !isOwnVolume(folder / "slices.png"));

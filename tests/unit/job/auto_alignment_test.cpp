@@ -48,7 +48,7 @@ TEST_F(AutoCenter, WarnsOfTheWrongDirection) {
 }
 
 TEST_F(AutoCenter, IsRefusedWhereNothingCanBeFound) {
-    EXPECT_THAT([&] { headless(with(automatic, {{"angles", "0:2"}})); },
+    EXPECT_THAT([&] { headless(with(automatic, {{"angles", "0:0.2"}})); },
                 testing::ThrowsMessage<OptionError>(HasSubstr("--center: the data can't decide")));
     EXPECT_EQ(resolveJob(Job().setText("tilt", "auto"), Command::matrix, {8, 8, 8}, {}).errors.at(0).option(), "tilt");
 }

@@ -52,12 +52,13 @@ TEST_F(Pipelines, QuickPreviewsAreCloseToFullOnes) {
 }
 
 TEST_F(Pipelines, OnlyWhatAnEditTouchedIsRecomputed) {
-    EXPECT_THAT(stagesOfPreview(job, 8), ElementsAre("read", "filter", "preview"));
+    EXPECT_THAT(stagesOfPreview(job, 8), ElementsAre("check", "align", "read", "filter", "preview"));
     EXPECT_THAT(stagesOfPreview(with(job, {{"size", "9x9x9"}}), 8), ElementsAre("preview"));
     EXPECT_THAT(stagesOfPreview(job, 1), ElementsAre("filter", "preview"));
     EXPECT_THAT(stagesOfPreview(job, 15), ElementsAre("preview"));
-    EXPECT_THAT(stagesOfPreview(with(job, {{"center", "15"}}), 8), ElementsAre("filter", "preview"));
-    EXPECT_THAT(stagesOfPreview(with(job, {{"dark", "1"}}), 8), ElementsAre("read", "filter", "preview"));
+    EXPECT_THAT(stagesOfPreview(with(job, {{"center", "15"}}), 8), ElementsAre("align", "check", "filter", "preview"));
+    EXPECT_THAT(stagesOfPreview(with(job, {{"dark", "1"}}), 8),
+                ElementsAre("check", "align", "read", "filter", "preview"));
 }
 
 TEST_F(Pipelines, ARewrittenScanIsReadAgain) {
@@ -76,12 +77,12 @@ public:
     explicit WatchedFrames(Array frames) : frames_(std::move(frames)) {}
     void readRows(Index plane, Range rows, float* to) const override {
         rowsRead += rows.size();
-        if (plane == 0 && rows.size() == frames_.shape().rows) ++firstFrameReads;
+        if (plane == 1 && rows.size() == frames_.shape().rows) ++earlyFrameReads;
         if (plane == 41) stopping.requestStop();
         tomodesk::readRows(frames_, plane, rows, to);
     }
 
-    mutable std::atomic<Index> rowsRead = 0, firstFrameReads = 0;
+    mutable std::atomic<Index> rowsRead = 0, earlyFrameReads = 0;
     mutable Progress stopping;
 
 private:
@@ -89,13 +90,14 @@ private:
 };
 
 TEST_F(Pipelines, AStoppedReadingGoesOn) {
+    job.setText("estimate", "off");
     const Array right = headless(job).volume;
     const auto frames = std::make_shared<WatchedFrames>(openVolume("scan.mha", progress).values);
     job.setScan({});
     pipeline.provideScan(Array(frames, integrals.shape()));
     EXPECT_THROW(pipeline.reconstruct(job, frames->stopping), Stopped);
     EXPECT_LT(difference(pipeline.reconstruct(job, progress).volume, right), 1e-6);
-    EXPECT_EQ(frames->firstFrameReads, 1);
+    EXPECT_EQ(frames->earlyFrameReads, 1);
 }
 
 TEST_F(Pipelines, OneSliceReadsFewRowsAndWarnsOfTheirDeadPixels) {
@@ -104,7 +106,7 @@ TEST_F(Pipelines, OneSliceReadsFewRowsAndWarnsOfTheirDeadPixels) {
     stored.block().row(7, 31)[12] = 0;
     const auto frames = std::make_shared<WatchedFrames>(stored);
     job.setScan({});
-    job.setText("size", "32x32x1");
+    job.setText("size", "32x32x1").setText("estimate", "off");
     Pipeline once(Pipeline::Use::once);
     once.provideScan(Array(frames, stored.shape())), pipeline.provideScan(stored);
     const Array slice = once.reconstruct(job, progress).volume;
@@ -121,7 +123,7 @@ TEST_F(Pipelines, UnlikelyValuesAreWarnedOfEachTime) {
     };
     EXPECT_THAT(warnings(job), testing::IsEmpty());
     for (int time = 0; time < 2; ++time)
-        EXPECT_THAT(warnings(with(job, {{"flat", "100"}})), ElementsAre(HasSubstr("--flat")));
+        EXPECT_THAT(warnings(with(job, {{"flat", "100"}})), testing::Contains(HasSubstr("--flat")));
     EXPECT_THAT(warnings(job.unset("flat").setText("values", "attenuation")), ElementsAre(HasSubstr("--values")));
     save("scan.mha", integrals), pipeline.forget();
     EXPECT_THAT(warnings(job), testing::IsEmpty());

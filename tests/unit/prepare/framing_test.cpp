@@ -36,6 +36,8 @@ TEST(Framing, TurnsAnticlockwiseAsDisplayed) {
     EXPECT_EQ(framed(frame, {90}).shape(), (Shape{2, 3, 1}));
     EXPECT_EQ(framed(frame, {90}).values(), (Values{3, 6, 2, 5, 1, 4}));
     EXPECT_EQ(framed(frame, {180}).values(), (Values{6, 5, 4, 3, 2, 1}));
+    EXPECT_EQ(framed(frame, {0, true}).values(), (Values{3, 2, 1, 6, 5, 4}));
+    EXPECT_EQ(framed(frame, {270, true, Range{1, 2}}).values(), (Values{4, 5, 6}));
     EXPECT_EQ(framed(frame, {270}).values(), (Values{4, 1, 5, 2, 6, 3}));
 }
 

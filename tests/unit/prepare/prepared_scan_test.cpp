@@ -86,7 +86,7 @@ TEST_F(Preparing, DeadPixelsAreInterpolatedAndNoOthersChange) {
     }
     // 3 from the flat, 4 single ones, a cluster of 9, and a cross of 40.
     EXPECT_THAT(progress.warnings(), ElementsAre(AllOf(HasSubstr("56 dead pixels"), HasSubstr("3 of 3 frames"),
-                                                       HasSubstr("flat accounts for 1"))));
+                                                       HasSubstr("1 are dead in every frame"))));
 }
 
 TEST_F(Preparing, ASinogramIsMendedAlongItsRow) {
