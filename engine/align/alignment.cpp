@@ -171,10 +171,14 @@ Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought
     // How many looks and steps it takes is not known beforehand.
     const Progress::Part unmeasured(progress, 0, 0);
     Alignment found = mirrorAxis(integrals, scan, sought, progress);
-    if (found.center) return found;
-    found.featureless = isFeatureless(integrals, progress);
-    if (!found.featureless) found.center = centerOfSwing(integrals, scan, progress);
-    found.byCentroids = found.center.has_value();
+    // Far apart, views can't be interpolated, and may mirror each other about a wrong column.
+    constexpr double widestStep = 8;
+    if (found.center && ViewCircle(scan.angles).step() <= widestStep) return found;
+    found.featureless = !found.center && isFeatureless(integrals, progress);
+    const auto swing = found.featureless ? std::nullopt : centerOfSwing(integrals, scan, progress);
+    if (swing && (!found.center || std::abs(found.center->value - swing->value) > 3 * swing->uncertainty))
+        return {
+            .center = swing, .doubt = found.center ? "the views are too far apart" : found.doubt, .byCentroids = true};
     return found;
 }
 

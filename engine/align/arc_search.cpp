@@ -155,19 +155,32 @@ public:
     bool fits(double mismatch) const { return mismatch < std::min(1.3 * neighbours_ + 0.003, mostMismatch); }
     bool nearlyFits(double mismatch) const { return mismatch < std::min(2 * neighbours_ + 0.05, mostMismatch); }
 
-    /// Many views are mirror images at this lag and no other, and not just copies, as those of a cube would be.
-    bool standsOut(double lag, double mismatch) const {
-        if (!nearlyFits(mismatch)) return false;
+    /// Views that mirror each other at this lag with this `mismatch` also match as they are, as those of a cube do.
+    bool areCopies(double lag, double mismatch) const {
         const auto whole = static_cast<Index>(std::round(lag));
         const std::vector<Index> firsts = evenlySpread(static_cast<Index>(sinograms_.last()) + 1 - whole, finePairs);
-        const double clearly = 1.5 * mismatch + 0.002;
-        return this->mismatch(0.8 * lag) > clearly && this->mismatch(1.2 * lag) > clearly &&
-               sinograms_.unmirroredMismatch(whole, firsts, progress_) > std::max(clearly, 1.5 * neighbours_);
+        return sinograms_.unmirroredMismatch(whole, firsts, progress_) < 1.5 * std::max(mismatch, neighbours_) + 0.002;
     }
 
-    /// The ends of a full turn are copies, and if the sample is nearly symmetric they are nearly mirror images too.
-    bool merelyRepeats(double lag, double mismatch) const {
-        return lag > 0.85 * sinograms_.last() && sinograms_.mismatchOfEnds(progress_) < mismatch;
+    /// Many views are mirror images at this lag and no other.
+    bool standsOut(double lag, double least) const {
+        const double clearly = 1.5 * least + 0.002;
+        return mismatch(0.8 * lag) > clearly && mismatch(1.2 * lag) > clearly && !areCopies(lag, least);
+    }
+
+    /// Whether the `best` mismatch, at `lag`, is evidence enough against the expected step and its mismatch.
+    bool overrules(double lag, double best, double expectedStep, double expected, Index viewCount) const {
+        const double arc = stepOf(lag) * viewCount;
+        const bool fewPairs = lag > 0.8 * sinograms_.last();
+        // Less than half a turn has no rays to contradict it, and a few of its views may mirror each other by chance.
+        if (expectedStep * (viewCount + 2) < 180) return fits(best) && !fewPairs;
+        const bool contradicted = expected > 2.5 * neighbours_ + 0.01;
+        if (!contradicted && (fewPairs || areCopies(lag, best))) return false;
+        // The ends of a full turn are copies, and nearly mirror images too if the sample is nearly symmetric.
+        if (fewPairs && (best > 3 * neighbours_ + 0.01 || sinograms_.mismatchOfEnds(progress_) < best)) return false;
+        // A sample that moved fits no arc well, and some other one a little better than its own.
+        const bool usual = std::abs(std::remainder(arc, 180)) < 3 + 1.5 * stepOf(lag);
+        return nearlyFits(best) && best < (fits(best) || usual ? 0.6 : 0.3) * expected;
     }
 
     /// The best of all lags, unless others do about as well.
@@ -230,11 +243,7 @@ FoundArc roughArc(const Search& search, Index viewCount, double expectedStep) {
     if (search.fits(expected)) return {expectedStep, true, true, expected};
     if (const auto lag = search.bestLag()) {
         const double best = search.mismatch(*lag);
-        // Less than half a turn has no rays to contradict it, and a few of its views may mirror each other by chance.
-        const bool limited = expectedStep * (viewCount + 2) < 180;
-        const bool convincing =
-            limited ? search.fits(best) && search.stepOf(*lag) * viewCount > 240 : search.nearlyFits(best);
-        if (convincing && best < 0.6 * expected && !search.merelyRepeats(*lag, best))
+        if (search.overrules(*lag, best, expectedStep, expected, viewCount))
             return {search.stepOf(*lag), false, search.fits(best), best};
     }
     if (search.nearlyFits(expected)) return {expectedStep, true, false, expected};

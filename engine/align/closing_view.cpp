@@ -38,7 +38,7 @@ bool lastViewRepeatsFirst(const Array& integrals, bool halfTurn, double step, Pr
     const auto unfitted = [&](int second) {
         return mismatchAt({views.layout, {{views.images[0], mirrored(views.images[second])}}}, middle, progress);
     };
-    const double leastGrowth = std::max(0.1 * (unfitted(2) - unfitted(1)), 1e-6);
+    const double leastGrowth = std::max(0.015 * (unfitted(2) - unfitted(1)), 1e-6);
     // Where the sample's parts turn back, views on both sides of the ends look alike.
     const bool movesOn =
         growth > std::max(0.4 * faster, leastGrowth) && mismatch(1, 4, axis) > further && nearer > ends;

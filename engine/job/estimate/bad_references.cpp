@@ -51,6 +51,10 @@ bool showsSample(const std::vector<float>& shadow, const std::vector<std::vector
     constexpr double leastCorrelation = 0.8, leastShare = 0.15;
     constexpr float faintest = 0.03f;
     if (quantileOf(shadow, 0.99) - quantileOf(shadow, 0.01) < faintest) return false;
+    // Both shadows hold the noise of the flat that they were taken against.
+    std::vector<float> steps(shadow.size() - 1);
+    for (std::size_t k = 0; k < steps.size(); ++k) steps[k] = std::abs(shadow[k + 1] - shadow[k]);
+    if (!(dot(shadow, shadow) > 5 * shadow.size() * std::pow(quantileOf(steps, 0.5), 2))) return false;
     return std::ranges::any_of(views, [&](const std::vector<float>& view) {
         const double shared = dot(shadow, view), strength = dot(view, view);
         return shared > leastCorrelation * std::sqrt(dot(shadow, shadow) * strength) && shared > leastShare * strength;
