@@ -175,7 +175,7 @@ public:
         // Less than half a turn has no rays to contradict it, and a few of its views may mirror each other by chance.
         if (expectedStep * (viewCount + 2) < 180) return fits(best) && !fewPairs;
         const bool contradicted = expected > 2.5 * neighbours_ + 0.01;
-        if (!contradicted && (fewPairs || areCopies(lag, best))) return false;
+        if (fewPairs ? !contradicted : expected < 5 * neighbours_ + 0.02 && areCopies(lag, best)) return false;
         // The ends of a full turn are copies, and nearly mirror images too if the sample is nearly symmetric.
         if (fewPairs && (best > 3 * neighbours_ + 0.01 || sinograms_.mismatchOfEnds(progress_) < best)) return false;
         // A sample that moved fits no arc well, and some other one a little better than its own.

@@ -54,7 +54,7 @@ class Health(CommandTest):
 
     def test_movement(self):
         counts = self.counts()
-        counts[60:] = self.counts(ANGLES[60:], balls=[(np.add(at, (2, 0, 3)), *rest) for at, *rest in BALLS])[0]
+        counts[60:] = self.counts(ANGLES[60:], balls=[(np.add(at, (2, 0, 3)), *rest) for at, *rest in BALLS])
         self.assertRegex(self.check(counts, ["movement"])[0]["problem"], r"(1\.9|2\.[01]) pixels sideways and [23]\.")
         self.volume("scan.tif --flat 3000 --pixel-size 1 --angles 0:3")
         self.assertIn("The sample moved", " ".join(self.last["warnings"]))
