@@ -107,7 +107,9 @@ QWidget* following(Workbench& workbench, const char* name, Content (*contentOf)(
         layout->removeWidget(old);
         old->hide();
         old->deleteLater();
-        layout->addWidget(listOf(content, workbench));
+        QWidget* list = listOf(content, workbench);
+        layout->addWidget(list);
+        list->show();
     });
     return holder;
 }

@@ -80,8 +80,6 @@ Panel* makeStartPanel(Workbench& workbench, Commands& commands) {
 Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Scan", "Look through the images. The axis of rotation must run up them.");
     panel->addText([&workbench] { return scanSummary(workbench.scan()->resolved); });
-    panel->addHeading("Health");
-    panel->add(makeHealthReport(workbench));
     panel->addHeading("Show");
     panel->addRow("Images", {panel->comboBox({"Projections", "Flats", "Darks"}, panel->reads(&ViewSettings::frameKind),
                                              panel->changes(&ViewSettings::frameKind))});
@@ -100,6 +98,8 @@ Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
     };
     panel->addRow({}, {panel->toolButton("Drag a crop", commands.tools[static_cast<int>(Tool::region)]),
                        panel->button("Skip this view", skip, inUse)});
+    panel->addHeading("Health");
+    panel->add(makeHealthReport(workbench));
     addNextButton(*panel, workbench, "Geometry", Page::geometry);
     return panel;
 }
