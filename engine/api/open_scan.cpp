@@ -67,7 +67,7 @@ OpenedJob OpenScan::settled() {
 }
 
 bool OpenScan::isPlaced() const {
-    return (job_.has("center") && !isAutomatic(job_, "center")) || job_.has("vectors");
+    return (job_.has("center") && !isAutomatic(job_, "center")) || (job_.has("vectors") && job_.has("beam"));
 }
 
 tomodesk::Array OpenScan::borrow(ConstArray array, std::string_view what) {

@@ -24,7 +24,7 @@ public:
     OpenedJob open();
     /// Sound, and with all that was left to be found.
     OpenedJob settled();
-    /// It has a centre or vectors, so nothing that is found can change its grid.
+    /// It has a centre, or vectors and a beam, so nothing that is found can change its grid.
     bool isPlaced() const;
     /// `array` for the job's back end.
     tomodesk::Array borrow(ConstArray array, std::string_view what);

@@ -1,4 +1,5 @@
 // The Pipeline's runs to a file.
+#include <future>
 #include <ranges>
 
 #include "engine/job/checkpoints.hpp"
@@ -61,7 +62,14 @@ WrittenVolume Pipeline::reconstruct(const Job& given, const FileRun& run, Progre
     const Job job = jobToRun(given, run);
     const InputStamps inputs(inputFiles(job));
     ProtectedFiles(inputs.files()).checkSpared(run.output, "output");
+    // A card takes about as long to open as the search does.
+    const ResolvedJob asGiven = stages_->opener.open(job).resolved;
+    asGiven.check();
+    std::future<Resources> opening =
+        std::async(std::launch::async, [&, place = run.ranks->onMachine()] { return Resources(asGiven, place); });
     const OpenedJob opened = stages_->openAligned(job, progress, run.output);
+    progress.beginStage("open");
+    const Resources open = opening.get();
     stages_->full.dropFiltered(), stages_->solver.drop();
     const Workspace workspace = stages_->workspaceFor(opened, run);
     // Before a checkpoint is discarded. The disk can be judged only afterwards.

@@ -136,7 +136,7 @@ class Arrays(ModuleTest):
         order = self.random.permutation(90)
         geometry = tomodesk.Geometry(detector="64x16", angles=np.radians(ANGLES[order]), angle_unit="rad", **CONE)
         self.assert_shows_balls(tomodesk.reconstruct(STACK[order], geometry, values="attenuation"))
-        volume = tomodesk.reconstruct(STACK[order], beam="cone", vectors=geometry.vectors, values="attenuation")
+        volume = tomodesk.reconstruct(STACK[order], vectors=geometry.vectors, values="attenuation")
         self.assert_shows_balls(volume)
 
     def test_an_option_beside_a_geometry_applies_once(self):

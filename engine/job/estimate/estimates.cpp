@@ -15,8 +15,8 @@ Job::Values valuesFor(const Estimator& estimator, const Job& job) {
 
 Estimates::Estimates() {
     for (const auto make :
-         {frameValuesEstimator, badReferencesEstimator, badViewsEstimator, orientationEstimator, airEstimator,
-          arcEstimator, axisEstimator, truncationEstimator, cuppingEstimator, faultsEstimator})
+         {beamEstimator, frameValuesEstimator, badReferencesEstimator, badViewsEstimator, orientationEstimator,
+          airEstimator, arcEstimator, axisEstimator, truncationEstimator, cuppingEstimator, faultsEstimator})
         slots_.push_back({make()});
 }
 

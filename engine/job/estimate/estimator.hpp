@@ -58,6 +58,7 @@ Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress)
 Array unbinnedIntegrals(const OpenedJob& job, Progress& progress);
 
 // In the order in which they run.
+std::unique_ptr<Estimator> beamEstimator();
 std::unique_ptr<Estimator> frameValuesEstimator();
 std::unique_ptr<Estimator> badReferencesEstimator();
 std::unique_ptr<Estimator> badViewsEstimator();
