@@ -48,7 +48,7 @@ void Pipeline::Stages::solveToFile(const OpenedJob& job, const RunContext& conte
     run.iterate(static_cast<Index>(job.resolved.number("iterations")), job.resolved.number("tolerance"), saving);
     written.residuals = run.residuals();
     context.progress.beginStage("write");
-    context.workspace.copy(run.solver().volume(), checkpoints.volume().planes(run.share().planes), context.progress);
+    run.writeShare(context.workspace, checkpoints.volume(), context.progress);
 }
 
 Forecast Pipeline::forecast(const Job& job, const FileRun& run) {

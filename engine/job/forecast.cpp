@@ -9,6 +9,7 @@
 #include "engine/job/problem.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/resources.hpp"
+#include "engine/job/words.hpp"
 #include "engine/operator/fbp_cut.hpp"
 #include "engine/operator/projector_cut.hpp"
 
@@ -67,10 +68,17 @@ double planFbpRun(const OpenedJob& job, const FbpPlan& plan, const Grid& grid, b
     return cut.bytes;
 }
 
-double planSolverRun(const OpenedJob& job, const Grid& grid, bool toFile, int ranks, Placement& arrays,
-                     Forecast& forecast) {
+double planSolverRun(const OpenedJob& job, bool toFile, int ranks, Placement& arrays, Forecast& forecast) {
     const ResolvedJob& resolved = job.resolved;
-    const SolverArrays counts = solverArrays(resolved, ranks);
+    const Region region = expectedRegion(resolved);
+    const Grid grid = largestShare(region.solved, ranks);
+    if (region.surroundings)
+        forecast.plan.push_back(fmt::format(
+            "What the rays cross outside the grid is solved for first, on {} coarse voxels. With its margin the grid "
+            "has {} voxels, and its shadow {} pixels.",
+            shapeText(region.surroundings->grid.size), shapeText(region.solved.size),
+            shapeText(region.geometry.stackShape())));
+    const SolverArrays counts = solverArrays(resolved, region, ranks);
     const bool card = arrays.workspace.backend().isCard(), resident = arrays.workspace.fitsOnCard(counts.bytes());
     for (int k = 0; k < std::max(counts.volumes, counts.stacks) && !resident; ++k) {
         if (k < counts.stacks) arrays.add(counts.stackBytes);
@@ -87,7 +95,7 @@ double planSolverRun(const OpenedJob& job, const Grid& grid, bool toFile, int ra
     if (!toFile) arrays.add(counts.volumeBytes);
     const Index room = arrays.remainder().blockBytes();
     if (held) return resident ? counts.bytes() : std::min<double>(room, (counts.volumeBytes + counts.stackBytes) / 4);
-    const auto cut = ProjectorCut::backward(arrays.remainder(), resolved.geometry, grid, false, false);
+    const auto cut = ProjectorCut::backward(arrays.remainder(), region.geometry, grid, false, false);
     forecast.plan.push_back(fmt::format("They pass through the {} in {} of up to {}, {} at a time.",
                                         card ? "GPU" : "memory", counted(cut.slabs.size(), "slab", "slabs"),
                                         counted(cut.slabs.front().size(), "plane", "planes"),
@@ -115,8 +123,8 @@ void checkScratch(const OpenedJob& job, const fs::path& folder, double bytes, do
 
 }  // namespace
 
-Workspace solverWorkspace(const OpenedJob& job, const Workspace& workspace, int ranks) {
-    const SolverArrays counts = solverArrays(job.resolved, ranks);
+Workspace solverWorkspace(const OpenedJob& job, const Region& region, const Workspace& workspace, int ranks) {
+    const SolverArrays counts = solverArrays(job.resolved, region, ranks);
     // The projections may be there already.
     const double kept = std::min<double>(workspace.budget().onCard->liveBytes(), counts.stackBytes);
     return workspace.fitsOnCard(counts.bytes() - kept) ? workspace : workspace.offCard();
@@ -142,7 +150,7 @@ Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const 
         }
         const Grid grid = largestShare(job.resolved.grid, ranks);
         const double pieces = plan != nullptr ? planFbpRun(job, *plan, grid, output != nullptr, arrays, forecast)
-                                              : planSolverRun(job, grid, output != nullptr, ranks, arrays, forecast);
+                                              : planSolverRun(job, output != nullptr, ranks, arrays, forecast);
         const bool card = workspace.backend().isCard();
         const double passing = card ? OwnMemory().transferBytes * workspace.workers().size() : pieces;
         forecast.memoryBytes =

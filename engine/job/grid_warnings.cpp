@@ -52,14 +52,15 @@ std::string unseenSlices(const ResolvedJob& job, FieldOfView field) {
     if (std::max(field.level - low, high - field.level) > reach * (1 - 1e-6))
         return fmt::format(
             "The slices lie from z = {:.6g} to {:.6g} mm, but on the axis the rows in use see only {:.6g} to {:.6g} "
-            "mm. Slices at or beyond those ends are faint or empty; see --size and --volume-center.",
+            "mm. Slices at or beyond those ends were not measured, and are mostly faint or empty; see --size and "
+            "--volume-center.",
             low, high, field.level - reach, field.level + reach);
     const auto spread = Spread::of(job, field);
     const double middle = job.grid.middle().z;
     if (!spread || !job.find("algorithm") || std::abs(middle - field.level) + spread->at(middle) <= reach) return {};
     return fmt::format(
         "Away from the axis, even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views, because "
-        "of {}. Its values are wrong there; see --crop-rows and --volume-center.",
+        "of {}. Its values there are a guess at best; see --crop-rows and --volume-center.",
         middle, spread->tilt > spread->at(middle) / 2 ? "--tilt" : "the cone angle");
 }
 
@@ -75,7 +76,7 @@ std::string unseenRim(const ResolvedJob& job, FieldOfView field) {
         if (rows.begin == 0 || rows.end == taller.rows)
             return fmt::format(
                 "With these --vectors even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views. "
-                "Its values are wrong there; see --crop-rows and --volume-center.",
+                "Its values there are a guess at best; see --crop-rows and --volume-center.",
                 grid.middle().z);
     }
     return {};
@@ -118,19 +119,20 @@ std::string misplacedGrid(const ResolvedJob& job, FieldOfView field) {
         return fmt::format(
             "The volume lies outside the {:.6g} mm field of view; --volume-center is in mm from the axis.",
             field.width);
-    if (!job.iterative()) return {};
+    if (!job.iterative() || job.estimates()) return {};
 
-    // Iterations explain every ray by the grid alone, so matter outside it piles up inside.
+    // Taken literally, iterations explain every ray by the grid alone, so matter outside it piles up inside.
     const double covered = std::min(across - 2 * std::abs(middle.x), deep - 2 * std::abs(middle.y));
     if (covered < usualFill * widestView(job, field))
         return fmt::format(
-            "The grid covers only a part of the {:.6g} mm field of view. {} gives wrong values unless the sample's "
-            "whole width lies inside the grid; fbp has no such limit.",
+            "The grid covers only a part of the {:.6g} mm field of view. With --estimate off, {} gives wrong values "
+            "unless the sample's "
+            "whole width lies inside the grid; --estimate on lifts that limit.",
             widestView(job, field), job.choice("algorithm"));
     if (!isTooLow(job, field)) return {};
     return fmt::format(
         "Rays pass through the top or bottom of the grid. If the sample goes on beyond it, {} gives wrong values in "
-        "the slices near there; give --size more slices than you need. fbp has no such limit.",
+        "the slices near there; give --size more slices than you need, or leave --estimate on.",
         job.choice("algorithm"));
 }
 

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "engine/backend/computed_storage.hpp"
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/matrix_market.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/engine_settings.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/job/words.hpp"
+#include "engine/operator/regridding.hpp"
 #include "engine/operator/system_matrix.hpp"
+#include "engine/solvers/misfit.hpp"
 
 namespace tomodesk {
 namespace {
@@ -62,19 +65,25 @@ Array openOnGrid(const ResolvedJob& job, std::string_view name, Progress& progre
     return volume.values;
 }
 
-void checkLeavesSome(const Array& mask, const fs::path& file, const Workspace& workspace) {
-    if (workspace.apply(LargestMagnitude{}, {mask}) == 0)
-        throw InputError("{} is 0 in all that is in use, which leaves nothing to reconstruct", file.string());
+void checkLeavesSome(const Array& mask, const fs::path& file, Progress& progress) {
+    for (Index plane = 0; plane < mask.shape().planes; ++plane) {
+        if (std::ranges::any_of(mask.planes({plane, plane + 1}).values(), [](float value) { return value != 0; }))
+            return;
+        progress.checkpoint();
+    }
+    throw InputError("{} is 0 in all that is in use, which leaves nothing to reconstruct", file.string());
 }
 
-Array loadOnGrid(const ResolvedJob& job, std::string_view name, const Operator& system, Progress& progress) {
+/// On the region's larger grid, whose margin holds `outside`, or else the nearest values.
+Array loadOnGrid(const ResolvedJob& job, std::string_view name, const Region& region, const Operator& system,
+                 std::optional<float> outside, Progress& progress) {
     return blaming(name, [&] {
         const Array stored = openOnGrid(job, name, progress);
         if (!stored) return Array();
         const fs::path file = *job.get<fs::path>(name);
-        Array values = loadFinite(stored.planes(system.share().planes), file, system.workspace(), progress);
-        if (name == "volume-mask") checkLeavesSome(values, file, system.workspace());
-        return values;
+        if (name == "volume-mask") checkLeavesSome(stored, file, progress);
+        return loadFinite(regridded(stored, region.wanted, region.solved, outside).planes(system.share().planes), file,
+                          system.workspace(), progress);
     });
 }
 
@@ -92,29 +101,51 @@ Array openProjectionMask(const OpenedJob& job, Progress& progress) {
     return mask;
 }
 
-/// A binned pixel counts only if all of its parts do.
-Array loadProjectionMask(const OpenedJob& job, const Operator& system, Progress& progress) {
-    Array stored = openProjectionMask(job, progress);
-    if (!stored) return {};
-    if (stored.shape().planes == 1) stored = loadArray(stored, progress);
-    const Array blocked =
-        framed(Negation::of(stored, job.source.stored.shape().planes), job.source.preparation.framing);
-    Array mask =
-        system.workspace().adopt(Negation::of(blocked, blocked.shape().planes).rows(system.share().rows), progress);
-    checkLeavesSome(mask, *job.resolved.get<fs::path>("projection-mask"), system.workspace());
-    return mask;
+std::shared_ptr<const Operator> systemFor(const ResolvedJob& job, const Workspace& workspace, const Geometry& geometry,
+                                          const Grid& grid, const std::shared_ptr<Ranks>& ranks, Progress& progress) {
+    const auto file = job.get<fs::path>("matrix");
+    if (!file) return makeSharedProjector(workspace, ranks, geometry, grid, supersampling(job));
+    if (!ranks->alone()) throw OptionError("matrix", "ranks can't share a matrix; run it without a launcher");
+    return blaming("matrix", [&] {
+        return makeMatrixOperator(workspace, readMatrixMarket(*file, progress), grid.size, geometry.stackShape());
+    });
+}
+
+bool takesGridLiterally(const ResolvedJob& job) {
+    return job.find("matrix") != nullptr || (!job.estimates() && sampleExtent(job) == SampleExtent{});
+}
+
+/// The sample fits the detector, and the grid holds all that the detector sees.
+bool surelyHoldsSample(const ResolvedJob& job) {
+    return sampleExtent(job) == SampleExtent{} && coversFieldOfView(job.geometry, job.grid);
+}
+
+/// Takes them out of the data. Their part within the grid is also the best start, since it settles what the rays of the
+/// shadow alone leave open.
+void addSurroundings(const ResolvedJob& job, const Region& region, const Measurements& measured,
+                     const Workspace& workspace, Problem& problem, Progress& progress) {
+    progress.beginStage("surroundings");
+    // A positive bound may be meant for a region with no air in it.
+    const std::optional<double> least = job.get<double>("min") >= 0 ? std::optional(0.0) : std::nullopt;
+    const Array coarse = within(progress, 0, 0.7, [&] {
+        // mlem can't move a voxel that starts at 0.
+        const bool multiplies = job.choice("algorithm") == "mlem" || job.choice("algorithm") == "osem";
+        return solveCoarsely(workspace, *region.surroundings, measured, multiplies ? std::nullopt : least, progress);
+    });
+    const Progress::Part rest(progress, 0.7, 1);
+    const Array inside = subtractSurroundings(workspace, region, coarse, problem, progress);
+    // A damping that was asked for is towards the usual start.
+    if (job.find("start") || job.get<double>("damping") > 0) return;
+    Vectors(workspace).mask(inside, problem.volumeMask);
+    problem.start = inside;
 }
 
 }  // namespace
 
 std::shared_ptr<const Operator> makeSystem(const ResolvedJob& job, const Workspace& workspace, const Grid& grid,
-                                           Progress& progress, const std::shared_ptr<Ranks>& ranks) {
-    const auto file = job.get<fs::path>("matrix");
-    if (!file) return makeSharedProjector(workspace, ranks, job.geometry, grid, supersampling(job));
-    if (!ranks->alone()) throw OptionError("matrix", "ranks can't share a matrix; run it without a launcher");
-    return blaming("matrix", [&] {
-        return makeMatrixOperator(workspace, readMatrixMarket(*file, progress), grid.size, job.geometry.stackShape());
-    });
+                                           Progress& progress) {
+    const Grid used = takesGridLiterally(job) ? grid : Region::holding(job.geometry, grid, supersampling(job)).solved;
+    return systemFor(job, workspace, job.geometry, used, std::make_shared<Ranks>(), progress);
 }
 
 void checkProblemFiles(OpenedJob& job) {
@@ -125,15 +156,52 @@ void checkProblemFiles(OpenedJob& job) {
     std::ranges::copy(progress.warnings(), std::back_inserter(job.resolved.warnings));
 }
 
-Problem readProblem(const OpenedJob& job, const Workspace& workspace, const std::shared_ptr<Ranks>& ranks,
-                    Progress& progress) {
-    const ResolvedJob& resolved = job.resolved;
-    const auto system = makeSystem(resolved, workspace, resolved.grid, progress, ranks);
-    return {.system = system,
-            .start = loadOnGrid(resolved, "start", *system, progress),
-            .volumeMask = loadOnGrid(resolved, "volume-mask", *system, progress),
-            .projectionMask = blaming("projection-mask", [&] { return loadProjectionMask(job, *system, progress); }),
-            .voxel = resolved.grid.voxel};
+Array projectionMask(const OpenedJob& job, Progress& progress) {
+    return blaming("projection-mask", [&] {
+        Array stored = openProjectionMask(job, progress);
+        if (!stored) return stored;
+        if (stored.shape().planes == 1) stored = loadArray(stored, progress);
+        // A binned pixel counts only if all of its parts do.
+        const Array blocked =
+            framed(Negation::of(stored, job.source.stored.shape().planes), job.source.preparation.framing);
+        Array mask = Negation::of(blocked, blocked.shape().planes);
+        checkLeavesSome(mask, *job.resolved.get<fs::path>("projection-mask"), progress);
+        return mask;
+    });
+}
+
+Region expectedRegion(const ResolvedJob& job) {
+    if (takesGridLiterally(job)) return Region::whole(job.geometry, job.grid);
+    if (surelyHoldsSample(job)) return Region::holding(job.geometry, job.grid, supersampling(job));
+    return Region::within(job.geometry, job.grid, supersampling(job), sampleExtent(job).wide);
+}
+
+Region findRegion(const ResolvedJob& job, const Workspace& workspace, const Measurements& measured,
+                  Progress& progress) {
+    Region expected = expectedRegion(job);
+    const bool plain = !expected.surroundings && expected.solved.size == job.grid.size &&
+                       expected.geometry.stackShape() == job.geometry.stackShape();
+    if (plain || sampleExtent(job).wide.width > 0 ||
+        showsMatterOutside(workspace, job.geometry, measured, job.grid, progress))
+        return expected;
+    return Region::holding(job.geometry, job.grid, supersampling(job));
+}
+
+Problem readProblem(const ResolvedJob& job, const Region& region, const Measurements& measured,
+                    const Workspace& workspace, const std::shared_ptr<Ranks>& ranks, Progress& progress) {
+    const auto system = systemFor(job, workspace, region.geometry, region.solved, ranks, progress);
+    const auto load = [&](const Array& stack) {
+        return workspace.adopt(region.shadowIn(stack).rows(system->share().rows), progress);
+    };
+    Problem problem{.system = system,
+                    .start = loadOnGrid(job, "start", region, *system, {}, progress),
+                    .volumeMask = loadOnGrid(job, "volume-mask", region, *system, 1, progress),
+                    .projectionMask = measured.mask ? load(measured.mask) : Array(),
+                    .voxel = job.grid.voxel};
+    if (isComputed(measured.values)) progress.beginStage("read");
+    problem.data = load(measured.values);
+    if (region.surroundings) addSurroundings(job, region, measured, workspace, problem, progress);
+    return problem;
 }
 
 Array loadFinite(const Array& stored, const fs::path& file, const Workspace& workspace, Progress& progress) {
@@ -146,17 +214,23 @@ Array loadFinite(const Array& stored, const fs::path& file, const Workspace& wor
     throw InputError("{}: {} of its values are NaN or infinite", file.string(), workspace.ranks().sum(count));
 }
 
-SolverArrays solverArrays(const ResolvedJob& job, int ranks) {
+SolverSettings solverSettings(const ResolvedJob& job, const Region& region) {
+    SolverSettings settings = solverSettings(job);
+    if (settings.damping && job.settings.at("damping").origin == Origin::fallback) settings.damping = region.damping;
+    return settings;
+}
+
+SolverArrays solverArrays(const ResolvedJob& job, const Region& region, int ranks) {
     const std::string algorithm = job.choice("algorithm");
-    const bool damped = job.get<double>("damping") > 0;
+    const bool damped = solverSettings(job, region).damping > 0;
     const int own = algorithm == "tv"                                                                ? 7
                     : algorithm == "chebyshev"                                                       ? 5
                     : algorithm == "sirt" || algorithm == "mlem" || (algorithm == "cgls" && !damped) ? 3
                                                                                                      : 4;
     // A rank also holds the shadow of its slab, which is taken to be twice its band.
     const int stacks = (algorithm == "tv" ? 4 : 3) + (job.find("projection-mask") ? 1 : 0) + (ranks > 1 ? 2 : 0);
-    return {own + (job.find("start") ? 1 : 0) + (job.find("volume-mask") ? 1 : 0), stacks,
-            1.0 * job.grid.size.bytes() / ranks, 1.0 * job.geometry.stackShape().bytes() / ranks};
+    return {own + (job.find("start") || region.surroundings ? 1 : 0) + (job.find("volume-mask") ? 1 : 0), stacks,
+            1.0 * region.solved.size.bytes() / ranks, 1.0 * region.geometry.stackShape().bytes() / ranks};
 }
 
 }  // namespace tomodesk

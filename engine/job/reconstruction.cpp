@@ -64,7 +64,7 @@ Reconstruction Pipeline::Stages::runFbp(const OpenedJob& job, const RunContext& 
 
 IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContext& context,
                                            const std::shared_ptr<Ranks>& ranks) {
-    const Workspace workspace = solverWorkspace(job, context.workspace, ranks->inJob().count);
+    const Workspace& workspace = context.workspace;
     try {
         return setUpSolver(job, workspace, ranks, context.progress);
     } catch (const OutOfDeviceMemory&) {
@@ -76,28 +76,33 @@ IterativeRun Pipeline::Stages::startSolver(const OpenedJob& job, const RunContex
     }
 }
 
-IterativeRun Pipeline::Stages::setUpSolver(const OpenedJob& job, const Workspace& workspace,
+IterativeRun Pipeline::Stages::setUpSolver(const OpenedJob& job, const Workspace& offered,
                                            const std::shared_ptr<Ranks>& ranks, Progress& progress) {
     const ResolvedJob& resolved = job.resolved;
+    const int count = ranks->inJob().count;
     progress.beginStage("set up");
-    Problem problem = readProblem(job, workspace, ranks, progress);
+    const Array mask = projectionMask(job, progress);
+    const Workspace reading = solverWorkspace(job, expectedRegion(resolved), offered, count);
+    const Projections measured = projections(job, reading, 0, progress);
+    Region region = findRegion(resolved, reading, {measured.values, mask}, progress);
+    const Workspace workspace = solverWorkspace(job, region, offered, count);
+    Problem problem = readProblem(resolved, region, {measured.values, mask}, workspace, ranks, progress);
     const Share share = problem.system->share();
-    const Projections measured = projections(job, workspace, 0, progress);
-    if (measured.streamed) progress.beginStage("read");
-    problem.data = workspace.adopt(measured.values.rows(share.rows), progress);
     measured.warnOfDeadPixels(progress);
-    // A second copy would only take the solver's room.
-    if (&problem.data.storage() != &measured.values.storage()) full.dropProjections();
+    const bool allData = problem.data.shape() == measured.values.shape() && !region.surroundings;
+    // A second copy would only take the solver's room. A small region's isn't one, and the next region needs them.
+    const bool small = problem.data.shape().count() < measured.values.shape().count() / 4;
+    if (&problem.data.storage() != &measured.values.storage() && !small) full.dropProjections();
     if (resolved.get<std::string>("start")) {
         progress.beginStage("start from fbp");
-        const Grid slab = resolved.grid.slab(share.planes);
+        const Grid slab = region.solved.slab(share.planes);
         problem.start = workspace.allocate(slab.size);
-        filteredBackprojection(workspace, full.plan(fbpInput(job), progress),
-                               ranks->alone() ? problem.data : measured.values, slab, problem.start, progress);
+        filteredBackprojection(workspace, full.plan(fbpInput(job), progress), allData ? problem.data : measured.values,
+                               slab, problem.start, progress);
     }
     progress.beginStage("set up");
-    return {blaming("algorithm", [&] { return makeSolver(problem, solverSettings(resolved), progress); }), share,
-            resolved.grid, resolved.geometry.viewCount()};
+    return {blaming("algorithm", [&] { return makeSolver(problem, solverSettings(resolved, region), progress); }),
+            share, std::move(region)};
 }
 
 Reconstruction Pipeline::Stages::runSolver(const OpenedJob& job, const RunContext& context) {
@@ -124,7 +129,6 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
     const ResolvedJob& resolved = job.resolved;
     const Pace& pace = device->pace;
     const int ranks = run != nullptr ? run->ranks->inJob().count : 1;
-    const double work = updates(resolved.grid.size, resolved.geometry.viewCount()) / workspace.workers().size();
     double seconds = full.readingSeconds(job.source, pace);
     const IterativeRun* kept = resolved.iterative() ? resumable(job) : nullptr;
     Progress unheard;
@@ -133,10 +137,12 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
         const auto [kind, amount] = fbpWork(*plan, resolved.grid);
         const double done = unfinished && unfinished->key == RunKey::of(job) ? unfinished->result.planes.size() : 0;
         seconds += pace.seconds(kind, amount / workspace.workers().size() * (1 - done / resolved.grid.size.planes));
-    } else if (kept != nullptr) {
-        seconds = pace.seconds(Work::iteration, work * kept->iterationsLeft(iterationsOf(resolved)));
     } else {
-        seconds += pace.seconds(Work::iteration, work * (iterationsOf(resolved) + 1));
+        const double each =
+            pace.seconds(Work::iteration, iterationWork(expectedRegion(resolved)) / workspace.workers().size());
+        // Once a run has ended, what is of use is how long one like it takes.
+        const Index left = kept != nullptr ? kept->iterationsLeft(iterationsOf(resolved)) : 0;
+        seconds = left > 0 ? each * left : seconds + each * (iterationsOf(resolved) + 1);
     }
     // What the stages keep would make way for the run.
     Budget budget = workspace.budget();

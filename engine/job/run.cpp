@@ -43,8 +43,12 @@ void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& project
     result.planes.end = left.end, result.complete = true;
 }
 
-IterativeRun::IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Grid grid, Index views)
-    : solver_(std::move(solver)), share_(share), grid_(grid), views_(views) {}
+double iterationWork(const Region& region) {
+    return updates(region.solved.size, region.geometry.viewCount());
+}
+
+IterativeRun::IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Region region)
+    : solver_(std::move(solver)), share_(share), region_(std::move(region)) {}
 
 void IterativeRun::resumeAfter(const std::vector<double>& residuals, Progress& progress) {
     residuals_ = residuals;
@@ -77,7 +81,7 @@ void IterativeRun::iterate(Index wanted, double tolerance, const RunContext& con
         const Progress::Part part(context.progress, (before - first) / total, (before + count - first) / total);
         const Stopwatch working;
         runSome(count, tolerance, context.progress);
-        context.pace.record(Work::iteration, updates(grid_.size, views_) * (iterationsDone() - before), working);
+        context.pace.record(Work::iteration, iterationWork(region_) * (iterationsDone() - before), working);
         if (iterationsLeft(wanted) == 0) break;
         if (context.betweenIterations) context.betweenIterations();
         if (!listener) continue;
@@ -92,14 +96,23 @@ void IterativeRun::iterate(Index wanted, double tolerance, const RunContext& con
 
 Reconstruction IterativeRun::result(const Workspace& workspace, Array volume, bool lend) const {
     const Array iterate = solver_->volume();
-    if (!volume && lend && (iterate.inHostMemory() || !workspace.backend().holds(iterate))) {
+    const Grid& grid = region_.wanted;
+    if (!volume && lend && iterate.shape() == grid.size &&
+        (iterate.inHostMemory() || !workspace.backend().holds(iterate))) {
         volume = iterate;
     } else {
-        if (!volume) volume = workspace.offCard().allocate(grid_.size);
-        workspace.copy(iterate, volume);
+        if (!volume) volume = workspace.offCard().allocate(grid.size);
+        Progress unheard;
+        writeShare(workspace, volume, unheard);
     }
     workspace.backend().finish();
-    return {volume, grid_, workspace.name(), {0, grid_.size.planes}, residuals_};
+    return {volume, grid, workspace.name(), {0, grid.size.planes}, residuals_};
+}
+
+void IterativeRun::writeShare(const Workspace& workspace, const Array& volume, Progress& progress) const {
+    const Range planes = region_.wantedPlanes(share_.planes);
+    if (!planes.empty())
+        workspace.copy(region_.wantedPart(solver_->volume(), share_.planes), volume.planes(planes), progress);
 }
 
 }  // namespace tomodesk

@@ -5,6 +5,7 @@
 #include "engine/job/pipeline.hpp"
 #include "engine/job/scan_source.hpp"
 #include "engine/operator/fbp_plan.hpp"
+#include "engine/solvers/region.hpp"
 #include "engine/solvers/solver.hpp"
 
 namespace tomodesk {
@@ -35,12 +36,16 @@ std::pair<Work, double> fbpWork(const FbpPlan& plan, const Grid& grid);
 /// Computes the planes that `result` lacks. If it throws, `result` still says which are finished.
 void finishFbp(Reconstruction& result, const FbpPlan& plan, const Array& projections, const RunContext& context);
 
+/// What a Pace counts for one iteration.
+double iterationWork(const Region& region);
+
 class IterativeRun {
 public:
-    IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Grid grid, Index views);
+    IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Region region);
 
     Index iterationsDone() const { return std::ssize(residuals_); }
     Index iterationsLeft(Index wanted) const { return converged_ ? 0 : wanted - iterationsDone(); }
+    /// Of the solver's arrays, which may have a margin around the job's grid, and only the pixels of its shadow.
     const Share& share() const { return share_; }
     Solver& solver() const { return *solver_; }
     const std::vector<double>& residuals() const { return residuals_; }
@@ -51,14 +56,15 @@ public:
     void iterate(Index wanted, double tolerance, const RunContext& context);
     /// The current iterate: in `volume` if that is given, else off the card, and with `lend` perhaps the solver's own.
     Reconstruction result(const Workspace& workspace, Array volume, bool lend) const;
+    /// Writes this rank's planes of the current iterate into a volume on the job's grid.
+    void writeShare(const Workspace& workspace, const Array& volume, Progress& progress) const;
 
 private:
     void runSome(Index count, double tolerance, Progress& progress);
 
     std::unique_ptr<Solver> solver_;
     Share share_;
-    Grid grid_;
-    Index views_;
+    Region region_;
     std::vector<double> residuals_;
     bool converged_ = false;
 };

@@ -49,7 +49,9 @@ TEST_F(Grids, VectorsOfACircleGiveItsGrid) {
 TEST_F(Grids, MisplacedOnesAreWarnedOf) {
     EXPECT_THAT(coneWith({{"volume-center", "0,0,50"}}).warnings, ElementsAre(HasSubstr("faint or empty")));
     EXPECT_THAT(coneWith({{"crop-rows", "3:3"}, {"size", "64x64x2"}}).warnings, ElementsAre(HasSubstr("faint")));
-    EXPECT_THAT(coneWith({{"size", "30x64x9"}, {"algorithm", "sirt"}}).warnings, ElementsAre(HasSubstr("whole width")));
+    EXPECT_THAT(coneWith({{"size", "30x64x9"}, {"algorithm", "sirt"}}).warnings, IsEmpty());
+    EXPECT_THAT(coneWith({{"size", "30x64x9"}, {"algorithm", "sirt"}, {"estimate", "off"}}).warnings,
+                ElementsAre(HasSubstr("whole width")));
     EXPECT_TRUE(coneWith({{"size", "30x64x9"}}).warnings.empty());
     EXPECT_THAT(coneWith({{"volume-center", "32,32,0"}}).warnings, ElementsAre(HasSubstr("outside")));
 }
@@ -68,10 +70,10 @@ TEST_F(Grids, GridsThatGiveWrongValuesAreWarnedOf) {
 
     // One slice between two rows gets half of each ray, and would come out twice too high.
     const auto ends = ElementsAre(HasSubstr("top or bottom"));
-    const Job sirt = with(with({}, parallel), {{"algorithm", "sirt"}});
+    const Job sirt = with(with({}, parallel), {{"algorithm", "sirt"}, {"estimate", "off"}});
     EXPECT_THAT(resolved(with(sirt, {{"size", "64x64x1"}})).warnings, ends);
     EXPECT_THAT(resolved(with(sirt, {{"crop-rows", "4:5"}, {"voxel-size", "0.2"}})).warnings, ends);
-    EXPECT_THAT(warnings(wide, {{"size", "64x64x8"}, {"algorithm", "cgls"}}), ends);
+    EXPECT_THAT(warnings(wide, {{"size", "64x64x8"}, {"algorithm", "cgls"}, {"estimate", "off"}}), ends);
     for (const Typed& sound : {Typed{}, Typed{{"size", "64x64x2"}}, Typed{{"crop-rows", "4:4"}},
                                Typed{{"voxel-size", "0.2"}}, Typed{{"center", "36"}}})
         EXPECT_THAT(resolved(with(sirt, sound)).warnings, IsEmpty());

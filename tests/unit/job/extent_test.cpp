@@ -1,0 +1,243 @@
+// Samples that reach past the detector or the grid, and voxels of another size than the pixels.
+#include <random>
+
+#include "engine/job/problem.hpp"
+#include "pipelines.hpp"
+
+namespace tomodesk {
+namespace {
+
+using namespace reference;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr double material = 0.02;
+const Phantom ball{{{1, 0, 0}, {13, 12, 6}, material}, {{4, 2, 1}, {3, 3, 3}, 0.05}};
+const Phantom rod{{{1, 0, 0}, {17, 16, 1e4}, material}, {{4, 2, 0}, {3, 3, 1e4}, 0.05}};
+const Typed parallel{{"angles", "0:2.5"}};
+const Typed cone{{"source-axis", "80"}, {"source-detector", "160"}, {"pixel-size", "2"}, {"angles", "0:5"}};
+
+/// Line integrals in memory, with a pixel of 1 mm at the axis.
+class Extents : public InScratchFolder {
+protected:
+    void scan(const Phantom& sample, const Typed& geometry, Shape shape = {48, 20, 72}, double deviation = 0,
+              double air = 0) {
+        job = with({}, {{"values", "attenuation"}, {"device", "cpu"}, {"pixel-size", "1"}, {"tilt", "0"}});
+        job = with(job.set("center", 0.5 * (shape.columns - 1)), geometry);
+        const Values integrals = lineIntegrals(sample, resolveJob(job, Command::reconstruct, shape, {}).geometry);
+        values = combined(1, integrals, deviation, noise(shape, ++seed));
+        for (double& value : values) value += air;
+        pipeline.provideScan(arrayOf(values, shape));
+    }
+    Reconstruction made(const Typed& options) { return pipeline.reconstruct(with(job, options), progress); }
+    ResolvedJob settled(const Typed& options = {}) { return pipeline.resolve(with(job, options), progress); }
+    void save(const char* file, const Values& data, Shape shape) {
+        writeVolume(file, arrayOf(data, shape), Grid::centred(shape, {1, 1, 1}), true, progress);
+    }
+
+    /// The worst slice's mean error within `radius` of the axis, as a share of the material's attenuation.
+    static double bias(const Reconstruction& result, const Phantom& sample, double radius) {
+        const Values errors = combined(1, valuesOf(result.volume), -1, voxelised(sample, result.grid));
+        const Shape size = result.grid.size;
+        double worst = 0;
+        for (Index z = 0; z < size.planes; ++z) {
+            double sum = 0, count = 0;
+            for (Index k = 0; k < size.planeSize(); ++k) {
+                const Vec3 at =
+                    result.grid.position(Vector3<Index>{k % size.columns, k / size.columns, z}.as<double>());
+                if (std::hypot(at.x, at.y) > radius) continue;
+                sum += errors[z * size.planeSize() + k];
+                count += 1;
+            }
+            worst = std::max(worst, std::abs(sum) / count / material);
+        }
+        return worst;
+    }
+
+    Job job;
+    Values values;
+    unsigned seed = 0;
+    Pipeline pipeline{Pipeline::Use::once};
+    Progress progress;
+};
+
+TEST_F(Extents, ASampleThatFitsIsLeftAsItIs) {
+    std::mt19937 random(1);
+    const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+    for (int trial = 0; trial < 12; ++trial) {
+        const Phantom sample{
+            {{between(-2, 2), between(-2, 2), 0}, {between(4, 17), between(4, 17), between(3, 6)}, material}};
+        scan(sample, trial % 2 == 0 ? parallel : cone, {48, 20, 72}, between(0, 0.02), between(-0.02, 0.02));
+        for (const Typed& how : {Typed{}, Typed{{"algorithm", "cgls"}, {"iterations", "2"}},
+                                 Typed{{"algorithm", "sirt"}, {"iterations", "1"}, {"size", "42x42x18"}}}) {
+            Typed literal = how;
+            literal.emplace_back("estimate", "off");
+            EXPECT_EQ(made(how).volume.values(), made(literal).volume.values()) << trial << ", " << how.size();
+        }
+    }
+}
+
+TEST_F(Extents, BlankAirIsNoSample) {
+    for (const double air : {-0.03, 0.0, 0.03}) {
+        scan({}, cone, {48, 20, 72}, 0.002, air);
+        EXPECT_FALSE(settled().find("sample-width") || settled().find("sample-overhang")) << air;
+    }
+}
+
+TEST_F(Extents, ACollimatorIsNoSample) {
+    scan(ball, parallel);
+    for (Index k = 0; k < std::ssize(values); ++k)
+        if (k % 48 < 4 || k % 48 > 44) values[k] = 1.5;
+    pipeline.provideScan(arrayOf(values, {48, 20, 72}));
+    EXPECT_FALSE(settled().find("sample-width"));
+}
+
+TEST_F(Extents, AWideSampleIsContinuedAsFarAsItsRowsImply) {
+    for (const Typed& geometry : {parallel, cone})
+        for (const double radius : {26.0, 34.0, 55.0}) {
+            const Phantom wide{{{1, -1, 0}, {radius, radius, 1e4}, material}, rod[1]};
+            scan(wide, geometry, {48, 6, 72}, 0.002);
+            EXPECT_NEAR(settled().number("sample-width"), 2.15 * radius, 0.3 * radius);
+            EXPECT_LT(bias(made({}), wide, 22), 0.1) << radius;
+            EXPECT_LT(bias(made({{"algorithm", "cgls"}}), wide, 22), 0.1) << radius;
+            EXPECT_GT(bias(made({{"estimate", "off"}}), wide, 22), radius > 30 ? 0.3 : 0.03);
+        }
+    EXPECT_FALSE(settled({{"edge-padding", "0"}}).find("sample-width"));
+    EXPECT_EQ(settled({{"sample-width", "70"}}).number("sample-width"), 70);
+}
+
+TEST_F(Extents, ACropIsContinuedInVolumesAndLiveSlices) {
+    const Phantom round{{{}, {20, 20, 1e4}, material}};
+    scan(round, cone);
+    const Typed crop{{"crop-columns", "10:37"}};
+    const Reconstruction result = made(crop);
+    EXPECT_LT(bias(result, round, 12), 0.05);
+    const auto slices =
+        pipeline.preview(with(job, crop), std::vector{result.grid.slab({0, 1})}, Detail::full, progress);
+    EXPECT_LT(difference(slices[0], result.volume.planes({0, 1})), 1e-4);
+}
+
+TEST_F(Extents, AnOffsetDetectorGetsItsWholeFieldOrAWarning) {
+    const Phantom wide{{{}, {44, 44, 1e4}, material}};
+    scan(wide, {{"angles", "0:3"}, {"center", "9.5"}}, {48, 2, 120});
+    const Reconstruction result = made({});
+    EXPECT_EQ(result.grid.size, (Shape{76, 76, 2}));
+    EXPECT_LT(bias(result, wide, 35), 0.05);
+    EXPECT_LT(bias(made({{"algorithm", "sart"}}), wide, 35), 0.05);
+    EXPECT_THAT(settled().warnings, IsEmpty());
+    EXPECT_EQ(settled({{"estimate", "off"}}).grid.size, (Shape{48, 48, 2}));
+
+    const Typed halfTurn{{"angles", "0:2.5"}, {"center", "15.5"}};
+    scan({{{}, {25, 25, 1e4}, material}}, halfTurn);
+    EXPECT_THAT(settled().warnings, ElementsAre(HasSubstr("coverage")));
+    scan(ball, halfTurn);
+    EXPECT_THAT(settled().warnings, IsEmpty());
+}
+
+TEST_F(Extents, TheEndSlicesOfATallSampleAreTrue) {
+    scan(rod, cone);
+    EXPECT_EQ(settled().choice("sample-overhang"), "both");
+    EXPECT_GT(bias(made({{"estimate", "off"}}), rod, 14), 0.2);
+    for (const char* algorithm : {"fbp", "sirt", "cgls"})
+        for (const Typed& grid : {Typed{}, Typed{{"voxel-size", "2"}}, Typed{{"size", "48x48x5"}}}) {
+            Typed options = grid;
+            options.emplace_back("algorithm", algorithm);
+            if (algorithm == std::string("sirt")) options.emplace_back("iterations", "20");
+            EXPECT_LT(bias(made(options), rod, 14), 0.025) << algorithm << ", " << grid.size();
+        }
+    scan({{{0, 0, -20}, {10, 10, 22}, material}}, parallel);
+    EXPECT_EQ(settled().choice("sample-overhang"), "bottom");
+}
+
+TEST_F(Extents, EverySolverTakesARegion) {
+    scan(rod, cone);
+    job = with(job, {{"size", "12x10x6"}, {"volume-center", "4,1,3"}});
+    for (const SolverTraits& traits : solverTraits()) {
+        const Reconstruction result = made({{"algorithm", std::string(traits.name)}});
+        EXPECT_LT(bias(result, rod, 99), 0.04) << traits.name;
+        EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(rod, result.grid)), 0.1) << traits.name;
+    }
+    EXPECT_THAT(progress.warnings(), IsEmpty());
+}
+
+TEST_F(Extents, ARegionCostsTheSameInAnyField) {
+    const auto regionIn = [](Index side) {
+        const Job small = with({}, {{"algorithm", "sirt"}, {"size", "200x200x200"}, {"volume-center", "90,0,50"}});
+        return expectedRegion(resolveJob(small, Command::reconstruct, {side, side, 1000}, {}));
+    };
+    for (const Index side : {1000, 4000}) {
+        const Region region = regionIn(side);
+        EXPECT_LT(region.solved.size.count(), 3 * region.wanted.size.count()) << side;
+        EXPECT_LT(region.geometry.stackShape().planeSize(), 3 * 200 * 200) << side;
+        EXPECT_LT(region.surroundings.value().grid.size.count(), region.wanted.size.count() / 3) << side;
+    }
+}
+
+TEST_F(Extents, ARegionHonoursMasksAndStarts) {
+    scan(rod, cone);
+    job = with(job, {{"algorithm", "sirt"}, {"iterations", "40"}, {"size", "10x10x4"}, {"volume-center", "-6,0,2"}});
+    EXPECT_LT(bias(made({{"start", "fbp"}}), rod, 99), 0.03);
+
+    const Shape size{10, 10, 4}, stack{48, 20, 72};
+    Values free(size.count(), 1), counted(stack.count(), 1);
+    free[123] = 0;
+    for (Index k = 5; k < stack.count(); k += 37) {
+        counted[k] = 0;
+        values[k] = 0;
+    }
+    save("free.mha", free, size);
+    save("start.mha", Values(size.count(), 0.015), size);
+    save("counted.mha", counted, stack);
+    pipeline.provideScan(arrayOf(values, stack));
+    const Reconstruction result =
+        made({{"start", "start.mha"}, {"volume-mask", "free.mha"}, {"projection-mask", "counted.mha"}});
+    EXPECT_EQ(result.volume.values()[123], 0.015f);
+    EXPECT_LT(bias(result, rod, 99), 0.03);
+}
+
+TEST_F(Extents, ARegionGoesOnWhereItStoppedUnderAnyLimit) {
+    scan(rod, cone);
+    job = with(job, {{"algorithm", "cgls"}, {"iterations", "5"}, {"size", "10x10x4"}, {"volume-center", "4,0,2"}});
+    const Reconstruction right = made({});
+    int seen = 0;
+    Progress stopping({.iterated = [&](double) {
+        if (++seen == 3) stopping.requestStop();
+    }});
+    EXPECT_THROW(pipeline.reconstruct(job, {.output = "out.mha", .checkpointSeconds = 0}, stopping), Stopped);
+    job = with(job, {{"memory-limit", "200K"}});
+    EXPECT_EQ(pipeline.reconstruct(job, {.output = "out.mha", .resume = true}, progress).resumed, 2);
+    EXPECT_LT(difference(openVolume("out.mha", progress).values, right.volume), 1e-4);
+}
+
+TEST_F(Extents, LargeVoxelsAreMeansOfSmallOnes) {
+    for (const Typed& geometry : {parallel, cone}) {
+        scan({}, geometry, {48, 24, 72}, 1);
+        const double fine = norm(valuesOf(made({{"size", "32x32x16"}}).volume)) / std::sqrt(32 * 32 * 16);
+        const double coarse =
+            norm(valuesOf(made({{"size", "8x8x4"}, {"voxel-size", "4"}}).volume)) / std::sqrt(8 * 8 * 4);
+        EXPECT_LT(coarse, fine / 6);
+        scan(ball, geometry, {48, 24, 72});
+        for (const char* voxel : {"1.5", "2", "3.3", "4"}) {
+            const Reconstruction result = made({{"voxel-size", voxel}, {"outside", "skip"}});
+            EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(ball, result.grid)), 0.14) << voxel;
+        }
+    }
+}
+
+TEST_F(Extents, SmallVoxelsGetEnoughRays) {
+    const Phantom round{{{}, {7, 7, 1e4}, material}};
+    for (const Index rows : {1, 3})
+        for (const char* voxel : {"0.7", "0.4", "0.3"}) {
+            scan(round, {{"angles", "0:6"}}, {18, rows, 30});
+            const Reconstruction result = made({{"algorithm", "sirt"}, {"iterations", "15"}, {"voxel-size", voxel}});
+            EXPECT_LT(bias(result, round, 4), 0.05) << rows << " rows, " << voxel;
+        }
+    EXPECT_EQ(settled({{"algorithm", "sirt"}, {"voxel-size", "0.3"}}).number("detector-supersampling"), 3);
+    EXPECT_EQ(
+        settled({{"algorithm", "sirt"}, {"voxel-size", "0.3"}, {"estimate", "off"}}).number("detector-supersampling"),
+        1);
+}
+
+}  // namespace
+}  // namespace tomodesk
