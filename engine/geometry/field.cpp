@@ -9,8 +9,7 @@ namespace {
 double shrinkage(const Geometry& geometry, const View& view) {
     if (geometry.beam == Beam::parallel) return 1;
     const Vec3 normal = cross(view.u, view.v);
-    const Vec3 onAxis{0, 0, view.source.z};
-    return std::abs(dot(view.source - onAxis, normal) / dot(view.source - view.middle, normal));
+    return std::abs(dot(view.source, normal) / dot(view.source - view.middle, normal));
 }
 
 /// The column whose ray meets the axis, and how far that ray moves from one column to the next.

@@ -17,6 +17,8 @@ struct PixelRay {
     double offset() const;
     /// Its point nearest to the axis, or the pixel if it runs along the axis.
     Vec3 nearest() const;
+    /// Within about 15 degrees.
+    bool nearLevel() const { return std::abs(direction.z) < 0.27 * length(direction); }
 };
 
 /// The detector as it appears at the axis, on average over the views. Lengths are in mm.

@@ -138,11 +138,12 @@ Forecast Pipeline::Stages::forecast(const OpenedJob& job, const Workspace& works
         const double done = unfinished && unfinished->key == RunKey::of(job) ? unfinished->result.planes.size() : 0;
         seconds += pace.seconds(kind, amount / workspace.workers().size() * (1 - done / resolved.grid.size.planes));
     } else {
-        const double each =
-            pace.seconds(Work::iteration, iterationWork(expectedRegion(resolved)) / workspace.workers().size());
+        const Region region = expectedRegion(resolved);
+        const double each = pace.seconds(Work::iteration, iterationWork(region) / workspace.workers().size());
+        const Index forSetUp = region.surroundings ? 4 : 1;
         // Once a run has ended, what is of use is how long one like it takes.
         const Index left = kept != nullptr ? kept->iterationsLeft(iterationsOf(resolved)) : 0;
-        seconds = left > 0 ? each * left : seconds + each * (iterationsOf(resolved) + 1);
+        seconds = left > 0 ? each * left : seconds + each * (iterationsOf(resolved) + forSetUp);
     }
     // What the stages keep would make way for the run.
     Budget budget = workspace.budget();

@@ -63,11 +63,32 @@ PixelAtAxis pixelAtAxis(const ResolvedJob& job) {
     return mean;
 }
 
-/// How far a helical scan rises.
-double travel(const ResolvedJob& job) {
-    if (!job.circular) return 0;
+/// How far a helical scan rises, and the z of its middle.
+struct Travel {
+    double length = 0, middle = 0;
+};
+
+/// Vectors count as a helix if their views, near level, move further than FBP could take for a wobble.
+Travel travelOfVectors(const Geometry& geometry, double height) {
+    constexpr double wobble = 0.25;
+    const DetectorAtAxis detector(geometry);
+    if (!detector.steady) return {};
+    std::vector<double> heights;
+    for (const View& view : geometry.views) {
+        const PixelRay central(geometry, view, detector.axis, 0.5 * (geometry.rows - 1));
+        if (!central.nearLevel()) return {};
+        heights.push_back(central.nearest().z);
+    }
+    const auto [least, most] = std::ranges::minmax(heights);
+    return most - least > std::max(wobble * height, detector.height) ? Travel{most - least, (least + most) / 2}
+                                                                     : Travel{};
+}
+
+Travel travelOf(const ResolvedJob& job, double height) {
+    if (!job.circular)
+        return job.estimates() && !job.find("matrix") ? travelOfVectors(job.scanGeometry, height) : Travel{};
     const auto [least, most] = std::ranges::minmax(job.circular->angles);
-    return std::abs(job.circular->helicalPitch) * (most - least) / 360;
+    return {std::abs(job.circular->helicalPitch) * (most - least) / 360};
 }
 
 /// The columns that an offset detector sees besides its own, half a turn later.
@@ -115,9 +136,10 @@ void resolveGrid(ResolvedJob& job) {
     const Vec3 voxel = vectorOf(job, "voxel-size");
 
     const double width = pixel.width * (used.columns.size() + mirroredColumns(job) * used.bin);
-    const double height = pixel.height * used.rows.size() + travel(job);
+    const Travel travel = travelOf(job, pixel.height * job.frames.rows);
+    const double height = pixel.height * used.rows.size() + travel.length;
     // One row sees one plane; thinner slices above and below it would come out too faint.
-    const bool flat = used.shape().rows == 1 && travel(job) == 0;
+    const bool flat = used.shape().rows == 1 && travel.length == 0;
     Numbers size{width / voxel.x, width / voxel.y, flat ? 1 : height / voxel.z};
     for (double& count : size) count = std::max(1.0, std::round(count));
     if (!job.find("size") && std::ranges::max(size) > option("size").limits.most)
@@ -128,10 +150,11 @@ void resolveGrid(ResolvedJob& job) {
 
     const double levelRow = job.get<double>("center-row").value_or(0.5 * (job.frames.rows - 1));
     const double rowsOff = 0.5 * (used.rows.begin + used.rows.end - 1) - levelRow;
-    fill(job, "volume-center", Numbers{0, 0, rowsOff == 0 ? 0 : rowsOff * pixel.rise});
+    const double level = travel.middle + rowsOff * pixel.rise;
+    fill(job, "volume-center", Numbers{0, 0, level});
     const auto count = vectorOf(job, "size").as<Index>();
     job.grid = Grid::centred({count.x, count.y, count.z}, voxel, vectorOf(job, "volume-center"));
-    if (!job.find("matrix")) warnOfGrid(job, {width, height, rowsOff * pixel.rise});
+    if (!job.find("matrix")) warnOfGrid(job, {width, height, level});
 }
 
 }  // namespace tomodesk

@@ -37,6 +37,8 @@ public:
         spread_ = 0.5 - 0.5 / sampling.detector;
         const double half = 0.5 * scan.columns + (isOffsetDetector(scan) ? std::abs(detector_.offset()) : 0);
         radius_ = std::max(half * detector_.width, continuedRadius(detector_, wide));
+        // The columns may then lie along any direction.
+        if (!detector_.steady) radius_ = std::max(radius_, 0.5 * scan.rows * detector_.height);
     }
 
     const DetectorAtAxis& detector() const { return detector_; }
@@ -44,18 +46,19 @@ public:
 
     /// The heights of the rays of some rows, as far as they are within `radius` of the axis.
     Interval heights(Range rows, double radius) const {
+        constexpr double steepest = 2;
         Interval found;
         for (const Index view : views_)
             for (const double row : {rows.begin - spread_, rows.end - 1 + spread_})
                 for (const double column : {0.0, detector_.axis, scan_.columns - 1.0}) {
                     const PixelRay ray(scan_, scan_.views[view], column, row);
-                    const Vec3 nearest = ray.nearest();
+                    const double slope = std::abs(ray.direction.z) / std::hypot(ray.direction.x, ray.direction.y);
+                    // Steep rays never leave the cylinder, so the sample is taken to be about as tall as it is wide.
+                    const bool steep = slope > steepest;
+                    const Vec3 nearest = steep ? Vec3{} : ray.nearest();
                     const double left = radius * radius - nearest.x * nearest.x - nearest.y * nearest.y;
                     if (left < 0 && radius == 0 && column != detector_.axis) continue;
-                    // Rays near the axis's own direction would reach any height.
-                    const double slope =
-                        std::min(std::abs(ray.direction.z) / std::hypot(ray.direction.x, ray.direction.y), 2.0);
-                    const double rise = slope * std::sqrt(std::max(left, 0.0));
+                    const double rise = steep ? radius_ : slope * std::sqrt(std::max(left, 0.0));
                     found.add(nearest.z - rise);
                     found.add(nearest.z + rise);
                 }

@@ -93,7 +93,6 @@ bool anyIsMatter(std::vector<float> outside, std::span<const float> values) {
 bool showsMatterOutside(const Workspace& workspace, const Geometry& scan, const Measurements& measured,
                         const Grid& grid, Progress& progress) {
     constexpr Index cellsAcross = 64, viewCount = 30;
-    constexpr double levelSlope = 0.27;
     const Index bin = ceilDiv(scan.columns, cellsAcross), rows = ceilDiv(scan.rows, bin);
     const double rowStep = 1.0 * scan.rows / rows;
     const double slack = rows > 1 ? std::max(rowStep * DetectorAtAxis(scan).height, grid.voxel.z) : 0;
@@ -111,13 +110,12 @@ bool showsMatterOutside(const Workspace& workspace, const Geometry& scan, const 
         std::ranges::replace_if(values, [](float value) { return !std::isfinite(value); }, 0.f);
 
         const View& view = cells.views.front();
-        const Vec3 central = unit(PixelRay(cells, view, 0.5 * (cells.columns - 1), 0.5 * (rows - 1)).direction);
+        const bool nearLevel = PixelRay(cells, view, 0.5 * (cells.columns - 1), 0.5 * (rows - 1)).nearLevel();
         std::vector<float> outside;
         for (Index k = 0; k < std::ssize(values); ++k) {
             const Index row = k / cells.columns;
             const auto sideIsOutside = [&](double side) {
-                return isOutside({cells, view, k % cells.columns + side, static_cast<double>(row)},
-                                 std::abs(central.z) < levelSlope);
+                return isOutside({cells, view, k % cells.columns + side, static_cast<double>(row)}, nearLevel);
             };
             if (sideIsOutside(-0.5) && sideIsOutside(0.5)) outside.push_back(values[k]);
         }

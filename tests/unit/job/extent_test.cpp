@@ -3,6 +3,7 @@
 
 #include "engine/job/problem.hpp"
 #include "pipelines.hpp"
+#include "tests/reference/scans.hpp"
 
 namespace tomodesk {
 namespace {
@@ -159,6 +160,37 @@ TEST_F(Extents, EverySolverTakesARegion) {
         EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(rod, result.grid)), 0.1) << traits.name;
     }
     EXPECT_THAT(progress.warnings(), IsEmpty());
+}
+
+TEST_F(Extents, RegionsTakeAnyTrajectory) {
+    const Phantom sample{{{1, 0, 0}, {13, 12, 11}, material}};
+    const auto scanWith = [&](const Geometry& geometry) {
+        std::string text;
+        for (const View& view : geometry.views)
+            for (const Vec3 a : {view.source, view.middle, view.u, view.v})
+                text += fmt::format("{} {} {}{}", a.x, a.y, a.z, a == view.v ? "\n" : " ");
+        writeText("vectors.txt", text);
+        job = with({}, {{"values", "attenuation"},
+                        {"device", "cpu"},
+                        {"beam", "cone"},
+                        {"vectors", "vectors.txt"},
+                        {"algorithm", "cgls"}});
+        pipeline.provideScan(arrayOf(lineIntegrals(sample, geometry), geometry.stackShape()));
+    };
+    const Typed region{{"size", "8x8x6"}, {"volume-center", "3,1,2"}};
+
+    Geometry aboutX = scanOf(Beam::cone, {32, 32, 48});
+    for (View& view : aboutX.views)
+        for (Vec3* a : {&view.source, &view.middle, &view.u, &view.v}) *a = {a->z, a->x, a->y};
+    scanWith(aboutX);
+    EXPECT_LT(bias(made(region), sample, 99), 0.04);
+
+    scanWith(scanOf(Beam::cone, {32, 8, 150}, [](CircularScan& helix) {
+        helix.angles = evenAngles(150, 1800);
+        helix.helicalPitch = 5;
+    }));
+    EXPECT_LT(bias(made(region), sample, 99), 0.04);
+    EXPECT_EQ(settled().grid.size, (Shape{32, 32, 33}));
 }
 
 TEST_F(Extents, ARegionCostsTheSameInAnyField) {

@@ -54,6 +54,14 @@ TEST_F(Pipelines, StoppedIterationsGoOnToTheSameVolume) {
     EXPECT_EQ(pipeline.reconstruct(with(job, {{"iterations", "3"}}), more).residuals.size(), 3);
 }
 
+TEST_F(Pipelines, TheForecastAfterARunIsThatOfAWholeOne) {
+    job = with(job, {{"algorithm", "sirt"}, {"iterations", "4"}});
+    pipeline.reconstruct(job, progress);
+    const double twoMore = pipeline.forecast(with(job, {{"iterations", "6"}})).seconds;
+    EXPECT_GT(twoMore, 0);
+    EXPECT_GT(pipeline.forecast(job).seconds, 2 * twoMore);
+}
+
 TEST_F(Pipelines, EverySolverOptionReachesTheSolver) {
     const auto changes = [&](const char* algorithm, const Typed& option) {
         const Job plain = with(job, {{"algorithm", algorithm}, {"iterations", "2"}, {"bin", "2"}, {"view-step", "4"}});
