@@ -150,7 +150,8 @@ void resolveGrid(ResolvedJob& job) {
 
     const double levelRow = job.get<double>("center-row").value_or(0.5 * (job.frames.rows - 1));
     const double rowsOff = 0.5 * (used.rows.begin + used.rows.end - 1) - levelRow;
-    const double level = travel.middle + rowsOff * pixel.rise;
+    const bool sized = job.settings.at("size").origin != Origin::fallback;
+    const double level = (sized ? 0 : travel.middle) + rowsOff * pixel.rise;
     fill(job, "volume-center", Numbers{0, 0, level});
     const auto count = vectorOf(job, "size").as<Index>();
     job.grid = Grid::centred({count.x, count.y, count.z}, voxel, vectorOf(job, "volume-center"));

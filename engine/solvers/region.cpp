@@ -141,22 +141,19 @@ Grid coarseGrid(const Field& field, Range rows, Index bin) {
     return Grid::centred({across, across, planes}, {width, width, thickness}, {0, 0, (heights.low + heights.high) / 2});
 }
 
-/// The shadow, and the rows beside it that tell what its outer rays cross. Past the detector's ends they repeat its
-/// outermost rows, as in FBP, so that the end slices are seen from all sides.
+/// The shadow, and the rows that see from all sides what its outer rays cross. Past the detector's ends they repeat its
+/// outermost rows, as in FBP.
 Range coarseRows(const Geometry& scan, const Field& field, Range shadow, Index bin) {
     constexpr double oneCircle = 0.9, mostWidening = 2;
     if (rowsAreSlices(scan)) return shadow;
     const Range all{0, scan.rows};
-    Range rows = shadow.grown(2 * bin);
-    if (shareOfViews(scan, field) < oneCircle) return rows.within(all);
+    const Range rows = shadow.grown(2 * bin);
+    if (!field.detector().steady || shareOfViews(scan, field) < oneCircle) return rows.within(all);
     const double widening = 1 / std::max(1 - field.radius() / field.detector().sourceRadius, 1 / mostWidening);
     const auto addedAt = [&](Index row) {
-        const double rise = field.heights({row, row + 1}).size() / 2;
-        return static_cast<Index>(widening * rise / field.detector().height);
+        return static_cast<Index>(widening * field.heights({row, row + 1}).size() / field.detector().height);
     };
-    if (shadow.begin == 0) rows.begin -= addedAt(0);
-    if (shadow.end == scan.rows) rows.end += addedAt(scan.rows - 1);
-    return rows;
+    return {rows.begin - addedAt(shadow.begin), rows.end + addedAt(shadow.end - 1)};
 }
 
 /// The least at which the coarse field is a small part of the work on the grid, and of its memory.
@@ -186,6 +183,14 @@ CoarseField coarseField(const Geometry& scan, Range shadow, Index bin, const Wid
     const double step = count > 1 ? (rows.size() - 1.0) / (count - 1) : 1;
     coarse.binning.averageRows({.first = static_cast<double>(rows.begin), .step = step, .span = step}, count);
     coarse.binning.binColumns(bin);
+    const auto slant = [&](double row) {
+        const Vec3 ray = PixelRay(scan, scan.views.front(), field.detector().axis, row).direction;
+        return length(ray) / std::hypot(ray.x, ray.y);
+    };
+    for (Index k = 0; k < count; ++k)
+        if (const double row = rows.begin + k * step, nearest = std::clamp<double>(row, 0, scan.rows - 1);
+            std::abs(row - nearest) > 0.5)
+            coarse.repeatedRows.emplace(k, std::min(slant(row) / slant(nearest), 2.0));
     coarse.continuing = Reshaping(coarse.binning.geometry());
     coarse.continuing.continueRows(wide, isOffsetDetector(scan));
     return coarse;

@@ -1,6 +1,7 @@
 // What a solver works on when the rays cross more than the grid that is wanted.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "engine/geometry/grid.hpp"
@@ -14,6 +15,8 @@ struct CoarseField {
     /// Its data are every `viewStep`th view, binned and then continued.
     Index viewStep = 1;
     Reshaping binning, continuing;
+    /// The rows past the detector's ends, and how much longer their rays are than those of the rows that they repeat.
+    std::map<Index, double> repeatedRows;
     Grid grid;
 };
 

@@ -132,6 +132,8 @@ Array solveCoarsely(const Workspace& workspace, const CoarseField& field, const 
     within(progress, 0, 0.3, [&] {
         const Measurements data = binned(workspace, field.binning, measured, 0, field.viewStep, progress);
         problem.data = reshaped(workspace, field.continuing, data.values, {}, progress);
+        for (const auto& [row, factor] : field.repeatedRows)
+            Vectors(workspace).scale(problem.data.rows({row, row + 1}), static_cast<float>(factor));
         if (data.mask) problem.projectionMask = reshaped(workspace, field.continuing, data.mask, {}, progress);
     });
     const SolverSettings settings{
