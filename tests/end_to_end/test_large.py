@@ -182,6 +182,10 @@ class Ranks(LargeTest):
                 self.assert_same(f"{JOB} --algorithm {algorithm}", launcher=f"mpirun -n {ranks}")
                 self.assertEqual(self.last["ranks"], ranks)
 
+    def test_ranks_share_a_region_and_its_margin(self):
+        region = "--size 12x10x2 --volume-center 5,2,3"
+        self.assert_same(f"{JOB} {region} --algorithm tv --iterations 3", launcher="mpirun -n 3")
+
     def test_ranks_find_one_window_and_count_what_one_clips(self):
         for window in ("", "--output-window 0.01,0.04"):
             line = f"reconstruct {JOB} --precision exact --output-type uint16 {window} --output a.mha --overwrite"
@@ -223,5 +227,5 @@ class Ranks(LargeTest):
         for fault, cause in (("--memory-limit 100K", "rank 1: --memory-limit"), ("--bin 0", "rank 1: --bin")):
             self.assert_refused(f"{pair} {fault}", cause, launcher="mpirun -n 1")
         self.assert_refused(f"{pair} --min 0", "different", launcher="mpirun -n 1")
-        self.assert_refused(f"{line} --size 8x8x2", "at most 2", launcher="mpirun -n 3")
+        self.assert_refused(f"{line} --size 8x8x2 --estimate off", "at most 2", launcher="mpirun -n 3")
         self.assertEqual(os.listdir(), ["scan.mha"])
