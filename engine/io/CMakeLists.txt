@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI ITKGDCM ITKIOBMP ITKIOMRC)
+find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI ITKGDCM ITKIOMRC)
 find_package(JPEG REQUIRED)
 
 tomodesk_layer(io)
@@ -21,7 +21,7 @@ file(RELATIVE_PATH plugins ${libraries} ${TOMODESK_HDF5_PLUGINS})
 set_property(SOURCE formats/hdf5_library.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${plugins}")
 # Mostly ITK's own parsers, without its image classes: those read whole files, and can't be stopped or silenced.
 target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
-target_link_libraries(tomodesk_io PRIVATE ${ITKGDCM_LIBRARIES} ITKIOBMP ITKIOMRC JPEG::JPEG)
+target_link_libraries(tomodesk_io PRIVATE ${ITKGDCM_LIBRARIES} ITKIOMRC JPEG::JPEG)
 # The compressors of Zarr's and h5py's chunks.
 foreach(codec blosc lz4 lzf zstd)
   find_library(TOMODESK_${codec}_LIBRARY ${codec} REQUIRED)

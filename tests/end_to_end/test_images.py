@@ -83,6 +83,23 @@ class Images(CommandTest):
         tifffile.imwrite("apart.tif", planes, photometric="rgb", planarconfig="separate", compression="zlib")
         self.check("apart.tif", WIDE)
 
+    def test_bmp_of_every_version_and_row_order(self):
+        for header, mode, top_first in itertools.product((40, 108, 124), ("L", "RGB", "RGBA"), (False, True)):
+
+            def save(name, frame, header=header, mode=mode, top_first=top_first):
+                Image.fromarray(frame[::-1] if top_first else frame).convert(mode).save(content := io.BytesIO(), "bmp")
+                old = content.getvalue()
+                new = bytearray(old[:54] + bytes(header - 40) + old[54:])
+                struct.pack_into("<II", new, 10, struct.unpack_from("<I", old, 10)[0] + header - 40, header)
+                struct.pack_into("<i", new, 22, -len(frame) if top_first else len(frame))
+                if mode == "RGBA" and header > 40:
+                    struct.pack_into("<I", new, 30, 3)
+                    struct.pack_into("<4I", new, 54, 0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+                Path(name).write_bytes(new)
+                np.testing.assert_array_equal(Image.open(io.BytesIO(new)).convert("L"), frame)
+
+            self.check(write_folder(f"v{header}{mode}{top_first}", COUNTS, "p{}.bmp", save))
+
     def test_colour_is_refused_by_name(self):
         colour = Image.fromarray(np.stack([COUNTS[0], COUNTS[0], 255 - COUNTS[0]], -1))
         for ending in ("png", "tif", "bmp", "jpg"):

@@ -28,8 +28,8 @@ void openAndRead(const fs::path& file) {
 }  // namespace
 
 std::span<const std::string_view> targetNames() {
-    static constexpr std::array<std::string_view, 9> names{"names", "zarr",   "numbers", "settings",   "rtk",
-                                                           "zeiss", "matrix", "job",     "description"};
+    static constexpr std::array<std::string_view, 10> names{"names", "zarr",   "numbers", "settings",    "rtk",
+                                                            "zeiss", "matrix", "job",     "description", "bmp"};
     return names;
 }
 
@@ -64,6 +64,8 @@ int feed(std::string_view target, std::string_view bytes, const fs::path& folder
         attempt([&] { RtkGeometry(saved("geometry.xml", bytes)).views({4, 4, 1}, {.pixelWidth = 1}); });
     } else if (target == "zeiss") {
         attempt([&] { openAndRead(saved("scan.txrm", bytes)); });
+    } else if (target == "bmp") {
+        attempt([&] { openAndRead(saved("scan.bmp", bytes)); });
     } else if (target == "names") {
         std::vector<std::string_view> lines;
         splitWords(bytes, std::string_view("\n\0", 2), lines);

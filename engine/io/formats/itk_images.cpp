@@ -1,11 +1,9 @@
 // The formats that ITK's ImageIO reads for us. It notices no cut-off file, so the lengths are checked here.
-#include <itkBMPImageIO.h>
 #include <itkMRCHeaderObject.h>
 #include <itkMRCImageIO.h>
 #include <itkMetaDataObject.h>
 
 #include "engine/io/bytes/closed_file.hpp"
-#include "engine/io/formats/image_colour.hpp"
 #include "engine/io/formats/image_formats.hpp"
 #include "engine/io/words.hpp"
 
@@ -51,44 +49,7 @@ SampleType sampleTypeOf(const itk::ImageIOBase& reader) {
             reader.GetComponentSize(), reader.GetByteOrder() == itk::IOByteOrderEnum::BigEndian};
 }
 
-void decodeBmp(const InputFile& file, Index /*plane*/, Range rows, float* to) {
-    const auto reader = readHeader<itk::BMPImageIO>(file);
-    const Shape shape = shapeOf(*reader, file);
-    const Index channels = reader->GetNumberOfComponents(), lineSamples = shape.columns * channels;
-    std::vector<std::byte> samples(shape.rows * lineSamples);
-    withItk(file, [&] { reader->Read(samples.data()); });
-    std::vector<float> colours(lineSamples);
-    for (Index row = rows.begin; row < rows.end; ++row) {
-        convertSamples({SampleType::Kind::unsignedInteger, 1}, &samples[row * lineSamples], lineSamples,
-                       colours.data());
-        takeGrey(colours.data(), shape.columns, {channels, std::min(channels, Index{3})}, file.name(),
-                 to + (row - rows.begin) * shape.columns);
-    }
-}
-
 }  // namespace
-
-ImageStack openBmp(const std::filesystem::path& path, Progress& /*progress*/) {
-    const InputFile file(path);
-    const auto reader = readHeader<itk::BMPImageIO>(file);
-    const Shape shape = shapeOf(*reader, file);
-    // ITK's decoder of runs trusts the file to stay inside the image.
-    if (reader->GetBMPCompression() != 0)
-        throw InputError("{} is a compressed BMP file; save the frames uncompressed", file.name());
-    const auto numberAt = [&](Index place, Index bytes) {
-        Index number = 0;
-        file.read(place, bytes, &number);
-        return number;
-    };
-    const bool shortHeader = numberAt(14, 4) == 12;
-    const Index start = numberAt(10, 4), bits = numberAt(shortHeader ? 24 : 28, 2);
-    file.checkHolds(start, shape.rows * roundUp(shape.columns * bits / 8, Index{4}));
-    return {.format = "BMP",
-            .type = {SampleType::Kind::unsignedInteger, 1},
-            .values = decodedPlanes(file.version(), shape, decodeBmp),
-            .twoDimensional = true,
-            .savedAsColours = true};
-}
 
 ImageStack openMrc(const std::filesystem::path& path, Progress& /*progress*/) {
     const InputFile file(path);
