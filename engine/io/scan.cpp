@@ -109,7 +109,7 @@ bool isHdf5Name(const std::string& name) {
 
 Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading) {
     const Hdf5File file(path, reading.cacheBytes);
-    if (file.has("exchange/data")) return openDataExchange(file, path);
+    if (file.has("exchange/data")) return openDataExchange(file, reading);
     if (auto scan = openNxTomo(file, path, progress)) return std::move(*scan);
     if (file.has(hdf5VolumeName)) return scanOfImages(openHdf5Volume(path, progress));
     throw InputError(

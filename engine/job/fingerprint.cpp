@@ -82,6 +82,7 @@ Fingerprint sampledFingerprint(const OpenedJob& job, Progress& progress) {
                                                     progress);
     for (const auto& shifts : {preparation.corrections.columnShifts, preparation.corrections.rowShifts})
         if (!shifts.empty()) print["shifts"] += textOf(checksum(shifts)) + " ";
+    if (const auto& doses = preparation.corrections.doses; !doses.empty()) print["doses"] = textOf(checksum(doses));
     return print;
 }
 

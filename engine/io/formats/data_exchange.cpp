@@ -21,6 +21,15 @@ std::optional<std::string> firstOf(const Hdf5File& file, const std::string& grou
     return std::nullopt;
 }
 
+/// Frames, flats or darks, whose `axes` may say that they are stored as sinograms.
+ImageStack readImages(const Hdf5File& file, const std::string& name, const ScanReading& reading) {
+    const std::string axes = lowerCase(file.attribute(name, "axes"));
+    if (axes.find(":theta") == std::string::npos) return file.images(name);
+    if (!axes.starts_with("y:theta") || !axes.ends_with(":x"))
+        throw InputError("{} has the axes {}; theta:y:x and y:theta:x are read", file.subject(name), excerpt(axes));
+    return inViewOrder(file.images(name), {}, {.sinograms = true, .cacheBytes = reading.cacheBytes});
+}
+
 std::vector<double> readAngles(const Hdf5File& file, const std::string& name) {
     if (!file.has(name)) return {};
     std::vector<double> angles = readDegrees(file, name);
@@ -93,58 +102,82 @@ bool isAllZero(const Array& images) {
 }
 
 /// Flats or darks, as `kind` says, or else the level that stands for them.
-void readReferences(const Hdf5File& file, const std::string& kind, Shape frames, Array& images,
-                    std::optional<double>& level) {
+void readReferences(const Hdf5File& file, const ScanReading& reading, const std::string& kind, Shape frames,
+                    Array& images, std::optional<double>& level) {
     const auto stated =
         firstOf(file, fmt::format("process/acquisition/{}_fields/", kind), {(kind + "_field_value").c_str(), "value"});
     const double value = stated ? file.numbers(*stated)[0] : 0;
     const bool hasLevel = std::isfinite(value) && value > 0;
     if (const std::string name = kind == "flat" ? flatsName : darksName; file.has(name)) {
-        const ImageStack stored = file.images(name);
+        const ImageStack stored = readImages(file, name, reading);
         if (!(hasLevel || kind == "flat") || !isAllZero(stored.values))
             images = asReferences(stored, frames, file.subject(name));
     }
     if (!images && hasLevel) level = value;
 }
 
+/// Flats may be exposed for another time than the views, so that neither saturates.
+void readExposures(const Hdf5File& file, Scan& scan) {
+    constexpr const char *fields = "process/acquisition/flat_fields/", *detector = "measurement/instrument/detector/";
+    auto switchName = firstOf(file, fields, {"different_flat_exposure"});
+    if (!switchName) switchName = firstOf(file, detector, {"different_flat_exposure"});
+    if (!switchName || lowerCase(file.text(*switchName)) != "different") return;
+    auto flatName = firstOf(file, fields, {"flat_exposure_time"});
+    if (!flatName) flatName = firstOf(file, detector, {"exposure_time_flat", "brightfield_exposure_time"});
+    const auto viewName = firstOf(file, detector, {"exposure_time"});
+    if (flatName && viewName) {
+        const double flat = file.numbers(*flatName)[0], view = file.numbers(*viewName)[0];
+        const std::string flatUnit = file.attribute(*flatName, "units"), viewUnit = file.attribute(*viewName, "units");
+        const bool oneUnit = flatUnit == viewUnit || flatUnit.empty() || viewUnit.empty();
+        // The camera's time may have been noted while it was set for the flats, and then tells nothing.
+        const bool distinct = std::abs(flat / view - 1) > 0.01;
+        if (oneUnit && distinct && flat > 0 && view > 0 && std::isnormal(flat / view)) {
+            scan.viewDoses.assign(scan.frames.shape().planes, view);
+            scan.flatDoses.assign(scan.flats.shape().planes, flat);
+            return;
+        }
+    }
+    scan.geometry.doubts.push_back(
+        {"flat", fmt::format("{} says that the flats have an exposure of their own, but the file does not give two "
+                             "different times in one unit, so they are not scaled; check --flat.",
+                             file.subject(*switchName))});
+}
+
 }  // namespace
 
-Scan openDataExchange(const Hdf5File& file, const std::filesystem::path& /*path*/) {
-    if (const std::string axes = file.attribute(dataName, "axes"); lowerCase(axes).find(":theta") != std::string::npos)
-        throw InputError("{} has the axes {}; only the order theta:y:x is read", file.subject(dataName), excerpt(axes));
-
-    Scan scan = scanOfImages(file.images(dataName));
+Scan openDataExchange(const Hdf5File& file, const ScanReading& reading) {
+    Scan scan = scanOfImages(readImages(file, dataName, reading));
     scan.format = "Data Exchange";
     StatedGeometry& geometry = scan.geometry;
     const Shape shape = scan.frames.shape();
-    readUnlessReplaced(geometry, "flat", [&] { readReferences(file, "flat", shape, scan.flats, scan.airLevel); });
-    readUnlessReplaced(geometry, "dark", [&] { readReferences(file, "dark", shape, scan.darks, scan.darkLevel); });
+    readUnlessReplaced(geometry, "flat",
+                       [&] { readReferences(file, reading, "flat", shape, scan.flats, scan.airLevel); });
+    readUnlessReplaced(geometry, "dark",
+                       [&] { readReferences(file, reading, "dark", shape, scan.darks, scan.darkLevel); });
     readUnlessReplaced(geometry, "angles", [&] { geometry.angles = viewAngles(file, shape.planes, geometry); });
     if (scan.flats) scan.viewsBeforeFlat = placeFlats(file, scan);
-    if (const std::string name = "process/acquisition/flat_fields/different_flat_exposure";
-        scan.flats && lowerCase(file.text(name)) == "different")
-        geometry.doubts.push_back({"flat", fmt::format("{} says that the flats have an exposure of their own, which is "
-                                                       "not allowed for; check --flat.",
-                                                       file.subject(name))});
+    if (scan.flats) readExposures(file, scan);
     readPixelSize(file, geometry);
     scan.files = file.files();
     return scan;
 }
 
-std::optional<ImageStack> dataExchangeReferences(const Hdf5File& file, std::string_view option, Progress& progress) {
+std::optional<ImageStack> dataExchangeReferences(const Hdf5File& file, std::string_view option, Progress& progress,
+                                                 const ScanReading& reading) {
+    const auto images = [&](const char* name) { return readImages(file, name, reading); };
     const bool hasData = file.has(dataName);
-    if (option != "--flat" && option != "--dark") return hasData ? std::optional(file.images(dataName)) : std::nullopt;
+    if (option != "--flat" && option != "--dark") return hasData ? std::optional(images(dataName)) : std::nullopt;
     const auto [own, other] = option == "--flat" ? std::pair(flatsName, darksName) : std::pair(darksName, flatsName);
     const auto isFilled = [&](const char* name) { return file.has(name) && !isAllZero(file.images(name).values); };
-    if (isFilled(own)) return file.images(own);
+    if (isFilled(own)) return images(own);
     // Flats that were taken as a scan of their own are stored as its projections.
     if (hasData && !isFilled(other)) {
         progress.warn(
             fmt::format("{} is absent or all zero, so {} is taken for {}.", file.subject(own), dataName, option));
-        return file.images(dataName);
+        return images(dataName);
     }
     // A counting detector's darks are zero.
-    if (option == "--dark" && file.has(own)) return file.images(own);
+    if (option == "--dark" && file.has(own)) return images(own);
     if (!file.has(own) && !file.has(other)) return std::nullopt;
     throw InputError("{} is absent or all zero", file.subject(own));
 }

@@ -46,7 +46,7 @@ std::string chooseDataset(const Hdf5File& file, const std::filesystem::path& pat
 ImageStack openHdf5References(const std::filesystem::path& path, std::string_view option, Progress& progress,
                               const ScanReading& reading) {
     const Hdf5File file(path, reading.cacheBytes);
-    std::optional<ImageStack> images = dataExchangeReferences(file, option, progress);
+    std::optional<ImageStack> images = dataExchangeReferences(file, option, progress, reading);
     if (!images) images = nxTomoReferences(file, option, progress);
     if (!images) images = file.images(chooseDataset(file, path, option));
     images->files = file.files();

@@ -12,7 +12,7 @@ class Hdf5File;
 /// Data Exchange or NXtomo, by what the file holds.
 Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading);
 bool isHdf5Name(const std::string& name);
-Scan openDataExchange(const Hdf5File& file, const std::filesystem::path& path);
+Scan openDataExchange(const Hdf5File& file, const ScanReading& reading);
 /// Nothing if the file has no such entry.
 std::optional<Scan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress);
 /// From a settings file of Nikon, Waygate or Bruker SkyScan.

@@ -105,9 +105,9 @@ TEST_F(DataExchange, FaultsAreRefusedOnOpening) {
         {"not written in full"});
     expectRefused(
         [](auto& file) {
-            declare(file, "exchange/data", stack, false).createAttribute("axes", std::string("y:theta:x"));
+            declare(file, "exchange/data", stack, false).createAttribute("axes", std::string("x:theta:y"));
         },
-        {"y:theta:x"});
+        {"x:theta:y"});
     expectRefused(
         [](auto& file) {
             add(file, "exchange/data", stack);
