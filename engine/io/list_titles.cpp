@@ -51,24 +51,29 @@ bool namesShift(const Words& words) {
 }
 
 Fit angleFit(const Words& words, std::string_view unit) {
-    if (hasPart(words, {"angle", "theta", "θ", "winkel"})) return namesShift(words) ? Fit::possible : Fit::certain;
+    if (hasPart(words, {"angle", "theta", "θ", "winkel"})) {
+        if (namesShift(words)) return Fit::possible;
+        const bool lesser = hasPart(words, {"tilt", "roll", "pitch", "slant", "nominal", "target", "setpoint"});
+        return lesser ? Fit::likely : Fit::certain;
+    }
     if (hasWord(words, {"rotation", "rot", "omega", "phi", "ang"})) return Fit::likely;
     return degreesPer(unit) ? Fit::possible : Fit::unknown;
 }
 
 /// Whether a title names sideways shifts, if it names a direction.
 std::optional<bool> namesSideways(const Words& words) {
-    const bool across = hasWord(words, {"x", "dx", "u", "du", "h", "xshift", "shiftx", "xshifts", "col"}) ||
+    const bool across = hasWord(words, {"x", "dx", "tx", "Δx", "u", "du", "h", "xshift", "shiftx", "xshifts", "col"}) ||
                         hasPart(words, {"horiz", "column"});
-    const bool down = hasWord(words, {"y", "dy", "z", "dz", "v", "dv", "yshift", "shifty", "yshifts", "row", "rows"}) ||
-                      hasPart(words, {"vert", "rowshift"});
+    const bool down =
+        hasWord(words, {"y", "dy", "ty", "Δy", "z", "dz", "v", "dv", "yshift", "shifty", "yshifts", "row", "rows"}) ||
+        hasPart(words, {"vert", "rowshift"});
     return across == down ? std::nullopt : std::optional(across);
 }
 
 Fit shiftFit(const Words& words, bool sideways) {
     const auto direction = namesSideways(words);
     if (!direction) return namesShift(words) ? Fit::likely : Fit::unknown;
-    const bool certain = namesShift(words) || hasWord(words, {"dx", "dy", "dz", "du", "dv", "d", "delta"});
+    const bool certain = namesShift(words) || hasWord(words, {"dx", "dy", "Δx", "Δy", "dz", "du", "dv", "d", "delta"});
     if (*direction != sideways) return certain ? Fit::other : Fit::unknown;
     return certain ? Fit::certain : Fit::possible;
 }

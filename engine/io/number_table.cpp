@@ -82,12 +82,23 @@ std::string addLine(Table& table, std::string_view line, Index number, const std
     return "";
 }
 
+/// pandas titles unnamed columns by their places, after an empty cell for the index: ",0,1,2".
+bool isTitleOfPlaces(std::string_view line) {
+    std::string places;
+    for (Index column = 0; places.size() < line.size(); ++column) places += fmt::format(",{}", column);
+    return !line.empty() && line == places;
+}
+
 Table parseTable(std::string_view text, Comma comma) {
     Table table;
     std::string plain;
     std::vector<std::string_view> words;
     for (Index number = 1; !text.empty() && table.fault.empty(); ++number) {
         const std::string_view line = takeLine(text);
+        if (number == 1 && comma == Comma::separates && isTitleOfPlaces(line)) {
+            table.title = "index,values";
+            continue;
+        }
         normalise(line, comma, plain);
         splitWords(plain, " ", words);
         if (!words.empty() && !words[0].starts_with('%'))

@@ -117,9 +117,25 @@ std::optional<CellNumber> numberInCell(std::string_view cell) {
 
 std::optional<double> degreesPer(std::string_view unit) {
     constexpr double radian = 180 / std::numbers::pi;
-    static const std::map<std::string_view, double> units{{"deg", 1},         {"degree", 1},           {"°", 1},
-                                                          {"º", 1},           {"mdeg", 1e-3},          {"rad", radian},
-                                                          {"radian", radian}, {"mrad", radian / 1000}, {"gon", 0.9}};
+    static const std::map<std::string_view, double> units{{"deg", 1},
+                                                          {"degree", 1},
+                                                          {"°", 1},
+                                                          {"º", 1},
+                                                          {"mdeg", 1e-3},
+                                                          {"millidegree", 1e-3},
+                                                          {"arcmin", 1.0 / 60},
+                                                          {"arcminute", 1.0 / 60},
+                                                          {"arcsec", 1.0 / 3600},
+                                                          {"arcsecond", 1.0 / 3600},
+                                                          {"rad", radian},
+                                                          {"radian", radian},
+                                                          {"mrad", radian / 1e3},
+                                                          {"milliradian", radian / 1e3},
+                                                          {"urad", radian / 1e6},
+                                                          {"µrad", radian / 1e6},
+                                                          {"μrad", radian / 1e6},
+                                                          {"microradian", radian / 1e6},
+                                                          {"gon", 0.9}};
     if (unit.ends_with('s')) unit.remove_suffix(1);
     const auto found = units.find(unit);
     return found == units.end() ? std::nullopt : std::optional(found->second);

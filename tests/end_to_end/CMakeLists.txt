@@ -10,7 +10,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 foreach(suite corrections.Corrections health.Health estimates.Geometry estimates.BadData estimates.SoundScans
     readers.Readers images.Images
     hdf5.Hdf5 export.Export large.Limits large.Checkpoints
-    large.Ranks inputs.Spared inputs.Changed inputs.Tables
+    large.Ranks inputs.Spared inputs.Changed inputs.Tables inputs.Found
     doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces)
   add_test(NAME command.${suite} COMMAND Python::Interpreter -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import h5py
@@ -52,6 +53,10 @@ class Spared(CommandTest):
         )
         self.report(f"{run} frames/volume.mha")
 
+    def test_flats_that_others_outrank(self):
+        write_frames("scan"), write_frames("scan", [FLAT], "flat_{}.tif"), write_frames("scan/flats", [FLAT])
+        self.assert_spared("reconstruct scan --output scan/flats/p_0.tif")
+
     def test_the_sources_of_an_hdf5_file(self):
         with h5py.File("raw.h5", "w") as raw, h5py.File("scan.h5", "w") as scan:
             raw["frames"] = COUNTS
@@ -95,6 +100,21 @@ class Changed(CommandTest):
         done = len(json.loads(Path("result.mha.checkpoint/saved-0.json").read_text())["residuals"])
         self.assertEqual(self.report(f"reconstruct moved {LONG} --resume --iterations {done + 1}")["resumed"], done)
 
+    def test_input_over_a_gibibyte_is_sampled_throughout(self):
+        """The file is sparse, and the job reads only its first frames."""
+        size = 5 << 28
+        write_mha("scan.mha", COUNTS)
+        os.truncate("scan.mha", size)
+        with running(f"scan.mha {LONG}"):
+            pass
+        stretch = size // len(COUNTS)
+        with Path("scan.mha").open("r+b") as file:
+            os.pwrite(file.fileno(), b"\1" * stretch, size - 3 * stretch)
+            self.assert_refused(f"reconstruct scan.mha {LONG} --resume", "other inputs")
+            os.pwrite(file.fileno(), bytes(stretch), size - 3 * stretch)
+        done = len(json.loads(Path("result.mha.checkpoint/saved-0.json").read_text())["residuals"])
+        self.assertEqual(self.report(f"reconstruct scan.mha {LONG} --resume --iterations {done + 1}")["resumed"], done)
+
     def test_a_file_that_is_copied_over_ends_the_run(self):
         write_mha("scan.mha", COUNTS), write_mha("other.mha", COUNTS[::-1])
         shutil.copystat("scan.mha", "other.mha")
@@ -104,6 +124,76 @@ class Changed(CommandTest):
         self.assertEqual(run.returncode, 2)
         self.assertFalse(Path("result.mha").exists())
         self.assert_refused(f"reconstruct scan.mha {LONG} --resume", "other inputs")
+
+
+class Found(CommandTest):
+    """Each layout gives the volume of the plain stack with its levels typed."""
+
+    JOB = "--center 31.5 --angles 0:2 --estimate off"
+    FRAMES, FLATS, DARKS = COUNTS + 100, np.stack([FLAT + 100] * 2), np.stack([FLAT // 10] * 2)
+
+    def check(self, scan, levels=""):
+        right = self.volume(f"{write_mha('plain.mha', self.FRAMES)} --flat 1100 --dark 100 {self.JOB}")
+        self.assertLess(difference(self.volume(f"{scan} {levels} {self.JOB}"), right), 1e-5, scan)
+
+    def test_flats_and_darks_in_nested_folders_and_under_short_names(self):
+        layouts = [
+            ("calibration/flat", "s{}.tif", "calibration/dark", "s{}.tif"),
+            ("flats/before", "s{}.tif", "darks/before", "s{}.tif"),
+            ("corrections", "flood{}.tif", "corrections", "DK_{}.tif"),
+        ]
+        for scan, (flats, flat, darks, dark) in zip("abc", layouts, strict=True):
+            write_frames(f"{scan}/proj", self.FRAMES)
+            write_frames(f"{scan}/{flats}", self.FLATS, flat), write_frames(f"{scan}/{darks}", self.DARKS, dark)
+            write_frames(f"{scan}/{flats}/old", self.FLATS * 2, flat)
+            self.check(scan)
+
+    def test_stacks_in_folders_of_flats_and_darks(self):
+        write_frames("scan/proj", self.FRAMES), Path("scan/flat").mkdir(), Path("scan/dark").mkdir()
+        write_mha("scan/dark/a.mha", self.DARKS)
+        with h5py.File("scan/flat/a.h5", "w") as file:
+            file["images"] = self.FLATS
+        self.check("scan")
+
+    def test_angles_in_names(self):
+        names = [
+            lambda view: f"s_{'m' if view < 45 else 'p'}{abs(2 * view - 90):03}",
+            lambda view: f"s_{'neg' if view < 45 else ''}{abs(2 * view - 90)}deg",
+            lambda view: f"s_{0.25 * view:.2f}".replace(".", "p"),
+            lambda view: f"s_{2.25 * view:06.2f}".replace(".", "_"),
+            lambda view: f"s_{round(3.6 * view)}deg",
+            lambda view: f"s_v2.{view}",
+        ]
+        for scan, name in zip("abcdef", names, strict=True):
+            for view, frame in enumerate(self.FRAMES):
+                write_frames(scan, [frame], name(view) + ".tif")
+            self.check(scan, "--flat 1100 --dark 100")
+            Path(scan, name(30) + ".tif").unlink()
+            self.assert_refused(f"info {scan}")
+
+    def test_times_on_a_clock_of_twelve_hours(self):
+        for view, frame in enumerate(self.FRAMES):
+            moment = datetime(2026, 3, 1, 11, 50) + timedelta(seconds=61 * view)
+            half = "AM" if moment.hour < 12 else "PM"
+            write_frames("scan", [frame], f"s {moment:%Y-%m-%d %I.%M.%S} {half}.tif")
+        self.check("scan", "--flat 1100 --dark 100")
+
+    def test_two_runs_are_no_decimals(self):
+        write_frames("scan", COUNTS[:10], "s_1_{}.tif"), write_frames("scan", COUNTS[:10], "s_2_{}.tif")
+        self.assert_refused("info scan", "more than one series")
+
+    def test_data_exchange_as_sinograms_with_shorter_flats(self):
+        with h5py.File("scan.h5", "w") as file:
+            file.create_dataset("exchange/data", data=self.FRAMES.swapaxes(0, 1)).attrs["axes"] = "y:theta:x"
+            file["exchange/data_white"], file["exchange/data_dark"] = (self.FLATS - 100) // 4 + 100, self.DARKS
+            file["process/acquisition/flat_fields/different_flat_exposure"] = [b"Different"]
+            file["process/acquisition/flat_fields/flat_exposure_time"] = [0.05]
+            file["measurement/instrument/detector/exposure_time"] = [0.2]
+        self.check("scan.h5")
+        with h5py.File("scan.h5", "a") as file:
+            del file["measurement"]
+        self.volume(f"scan.h5 {self.JOB}")
+        self.assertIn("not scaled", " ".join(self.last["warnings"]))
 
 
 class Tables(CommandTest):
@@ -123,6 +213,22 @@ class Tables(CommandTest):
         cone = "--source-axis 100 --source-detector 200"
         self.assert_refused(f"reconstruct {self.job} {cone} --column-shifts table.csv --output a.mha", "µm", "pixels")
         self.assert_refused(f"reconstruct {self.job} --row-shifts table.csv --output a.mha", "row shifts")
+
+    def test_titles_and_units_of_angles(self):
+        right = self.volume(f"{self.job} --angles 0:2")
+        tables = {
+            "view,angle_urad": np.radians(ANGLES) * 1e6,
+            "view,angle_arcmin": ANGLES * 60,
+            "view,angle (arcsec)": ANGLES * 3600,
+            ",0": ANGLES.astype(int),
+            "tilt angle,rotation angle": ANGLES,
+            "nominal angle,angle": ANGLES,
+        }
+        for title, values in tables.items():
+            Path("a.csv").write_text("\n".join([title, *(f"{view},{value}" for view, value in enumerate(values))]))
+            self.assertLess(difference(self.volume(f"{self.job} --angles a.csv"), right), 1e-5, title)
+        Path("a.csv").write_text("tilt angle,rotation\n" + "".join(f"0.0,{angle}\n" for angle in ANGLES))
+        self.assert_refused(f"reconstruct {self.job} --angles a.csv --output a.mha", "more than one")
 
     def test_a_range_of_lines(self):
         np.savetxt("angles.txt", [0] * 10 + [*ANGLES] + [180] * 5)

@@ -24,14 +24,14 @@ bool startsWithDegrees(std::string_view text) {
     return text.starts_with("deg") || text.starts_with("°");
 }
 
-NumberedName::Number numberAt(const std::string& text, Index at) {
+NumberedName::Number numberAt(const std::string& text, Index at, std::string_view decimalMarks) {
     const auto endOfDigits = [&](Index from) { return std::find_if_not(text.begin() + from, text.end(), isDigit); };
     NumberedName::Number number{{at, endOfDigits(at) - text.begin()}};
     Index& end = number.place.end;
     number.digits = text.substr(at, end - at);
     if (end < std::ssize(text) && isDigit(text[end + 1])) {
         const std::string_view rest(endOfDigits(end + 1), text.end());
-        if (text[end] == '.' || text[end] == ',' || (text[end] == 'p' && startsWithDegrees(rest))) {
+        if (decimalMarks.find(text[end]) != std::string_view::npos || (text[end] == 'p' && startsWithDegrees(rest))) {
             number.decimals = std::ssize(text) - std::ssize(rest) - end - 1;
             number.digits += text.substr(end + 1, number.decimals);
             end += 1 + number.decimals;
@@ -41,6 +41,21 @@ NumberedName::Number numberAt(const std::string& text, Index at) {
     number.value /= std::pow(10.0L, number.decimals);
     number.inDegrees = startsWithDegrees(std::string_view(text).substr(end));
     return number;
+}
+
+/// Takes a sign that is spelt out, as in "p_m030" and "p_pos030", from the end of the `pattern`.
+void takeSpeltSign(std::string& pattern, NumberedName::Number& number) {
+    constexpr std::string_view negative[] = {"m", "neg", "minus"}, positive[] = {"p", "pos", "plus"};
+    const std::size_t separator = pattern.find_last_of("_ ");
+    if (separator == std::string::npos) return;
+    const std::string word = pattern.substr(separator + 1);
+    const bool below = std::ranges::count(negative, word) > 0;
+    if (!below && std::ranges::count(positive, word) == 0) return;
+    pattern.resize(separator + 1);
+    // Before a plain count the letter may mark another series, so those without one stay apart.
+    if (!number.inDegrees && number.decimals == 0) pattern += "±";
+    number.dashes = below ? 1 : 0;
+    number.setApart = below && number.inDegrees;
 }
 
 /// One value for each file, by which they can be ordered.
@@ -115,7 +130,8 @@ void checkSteps(const fs::path& folder, const Files& files, const Column& column
     const Ranking& ranking = column.ranking;
     // Angles with decimals are rounded, or were measured.
     const long double step = column.decimals > 0 ? ranking.usual : ranking.least;
-    const long double longest = column.decimals > 0 ? 1.6 * step : step;
+    const bool roundedDegrees = files[0].numbers[column.which].inDegrees && step >= 3;
+    const long double longest = column.decimals > 0 ? 1.6 * step : roundedDegrees ? step + 1 : step;
     const auto gap = std::ranges::find_if(ranking.steps, [&](long double each) { return each > longest; });
     if (gap == ranking.steps.end()) return;
 
@@ -123,9 +139,10 @@ void checkSteps(const fs::path& folder, const Files& files, const Column& column
                 next = ranking.order[gap - ranking.steps.begin() + 1];
     const long double value = ranking.values[last], missing = value + step;
     Range place = files[last].numbers[column.which].place;
+    const bool dashed = value < 0 && files[last].name[place.begin - 1] == '-';
     const std::string digits =
-        fmt::format("{}{:0{}.{}f}", missing < 0 ? "-" : "", std::abs(missing), place.size(), column.decimals);
-    if (value < 0) --place.begin;
+        fmt::format("{}{:0{}.{}f}", dashed && missing < 0 ? "-" : "", std::abs(missing), place.size(), column.decimals);
+    if (dashed) --place.begin;
     throw InputError("{} is missing: the frames are numbered in steps of {:.{}f}, but {} is followed by {}",
                      (folder / std::string(files[last].name).replace(place.begin, place.size(), digits)).native(), step,
                      column.decimals, files[last].name, files[next].name);
@@ -180,22 +197,66 @@ std::vector<Index> orderOf(const fs::path& folder, const Files& files, Progress&
     return order;
 }
 
+/// The order if other `decimalMarks` are meant, as in "a_6p25", "a_006_25" or, with none, "part2.10"; else nothing.
+std::optional<std::vector<Index>> orderWith(std::string_view decimalMarks, const fs::path& folder,
+                                            const std::vector<std::string>& series, Progress& progress) {
+    Files files;
+    for (const std::string& name : series) files.emplace_back(name, decimalMarks);
+    if (std::ranges::adjacent_find(files, std::not_equal_to(), &NumberedName::pattern) != files.end())
+        return std::nullopt;
+    // One number alone may change, in even steps, or this reading could hide a gap or a second run.
+    Index changing = 0;
+    for (Index which = 0; which < std::ssize(files[0].numbers); ++which) {
+        const Column column = columnOf(files, which);
+        const Ranking& ranking = column.ranking;
+        if (ranking.most == 0) continue;
+        // Decimals that rise by one count the frames of several runs, as in "1_99" and "2_00".
+        const bool ofRuns = column.decimals > 0 && ranking.usual * std::pow(10.0L, column.decimals) < 1.5;
+        if (++changing > 1 || ofRuns || ranking.most > 1.6 * ranking.least) return std::nullopt;
+    }
+    try {
+        return orderOf(folder, files, progress);
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+std::vector<Index> anyOrderOf(const fs::path& folder, const std::vector<std::string>& series, Progress& progress) {
+    try {
+        return orderOf(folder, Files(series.begin(), series.end()), progress);
+    } catch (const InputError&) {
+        for (const std::string_view decimalMarks : {"p", "_", ""})
+            if (auto order = orderWith(decimalMarks, folder, series, progress)) return std::move(*order);
+        throw;
+    }
+}
+
 }  // namespace
 
-NumberedName::NumberedName(std::string text) : name(std::move(text)) {
+NumberedName::NumberedName(std::string text, std::string_view decimalMarks) : name(std::move(text)) {
     const std::string lower = lowerCase(name);
     for (Index at = 0; at < std::ssize(lower);) {
         if (!isDigit(lower[at])) {
             pattern += lower[at++];
             continue;
         }
-        Number& number = numbers.emplace_back(numberAt(lower, at));
+        Number& number = numbers.emplace_back(numberAt(lower, at, decimalMarks));
         if (pattern.ends_with('+')) pattern.pop_back();
         for (; pattern.ends_with('-'); pattern.pop_back()) ++number.dashes;
         number.setApart =
             number.dashes > 1 || pattern.empty() || std::string_view("_ =([").find(pattern.back()) != std::string::npos;
+        if (number.dashes == 0) takeSpeltSign(pattern, number);
         pattern += '\0';
         at = number.place.end;
+        // A scan may run through noon, so "AM" and "PM" are one pattern.
+        const std::string_view rest =
+            std::string_view(lower).substr(at + (lower[at] == ' ' || lower[at] == '_' ? 1 : 0));
+        const bool ofClock = number.digits.size() >= 6 || numbers.size() >= 3;
+        if (ofClock && (rest.starts_with("am") || rest.starts_with("pm")) && rest.find_first_of("._- ") == 2) {
+            number.afterNoon = rest[0] == 'p';
+            pattern += "am";
+            at = std::ssize(lower) - std::ssize(rest) + 2;
+        }
     }
     if (pattern.ends_with(".tiff")) pattern.pop_back();
 }
@@ -207,9 +268,8 @@ bool NumberedName::comesBefore(const NumberedName& other) const {
 std::vector<std::string> orderFrames(const fs::path& folder, const std::vector<std::string>& series,
                                      Progress& progress) {
     if (series.size() < 2) return series;
-    const Files files(series.begin(), series.end());
     std::vector<std::string> names;
-    for (const Index file : orderOf(folder, files, progress)) names.push_back(series[file]);
+    for (const Index file : anyOrderOf(folder, series, progress)) names.push_back(series[file]);
     return names;
 }
 

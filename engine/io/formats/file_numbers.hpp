@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,12 @@ struct NumberedName {
         /// Something else sets it apart from the word before, so that a dash is not needed for that.
         bool setApart = false;
         bool inDegrees = false;
+        /// Whether "PM" or "AM" follows it; nothing if neither does.
+        std::optional<bool> afterNoon;
     };
 
-    explicit NumberedName(std::string text);
+    /// `decimalMarks` are the signs that join two runs of digits into one number.
+    explicit NumberedName(std::string text, std::string_view decimalMarks = ".,");
 
     /// By the numbers, from the left.
     bool comesBefore(const NumberedName& other) const;

@@ -25,8 +25,10 @@ std::optional<Stamp> stampOf(const NumberedName& file, Index first, std::size_t 
         digits += file.numbers[end].digits;
     }
     const auto pair = [&](std::size_t at) { return 10 * (digits[at] - '0') + digits[at + 1] - '0'; };
-    const Index hours = pair(dateDigits), minutes = pair(dateDigits + 2), seconds = pair(dateDigits + 4);
+    Index hours = pair(dateDigits);
+    const Index minutes = pair(dateDigits + 2), seconds = pair(dateDigits + 4);
     if (hours > 23 || minutes > 59 || seconds > 59) return std::nullopt;
+    if (const auto afterNoon = file.numbers[end - 1].afterNoon) hours = hours % 12 + (*afterNoon ? 12 : 0);
     Index days = 0;
     if (dateDigits > 0) {
         const int century = dateDigits == 8 ? pair(0) : 20;

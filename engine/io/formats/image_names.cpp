@@ -20,14 +20,15 @@ const std::map<std::string_view, NameMeaning>& vocabulary() {
             {{Role::flat, Trust::sure}, "flat flats white whites openbeam openbeams emptybeam directbeam nosample"},
             {{Role::flat, Trust::likely},
              "ob obs ff ref refs reference references gain gains air bright brights light io izero open empty blank bg "
-             "bak background backgrounds"},
+             "bak background backgrounds wf flood"},
             {{Role::dark, Trust::sure}, "dark darks drk nobeam beamoff"},
-            {{Role::dark, Trust::likely}, "dc df di offset offsets black"},
+            {{Role::dark, Trust::likely}, "dc df di dk offset offsets black"},
             {{.moment = Moment::before}, "before pre start begin initial"},
             {{.moment = Moment::after}, "after post end final"},
             {{},
              "field fields beam current frame frames image images img file files data raw scan run tomo hst map avg "
-             "average averaged mean median sum master corr correction calib calibration exp ms sec kv kev ua deg ome"}};
+             "average averaged mean median sum master corr correction calib calibration exp ms sec kv kev ua deg ome "
+             "mode bin binning shutter closed"}};
         std::map<std::string_view, NameMeaning> all;
         std::vector<std::string_view> words;
         for (const auto& [meaning, list] : groups) {

@@ -95,6 +95,14 @@ bool mayHoldScan(const fs::path& path) {
     }
 }
 
+/// Files of formats that hold stacks, and so are no folder's images.
+Names stacksAmong(const Names& files) {
+    const Names extensions = imageExtensions();
+    return those(files, [&](const std::string& name) {
+        return !isImageName(name) && (hasAnyExtension(name, extensions) || isHdf5Name(name));
+    });
+}
+
 /// A folder's files, without our own results.
 struct Contents {
     Contents(fs::path path, const Names& names, Progress& progress)
@@ -107,13 +115,7 @@ struct Contents {
         if (const Series* found = leadingSeries(series)) leading = *found;
     }
 
-    /// Files of formats that hold stacks, and so are no folder's images.
-    Names stacks() const {
-        const Names extensions = imageExtensions();
-        return those(files, [&](const std::string& name) {
-            return !isImageName(name) && (hasAnyExtension(name, extensions) || isHdf5Name(name));
-        });
-    }
+    Names stacks() const { return stacksAmong(files); }
 
     fs::path folder;
     Names files, previews;
@@ -230,8 +232,9 @@ private:
         for (std::size_t i = 0; i < subfolders_.size(); ++i) {
             const std::string& name = subfolders_[i];
             const Words words = wordsOf(name);
-            const bool ofResults = saysAny(words, {"rec", "out", "vol"}) ||
-                                   startsWithAny(words, {"recon", "slice", "result", "output", "volume", "calib"});
+            const bool ofResults =
+                saysAny(words, {"rec", "out", "vol"}) ||
+                startsWithAny(words, {"recon", "slice", "result", "output", "volume", "calib", "correction"});
             if (meanings[i].trust >= Trust::likely || ofResults || isPreview(name)) continue;
             (startsWithAny(words, {"proj", "radio"}) || saysAny(words, {"tomo"}) ? named : others).push_back(name);
         }
@@ -244,7 +247,7 @@ private:
         std::vector<std::pair<std::size_t, std::string>> counted;
         for (const std::string& name : subfolders) {
             progress_.checkpoint();
-            const std::size_t count = imagesAmong(folder_ / name, listingOf(name)).size();
+            const std::size_t count = imagesAmong(folder_ / name, listingOf(name).files).size();
             if (count >= leastImages && !isOwnOutput(folder_ / name)) counted.emplace_back(count, name);
         }
         if (counted.empty()) return "";
@@ -257,32 +260,45 @@ private:
     }
 
     /// A subfolder that is not ours to read, such as lost+found, holds nothing.
-    Names listingOf(const std::string& subfolder) const {
+    FolderListing listingOf(const std::string& subfolder) const {
         try {
-            return listFolder(folder_ / subfolder).files;
+            return listFolder(folder_ / subfolder);
         } catch (const InputError&) {
             return {};
         }
     }
 
+    /// The subfolders that are named for flats, darks or calibration, and those in them, as "flats/before" is.
+    Names referenceFolders(const Words& sample, const std::string& home) const {
+        Names found;
+        for (const std::string& name : subfolders_) {
+            const bool named =
+                meaningOf(name, sample).trust >= Trust::likely || startsWithAny(wordsOf(name), {"calib", "correction"});
+            if (!named || name == home) continue;
+            found.push_back(name);
+            // Not "flats/old", which the folder's name alone would make flats.
+            for (const std::string& inner : listingOf(name).folders)
+                if (const NameMeaning meaning = meaningOf(inner, sample);
+                    meaning.trust >= Trust::likely || meaning.moment != NameMeaning::Moment::unknown)
+                    found.push_back(fs::path(name) / inner);
+        }
+        return found;
+    }
+
     /// Offers the `others`, and what lies in files and subfolders of their own, as flats and darks.
     void addReferences(Scan& scan, const Names& frames, std::vector<Series>& others) const {
         const Words sample = wordsOf(frames[0]);
-        const std::string home = fs::path(frames[0]).parent_path();
-        for (const std::string& name : subfolders_) {
-            const bool named =
-                meaningOf(name, sample).trust >= Trust::likely || startsWithAny(wordsOf(name), {"calib"});
-            if (!named || name == home) continue;
-            const Names images =
-                imagesAmong(folder_ / name, withoutOwnOutputs(folder_ / name, listingOf(name), progress_));
-            for (const Series& series : groupIntoSeries(images)) others.push_back(inside(name, series));
-        }
-        addNamedReferences(scan, folder_, frames, others,
-                           [&](const Names& names) { return openImageFiles(folder_, names, progress_); });
-
         std::vector<Series> stacks;
         for (const std::string& name : top_.stacks())
             if (name != frames[0]) stacks.push_back({name});
+        for (const std::string& name : referenceFolders(sample, fs::path(frames[0]).parent_path())) {
+            const Names files = withoutOwnOutputs(folder_ / name, listingOf(name).files, progress_);
+            for (const Series& series : groupIntoSeries(imagesAmong(folder_ / name, files)))
+                others.push_back(inside(name, series));
+            for (const Series& series : groupIntoSeries(stacksAmong(files))) stacks.push_back(inside(name, series));
+        }
+        addNamedReferences(scan, folder_, frames, others,
+                           [&](const Names& names) { return openImageFiles(folder_, names, progress_); });
         addNamedReferences(scan, folder_, frames, stacks, [&](const Names& names) {
             const char* option = meaningOf(names[0], sample).role == NameMeaning::Role::dark ? "--dark" : "--flat";
             std::vector<ImageStack> parts;

@@ -22,6 +22,12 @@ double meanOf(const Array& images, Index plane) {
     return std::reduce(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+void noteFiles(Scan& scan, const std::vector<fs::path>& files) {
+    const std::set<fs::path> known(scan.files.begin(), scan.files.end());
+    std::ranges::copy_if(files, std::back_inserter(scan.files),
+                         [&](const fs::path& file) { return !known.contains(file); });
+}
+
 class ReferenceSearch {
 public:
     ReferenceSearch(Scan& scan, const fs::path& folder, const Names& frames, const OpenFiles& open)
@@ -74,9 +80,7 @@ private:
     Array open(const Names& names) {
         const ImageStack images = open_(names);
         // A header may lead to more.
-        const std::set<fs::path> known(scan_.files.begin(), scan_.files.end());
-        std::ranges::copy_if(images.files, std::back_inserter(scan_.files),
-                             [&](const fs::path& file) { return !known.contains(file); });
+        noteFiles(scan_, images.files);
         return fitted(images, names[0]);
     }
 
@@ -137,9 +141,16 @@ private:
 
 void addNamedReferences(Scan& scan, const fs::path& folder, const Names& frames, std::vector<Names>& others,
                         const OpenFiles& open) {
+    // Those that others outrank are raw data all the same, which no output may replace.
+    const Words sample = wordsOf(frames[0]);
+    std::vector<fs::path> named;
+    for (const Names& series : others)
+        if (meaningOf(series[0], sample).trust == Trust::sure)
+            for (const std::string& name : series) named.push_back(folder / name);
     ReferenceSearch search(scan, folder, frames, open);
     if (!scan.flats) search.take(Role::flat, others);
     if (!scan.darks) search.take(Role::dark, others);
+    noteFiles(scan, named);
 }
 
 }  // namespace tomodesk
