@@ -69,7 +69,7 @@ WrittenVolume Pipeline::reconstruct(const Job& given, const FileRun& run, Progre
         std::async(std::launch::async, [&, place = run.ranks->onMachine()] { return Resources(asGiven, place); });
     const OpenedJob opened = stages_->openAligned(job, progress, run.output);
     progress.beginStage("open");
-    const Resources open = opening.get();
+    opening.get();
     stages_->full.dropFiltered(), stages_->solver.drop();
     const Workspace workspace = stages_->workspaceFor(opened, run);
     // Before a checkpoint is discarded. The disk can be judged only afterwards.
