@@ -79,8 +79,13 @@ public:
         if (!(fit.uncertainty.column <= std::max(1.0, scan_.columns / 1000.0)))
             return {.doubt = "the sample shows too few sharp edges from both sides"};
         found.center = {fit.axis.column, fit.uncertainty.column};
-        if (fit.uncertainty.tilt <= vaguestTilt * degree)
-            found.tilt = {scan_.tilt + (fit.axis.tilt - givenTilt_) / degree, fit.uncertainty.tilt / degree};
+        // The few opposite rays of a short scan don't average out how they part in a cone.
+        const auto [first, last] = ViewCircle(scan_.angles).arc();
+        const double ofTilt =
+            fit.uncertainty.tilt / degree * (scan_.beam == Beam::cone && last - first < 300 ? 1.5 : 1);
+        const double turned = (fit.axis.tilt - givenTilt_) / degree;
+        if (ofTilt <= vaguestTilt && std::abs(turned) < tiltReach + 0.2)
+            found.tilt = {scan_.tilt + turned, ofTilt};
         else if (freeTilt_)
             found.doubt = "the sample shows too little detail at different heights";
         return found;

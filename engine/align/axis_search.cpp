@@ -79,9 +79,7 @@ RoughAxis searchAtTilt(const MirrorPairs& all, double tilt) {
     Range peak{best, best + 1};
     while (peak.begin > 0 && rivals(peak.begin - 1)) --peak.begin;
     while (peak.end < 2 * columns && rivals(peak.end)) ++peak.end;
-    RoughAxis found{{middle + across.at(0.5 * best) / std::cos(tilt), tilt},
-                    scores[best],
-                    scores[best] > -1 ? correlation(best) : 0};
+    RoughAxis found{{middle + across.at(0.5 * best) / std::cos(tilt), tilt}, scores[best]};
     if (found.score > 0)
         found.significance = std::atanh(correlation(best)) * std::sqrt(mirrors.overlap[best] / layout.samplesInBlur());
     for (Index sum = 0; sum < 2 * columns; ++sum) found.ambiguous |= rivals(sum) && !peak.contains({sum, sum + 1});

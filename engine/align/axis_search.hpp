@@ -11,8 +11,6 @@ struct RoughAxis {
     Axis axis;
     /// The correlation of the mirrored edges, less what chance could give. 1 is perfect.
     double score = -1;
-    /// The same, with nothing taken off.
-    double correlation = 0;
     /// By how many standard deviations the correlation exceeds that of noise.
     double significance = 0;
     /// Another column, well away, does about as well.

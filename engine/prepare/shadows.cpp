@@ -12,7 +12,7 @@ constexpr float leastCountedFlat = 10;
 
 /// Noise alone could take such a pixel, and so its neighbour, to the dark level.
 bool isDim(float transmission, float open) {
-    return transmission < 0.002f || (open > leastCountedFlat && transmission * open < std::min(12.f, 0.5f * open));
+    return transmission < 0.01f || (open > leastCountedFlat && transmission * open < std::min(12.f, 0.5f * open));
 }
 
 float darkestReadable(float open) {

@@ -79,6 +79,9 @@ Index airBlocks(const std::vector<Profile>& views, float lowest, float highest) 
     if (highest - level < 12 * tolerance || level - lowest > 0.05f * (highest - level) + tolerance) return 0;
     Index end = 0;
     while (end < count && std::abs(mean[end] - mean[0]) <= 1.4f * tolerance) ++end;
+    // Only a patch that is darker than the flat could be the sample. A slope would rise no more beyond it than within.
+    const float beyond = *std::max_element(mean.begin(), mean.begin() + std::min(2 * end + 1, count)) - level;
+    if (level > 0.02f && beyond < 4.5f * tolerance && 4 * end < count) return 0;
     const float wobble = 2 * tolerance + 5 * noiseOf(views);
     for (const Profile& view : views) {
         const float own = startOf(view);
@@ -86,6 +89,31 @@ Index airBlocks(const std::vector<Profile>& views, float lowest, float highest) 
               view.begin();
     }
     return end > fewest ? end : 0;
+}
+
+double spreadOf(const std::vector<float>& values) {
+    const double mean = meanOf(values);
+    double sum = 0;
+    for (const float value : values) sum += (value - mean) * (value - mean);
+    return std::sqrt(sum / values.size());
+}
+
+/// A plate that sweeps over the patch darkens it evenly, as a dip of the beam does. But a sample stays in view, and
+/// keeps its mass, once the true level of the air is taken off.
+bool followsTheBeam(const AirPatch& patch, const std::vector<Band>& bands) {
+    std::vector<float> masses, mended, peaks;
+    for (std::size_t view = 0; view < patch.levels.size(); ++view) {
+        float mass = 0, peak = 0;
+        for (const Band& band : bands) {
+            mass += meanOf(band.views[view]) / bands.size();
+            peak = std::max(peak, std::ranges::max(band.views[view]) - patch.levels[view]);
+        }
+        masses.push_back(mass);
+        mended.push_back(mass - patch.levels[view]);
+        peaks.push_back(peak);
+    }
+    return spreadOf(mended) <= 1.05 * spreadOf(masses) + 2 * patch.noise &&
+           (spreadOf(patch.levels) < 3 * patch.noise || std::ranges::min(peaks) > 0.25f * median(peaks));
 }
 
 }  // namespace
@@ -122,6 +150,7 @@ AirInView findAir(const Array& integrals, Progress& progress) {
             const float noise = noiseOf(band.views);
             patch.noise = noise / std::sqrt(used) + noise * noise * block * band.rows.size() / 4;
         }
+    std::erase_if(air.patches, [&](const AirPatch& patch) { return !followsTheBeam(patch, bands); });
     return air;
 }
 

@@ -2,6 +2,7 @@
 #include "engine/job/estimate/arc.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 
 #include "engine/align/shadow_swing.hpp"
@@ -51,19 +52,25 @@ Estimation findRadians(const Inquiry& inquiry, Progress& progress) {
           .mended = true}}};
 }
 
-Estimation checkAngles(const OpenedJob& job, Progress& progress) {
+Estimation checkAngles(const Inquiry& inquiry, Progress& progress) {
+    const OpenedJob& job = inquiry.opened;
     const FoundArc arc = searchArc(job, false, progress);
     const double given = *evenStep(job.resolved);
     if (!arc.step || arc.asExpected || std::abs(*arc.step / std::abs(given) - 1) < 0.04) return {};
-    const std::string better =
-        fmt::format("{:.8g}:{:.8g}", job.resolved.circular->angles.front(), std::copysign(*arc.step, given));
     const Index views = job.resolved.frames.planes;
+    const Numbers angles{job.resolved.circular->angles.front(), std::copysign(*arc.step, given)};
+    const std::string problem = fmt::format("The angles cover {:.4g} degrees, but the projections show about {:.0f}",
+                                            std::abs(given) * views, *arc.step * views);
+    constexpr std::array names{"angles", "angle-unit", "reverse-angles"};
+    if (arc.fits && std::ranges::all_of(names, [&](const char* name) { return inquiry.leavesOpen(name); }))
+        return {
+            {{"angles", angles, {}, "views half a turn apart mirror each other at this step, and not at the file's"}},
+            {{.kind = "angles", .problem = problem + ", which is taken.", .option = "angles", .mended = true}}};
+    const std::string better = fmt::format("{:.8g}:{:.8g}", angles[0], angles[1]);
     return {
         {},
         {{"angles",
-          fmt::format(
-              "The angles cover {:.4g} degrees, but the projections show about {:.0f}, so the volume will be wrong.",
-              std::abs(given) * views, *arc.step * views),
+          problem + ", so the volume will be wrong.",
           fmt::format("Give --angles {}.", better),
           "angles",
           -1,
@@ -87,7 +94,7 @@ public:
         if (const double span = spanOf(job);
             !angleUnitIsStated(job) && span > 0 && span <= 2 * std::numbers::pi * (1 + 1e-4))
             return findRadians(inquiry, progress);
-        return evenStep(job) ? checkAngles(inquiry.opened, progress) : Estimation();
+        return evenStep(job) ? checkAngles(inquiry, progress) : Estimation();
     }
 };
 
@@ -108,8 +115,10 @@ std::optional<double> evenStep(const ResolvedJob& job) {
 
 FoundArc searchArc(const OpenedJob& job, bool exactly, Progress& progress) {
     const ResolvedJob& resolved = job.resolved;
+    const std::optional<double> step = evenStep(resolved);
+    if (!step) return {};
     return findArc(unbinnedIntegrals(job, progress), resolved.selection.views, resolved.frames.planes,
-                   selectedScan(resolved), std::abs(evenStep(resolved).value()), exactly, progress);
+                   selectedScan(resolved), std::abs(*step), exactly, progress);
 }
 
 std::unique_ptr<Estimator> arcEstimator() {

@@ -11,7 +11,7 @@ bool isPlainTurn(const ResolvedJob& job);
 /// The step that the job's angles have; absent unless they are even.
 std::optional<double> evenStep(const ResolvedJob& job);
 
-/// As findArc, for a job whose angles are even.
+/// As findArc; undecided unless the job's angles are even.
 FoundArc searchArc(const OpenedJob& job, bool exactly, Progress& progress);
 
 }  // namespace tomodesk

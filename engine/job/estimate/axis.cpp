@@ -37,9 +37,11 @@ struct Comparison {
     double standing;
     /// In the option's unit.
     double onePixel;
+    /// By how many uncertainties it must differ.
+    double caution = 2;
 
     double difference() const { return std::abs(estimate.value - standing); }
-    bool differs() const { return difference() > harmlessShift * onePixel + 2 * estimate.uncertainty; }
+    bool differs() const { return difference() > harmlessShift * onePixel + caution * estimate.uncertainty; }
 
     void conclude(const Inquiry& inquiry, const std::string& evidence, Estimation& made) const {
         if (inquiry.leavesOpen(option)) {
@@ -48,7 +50,7 @@ struct Comparison {
             return;
         }
         if (difference() <=
-            toleratedShift * onePixel * inquiry.opened.resolved.selection.bin + 4 * estimate.uncertainty)
+            toleratedShift * onePixel * inquiry.opened.resolved.selection.bin + 2 * caution * estimate.uncertainty)
             return;
         made.findings.push_back({"axis",
                                  fmt::format("--{} is {}, but the projections show {} +/- {}, so edges will come out "
@@ -122,7 +124,8 @@ public:
             found = search(both_, inquiry.opened, start, Sought::centerAndTilt, progress);
         }
         if (found.tilt) {
-            const Comparison tilt{"tilt", *found.tilt, scan.tilt, tiltOfOnePixel(job)};
+            // A tilt rests on the rows far from the middle, which mirror each other least exactly.
+            const Comparison tilt{"tilt", *found.tilt, scan.tilt, tiltOfOnePixel(job), 4};
             tilt.conclude(inquiry, "opposite views mirror each other about an axis of this tilt", made);
             tiltStands = !inquiry.leavesOpen("tilt") || !tilt.differs();
         } else if (found.center && isAutomatic(inquiry.given, "tilt")) {

@@ -23,7 +23,9 @@ Glance lessDark(Glance glance, const Glance& dark) {
 /// Above the lower half of them by more than an afterglow.
 std::vector<Index> litDarks(const std::vector<Glance>& darks, float bright) {
     const std::vector<float> levels = levelsOf(darks);
-    const float usual = quantileOf(levels, 0.25);
+    // One alone may read too low, but not by a third of the beam.
+    const float lowest = quantileOf(levels, 0), lower = quantileOf(levels, 0.25);
+    const float usual = lower - lowest > 0.3f * (bright - lowest) ? lowest : lower;
     std::vector<Index> lit;
     for (Index k = 0; k < std::ssize(levels) && bright > usual; ++k)
         if (levels[k] - usual > 0.02f * (bright - usual)) lit.push_back(k);
@@ -61,6 +63,13 @@ bool showsSample(const std::vector<float>& shadow, const std::vector<std::vector
     });
 }
 
+/// A part of it is far darker than in most flats.
+bool isBlocked(const Glance& flat, const Glance& usual) {
+    const std::vector<float> shadow = shadowIn(flat, usual);
+    return quantileOf(shadow, 0.96) - quantileOf(shadow, 0.5) >
+           0.25f + 3 * (quantileOf(shadow, 0.5) - quantileOf(shadow, 0.1));
+}
+
 struct BadFlats {
     std::vector<Index> unlit, withSample;
 };
@@ -74,10 +83,12 @@ BadFlats badFlats(const std::vector<Glance>& flats, const std::vector<Glance>& v
     const Glance& open = flats[std::ranges::find(levels, top) - levels.begin()];
     std::vector<std::vector<float>> shadows(views.size());
     std::ranges::transform(views, shadows.begin(), [&](const Glance& view) { return shadowIn(view, open); });
+    const Glance middle = medianOf(flats);
     BadFlats bad;
     std::vector<float> others;
     for (Index k = 0; k < std::ssize(flats); ++k) {
-        if (levels[k] > 0.02f * top && showsSample(shadowIn(flats[k], open), shadows))
+        if (levels[k] > 0.02f * top &&
+            (showsSample(shadowIn(flats[k], open), shadows) || (flats.size() > 2 && isBlocked(flats[k], middle))))
             bad.withSample.push_back(k);
         else if (!(levels[k] > 0.25f * top))
             bad.unlit.push_back(k);
@@ -141,7 +152,7 @@ public:
             for (Glance& glance : *glances) glance = lessDark(std::move(glance), dark);
         const BadFlats bad = badFlats(flats, views);
         leaveOut("flat", bad.unlit, std::ssize(flats), "being unlit or unlike the others in brightness", made);
-        leaveOut("flat", bad.withSample, std::ssize(flats), "showing the sample", made);
+        leaveOut("flat", bad.withSample, std::ssize(flats), "showing the sample or another shadow", made);
         std::vector<Index> all;
         std::ranges::merge(bad.unlit, bad.withSample, std::back_inserter(all));
         if (!all.empty())

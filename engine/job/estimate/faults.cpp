@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "engine/core/in_order.hpp"
+#include "engine/core/quantile.hpp"
 #include "engine/job/estimate/estimator.hpp"
 #include "engine/job/estimate/movement.hpp"
 
@@ -15,6 +16,23 @@ bool isCeiling(float value, std::optional<double> fullScale) {
            (fullScale && value >= 1023 && std::has_single_bit(static_cast<std::uint64_t>(value) + 1));
 }
 
+/// Noise spreads the brightest values out, unless something cuts them off at `most`.
+bool pilesUp(const std::vector<float>& values, float most) {
+    constexpr float unitQuartile = 2.67f, leastNoise = 1e-3f;
+    std::vector<float> bends;
+    for (std::size_t k = 4; k < values.size(); k += 5) {
+        const std::span<const float> run(&values[k - 4], 5);
+        if (std::ranges::max(run) < most && std::ranges::min(run) > 0)
+            bends.push_back(std::abs(run[0] + run[4] - 4 * (run[1] + run[3]) + 6 * run[2]));
+    }
+    if (bends.size() < 20) return false;
+    const float noise = quantile(bends, 0.25) / unitQuartile;
+    const auto justBelow =
+        std::ranges::count_if(values, [&](float value) { return value < most && value > most - noise; });
+    return noise > std::max(leastNoise * most, 2.f) &&
+           std::ranges::count(values, most) > std::max<Index>(2 * justBelow, 20);
+}
+
 /// The share of the live pixels that are at the detector's limit, and that limit.
 std::pair<double, float> clipped(const Array& image, const std::vector<bool>& dead, std::optional<double> fullScale) {
     std::vector<float> values = image.values();
@@ -22,7 +40,8 @@ std::pair<double, float> clipped(const Array& image, const std::vector<bool>& de
         if (dead[k]) values[k] = 0;
     const float most = std::ranges::max(values);
     const auto count = std::ranges::count(values, most);
-    return {isCeiling(most, fullScale) && count >= 4 ? 1.0 * count / values.size() : 0, most};
+    return {count >= 4 && (isCeiling(most, fullScale) || pilesUp(values, most)) ? 1.0 * count / values.size() : 0,
+            most};
 }
 
 std::optional<Finding> findSaturation(const OpenedJob& job, Progress& progress) {

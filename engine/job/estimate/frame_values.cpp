@@ -45,7 +45,17 @@ public:
         const bool airIsZero = std::abs(darkest) < 0.05f * high;
         constexpr float mostOfWideSample = 20, mostInPixels = 1000;
         if (!(high > low) || !lowAtBorder || high > (airIsZero ? mostInPixels : mostOfWideSample)) return {};
-        return {{{"values", std::string("attenuation"), {}, "the sample is higher than its surroundings"}}};
+        Estimation made{{{"values", std::string("attenuation"), {}, "the sample is higher than its surroundings"}}};
+        if (!airIsZero)
+            made.findings.push_back(
+                {"values",
+                 "The frames are taken for attenuation, since they are lowest at their border. With no "
+                 "air in view, they could be the intensities of a hollow sample.",
+                 "Give --values to say which.",
+                 "values",
+                 -1,
+                 {{"values", "intensity"}}});
+        return made;
     }
 };
 
