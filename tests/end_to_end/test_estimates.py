@@ -39,6 +39,7 @@ class Geometry(CommandTest):
             (120, 3, 0),
             (121, 3, 0),
             (100, 2.5, 0),
+            (180, 4, 0),
             (120, -3, 150),
             (121, 3, 150),
             (110, 2, 150),
@@ -100,6 +101,16 @@ class Geometry(CommandTest):
             line = self.scan(angles, center=27.6, rows=4) + f" --angles 0:{angles[1]}"
             self.assertAlmostEqual(self.found(line)["center"], 27.6, delta=0.2)
 
+    def test_angles_in_the_file_give_way_to_the_data(self):
+        line = exchange(30000 * np.exp(-integrals(np.arange(90) * 2.0, rows=8)), np.full((1, 8, 64), 30000))
+        right = self.volume(f"{line} --angles 0:2")
+        with h5py.File("scan.h5", "a") as file:
+            file["exchange/theta"] = np.arange(90) * 4.0
+        self.assertLess(difference(self.volume(line), right), 0.01)
+
+    def test_a_single_view_is_searched_too(self):
+        self.assertNotIn("angles", self.found(self.scan(np.zeros(1))))
+
     def test_cone_beam_needs_its_pixel_size(self):
         exchange(np.full((30, 8, 32), 900), np.full((1, 8, 32), 1000))
         self.assert_refused(f"reconstruct scan.h5 {CONE} --output v.mha", "--pixel-size")
@@ -142,6 +153,24 @@ class BadData(CommandTest):
         frames[0], frames[17], frames[60:62] = 0, self.flats[0], self.darks[:2]
         frames[40, :, :30] = self.counts(0.3 * self.shadows[40, :, :30])
         self.check(frames, self.flats, self.darks, found={"skip-views": "0,17,40,60-61"}, word="blank", most=0.08)
+
+    def test_good_views_between_open_frames_stay(self):
+        frames = self.frames.copy()
+        frames[[0, 20]] = self.flats[:2]
+        self.check(frames, self.flats, self.darks, found={"skip-views": "0,20"}, word="blank", most=0.06)
+
+    def test_a_step_in_the_beam_costs_no_views(self):
+        self.check(np.r_[self.frames[:8], self.counts(0.5 * self.shadows[8:])], self.flats, self.darks)
+
+    def test_a_blocked_flat_and_mostly_lit_darks(self):
+        flats, darks = self.flats.copy(), self.darks.copy()
+        flats[0, :, :10], darks[:6] = self.darks[0, :, :10], self.flats[:6]
+        self.check(self.frames, flats, self.darks, found={"skip-flats": "0"}, word="flat")
+        self.check(self.frames, self.flats, darks, found={"skip-darks": "0-5"}, word="dark")
+
+    def test_saturation_at_any_ceiling(self):
+        self.of(np.minimum(self.frames, 28000), np.minimum(self.flats, 28000), self.darks)
+        self.assertIn("28000", " ".join(self.last["warnings"]))
 
     def test_air_mends_the_level(self):
         for share in (0.5, 0.9, 1.6):

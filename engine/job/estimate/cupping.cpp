@@ -3,6 +3,7 @@
 
 #include "engine/backend/devices.hpp"
 #include "engine/core/quantile.hpp"
+#include "engine/job/engine_settings.hpp"
 #include "engine/job/estimate/estimator.hpp"
 #include "engine/job/resolve.hpp"
 #include "engine/operator/fbp.hpp"
@@ -35,7 +36,8 @@ Basis basisOf(const OpenedJob& job, Vec3 middle, double side, Progress& progress
     preparation.corrections.air = job.source.preparation.corrections.air;
     preparation.framing.bin = std::min(coarser, job.resolved.selection.columns.size());
     Progress unheard;
-    const FbpPlan plan = planFbp(framed(job.resolved.scanGeometry, preparation.framing), {.window = "hann"}, unheard);
+    const FbpPlan plan = planFbp(framed(job.resolved.scanGeometry, preparation.framing),
+                                 {.window = "hann", .extent = sampleExtent(job.resolved)}, unheard);
     const auto slice = [&](int power) {
         const Progress::Part part(progress, (power - 1) / 2.0, power / 2.0);
         preparation.corrections.polynomial = {2.0 - power, power - 1.0, 0, 0};
