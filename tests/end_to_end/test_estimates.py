@@ -160,7 +160,7 @@ class BadData(CommandTest):
         self.check(frames, self.flats, self.darks, found={"skip-views": "0,20"}, word="blank", most=0.06)
 
     def test_a_step_in_the_beam_costs_no_views(self):
-        self.check(np.r_[self.frames[:8], self.counts(0.5 * self.shadows[8:])], self.flats, self.darks)
+        self.check(np.r_[self.frames[:8], 50 + self.frames[8:] / 2], self.flats, self.darks)
 
     def test_a_blocked_flat_and_mostly_lit_darks(self):
         flats, darks = self.flats.copy(), self.darks.copy()
