@@ -39,7 +39,7 @@ if(SKBUILD)
   find_package(HighFive QUIET)
   if(NOT HighFive_FOUND)
     message(FATAL_ERROR "Building needs the compilers and libraries of packaging/environment.yml. In a clone, run: "
-      "./run exec /path/to/python -m pip install .  A wheel needs none of them. See docs/python.md.")
+      "./run exec /path/to/python -m pip install .  A wheel needs none of them. See docs/guide/install.md.")
   endif()
 endif()
 

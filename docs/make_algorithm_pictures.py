@@ -1,4 +1,4 @@
-"""Make the pictures of algorithms.md with the command: ./run exec python docs/make_algorithm_pictures.py."""
+"""Make the pictures of algorithms and filters with the command: ./run exec python docs/make_algorithm_pictures.py."""
 
 import argparse
 import subprocess

@@ -1,4 +1,4 @@
-"""Draw the first table of performance.md: ./run exec python docs/make_speed_chart.py."""
+"""Draw the first table of reference/performance.md: ./run exec python docs/make_speed_chart.py."""
 
 from itertools import dropwhile, takewhile
 from pathlib import Path
@@ -17,7 +17,7 @@ def first_table(page: Path) -> list[list[str]]:
 
 
 def main() -> None:
-    (_, *programs, _, _), _, *rows = first_table(DOCS / "performance.md")
+    (_, *programs, _, _), _, *rows = first_table(DOCS / "reference/performance.md")
     figure = Figure(figsize=(9, 9), layout="constrained")
     axes = figure.subplots()
     legend: dict[str, Any] = {}

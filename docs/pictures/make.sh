@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the pictures of the window again, by following the tutorial on a virtual display.
+# Makes the screenshots of the application again, by following the tutorial on a virtual display.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)

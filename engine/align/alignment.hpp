@@ -1,4 +1,4 @@
-// Finds the rotation axis in a scan. docs/alignment.md describes the method.
+// Finds the rotation axis in a scan. docs/guide/alignment.md describes the method.
 #pragma once
 
 #include <optional>

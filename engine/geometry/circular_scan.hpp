@@ -7,7 +7,7 @@
 
 namespace tomodesk {
 
-/// A scan about the z axis, in the conventions of docs/conventions.md. Lengths are in mm, angles in degrees.
+/// A scan about the z axis, in the conventions of docs/reference/conventions.md. Lengths are in mm, angles in degrees.
 struct CircularScan {
     Beam beam = Beam::parallel;
     DetectorShape detector = DetectorShape::flat;

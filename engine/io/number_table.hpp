@@ -1,4 +1,4 @@
-// Numbers in text files, as people save them: docs/tables.md lists the forms. Every value is finite, and no result is
+// Numbers in text files, as people save them (docs/reference/tables.md). Every value is finite, and no result is
 // empty. The caller checks the count against the scan.
 #pragma once
 

@@ -1,4 +1,4 @@
-// How every volume is written. docs/export.md describes the formats.
+// How every volume is written. docs/reference/export.md describes the formats.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// The folder OUTPUT.checkpoint, which holds a run's draft and what it has saved. docs/large-scans.md gives its format.
+// The folder OUTPUT.checkpoint, which holds a run's draft and what it has saved. See docs/guide/large-scans.md.
 #pragma once
 
 #include <filesystem>

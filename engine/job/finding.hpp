@@ -22,7 +22,7 @@ struct FoundValue {
 
 /// Something about a scan that harms its volume, or would have.
 struct Finding {
-    /// Such as "saturation"; docs/health.md lists them.
+    /// Such as "saturation"; docs/reference/health.md lists them.
     std::string kind;
     /// Sentences: what is wrong, and what to do about it.
     std::string problem, advice;

@@ -1,4 +1,4 @@
-// A scan's health. docs/health.md gives each check with its threshold.
+// A scan's health. docs/reference/health.md gives each check with its threshold.
 #pragma once
 
 #include "engine/job/pipeline.hpp"

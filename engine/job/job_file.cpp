@@ -1,4 +1,4 @@
-// Jobs as JSON; docs/jobs.md describes the format.
+// Jobs as JSON; docs/reference/jobs.md describes the format.
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -13,11 +13,11 @@ namespace {
 constexpr std::string_view pageHead = R"(# Options
 
 Each option has the same name and meaning as a flag of `tomodesk` and `tomodesk-gui`, as a key in a
-[job file](jobs.md), and as a field in the window. An option that the command, the algorithm or the geometry can't
-honour is refused. [Conventions](conventions.md) defines the coordinates.
+[job file](jobs.md), and as a field in the application. An option that the command, the algorithm or the geometry
+cannot honor is refused. [Units and coordinates](conventions.md) defines the geometry, and the
+[glossary](glossary.md) explains the terms.
 
-This page is made from the option table in `engine/job/option_table.cpp`. After a change there, run
-`TOMODESK_UPDATE_DOCS=1 ./run test -R OptionsPage`.
+This page is [generated from the option table](../develop/contributing.md#the-manual).
 )";
 
 std::string optionEntry(const Option& option) {

@@ -1,4 +1,4 @@
-// The option table. The command line, job files, the window's forms and docs/options.md all come from it.
+// The option table. The command line, job files, the window's forms and docs/reference/options.md all come from it.
 #pragma once
 
 #include <filesystem>
@@ -115,7 +115,7 @@ std::string describeDefault(const Option& option);
 std::string describeLimits(const Option& option);
 /// Such as "only with --beam fan or cone"; empty for an option that always applies.
 std::string describeConditions(const Option& option, Command command);
-/// docs/options.md.
+/// docs/reference/options.md.
 std::string optionsPage();
 
 }  // namespace tomodesk

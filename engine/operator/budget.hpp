@@ -1,4 +1,4 @@
-// How much memory a job may take, and what its arrays have taken. docs/large-scans.md gives the rules.
+// How much memory a job may take, and what its arrays have taken. docs/guide/large-scans.md gives the rules.
 #pragma once
 
 #include <filesystem>

@@ -45,7 +45,7 @@ struct Supersampling {
     int detector = 1, voxel = 1;
 };
 
-/// The projector of docs/projector.md.
+/// The projector of docs/reference/projector.md.
 std::unique_ptr<Operator> makeProjector(Workspace workspace, Geometry geometry, const Grid& grid,
                                         Supersampling supersampling = {});
 

@@ -10,7 +10,7 @@ namespace tomodesk {
 
 /// Where one view stands.
 struct Station {
-    double angle = 0;  ///< radians: t of docs/conventions.md
+    double angle = 0;  ///< radians: t of docs/reference/conventions.md
     Vec3 toSource;     ///< level, and of unit length
     Vec3 across;       ///< the level direction in which the source moves
     /// The source's distance from the axis; for parallel beam, the level part of the rays' unit direction.

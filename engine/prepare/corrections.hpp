@@ -1,4 +1,4 @@
-// What is done to frames beyond the flat and the dark. docs/corrections.md gives the methods and their order.
+// What is done to frames beyond the flat and the dark. docs/guide/corrections.md gives the methods and their order.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Finds the stripes in sinograms, which become rings. docs/corrections.md describes the method.
+// Finds the stripes in sinograms, which become rings. docs/guide/corrections.md describes the method.
 #pragma once
 
 #include "engine/core/array.hpp"

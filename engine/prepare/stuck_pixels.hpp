@@ -1,4 +1,4 @@
-// Pixels that are dead throughout a scan, though they read above the dark level. docs/corrections.md gives the rules.
+// Pixels that are dead throughout a scan, though they read above the dark level. See docs/guide/corrections.md.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// The iterative algorithms. docs/algorithms.md says what each computes.
+// The iterative algorithms. docs/reference/algorithms.md says what each computes.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// The steps from a detector's counts to line integrals, for host and device. docs/corrections.md gives their order.
+// The steps from a detector's counts to line integrals, for host and device. docs/guide/corrections.md orders them.
 #pragma once
 
 #include <span>

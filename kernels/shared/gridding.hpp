@@ -1,6 +1,6 @@
 // Back-projection of a parallel beam in Fourier space, as every device computes it. A view's spectrum lies on a line
 // through the slice's, so each of its frequencies is spread over the nearest cells of that plane, and the plane is
-// transformed. Two slices go through as the real and imaginary parts of one. docs/algorithms.md gives the formula.
+// transformed. Two slices go through as the real and imaginary parts of one. See docs/reference/algorithms.md.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// The projector: Joseph's method, in the index space of the grid. docs/projector.md gives the formula.
+// The projector: Joseph's method, in the index space of the grid. docs/reference/projector.md gives the formula.
 #pragma once
 
 #include <span>

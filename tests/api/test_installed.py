@@ -1,4 +1,4 @@
-"""The example of docs/cpp.md, built against an installation that has been moved."""
+"""The example of docs/reference/cpp.md, built against an installation that has been moved."""
 
 import os
 import re
@@ -29,7 +29,7 @@ class Installed(unittest.TestCase):
         self.assertIn(b"ElementSpacing = 0.5 0.5 0.5\n", (folder / "cube.mha").read_bytes())
 
     def test_the_manual_quotes_the_example(self) -> None:
-        blocks = dict(re.findall(r"```(cpp|cmake)\n(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL))
+        blocks = dict(re.findall(r"```(cpp|cmake)\n(.*?)```", (ROOT / "docs/reference/cpp.md").read_text(), re.DOTALL))
         for language, name in [("cpp", "main.cpp"), ("cmake", "CMakeLists.txt")]:
             self.assertIn(" ".join(blocks[language].split()), " ".join((EXAMPLE / name).read_text().split()))
 

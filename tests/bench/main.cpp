@@ -9,7 +9,7 @@
 int main(int argc, char** argv) try {
     tomodesk::bench::Settings settings;
     std::string only;
-    CLI::App app("Times the workloads of docs/performance.md, and checks sampled outputs against float64.");
+    CLI::App app("Times the workloads of docs/reference/performance.md, and checks sampled outputs against float64.");
     app.option_defaults()->always_capture_default();
     app.add_option("--device", settings.device, "auto, cpu, cuda or cuda:N");
     app.add_option("--precision", settings.precision, "fast or exact");

@@ -1,4 +1,4 @@
-// The workloads of docs/performance.md.
+// The workloads of docs/reference/performance.md.
 #pragma once
 
 #include <functional>

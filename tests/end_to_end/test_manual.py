@@ -12,7 +12,7 @@ import tifffile
 from scans import PROGRAM, CommandTest, integrals
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```\w*\n(.*?)^```|\n\n((?:    [^\n]*\n)+)", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(mpirun -n \d+ |(\./run exec )?build/bin/)?tomodesk |mkdir \w+$")
 # The doctor's verdict depends on the machine, and it has tests of its own.
@@ -31,14 +31,14 @@ def examples(page):
 
 
 def write_scans():
-    """What the examples name. `frames` is the cone-beam scan of the job in docs/jobs.md."""
+    """What the examples name. `frames` is the cone-beam scan of the job in docs/reference/jobs.md."""
     angles, magnified = np.arange(180) * 2.0, 0.2 * 80 / 600
     Path("frames").mkdir()
     for view, lines in enumerate(integrals(angles, columns=128, rows=8, source=80 / magnified, center=65.5)):
         tifffile.imwrite(f"frames/{view}.tif", (100 + 5000 * np.exp(-lines)).astype("u2"))
     tifffile.imwrite("flat.tif", np.full((8, 128), 5100, "u2"))
     tifffile.imwrite("dark.tif", np.full((8, 128), 100, "u2"))
-    Path("job.json").write_text(BLOCK.search((ROOT / "docs/jobs.md").read_text())[1])
+    Path("job.json").write_text(BLOCK.search((ROOT / "docs/reference/jobs.md").read_text())[1])
     for sample in "samples/bone", "samples/tooth":
         shutil.copytree("frames", f"{sample}/frames", copy_function=os.link)
         shutil.copy("flat.tif", sample)
@@ -84,4 +84,4 @@ class Manual(CommandTest):
                     if anchor:
                         self.assertIn(anchor, anchors(target))
         for page in PAGES[1:]:
-            self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
+            self.assertIn(f"({page.relative_to(ROOT)})", PAGES[0].read_text())

@@ -30,10 +30,10 @@ class Manual(ModuleTest):
             file["exchange/data"] = np.exp(-integrals(angles, center=33.6))
             file["exchange/data_white"], file["exchange/theta"] = np.ones((1, 16, 64)), angles
         warnings.filterwarnings("ignore", "The data can't decide the tilt", tomodesk.TomodeskWarning)
-        names = self.run_page("python.md")
+        names = self.run_page("reference/python.md")
         self.assertAlmostEqual(names["found"].center, 33.6, delta=0.1)
         self.assertAlmostEqual(names["values"][8, 25:30, 30:35].mean(), 3, delta=0.03)
 
     def test_from_astra(self):
-        names = self.run_page("from-astra.md")
+        names = self.run_page("guide/from-astra.md")
         self.assert_close(names["volume"], names["phantom"], 0.25)

@@ -1,4 +1,4 @@
-// Joseph's projector, as docs/projector.md states it.
+// Joseph's projector, as docs/reference/projector.md states it.
 #pragma once
 
 #include "engine/operator/operator.hpp"

@@ -44,7 +44,7 @@ struct ImageStack {
 void noteFile(std::vector<std::filesystem::path>& files, const std::filesystem::path& path);
 
 /// The shape of an image whose header gives `sizes`, the fastest first. Throws InputError past the limits of
-/// docs/formats.md, within which no count of bytes overflows.
+/// docs/reference/formats.md, within which no count of bytes overflows.
 Shape checkedShape(const std::filesystem::path& path, std::span<const Index> sizes);
 
 /// Samples that follow each other without a gap, as they are or in a zlib or gzip stream.

@@ -1,4 +1,4 @@
-// The search for `cupping`. docs/corrections.md describes the method.
+// The search for `cupping`. docs/guide/corrections.md describes the method.
 #include <algorithm>
 
 #include "engine/backend/devices.hpp"

@@ -1,4 +1,4 @@
-// What is found from the scan itself. docs/estimates.md gives the rule and the methods.
+// What is found from the scan itself. docs/reference/estimates.md gives the rule and the methods.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// tomodesk-gui-tour FOLDER: follows docs/first-scan.md with the mouse, and saves its pictures.
+// tomodesk-gui-tour FOLDER: follows docs/guide/first-scan.md with the mouse, and saves its pictures.
 #include "driver.hpp"
 #include "gui/panels/pictures.hpp"
 #include "gui/views/theme.hpp"

@@ -147,7 +147,7 @@ TEST_F(Options, ThatAChoiceRulesOutCanBeDropped) {
 }
 
 TEST_F(Options, OptionsPageIsCurrent) {
-    const fs::path page = TOMODESK_SOURCE "/docs/options.md";
+    const fs::path page = TOMODESK_SOURCE "/docs/reference/options.md";
     if (std::getenv("TOMODESK_UPDATE_DOCS") != nullptr) writeText(page, optionsPage());
     EXPECT_TRUE(readText(page) == optionsPage()) << "run TOMODESK_UPDATE_DOCS=1 ./run test -R OptionsPage";
 }

@@ -6,7 +6,7 @@
 
 namespace tomodesk::api {
 
-/// The matrix A of docs/projector.md. Copies share their device, and calls from several threads take turns.
+/// The matrix A of docs/reference/projector.md. Copies share their device, and calls from several threads take turns.
 class Projector {
 public:
     /// Takes the options of the grid, the supersampling and the device.

@@ -1,4 +1,4 @@
-// The public C++ interface; docs/cpp.md describes it. Bad input throws std::invalid_argument.
+// The public C++ interface; docs/reference/cpp.md describes it. Bad input throws std::invalid_argument.
 #pragma once
 
 #include "tomodesk/projector.hpp"

@@ -62,7 +62,7 @@ private:
     std::variant<double, std::vector<double>, std::string, ConstArray> held_;
 };
 
-/// By the names of docs/options.md, without the leading dashes.
+/// By the names of docs/reference/options.md, without the leading dashes.
 using Options = std::map<std::string, Value>;
 
 /// Hears of a call, on the calling thread. If a function throws, the work stops and the call throws the same.
