@@ -39,7 +39,7 @@ std::vector<Option> gridOptions() {
          .help = "The size of a voxel. Alone, it keeps the field of view."},
         {.name = "volume-center", .label = "Volume centre", .type = OptionType::numbers, .unit = "mm", .parts = xyz,
          .defaultText = "on the axis, level with the middle of the rows in use",
-         .help = "Where the middle of the volume lies."},
+         .help = "The center of the volume. With --size, it selects a region of interest (ROI)."},
     };
 }
 
@@ -47,12 +47,11 @@ std::vector<Option> extentOptions() {
     const Condition projector{"matrix", {}};
     return {
         {.name = "sample-width", .label = "Sample width", .unit = "mm", .limits = distance, .defaultText = "found",
-         .help = "For a sample wider than the detector: the width of the cylinder about the axis that holds it. Rows "
-                 "are continued that far at most, and 0 leaves them cut off.", .advanced = true,
+         .help = "For local tomography: the diameter of the cylinder about the axis that contains the sample. Truncated projections are extrapolated at most that far, and 0 turns this off.", .advanced = true,
          .conditions = {projector}},
         {.name = "outer-attenuation", .label = "Outer attenuation", .unit = "1/mm", .limits = {0, 1e15},
          .defaultText = "found with the width; else each row is continued to the whole width",
-         .help = "Of the part of the sample that lies past the sides. The higher it is, the sooner a row ends.",
+         .help = "The attenuation of the sample outside the field of view. A higher value shortens the extrapolation.",
          .advanced = true, .conditions = {projector}},
         {.name = "sample-overhang", .label = "Sample overhang", .type = OptionType::choice,
          .choices = {"none", "top", "bottom", "both"}, .defaultText = "found",
@@ -77,19 +76,18 @@ std::vector<Option> fbpOptions() {
                  "and suit views that are few, noisy or oddly placed."},
         {.name = "filter", .label = "Filter", .type = OptionType::choice, .choices = {windows.begin(), windows.end()},
          .fallback = "ram-lak"s,
-         .help = "The window on the ramp filter. ram-lak is sharpest; shepp-logan and hann give less noise.",
+         .help = "The filter window that apodizes the ramp filter. ram-lak is sharpest; shepp-logan and hann give less noise.",
          .conditions = {fbp, named}},
         {.name = "filter-cutoff", .label = "Filter cut-off", .limits = {.least = 0, .most = 1, .aboveLeast = true},
-         .fallback = 1.0, .help = "The share of the Nyquist frequency at which the window ends.", .advanced = true,
+         .fallback = 1.0, .help = "The filter's cutoff, as a fraction of the Nyquist frequency.", .advanced = true,
          .conditions = {fbp}},
         {.name = "filter-parameter", .label = "Filter parameter", .limits = {0, 100}, .defaultText = "the window's",
-         .help = "The shape of the window.", .advanced = true, .conditions = {fbp, adjustable}},
+         .help = "The shape parameter of the filter window.", .advanced = true, .conditions = {fbp, adjustable}},
         {.name = "filter-file", .label = "Filter file", .type = OptionType::file, .defaultText = "none",
-         .help = "Your own window: a text file of gains on the ramp, evenly spaced from frequency 0 to the cut-off.",
+         .help = "A custom filter window: a text file of gains on the ramp, evenly spaced from frequency 0 to the cut-off.",
          .advanced = true, .conditions = {fbp}},
         {.name = "edge-padding", .label = "Edge padding", .limits = {0, 1}, .fallback = 0.0,
-         .help = "In place of continuing the rows to --sample-width, each row's ends fade out over this share of its "
-                 "width.",
+         .help = "Tapers truncated projections to zero over this fraction of their width, instead of extrapolating to --sample-width.",
          .advanced = true, .conditions = {fbp}},
         // With no fallback it stays out of a checkpoint's fingerprint, which may be older than the option.
         {.name = "outside", .label = "Outside the field", .type = OptionType::choice, .choices = {"compute", "skip"},
@@ -129,7 +127,7 @@ std::vector<Option> solverOptions() {
          .help = "The order of the subsets. A random order is the same in every run.", .advanced = true,
          .conditions = {subsets}},
         {.name = "damping", .label = "Damping", .unit = "mm", .limits = distance, .fallback = 0.0,
-         .help = "Keeps the volume near its start, at the cost of the fit to the data.", .advanced = true,
+         .help = "Tikhonov regularization, which keeps the volume near the initial one at the cost of the fit to the data.", .advanced = true,
          .conditions = {algorithmsWith(&SolverTraits::damping)}},
         {.name = "volume-mask", .label = "Volume mask", .type = OptionType::file, .defaultText = "none",
          .help = "A volume of this size. Voxels where it is 0 keep their starting values.", .advanced = true,

@@ -24,7 +24,7 @@ struct Extremes {
 
     void add(std::span<const float> frame) {
         for (std::size_t k = 0; k < frame.size(); ++k) {
-            const float value = frame[k] == frame[k] ? frame[k] : -INFINITY;
+            const float value = std::isnan(frame[k]) ? -INFINITY : frame[k];
             low[k] = lesser(low[k], greater(lowest[k], value));
             lowest[k] = lesser(lowest[k], value);
             high[k] = greater(high[k], value);

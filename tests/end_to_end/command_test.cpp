@@ -166,7 +166,7 @@ TEST_F(Program, BackprojectIsTheTransposeOfProjectAndOfTheMatrix) {
     EXPECT_NEAR(report("matrix a.mtx --scale -2")["norm_frobenius"], 2 * frobenius, 2e-4 * frobenius);
 
     const std::string solve =
-        "reconstruct y.mha --values attenuation --algorithm sirt --iterations 4 --precision exact";
+        "reconstruct y.mha --values attenuation --algorithm sirt --iterations 4 --precision exact --estimate off";
     EXPECT_LT(relativeError(volumeOf(solve + " --size 9x8x5 --matrix a.mtx"), volumeOf(solve + onGrid)), 1e-4);
     EXPECT_EQ(report(solve + onGrid + " --output z.mha")["residuals"].size(), 4);
 }

@@ -89,6 +89,7 @@ class Geometry(CommandTest):
             ("tilt", 0, "tilt"),
             ("angles", "0:-3", "reverse-angles"),
             ("angles", "0:1.5", "angles"),
+            ("angles", "0:3.11", "angles"),
         ):
             with self.subTest(name=name, value=value):
                 self.volume(line + "".join(f" --{key}={each}" for key, each in (right | {name: value}).items()))

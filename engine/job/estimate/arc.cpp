@@ -56,13 +56,17 @@ Estimation checkAngles(const Inquiry& inquiry, Progress& progress) {
     const OpenedJob& job = inquiry.opened;
     const FoundArc arc = searchArc(job, false, progress);
     const double given = *evenStep(job.resolved);
-    if (!arc.step || arc.asExpected || std::abs(*arc.step / std::abs(given) - 1) < 0.04) return {};
+    if (!arc.step || arc.asExpected) return {};
+    constexpr double leastError = 0.015, grossError = 0.04;
+    const double error = std::abs(*arc.step / std::abs(given) - 1);
+    if (error < (arc.fits ? leastError : grossError)) return {};
     const Index views = job.resolved.frames.planes;
     const Numbers angles{job.resolved.circular->angles.front(), std::copysign(*arc.step, given)};
     const std::string problem = fmt::format("The angles cover {:.4g} degrees, but the projections show about {:.0f}",
                                             std::abs(given) * views, *arc.step * views);
     constexpr std::array names{"angles", "angle-unit", "reverse-angles"};
-    if (arc.fits && std::ranges::all_of(names, [&](const char* name) { return inquiry.leavesOpen(name); }))
+    if (arc.fits && error >= grossError &&
+        std::ranges::all_of(names, [&](const char* name) { return inquiry.leavesOpen(name); }))
         return {
             {{"angles", angles, {}, "views half a turn apart mirror each other at this step, and not at the file's"}},
             {{.kind = "angles", .problem = problem + ", which is taken.", .option = "angles", .mended = true}}};

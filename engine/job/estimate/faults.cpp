@@ -19,13 +19,17 @@ bool isCeiling(float value, std::optional<double> fullScale) {
 /// Noise spreads the brightest values out, unless something cuts them off at `most`.
 bool pilesUp(const std::vector<float>& values, float most) {
     constexpr float unitQuartile = 2.67f, leastNoise = 1e-3f;
-    std::vector<float> bends;
+    std::vector<float> bends, curves;
     for (std::size_t k = 4; k < values.size(); k += 5) {
         const std::span<const float> run(&values[k - 4], 5);
-        if (std::ranges::max(run) < most && std::ranges::min(run) > 0)
-            bends.push_back(std::abs(run[0] + run[4] - 4 * (run[1] + run[3]) + 6 * run[2]));
+        if (!(std::ranges::max(run) < most && std::ranges::min(run) > 0)) continue;
+        bends.push_back(std::abs(run[0] + run[4] - 4 * (run[1] + run[3]) + 6 * run[2]));
+        curves.push_back(std::abs(run[1] + run[3] - 2 * run[2]));
     }
-    if (bends.size() < 20) return false;
+    // Higher differences amplify noise, but not the smooth shadow of a simulated sample, whose air is level too.
+    if (bends.size() < 40 || quantile(bends, 0.25) < 1.5f * quantile(curves, 0.25)) return false;
+    // The quartiles of noise lie a factor of 3.6 apart, and those of fine structure further.
+    if (quantile(bends, 0.75) > 6 * quantile(bends, 0.25)) return false;
     const float noise = quantile(bends, 0.25) / unitQuartile;
     const auto justBelow =
         std::ranges::count_if(values, [&](float value) { return value < most && value > most - noise; });

@@ -7,8 +7,7 @@ std::vector<Option> scanOptions() {
     return {
         {.name = "estimate", .label = "Find what is not given", .type = OptionType::choice, .choices = {"on", "off"},
          .fallback = "on"s,
-         .help = "on finds from the scan what neither you nor its file gave, and leaves bad data out. off takes the "
-                 "scan literally, and mends only dead pixels.", .commands = {Command::reconstruct, Command::info}},
+         .help = "on estimates missing values from the projections and excludes bad frames. off takes the scan literally, and corrects only dead pixels.", .commands = {Command::reconstruct, Command::info}},
         {.name = "rotate-images", .label = "Rotate images", .type = OptionType::choice, .unit = "degrees",
          .choices = {"0", "90", "180", "270"}, .fallback = "0"s, .defaultText = "the file's; else found",
          .help = "Turns each frame anticlockwise, before all else, so that the rotation axis runs up the image."},
@@ -55,10 +54,10 @@ std::vector<Option> geometryOptions(Commands commands) {
          .parts = {"WIDTH", "HEIGHT"}, .separator = 'x', .onePartForAll = true, .defaultText = "the file's; else 1, for parallel beam only",
          .help = "The size of an unbinned pixel on the detector.", .conditions = {noVectors}},
         {.name = "source-axis", .label = "Source to axis", .unit = "mm", .limits = distance,
-         .defaultText = "the file's", .help = "The distance from the source to the rotation axis.",
+         .defaultText = "the file's", .help = "The source-to-object distance (SOD), measured to the rotation axis.",
          .conditions = {noVectors, divergent}},
         {.name = "source-detector", .label = "Source to detector", .unit = "mm", .limits = distance,
-         .defaultText = "the file's", .help = "The distance from the source to the detector.",
+         .defaultText = "the file's", .help = "The source-to-detector distance (SDD).",
          .conditions = {noVectors, divergent}},
         {.name = "detector-shape", .label = "Detector shape", .type = OptionType::choice,
          .choices = {"flat", "cylindrical"}, .fallback = "flat"s,
@@ -83,7 +82,7 @@ std::vector<Option> alignmentOptions() {
     return {
         {.name = "center", .label = "Centre", .unit = "pixels", .limits = position, .choices = {"auto"},
          .defaultText = "found",
-         .help = "The centre of rotation: the column, counted from 0, at which the axis crosses the central row. "
+         .help = "The center of rotation (COR): the column, counted from 0, at which the axis crosses the central row. "
                  "auto insists on finding it in the scan.",
          .conditions = circular},
         {.name = "tilt", .label = "Tilt", .unit = "degrees", .limits = {-180, 180}, .choices = {"auto"},
