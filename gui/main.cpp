@@ -6,7 +6,7 @@
 #include <clocale>
 #include <cstdio>
 
-#include "engine/job/arguments.hpp"
+#include "engine/job/options/arguments.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/main_window.hpp"
 #include "gui/panels/pictures.hpp"

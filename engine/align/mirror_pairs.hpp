@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk::align {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/backend/backend.hpp"
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 #include "tomodesk/geometry.hpp"
 
 namespace tomodesk::api {

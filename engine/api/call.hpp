@@ -2,7 +2,7 @@
 
 #include "engine/api/spool.hpp"
 #include "engine/core/progress.hpp"
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 
 namespace tomodesk::api {
 

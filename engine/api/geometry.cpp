@@ -3,7 +3,7 @@
 #include "engine/api/arrays.hpp"
 #include "engine/api/geometry_maker.hpp"
 #include "engine/api/jobs.hpp"
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
 
 namespace tomodesk::api {
 namespace {

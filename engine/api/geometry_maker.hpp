@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 #include "tomodesk/geometry.hpp"
 
 namespace tomodesk::api {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/job/arguments.hpp"
+#include "engine/job/options/arguments.hpp"
 #include "engine/operator/budget.hpp"
 
 namespace tomodesk::api {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/api/call.hpp"
+#include "engine/job/input/scan_source.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/scan_source.hpp"
 #include "tomodesk/scan.hpp"
 
 namespace tomodesk::api {

@@ -5,9 +5,9 @@
 
 #include "engine/api/arrays.hpp"
 #include "engine/api/jobs.hpp"
-#include "engine/job/engine_settings.hpp"
-#include "engine/job/resolve.hpp"
-#include "engine/job/resources.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
+#include "engine/job/resolve/resolve.hpp"
+#include "engine/job/run/resources.hpp"
 #include "engine/operator/operator.hpp"
 
 namespace tomodesk::api {

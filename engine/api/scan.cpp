@@ -4,7 +4,7 @@
 #include "engine/api/geometry_maker.hpp"
 #include "engine/api/open_scan.hpp"
 #include "engine/core/in_order.hpp"
-#include "engine/job/input_stamps.hpp"
+#include "engine/job/input/input_stamps.hpp"
 
 namespace tomodesk::api {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "engine/core/progress.hpp"
-#include "engine/job/options.hpp"
+#include "engine/job/options/options.hpp"
 #include "tomodesk/types.hpp"
 
 namespace tomodesk::api {

@@ -4,10 +4,10 @@
 
 #include "engine/backend/preconditions.hpp"
 #include "engine/core/host_memory.hpp"
-#include "kernels/cpu/fbp.hpp"
+#include "kernels/cpu/fbp/fbp.hpp"
 #include "kernels/cpu/frame_steps.hpp"
 #include "kernels/cpu/pointwise.hpp"
-#include "kernels/cpu/projector.hpp"
+#include "kernels/cpu/projector/projector.hpp"
 #include "kernels/cpu/sparse_product.hpp"
 #include "kernels/cpu/tasks.hpp"
 

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "engine/backend/preconditions.hpp"
-#include "kernels/cuda/fbp.hpp"
+#include "kernels/cuda/fbp/fbp.hpp"
 #include "kernels/cuda/frame_steps.hpp"
 #include "kernels/cuda/pointwise.hpp"
-#include "kernels/cuda/projector.hpp"
+#include "kernels/cuda/projector/projector.hpp"
+#include "kernels/cuda/runtime/transfer.hpp"
 #include "kernels/cuda/sparse_product.hpp"
-#include "kernels/cuda/transfer.hpp"
 
 namespace tomodesk {
 namespace {

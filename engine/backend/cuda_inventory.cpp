@@ -1,6 +1,6 @@
 #include "engine/backend/cuda_inventory.hpp"
 
-#include "kernels/cuda/inventory.hpp"
+#include "kernels/cuda/runtime/inventory.hpp"
 
 namespace tomodesk {
 

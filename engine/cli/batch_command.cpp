@@ -5,7 +5,7 @@
 #include "engine/cli/reconstruct_command.hpp"
 #include "engine/cli/terminal.hpp"
 #include "engine/io/bytes/output_folder.hpp"
-#include "engine/job/job_transfer.hpp"
+#include "engine/job/run/job_transfer.hpp"
 
 namespace tomodesk {
 namespace {

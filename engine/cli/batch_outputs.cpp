@@ -6,9 +6,9 @@
 #include "engine/cli/commands.hpp"
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/own_output.hpp"
-#include "engine/job/input_files.hpp"
-#include "engine/job/scan_source.hpp"
-#include "engine/job/words.hpp"
+#include "engine/job/input/input_files.hpp"
+#include "engine/job/input/scan_source.hpp"
+#include "engine/job/options/words.hpp"
 
 namespace tomodesk {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "engine/core/progress.hpp"
-#include "engine/job/arguments.hpp"
+#include "engine/job/options/arguments.hpp"
 
 namespace tomodesk {
 

@@ -2,7 +2,7 @@
 
 #include "engine/cli/commands.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/resources.hpp"
+#include "engine/job/run/resources.hpp"
 
 namespace tomodesk {
 namespace {

@@ -3,11 +3,11 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
-#include "engine/job/input_files.hpp"
+#include "engine/job/input/input_files.hpp"
+#include "engine/job/options/words.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/resolve.hpp"
-#include "engine/job/volume_output.hpp"
-#include "engine/job/words.hpp"
+#include "engine/job/resolve/resolve.hpp"
+#include "engine/job/run/volume_output.hpp"
 
 namespace tomodesk {
 namespace {

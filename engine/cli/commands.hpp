@@ -8,7 +8,7 @@
 #include "engine/core/array.hpp"
 #include "engine/core/ranks.hpp"
 #include "engine/io/volume_draft.hpp"
-#include "engine/job/arguments.hpp"
+#include "engine/job/options/arguments.hpp"
 
 namespace tomodesk {
 

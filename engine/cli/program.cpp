@@ -12,7 +12,7 @@
 #include "engine/cli/commands.hpp"
 #include "engine/cli/mpi_ranks.hpp"
 #include "engine/cli/terminal.hpp"
-#include "engine/job/words.hpp"
+#include "engine/job/options/words.hpp"
 
 namespace tomodesk {
 namespace {

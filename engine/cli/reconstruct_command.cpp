@@ -3,8 +3,8 @@
 #include "engine/cli/slices_picture.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/io/writers/reduction.hpp"
-#include "engine/job/checkpoints.hpp"
-#include "engine/job/volume_output.hpp"
+#include "engine/job/run/checkpoints.hpp"
+#include "engine/job/run/volume_output.hpp"
 
 namespace tomodesk {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/cli/terminal.hpp"
-#include "engine/job/volume_output.hpp"
+#include "engine/job/run/volume_output.hpp"
 
 namespace tomodesk {
 namespace {

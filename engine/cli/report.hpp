@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/core/progress.hpp"
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 
 namespace tomodesk {
 

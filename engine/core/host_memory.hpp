@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk {
 

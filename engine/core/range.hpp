@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "engine/core/block.hpp"
 #include "engine/core/range.hpp"
-#include "kernels/shared/block.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

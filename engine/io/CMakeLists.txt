@@ -18,7 +18,7 @@ find_path(TOMODESK_HDF5_PLUGINS libh5bshuf.so PATH_SUFFIXES lib/python3.12/site-
 find_library(TOMODESK_HDF5_LIBRARY hdf5 REQUIRED)
 cmake_path(GET TOMODESK_HDF5_LIBRARY PARENT_PATH libraries)
 file(RELATIVE_PATH plugins ${libraries} ${TOMODESK_HDF5_PLUGINS})
-set_property(SOURCE formats/hdf5_library.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${plugins}")
+set_property(SOURCE formats/hdf5/hdf5_library.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${plugins}")
 # Mostly ITK's own parsers, without its image classes: those read whole files, and can't be stopped or silenced.
 target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
 target_link_libraries(tomodesk_io PRIVATE ${ITKGDCM_LIBRARIES} ITKIOMRC JPEG::JPEG)
@@ -29,13 +29,13 @@ foreach(codec blosc lz4 lzf zstd)
 endforeach()
 target_include_directories(tomodesk_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 # At -O2 the conversion loops are not vectorised.
-set_source_files_properties(bytes/samples.cpp formats/hdf5_chunks.cpp formats/image_colour.cpp
-  formats/image_stack.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(bytes/samples.cpp formats/hdf5/hdf5_chunks.cpp formats/images/image_colour.cpp
+  formats/images/image_stack.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 set_property(SOURCE bytes/stored_voxels.cpp writers/reduction.cpp PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)
 
 target_link_libraries(tomodesk_io PRIVATE nlohmann_json::nlohmann_json)
 set_property(SOURCE writers/volume_header.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
 # Their work is metadata, and they compile several times faster unoptimised.
-set_property(SOURCE formats/volume_formats.cpp formats/itk_images.cpp writers/volume_header.cpp writers/zarr_writer.cpp
+set_property(SOURCE formats/volume_formats.cpp formats/images/itk_images.cpp writers/volume_header.cpp writers/zarr_writer.cpp
   PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)

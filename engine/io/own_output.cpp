@@ -4,7 +4,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/bytes/output_place.hpp"
-#include "engine/io/formats/hdf5_file.hpp"
+#include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/volume.hpp"

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk {
 

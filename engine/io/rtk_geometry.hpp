@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 
 namespace tomodesk {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk {
 

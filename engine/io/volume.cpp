@@ -2,7 +2,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
-#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/writers/output_format.hpp"
 
 namespace tomodesk {

@@ -19,7 +19,7 @@ endforeach()
 file(CONFIGURE OUTPUT embedded/phantoms.inc CONTENT "@entries@" @ONLY)
 target_include_directories(tomodesk_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
-set_property(SOURCE arguments.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE options/arguments.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
 # These run once and briefly, and compile several times faster unoptimised.
-file(GLOB sections table/*.cpp)
-set_property(SOURCE arguments.cpp checkpoint_folder.cpp job_file.cpp option_table.cpp ${sections} PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)
+file(GLOB sections options/table/*.cpp)
+set_property(SOURCE options/arguments.cpp run/checkpoint_folder.cpp job_file.cpp options/option_table.cpp ${sections} PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)

@@ -5,7 +5,7 @@
 
 #include "engine/job/estimate/estimator.hpp"
 #include "engine/job/estimate/movement.hpp"
-#include "engine/operator/fbp_plan.hpp"
+#include "engine/operator/fbp/fbp_plan.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,8 +1,8 @@
 // A scan's health. docs/reference/health.md gives each check with its threshold.
 #pragma once
 
+#include "engine/job/input/scan_source.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/scan_source.hpp"
 
 namespace tomodesk {
 

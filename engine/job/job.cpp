@@ -1,7 +1,7 @@
 #include "engine/job/job.hpp"
 
-#include "engine/job/typed_numbers.hpp"
-#include "engine/job/words.hpp"
+#include "engine/job/options/typed_numbers.hpp"
+#include "engine/job/options/words.hpp"
 
 namespace tomodesk {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/job/options.hpp"
+#include "engine/job/options/options.hpp"
 
 namespace tomodesk {
 

@@ -8,8 +8,8 @@
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/job/job.hpp"
-#include "engine/job/volume_output.hpp"
-#include "engine/job/words.hpp"
+#include "engine/job/options/words.hpp"
+#include "engine/job/run/volume_output.hpp"
 
 namespace tomodesk {
 namespace {

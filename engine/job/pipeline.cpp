@@ -4,19 +4,20 @@
 #include <algorithm>
 
 #include "engine/io/volume.hpp"
-#include "engine/job/engine_settings.hpp"
 #include "engine/job/estimate/axis.hpp"
 #include "engine/job/health.hpp"
-#include "engine/job/problem.hpp"
 #include "engine/job/quick_preview.hpp"
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
+#include "engine/job/resolve/resolve.hpp"
+#include "engine/job/run/problem.hpp"
 #include "engine/job/stages.hpp"
-#include "engine/operator/gridding_plan.hpp"
+#include "engine/operator/fbp/gridding_plan.hpp"
 
 namespace tomodesk {
 namespace {
 
-const PreparedScan& prepared(Kept<ScanSource::Key, PreparedScan>& kept, const ScanSource& source, Progress& progress) {
+const PreparedScan& prepared(StageCache<ScanSource::Key, PreparedScan>& kept, const ScanSource& source,
+                             Progress& progress) {
     return kept.get(source.key(), progress, [&] { return PreparedScan(source.stored, source.preparation, progress); });
 }
 
@@ -25,7 +26,7 @@ void checkCorrection(const ResolvedJob& job) {
         if (option(error.option()).step == Step::correct) throw OptionError(error.option(), "{}", error.reason());
 }
 
-Array wholeProjections(Kept<ScanSource::Key, PreparedScan>& kept, const OpenedJob& job, bool corrected,
+Array wholeProjections(StageCache<ScanSource::Key, PreparedScan>& kept, const OpenedJob& job, bool corrected,
                        Progress& progress) {
     const Framing turn = wholeFrames(job.resolved);
     if (!corrected) return framed(job.source.stored, turn);
@@ -90,7 +91,7 @@ OpenedJob Pipeline::Stages::open(const Job& job) {
     return opened;
 }
 
-OpenedJob Pipeline::Stages::openSound(const Job& job, Progress& progress) {
+OpenedJob Pipeline::Stages::openValidated(const Job& job, Progress& progress) {
     OpenedJob opened = open(job);
     opened.resolved.check();
     for (const std::string& warning : opened.resolved.warnings) progress.warn(warning);
@@ -101,7 +102,7 @@ OpenedJob Pipeline::Stages::openAligned(const Job& job, Progress& progress, cons
     opener.unpack(job, output, progress);
     if (searches && !interactive) opener.decodeOnce(job, output, progress);
     if (searches) estimates.search(job, opener, progress);
-    return openSound(job, progress);
+    return openValidated(job, progress);
 }
 
 Workspace Pipeline::Stages::workspaceFor(const OpenedJob& job, const FileRun& run) {
@@ -117,7 +118,7 @@ Workspace Pipeline::Stages::workspaceFor(const OpenedJob& job, const FileRun& ru
             device->choice = choice;
         } else {
             if (device) dropResults();
-            device = {choice, resources, Pace(*resources.workers().front())};
+            device = {choice, resources, SpeedModel(*resources.workers().front())};
         }
     }
     return device->resources.workspace(job, run.output);
@@ -160,7 +161,7 @@ ResolvedJob Pipeline::resolve(const Job& job) {
 ResolvedJob Pipeline::resolve(const Job& job, Progress& progress) {
     stages_->opener.unpack(job, {}, progress);
     if (stages_->searches) stages_->estimates.search(job, stages_->opener, progress);
-    return stages_->openSound(job, progress).resolved;
+    return stages_->openValidated(job, progress).resolved;
 }
 
 Array Pipeline::frame(const Job& job, FrameKind kind, Index index, bool corrected, Progress& progress) {
@@ -188,11 +189,11 @@ std::vector<Array> Pipeline::preview(const Job& job, std::span<const Grid> slice
     const OpenedJob opened = stages_->openAligned(job, progress);
     checkSlices(opened.resolved, slices);
     const Workspace workspace = stages_->workspaceFor(opened);
-    Pace& pace = stages_->device->pace;
-    if (detail == Detail::full) return stages_->full.slices(fbpInput(opened), workspace, slices, pace, progress);
+    SpeedModel& speedModel = stages_->device->speedModel;
+    if (detail == Detail::full) return stages_->full.slices(fbpInput(opened), workspace, slices, speedModel, progress);
 
     const QuickPreview quick = quickPreview(opened.resolved, fbpInput(opened), slices);
-    Pace unrecorded = pace;
+    SpeedModel unrecorded = speedModel;
     std::vector<Array> made = stages_->quick.slices(quick.input, workspace, quick.grids, unrecorded, progress);
     for (std::size_t k = 0; k < made.size(); ++k) made[k] = enlarged(made[k], slices[k].size);
     return made;
@@ -200,9 +201,9 @@ std::vector<Array> Pipeline::preview(const Job& job, std::span<const Grid> slice
 
 double Pipeline::previewSeconds(const Job& job, std::span<const Grid> slices) {
     Progress unheard;
-    const OpenedJob opened = stages_->openSound(job, unheard);
+    const OpenedJob opened = stages_->openValidated(job, unheard);
     const Workspace workspace = stages_->workspaceFor(opened);
-    return stages_->full.slicingSeconds(fbpInput(opened), workspace.precision(), slices, stages_->device->pace);
+    return stages_->full.slicingSeconds(fbpInput(opened), workspace.precision(), slices, stages_->device->speedModel);
 }
 
 Health Pipeline::health(const Job& job, Progress& progress) {

@@ -11,7 +11,7 @@
 #include "engine/core/progress.hpp"
 #include "engine/core/ranks.hpp"
 #include "engine/io/volume_draft.hpp"
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 
 namespace tomodesk {
 

@@ -6,7 +6,7 @@
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/phantom.hpp"
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
 
 namespace tomodesk {
 namespace {

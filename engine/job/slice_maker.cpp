@@ -1,6 +1,6 @@
 #include "engine/job/slice_maker.hpp"
 
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
 
 namespace tomodesk {
 namespace {
@@ -56,22 +56,22 @@ const FbpPlan& SliceMaker::plan(const FbpInput& input, Progress& progress) {
 }
 
 Projections SliceMaker::projections(const ScanSource& source, const Workspace& workspace, double reservedBytes,
-                                    Pace& pace, Progress& progress) {
+                                    SpeedModel& speedModel, Progress& progress) {
     return projections_.get(source.key(), progress, [&] {
         dropFiltered();
         ScanReader& reader =
             reader_.get(source.key(), progress, [&] { return ScanReader(source, workspace, progress); });
         Projections read = detail_ == Detail::quick ? Projections{workspace.adopt(reader.streamed().values, progress)}
-                                                    : reader.read(workspace, reservedBytes, pace, progress);
+                                                    : reader.read(workspace, reservedBytes, speedModel, progress);
         reader_.drop();
         return read;
     });
 }
 
 std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& workspace, std::span<const Grid> grids,
-                                      Pace& pace, Progress& progress) {
+                                      SpeedModel& speedModel, Progress& progress) {
     const FbpPlan& planned = plan(input, progress);
-    const Projections measured = projections(input.source, workspace, 0, pace, progress);
+    const Projections measured = projections(input.source, workspace, 0, speedModel, progress);
     const FilteredKey key = filteredKey(input, workspace.precision());
     Range rows = rowsFor(planned, grids);
     if (const FilteredScan* kept = filtered_.find(key); !serves(kept, rows)) {
@@ -97,29 +97,31 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
         FilteredScan made(workspace, planned, measured.values, rows, progress);
         measured.warnOfDeadPixels(progress);
         workspace.backend().finish();
-        pace.record(Work::filter, filteredShape(planned, rows).count(), watch);
+        speedModel.record(Work::filter, filteredShape(planned, rows).count(), watch);
         return made;
     });
     const Stopwatch watch;
     auto made = eachSlice(grids, progress,
                           [&](const Grid& grid, const Array& slice) { filtered.backproject(grid, slice, progress); });
-    pace.record(Work::slice, updates(grids, planned.upright.viewCount()), watch);
+    speedModel.record(Work::slice, updates(grids, planned.upright.viewCount()), watch);
     return made;
 }
 
-double SliceMaker::readingSeconds(const ScanSource& source, const Pace& pace) const {
-    return source.ready() || projections_.find(source.key()) ? 0 : pace.seconds(Work::read, source.shape().count());
+double SliceMaker::readingSeconds(const ScanSource& source, const SpeedModel& speedModel) const {
+    return source.ready() || projections_.find(source.key()) ? 0
+                                                             : speedModel.seconds(Work::read, source.shape().count());
 }
 
 double SliceMaker::slicingSeconds(const FbpInput& input, Precision precision, std::span<const Grid> grids,
-                                  const Pace& pace) {
+                                  const SpeedModel& speedModel) {
     Progress unheard;
     const FbpPlan& planned = plan(input, unheard);
     const FilteredScan* kept = filtered_.find(filteredKey(input, precision));
     const Range needed = rowsFor(planned, grids);
     const Range rows = serves(kept, needed) ? Range{} : kept ? Range{0, planned.upright.rows} : needed;
-    return readingSeconds(input.source, pace) + pace.seconds(Work::filter, filteredShape(planned, rows).count()) +
-           pace.seconds(Work::slice, updates(grids, planned.upright.viewCount()));
+    return readingSeconds(input.source, speedModel) +
+           speedModel.seconds(Work::filter, filteredShape(planned, rows).count()) +
+           speedModel.seconds(Work::slice, updates(grids, planned.upright.viewCount()));
 }
 
 }  // namespace tomodesk

@@ -1,9 +1,9 @@
 // The stages from an opened scan to FBP slices.
 #pragma once
 
+#include "engine/job/input/scan_reader.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/scan_reader.hpp"
-#include "engine/operator/fbp.hpp"
+#include "engine/operator/fbp/fbp.hpp"
 
 namespace tomodesk {
 
@@ -23,13 +23,14 @@ public:
     /// Needs no back end.
     const FbpPlan& plan(const FbpInput& input, Progress& progress);
     /// On the back end, if they fit.
-    Projections projections(const ScanSource& source, const Workspace& workspace, double reservedBytes, Pace& pace,
-                            Progress& progress);
+    Projections projections(const ScanSource& source, const Workspace& workspace, double reservedBytes,
+                            SpeedModel& speedModel, Progress& progress);
     std::vector<Array> slices(const FbpInput& input, const Workspace& workspace, std::span<const Grid> grids,
-                              Pace& pace, Progress& progress);
+                              SpeedModel& speedModel, Progress& progress);
 
-    double readingSeconds(const ScanSource& source, const Pace& pace) const;
-    double slicingSeconds(const FbpInput& input, Precision precision, std::span<const Grid> grids, const Pace& pace);
+    double readingSeconds(const ScanSource& source, const SpeedModel& speedModel) const;
+    double slicingSeconds(const FbpInput& input, Precision precision, std::span<const Grid> grids,
+                          const SpeedModel& speedModel);
     void dropFiltered() { filtered_.drop(); }
     void dropProjections() { filtered_.drop(), projections_.drop(); }
 
@@ -41,10 +42,10 @@ private:
 
     Detail detail_;
     /// Only while its reading is unfinished.
-    Kept<ScanSource::Key, ScanReader> reader_;
-    Kept<ScanSource::Key, Projections> projections_;
-    Kept<PlanKey, FbpPlan> plan_;
-    Kept<FilteredKey, FilteredScan> filtered_;
+    StageCache<ScanSource::Key, ScanReader> reader_;
+    StageCache<ScanSource::Key, Projections> projections_;
+    StageCache<PlanKey, FbpPlan> plan_;
+    StageCache<FilteredKey, FilteredScan> filtered_;
 };
 
 }  // namespace tomodesk

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/job/estimate/estimates.hpp"
-#include "engine/job/resources.hpp"
-#include "engine/job/run.hpp"
+#include "engine/job/run/resources.hpp"
+#include "engine/job/run/run.hpp"
 #include "engine/job/slice_maker.hpp"
 
 namespace tomodesk {
@@ -14,7 +14,7 @@ struct Pipeline::Stages {
     struct Device {
         std::string choice;
         Resources resources;
-        Pace pace;
+        SpeedModel speedModel;
     };
 
     /// A volume whose FBP was stopped.
@@ -26,7 +26,7 @@ struct Pipeline::Stages {
     /// With the errors of all stages that are quick to check.
     OpenedJob open(const Job& job);
     /// Throws the job's first error, and passes its warnings on.
-    OpenedJob openSound(const Job& job, Progress& progress);
+    OpenedJob openValidated(const Job& job, Progress& progress);
     /// The same, after the search for what the job leaves to be found.
     OpenedJob openAligned(const Job& job, Progress& progress, const std::filesystem::path& output = {});
     /// Opens the job's device. What was kept for another one goes.
@@ -53,9 +53,9 @@ struct Pipeline::Stages {
     ScanOpener opener;
     Estimates estimates;
     std::optional<Device> device;
-    Kept<ScanSource::Key, PreparedScan> wholeScan, selectedScan;
+    StageCache<ScanSource::Key, PreparedScan> wholeScan, selectedScan;
     SliceMaker full{Detail::full}, quick{Detail::quick};
-    Kept<RunKey, IterativeRun> solver;
+    StageCache<RunKey, IterativeRun> solver;
     std::optional<Unfinished> unfinished;
 };
 

@@ -99,42 +99,45 @@ private:
         shadows.reserve(slabs);
         for (const Range planes : cut.slabs)
             shadows.push_back(slabs > 1 ? rowsReached(geometry_, grid_.slab(planes)) : cut.bands.front());
-        sharePieces(workspace_, std::ssize(cut.bands) * batches, progress, [&](Backend& backend, const Deal& deal) {
-            InputStaging input(backend, volume, grid_.slab(cut.slabs.front()).size);
-            OutputStaging output(backend, stack, cut.largestPart);
-            Array slab;
-            Index loaded = -1;
-            deal([&](Index tile, Progress& own) {
-                const Range band = cut.bands[tile / batches], views = cut.batches[tile % batches];
-                const Array sums = output.begin(stack.planes(views).rows(band));
-                if (slabs > 1) fillWithZeros(backend, sums);
-                // Going back and forth, a tile starts with the slab that the last one ended on.
-                const bool backwards = tile % 2 == 1;
-                for (Index step = 0; step < slabs; ++step) {
-                    const Index k = backwards ? slabs - 1 - step : step;
-                    const Piece piece = band.within(shadows[k]).empty() ? Piece() : pieceOf(cut.slabs[k], views, band);
-                    if (piece.rows.empty()) continue;
-                    const Progress::Part part = partFor(own, {step, step + 1}, slabs);
-                    if (std::exchange(loaded, k) != k) slab = input.load(volume.planes(piece.planes));
-                    forEachRay(piece, slabs > 1 ? Write::add : Write::replace, own,
-                               [&](const ProjectorTask& task, Write write) {
-                                   backend.project(task, slab, sums.rows(piece.rows.shifted(-band.begin)), write, own);
-                               });
-                }
-                averageRays(backend, sums);
-                output.end();
-            });
-            output.finish();
-        });
+        sharePieces(workspace_, std::ssize(cut.bands) * batches, progress,
+                    [&](Backend& backend, const PieceQueue& takePieces) {
+                        InputStaging input(backend, volume, grid_.slab(cut.slabs.front()).size);
+                        OutputStaging output(backend, stack, cut.largestPart);
+                        Array slab;
+                        Index loaded = -1;
+                        takePieces([&](Index tile, Progress& own) {
+                            const Range band = cut.bands[tile / batches], views = cut.batches[tile % batches];
+                            const Array sums = output.begin(stack.planes(views).rows(band));
+                            if (slabs > 1) fillWithZeros(backend, sums);
+                            // Going back and forth, a tile starts with the slab that the last one ended on.
+                            const bool backwards = tile % 2 == 1;
+                            for (Index step = 0; step < slabs; ++step) {
+                                const Index k = backwards ? slabs - 1 - step : step;
+                                const Piece piece =
+                                    band.within(shadows[k]).empty() ? Piece() : pieceOf(cut.slabs[k], views, band);
+                                if (piece.rows.empty()) continue;
+                                const Progress::Part part = partFor(own, {step, step + 1}, slabs);
+                                if (std::exchange(loaded, k) != k) slab = input.load(volume.planes(piece.planes));
+                                forEachRay(piece, slabs > 1 ? Write::add : Write::replace, own,
+                                           [&](const ProjectorTask& task, Write write) {
+                                               backend.project(task, slab, sums.rows(piece.rows.shifted(-band.begin)),
+                                                               write, own);
+                                           });
+                            }
+                            averageRays(backend, sums);
+                            output.end();
+                        });
+                        output.finish();
+                    });
     }
 
     /// With no `stack`, it sums the squared weights.
     void sumOverViews(const Array& stack, const Array& volume, Progress& progress) const {
         const auto cut = ProjectorCut::backward(workspace_, geometry_, grid_, held(volume), !stack || held(stack));
-        sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const Deal& deal) {
+        sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const PieceQueue& takePieces) {
             InputStaging input(backend, stack ? stack : volume, cut.largestPart);
             OutputStaging output(backend, volume, grid_.slab(cut.slabs.front()).size);
-            deal([&](Index k, Progress& own) {
+            takePieces([&](Index k, Progress& own) {
                 const Array slab = output.begin(volume.planes(cut.slabs[k]));
                 Write write = Write::replace;
                 for (const Range views : cut.batches) {

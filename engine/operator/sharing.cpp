@@ -5,11 +5,11 @@
 namespace tomodesk {
 
 void sharePieces(const Workspace& workspace, Index pieces, Progress& progress,
-                 const std::function<void(Backend& backend, const Deal& deal)>& worker) {
+                 const std::function<void(Backend& backend, const PieceQueue& takePieces)>& worker) {
     Progress all({}, &progress);
     std::atomic<Index> next = 0;
     std::atomic<double> done = 0;
-    const Deal deal = [&](const PieceWork& work) {
+    const PieceQueue takePieces = [&](const PieceWork& work) {
         for (Index piece = next++; piece < pieces; piece = next++) {
             double reported = 0;
             const auto report = [&](const std::string&, double fraction) {
@@ -24,7 +24,7 @@ void sharePieces(const Workspace& workspace, Index pieces, Progress& progress,
     std::exception_ptr failure;
     const auto run = [&](Backend& backend) {
         try {
-            worker(backend, deal);
+            worker(backend, takePieces);
         } catch (...) {
             std::call_once(first, [&] { failure = std::current_exception(); });
             all.requestStop();

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/core/block.hpp"
 #include "engine/core/range.hpp"
-#include "kernels/shared/block.hpp"
 
 namespace tomodesk {
 

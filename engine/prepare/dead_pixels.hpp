@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk {
 

@@ -12,7 +12,7 @@
 
 #include "engine/api/jobs.hpp"
 #include "engine/core/host_memory.hpp"
-#include "engine/job/arguments.hpp"
+#include "engine/job/options/arguments.hpp"
 #include "tomodesk/tomodesk.hpp"
 
 namespace tomodesk::api {

@@ -4,8 +4,8 @@
 
 #include "engine/core/read_only_storage.hpp"
 #include "engine/geometry/voxel_space.hpp"
+#include "engine/operator/fbp/view_weights.hpp"
 #include "engine/operator/regridding.hpp"
-#include "engine/operator/view_weights.hpp"
 
 namespace tomodesk {
 namespace {

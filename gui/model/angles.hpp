@@ -4,7 +4,7 @@
 #include <QList>
 #include <QString>
 
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 
 namespace tomodesk::gui {
 

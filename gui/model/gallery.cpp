@@ -2,7 +2,7 @@
 
 #include <QSet>
 
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/sampling.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {

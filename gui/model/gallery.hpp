@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "gui/model/display/view_settings.hpp"
 #include "gui/model/messages.hpp"
 #include "gui/model/result.hpp"
-#include "gui/model/view_settings.hpp"
 #include "gui/worker/lane.hpp"
 
 namespace tomodesk::gui {

@@ -6,7 +6,7 @@ namespace tomodesk::gui {
 namespace {
 
 /// Of the reconstruction's options, only the algorithm changes the advice.
-Job forHealth(const Scan& scan) {
+Job forHealth(const LoadedScan& scan) {
     Job job = without(scan.settled, {Step::reconstruct});
     if (const Value* algorithm = scan.settled.find("algorithm")) job.set("algorithm", *algorithm);
     return job;
@@ -14,7 +14,7 @@ Job forHealth(const Scan& scan) {
 
 }  // namespace
 
-void HealthCheck::check(const Scan& scan) {
+void HealthCheck::check(const LoadedScan& scan) {
     const std::pair wanted(forHealth(scan), scan.opening);
     if (std::exchange(checked_, wanted) == wanted) return;
     report_.reset();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/model/scan.hpp"
+#include "gui/model/loaded_scan.hpp"
 #include "gui/worker/lane.hpp"
 
 namespace tomodesk::gui {
@@ -18,7 +18,7 @@ public:
     };
 
     /// Checks again only if something that matters has changed.
-    void check(const Scan& scan);
+    void check(const LoadedScan& scan);
     /// Gives up a check that is going on.
     void interrupt();
     /// Null while there is none for the scan that was last given.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {

@@ -1,6 +1,6 @@
 #include "gui/model/result.hpp"
 
-#include "engine/job/volume_output.hpp"
+#include "engine/job/run/volume_output.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {

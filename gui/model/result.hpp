@@ -6,8 +6,8 @@
 
 #include "engine/io/volume.hpp"
 #include "engine/io/volume_draft.hpp"
-#include "gui/model/histogram.hpp"
-#include "gui/model/scan.hpp"
+#include "gui/model/display/histogram.hpp"
+#include "gui/model/loaded_scan.hpp"
 
 namespace tomodesk::gui {
 
@@ -18,7 +18,7 @@ struct Result {
     int id = 0;
     QString name;
     /// What it was made from; null for a volume from a file.
-    std::shared_ptr<const Scan> scan;
+    std::shared_ptr<const LoadedScan> scan;
     State state = State::complete;
     /// In memory or on disk.
     Volume volume;

@@ -1,6 +1,6 @@
 #include "gui/model/runs.hpp"
 
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/sampling.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -31,7 +31,7 @@ Runs::Runs(Messages& messages) : messages_(messages) {
     });
 }
 
-void Runs::enqueue(const std::shared_ptr<const Scan>& scan, const std::filesystem::path& output) {
+void Runs::enqueue(const std::shared_ptr<const LoadedScan>& scan, const std::filesystem::path& output) {
     queue_.append({scan, output, ++lastId_});
     startNext();
 }
@@ -53,7 +53,7 @@ ResultPointer Runs::resumable(const Job& job) const {
     return latest->state == Result::State::stopped || latest->scan->resolved.iterative() ? latest : nullptr;
 }
 
-void Runs::goOn(const std::shared_ptr<const Scan>& scan) {
+void Runs::goOn(const std::shared_ptr<const LoadedScan>& scan) {
     queue_.prepend({scan, {}, latestRun_});
     startNext();
 }
@@ -146,7 +146,7 @@ void Runs::store(const ResultPointer& result) {
     Q_EMIT changed();
 }
 
-void Runs::plan(const std::shared_ptr<const Scan>& scan) {
+void Runs::plan(const std::shared_ptr<const LoadedScan>& scan) {
     planned_ = scan;
     lane_.cancel("forecast");
     objection_.clear();

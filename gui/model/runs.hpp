@@ -15,7 +15,7 @@ class Runs : public QObject {
 
 public:
     struct Run {
-        std::shared_ptr<const Scan> scan;
+        std::shared_ptr<const LoadedScan> scan;
         /// Where the volume is written once it is complete; may be empty.
         std::filesystem::path output;
         /// Of its result.
@@ -27,7 +27,7 @@ public:
     explicit Runs(Messages& messages);
 
     /// Starts at once if nothing is running.
-    void enqueue(const std::shared_ptr<const Scan>& scan, const std::filesystem::path& output = {});
+    void enqueue(const std::shared_ptr<const LoadedScan>& scan, const std::filesystem::path& output = {});
     void dequeue(qsizetype index);
     /// Ends the current run, and keeps what it has computed.
     void stop();
@@ -38,10 +38,10 @@ public:
     /// The latest run's result, if `job` is that run's but for `iterations` and there is something left to do.
     ResultPointer resumable(const Job& job) const;
     /// Goes on with the latest run. `scan` may ask for more iterations.
-    void goOn(const std::shared_ptr<const Scan>& scan);
+    void goOn(const std::shared_ptr<const LoadedScan>& scan);
 
     /// Asks for a forecast, which comes once no run is in the way.
-    void plan(const std::shared_ptr<const Scan>& scan);
+    void plan(const std::shared_ptr<const LoadedScan>& scan);
     const std::optional<Forecast>& forecast() const { return forecast_; }
     /// Why there is none, such as too little disk; may be empty.
     const QString& objection() const { return objection_; }
@@ -81,7 +81,7 @@ private:
     QList<ResultPointer> results_;
     QSet<int> saved_;
     int lastId_ = 0, latestRun_ = 0;
-    std::shared_ptr<const Scan> planned_;
+    std::shared_ptr<const LoadedScan> planned_;
     std::optional<Forecast> forecast_;
     QString objection_;
     QElapsedTimer clock_;

@@ -2,7 +2,7 @@
 
 #include <QStringList>
 
-#include "engine/job/scan_source.hpp"
+#include "engine/job/input/scan_source.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/core/host_memory.hpp"
-#include "engine/job/options.hpp"
+#include "engine/job/options/options.hpp"
 
 namespace tomodesk::gui {
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "kernels/shared/block.hpp"
+#include "engine/core/block.hpp"
 
 namespace tomodesk::gui {
 

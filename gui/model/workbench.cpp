@@ -8,8 +8,8 @@
 
 #include "engine/backend/devices.hpp"
 #include "engine/io/own_output.hpp"
-#include "engine/job/engine_settings.hpp"
-#include "engine/job/input_files.hpp"
+#include "engine/job/input/input_files.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/simulation.hpp"
 #include "gui/model/search.hpp"
 #include "gui/model/text.hpp"
@@ -21,13 +21,13 @@ QString dataFolder() {
     return QStandardPaths::writableLocation(QStandardPaths::AppDataLocation);
 }
 
-std::shared_ptr<const Scan> openAfresh(KeptPipeline& kept, const Job& job, int opening) {
+std::shared_ptr<const LoadedScan> openAfresh(KeptPipeline& kept, const Job& job, int opening) {
     Pipeline& pipeline = kept.of(opening);
     ResolvedJob resolved = pipeline.resolve(job);
-    return Scan::of(job, std::move(resolved), opening, std::make_shared<InputStamps>(pipeline.inputFiles(job)));
+    return LoadedScan::of(job, std::move(resolved), opening, std::make_shared<InputStamps>(pipeline.inputFiles(job)));
 }
 
-std::shared_ptr<const InputStamps> inputsAfterEdit(Pipeline& pipeline, const Job& job, const Scan& earlier) {
+std::shared_ptr<const InputStamps> inputsAfterEdit(Pipeline& pipeline, const Job& job, const LoadedScan& earlier) {
     // Listing many frames would slow a slider down.
     const auto readsAlike = [&](const Option& each) {
         const Value *now = job.find(each.name), *then = earlier.job.find(each.name);
@@ -112,7 +112,8 @@ void Workbench::open(const Job& job, const std::filesystem::path& file, const st
     jobs_.submit({"open", work, messages_.failure("Could not open " + scanName(job))});
 }
 
-void Workbench::adopt(const std::shared_ptr<const Scan>& scan, const Job& saved, const std::filesystem::path& file) {
+void Workbench::adopt(const std::shared_ptr<const LoadedScan>& scan, const Job& saved,
+                      const std::filesystem::path& file) {
     scan_ = scan;
     gallery_.clear();
     view_ = {.page = Page::scan, .guides = view_.guides, .smooth = view_.smooth, .colourMap = view_.colourMap};
@@ -134,8 +135,8 @@ void Workbench::resolve() {
             Pipeline& pipeline = pipeline_.of(earlier->opening);
             ResolvedJob resolved =
                 searches ? withFinds(pipeline, job, progress) : withEarlierFinds(pipeline, job, earlier->resolved);
-            return [this, scan = Scan::of(job, std::move(resolved), earlier->opening,
-                                          inputsAfterEdit(pipeline, job, *earlier))] { show(scan); };
+            return [this, scan = LoadedScan::of(job, std::move(resolved), earlier->opening,
+                                                inputsAfterEdit(pipeline, job, *earlier))] { show(scan); };
         };
     };
     const auto failed = [this](const QString& reason) {
@@ -152,7 +153,7 @@ void Workbench::findAxis() {
     document_.edit(seekingAxis(document_.job(), scan_->resolved), "search for the axis");
 }
 
-void Workbench::show(const std::shared_ptr<const Scan>& scan) {
+void Workbench::show(const std::shared_ptr<const LoadedScan>& scan) {
     if (scan->opening != scan_->opening) return;
     scan_ = scan;
     unresolved_.clear();
@@ -324,7 +325,7 @@ void Workbench::exportFile(const std::filesystem::path& path, const std::functio
 }
 
 std::function<void()> Workbench::inputsSpared(const std::filesystem::path& path) const {
-    std::vector<std::shared_ptr<const Scan>> scans{scan_};
+    std::vector<std::shared_ptr<const LoadedScan>> scans{scan_};
     // Those that stay on the disk are still read from there.
     std::vector<ResultPointer> volumes;
     for (const ResultPointer& result : runs_.results()) {

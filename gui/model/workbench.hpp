@@ -38,7 +38,7 @@ public:
     Lane& fileLane() { return files_; }
 
     /// Null until one is open. It follows the document after a moment.
-    const std::shared_ptr<const Scan>& scan() const { return scan_; }
+    const std::shared_ptr<const LoadedScan>& scan() const { return scan_; }
     /// The scan does not hold all that will be found for the document yet.
     bool searching() const { return jobs_.holds("resolve") || jobs_.holds("search"); }
     /// Why the job can't run; empty if it can.
@@ -118,9 +118,9 @@ Q_SIGNALS:
     void progressed();
 
 private:
-    void adopt(const std::shared_ptr<const Scan>& scan, const Job& saved, const std::filesystem::path& file);
+    void adopt(const std::shared_ptr<const LoadedScan>& scan, const Job& saved, const std::filesystem::path& file);
     void resolve();
-    void show(const std::shared_ptr<const Scan>& scan);
+    void show(const std::shared_ptr<const LoadedScan>& scan);
     /// Does it once `scan_` has caught up with the document.
     void whenResolved(const std::function<void()>& action);
     /// The same, but if the scan's files have changed, they are first opened again.
@@ -135,7 +135,7 @@ private:
     JobDocument document_, simulation_;
     Messages messages_;
     ViewSettings view_;
-    std::shared_ptr<const Scan> scan_;
+    std::shared_ptr<const LoadedScan> scan_;
     /// Why the document's job could not be resolved at all.
     QString unresolved_;
     int openings_ = 0;

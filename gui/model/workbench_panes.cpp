@@ -1,5 +1,5 @@
 // What the workbench's panes show.
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/sampling.hpp"
 #include "gui/model/text.hpp"
 #include "gui/model/workbench.hpp"
 
@@ -10,7 +10,7 @@ using Kind = Request::Kind;
 
 /// Without what leaves a single frame as it is, so that such edits don't read it again. Some corrections depend on
 /// the geometry.
-Job forFrames(const Scan& scan, bool corrected) {
+Job forFrames(const LoadedScan& scan, bool corrected) {
     return corrected ? scan.settled : without(scan.settled, {Step::geometry, Step::align, Step::reconstruct});
 }
 
@@ -161,7 +161,7 @@ Request Workbench::referenceRequest() const {
         plane.origin = plane.origin + plane.axes[2] * dot(leader.plane.origin - plane.origin, plane.axes[2]);
         return {.kind = Kind::sampled, .result = other, .plane = plane};
     }
-    const std::shared_ptr<const Scan>& live = view_.page == Page::correct ? view_.before : scan_;
+    const std::shared_ptr<const LoadedScan>& live = view_.page == Page::correct ? view_.before : scan_;
     if (!live || !live->runnable()) return {.note = "There is nothing to compare with yet."};
     return {.kind = Kind::live, .job = live->settled, .opening = live->opening, .plane = leader.plane};
 }

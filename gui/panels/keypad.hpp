@@ -3,7 +3,7 @@
 #include <QString>
 #include <functional>
 
-#include "engine/job/options.hpp"
+#include "engine/job/options/options.hpp"
 
 class QWidget;
 

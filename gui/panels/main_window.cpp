@@ -2,7 +2,7 @@
 
 #include <QtWidgets>
 
-#include "engine/job/arguments.hpp"
+#include "engine/job/options/arguments.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"

@@ -7,10 +7,10 @@
 #include <memory>
 
 #include "engine/core/progress.hpp"
-#include "gui/model/colours.hpp"
-#include "gui/model/histogram.hpp"
-#include "gui/model/rendering.hpp"
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/colours.hpp"
+#include "gui/model/display/histogram.hpp"
+#include "gui/model/display/rendering.hpp"
+#include "gui/model/display/sampling.hpp"
 
 namespace tomodesk::gui {
 

@@ -4,8 +4,8 @@
 #include <QWidget>
 #include <functional>
 
-#include "gui/model/colours.hpp"
-#include "gui/model/histogram.hpp"
+#include "gui/model/display/colours.hpp"
+#include "gui/model/display/histogram.hpp"
 
 namespace tomodesk::gui {
 

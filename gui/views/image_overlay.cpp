@@ -2,7 +2,7 @@
 
 #include <QPainterPath>
 
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/sampling.hpp"
 #include "gui/model/text.hpp"
 #include "gui/views/theme.hpp"
 

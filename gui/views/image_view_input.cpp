@@ -148,7 +148,7 @@ ImageView::Drag ImageView::bandDrag(QPointF start, const std::function<void(cons
 ImageView::Drag ImageView::regionDrag(QPointF start) {
     if (!isOrthogonal(pane_) && pane_ != Pane::projection) return {};
     return bandDrag(start, [this](const QRectF& region) {
-        const std::shared_ptr<const Scan> scan = workbench_.scan();
+        const std::shared_ptr<const LoadedScan> scan = workbench_.scan();
         if (region.isNull() || !scan) return;
         try {
             if (pane_ == Pane::projection)

@@ -22,7 +22,7 @@ QString titleOf(const Workbench& workbench, Pane pane) {
     return paneName(pane);
 }
 
-QString viewText(const Scan& scan, Index view) {
+QString viewText(const LoadedScan& scan, Index view) {
     const auto& circular = scan.resolved.circular;
     const bool hasAngle = circular && view < std::ssize(circular->angles);
     return QString("view %1").arg(view) + (hasAngle ? ", " + numberText(circular->angles[view]) + "°" : "");

@@ -154,7 +154,7 @@ void ScannerView::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.fillRect(rect(), viewBackground);
     painter.setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
-    const std::shared_ptr<const Scan>& scan = workbench_.scan();
+    const std::shared_ptr<const LoadedScan>& scan = workbench_.scan();
     if (!scan || !scan->runnable()) return paintNotice(painter, rect(), workbench_.obstacle());
     const Geometry& geometry = scan->resolved.scanGeometry;
     if (geometry.views.empty()) return paintNotice(painter, rect(), "This job has no geometry to draw.");

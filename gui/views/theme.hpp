@@ -4,7 +4,7 @@
 #include <QPalette>
 #include <QWidget>
 
-#include "gui/model/view_settings.hpp"
+#include "gui/model/display/view_settings.hpp"
 
 class QAbstractScrollArea;
 

@@ -87,8 +87,8 @@ void Lane::setPaused(bool paused) {
     if (!running_) return;
     paused_ = paused;
     running_->progress.setPaused(paused);
-    paceClock_.start();
-    paceStart_ = status_.fraction;
+    speedClock_.start();
+    speedStart_ = status_.fraction;
     Q_EMIT changed();
 }
 
@@ -116,8 +116,8 @@ void Lane::startNext() {
         [this](double residual) { post([=, this] { Q_EMIT iterated(residual); }); }};
     running_ = std::make_shared<Running>(task, std::move(listener));
     taskClock_.start();
-    paceClock_.start();
-    paceStart_ = 0;
+    speedClock_.start();
+    speedStart_ = 0;
     thread_.start([this, running = running_, task = std::move(task)]() mutable {
         Then then = attempt(std::move(task), running->progress);
         QMetaObject::invokeMethod(this, [this, then = std::move(then)] { finish(then); }, Qt::QueuedConnection);
@@ -137,14 +137,14 @@ void Lane::finish(const Then& then) {
 
 void Lane::advance(const QString& stage, double fraction) {
     if (stage != status_.stage || fraction < status_.fraction) {
-        paceClock_.start();
-        paceStart_ = fraction;
+        speedClock_.start();
+        speedStart_ = fraction;
     }
     status_ = {stage, fraction, {}};
     constexpr double steadyAfterSeconds = 0.5;
-    const double seconds = paceClock_.elapsed() / 1e3;
-    if (seconds > steadyAfterSeconds && fraction > paceStart_)
-        status_.secondsLeft = seconds * (1 - fraction) / (fraction - paceStart_);
+    const double seconds = speedClock_.elapsed() / 1e3;
+    if (seconds > steadyAfterSeconds && fraction > speedStart_)
+        status_.secondsLeft = seconds * (1 - fraction) / (fraction - speedStart_);
     Q_EMIT changed();
 }
 

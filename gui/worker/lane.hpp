@@ -80,8 +80,8 @@ private:
     std::shared_ptr<Running> running_;
     Status status_;
     bool paused_ = false;
-    QElapsedTimer taskClock_, paceClock_;
-    double paceStart_ = 0;
+    QElapsedTimer taskClock_, speedClock_;
+    double speedStart_ = 0;
     QThreadPool thread_;
 };
 

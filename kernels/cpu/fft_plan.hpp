@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk::cpu {
 

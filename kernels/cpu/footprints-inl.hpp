@@ -6,7 +6,7 @@
 #define TOMODESK_CPU_FOOTPRINTS_INL
 #endif
 
-#include "kernels/cpu/fbp_tile.hpp"
+#include "kernels/cpu/fbp/fbp_tile.hpp"
 #include "kernels/cpu/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

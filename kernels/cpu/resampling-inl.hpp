@@ -8,7 +8,7 @@
 
 #include <array>
 
-#include "kernels/cpu/walks-inl.hpp"
+#include "kernels/cpu/projector/walks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tomodesk::cpu::HWY_NAMESPACE {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/core/block.hpp"
 #include "engine/core/progress.hpp"
 #include "engine/core/sparse_matrix.hpp"
-#include "kernels/shared/block.hpp"
 
 namespace tomodesk::cpu {
 

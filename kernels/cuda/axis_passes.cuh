@@ -2,9 +2,9 @@
 #pragma once
 
 #include "engine/core/range.hpp"
-#include "kernels/cuda/projector.hpp"
+#include "kernels/cuda/projector/projector.hpp"
+#include "kernels/cuda/projector/sheet.cuh"
 #include "kernels/cuda/reorder.cuh"
-#include "kernels/cuda/sheet.cuh"
 
 namespace tomodesk::cuda {
 
@@ -44,8 +44,8 @@ public:
         pass.firstSlice = static_cast<int>(part.begin), pass.slices = static_cast<int>(part.size());
         return pass;
     }
-    void pace(Range part, Progress& progress) const {
-        device_.pace(progress, (pass_.axis + static_cast<double>(part.begin) / volume_.slices) / 3);
+    void speedModel(Range part, Progress& progress) const {
+        device_.speedModel(progress, (pass_.axis + static_cast<double>(part.begin) / volume_.slices) / 3);
     }
 
 private:

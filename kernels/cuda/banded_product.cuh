@@ -11,7 +11,7 @@
 
 #include "engine/core/range.hpp"
 #include "kernels/cuda/halves.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/window_product.cuh"
 
 namespace tomodesk::cuda::banded {
@@ -271,8 +271,8 @@ void run(Device& device, const Source& source, const typename Outputs::Arguments
             launch(device, groupSlices == 128 ? multiply<Outputs, 16> : multiply<Outputs, 8>,
                    {blocksOf(sizes.blocks.x, sizes.blocks.y, count), threads, staging.bytes(packed.eights)}, outputs,
                    packed, staging, part);
-            device.pace(progress,
-                        (lines.begin + static_cast<double>(lines.size()) * slices.end / sizes.slices) / sizes.lines);
+            device.speedModel(
+                progress, (lines.begin + static_cast<double>(lines.size()) * slices.end / sizes.slices) / sizes.lines);
         }
 }
 

@@ -3,7 +3,7 @@
 
 #include "engine/core/range.hpp"
 #include "kernels/cuda/frame_steps.hpp"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/runtime/launch.cuh"
 
 namespace tomodesk::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/fft.hpp"
+#include "kernels/cuda/runtime/fft.hpp"
 #include "kernels/shared/frame_steps.hpp"
 
 namespace tomodesk::cuda {

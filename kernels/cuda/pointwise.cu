@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/pointwise.hpp"
+#include "kernels/cuda/runtime/launch.cuh"
 
 namespace tomodesk::cuda {
 namespace {

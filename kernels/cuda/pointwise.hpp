@@ -3,7 +3,7 @@
 #include <span>
 
 #include "engine/core/range.hpp"
-#include "kernels/cuda/device.hpp"
+#include "kernels/cuda/runtime/device.hpp"
 #include "kernels/shared/pointwise.hpp"
 
 namespace tomodesk::cuda {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/launch.cuh"
-#include "kernels/shared/block.hpp"
+#include "engine/core/block.hpp"
+#include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk::cuda {

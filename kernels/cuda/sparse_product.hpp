@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/core/block.hpp"
 #include "engine/core/sparse_matrix.hpp"
-#include "kernels/cuda/device.hpp"
-#include "kernels/shared/block.hpp"
+#include "kernels/cuda/runtime/device.hpp"
 
 namespace tomodesk::cuda {
 

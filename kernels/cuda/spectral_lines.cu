@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/runtime/launch.cuh"
 
 namespace tomodesk::cuda {
 namespace {

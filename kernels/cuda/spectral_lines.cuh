@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/device.hpp"
+#include "kernels/cuda/runtime/device.hpp"
 #include "kernels/shared/gridding.hpp"
 
 namespace tomodesk::cuda {

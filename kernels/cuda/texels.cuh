@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/fbp.hpp"
+#include "kernels/cuda/fbp/fbp.hpp"
 #include "kernels/cuda/halves.cuh"
 
 namespace tomodesk::cuda {

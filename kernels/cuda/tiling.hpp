@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "kernels/cuda/device.hpp"
+#include "kernels/cuda/runtime/device.hpp"
 #include "kernels/shared/fbp.hpp"
 
 namespace tomodesk::cuda::tiles {

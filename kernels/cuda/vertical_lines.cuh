@@ -5,7 +5,7 @@
 
 #include "engine/core/range.hpp"
 #include "kernels/cuda/intrinsics.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/runtime/launch.cuh"
 
 namespace tomodesk::cuda::vertical {
 

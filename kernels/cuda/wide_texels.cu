@@ -1,6 +1,6 @@
 #include "kernels/cuda/wide_texels.cuh"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/runtime/launch.cuh"
 
 namespace tomodesk::cuda {
 namespace {

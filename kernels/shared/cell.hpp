@@ -8,7 +8,7 @@
 // may be given one array in several places.
 #pragma once
 
-#include "kernels/shared/block.hpp"
+#include "engine/core/block.hpp"
 
 namespace tomodesk {
 

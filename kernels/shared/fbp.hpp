@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kernels/shared/block.hpp"
+#include "engine/core/block.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

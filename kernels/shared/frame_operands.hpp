@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cstring>
 
-#include "kernels/shared/block.hpp"
+#include "engine/core/block.hpp"
 
 namespace tomodesk {
 

@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "kernels/shared/block.hpp"
+#include "engine/core/block.hpp"
 
 namespace tomodesk {
 

@@ -1,7 +1,7 @@
 // How kernels see a sparse matrix.
 #pragma once
 
-#include "kernels/shared/block.hpp"
+#include "engine/core/block.hpp"
 
 namespace tomodesk {
 

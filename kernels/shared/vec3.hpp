@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/shared/portable.hpp"
+#include "engine/core/portable.hpp"
 
 namespace tomodesk {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "engine/core/in_order.hpp"
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
-#include "engine/job/pace.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
+#include "engine/job/run/speed_model.hpp"
 #include "workloads.hpp"
 
 namespace tomodesk::bench {

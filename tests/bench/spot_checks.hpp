@@ -4,7 +4,7 @@
 #include "engine/core/array.hpp"
 #include "engine/geometry/geometry.hpp"
 #include "engine/geometry/grid.hpp"
-#include "engine/operator/fbp_plan.hpp"
+#include "engine/operator/fbp/fbp_plan.hpp"
 
 namespace tomodesk::bench {
 

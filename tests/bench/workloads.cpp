@@ -9,8 +9,8 @@
 
 #include "engine/backend/devices.hpp"
 #include "engine/core/errors.hpp"
-#include "engine/job/engine_settings.hpp"
 #include "engine/job/pipeline.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
 #include "engine/operator/operator.hpp"
 #include "engine/prepare/prepared_scan.hpp"
 #include "spot_checks.hpp"

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
 #include "support.hpp"
 #include "tests/reference/values.hpp"

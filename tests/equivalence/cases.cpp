@@ -9,7 +9,6 @@ namespace tomodesk::reference {
 namespace {
 
 using enum Beam;
-using Scan = CircularScan;
 
 constexpr std::string_view randomPrefix = "random";
 enum Use { forFbp = 1, forProjector = 2, forBoth = 3 };
@@ -43,43 +42,43 @@ Geometry withViews(Geometry geometry, void (*change)(View&)) {
     return geometry;
 }
 
-void offCentre(Scan& s) {
+void offCentre(CircularScan& s) {
     s.center = 0.5 * s.columns + 1.8, s.centerRow = 0.5 * s.rows - 1.2;
 }
-void tilted(Scan& s) {
+void tilted(CircularScan& s) {
     offCentre(s), s.tilt = 3.7;
 }
-void offset(Scan& s) {
+void offset(CircularScan& s) {
     s.center = 0.2 * s.columns, s.angles = evenAngles(std::ssize(s.angles), 360);
 }
-void shortScan(Scan& s) {
+void shortScan(CircularScan& s) {
     s.angles = evenAngles(std::ssize(s.angles), -230, 40);
 }
-void wide(Scan& s) {
+void wide(CircularScan& s) {
     s.sourceAxis *= 0.4, s.sourceDetector *= 0.4;
 }
-void close(Scan& s) {
+void close(CircularScan& s) {
     s.sourceDetector *= 66 / s.sourceAxis, s.sourceAxis = 66;
 }
-void far(Scan& s) {
+void far(CircularScan& s) {
     s.sourceAxis *= 300, s.sourceDetector *= 300;
 }
-void curved(Scan& s) {
+void curved(CircularScan& s) {
     offCentre(s), wide(s), s.detector = DetectorShape::cylindrical;
 }
-void leaning(Scan& s) {
+void leaning(CircularScan& s) {
     s.axisTilt = 35, s.angles = evenAngles(std::ssize(s.angles), 360);
 }
-void steep(Scan& s) {
+void steep(CircularScan& s) {
     leaning(s), s.axisTilt = 60;
 }
-void helical(Scan& s) {
+void helical(CircularScan& s) {
     s.helicalPitch = 9, s.angles = evenAngles(std::ssize(s.angles), 1000);
 }
-void oblong(Scan& s) {
+void oblong(CircularScan& s) {
     s.pixelHeight *= 1.7;
 }
-void shuffled(Scan& s) {
+void shuffled(CircularScan& s) {
     std::ranges::shuffle(s.angles, std::mt19937(1)), s.angles[3] = s.angles[0];
 }
 
@@ -106,7 +105,7 @@ void addCommon(std::vector<Entry>& all, Beam beam, const std::string& prefix) {
     add("ManySlices", forBoth, {scanOf(beam, {19, 150, 7}), box({17, 18, 150})});
     add("OneRow", forBoth, {scanOf(beam, {67, 1, 45}), box({67, 67, 1})});
     add("OneVoxel", forBoth, {scanOf(beam, {5, 3, 9}), box({1, 1, 1}, 1, {0.3, 0.2, 0.1})});
-    add("OneView", forBoth, {scanOf(beam, {33, 9, 1}, [](Scan& s) { s.angles = {31}; }), box({29, 31, 9})});
+    add("OneView", forBoth, {scanOf(beam, {33, 9, 1}, [](CircularScan& s) { s.angles = {31}; }), box({29, 31, 9})});
     add("ThousandsOfViews", forBoth, {scanOf(beam, {9, 2, 4099}), box({9, 7, 2})});
     add("SmallVoxels", forBoth, {scanOf(beam, {23, 11, 17}), box({45, 43, 22}, 0.4)});
     add("DoubleVoxels", forBoth, {scanOf(beam, {71, 23, 11}), box({35, 33, 11}, 2)});
@@ -117,7 +116,7 @@ void addCommon(std::vector<Entry>& all, Beam beam, const std::string& prefix) {
     add("UprightSlice", forBoth, {scanOf(beam, {39, 29, 17}), turned(box({43, 35, 1}, 0.9), {1, 0, 0}, 90)});
     add("StoodUp", forBoth, {scanOf(beam, {21, 19, 17}), stoodUp(box({15, 13, 11}))});
     add("OneViewAlongZ", forProjector,
-        {scanOf(beam, {21, 19, 1}, [](Scan& s) { s.angles = {0}; }), stoodUp(box({15, 13, 11}))});
+        {scanOf(beam, {21, 19, 1}, [](CircularScan& s) { s.angles = {0}; }), stoodUp(box({15, 13, 11}))});
     add("TurnedGrid", forBoth, {scanOf(beam, {31, 9, 17}), turned(box({27, 25, 9}), {0, 0, 1}, 33)});
     add("Tilted", forBoth, {scanOf(beam, {37, 21, 19}, tilted), box({35, 33, 19})});
     add("Laminography", forBoth, {scanOf(beam, {33, 25, 19}, leaning), box({29, 31, 9})});
@@ -157,7 +156,9 @@ std::vector<Entry> makeEntries() {
         {"coneManyRowsOnCylinder",
          forProjector,
          {scanOf(cone, {23, 171, 5},
-                 [](Scan& s) { s.sourceAxis *= 4, s.sourceDetector *= 4, s.detector = DetectorShape::cylindrical; }),
+                 [](CircularScan& s) {
+                     s.sourceAxis *= 4, s.sourceDetector *= 4, s.detector = DetectorShape::cylindrical;
+                 }),
           box({19, 21, 141})}},
         {"parallelHugeVoxels", forBoth, {scanOf(parallel, {1501, 3, 5}), Grid::centred({19, 17, 3}, {60, 60, 1}, {})}},
         {"fanRowsOf400", forFbp, {scanOf(fan, {400, 3, 5}), box({45, 37, 3}, 7)}},
@@ -169,19 +170,19 @@ std::vector<Entry> makeEntries() {
         {"coneCylindrical", forBoth, {scanOf(cone, {37, 21, 19}, curved), box({29, 27, 15})}},
         {"coneTiltedCylinder",
          forBoth,
-         {scanOf(cone, {37, 21, 11}, [](Scan& s) { curved(s), tilted(s); }), box({29, 27, 15})}},
+         {scanOf(cone, {37, 21, 11}, [](CircularScan& s) { curved(s), tilted(s); }), box({29, 27, 15})}},
         {"coneTiltedArc",
          forProjector,
-         {scanOf(cone, {31, 25, 45}, [](Scan& s) { tilted(s), s.angles = evenAngles(45, 50, 20); }),
+         {scanOf(cone, {31, 25, 45}, [](CircularScan& s) { tilted(s), s.angles = evenAngles(45, 50, 20); }),
           box({81, 75, 69}, 0.35)}},
         {"coneTiltedHugeVoxels", forProjector, {scanOf(cone, {401, 301, 1}, tilted), box({11, 13, 9}, 25)}},
         {"coneTiltedSourceInGrid",
          forProjector,
-         {scanOf(cone, {21, 11, 13}, [](Scan& s) { wide(s), tilted(s); }), box({115, 103, 41}, 0.7)}},
+         {scanOf(cone, {21, 11, 13}, [](CircularScan& s) { wide(s), tilted(s); }), box({115, 103, 41}, 0.7)}},
         {"coneSourceOnPlane",
          forProjector,
          {scanOf(cone, {21, 11, 12},
-                 [](Scan& s) {
+                 [](CircularScan& s) {
                      s.sourceDetector *= 14 / s.sourceAxis, s.sourceAxis = 14, s.angles = evenAngles(12, 360);
                  }),
           box({45, 43, 9}, 0.7)}},
@@ -209,7 +210,7 @@ Case randomCase(unsigned seed) {
     const auto whole = [&](int low, int high) { return std::uniform_int_distribution(low, high)(generator); };
     const auto real = [&](double low, double high) { return std::uniform_real_distribution(low, high)(generator); };
     const auto beam = static_cast<Beam>(seed % 3);
-    Case made{scanOf(beam, {whole(9, 30), whole(4, 14), whole(2, 14)}, [&](Scan& s) {
+    Case made{scanOf(beam, {whole(9, 30), whole(4, 14), whole(2, 14)}, [&](CircularScan& s) {
         for (double& angle : s.angles) angle = real(0, 360);
         s.center = real(0.3, 0.7) * s.columns, s.pixelHeight *= real(0.7, 1.5);
         if (whole(0, 2) == 0) s.tilt = real(-20, 20);

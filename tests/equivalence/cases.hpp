@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/operator/fbp_plan.hpp"
+#include "engine/operator/fbp/fbp_plan.hpp"
 #include "engine/operator/operator.hpp"
 
 namespace tomodesk::reference {

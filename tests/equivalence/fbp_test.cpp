@@ -1,4 +1,4 @@
-#include "engine/operator/fbp.hpp"
+#include "engine/operator/fbp/fbp.hpp"
 
 #include "engine/geometry/voxel_space.hpp"
 #include "tests/equivalence/cases.hpp"

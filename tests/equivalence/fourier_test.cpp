@@ -1,7 +1,7 @@
 #include <random>
 
-#include "engine/operator/fbp.hpp"
-#include "engine/operator/fbp_cut.hpp"
+#include "engine/operator/fbp/fbp.hpp"
+#include "engine/operator/fbp/fbp_cut.hpp"
 #include "tests/equivalence/cases.hpp"
 #include "tests/equivalence/device_test.hpp"
 #include "tests/reference/fbp.hpp"

@@ -1,7 +1,7 @@
 // Averaged rows, continued rows and a region's surroundings, against shapes that are known exactly.
 #include "engine/operator/reshaping.hpp"
 
-#include "engine/operator/fbp.hpp"
+#include "engine/operator/fbp/fbp.hpp"
 #include "engine/solvers/surroundings.hpp"
 #include "tests/equivalence/device_test.hpp"
 #include "tests/reference/phantom.hpp"

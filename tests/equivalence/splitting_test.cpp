@@ -5,7 +5,7 @@
 
 #include "device_test.hpp"
 #include "engine/core/errors.hpp"
-#include "engine/operator/fbp.hpp"
+#include "engine/operator/fbp/fbp.hpp"
 #include "engine/solvers/solver.hpp"
 #include "stand_ins.hpp"
 #include "tests/reference/phantom.hpp"

@@ -3,16 +3,16 @@
 #include <array>
 #include <fstream>
 
-#include "engine/io/formats/file_numbers.hpp"
-#include "engine/io/formats/file_series.hpp"
-#include "engine/io/formats/tiff_description.hpp"
+#include "engine/io/formats/images/file_numbers.hpp"
+#include "engine/io/formats/images/file_series.hpp"
+#include "engine/io/formats/images/tiff_description.hpp"
 #include "engine/io/matrix_market.hpp"
-#include "engine/io/number_table.hpp"
 #include "engine/io/rtk_geometry.hpp"
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
+#include "engine/io/tables/number_table.hpp"
 #include "engine/io/words.hpp"
-#include "engine/job/checkpoint_folder.hpp"
 #include "engine/job/job.hpp"
+#include "engine/job/run/checkpoint_folder.hpp"
 
 namespace tomodesk::fuzz {
 namespace {
@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 void openAndRead(const fs::path& file) {
     Progress progress;
-    const Scan scan = openScan(file, progress);
+    const StoredScan scan = openScan(file, progress);
     if (scan.sampleType != "no frames") scan.frames.planes({0, 1}).rows({0, 1}).values();
 }
 

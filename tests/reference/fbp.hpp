@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/geometry/grid.hpp"
-#include "engine/operator/fbp_plan.hpp"
+#include "engine/operator/fbp/fbp_plan.hpp"
 #include "tests/reference/values.hpp"
 
 namespace tomodesk::reference {

@@ -7,7 +7,7 @@
 #include "engine/cli/doctor/checks.hpp"
 #include "engine/job/phantom.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
 
 namespace tomodesk {
 namespace {

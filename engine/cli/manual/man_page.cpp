@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/cli/manual/manual.hpp"
-#include "engine/job/words.hpp"
+#include "engine/job/options/words.hpp"
 
 namespace tomodesk {
 namespace {

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/words.hpp"
 #include "engine/io/writers/volume_header.hpp"
 

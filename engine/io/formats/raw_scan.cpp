@@ -2,9 +2,9 @@
 
 #include "engine/core/in_order.hpp"
 #include "engine/io/bytes/closed_file.hpp"
-#include "engine/io/formats/file_numbers.hpp"
-#include "engine/io/formats/file_series.hpp"
-#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/formats/images/file_numbers.hpp"
+#include "engine/io/formats/images/file_series.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/words.hpp"
 
@@ -74,7 +74,7 @@ bool holdsRawFiles(const fs::path& path) {
     return isFolder(path) ? !listRawFiles(path).empty() : isRawName(path);
 }
 
-Scan openRawScan(const fs::path& path, const RawLayout& layout, Progress& progress, const ScanReading& reading) {
+StoredScan openRawScan(const fs::path& path, const RawLayout& layout, Progress& progress, const ScanReading& reading) {
     if (!isFolder(path)) return scanOfImages(inViewOrder(openRawFile(path, layout), {}, reading));
     std::vector<Series> others = groupIntoSeries(listRawFiles(path));
     if (others.empty())
@@ -89,7 +89,7 @@ Scan openRawScan(const fs::path& path, const RawLayout& layout, Progress& progre
     std::erase(others, series);
     const Names frames = orderFrames(path, series, progress);
     const auto open = [&](const Names& names) { return openRawFiles(path, names, layout, progress); };
-    Scan scan = scanOfImages(inViewOrder(open(frames), path, reading));
+    StoredScan scan = scanOfImages(inViewOrder(open(frames), path, reading));
     if (meaningOf(series[0]).trust != NameMeaning::Trust::sure) addNamedReferences(scan, path, frames, others, open);
     leaveOut(path, series, others, progress);
     return scan;

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/formats/scanner_scan.hpp"
+#include "engine/io/formats/scanners/scanner_scan.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 
-Scan openRtkScan(const std::filesystem::path& path, Progress& progress) {
+StoredScan openRtkScan(const std::filesystem::path& path, Progress& progress) {
     const Index views = RtkGeometry(path).viewCount();
     const std::filesystem::path folder = folderOf(path);
     std::vector<std::string> names = listFolder(folder).files;
@@ -34,7 +34,7 @@ Scan openRtkScan(const std::filesystem::path& path, Progress& progress) {
     if (images.values.shape().planes != views)
         throw InputError("{} describes {} projections, but {} holds {}", path.native(), views, names[0],
                          images.values.shape().planes);
-    Scan scan = scanOfImages(images);
+    StoredScan scan = scanOfImages(images);
     scan.files.push_back(path);
     scan.files.push_back(folder / names[0]);
     scan.format = "RTK, " + images.format;

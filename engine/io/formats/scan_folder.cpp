@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "engine/io/formats/file_series.hpp"
-#include "engine/io/formats/hdf5_file.hpp"
-#include "engine/io/formats/image_formats.hpp"
+#include "engine/io/formats/hdf5/hdf5_file.hpp"
+#include "engine/io/formats/images/file_series.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/formats/scanner_scan.hpp"
+#include "engine/io/formats/scanners/scanner_scan.hpp"
 #include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/rtk_geometry.hpp"
@@ -132,7 +132,7 @@ public:
           progress_(progress),
           reading_(reading) {}
 
-    Scan open() const {
+    StoredScan open() const {
         const Series& series = top_.leading;
         const bool named = !series.empty() && meaningOf(series[0]).trust != Trust::none;
         if (series.size() >= fewImages && !named) return openFramesOf(top_, series);
@@ -286,7 +286,7 @@ private:
     }
 
     /// Offers the `others`, and what lies in files and subfolders of their own, as flats and darks.
-    void addReferences(Scan& scan, const Names& frames, std::vector<Series>& others) const {
+    void addReferences(StoredScan& scan, const Names& frames, std::vector<Series>& others) const {
         const Words sample = wordsOf(frames[0]);
         std::vector<Series> stacks;
         for (const std::string& name : top_.stacks())
@@ -308,19 +308,19 @@ private:
         });
     }
 
-    Scan openContainer(const std::string& name) const {
-        Scan scan = openScan(folder_ / name, progress_, reading_);
+    StoredScan openContainer(const std::string& name) const {
+        StoredScan scan = openScan(folder_ / name, progress_, reading_);
         std::vector<Series> others = top_.series;
         if (!scan.flats && !scan.airLevel && !scan.geometry.lineIntegrals) addReferences(scan, {name}, others);
         return scan;
     }
 
     /// `contents` are those of the folder itself, or of its subfolder `inner`.
-    Scan openFramesOf(const Contents& contents, const Series& frames, const std::string& inner = "",
-                      bool withReferences = true) const {
+    StoredScan openFramesOf(const Contents& contents, const Series& frames, const std::string& inner = "",
+                            bool withReferences = true) const {
         Names ordered = frames;
         const ImageStack images = openFrames(contents.folder, ordered, progress_);
-        Scan scan = scanOfImages(inViewOrder(images, contents.folder, reading_));
+        StoredScan scan = scanOfImages(inViewOrder(images, contents.folder, reading_));
         if (!withReferences) return scan;
         std::vector<Series> others;
         for (const Series& series : contents.series)
@@ -351,7 +351,7 @@ private:
 
 }  // namespace
 
-Scan openScanFolder(const fs::path& folder, Progress& progress, const ScanReading& reading) {
+StoredScan openScanFolder(const fs::path& folder, Progress& progress, const ScanReading& reading) {
     const FolderListing listing = listFolder(folder);
     if (const std::string settings = chooseSettings(folder, listing.files, progress); !settings.empty())
         return openScan(folder / settings, progress, reading);

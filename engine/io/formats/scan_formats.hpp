@@ -2,33 +2,33 @@
 #pragma once
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/image_stack.hpp"
-#include "engine/io/scan.hpp"
+#include "engine/io/formats/images/image_stack.hpp"
+#include "engine/io/stored_scan.hpp"
 
 namespace tomodesk {
 
 class Hdf5File;
 
 /// Data Exchange or NXtomo, by what the file holds.
-Scan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading);
+StoredScan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading);
 bool isHdf5Name(const std::string& name);
-Scan openDataExchange(const Hdf5File& file, const ScanReading& reading);
+StoredScan openDataExchange(const Hdf5File& file, const ScanReading& reading);
 /// Nothing if the file has no such entry.
-std::optional<Scan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress);
+std::optional<StoredScan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress);
 /// From a settings file of Nikon, Waygate or Bruker SkyScan.
-Scan openScannerScan(const std::filesystem::path& path, Progress& progress);
-Scan openZeissScan(const std::filesystem::path& path, Progress& progress);
+StoredScan openScannerScan(const std::filesystem::path& path, Progress& progress);
+StoredScan openZeissScan(const std::filesystem::path& path, Progress& progress);
 /// The images alone, also of an .xrm file.
 ImageStack openZeissImages(const std::filesystem::path& path, Progress& progress);
 /// From an RTK geometry file, and the stack of projections beside it.
-Scan openRtkScan(const std::filesystem::path& path, Progress& progress);
+StoredScan openRtkScan(const std::filesystem::path& path, Progress& progress);
 /// By its settings file, else by the names of its images, else by its one file or subfolder that holds a scan.
-Scan openScanFolder(const std::filesystem::path& folder, Progress& progress, const ScanReading& reading);
+StoredScan openScanFolder(const std::filesystem::path& folder, Progress& progress, const ScanReading& reading);
 
 using OpenFiles = std::function<ImageStack(const std::vector<std::string>& names)>;
 /// Gives a scan of these `frames`, unless it has them, the flats and darks that are named so among the `others`, and
 /// removes those series. All names are from `folder` on, and may be in subfolders.
-void addNamedReferences(Scan& scan, const std::filesystem::path& folder, const std::vector<std::string>& frames,
+void addNamedReferences(StoredScan& scan, const std::filesystem::path& folder, const std::vector<std::string>& frames,
                         std::vector<std::vector<std::string>>& others, const OpenFiles& open);
 /// What `option`, "--flat" or "--dark", names: a file of any format, or a folder.
 ImageStack openReferenceStack(const std::filesystem::path& path, std::string_view option, Progress& progress,
@@ -39,8 +39,8 @@ bool isRawName(const std::string& name);
 /// Whether `path` is a raw file, or a folder with some.
 bool holdsRawFiles(const std::filesystem::path& path);
 /// One file of any name, or the series of raw files in a folder.
-Scan openRawScan(const std::filesystem::path& path, const RawLayout& layout, Progress& progress,
-                 const ScanReading& reading);
+StoredScan openRawScan(const std::filesystem::path& path, const RawLayout& layout, Progress& progress,
+                       const ScanReading& reading);
 ImageStack openRawReferences(const std::filesystem::path& path, const RawLayout& layout, std::string_view option,
                              Progress& progress);
 
@@ -61,7 +61,7 @@ void readUnlessReplaced(StatedGeometry& geometry, const std::string& option, Rea
 ImageStack inViewOrder(ImageStack images, const std::filesystem::path& folder, const ScanReading& reading);
 
 /// A scan whose frames are `images`, or the lines of a single image.
-Scan scanOfImages(const ImageStack& images);
+StoredScan scanOfImages(const ImageStack& images);
 
 /// `images` as flats or darks of `frames`. Throws InputError, naming `subject`, if their size is another.
 Array asReferences(const ImageStack& images, Shape frames, const std::string& subject);

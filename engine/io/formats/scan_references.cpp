@@ -4,8 +4,8 @@
 #include <numeric>
 #include <set>
 
-#include "engine/io/formats/file_numbers.hpp"
-#include "engine/io/formats/file_series.hpp"
+#include "engine/io/formats/images/file_numbers.hpp"
+#include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 
 namespace tomodesk {
@@ -22,7 +22,7 @@ double meanOf(const Array& images, Index plane) {
     return std::reduce(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-void noteFiles(Scan& scan, const std::vector<fs::path>& files) {
+void noteFiles(StoredScan& scan, const std::vector<fs::path>& files) {
     const std::set<fs::path> known(scan.files.begin(), scan.files.end());
     std::ranges::copy_if(files, std::back_inserter(scan.files),
                          [&](const fs::path& file) { return !known.contains(file); });
@@ -30,7 +30,7 @@ void noteFiles(Scan& scan, const std::vector<fs::path>& files) {
 
 class ReferenceSearch {
 public:
-    ReferenceSearch(Scan& scan, const fs::path& folder, const Names& frames, const OpenFiles& open)
+    ReferenceSearch(StoredScan& scan, const fs::path& folder, const Names& frames, const OpenFiles& open)
         : scan_(scan), folder_(folder), frames_(frames), open_(open), sample_(wordsOf(frames[0])) {}
 
     /// Takes the most trusted of `series` for the role, and removes them.
@@ -130,7 +130,7 @@ private:
         scan_.viewsBeforeFlat = viewsBefore;
     }
 
-    Scan& scan_;
+    StoredScan& scan_;
     const fs::path& folder_;
     const Names& frames_;
     const OpenFiles& open_;
@@ -139,7 +139,7 @@ private:
 
 }  // namespace
 
-void addNamedReferences(Scan& scan, const fs::path& folder, const Names& frames, std::vector<Names>& others,
+void addNamedReferences(StoredScan& scan, const fs::path& folder, const Names& frames, std::vector<Names>& others,
                         const OpenFiles& open) {
     // Those that others outrank are raw data all the same, which no output may replace.
     const Words sample = wordsOf(frames[0]);

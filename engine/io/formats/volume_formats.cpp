@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/read_only_storage.hpp"
-#include "engine/io/formats/hdf5_file.hpp"
+#include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/zarr_array.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"

@@ -1,7 +1,7 @@
 // The formats whose metadata are JSON: our volumes in HDF5, and Zarr.
 #pragma once
 
-#include "engine/io/formats/image_stack.hpp"
+#include "engine/io/formats/images/image_stack.hpp"
 
 namespace tomodesk {
 

@@ -10,7 +10,7 @@
 #include <span>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/image_tiles.hpp"
+#include "engine/io/formats/images/image_tiles.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/io/bytes/stored_voxels.hpp"
-#include "engine/io/formats/image_stack.hpp"
+#include "engine/io/formats/images/image_stack.hpp"
 
 namespace tomodesk {
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/hdf5_file.hpp"
+#include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/writers/output_format.hpp"
 

@@ -8,7 +8,7 @@
 #include "engine/align/shadow_swing.hpp"
 #include "engine/job/estimate/axis.hpp"
 #include "engine/job/estimate/estimator.hpp"
-#include "engine/job/given_angles.hpp"
+#include "engine/job/resolve/given_angles.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/align/arc_search.hpp"
-#include "engine/job/scan_source.hpp"
+#include "engine/job/input/scan_source.hpp"
 
 namespace tomodesk {
 

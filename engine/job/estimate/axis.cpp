@@ -155,7 +155,7 @@ public:
     }
 
 private:
-    using Search = Kept<std::pair<ScanSource::Key, Geometry>, Alignment>;
+    using Search = StageCache<std::pair<ScanSource::Key, Geometry>, Alignment>;
 
     static Alignment search(Search& kept, const OpenedJob& job, const CircularScan& scan, Sought sought,
                             Progress& progress) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/align/alignment.hpp"
-#include "engine/job/scan_source.hpp"
+#include "engine/job/input/scan_source.hpp"
 
 namespace tomodesk {
 

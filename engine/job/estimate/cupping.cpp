@@ -3,10 +3,10 @@
 
 #include "engine/backend/devices.hpp"
 #include "engine/core/quantile.hpp"
-#include "engine/job/engine_settings.hpp"
 #include "engine/job/estimate/estimator.hpp"
-#include "engine/job/resolve.hpp"
-#include "engine/operator/fbp.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
+#include "engine/job/resolve/resolve.hpp"
+#include "engine/operator/fbp/fbp.hpp"
 
 namespace tomodesk {
 namespace {

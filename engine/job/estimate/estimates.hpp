@@ -24,7 +24,7 @@ private:
     };
     struct Slot {
         std::unique_ptr<Estimator> estimator;
-        Kept<Key, Estimation> kept;
+        StageCache<Key, Estimation> kept;
 
         /// Null if it doesn't apply, or if it takes a search and there is no `progress`.
         const Estimation* result(const Inquiry& inquiry, Progress* progress);

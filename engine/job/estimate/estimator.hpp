@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "engine/job/scan_source.hpp"
+#include "engine/job/input/scan_source.hpp"
 
 namespace tomodesk {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/job/scan_source.hpp"
+#include "engine/job/input/scan_source.hpp"
 
 namespace tomodesk {
 

@@ -4,9 +4,9 @@
 
 #include "engine/core/in_order.hpp"
 #include "engine/job/estimate/estimator.hpp"
+#include "engine/operator/fbp/view_weights.hpp"
 #include "engine/operator/noise.hpp"
 #include "engine/operator/reshaping.hpp"
-#include "engine/operator/view_weights.hpp"
 
 namespace tomodesk {
 namespace {
@@ -225,7 +225,7 @@ public:
 
 private:
     /// So that a change of the geometry reads nothing.
-    Kept<ScanSource::Key, Lines> lines_;
+    StageCache<ScanSource::Key, Lines> lines_;
 };
 
 }  // namespace

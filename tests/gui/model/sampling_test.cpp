@@ -1,10 +1,10 @@
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/sampling.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "gui/model/image.hpp"
+#include "gui/model/display/image.hpp"
 
 namespace tomodesk::gui {
 namespace {

@@ -5,7 +5,7 @@
 #include "../sandbox.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "event_loop.hpp"
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/sampling.hpp"
 
 namespace tomodesk::gui {
 namespace {

@@ -1,6 +1,6 @@
 #include "driver.hpp"
 #include "engine/job/phantom.hpp"
-#include "gui/model/sampling.hpp"
+#include "gui/model/display/sampling.hpp"
 #include "gui/views/canvas.hpp"
 #include "gui/views/plot.hpp"
 #include "sandbox.hpp"

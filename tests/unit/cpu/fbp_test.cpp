@@ -1,10 +1,10 @@
-#include "kernels/cpu/fbp.hpp"
+#include "kernels/cpu/fbp/fbp.hpp"
 
 #include <numbers>
 
 #include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
-#include "kernels/cpu/upright_row.hpp"
+#include "kernels/cpu/projector/upright_row.hpp"
 #include "support.hpp"
 
 namespace tomodesk::cpu {

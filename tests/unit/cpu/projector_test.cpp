@@ -1,4 +1,4 @@
-#include "kernels/cpu/projector.hpp"
+#include "kernels/cpu/projector/projector.hpp"
 
 #include <map>
 #include <numeric>
@@ -182,7 +182,7 @@ TEST(LeaningProjector, HasTheSharedWeightsForLaminographyAndFreeVectors) {
     EXPECT_GT(leaning, 20);
 }
 
-TEST(WideProjector, HasTheSharedWeightsOverSeveralGroupsOfBricks) {
+TEST(WideProjector, HasTheSharedWeightsOverSeveralGroupsOfSubvolumes) {
     Random random(9);
     Problem(random, random.scan(Beam::parallel, {270, 1, 3}).geometry(), Grid::centred({530, 515, 1}, {0.5, 0.5, 1}))
         .expectTheSharedWeights(Method::planar);

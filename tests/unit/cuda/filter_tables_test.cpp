@@ -1,4 +1,4 @@
-#include "kernels/cuda/filter_tables.hpp"
+#include "kernels/cuda/fbp/filter_tables.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 #include <numbers>
 #include <set>
 
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
 #include "fixtures.hpp"
 
@@ -16,7 +16,7 @@ protected:
     HighFive::File create(const char* name = "scan.H5") {
         return HighFive::File(folder / name, HighFive::File::Truncate);
     }
-    Scan open() { return openScan(folder / "scan.H5", progress); }
+    StoredScan open() { return openScan(folder / "scan.H5", progress); }
 
     static HighFive::DataSet declare(HighFive::File& file, const std::string& name, Shape shape, bool packed) {
         HighFive::DataSetCreateProps layout;
@@ -45,7 +45,7 @@ TEST_F(DataExchange, GivesFramesFlatsDarksAndGeometry) {
             file.createDataSet("measurement/instrument/detector/actual_pixel_size_x", 6.5f)
                 .createAttribute("units", std::string("um"));
         }
-        const Scan scan = open();
+        const StoredScan scan = open();
         expectValues(loadArray(scan.frames, progress), stack, pattern(stack));
         expectValues(scan.frames, stack, pattern(stack));
         expectValues(scan.flats, {11, 6, 3}, pattern({11, 6, 3}));
@@ -61,7 +61,7 @@ TEST_F(DataExchange, AllButTheFramesMayBeAbsent) {
         add(file, "exchange/data", stack);
         declare(file, "exchange/data_dark", {11, 6, 0}, false);
     }
-    const Scan scan = open();
+    const StoredScan scan = open();
     EXPECT_FALSE(scan.flats || scan.darks || scan.geometry.pixelWidth);
     EXPECT_TRUE(scan.geometry.angles.empty());
 }
@@ -78,7 +78,7 @@ TEST_F(DataExchange, ExternalValuesAreAmongItsFiles) {
             H5Dcreate2(file.getId(), "exchange/data", H5T_NATIVE_FLOAT, space.getId(), H5P_DEFAULT, list, H5P_DEFAULT));
         H5Pclose(list);
     }
-    const Scan scan = open();
+    const StoredScan scan = open();
     EXPECT_EQ(std::set(scan.files.begin(), scan.files.end()), (std::set{raw, folder / "scan.H5"}));
 }
 

@@ -46,7 +46,7 @@ void cutOff(const fs::path& path, Index bytes) {
     fs::resize_file(path, fs::file_size(path) - bytes);
 }
 
-void throwFatalDoubts(const Scan& scan) {
+void throwFatalDoubts(const StoredScan& scan) {
     for (const auto& doubt : scan.geometry.doubts)
         if (doubt.fatal) throw InputError("{}", doubt.warning);
 }

@@ -9,7 +9,7 @@
 
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 
 namespace tomodesk {
 
@@ -36,7 +36,7 @@ void cutOff(const fs::path& path, Index bytes);
 void expectRefusal(const std::function<void()>& work, const std::vector<std::string>& words);
 
 /// As a job does that gives no option in their place.
-void throwFatalDoubts(const Scan& scan);
+void throwFatalDoubts(const StoredScan& scan);
 
 /// Whole numbers from `first` to `first` + 100, which every sample type can hold.
 std::vector<float> pattern(Shape shape, int first = 0);

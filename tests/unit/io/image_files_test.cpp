@@ -5,7 +5,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/picture.hpp"
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/io/words.hpp"
 #include "engine/io/writers/volume_header.hpp"
@@ -27,7 +27,7 @@ protected:
                     SCOPED_TRACE(fmt::format("{} {} tile {} compression {}", name, mode, tile, compression));
                     writeTiff(folder / "stack.TIF", stack, bytesOf<Sample>(values),
                               {mode, 8 * sizeof(Sample), format, compression, 1, tile});
-                    const Scan scan = openScan(folder / "stack.TIF", progress);
+                    const StoredScan scan = openScan(folder / "stack.TIF", progress);
                     EXPECT_EQ(scan.sampleType, name);
                     expectValues(scan.frames, stack, values);
                 }
@@ -103,7 +103,7 @@ TEST_F(ImageFiles, OnlyImageJCalibrationCounts) {
     EXPECT_FALSE(openScan(path, progress).geometry.pixelWidth);
     writeTiff(path, stack, samples,
               {.description = "ImageJ=1.53\nunit=\\u00B5m\ncf=0\nc0=-32768\nc1=1", .resolution = 0.02});
-    const Scan scan = openScan(path, progress);
+    const StoredScan scan = openScan(path, progress);
     EXPECT_NEAR(scan.geometry.pixelWidth.value(), 0.05, 1e-8);
     expectValues(scan.frames, stack, pattern(stack, -50));
 }
@@ -113,7 +113,7 @@ TEST_F(ImageFiles, OneImageIsASinogram) {
     writeTiff(folder / "a.tiff", image, bytesOf<std::uint16_t>(values), {.compression = COMPRESSION_ADOBE_DEFLATE});
     writePng16(folder / "b.PNG", image, values);
     for (const char* name : {"a.tiff", "b.PNG"}) {
-        const Scan scan = openScan(folder / name, progress);
+        const StoredScan scan = openScan(folder / name, progress);
         EXPECT_TRUE(scan.sinogram);
         expectValues(scan.frames, {37, 1, 19}, values);
         expectValues(openReferenceImages(folder / name, {37, 1, 500}, "--flat", progress).images, {37, 1, 19}, values);
@@ -152,7 +152,7 @@ TEST_F(ImageFiles, WhatIsNoScanIsNamed) {
 
 TEST_F(ImageFiles, AFileThatChangesIsRefused) {
     writeTiff(folder / "a.tif", stack, bytesOf<std::uint16_t>(pattern(stack)));
-    const Scan scan = openScan(folder / "a.tif", progress);
+    const StoredScan scan = openScan(folder / "a.tif", progress);
     writeTiff(folder / "a.tif", {37, 19, 4}, bytesOf<std::uint16_t>(pattern({37, 19, 4})));
     expectRefusal([&] { scan.frames.values(); }, {"a.tif", "changed"});
 }

@@ -2,11 +2,11 @@
 #include <random>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/file_numbers.hpp"
-#include "engine/io/formats/file_series.hpp"
+#include "engine/io/formats/images/file_numbers.hpp"
+#include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/picture.hpp"
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 #include "engine/io/volume_draft.hpp"
 #include "fixtures.hpp"
 
@@ -39,7 +39,7 @@ protected:
     /// Of frames of 500, flats of 900 and darks of 10.
     void expectSound(Index views, Index flats, Index darks) {
         Progress heard;
-        const Scan scan = openScan(folder, heard);
+        const StoredScan scan = openScan(folder, heard);
         for (const auto& [images, count, level] :
              {std::tuple{scan.frames, views, 500}, {scan.flats, flats, 900}, {scan.darks, darks, 10}})
             EXPECT_EQ(images ? images.values() : std::vector<float>(),
@@ -142,7 +142,7 @@ TEST_F(ImageFolder, FlatsDarksAndAPreviewAreToldByName) {
     expectInOrder(10);
     ASSERT_EQ(progress.warnings().size(), 1U);
     EXPECT_NE(progress.warnings()[0].find("preview.png"), std::string::npos);
-    const Scan scan = openScan(folder, progress);
+    const StoredScan scan = openScan(folder, progress);
     EXPECT_EQ(scan.flats.shape().planes, 12);
     EXPECT_EQ(scan.darks.shape().planes, 1);
     EXPECT_TRUE(scan.geometry.doubts.empty());
@@ -155,7 +155,7 @@ TEST_F(ImageFolder, FramesFlatsAndDarksMayHaveSubfolders) {
     write(numbered("Projections/p", 5));
     write({"Flat_fields/a.tif", "Flat_fields/b.tif", "darks/a.tif", "white oak/slice.tif"});
     expectInOrder(5);
-    const Scan scan = openScan(folder, progress);
+    const StoredScan scan = openScan(folder, progress);
     EXPECT_EQ(scan.flats.shape().planes, 2);
     EXPECT_EQ(scan.darks.shape().planes, 1);
 }
@@ -193,7 +193,7 @@ TEST_F(ImageFolder, FlatsAndDarksHaveTheNamesOfFacilities) {
 
 TEST_F(ImageFolder, ImagesOfASampleAreNoDarksOrFlats) {
     writeLevel(numbered("p_", 30), 500), writeLevel({"dark_chocolate.tif"}, 480), writeLevel({"gain.tif"}, 1);
-    const Scan scan = openScan(folder, progress);
+    const StoredScan scan = openScan(folder, progress);
     EXPECT_FALSE(scan.darks || scan.flats);
     EXPECT_NE(progress.warnings().at(0).find("dark_chocolate.tif"), std::string::npos);
     writeLevel(numbered("white_oak_", 30), 600);
@@ -212,7 +212,7 @@ TEST_F(ImageFolder, ASubfolderMayHoldOneStack) {
     fs::create_directory(folder / "tomo");
     writeTiff(folder / "tomo/all.tif", size, bytesOf<std::uint16_t>(pattern(size)));
     writeLevel({"myflatimg.tif"}, 900);
-    const Scan scan = openScan(folder, progress);
+    const StoredScan scan = openScan(folder, progress);
     expectValues(scan.frames, size, pattern(size));
     expectValues(scan.flats, frame, std::vector<float>(frame.count(), 900));
 }

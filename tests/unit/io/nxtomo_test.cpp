@@ -2,7 +2,7 @@
 #include <numbers>
 #include <set>
 
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 #include "fixtures.hpp"
 
 namespace tomodesk {
@@ -53,7 +53,7 @@ protected:
         H5Dclose(H5Dcreate2(file.getId(), data, H5T_NATIVE_FLOAT, whole.getId(), H5P_DEFAULT, list, H5P_DEFAULT));
         H5Pclose(list);
     }
-    Scan open() { return openScan(folder / "scan.NXS", progress); }
+    StoredScan open() { return openScan(folder / "scan.NXS", progress); }
     void expectRefused(const std::vector<std::string>& words) {
         expectRefusal([&] { throwFatalDoubts(open()); }, words);
     }
@@ -71,7 +71,7 @@ protected:
 TEST_F(NxTomo, ASourceThatIsWrittenAnewIsReadAnew) {
     writeFrames("a.h5", {0, 4}), writeFrames("b.h5", {4, 8});
     writeVirtual({"a.h5", "b.h5"});
-    const Scan first = open(), second = open();
+    const StoredScan first = open(), second = open();
     expectFrames(first.frames, {2, 4, 5});
     // In place, as another program would: this one can't truncate a file that HDF5 holds.
     writeFrames("new.h5", {14, 18});
@@ -84,7 +84,7 @@ TEST_F(NxTomo, ASourceThatIsWrittenAnewIsReadAnew) {
 TEST_F(NxTomo, KeysSortTheFramesAndUnitsAreHonoured) {
     writeFrames("frames.h5", {0, 8});
     describe().createExternalLink(data, "frames.h5", "frames");
-    const Scan scan = openScan(folder, progress);
+    const StoredScan scan = openScan(folder, progress);
     expectFrames(scan.frames, {2, 4, 5});
     expectFrames(scan.flats, {1, 6});
     expectFrames(scan.darks, {0});
@@ -102,7 +102,7 @@ TEST_F(NxTomo, EveryFileOnTheWayIsReported) {
     writeVirtual({"a.h5", "b.h5"});
     HighFive::File(folder / "scan.NXS", HighFive::File::ReadWrite)
         .createExternalLink("run/tomo/beamline/camera/count_time", "hop.h5", "time");
-    const Scan scan = open();
+    const StoredScan scan = open();
     std::set<fs::path> names;
     for (const fs::path& file : scan.files) names.insert(relative(file, folder));
     EXPECT_EQ(names, (std::set<fs::path>{"a.h5", "b.h5", "c.h5", "hop.h5", "scan.NXS", "times.h5"}));

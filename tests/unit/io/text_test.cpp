@@ -6,7 +6,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/matrix_market.hpp"
-#include "engine/io/number_table.hpp"
+#include "engine/io/tables/number_table.hpp"
 #include "engine/io/text_file.hpp"
 #include "fixtures.hpp"
 

@@ -3,7 +3,7 @@
 #include <itkNrrdImageIO.h>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/scan.hpp"
+#include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
 #include "fixtures.hpp"
 
@@ -52,7 +52,7 @@ TEST_F(VolumeFormats, EveryOutputRoundTrips) {
         expectValues(volume.values, size, values);
         expectGrid(volume.grid, upright);
         EXPECT_TRUE(volume.voxelStated);
-        const Scan scan = openScan(folder / name, progress);
+        const StoredScan scan = openScan(folder / name, progress);
         EXPECT_NEAR(scan.geometry.pixelWidth.value(), 0.1, 1e-8);
         EXPECT_NEAR(scan.geometry.pixelHeight.value(), 0.0136092, 1e-8);
     }
@@ -133,9 +133,10 @@ TEST_F(VolumeFormats, SparseHeadersGiveACentredGrid) {
 }
 
 TEST_F(VolumeFormats, ATwoDimensionalFileIsASinogramOfSquarePixels) {
-    const Scan scan = openScan(metaImage("NDims = 2\nDimSize = 7 15\nElementSpacing = 0.2 12\nElementType = MET_FLOAT",
-                                         bytesOf<float>(values)),
-                               progress);
+    const StoredScan scan =
+        openScan(metaImage("NDims = 2\nDimSize = 7 15\nElementSpacing = 0.2 12\nElementType = MET_FLOAT",
+                           bytesOf<float>(values)),
+                 progress);
     expectValues(scan.frames, {7, 1, 15}, values);
     EXPECT_EQ(scan.geometry.pixelHeight, 0.2);
 }

@@ -1,7 +1,7 @@
 // Samples that reach past the detector or the grid, and voxels of another size than the pixels.
 #include <random>
 
-#include "engine/job/problem.hpp"
+#include "engine/job/run/problem.hpp"
 #include "pipelines.hpp"
 #include "tests/reference/scans.hpp"
 

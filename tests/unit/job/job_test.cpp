@@ -1,8 +1,8 @@
 // Options, job files and arguments.
 #include <random>
 
-#include "engine/job/arguments.hpp"
-#include "engine/job/resolved_job.hpp"
+#include "engine/job/options/arguments.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
 #include "support.hpp"
 
 namespace tomodesk {

@@ -2,7 +2,7 @@
 
 #include "engine/io/volume.hpp"
 #include "engine/job/pipeline.hpp"
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
 #include "support.hpp"
 #include "tests/reference/phantom.hpp"
 

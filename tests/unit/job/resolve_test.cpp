@@ -1,4 +1,4 @@
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
 
 #include "engine/job/phantom.hpp"
 #include "resolving.hpp"

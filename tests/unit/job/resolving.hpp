@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/job/resolve.hpp"
+#include "engine/job/resolve/resolve.hpp"
 #include "support.hpp"
 
 namespace tomodesk {

@@ -248,7 +248,7 @@ TEST_P(EachMaker, DamagedSettingsOpenSoundlyOrAreRefused) {
         const auto length = round % 10 == 0 ? text.size() : random() % 3;
         writeText(layout.file, text.replace(at, length, splinters[random() % splinters.size()]));
         try {
-            const Scan scan = openScan(layout.file, progress);
+            const StoredScan scan = openScan(layout.file, progress);
             for (const StatedGeometry::Doubt& doubt : scan.geometry.doubts)
                 if (doubt.fatal) throw InputError("{}", doubt.warning);
             ASSERT_EQ(std::ssize(scan.geometry.angles), scan.frames.shape().planes) << text;

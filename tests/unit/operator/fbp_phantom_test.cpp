@@ -4,7 +4,7 @@
 #include <random>
 
 #include "engine/backend/devices.hpp"
-#include "engine/operator/fbp.hpp"
+#include "engine/operator/fbp/fbp.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"
 
@@ -12,7 +12,6 @@ namespace tomodesk::reference {
 namespace {
 
 using enum Beam;
-using Scan = CircularScan;
 
 constexpr Shape stack{64, 9, 180};
 
@@ -64,25 +63,25 @@ void expectTrue(const char* name, const Geometry& geometry, double size = 1) {
 
 class FbpOfRods : public testing::TestWithParam<Beam> {
 protected:
-    static Geometry with(const std::function<void(Scan&)>& change, Shape shape = stack) {
+    static Geometry with(const std::function<void(CircularScan&)>& change, Shape shape = stack) {
         return scanOf(GetParam(), shape, change);
     }
     static Geometry at(const std::vector<double>& angles, std::optional<double> center = {}) {
-        return with([&](Scan& s) { s.angles = angles, s.center = center; });
+        return with([&](CircularScan& s) { s.angles = angles, s.center = center; });
     }
 };
 
 TEST_P(FbpOfRods, IsTrueForAnyDetector) {
     expectTrue("plain", with({}));
-    expectTrue("off centre", with([](Scan& s) { s.center = 34.3, s.centerRow = 2.6; }));
-    expectTrue("tilted", with([](Scan& s) { s.center = 29.6, s.tilt = -5; }));
-    expectTrue("oblong pixels", with([](Scan& s) { s.pixelWidth *= 0.8, s.pixelHeight *= 1.5; }));
-    expectTrue("wide fan", with([](Scan& s) { s.sourceAxis *= 0.4, s.sourceDetector *= 0.4; }));
-    Geometry askew = with([](Scan& s) { s.tilt = 3; });
+    expectTrue("off centre", with([](CircularScan& s) { s.center = 34.3, s.centerRow = 2.6; }));
+    expectTrue("tilted", with([](CircularScan& s) { s.center = 29.6, s.tilt = -5; }));
+    expectTrue("oblong pixels", with([](CircularScan& s) { s.pixelWidth *= 0.8, s.pixelHeight *= 1.5; }));
+    expectTrue("wide fan", with([](CircularScan& s) { s.sourceAxis *= 0.4, s.sourceDetector *= 0.4; }));
+    Geometry askew = with([](CircularScan& s) { s.tilt = 3; });
     for (View& view : askew.views) view.u = -rotated(view.u, {0, 0, 1}, 10), view.v = rotated(view.v, {0, 0, 1}, 10);
     expectTrue("tilted, yawed and mirrored", askew);
     if (GetParam() == parallel) return;
-    expectTrue("cylindrical", with([](Scan& s) {
+    expectTrue("cylindrical", with([](CircularScan& s) {
                    s.detector = DetectorShape::cylindrical, s.center = 33.2, s.sourceAxis *= 0.5,
                    s.sourceDetector *= 0.5;
                }));
@@ -108,9 +107,9 @@ TEST_P(FbpOfRods, IsTrueForAnyAngles) {
 
 TEST_P(FbpOfRods, WidensTheFieldOfViewOfAnOffsetDetector) {
     for (const double center : {9.3, 52.8}) {
-        const auto offset = [&](Scan& s) { s.angles = evenAngles(360, 360), s.center = center; };
+        const auto offset = [&](CircularScan& s) { s.angles = evenAngles(360, 360), s.center = center; };
         expectTrue("offset", with(offset, {64, 3, 1}), 1.6);
-        expectTrue("offset and tilted", with([&](Scan& s) { offset(s), s.tilt = 2; }), 1.6);
+        expectTrue("offset and tilted", with([&](CircularScan& s) { offset(s), s.tilt = 2; }), 1.6);
         expectTrue("offset and shifting", wobbled(with(offset, {64, 9, 1}), 0, 1, 1), 1.6);
     }
 }
@@ -128,7 +127,8 @@ TEST_P(FbpOfRods, IsTrueNearACircle) {
 TEST_P(FbpOfRods, IsTrueForLaminography) {
     if (GetParam() == fan) return;
     for (const double lean : {8.0, 35.0})
-        expectTrue("leaning", with([&](Scan& s) { s.angles = evenAngles(180, 360), s.axisTilt = lean; }, {64, 49, 1}));
+        expectTrue("leaning",
+                   with([&](CircularScan& s) { s.angles = evenAngles(180, 360), s.axisTilt = lean; }, {64, 49, 1}));
 }
 
 TEST_P(FbpOfRods, PadsTheEdgesOfASampleWiderThanTheDetector) {

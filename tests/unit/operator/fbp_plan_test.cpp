@@ -1,4 +1,4 @@
-#include "engine/operator/fbp_plan.hpp"
+#include "engine/operator/fbp/fbp_plan.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
-#include "engine/operator/filter_response.hpp"
+#include "engine/operator/fbp/filter_response.hpp"
 #include "tests/reference/scans.hpp"
 #include "tests/reference/values.hpp"
 
@@ -16,12 +16,11 @@ namespace {
 
 using enum Beam;
 using namespace testing;
-using Scan = CircularScan;
 using std::numbers::pi;
 
 /// Its fan is 28.1 degrees wide.
 Geometry at(Beam beam, const std::vector<double>& angles, std::optional<double> center = {}) {
-    return scanOf(beam, {64, 8, 1}, [&](Scan& s) { s.angles = angles, s.center = center; });
+    return scanOf(beam, {64, 8, 1}, [&](CircularScan& s) { s.angles = angles, s.center = center; });
 }
 
 FbpPlan planOf(const Geometry& geometry, const FilterSettings& settings = {}) {
@@ -105,7 +104,7 @@ TEST(FbpPlan, RefusesOtherOrbitsAndNamesAnAlgorithm) {
         for (View& view : aboutX.views)
             for (Vec3* part : {&view.source, &view.middle, &view.u, &view.v}) *part = rotated(*part, {0, 1, 0}, 90);
         collapsed.views[7].u = {};
-        for (const Geometry& geometry : {scanOf(beam, {32, 16, 60}, [](Scan& s) { s.helicalPitch = 16; }),
+        for (const Geometry& geometry : {scanOf(beam, {32, 16, 60}, [](CircularScan& s) { s.helicalPitch = 16; }),
                                          wobbled(circle, 30, 0, 1), aboutX, collapsed})
             EXPECT_THAT([&] { planOf(geometry); }, ThrowsMessage<InputError>(HasSubstr("cgls")));
     }
@@ -116,7 +115,8 @@ TEST(FbpPlan, WarnsOfTooLittleCoverage) {
     for (const Geometry& geometry :
          {at(parallel, evenAngles(170, 170)), at(parallel, {7, 7}), at(cone, {5}), at(cone, evenAngles(205, 205)),
           at(fan, evenAngles(6, 180)), at(cone, evenAngles(100, 6.28)), at(cone, evenAngles(340, 340), 10),
-          at(parallel, evenAngles(90, 360), -3), scanOf(parallel, {64, 8, 90}, [](Scan& s) { s.axisTilt = 30; })})
+          at(parallel, evenAngles(90, 360), -3),
+          scanOf(parallel, {64, 8, 90}, [](CircularScan& s) { s.axisTilt = 30; })})
         EXPECT_TRUE(warnsOfCoverage(geometry)) << geometry.viewCount() << " views";
     for (const Geometry& geometry :
          {at(parallel, evenAngles(4, 180)), at(parallel, evenAngles(181, 181), 10), at(cone, evenAngles(209, -209)),
@@ -158,7 +158,8 @@ TEST(FbpPlan, CopiesAnUprightDetectorAndStandsUpATiltedOne) {
         EXPECT_EQ(offset.layout.resampling, Resampling::shift);
         EXPECT_EQ(offset.upright.columns, 64 + 43);
         EXPECT_EQ(offset.columnWeights.size(), 64 + 43);
-        const FbpPlan tilted = planOf(scanOf(beam, {64, 8, 50}, [](Scan& s) { s.tilt = 0.5, s.center = 30.2; }));
+        const FbpPlan tilted =
+            planOf(scanOf(beam, {64, 8, 50}, [](CircularScan& s) { s.tilt = 0.5, s.center = 30.2; }));
         EXPECT_EQ(tilted.upright.stackShape(), tilted.measured);
         const auto maps = viewMaps(tilted.upright, grid);
         EXPECT_THAT(maps, Each(Property(&ViewMap::upright, true)));

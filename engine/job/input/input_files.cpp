@@ -1,0 +1,111 @@
+#include "engine/job/input/input_files.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "engine/io/volume.hpp"
+#include "engine/job/options/words.hpp"
+#include "engine/job/run/checkpoint_folder.hpp"
+#include "engine/job/stages.hpp"
+
+namespace tomodesk {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The files behind an image that an option names, which may be a folder, or a header with its data elsewhere.
+std::vector<fs::path> filesBehind(std::string_view name, const fs::path& path) {
+    Progress unheard;
+    try {
+        if (name == "start" || name == "volume-mask") return openVolume(path, unheard).files;
+        if (name == "projection-mask") return openScan(path, unheard).files;
+    } catch (const InputError&) {
+        return {};  // the job is refused for it, with the option's name
+    }
+    return {};
+}
+
+fs::path withLinksFollowed(const fs::path& path) {
+    std::error_code failed;
+    const fs::path real = fs::weakly_canonical(fs::absolute(path), failed);
+    return normalPath(failed ? path : real);
+}
+
+}  // namespace
+
+std::vector<fs::path> namedInputs(const Job& job) {
+    std::vector<fs::path> files;
+    if (!job.scan().empty()) files.push_back(job.scan());
+    for (const auto& [name, value] : job.values()) {
+        const auto* path = std::get_if<fs::path>(&value);
+        if (path == nullptr) continue;
+        files.push_back(*path);
+        std::ranges::copy(filesBehind(name, *path), std::back_inserter(files));
+    }
+    return files;
+}
+
+std::vector<fs::path> inputFiles(ScanOpener& opener, const Job& job, Command command) {
+    std::vector<fs::path> files = opener.files(job, command);
+    std::ranges::copy(namedInputs(job), std::back_inserter(files));
+    // The scan's own file may name some, such as its geometry.
+    for (const auto& [name, setting] : opener.open(job, command).resolved.settings)
+        if (const auto* path = std::get_if<fs::path>(&setting.value)) files.push_back(*path);
+    std::set<std::string> seen;
+    std::erase_if(files, [&](const fs::path& file) { return !seen.insert(file.native()).second; });
+    return files;
+}
+
+std::vector<fs::path> Pipeline::inputFiles(const Job& job) {
+    return tomodesk::inputFiles(stages_->opener, job);
+}
+
+void ProtectedFiles::add(std::span<const fs::path> inputs) {
+    for (const fs::path& given : inputs) {
+        if (given.empty()) continue;
+        const fs::path input = fs::absolute(given);
+        addPlace(input, input);
+        addFoldersAbove(input, input);
+        if (std::error_code absent; fs::is_symlink(input, absent)) addFoldersAbove(withLinksFollowed(input), input);
+    }
+}
+
+void ProtectedFiles::addPlace(const fs::path& place, const fs::path& input) {
+    if (struct stat found{}; stat(place.c_str(), &found) == 0)
+        present_.try_emplace({found.st_dev, found.st_ino}, input);
+    else
+        absent_.try_emplace(withLinksFollowed(place), input);
+}
+
+void ProtectedFiles::addFoldersAbove(const fs::path& place, const fs::path& input) {
+    const fs::path folder = place.parent_path();
+    if (!place.has_relative_path() || !foldersSeen_.insert(folder.native()).second) return;
+    addPlace(folder, input);
+    addFoldersAbove(folder, input);
+    // A link on the way lies in other folders than its target does, and the input needs both.
+    if (const fs::path real = withLinksFollowed(folder); real != folder) addFoldersAbove(real, input);
+}
+
+const fs::path* ProtectedFiles::lostWith(const fs::path& place) const {
+    const fs::path real = withLinksFollowed(place);
+    if (struct stat found{}; stat(real.c_str(), &found) == 0) {
+        const auto input = present_.find({found.st_dev, found.st_ino});
+        return input == present_.end() ? nullptr : &input->second;
+    }
+    const auto input = absent_.find(real);
+    return input == absent_.end() ? nullptr : &input->second;
+}
+
+void ProtectedFiles::checkSpared(const fs::path& output, std::string_view flag) const {
+    const std::string start = flag.empty() ? "" : fmt::format("--{}: ", flag);
+    if (const fs::path* input = lostWith(output))
+        throw InputError("{}{} would replace {}, which is an input; choose another name", start, output.string(),
+                         input->string());
+    const fs::path checkpoint = withLinksFollowed(output) += CheckpointFolder::suffix;
+    if (const fs::path* input = lostWith(checkpoint))
+        throw InputError("{}{} would be written in {}, which is or holds the input {}; choose another name", start,
+                         output.string(), checkpoint.string(), input->string());
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,25 @@
+// A resolved job's options, as the lower layers take them.
+#pragma once
+
+#include "engine/core/host_memory.hpp"
+#include "engine/job/resolve/resolved_job.hpp"
+#include "engine/operator/fbp/fbp_plan.hpp"
+#include "engine/prepare/framing.hpp"
+#include "engine/solvers/solver.hpp"
+
+namespace tomodesk {
+
+/// The rotation and the mirroring alone.
+Framing wholeFrames(const ResolvedJob& job);
+Framing framing(const ResolvedJob& job);
+SampleExtent sampleExtent(const ResolvedJob& job);
+/// The defaults, for an iterative job. Reads `filter-file`.
+FilterSettings filterSettings(const ResolvedJob& job);
+SolverSettings solverSettings(const ResolvedJob& job);
+Supersampling supersampling(const ResolvedJob& job);
+Precision precision(const ResolvedJob& job);
+
+/// Throws an OptionError that blames `name` if `bytes` are more than `available`. `what` takes them.
+void checkMemory(std::string_view name, std::string_view what, double bytes, Index available = availableHostMemory());
+
+}  // namespace tomodesk

@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <numbers>
+
+#include "engine/io/rtk_geometry.hpp"
+#include "engine/io/tables/number_table.hpp"
+#include "engine/io/words.hpp"
+#include "engine/job/resolve/given_angles.hpp"
+#include "engine/job/resolve/resolve.hpp"
+
+namespace tomodesk {
+namespace {
+
+namespace fs = std::filesystem;
+using std::numbers::pi;
+
+Beam beamOf(const ResolvedJob& job) {
+    const std::string name = job.choice("beam");
+    return name == "cone" ? Beam::cone : name == "fan" ? Beam::fan : Beam::parallel;
+}
+
+DetectorShape detectorOf(const ResolvedJob& job) {
+    return job.get<std::string>("detector-shape") == "cylindrical" ? DetectorShape::cylindrical : DetectorShape::flat;
+}
+
+void chooseDirection(ResolvedJob& job, CircularScan& scan) {
+    if (job.choice("reverse-angles") == "on")
+        for (double& angle : scan.angles) angle = 0 - angle;
+    if (job.settings.at("reverse-angles").origin != Origin::file) return;
+    job.warnings.push_back(
+        fmt::format("The direction of rotation is a guess for this scanner, which the projections have not confirmed. "
+                    "The wrong one "
+                    "mirrors {}the volume; --reverse-angles on takes the other.",
+                    scan.beam == Beam::parallel ? "" : "and blurs "));
+}
+
+double neededDistance(const ResolvedJob& job, std::string_view name) {
+    const double distance = job.get<double>(name).value_or(0);
+    if (distance <= 0)
+        throw OptionError(name, "a {}-beam scan needs this distance, in mm and above 0", job.choice("beam"));
+    return distance;
+}
+
+bool resolveDistances(ResolvedJob& job, CircularScan& scan) {
+    const bool axis = attempt(job, "source-axis", [&] { scan.sourceAxis = neededDistance(job, "source-axis"); });
+    return attempt(job, "source-detector",
+                   [&] {
+                       scan.sourceDetector = neededDistance(job, "source-detector");
+                       if (scan.sourceDetector < scan.sourceAxis)
+                           throw InputError("{} mm is less than --source-axis {} mm; both are measured from the source",
+                                            scan.sourceDetector, scan.sourceAxis);
+                   }) &&
+           axis;
+}
+
+void checkCenter(ResolvedJob& job, double center) {
+    const Index columns = job.frames.columns;
+    if (center < -columns || center > 2 * columns)
+        throw InputError("{} is far outside the detector, whose columns run from 0 to {}", center, columns - 1);
+    const Range used = job.selection.columns;
+    if (!used.empty() && (center < used.begin - 0.5 || center > used.end - 0.5))
+        job.warnings.push_back(fmt::format(
+            "The centre, {}, is outside the columns in use, {} to {}, so no ray passes near the axis. --center is a "
+            "column of the whole, unbinned frame, not an offset from its middle.",
+            center, used.begin, used.end - 1));
+}
+
+void checkArc(const CircularScan& scan) {
+    const double center = scan.center.value_or(0.5 * (scan.columns - 1));
+    const double reach = std::max(center + 0.5, scan.columns - 0.5 - center) * scan.pixelWidth / scan.sourceDetector;
+    if (scan.detector == DetectorShape::cylindrical && reach >= pi / 2)
+        throw InputError(
+            "{} columns of {} mm at {} mm from the source curve {:.0f} degrees away from the central ray; "
+            "it must be under 90",
+            scan.columns, scan.pixelWidth, scan.sourceDetector, reach * 180 / pi);
+}
+
+bool resolveCircular(ResolvedJob& job, const StatedGeometry& stated) {
+    const bool lacksPixel = !job.find("pixel-size") && beamOf(job) != Beam::parallel && !job.find("detector");
+    if (!job.find("pixel-size") && !lacksPixel)
+        job.warnings.emplace_back("No pixel size is known, so a pixel counts as 1 mm; --pixel-size sets it.");
+    fill(job, "pixel-size", 1.0);
+    fill(job, "center", 0.5 * (job.frames.columns - 1));
+    fill(job, "center-row", 0.5 * (job.frames.rows - 1));
+    const Numbers pixel = job.get<Numbers>("pixel-size").value();
+    CircularScan scan{.beam = beamOf(job),
+                      .detector = detectorOf(job),
+                      .columns = job.frames.columns,
+                      .rows = job.frames.rows,
+                      .pixelWidth = pixel[0],
+                      .pixelHeight = pixel[1],
+                      .center = job.get<double>("center"),
+                      .centerRow = job.get<double>("center-row"),
+                      .tilt = job.get<double>("tilt").value_or(0),
+                      .helicalPitch = job.get<double>("helical-pitch").value_or(0),
+                      .axisTilt = job.get<double>("axis-tilt").value_or(0)};
+    bool sound = attempt(job, "angles", [&] { scan.angles = anglesInDegrees(job, stated); });
+    if (job.find("reverse-angles")) chooseDirection(job, scan);
+    if (scan.center) sound &= attempt(job, "center", [&] { checkCenter(job, *scan.center); });
+    if (scan.beam != Beam::parallel)
+        sound &= resolveDistances(job, scan) && attempt(job, "detector-shape", [&] { checkArc(scan); });
+    if (lacksPixel) {
+        addError(job,
+                 OptionError("pixel-size",
+                             "a {}-beam scan needs the size of a pixel on the detector, in mm: with the distances, "
+                             "it decides the volume's shape as well as its scale",
+                             job.choice("beam")));
+        job.settings.erase("pixel-size");
+        sound = false;
+    }
+    if (scan.beam == Beam::fan && std::abs(std::cos(scan.tilt * pi / 180)) < 0.5) {
+        addError(job, OptionError("tilt", "fan-beam rows must be near level, not at {} degrees; use --rotate-images",
+                                  scan.tilt));
+        sound = false;
+    }
+    if (!sound) return false;
+    job.scanGeometry = scan.geometry();
+    job.circular = std::move(scan);
+    return true;
+}
+
+/// Why no ray could be traced in this view; empty if it is sound.
+std::string_view faultOf(const View& view, Beam beam) {
+    constexpr double tiny = 1e-6;
+    for (const Vec3 vector : {view.source, view.middle, view.u, view.v})
+        if (!(length(vector) < 1e12)) return "a vector is longer than 1e12 mm";
+    const Vec3 normal = cross(view.u, view.v);
+    if (!(length(normal) > tiny * length(view.u) * length(view.v))) return "the two pixel steps are zero or parallel";
+    Vec3 ray = beam == Beam::parallel ? view.source : view.middle - view.source;
+    if (beam == Beam::fan) ray.z = 0;
+    if (!(std::abs(dot(ray, normal)) > tiny * length(ray) * length(normal))) return "the rays don't cross the detector";
+    if (beam == Beam::fan && std::abs(view.v.z) < 0.5 * length(view.v)) return "fan-beam rows must be stacked along z";
+    return {};
+}
+
+std::vector<View> rtkViews(const ResolvedJob& job, const fs::path& file, const StatedGeometry& stated) {
+    const RtkGeometry rtk(file);
+    if (rtk.beam() != beamOf(job))
+        throw OptionError("beam", "{} describes a {}-beam scan", file.string(), beamName(rtk.beam()));
+    if (rtk.detector() != detectorOf(job))
+        throw OptionError("detector-shape", "{} describes the other shape", file.string());
+    if (job.get<std::string>("rotate-images").value_or("0") != "0")
+        throw OptionError("rotate-images", "{} places the frames as they are stored", file.string());
+    if (job.get<std::string>("mirror-images") == "on")
+        throw OptionError("mirror-images", "{} places the frames as they are stored", file.string());
+    return rtk.views(job.frames, stated);
+}
+
+void resolveVectors(ResolvedJob& job, const fs::path& file, const StatedGeometry& stated) {
+    Geometry geometry{beamOf(job), detectorOf(job), job.frames.columns, job.frames.rows,
+                      hasExtension(file, ".xml") ? rtkViews(job, file, stated) : readVectors(file)};
+    if (geometry.viewCount() != job.frames.planes)
+        throw InputError("{} holds vectors for {} views, but there are {}", file.string(), geometry.viewCount(),
+                         job.frames.planes);
+    for (Index view = 0; view < geometry.viewCount(); ++view)
+        if (const std::string_view fault = faultOf(geometry.views[view], geometry.beam); !fault.empty())
+            throw InputError("{}: in view {}, counted from 0, {}", file.string(), view, fault);
+    const double first = length(geometry.views[0].source);
+    if (geometry.beam == Beam::parallel && job.settings.at("beam").origin != Origin::typed &&
+        std::abs(first - 1) > 0.01)
+        job.warnings.push_back(
+            fmt::format("The vectors are read as parallel beam, but the first is {:.4g} long, like "
+                        "the position of a source. If it is one, give --beam cone or fan.",
+                        first));
+    job.scanGeometry = std::move(geometry);
+}
+
+}  // namespace
+
+std::string beamName(Beam beam) {
+    return beam == Beam::cone ? "cone" : beam == Beam::fan ? "fan" : "parallel";
+}
+
+void resolveKindOfScan(ResolvedJob& job, const StatedGeometry& stated) {
+    if (!stated.vectorFile.empty()) fill(job, "vectors", stated.vectorFile, Origin::file);
+    if (stated.lineIntegrals) fill(job, "values", std::string("attenuation"), Origin::file);
+    const auto file = job.get<fs::path>("vectors");
+    if (!file || !hasExtension(*file, ".xml")) return;
+    attempt(job, "vectors", [&] {
+        const RtkGeometry rtk(*file);
+        fill(job, "beam", beamName(rtk.beam()), Origin::file);
+        if (rtk.detector() == DetectorShape::cylindrical)
+            fill(job, "detector-shape", std::string("cylindrical"), Origin::file);
+        if (stated.pixelWidth && !stated.firstPixel)
+            job.warnings.emplace_back(
+                "The frames' file gives no origin, so they are centred on that of RTK's detector.");
+    });
+}
+
+bool resolveGeometry(ResolvedJob& job, const StatedGeometry& stated) {
+    const auto file = job.get<fs::path>("vectors");
+    return file ? attempt(job, "vectors", [&] { resolveVectors(job, *file, stated); }) : resolveCircular(job, stated);
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,147 @@
+#include "engine/operator/fbp/fbp_cut.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/operator/fbp/fbp.hpp"
+#include "engine/operator/fbp/filter_piece.hpp"
+#include "engine/operator/fbp/gridding_plan.hpp"
+#include "engine/operator/sharing.hpp"
+
+namespace tomodesk {
+namespace {
+
+using Slab = FbpCut::Slab;
+
+/// Two staged, one being corrected, one filtered, one of scratch, and the reshaped ones.
+Index batchCopies(const FbpPlan& plan) {
+    return 5 + plan.reshaping.steps();
+}
+
+std::vector<Slab> slabsOf(const FbpPlan& plan, const Grid& grid, Index planesEach) {
+    std::vector<Slab> slabs;
+    for (const Range planes : Range{0, grid.size.planes}.split(planesEach))
+        slabs.push_back(Slab::of(plan, planes, FilteredScan::rowsFor(plan, grid.slab(planes))));
+    return slabs;
+}
+
+constexpr Index kernelDepth = 64, deepest = 256;
+
+/// The fewest planes of a slab, if memory allows.
+Index thinnestSlab(const Workspace& workspace, const FbpPlan& plan, Shape volume) {
+    const Index planes = roundUp(std::min(ceilDiv(volume.planes, 8), deepest), kernelDepth);
+    if (workspace.backend().isCard() || plan.upright.beam != Beam::cone) return planes;
+    // The CPU sets up each line of voxels for each view, which costs short lines more than early writing saves.
+    const Index affordable = usualBatchBytes / Shape{volume.columns, volume.rows, kernelDepth}.bytes() * kernelDepth;
+    return std::clamp(affordable, planes, deepest);
+}
+
+/// Thin slabs let results leave while others are computed. But cone-beam slabs share rows, which are then read
+/// and filtered again, so this takes the thinnest that repeat no more than `repetition` times the rows.
+std::vector<Slab> chooseSlabs(const FbpPlan& plan, const Grid& grid, Index thinnest, Index mostPlanes,
+                              double repetition) {
+    if (mostPlanes < grid.size.planes && mostPlanes > kernelDepth) mostPlanes -= mostPlanes % kernelDepth;
+    if (thinnest >= mostPlanes) return slabsOf(plan, grid, mostPlanes);
+    const auto rowsOnce = static_cast<double>(FilteredScan::rowsFor(plan, grid).size());
+    for (Index planes = thinnest; planes < mostPlanes; planes *= 2) {
+        auto slabs = slabsOf(plan, grid, planes);
+        Index rows = 0;
+        for (const Slab& slab : slabs) rows += slab.uprightRows.size();
+        if (rows <= repetition * rowsOnce) return slabs;
+    }
+    return slabsOf(plan, grid, mostPlanes);
+}
+
+}  // namespace
+
+Slab Slab::of(const FbpPlan& plan, Range planes, Range uprightRows) {
+    const Range reshaped = uprightRows.empty() ? Range{} : reshapedRowsFor(plan, uprightRows);
+    return {planes, uprightRows, reshaped, plan.reshaping.sourceRows(reshaped)};
+}
+
+Index viewsPerBatch(const FbpPlan& plan, Index rows, Index wantedBytes, Index roomBytes) {
+    const Index views = plan.upright.viewCount(), columns = std::max(plan.upright.columns, plan.measured.columns);
+    const Index bytes = std::min(wantedBytes, roomBytes / batchCopies(plan));
+    const Index most = std::clamp<Index>(bytes / Shape{columns, std::max<Index>(rows, 1), 1}.bytes(), 1, views);
+    return ceilDiv(views, ceilDiv(views, most));
+}
+
+FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting) {
+    const Index room = workspace.blockBytes();
+    // One slab leaves while the next is computed.
+    const Index stagedBytes = setting.volumeHeld ? 0 : Shape{grid.size.columns, grid.size.rows, 2}.bytes();
+    const Index slabRoom = room - std::min(room / 2, batchCopies(plan) * usualBatchBytes);
+    Index mostPlanes = ceilDiv(grid.size.planes, piecesToShare(workspace));
+    if (stagedBytes > 0) mostPlanes = std::clamp<Index>(slabRoom / stagedBytes, 1, mostPlanes);
+    if (plan.fourier) {
+        cutForGridding(workspace, plan, grid, mostPlanes, stagedBytes);
+        return;
+    }
+    // Writing is slower than all else, and so worth more repeated reading if it can start sooner.
+    const double repetition = setting.volumeOnDisk ? 2.2 : !setting.volumeHeld || setting.watched ? 1.5 : 1.05;
+    const Index thinnest = thinnestSlab(workspace, plan, grid.size);
+    const Index mostRows = take(chooseSlabs(plan, grid, thinnest, mostPlanes, repetition));
+    bytes = stagedBytes * slabs.front().planes.size();
+    // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.
+    // Projections that are on the card already have no upload to overlap.
+    const Index share = setting.projectionsOnCard ? 2 : 8;
+    const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
+    batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
+    bytes += batchCopies(plan) * Shape{plan.upright.columns, mostRows, batchViews}.bytes();
+}
+
+Index FbpCut::take(std::vector<Slab> chosen) {
+    slabs = std::move(chosen), mostMeasuredRows = 0, measuredRows = {};
+    Index mostRows = 0;
+    for (const Slab& slab : slabs) {
+        const Range rows = slab.measuredRows;
+        mostRows = std::max({mostRows, slab.uprightRows.size(), rows.size()});
+        mostMeasuredRows = std::max(mostMeasuredRows, rows.size());
+        if (rows.empty()) continue;
+        measuredRows = measuredRows.empty()
+                           ? rows
+                           : Range{std::min(measuredRows.begin, rows.begin), std::max(measuredRows.end, rows.end)};
+    }
+    return mostRows;
+}
+
+void FbpCut::cutForGridding(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Index mostPlanes,
+                            Index stagedBytes) {
+    const GriddingLayout layout = GriddingPlan::layoutFor(plan.upright, grid, workspace.precision());
+    const Index room = workspace.blockBytes(), views = plan.upright.viewCount();
+    const Index rowBytes = Shape{std::max(plan.upright.columns, plan.measured.columns), 1, 1}.bytes();
+    const Index threadBytes = workspace.backend().isCard() ? 0 : bytesForCpuThreads(layout);
+    const auto bytesFor = [&](Index planes, Index rows, Index batch, Index pairs) {
+        return threadBytes + stagedBytes * planes + batchCopies(plan) * rowBytes * rows * batch +
+               layout.bytesFor(batch, pairs);
+    };
+    // Every batch transforms the slab's planes anew, so slabs get thinner until one batch has all views, or until
+    // the rows that they share cost more than that saves.
+    constexpr Index usualPlanes = 32, rowsForACall = 2;
+    FbpCut trial = *this;
+    double leastCost = INFINITY;
+    Index rows = 0;
+    for (Index planes = std::min(std::max(usualBatchBytes / (rowBytes * views) / 2 * 2, usualPlanes), mostPlanes);;
+         planes = ceilDiv(planes, 4) * 2) {
+        const Index trialRows = trial.take(slabsOf(plan, grid, planes));
+        // Kernels count a batch's frequencies in an int.
+        Index batches = ceilDiv(views, std::numeric_limits<int>::max() / layout.frequencies());
+        while (batches < views && bytesFor(planes, trialRows, ceilDiv(views, batches), 1) > room)
+            batches += ceilDiv(batches, 8);
+        trial.batchViews = ceilDiv(views, batches);
+        if (const double cost = batches + 1.0 * (trialRows + rowsForACall) / planes; cost < leastCost)
+            *this = trial, leastCost = cost, rows = trialRows;
+        if (planes <= 2 || batches == 1) break;
+    }
+    // More pairs share their weights and fill a card, but that is worth only so much memory.
+    const Index planes = slabs.front().planes.size();
+    const Index wanted =
+        std::max(std::clamp(2 * grid.size.bytes(), Index{768} << 20, Index{3} << 30), grid.size.bytes() / 4);
+    griddedPairs = ceilDiv(planes, 2);
+    while (griddedPairs > 1 && (layout.bytesFor(batchViews, griddedPairs) > wanted ||
+                                bytesFor(planes, rows, batchViews, griddedPairs) > room))
+        griddedPairs = ceilDiv(griddedPairs, 2);
+    bytes = bytesFor(planes, rows, batchViews, griddedPairs);
+}
+
+}  // namespace tomodesk

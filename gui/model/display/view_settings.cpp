@@ -1,0 +1,57 @@
+#include "gui/model/display/view_settings.hpp"
+
+namespace tomodesk::gui {
+
+Page pageOf(Step step) {
+    return step == Step::output ? Page::exporting : step == Step::none ? Page::start : static_cast<Page>(step);
+}
+
+Scale scaleOf(Pane pane) {
+    using enum Pane;
+    if (pane == difference || pane == mismatch) return Scale::differences;
+    if (pane == projection || pane == sinogram) return Scale::frames;
+    return pane <= reference ? Scale::slices : Scale::lineIntegrals;
+}
+
+QList<Pane> ViewSettings::allPanes() const {
+    using enum Pane;
+    switch (page) {
+        case Page::start:
+            return {};
+        case Page::scan:
+            return {projection, sinogram};
+        case Page::geometry:
+            return {scanner, projection, xy};
+        case Page::align:
+            return {sweep ? candidate : xy, opposite, xz};
+        case Page::correct:
+            return {reference, comparedPlane, difference, projection};
+        default:
+            break;
+    }
+    switch (page == Page::inspect ? arrangement : Arrangement::slices) {
+        case Arrangement::oblique:
+            return {oblique, xy, xz};
+        case Arrangement::compare:
+            return {comparedPlane, reference, difference};
+        case Arrangement::reprojection:
+            return {measured, reprojected, mismatch};
+        default:
+            return {xy, shown == 0 ? scanner : Pane::rendering, xz, yz};
+    }
+}
+
+QList<Pane> ViewSettings::panes() const {
+    const QList<Pane> all = allPanes();
+    return maximised && all.contains(*maximised) ? QList<Pane>{*maximised} : all;
+}
+
+Pane ViewSettings::leaderOf(Pane pane) const {
+    using enum Pane;
+    if (pane == reference || pane == difference) return comparedPlane;
+    if (pane == reprojected || pane == mismatch) return measured;
+    if (pane == scanner) return projection;
+    return pane == candidate ? xy : pane;
+}
+
+}  // namespace tomodesk::gui

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <QLineF>
+#include <QList>
+#include <QRectF>
+#include <optional>
+
+#include "engine/job/input/input_stamps.hpp"
+#include "engine/job/pipeline.hpp"
+#include "gui/model/display/image.hpp"
+
+namespace tomodesk::gui {
+
+/// A job, with what opening its scan has shown.
+struct LoadedScan {
+    Job job;
+    ResolvedJob resolved;
+    /// Counts up with each scan that is opened, so that files are read again then.
+    int opening = 0;
+    /// `job` with numbers for what it leaves to be found, so that no other worker searches again. It is what
+    /// `resolved` stands for, and has no options of the output.
+    Job settled;
+    /// All that the job reads, as it was when this opening first met it.
+    std::shared_ptr<const InputStamps> inputs;
+
+    /// `settled` takes what `resolved` has found.
+    static std::shared_ptr<const LoadedScan> of(const Job& job, ResolvedJob resolved, int opening,
+                                                std::shared_ptr<const InputStamps> inputs);
+
+    bool runnable() const { return resolved.errors.empty(); }
+    /// Whether it has a centre and a tilt, which vectors and a matrix replace.
+    bool alignable() const {
+        return resolved.get<double>("center") && resolved.get<double>("tilt") && resolved.get<double>("center-row");
+    }
+    Index frameCount(FrameKind kind) const;
+    /// The axis of rotation in the columns and rows of a whole frame, from top to bottom.
+    std::optional<QLineF> axisOnDetector(Index view) const;
+    /// The edges of the grid's box, there too.
+    QList<QLineF> gridOnDetector(Index view) const;
+    /// The first view that is used, and the one that is most nearly opposite.
+    std::optional<std::pair<Index, Index>> oppositeViews() const;
+
+    /// The job with its grid cut to `region` of a slice along the grid's axes, in whole voxels.
+    Job withRegion(const Image& slice, const QRectF& region) const;
+    /// The job with its frames cropped to `region`, which is in columns and rows.
+    Job withCrop(const QRectF& region) const;
+};
+
+/// Without the options of these steps.
+Job without(Job job, std::initializer_list<Step> steps);
+/// The job's own values, with no scan to fill in the others.
+ResolvedJob asTyped(const Job& job);
+/// Whether the jobs give the same volume, however it is then written.
+bool sameVolume(const Job& first, const Job& second);
+
+/// The twelve edges of a box, as indices into Grid::corners.
+QList<std::pair<int, int>> boxEdges();
+
+/// A worker's pipeline, which forgets what it has read when another scan is opened.
+class KeptPipeline {
+public:
+    /// One worker searches, and the others take its settled jobs.
+    explicit KeptPipeline(Pipeline::Search search = Pipeline::Search::done)
+        : pipeline_(Pipeline::Use::interactive, search) {}
+
+    Pipeline& of(int opening) {
+        if (std::exchange(opening_, opening) != opening) pipeline_.forget();
+        return pipeline_;
+    }
+
+private:
+    Pipeline pipeline_;
+    int opening_ = 0;
+};
+
+/// The name by which the user knows a job's scan.
+QString scanName(const Job& job);
+
+}  // namespace tomodesk::gui
