@@ -164,7 +164,7 @@ class Arrays(ModuleTest):
         frames = STACK.astype(np.float32)
         start, mask = np.full((16, 64, 64), 0.5), np.ones((16, 64, 64), bool)
         mask[:, :3] = False
-        options = {"values": "attenuation", "algorithm": "sirt", "iterations": 3}
+        options = {"values": "attenuation", "algorithm": "sirt", "iterations": 3, "estimate": False}
         volume = tomodesk.reconstruct(frames, cone(), start=start, volume_mask=mask, **options)
         np.testing.assert_array_equal(volume.values == 0.5, ~mask)
         np.testing.assert_array_equal(frames, STACK.astype(np.float32))
