@@ -218,6 +218,7 @@ class Tables(CommandTest):
         right = self.volume(f"{self.job} --angles 0:2")
         tables = {
             "view,angle_urad": np.radians(ANGLES) * 1e6,
+            "view,angle_rev": ANGLES / 360,
             "view,angle_arcmin": ANGLES * 60,
             "view,angle (arcsec)": ANGLES * 3600,
             ",0": ANGLES.astype(int),

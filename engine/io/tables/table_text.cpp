@@ -135,7 +135,9 @@ std::optional<double> degreesPer(std::string_view unit) {
                                                           {"µrad", radian / 1e6},
                                                           {"μrad", radian / 1e6},
                                                           {"microradian", radian / 1e6},
-                                                          {"gon", 0.9}};
+                                                          {"gon", 0.9},
+                                                          {"rev", 360},
+                                                          {"revolution", 360}};
     if (unit.ends_with('s')) unit.remove_suffix(1);
     const auto found = units.find(unit);
     return found == units.end() ? std::nullopt : std::optional(found->second);

@@ -179,6 +179,7 @@ TEST_F(ImageFolder, FlatsAndDarksHaveTheNamesOfFacilities) {
                                                  {"p_", "rock_flat_", "rock_dark_"},
                                                  {"dark_chocolate_", "flat_", "dark_"},
                                                  {"dark_chocolate_", "dark_chocolate_flat_", "dark_chocolate_dark_"},
+                                                 {"dc_motor_", "ob_", "dc_"},
                                                  {"flat_washer_", "flat_washer_white_", "flat_washer_dark_"},
                                                  {"tiffs/raw_", "flat_", "dark_"},
                                                  {"tiffs/p_", "tiffs/flat_", "tiffs/dark_"},
@@ -189,6 +190,14 @@ TEST_F(ImageFolder, FlatsAndDarksHaveTheNamesOfFacilities) {
         writeLevel(numbered(frames, 12), 500), writeLevel(numbered(flats, 14), 900), writeLevel(numbered(darks, 2), 10);
         expectSound(12, 14, 2);
     }
+}
+
+TEST_F(ImageFolder, AnAbbreviationWithAnotherWordIsJudgedByItsLevel) {
+    writeLevel(numbered("rock_", 30), 500), writeLevel(numbered("ob_Cd_", 4), 900), writeLevel({"dc_motor.tif"}, 480);
+    const StoredScan scan = openScan(folder, progress);
+    ASSERT_TRUE(scan.flats);
+    EXPECT_EQ(scan.flats.shape().planes, 4);
+    EXPECT_FALSE(scan.darks);
 }
 
 TEST_F(ImageFolder, ImagesOfASampleAreNoDarksOrFlats) {

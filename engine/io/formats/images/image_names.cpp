@@ -92,7 +92,7 @@ NameMeaning meaningOfWords(const Words& words, const Words& frames) {
     std::ranges::sort(unmatched);
     unmatched.erase(std::unique(unmatched.begin(), unmatched.end()), unmatched.end());
     NameMeaning found;
-    bool strangeBefore = false, strangeAfter = false, sharedAfter = false;
+    bool strangeBefore = false, strangeAfter = false, sharedAfter = false, abbreviated = false;
     for (const std::string& term : termsOf(words, frames)) {
         const bool afterRole = found.role != Role::none;
         if (std::erase(unmatched, term) > 0) {
@@ -109,9 +109,11 @@ NameMeaning meaningOfWords(const Words& words, const Words& frames) {
             found.role = meaning.role, found.trust = meaning.trust;
             strangeBefore |= std::exchange(strangeAfter, false);
             sharedAfter = false;
+            abbreviated = term.size() == 2;
         }
     }
-    if (strangeAfter && found.trust != Trust::sure) return {.moment = found.moment};
+    // "air_filter" is a sample, but "ob_Cd" is the open beam through a filter.
+    if (strangeAfter && found.trust != Trust::sure && !abbreviated) return {.moment = found.moment};
     if (strangeAfter) found.trust = Trust::slight;
     if (strangeBefore || sharedAfter) found.trust = std::min(found.trust, Trust::likely);
     return found;
