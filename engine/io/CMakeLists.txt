@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI ITKGDCM ITKIOMRC)
+find_package(ITK REQUIRED COMPONENTS ITKMetaIO ITKNrrdIO ITKNIFTI ITKGDCM ITKIOMRC ITKIOJPEG2000 ITKIOVTK ITKIOGIPL MGHIO)
 find_package(JPEG REQUIRED)
 
 tomodesk_layer(io)
@@ -21,7 +21,7 @@ file(RELATIVE_PATH plugins ${libraries} ${TOMODESK_HDF5_PLUGINS})
 set_property(SOURCE formats/hdf5/hdf5_library.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_HDF5_PLUGINS="${plugins}")
 # Mostly ITK's own parsers, without its image classes: those read whole files, and can't be stopped or silenced.
 target_link_libraries(tomodesk_io PRIVATE ITKMetaIO ITKNrrdIO ITKniftiio)
-target_link_libraries(tomodesk_io PRIVATE ${ITKGDCM_LIBRARIES} ITKIOMRC JPEG::JPEG)
+target_link_libraries(tomodesk_io PRIVATE ${ITKGDCM_LIBRARIES} ITKIOMRC ITKIOJPEG2000 ITKIOVTK ITKIOGIPL MGHIO JPEG::JPEG)
 # The compressors of Zarr's and h5py's chunks.
 foreach(codec blosc lz4 lzf zstd)
   find_library(TOMODESK_${codec}_LIBRARY ${codec} REQUIRED)
@@ -29,7 +29,7 @@ foreach(codec blosc lz4 lzf zstd)
 endforeach()
 target_include_directories(tomodesk_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 # At -O2 the conversion loops are not vectorised.
-set_source_files_properties(bytes/samples.cpp formats/hdf5/hdf5_chunks.cpp formats/images/image_colour.cpp
+set_source_files_properties(bytes/samples.cpp formats/hdf5/hdf5_chunks.cpp formats/images/image_color.cpp
   formats/images/image_stack.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 set_property(SOURCE bytes/stored_voxels.cpp writers/reduction.cpp PROPERTY COMPILE_OPTIONS -O3 -fno-trapping-math)

@@ -52,7 +52,8 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::append(const void* data, std::size_t bytes) {
     file_.write(length_, data, bytes);
-    length_ += bytes, unstartedBytes_ += bytes;
+    length_ += bytes;
+    unstartedBytes_ += bytes;
     if (unstartedBytes_ < Descriptor::writeBehindBytes) return;
     unstartedBytes_ = 0;
     file_.startWriteBack();

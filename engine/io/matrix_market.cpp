@@ -127,7 +127,8 @@ SparseMatrix gatherRows(const Header& header, const std::vector<Entry>& entries,
     matrix.value.resize(entries.size());
     for (Index i = std::ssize(entries) - 1; i >= 0; --i) {
         const Index place = --matrix.rowStart[entries[i].row];
-        matrix.column[place] = entries[i].column, matrix.value[place] = entries[i].value;
+        matrix.column[place] = entries[i].column;
+        matrix.value[place] = entries[i].value;
         if (i % entriesPerReport == 0) progress.checkpoint();
     }
     return matrix;
@@ -145,8 +146,10 @@ void sortAndMergeRows(SparseMatrix& matrix, Progress& progress) {
         for (const auto& [column, value] : row) {
             if (kept > matrix.rowStart[index] && matrix.column[kept - 1] == column)
                 matrix.value[kept - 1] += value;
-            else
-                matrix.column[kept] = column, matrix.value[kept++] = value;
+            else {
+                matrix.column[kept] = column;
+                matrix.value[kept++] = value;
+            }
         }
         progress.checkpoint();
     }
@@ -192,7 +195,7 @@ void writeMatrixMarket(const std::filesystem::path& path, const SparseMatrix& ma
     fmt::memory_buffer text;
     for (Index i = 0, row = 0; i < entries; ++i) {
         while (matrix.rowStart[row + 1] <= i) ++row;
-        // Nine digits, because the shortest form of a float may round to its neighbour by way of a double.
+        // Nine digits, because the shortest form of a float may round to its neighbor by way of a double.
         fmt::format_to(fmt::appender(text), FMT_COMPILE("{} {} {:.9g}\n"), row + 1, matrix.column[i] + Index{1},
                        matrix.value[i]);
         if ((i + 1) % entriesPerReport != 0 && i + 1 < entries) continue;

@@ -4,10 +4,9 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "engine/io/formats/format_table.hpp"
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
-#include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/volume_formats.hpp"
-#include "engine/io/volume.hpp"
 #include "engine/io/words.hpp"
 #include "engine/io/writers/volume_header.hpp"
 
@@ -33,12 +32,11 @@ Kind kindOfFile(const fs::path& path) {
         const Hdf5File file(path);
         return file.has(hdf5VolumeName) ? kindOfRecord(file.attribute(hdf5VolumeName, "tomodesk")) : Kind::foreign;
     }
-    static const std::vector<std::string> volumes = volumeOutputExtensions();
-    static const std::vector<std::string> pictures{".png", ".jpg", ".jpeg", ".tif", ".tiff"};
-    if (!hasAnyExtension(path, volumes) && !hasAnyExtension(path, pictures)) return Kind::foreign;
+    const FileFormat* format = formatNamed(path);
+    if (format == nullptr || (format->writer.layOut == nullptr && !isImageName(path))) return Kind::foreign;
     const std::string head = InputFile(path).text(0, headBytes);
     if (kindOfRecord(head) == Kind::volume) return Kind::volume;
-    return hasAnyExtension(path, pictures) && head.find(pictureMark) != head.npos ? Kind::other : Kind::foreign;
+    return isImageName(path) && head.find(pictureMark) != head.npos ? Kind::other : Kind::foreign;
 }
 
 Kind kindOfFolder(const fs::path& folder) {
@@ -57,10 +55,9 @@ Kind kindOfFolder(const fs::path& folder) {
     const auto slice = std::ranges::find_if(entries, isSlice);
     if (slice == entries.end() || kindOfFile(*slice) != Kind::volume) return Kind::foreign;
     // Slices may have been moved in among a scan's files.
-    const std::vector<std::string> known = scanExtensions();
     const bool holdsScan = std::ranges::any_of(entries, [&](const fs::directory_entry& entry) {
         return !isSlice(entry) && !entry.path().filename().native().starts_with('.') &&
-               (entry.is_directory(ignored) || (hasAnyExtension(entry, known) && !isOwnOutput(entry)));
+               (entry.is_directory(ignored) || (formatNamed(entry) != nullptr && !isOwnOutput(entry)));
     });
     return holdsScan ? Kind::foreign : Kind::volume;
 }

@@ -31,7 +31,8 @@ void writeGreyPng(const std::filesystem::path& path, std::span<const std::uint8_
     require(width > 0 && !pixels.empty() && std::ssize(pixels) % width == 0, "the pixels fill whole rows");
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
-    image.width = width, image.height = std::ssize(pixels) / width;
+    image.width = width;
+    image.height = std::ssize(pixels) / width;
     image.format = PNG_FORMAT_GRAY;
     png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
     std::string content(bytes, '\0');

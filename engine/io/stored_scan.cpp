@@ -4,47 +4,11 @@
 #include <mutex>
 
 #include "engine/core/read_only_storage.hpp"
-#include "engine/io/formats/hdf5/hdf5_file.hpp"
-#include "engine/io/formats/hdf5/hdf5_references.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/formats/volume_formats.hpp"
-#include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
-
-struct ScanFormat {
-    const char* extension;
-    StoredScan (*open)(const std::filesystem::path&, Progress&, const ScanReading&);
-};
-
-template <auto open>
-StoredScan selfDescribed(const std::filesystem::path& path, Progress& progress, const ScanReading& /*reading*/) {
-    return open(path, progress);
-}
-
-constexpr ScanFormat scanFormats[] = {{".h5", openHdf5Scan},
-                                      {".hdf5", openHdf5Scan},
-                                      {".hdf", openHdf5Scan},
-                                      {".nx", openHdf5Scan},
-                                      {".nxs", openHdf5Scan},
-                                      {".xtekct", selfDescribed<openScannerScan>},
-                                      {".pca", selfDescribed<openScannerScan>},
-                                      {".log", selfDescribed<openScannerScan>},
-                                      {".txrm", selfDescribed<openZeissScan>},
-                                      {".xml", selfDescribed<openRtkScan>}};
-
-/// Null for an image, or an unknown file.
-const ScanFormat* formatOf(const std::filesystem::path& path) {
-    const auto found =
-        std::ranges::find_if(scanFormats, [&](const ScanFormat& each) { return hasExtension(path, each.extension); });
-    return found != std::end(scanFormats) ? found : nullptr;
-}
-
-bool isZeissName(const std::filesystem::path& path) {
-    return hasExtension(path, ".xrm") || hasExtension(path, ".txrm");
-}
 
 /// Each line of one image as a plane. The image is decoded once, since a compressed one has no cheap way to a line.
 class LineStorage final : public ReadOnlyStorage {
@@ -80,15 +44,19 @@ StoredScan scanOfImages(const ImageStack& images) {
     StoredScan scan{.format = images.format,
                     .sampleType = images.type.name(),
                     .fullScale = images.type.largest(),
+                    .whiteIsZero = images.whiteIsZero,
                     .sinogram = images.twoDimensional,
                     .files = images.files};
-    scan.geometry.firstPixel = images.origin, scan.geometry.across = images.axes[0],
+    scan.geometry.firstPixel = images.origin;
+    scan.geometry.across = images.axes[0];
     scan.geometry.down = images.axes[1];
     scan.frames = scan.sinogram ? linesAsPlanes(images.values) : images.values;
     if (images.spacing) {
         const double width = images.spacing->x, height = scan.sinogram ? width : images.spacing->y;
-        if (width > 0 && height > 0 && std::isfinite(width * height))
-            scan.geometry.pixelWidth = width, scan.geometry.pixelHeight = height;
+        if (width > 0 && height > 0 && std::isfinite(width * height)) {
+            scan.geometry.pixelWidth = width;
+            scan.geometry.pixelHeight = height;
+        }
     }
     return scan;
 }
@@ -102,38 +70,28 @@ Array asReferences(const ImageStack& images, Shape frames, const std::string& su
                      frames.columns, frames.rows);
 }
 
-bool isHdf5Name(const std::string& name) {
-    const ScanFormat* format = formatOf(name);
-    return format != nullptr && format->open == openHdf5Scan;
-}
-
-StoredScan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading) {
-    const Hdf5File file(path, reading.cacheBytes);
-    if (file.has("exchange/data")) return openDataExchange(file, reading);
-    if (auto scan = openNxTomo(file, path, progress)) return std::move(*scan);
-    if (file.has(hdf5VolumeName)) return scanOfImages(openHdf5Volume(path, progress));
-    throw InputError(
-        "{} has neither images in exchange/data, as Data Exchange has, nor an NXentry whose definition is NXtomo",
-        path.native());
-}
-
 StoredScan openScan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading) {
+    using Role = FileFormat::Role;
     std::error_code ignored;
-    const ScanFormat* format = formatOf(path);
     const bool isFolder = is_directory(path, ignored);
+    const FileFormat* format = formatOf(path);
+    const FileFormat::Reader reader = format != nullptr ? format->reader : FileFormat::Reader();
+    const bool describesItself = reader.scan != nullptr || reader.settings != nullptr;
     if (!reading.raw && isRawName(path) && is_regular_file(path, ignored))
         throw InputError("{} has no header; state its layout with --raw and --raw-size", path.native());
-    if (reading.raw && (format != nullptr || isTiffOrPngName(path)) && !isFolder)
+    if (reading.raw && (describesItself || hasRole(path, Role::usualFrame)) && !isFolder)
         throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
-    if (reading.sinograms.value_or(false) && format != nullptr && !isFolder)
+    if (reading.sinograms.value_or(false) && describesItself && !hasRole(path, Role::container))
         throw InputError("--stack-order: {} states the order of its frames itself", path.native());
     const auto openStack = [&] {
-        return inViewOrder(openImages(path, "", scanExtensions(), progress, reading.cacheBytes), {}, reading);
+        return reading.raw ? openRawFile(path, *reading.raw)
+                           : openImages(path, "", FileUse::readScan, progress, reading.cacheBytes);
     };
-    StoredScan scan = reading.raw                 ? openRawScan(path, *reading.raw, progress, reading)
-                      : isFolder && !isZarr(path) ? openScanFolder(path, progress, reading)
-                      : format != nullptr         ? format->open(path, progress, reading)
-                                                  : scanOfImages(openStack());
+    StoredScan scan = isFolder && format == nullptr ? openScanFolder(path, progress, reading)
+                      : reader.settings != nullptr  ? openScannerScan(path, progress)
+                      : reader.scan != nullptr      ? reader.scan(path, progress, reading)
+                                                    : scanOfImages(inViewOrder(openStack(), {}, reading));
+    if (reading.intensities) invertIfNegative(scan, progress);
     scan.path = path;
     if (!isFolder) noteFile(scan.files, path);
     return scan;
@@ -141,11 +99,12 @@ StoredScan openScan(const std::filesystem::path& path, Progress& progress, const
 
 ImageStack openReferenceStack(const std::filesystem::path& path, std::string_view option, Progress& progress,
                               const ScanReading& reading) {
-    if (reading.raw && holdsRawFiles(path)) return openRawReferences(path, *reading.raw, option, progress);
-    if (std::error_code ignored; is_directory(path, ignored) || !(isHdf5Name(path) || isZeissName(path)))
-        return openImages(path, option, imageExtensions(), progress, reading.cacheBytes);
-    ImageStack images =
-        isHdf5Name(path) ? openHdf5References(path, option, progress, reading) : openZeissImages(path, progress);
+    if (auto raw = reading.raw ? openRawReferences(path, *reading.raw, option, progress) : std::nullopt)
+        return std::move(*raw);
+    const FileFormat* format = formatOf(path);
+    if (format == nullptr || format->reader.references == nullptr)
+        return openImages(path, option, FileUse::readVolume, progress, reading.cacheBytes);
+    ImageStack images = format->reader.references(path, option, progress, reading);
     noteFile(images.files, path);
     return images;
 }
@@ -161,14 +120,6 @@ ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape fra
     } catch (const InputError& error) {
         throw InputError("{}: {}", option, error.what());
     }
-}
-
-std::vector<std::string> scanExtensions() {
-    std::vector<std::string> extensions = imageExtensions();
-    for (const ScanFormat& format : scanFormats)
-        if (std::ranges::count(extensions, format.extension) == 0) extensions.emplace_back(format.extension);
-    extensions.insert(extensions.end(), rawExtensions.begin(), rawExtensions.end());
-    return extensions;
 }
 
 }  // namespace tomodesk

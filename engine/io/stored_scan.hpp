@@ -59,6 +59,8 @@ struct StoredScan {
     std::vector<Index> viewsBeforeFlat;
     /// The largest value that the stored type can hold; absent for floats.
     std::optional<double> fullScale;
+    /// The files are marked to be shown with zero as white; and each value is `fullScale` less the stored one.
+    bool whiteIsZero = false, inverted = false;
     /// The file is one 2D image, whose lines are the views.
     bool sinogram = false;
     StatedGeometry geometry;
@@ -88,6 +90,8 @@ struct ScanReading {
     std::optional<bool> sinograms;
     /// The most that may be kept decoded for one stack of frames. Default: a quarter of the RAM.
     std::optional<Index> cacheBytes;
+    /// The frames are to be intensities, so those that are stored as negatives are inverted.
+    bool intensities = false;
 
     bool operator==(const ScanReading&) const = default;
 };
@@ -108,7 +112,10 @@ struct ReferenceImages {
 ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
                                     Progress& progress, const ScanReading& reading = {});
 
-/// The extensions that openScan knows, in lower case with the dot.
-std::vector<std::string> scanExtensions();
+/// Of a scan that is `inverted`: reference images that were stored as its frames were, inverted likewise.
+Array invertedLike(const StoredScan& scan, const Array& images);
+
+/// Every file that the HDF5 files among these link to or draw on, directly or through others, read or not.
+std::vector<std::filesystem::path> linkedFiles(const std::vector<std::filesystem::path>& files);
 
 }  // namespace tomodesk

@@ -3,7 +3,7 @@
 #include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
-#include "engine/io/writers/output_format.hpp"
+#include "engine/io/volume_draft.hpp"
 
 namespace tomodesk {
 namespace {
@@ -22,7 +22,7 @@ void checkPlacement(const Grid& grid, const std::filesystem::path& path) {
 }  // namespace
 
 Volume openVolume(const std::filesystem::path& path, Progress& progress) {
-    const ImageStack stack = openImages(path, "", imageExtensions(), progress);
+    const ImageStack stack = openImages(path, "", FileUse::readVolume, progress);
     Grid grid{stack.values.shape(), stack.spacing.value_or(Vec3{1, 1, 1}), {}, stack.axes};
     grid.origin = stack.origin.value_or(-grid.middle());
     checkPlacement(grid, path);
@@ -43,10 +43,7 @@ void writeVolume(const std::filesystem::path& path, const Array& values, const G
 }
 
 std::vector<std::string> volumeOutputExtensions() {
-    std::vector<std::string> extensions;
-    for (const OutputFormat& format : outputFormats())
-        if (!format.extension.empty()) extensions.emplace_back(format.extension);
-    return extensions;
+    return extensionsFor(FileUse::writeVolume);
 }
 
 }  // namespace tomodesk

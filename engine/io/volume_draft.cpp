@@ -32,8 +32,15 @@ double finishedBytes(const VolumeOutput& output, Shape size) {
     const OutputFormat& format = outputFormatOf(output.path);
     for (const VoxelLayout& level : format.levels({}, size, sampleTypeOf(output.type)))
         bytes += voxelCount(level.chunks()) * (voxelCount(level.chunk) * level.type.bytes + diskBlock +
-                                               (format.extension.empty() ? diskBlock + output.job.size() : 0));
+                                               (format.belongs == isSlice ? diskBlock + output.job.size() : 0));
     return bytes;
+}
+
+/// In lower case; empty for a folder of slices.
+std::string extensionOf(const fs::path& output) {
+    if (outputFormatOf(output).belongs == isSlice) return "";
+    const std::string name = lowerCase((output.has_filename() ? output : output.parent_path()).native());
+    return name.substr(name.rfind('.'));
 }
 
 /// Another release may finish a draft.
@@ -86,8 +93,9 @@ struct VolumeDraft::State {
     /// All that decides where a value is stored and what it means, and then a space.
     std::string identity() const {
         VolumeOutput plain{.type = findsWindow(output) ? OutputType::float32 : output.type, .window = output.window};
-        return fmt::format("tomodesk-draft 1 {} {} {}x{}x{} {} ", format.extension, sampleTypeOf(output.type).name(),
-                           grid.size.columns, grid.size.rows, grid.size.planes, volumeHeader(plain, grid).record);
+        return fmt::format("tomodesk-draft 1 {} {} {}x{}x{} {} ", extensionOf(output.path),
+                           sampleTypeOf(output.type).name(), grid.size.columns, grid.size.rows, grid.size.planes,
+                           volumeHeader(plain, grid).record);
     }
 
     void removeFiles() const {
@@ -232,7 +240,8 @@ void VolumeDraft::publish(Progress& progress) {
         fs::rename(state.file("next"), state.file("index"), ignored);
         throw;
     }
-    levels.clear(), state.levels.clear();
+    levels.clear();
+    state.levels.clear();
     state.removeFiles();
     state.hidden.reset();
 }

@@ -19,11 +19,6 @@ bool hasExtension(const std::filesystem::path& path, std::string_view extension)
     return lowerCase(path.filename().native()).ends_with(extension);
 }
 
-bool hasAnyExtension(const std::filesystem::path& path, const std::vector<std::string>& extensions) {
-    const std::string name = lowerCase(path.filename().native());
-    return std::ranges::any_of(extensions, [&](const std::string& extension) { return name.ends_with(extension); });
-}
-
 void splitWords(std::string_view text, std::string_view separators, std::vector<std::string_view>& words) {
     words.clear();
     const auto separates = [&](char letter) { return std::ranges::find(separators, letter) != separators.end(); };

@@ -13,7 +13,6 @@ std::string lowerCase(std::string_view text);
 
 /// Whether the file's name ends in `extension`, which is in lower case, in either case.
 bool hasExtension(const std::filesystem::path& path, std::string_view extension);
-bool hasAnyExtension(const std::filesystem::path& path, const std::vector<std::string>& extensions);
 
 /// Fills `words` with the non-empty stretches of `text` between any of `separators`.
 void splitWords(std::string_view text, std::string_view separators, std::vector<std::string_view>& words);

@@ -108,6 +108,30 @@ class Hdf5(ReaderTest):
         write_virtual(names)
         self.check(f"scan.h5 {OPTIONS}", **open_files(60, 60))
 
+    def test_sources_past_the_memory_limit_are_refused_before_they_are_opened(self):
+        write_source("one.h5", COUNTS[:1])
+        layout = h5py.VirtualLayout((9000, 16, 64), "u2")
+        source = h5py.VirtualSource("one.h5", "d", (1, 16, 64))
+        for view in range(9000):
+            layout[view : view + 1] = source
+        with h5py.File("many.h5", "w") as many, h5py.File("scan.h5", "w") as scan:
+            many.create_virtual_dataset("d", layout)
+            scan["exchange/data"] = h5py.ExternalLink("many.h5", "d")
+        self.assert_refused("info scan.h5 --memory-limit 100M", "9000 sources", "--memory-limit")
+        self.assertEqual(self.report("info scan.h5 --memory-limit 200M --estimate off")["views"], 9000)
+
+    def test_a_file_of_no_known_layout(self):
+        Path("a").mkdir()
+        write_fields("a/one.h5", {"run/images": COUNTS, "run/motors": np.ones((len(COUNTS), 3))})
+        write_fields("all.h5", {"images": COUNTS + 9, "flats": level(5009, 2), "dark": level(9)[0]})
+        write_fields("rows.h5", {"images": COUNTS.transpose(1, 0, 2)})
+        write_fields("scan.h5", {"exchange/data": COUNTS})
+        right = self.volume(f"scan.h5 {OPTIONS}")
+        for scan in (f"a {OPTIONS}", f"all.h5 {CONE}", f"rows.h5 --stack-order sinograms {OPTIONS}"):
+            np.testing.assert_allclose(self.volume(scan), right, atol=1e-5 * right.max(), err_msg=scan)
+        write_fields("two.h5", {"first": COUNTS, "second": COUNTS})
+        self.assert_refused("info two.h5", "first", "second")
+
     def test_virtual_datasets_read_as_the_library_reads_them(self):
         """Random boxes, from random places of sources of other types, in any order, and through another level."""
         for depth in (1, 2, 2):

@@ -105,7 +105,7 @@ class Images(CommandTest):
         for ending in ("png", "tif", "bmp", "jpg"):
             for image in [colour] + [colour.quantize()] * (ending != "jpg"):
                 image.save(f"a.{ending}")
-                self.assert_refused(f"info a.{ending}", f"a.{ending}", "colour")
+                self.assert_refused(f"info a.{ending}", f"a.{ending}", "color")
 
     def test_false_colours_of_imagej_are_only_for_display(self):
         tifffile.imwrite("a.tif", COUNTS, imagej=True, colormap=self.random.integers(0, 65536, (3, 256), "u2"))
@@ -145,7 +145,7 @@ class Images(CommandTest):
         self.assert_refused_when_cut("a.bmp")
 
     def test_mrc(self):
-        for order, mode, kind in (("<", 6, "u2"), (">", 2, "f4")):
+        for order, mode, kind in (("<", 6, "u2"), (">", 2, "f4"), ("<", 12, "f2")):
             sizes = WIDE.shape[::-1]
             fields = (
                 *sizes,
@@ -173,6 +173,26 @@ class Images(CommandTest):
             self.check("a.mrc", WIDE)
             self.assertAlmostEqual(self.pixel_size("a.mrc"), 0.0065)
         self.assert_refused_when_cut("a.mrc")
+
+    def test_formats_that_itk_reads(self):
+        self.check(write_folder("a", WIDE, "p{}.jp2", lambda name, frame: Image.fromarray(frame).save(name)), WIDE)
+        sizes, samples = WIDE.shape[::-1], WIDE.astype(">u2").tobytes()
+        vtk = "# vtk DataFile Version 3.0\nscan\nBINARY\nDATASET STRUCTURED_POINTS\n"
+        vtk += "DIMENSIONS {} {} {}\nSPACING 0.5 0.5 1\nORIGIN 0 0 0\n".format(*sizes)
+        vtk += f"POINT_DATA {WIDE.size}\nSCALARS a unsigned_short 1\nLOOKUP_TABLE default\n"
+        gipl = struct.pack(">5H4f", *sizes, 1, 16, 0.5, 0.5, 1, 1).ljust(252, b"\0") + struct.pack(">I", 0xEFFFE9B0)
+        mgh = struct.pack(">7ih15f", 1, *sizes, 1, 4, 0, 1, 0.5, 0.5, 1, *np.eye(3).flat, 0, 0, 0).ljust(284, b"\0")
+        for name, header in (("a.vtk", vtk.encode()), ("a.gipl", gipl), ("a.mgh", mgh)):
+            Path(name).write_bytes(header + samples)
+            self.check(name, WIDE)
+            self.assertAlmostEqual(self.pixel_size(name), 0.5)
+        Path("a.mgz").write_bytes(gzip.compress(mgh + samples))
+        self.check("a.mgz", WIDE)
+        for name in ("a.vtk", "a.gipl", "a.mgh", "a.mgz"):
+            with self.subTest(name):
+                self.assert_refused_when_cut(name)
+        Path("a/p3.jp2").write_bytes(Path("a/p3.jp2").read_bytes()[:-20])
+        self.assert_refused(f"reconstruct a {LITERALLY} --output bad.mha", "p3.jp2")
 
     def test_dicom_projections(self):
         spacing = [(0x18, 0x1164, "DS", "0.2\\0.2"), (0x28, 0x30, "DS", "0.1\\0.1")]

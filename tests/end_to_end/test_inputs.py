@@ -63,6 +63,28 @@ class Spared(CommandTest):
             scan["exchange/data"] = h5py.ExternalLink("raw.h5", "/frames")
         self.assert_spared("reconstruct scan.h5 --output raw.h5")
 
+    def test_linked_files_that_are_never_read(self):
+        Path("far").mkdir()
+        for name in ("far/deep.h5", "spare.h5", "other.h5"):
+            with h5py.File(name, "w") as file:
+                file["frames"] = COUNTS
+        Path("plain.nii").write_bytes(bytes(8))
+        layout = h5py.VirtualLayout(COUNTS.shape, "u2")
+        layout[:] = h5py.VirtualSource("spare.h5", "frames", COUNTS.shape)
+        with h5py.File("scan.h5", "w") as scan, h5py.File("far/log.h5", "w") as log:
+            scan["exchange/data"] = COUNTS
+            scan["notes/log"], scan["notes/gone"] = (
+                h5py.ExternalLink("far/log.h5", "/"),
+                h5py.ExternalLink("no.h5", "/"),
+            )
+            scan["notes/loop"] = scan["notes"]
+            scan.create_virtual_dataset("notes/second", layout)
+            scan.create_dataset("notes/outside", (8,), "u1", external=[("plain.nii", 0, 8)])
+            log["back"], log["on"] = h5py.ExternalLink("../scan.h5", "/"), h5py.ExternalLink("deep.h5", "/frames")
+        outputs = ("far/log.h5", "far/deep.h5", "spare.h5", "plain.nii")
+        self.assert_spared(*(f"reconstruct scan.h5 --output {name}" for name in outputs))
+        self.report("reconstruct scan.h5 --output other.h5 --overwrite")
+
     def test_volumes_and_the_checkpoint_folder(self):
         write_mha("scan.mha", COUNTS)
         self.report("reconstruct scan.mha --flat 1000 --output slices --save-job job.json")
@@ -148,6 +170,12 @@ class Found(CommandTest):
             write_frames(f"{scan}/{flats}/old", self.FLATS * 2, flat)
             self.check(scan)
 
+    def test_flats_and_darks_above_the_folder(self):
+        write_frames("a/projections", self.FRAMES), write_frames("a/flats", self.FLATS)
+        write_frames("a", self.DARKS, "rock_dark_{}.tif")
+        self.check("a/projections/")
+        self.assert_refused("reconstruct a/projections --output a/flats/p_0.tif --overwrite", "input")
+
     def test_stacks_in_folders_of_flats_and_darks(self):
         write_frames("scan/proj", self.FRAMES), Path("scan/flat").mkdir(), Path("scan/dark").mkdir()
         write_mha("scan/dark/a.mha", self.DARKS)
@@ -163,8 +191,9 @@ class Found(CommandTest):
             lambda view: f"s_{2.25 * view:06.2f}".replace(".", "_"),
             lambda view: f"s_{round(3.6 * view)}deg",
             lambda view: f"s_v2.{view}",
+            lambda view: f"s_{2 * view - 90}".replace("-", "\N{MINUS SIGN}"),
         ]
-        for scan, name in zip("abcdef", names, strict=True):
+        for scan, name in zip("abcdefg", names, strict=True):
             for view, frame in enumerate(self.FRAMES):
                 write_frames(scan, [frame], name(view) + ".tif")
             self.check(scan, "--flat 1100 --dark 100")
@@ -177,6 +206,14 @@ class Found(CommandTest):
             half = "AM" if moment.hour < 12 else "PM"
             write_frames("scan", [frame], f"s {moment:%Y-%m-%d %I.%M.%S} {half}.tif")
         self.check("scan", "--flat 1100 --dark 100")
+
+    def test_dates_with_the_day_or_the_name_of_the_month_first(self):
+        stamps = ("%d%b%Y_%H%M%S", "%Y-%b-%d %H.%M.%S", "%a %B %-d %Y %H-%M-%S", "%d-%b-%y_%H%M%S", "%d.%m.%Y %H.%M.%S")
+        for scan, stamp in zip("abcde", stamps, strict=True):
+            for view, frame in enumerate(self.FRAMES):
+                moment = datetime(2026, 2, 28, 9, 50) + timedelta(seconds=1201 * view)
+                write_frames(scan, [frame], f"s_{moment:{stamp}}.tif")
+            self.check(scan, "--flat 1100 --dark 100")
 
     def test_two_runs_are_no_decimals(self):
         write_frames("scan", COUNTS[:10], "s_1_{}.tif"), write_frames("scan", COUNTS[:10], "s_2_{}.tif")

@@ -91,6 +91,11 @@ class Readers(ReaderTest):
         for view, frame in enumerate(COUNTS):
             frame.astype(">u2").tofile(f"frames/p_{view}.raw")
         self.check(f"frames {layout}")
+        Path("scan.raw").unlink()
+        np.full_like(COUNTS[0], 5000, ">u2").tofile("flat.raw")
+        for folder in (".", "frames"):
+            self.check(f"{folder} {layout.replace('--flat 5000', '')}")
+            self.assertFalse([warning for warning in self.last["warnings"] if "--flat" in warning])
 
     def test_nexus_with_image_keys_but_no_definition(self):
         with h5py.File("scan.nxs", "w") as file:

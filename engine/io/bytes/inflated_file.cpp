@@ -54,8 +54,10 @@ private:
         if (offered <= 0)
             throw InputError("{} is cut off: its compressed data end after {} bytes", file_.name(), position_);
         file_.read(packedPosition_, offered, packed.data());
-        stream_.next_in = packed.data(), stream_.avail_in = offered;
-        stream_.next_out = to == nullptr ? skipped.data() : to, stream_.avail_out = room;
+        stream_.next_in = packed.data();
+        stream_.avail_in = offered;
+        stream_.next_out = to == nullptr ? skipped.data() : to;
+        stream_.avail_out = room;
         const int status = inflate(&stream_, Z_NO_FLUSH);
         if (status != Z_OK && status != Z_STREAM_END)
             throw InputError("{} is damaged: {}", file_.name(), stream_.msg == nullptr ? zError(status) : stream_.msg);

@@ -119,14 +119,18 @@ void StoredVoxels::noteWritten(Index number, Index bytes) {
     std::set<Index> earlier, latest;
     {
         const std::scoped_lock lock(mutex_);
-        unstarted_.insert(number), unflushed_.insert(number);
+        unstarted_.insert(number);
+        unflushed_.insert(number);
         unstartedBytes_ += bytes;
         if (unstartedBytes_ < Descriptor::writeBehindBytes) return;
         unstartedBytes_ = 0;
         latest.swap(unstarted_);
         earlier = std::exchange(started_, latest);
     }
-    for (const Index each : latest) withFile(each, &Descriptor::startWriteBack), earlier.erase(each);
+    for (const Index each : latest) {
+        withFile(each, &Descriptor::startWriteBack);
+        earlier.erase(each);
+    }
     for (const Index each : earlier) withFile(each, &Descriptor::awaitWriteBack);
 }
 

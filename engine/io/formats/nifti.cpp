@@ -50,8 +50,10 @@ SampleType sampleTypeOf(const Header& header, const std::filesystem::path& path)
         throw InputError("{} holds {}, not one number a pixel", path.native(), nifti_datatype_string(fields.datatype));
     SampleType type = types.at(fields.datatype);
     type.bigEndian = header.bigEndian;
-    if (std::isnormal(fields.scl_slope))
-        type.slope = fields.scl_slope, type.intercept = std::isfinite(fields.scl_inter) ? fields.scl_inter : 0;
+    if (std::isnormal(fields.scl_slope)) {
+        type.slope = fields.scl_slope;
+        type.intercept = std::isfinite(fields.scl_inter) ? fields.scl_inter : 0;
+    }
     return type;
 }
 
@@ -114,7 +116,8 @@ std::string niftiHeader(const VolumeHeader& header) {
     fields.vox_offset = bytes.size();
     if (!header.unit.empty()) ("values in " + header.unit).copy(fields.descrip, sizeof fields.descrip - 1);
     fields.xyzt_units = NIFTI_UNITS_MM;
-    fields.scl_slope = header.type.slope, fields.scl_inter = header.type.intercept;
+    fields.scl_slope = header.type.slope;
+    fields.scl_inter = header.type.intercept;
     fields.qform_code = fields.sform_code = NIFTI_XFORM_SCANNER_ANAT;
 
     mat44 matrix{};

@@ -47,9 +47,10 @@ RawData loadHeader(const std::filesystem::path& path, Nrrd& header, NrrdIoState&
     const Index start = std::ftell(state.dataFile);
     state.dataFile = airFclose(state.dataFile);
     RawData data{state.dataFNArr->len == 0 ? path : path.parent_path() / state.dataFN[0]};
-    if (state.encoding == nrrdEncodingGzip)
-        data.deflatedAt = start, data.offset = state.byteSkip;
-    else if (state.encoding == nrrdEncodingRaw)
+    if (state.encoding == nrrdEncodingGzip) {
+        data.deflatedAt = start;
+        data.offset = state.byteSkip;
+    } else if (state.encoding == nrrdEncodingRaw)
         data.offset = start;
     else
         throw InputError("{} has the encoding {}; raw and gzip are read", path.native(), state.encoding->name);
@@ -111,7 +112,7 @@ ImageStack openNrrd(const std::filesystem::path& path, Progress& progress) {
 
     std::vector<Index> sizes;
     for (const NrrdAxisInfo& axis : std::span(header->axis, header->dim)) {
-        // The kinds after these are colours, vectors and tensors.
+        // The kinds after these are colors, vectors and tensors.
         if (axis.size > 1 && axis.kind > nrrdKindList)
             throw InputError("{} holds {} numbers a pixel, not one", path.native(), axis.size);
         sizes.push_back(axis.size);

@@ -2,7 +2,6 @@
 
 #include "engine/core/in_order.hpp"
 #include "engine/io/bytes/closed_file.hpp"
-#include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
@@ -22,6 +21,8 @@ SampleType sampleTypeNamed(const std::string& name) {
                 return type;
     throw InputError("--raw: {} is not a type of sample", excerpt(name));
 }
+
+}  // namespace
 
 ImageStack openRawFile(const fs::path& path, const RawLayout& layout) {
     const InputFile file(path);
@@ -53,52 +54,18 @@ ImageStack openRawFiles(const fs::path& folder, const Names& names, const RawLay
     return stack;
 }
 
-Names listRawFiles(const fs::path& folder) {
-    Names names = listFolder(folder).files;
-    std::erase_if(names, std::not_fn(isRawName));
-    return names;
-}
-
-bool isFolder(const fs::path& path) {
-    std::error_code ignored;
-    return is_directory(path, ignored);
-}
-
-}  // namespace
-
 bool isRawName(const std::string& name) {
-    return std::ranges::any_of(rawExtensions, [&](const char* extension) { return hasExtension(name, extension); });
+    return hasRole(name, FileFormat::Role::headerless);
 }
 
-bool holdsRawFiles(const fs::path& path) {
-    return isFolder(path) ? !listRawFiles(path).empty() : isRawName(path);
-}
-
-StoredScan openRawScan(const fs::path& path, const RawLayout& layout, Progress& progress, const ScanReading& reading) {
-    if (!isFolder(path)) return scanOfImages(inViewOrder(openRawFile(path, layout), {}, reading));
-    std::vector<Series> others = groupIntoSeries(listRawFiles(path));
-    if (others.empty())
-        throw InputError("--raw: {} holds no files that end in .raw, .bin, .dat or .img", path.native());
-    // One file may hold all the frames.
-    const auto isUnnamed = [](const Series& series) { return meaningOf(series[0]).trust == NameMeaning::Trust::none; };
-    const Series* leading = leadingSeries(others);
-    const Series series = std::ranges::count_if(others, isUnnamed) == 1 && leading == nullptr
-                              ? *std::ranges::find_if(others, isUnnamed)
-                          : leading != nullptr ? *leading
-                                               : chooseFrames(path, others, progress);
-    std::erase(others, series);
-    const Names frames = orderFrames(path, series, progress);
-    const auto open = [&](const Names& names) { return openRawFiles(path, names, layout, progress); };
-    StoredScan scan = scanOfImages(inViewOrder(open(frames), path, reading));
-    if (meaningOf(series[0]).trust != NameMeaning::Trust::sure) addNamedReferences(scan, path, frames, others, open);
-    leaveOut(path, series, others, progress);
-    return scan;
-}
-
-ImageStack openRawReferences(const fs::path& path, const RawLayout& layout, std::string_view option,
-                             Progress& progress) {
-    if (!isFolder(path)) return openRawFile(path, layout);
-    return openRawFiles(path, chooseReferences(path, groupIntoSeries(listRawFiles(path)), option), layout, progress);
+std::optional<ImageStack> openRawReferences(const fs::path& path, const RawLayout& layout, std::string_view option,
+                                            Progress& progress) {
+    if (std::error_code absent; !is_directory(path, absent))
+        return isRawName(path) ? std::optional(openRawFile(path, layout)) : std::nullopt;
+    Names names = listFolder(path).files;
+    std::erase_if(names, std::not_fn(isRawName));
+    if (names.empty()) return std::nullopt;
+    return openRawFiles(path, chooseReferences(path, groupIntoSeries(names), option), layout, progress);
 }
 
 }  // namespace tomodesk

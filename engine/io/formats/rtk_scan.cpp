@@ -11,16 +11,14 @@
 
 namespace tomodesk {
 
-StoredScan openRtkScan(const std::filesystem::path& path, Progress& progress) {
+StoredScan openRtkScan(const std::filesystem::path& path, Progress& progress, const ScanReading& /*reading*/) {
     const Index views = RtkGeometry(path).viewCount();
     const std::filesystem::path folder = folderOf(path);
     std::vector<std::string> names = listFolder(folder).files;
-    const std::vector<std::string> extensions = imageExtensions();
     std::erase_if(names, [&](const std::string& name) {
-        return isImageName(name) ||
-               std::ranges::none_of(extensions, [&](const std::string& each) { return hasExtension(name, each); });
+        const FileFormat* format = formatNamed(name);
+        return format == nullptr || format->reader.images == nullptr || isImageName(name) || isOwnOutput(folder / name);
     });
-    std::erase_if(names, [&](const std::string& name) { return isOwnOutput(folder / name); });
     // Other programs' volumes are often kept beside the projections.
     const auto namedOtherwise = [](const std::string& name) {
         return lowerCase(name).find("proj") == std::string::npos;
@@ -30,13 +28,12 @@ StoredScan openRtkScan(const std::filesystem::path& path, Progress& progress) {
         throw InputError("{} has {} stacks beside it{}{}; open the projections, with --vectors {}", path.native(),
                          names.size(), names.empty() ? "" : ": ", fmt::join(names, ", "), path.filename().native());
 
-    const ImageStack images = openImages(folder / names[0], "", extensions, progress);
+    const ImageStack images = openImages(folder / names[0], "", FileUse::readVolume, progress);
     if (images.values.shape().planes != views)
         throw InputError("{} describes {} projections, but {} holds {}", path.native(), views, names[0],
                          images.values.shape().planes);
     StoredScan scan = scanOfImages(images);
     scan.files.push_back(path);
-    scan.files.push_back(folder / names[0]);
     scan.format = "RTK, " + images.format;
     scan.geometry.vectorFile = absolute(path);
     // RTK takes integers as counts, and floats as they are.

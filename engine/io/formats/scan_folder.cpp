@@ -4,13 +4,12 @@
 #include <algorithm>
 
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
+#include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
-#include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/own_output.hpp"
-#include "engine/io/rtk_geometry.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -18,6 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using Trust = NameMeaning::Trust;
+using Role = FileFormat::Role;
 
 /// A shorter series may be a few pictures.
 constexpr std::size_t fewImages = 10;
@@ -51,18 +51,14 @@ bool isSurelyReference(const std::string& name) {
     return meaningOf(name).trust == Trust::sure;
 }
 
-bool startsWithAny(const Words& words, std::initializer_list<std::string_view> starts) {
-    return std::ranges::find_first_of(words, starts, [](const std::string& word, std::string_view start) {
-               return word.starts_with(start);
-           }) != words.end();
+bool isSettingsName(const std::string& name) {
+    return hasRole(name, Role::scan) && formatNamed(name)->reader.settings != nullptr;
 }
 
 /// Empty if there is none to go by. Each reconstruction by the maker's program leaves a copy with a longer name.
 std::string chooseSettings(const fs::path& folder, const Names& files, Progress& progress) {
-    Names all = those(files, [&](const std::string& name) {
-        return hasExtension(name, ".xtekct") || hasExtension(name, ".pca") ||
-               (hasExtension(name, ".log") && isSkyScanLog(folder / name));
-    });
+    Names all = those(
+        files, [&](const std::string& name) { return isSettingsName(name) && isConfirmed(folder / name, Role::scan); });
     if (all.empty()) return "";
     std::ranges::stable_sort(all, {}, [](const std::string& name) { return name.size(); });
     Names usable, frames;
@@ -70,7 +66,8 @@ std::string chooseSettings(const fs::path& folder, const Names& files, Progress&
         const Names own = scannerFrameNames(folder / name);
         if (own.empty()) continue;
         if (!frames.empty() && own != frames) throw severalScans(folder, {usable[0], name});
-        usable.push_back(name), frames = own;
+        usable.push_back(name);
+        frames = own;
     }
     if (usable.empty() && imagesAmong(folder, withoutOwnOutputs(folder, files, progress)).size() > 1) {
         progress.warn(fmt::format("{} is not used: the images beside it are not named as its frames",
@@ -83,35 +80,30 @@ std::string chooseSettings(const fs::path& folder, const Names& files, Progress&
     return chosen;
 }
 
-/// A damaged file counts, so that its fault is reported.
-bool mayHoldScan(const fs::path& path) {
-    try {
-        const Hdf5File file(path);
-        return file.has("exchange/data") || std::ranges::any_of(file.groups(""), [&](const std::string& group) {
-                   return file.attribute(group, "NX_class") == "NXentry";
-               });
-    } catch (const InputError&) {
-        return true;
-    }
+/// The files that may be frames, flats or darks.
+Names framesAmong(const fs::path& folder, const Names& files, const ScanReading& reading) {
+    return reading.raw ? those(files, isRawName) : imagesAmong(folder, files);
 }
 
 /// Files of formats that hold stacks, and so are no folder's images.
 Names stacksAmong(const Names& files) {
-    const Names extensions = imageExtensions();
-    return those(files, [&](const std::string& name) {
-        return !isImageName(name) && (hasAnyExtension(name, extensions) || isHdf5Name(name));
+    return those(files, [](const std::string& name) {
+        return (hasRole(name, Role::stack) && formatNamed(name)->reader.images != nullptr) || isHdf5Name(name);
     });
 }
 
 /// A folder's files, without our own results.
 struct Contents {
-    Contents(fs::path path, const Names& names, Progress& progress)
+    Contents(fs::path path, const Names& names, Progress& progress, const ScanReading& reading)
         : folder(std::move(path)), files(withoutOwnOutputs(folder, names, progress)) {
-        const Names images = imagesAmong(folder, files);
+        const Names images = framesAmong(folder, files, reading);
         series = groupImages(folder, those(images, std::not_fn(isPreview)));
         previews = those(images, isPreview);
         // A sample may be a thumb.
-        if (!previews.empty() && leadingSeries(series) == nullptr) series = groupImages(folder, images), previews = {};
+        if (!previews.empty() && leadingSeries(series) == nullptr) {
+            series = groupImages(folder, images);
+            previews = {};
+        }
         if (const Series* found = leadingSeries(series)) leading = *found;
     }
 
@@ -127,7 +119,7 @@ class FolderSearch {
 public:
     FolderSearch(const fs::path& folder, const FolderListing& listing, Progress& progress, const ScanReading& reading)
         : folder_(folder),
-          top_(folder, listing.files, progress),
+          top_(folder, listing.files, progress, reading),
           subfolders_(listing.folders),
           progress_(progress),
           reading_(reading) {}
@@ -136,30 +128,33 @@ public:
         const Series& series = top_.leading;
         const bool named = !series.empty() && meaningOf(series[0]).trust != Trust::none;
         if (series.size() >= fewImages && !named) return openFramesOf(top_, series);
-        if (const std::string name = chooseContainer(); !name.empty()) return openContainer(name);
+        if (const std::string name = reading_.raw ? "" : chooseContainer(); !name.empty()) return openContainer(name);
 
         const Names lone = loneCandidates();
         const bool loneIsData = !lone.empty() && !isPicture(lone[0]);
         const bool seriesIsWeak = series.empty() || named || isPicture(series[0]);
         if (const std::string inner = chooseSubfolder(/*byNameOnly=*/loneIsData || !seriesIsWeak); !inner.empty()) {
-            const Contents contents(folder_ / inner, listFolder(folder_ / inner).files, progress_);
+            const Contents contents(folder_ / inner, listFolder(folder_ / inner).files, progress_, reading_);
             const double rival = series.empty() ? 0 : weightAsFrames(series.size(), meaningOf(series[0]));
             const Series frames = contents.series.size() == 1 ? contents.series[0] : contents.leading;
             if (static_cast<double>(frames.size()) > rival) return openFramesOf(contents, frames, inner);
         }
         const bool loneWins = series.empty() ? !lone.empty()
-                              : named        ? loneIsData && isTiffStack(lone[0])
+                              : named        ? loneIsData && isStack(lone[0])
                                              : loneIsData && seriesIsWeak && isImageName(lone[0]);
         if (loneWins && lone.size() > 1) throw severalScans(folder_, lone);
         if (loneWins)
-            return isImageName(lone[0]) || isDicom(folder_ / lone[0]) ? openFramesOf(top_, lone)
-                                                                      : openContainer(lone[0]);
+            return isImageName(lone[0]) || isRawName(lone[0]) || isDicom(folder_ / lone[0]) ? openFramesOf(top_, lone)
+                                                                                            : openContainer(lone[0]);
         if (!series.empty()) return openFramesOf(top_, series);
         // Flats alone may be looked at too.
         if (!top_.series.empty()) return openFramesOf(top_, chooseFrames(folder_, top_.series, progress_), "", false);
+        if (reading_.raw)
+            throw InputError("--raw: {} holds no files that end in {}", folder_.native(),
+                             fmt::join(formatNamed(".raw")->extensions, ", "));
         if (const Names stacks = top_.stacks(); stacks.size() == 1)
             return openScan(folder_ / stacks[0], progress_, reading_);
-        if (std::ranges::any_of(top_.files, [](const std::string& name) { return hasExtension(name, ".raw"); }))
+        if (std::ranges::any_of(top_.files, isRawName))
             throw InputError("{} holds files with no header; state their layout with --raw and --raw-size",
                              folder_.native());
         throw noImagesIn(folder_);
@@ -169,17 +164,14 @@ private:
     /// A file that is a whole scan, or that leads to one; empty if there is none. A NeXus file comes before the HDF5
     /// files that hold its frames, and a Zeiss scan before those that measured its drift.
     std::string chooseContainer() const {
-        const Names files =
-            those(top_.files, [](const std::string& name) { return !isImageName(name) && !isSurelyReference(name); });
-        Names found = those(files, [&](const std::string& name) {
-            return hasExtension(name, ".nx") || hasExtension(name, ".nxs") ||
-                   (hasExtension(name, ".txrm") && !hasExtension(name, "_drift.txrm") &&
-                    !hasExtension(name, "_warmup.txrm")) ||
-                   (hasExtension(name, ".xml") && isRtkGeometry(folder_ / name));
-        });
-        if (found.empty())
-            found =
-                those(files, [&](const std::string& name) { return isHdf5Name(name) && mayHoldScan(folder_ / name); });
+        const auto having = [&](Role role) {
+            return those(top_.files, [&](const std::string& name) {
+                return !isImageName(name) && !isSettingsName(name) && !isSurelyReference(name) &&
+                       isConfirmed(folder_ / name, role);
+            });
+        };
+        Names found = having(Role::scan);
+        if (found.empty()) found = having(Role::container);
         if (found.size() > 1) throw severalScans(folder_, found);
         return found.empty() ? "" : found[0];
     }
@@ -190,16 +182,22 @@ private:
         try {
             Progress quiet({}, &progress_);
             const ImageStack image = openImageFile(folder_ / name, quiet);
-            const bool forScreen = image.savedAsColours || !image.format.starts_with("TIFF");
+            const bool forScreen = image.savedAsColors || !image.format.starts_with("TIFF");
             return image.twoDimensional && (isPreview(name) || (image.type.bytes == 1 && forScreen));
         } catch (const InputError&) {
             return false;
         }
     }
 
-    bool isTiffStack(const std::string& name) const {
+    ImageStack openFiles(const fs::path& folder, const Names& names, Progress& progress) const {
+        return reading_.raw ? openRawFiles(folder, names, *reading_.raw, progress)
+                            : openImageFiles(folder, names, progress);
+    }
+
+    bool isStack(const std::string& name) const {
         Progress quiet({}, &progress_);
-        return isImageName(name) && openImageFile(folder_ / name, quiet).values.shape().planes > 1;
+        return (reading_.raw ? isRawName(name) : isImageName(name)) &&
+               openFiles(folder_, {name}, quiet).values.shape().planes > 1;
     }
 
     /// The single files that may be the scan: images, else stacks of other formats, else pictures.
@@ -218,28 +216,89 @@ private:
         images = withoutReferences(images);
         if (Names data = those(images, [&](const std::string& name) { return !isPicture(name); }); !data.empty())
             return data;
+        if (reading_.raw) return {};
         const Names stacks = withoutReferences(top_.stacks());
         const bool usable = std::ranges::any_of(stacks, [&](const std::string& name) {
-            return !isHdf5Name(name) || Hdf5File(folder_ / name).has(hdf5VolumeName);
+            return !isHdf5Name(name) ||
+                   std::ranges::any_of(Hdf5File(folder_ / name, reading_.cacheBytes).imageDatasets(),
+                                       &Hdf5File::Listed::isStack);
         });
         return usable ? stacks : images;
     }
 
+    /// The subfolders that are not named for anything but frames.
+    Names frameFolders() const {
+        const std::vector<NameMeaning> meanings = meaningsAmong(subfolders_);
+        Names found;
+        for (std::size_t i = 0; i < subfolders_.size(); ++i)
+            if (meanings[i].trust < Trust::likely && !isNamedForResults(subfolders_[i]) && !isPreview(subfolders_[i]))
+                found.push_back(subfolders_[i]);
+        return found;
+    }
+
     /// The subfolder of the frames; empty if there is none.
     std::string chooseSubfolder(bool byNameOnly) const {
-        const std::vector<NameMeaning> meanings = meaningsAmong(subfolders_);
-        Names named, others;
-        for (std::size_t i = 0; i < subfolders_.size(); ++i) {
-            const std::string& name = subfolders_[i];
-            const Words words = wordsOf(name);
-            const bool ofResults =
-                saysAny(words, {"rec", "out", "vol"}) ||
-                startsWithAny(words, {"recon", "slice", "result", "output", "volume", "calib", "correction"});
-            if (meanings[i].trust >= Trust::likely || ofResults || isPreview(name)) continue;
-            (startsWithAny(words, {"proj", "radio"}) || saysAny(words, {"tomo"}) ? named : others).push_back(name);
+        const Names all = frameFolders();
+        const std::string chosen = fullestOf(those(all, isNamedForFrames), 1);
+        return !chosen.empty() || byNameOnly ? chosen : fullestOf(those(all, std::not_fn(isNamedForFrames)), 2);
+    }
+
+    /// Whether the subfolder `home` is the only scan in this folder.
+    bool holdsOnly(const std::string& home) const {
+        try {
+            const auto holdsStack = [&] {
+                const Names lone = loneCandidates();
+                return !chooseContainer().empty() || std::ranges::any_of(lone, [&](const std::string& name) {
+                    return meaningOf(name).trust == Trust::none && (!isImageName(name) || isStack(name));
+                });
+            };
+            const bool holdsSeries =
+                top_.leading.size() >= fewImages && meaningOf(top_.leading[0]).trust == Trust::none;
+            return !holdsSeries && fullestOf(frameFolders(), 1) == home && (isNamedForFrames(home) || !holdsStack());
+        } catch (const InputError&) {
+            return false;
         }
-        const std::string chosen = fullestOf(named, 1);
-        return !chosen.empty() || byNameOnly ? chosen : fullestOf(others, 2);
+    }
+
+    /// Offers the flats and darks that lie beside this folder, unless they may be those of another scan.
+    void addReferencesAbove(StoredScan& scan, const Names& frames) const {
+        const fs::path place = (absolute(folder_) / "").lexically_normal().parent_path(), parent = place.parent_path();
+        const std::string home = place.filename();
+        if (std::error_code absent;
+            home.empty() || !equivalent(place, folder_, absent) || isNamedForReferences(home, {}))
+            return;
+        const FolderListing beside = listingOf(parent);
+        const auto tiedBy = [&](Tie tie) {
+            const auto isTied = [&](const std::string& name) { return name != home && tieOf(name, home) == tie; };
+            return FolderListing{those(those(beside.files, formatNamed), isTied), those(beside.folders, isTied)};
+        };
+        const auto offer = [&](const FolderListing& offered) {
+            const FolderSearch above(parent, offered, progress_, reading_);
+            std::vector<Series> others = above.top_.series;
+            const std::size_t earlier = scan.geometry.doubts.size();
+            above.addReferences(scan, inside(home, frames), others);
+            // Those that don't fit are not this scan's.
+            for (StatedGeometry::Doubt& doubt : std::span(scan.geometry.doubts).subspan(earlier))
+                if (std::exchange(doubt.fatal, false)) doubt.warning += ", so it is not used.";
+        };
+        const FolderListing named = tiedBy(Tie::named), loose = tiedBy(Tie::loose);
+        // "rock_after_flats" are not those of "rock" if there is a "rock_after".
+        const auto isUncontested = [&](const std::string& name) {
+            return std::ranges::none_of(beside.folders, [&](const std::string& other) {
+                return other != home && tieOf(name, other) == Tie::named && !isNamedForReferences(other, {});
+            });
+        };
+        offer({those(named.files, isUncontested), those(named.folders, isUncontested)});
+        if ((scan.flats && scan.darks) || (loose.files.empty() && loose.folders.empty())) return;
+        if (FolderSearch(parent, beside, progress_, reading_).holdsOnly(home)) return offer(loose);
+        Names all = loose.folders;
+        all.insert(all.end(), loose.files.begin(), loose.files.end());
+        const Names flats = those(those(all, isSurelyReference), std::bind_front(isNamedFor, "--flat"));
+        if (scan.flats || flats.empty()) return;
+        scan.geometry.doubts.push_back(
+            {"flat", fmt::format("{} holds other scans too, so the flats there are not used: {}. If they are this "
+                                 "scan's, give --flat, and --dark for any darks.",
+                                 parent.native(), brief(flats))});
     }
 
     /// Throws InputError if another holds nearly as many images.
@@ -247,7 +306,7 @@ private:
         std::vector<std::pair<std::size_t, std::string>> counted;
         for (const std::string& name : subfolders) {
             progress_.checkpoint();
-            const std::size_t count = imagesAmong(folder_ / name, listingOf(name).files).size();
+            const std::size_t count = framesAmong(folder_ / name, listingOf(name).files, reading_).size();
             if (count >= leastImages && !isOwnOutput(folder_ / name)) counted.emplace_back(count, name);
         }
         if (counted.empty()) return "";
@@ -260,7 +319,7 @@ private:
     }
 
     /// A subfolder that is not ours to read, such as lost+found, holds nothing.
-    FolderListing listingOf(const std::string& subfolder) const {
+    FolderListing listingOf(const fs::path& subfolder) const {
         try {
             return listFolder(folder_ / subfolder);
         } catch (const InputError&) {
@@ -272,9 +331,7 @@ private:
     Names referenceFolders(const Words& sample, const std::string& home) const {
         Names found;
         for (const std::string& name : subfolders_) {
-            const bool named =
-                meaningOf(name, sample).trust >= Trust::likely || startsWithAny(wordsOf(name), {"calib", "correction"});
-            if (!named || name == home) continue;
+            if (!isNamedForReferences(name, sample) || name == home) continue;
             found.push_back(name);
             // Not "flats/old", which the folder's name alone would make flats.
             for (const std::string& inner : listingOf(name).folders)
@@ -293,12 +350,12 @@ private:
             if (name != frames[0]) stacks.push_back({name});
         for (const std::string& name : referenceFolders(sample, fs::path(frames[0]).parent_path())) {
             const Names files = withoutOwnOutputs(folder_ / name, listingOf(name).files, progress_);
-            for (const Series& series : groupIntoSeries(imagesAmong(folder_ / name, files)))
+            for (const Series& series : groupIntoSeries(framesAmong(folder_ / name, files, reading_)))
                 others.push_back(inside(name, series));
             for (const Series& series : groupIntoSeries(stacksAmong(files))) stacks.push_back(inside(name, series));
         }
         addNamedReferences(scan, folder_, frames, others,
-                           [&](const Names& names) { return openImageFiles(folder_, names, progress_); });
+                           [&](const Names& names) { return openFiles(folder_, names, progress_); });
         addNamedReferences(scan, folder_, frames, stacks, [&](const Names& names) {
             const char* option = meaningOf(names[0], sample).role == NameMeaning::Role::dark ? "--dark" : "--flat";
             std::vector<ImageStack> parts;
@@ -318,8 +375,9 @@ private:
     /// `contents` are those of the folder itself, or of its subfolder `inner`.
     StoredScan openFramesOf(const Contents& contents, const Series& frames, const std::string& inner = "",
                             bool withReferences = true) const {
-        Names ordered = frames;
-        const ImageStack images = openFrames(contents.folder, ordered, progress_);
+        Names ordered = reading_.raw ? orderFrames(contents.folder, frames, progress_) : frames;
+        const ImageStack images = reading_.raw ? openFiles(contents.folder, ordered, progress_)
+                                               : openFrames(contents.folder, ordered, progress_);
         StoredScan scan = scanOfImages(inViewOrder(images, contents.folder, reading_));
         if (!withReferences) return scan;
         std::vector<Series> others;
@@ -327,6 +385,7 @@ private:
             if (series != frames) others.push_back(inside(inner, series));
         if (!inner.empty()) others.insert(others.end(), top_.series.begin(), top_.series.end());
         addReferences(scan, inside(inner, ordered), others);
+        if (inner.empty() && !(scan.flats && scan.darks)) addReferencesAbove(scan, ordered);
 
         std::erase_if(others, [&](const Series& series) {
             const fs::path home = fs::path(series[0]).parent_path();
@@ -353,7 +412,8 @@ private:
 
 StoredScan openScanFolder(const fs::path& folder, Progress& progress, const ScanReading& reading) {
     const FolderListing listing = listFolder(folder);
-    if (const std::string settings = chooseSettings(folder, listing.files, progress); !settings.empty())
+    if (const std::string settings = reading.raw ? "" : chooseSettings(folder, listing.files, progress);
+        !settings.empty())
         return openScan(folder / settings, progress, reading);
     return FolderSearch(folder, listing, progress, reading).open();
 }

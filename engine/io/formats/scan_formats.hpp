@@ -1,27 +1,18 @@
-// Readers of files that hold more than images, each in a file of its own. The table in scan.cpp lists them.
+// Readers of files that hold more than images, each in a file of its own. format_table.cpp lists them.
 #pragma once
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/images/image_stack.hpp"
-#include "engine/io/stored_scan.hpp"
+#include "engine/io/formats/format_table.hpp"
 
 namespace tomodesk {
 
 class Hdf5File;
 
-/// Data Exchange or NXtomo, by what the file holds.
-StoredScan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading);
-bool isHdf5Name(const std::string& name);
 StoredScan openDataExchange(const Hdf5File& file, const ScanReading& reading);
 /// Nothing if the file has no such entry.
 std::optional<StoredScan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress);
-/// From a settings file of Nikon, Waygate or Bruker SkyScan.
+/// From a file whose format has a reader of settings.
 StoredScan openScannerScan(const std::filesystem::path& path, Progress& progress);
-StoredScan openZeissScan(const std::filesystem::path& path, Progress& progress);
-/// The images alone, also of an .xrm file.
-ImageStack openZeissImages(const std::filesystem::path& path, Progress& progress);
-/// From an RTK geometry file, and the stack of projections beside it.
-StoredScan openRtkScan(const std::filesystem::path& path, Progress& progress);
 /// By its settings file, else by the names of its images, else by its one file or subfolder that holds a scan.
 StoredScan openScanFolder(const std::filesystem::path& folder, Progress& progress, const ScanReading& reading);
 
@@ -34,15 +25,13 @@ void addNamedReferences(StoredScan& scan, const std::filesystem::path& folder, c
 ImageStack openReferenceStack(const std::filesystem::path& path, std::string_view option, Progress& progress,
                               const ScanReading& reading);
 
-inline constexpr std::array rawExtensions{".raw", ".bin", ".dat", ".img"};
 bool isRawName(const std::string& name);
-/// Whether `path` is a raw file, or a folder with some.
-bool holdsRawFiles(const std::filesystem::path& path);
-/// One file of any name, or the series of raw files in a folder.
-StoredScan openRawScan(const std::filesystem::path& path, const RawLayout& layout, Progress& progress,
-                       const ScanReading& reading);
-ImageStack openRawReferences(const std::filesystem::path& path, const RawLayout& layout, std::string_view option,
-                             Progress& progress);
+ImageStack openRawFile(const std::filesystem::path& path, const RawLayout& layout);
+ImageStack openRawFiles(const std::filesystem::path& folder, const std::vector<std::string>& names,
+                        const RawLayout& layout, Progress& progress);
+/// Nothing unless `path` is a raw file, or a folder with some.
+std::optional<ImageStack> openRawReferences(const std::filesystem::path& path, const RawLayout& layout,
+                                            std::string_view option, Progress& progress);
 
 /// `middle` + `offset`, with a doubt about `option` since the sign is a guess. `keys` names where it came from.
 double guessOffset(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys);
@@ -59,6 +48,10 @@ void readUnlessReplaced(StatedGeometry& geometry, const std::string& option, Rea
 
 /// Makes frames of `images` if they are sinograms: as `reading` says, or else the names of their `folder` and files.
 ImageStack inViewOrder(ImageStack images, const std::filesystem::path& folder, const ScanReading& reading);
+
+/// Of the finite values of one image.
+double meanOf(const Array& images, Index plane);
+void invertIfNegative(StoredScan& scan, Progress& progress);
 
 /// A scan whose frames are `images`, or the lines of a single image.
 StoredScan scanOfImages(const ImageStack& images);

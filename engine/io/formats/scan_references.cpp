@@ -16,12 +16,6 @@ using Role = NameMeaning::Role;
 using Trust = NameMeaning::Trust;
 using Moment = NameMeaning::Moment;
 
-double meanOf(const Array& images, Index plane) {
-    std::vector<float> values = images.planes({plane, plane + 1}).values();
-    std::erase_if(values, [](float value) { return !std::isfinite(value); });
-    return std::reduce(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
 void noteFiles(StoredScan& scan, const std::vector<fs::path>& files) {
     const std::set<fs::path> known(scan.files.begin(), scan.files.end());
     std::ranges::copy_if(files, std::back_inserter(scan.files),
@@ -138,6 +132,12 @@ private:
 };
 
 }  // namespace
+
+double meanOf(const Array& images, Index plane) {
+    std::vector<float> values = images.planes({plane, plane + 1}).values();
+    std::erase_if(values, [](float value) { return !std::isfinite(value); });
+    return std::reduce(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 void addNamedReferences(StoredScan& scan, const fs::path& folder, const Names& frames, std::vector<Names>& others,
                         const OpenFiles& open) {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "engine/core/read_only_storage.hpp"
+#include "engine/core/errors.hpp"
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
+#include "engine/io/formats/hdf5/hdf5_references.hpp"
 #include "engine/io/formats/zarr_array.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"
@@ -47,23 +48,9 @@ void readScale(const Json& record, const fs::path& path, SampleType& type) {
     if (const double version = record.at(recordVersionKey); version != recordVersion)
         throw InputError("{} is a volume of version {}, and this tomodesk reads version {}; use a newer tomodesk",
                          path.native(), version, recordVersion);
-    type.slope = record.at("slope"), type.intercept = record.at("intercept");
+    type.slope = record.at("slope");
+    type.intercept = record.at("intercept");
 }
-
-class ScaledStorage final : public ReadOnlyStorage {
-public:
-    ScaledStorage(Array stored, const SampleType& type) : stored_(std::move(stored)), type_(type) {}
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const std::vector<float> stored = stored_.planes({plane, plane + 1}).rows(rows).values();
-        convertSamples({.slope = type_.slope, .intercept = type_.intercept}, std::as_bytes(std::span(stored)).data(),
-                       std::ssize(stored), to);
-    }
-
-private:
-    Array stored_;
-    SampleType type_;
-};
 
 /// The last three axes. Any before them, such as a time and a channel, must have one entry.
 Shape zarrShape(const Json& sizes, const fs::path& file) {
@@ -163,31 +150,31 @@ void readZarrPlacement(const Json& image, ImageStack& stack, Progress& progress)
         for (const Json& step : owner.value("coordinateTransformations", Json::array())) {
             const std::string kind = step.at("type");
             const Vec3 by = lastThree(step.at(kind));
-            if (kind == "scale")
-                spacing = scaled(spacing, by), origin = scaled(origin, by);
-            else
+            if (kind == "scale") {
+                spacing = scaled(spacing, by);
+                origin = scaled(origin, by);
+            } else
                 origin = origin + by;
         }
-    stack.spacing = scaled(spacing, units), stack.origin = scaled(origin, units);
+    stack.spacing = scaled(spacing, units);
+    stack.origin = scaled(origin, units);
 }
 
 }  // namespace
 
 ImageStack openHdf5Volume(const fs::path& path, Progress& /*progress*/) {
     const Hdf5File file(path);
-    if (!file.has(hdf5VolumeName))
-        throw InputError("{} has no dataset named {}, as the volumes that tomodesk writes have", path.native(),
-                         hdf5VolumeName);
+    if (!file.has(hdf5VolumeName)) return file.images(chooseDataset(file, ""));
     ImageStack stack = file.images(hdf5VolumeName);
-    stack.files = file.files();
     const std::string text = file.attribute(hdf5VolumeName, "tomodesk");
     if (text.empty()) return stack;
     return withMetadata(path, [&] {
         const Json record = parse(text, path);
         readScale(record, path, stack.type);
         if (stack.type.slope != 1 || stack.type.intercept != 0)
-            stack.values = Array(std::make_shared<ScaledStorage>(stack.values, stack.type), stack.values.shape());
-        stack.spacing = vectorOf(record.at("voxel-size")), stack.origin = vectorOf(record.at("origin"));
+            stack.values = rescaled(stack.values, stack.type.slope, stack.type.intercept);
+        stack.spacing = vectorOf(record.at("voxel-size"));
+        stack.origin = vectorOf(record.at("origin"));
         for (int axis = 0; axis < 3; ++axis) stack.axes[axis] = unit(vectorOf(record.at("axes").at(axis)));
         return stack;
     });

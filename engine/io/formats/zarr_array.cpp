@@ -41,8 +41,10 @@ bool unpackDeflate(std::string_view from, std::span<char> to) {
     constexpr int zlibOrGzip = MAX_WBITS + 32;
     z_stream stream{};
     if (inflateInit2(&stream, zlibOrGzip) != Z_OK) throw std::bad_alloc();
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(from.data())), stream.avail_in = from.size();
-    stream.next_out = reinterpret_cast<Bytef*>(to.data()), stream.avail_out = to.size();
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(from.data()));
+    stream.avail_in = from.size();
+    stream.next_out = reinterpret_cast<Bytef*>(to.data());
+    stream.avail_out = to.size();
     const bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
     inflateEnd(&stream);
     return whole;

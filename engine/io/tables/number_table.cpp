@@ -71,7 +71,10 @@ std::string addLine(Table& table, std::string_view line, Index number, const std
         table.title = line;
         return "";
     }
-    if (table.columns == 0) table.columns = std::ssize(words), table.firstLine = number;
+    if (table.columns == 0) {
+        table.columns = std::ssize(words);
+        table.firstLine = number;
+    }
     if (std::ssize(words) != table.columns)
         return fmt::format("{} has {} numbers, but line {} has {}", excerpt(line), words.size(), table.firstLine,
                            table.columns);
@@ -101,8 +104,10 @@ Table parseTable(std::string_view text, Comma comma) {
         }
         normalise(line, comma, plain);
         splitWords(plain, " ", words);
-        if (!words.empty() && !words[0].starts_with('%'))
-            table.fault = addLine(table, line, number, words), table.faultLine = number;
+        if (!words.empty() && !words[0].starts_with('%')) {
+            table.fault = addLine(table, line, number, words);
+            table.faultLine = number;
+        }
         table.noteAbove(line);
     }
     if (table.fault.empty() && table.columns == 0)

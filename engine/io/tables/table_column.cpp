@@ -142,7 +142,10 @@ bool findRows(std::string_view text, Listed wanted, Layout& layout) {
         const bool numbers = !content.empty() && std::ranges::any_of(cells, holdsNumber);
         const bool titled = !layout.titles.empty() && cells.size() == layout.last.size();
         if (numbers && (titled || isLikeLastRow(cells, layout))) {
-            if (layout.rows.empty()) layout.rows = rest, layout.firstLine = number;
+            if (layout.rows.empty()) {
+                layout.rows = rest;
+                layout.firstLine = number;
+            }
             // Else it may be a setting above the titles, such as "Pixel size;0.1".
             if (named > 0) return true;
             continue;

@@ -72,7 +72,10 @@ void normalise(std::string_view line, Comma comma, std::string& plain) {
         } else if (static_cast<unsigned char>(letter) > 127) {
             const auto found = std::ranges::find_if(
                 lookalikes, [&](const auto& each) { return line.substr(at).starts_with(each.first); });
-            if (found != std::end(lookalikes)) letter = found->second, at += found->first.size() - 1;
+            if (found != std::end(lookalikes)) {
+                letter = found->second;
+                at += found->first.size() - 1;
+            }
         } else if (!isDigit(letter) && separators.find(letter) != std::string_view::npos) {
             letter = ' ';
         }

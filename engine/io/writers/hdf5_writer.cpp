@@ -80,8 +80,10 @@ Index writeMetadata(const fs::path& path, const VolumeHeader& header, const fs::
     const Attributes attributes(dataset, shownName);
     attributes.set("element_size_um", grid.voxel * 1e3);
     if (!header.unit.empty()) attributes.set("units", header.unit);
-    if (header.window)
-        attributes.set("scale_factor", header.type.slope), attributes.set("add_offset", header.type.intercept);
+    if (header.window) {
+        attributes.set("scale_factor", header.type.slope);
+        attributes.set("add_offset", header.type.intercept);
+    }
     attributes.set("tomodesk", header.record);
     checked(H5Fflush(file, H5F_SCOPE_LOCAL), shownName);
     return checked(static_cast<Index>(H5Dget_offset(dataset)), shownName);

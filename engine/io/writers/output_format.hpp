@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -10,8 +9,6 @@
 namespace tomodesk {
 
 struct OutputFormat {
-    /// In lower case with the dot; empty for a folder of slices.
-    std::string_view extension;
     /// Where the voxels of a volume at `root` lie, but for their offset: the whole volume, then any pyramid.
     std::vector<VoxelLayout> (*levels)(const std::filesystem::path& root, Shape size, const SampleType& type);
     /// Makes the files of `levels`, with all but the voxels in them, and reserves the disk. Returns the offset.
@@ -24,7 +21,6 @@ struct OutputFormat {
     bool (*belongs)(const std::filesystem::directory_entry&) = nullptr;
 };
 
-std::span<const OutputFormat> outputFormats();
 /// Throws InputError if the name's ending is unknown.
 const OutputFormat& outputFormatOf(const std::filesystem::path& path);
 
@@ -33,6 +29,17 @@ std::vector<VoxelLayout> oneFile(const std::filesystem::path& root, Shape size, 
 void reserveFile(const std::filesystem::path& path, std::string_view start, Index bytes,
                  const std::filesystem::path& shownName);
 
+template <std::string (*headerOf)(const VolumeHeader&)>
+Index layOutAfter(const std::filesystem::path& file, const VolumeHeader& header,
+                  const std::filesystem::path& shownName) {
+    const std::string start = headerOf(header);
+    reserveFile(file, start, std::ssize(start) + header.grid.size.count() * header.type.bytes, shownName);
+    return std::ssize(start);
+}
+
+std::vector<VoxelLayout> sliceFiles(const std::filesystem::path& root, Shape size, const SampleType& type);
+Index layOutSlices(const std::filesystem::path& root, const VolumeHeader& header,
+                   const std::filesystem::path& shownName);
 Index layOutHdf5(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
 std::vector<VoxelLayout> zarrLevels(const std::filesystem::path& root, Shape size, const SampleType& type);
 Index layOutZarr(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);

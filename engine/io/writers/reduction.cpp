@@ -36,7 +36,8 @@ std::pair<float, float> finiteRange(const std::vector<float>& values) {
     constexpr std::size_t lanes = 64;
     constexpr float largest = std::numeric_limits<float>::max();
     std::array<float, lanes> least, most;
-    least.fill(largest), most.fill(-largest);
+    least.fill(largest);
+    most.fill(-largest);
     for (std::size_t first = 0; first < values.size(); first += lanes) {
         const float* part = &values[first];
         const std::size_t count = std::min(lanes, values.size() - first);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/options/words.hpp"
 #include "engine/job/run/checkpoint_folder.hpp"
@@ -62,13 +63,20 @@ std::vector<fs::path> Pipeline::inputFiles(const Job& job) {
 }
 
 void ProtectedFiles::add(std::span<const fs::path> inputs) {
+    linked_.reset();
     for (const fs::path& given : inputs) {
         if (given.empty()) continue;
         const fs::path input = fs::absolute(given);
+        inputs_.push_back(input);
         addPlace(input, input);
         addFoldersAbove(input, input);
         if (std::error_code absent; fs::is_symlink(input, absent)) addFoldersAbove(withLinksFollowed(input), input);
     }
+}
+
+const ProtectedFiles& ProtectedFiles::linked() const {
+    if (!linked_) linked_ = std::make_shared<ProtectedFiles>(linkedFiles(inputs_));
+    return *linked_;
 }
 
 void ProtectedFiles::addPlace(const fs::path& place, const fs::path& input) {
@@ -99,11 +107,16 @@ const fs::path* ProtectedFiles::lostWith(const fs::path& place) const {
 
 void ProtectedFiles::checkSpared(const fs::path& output, std::string_view flag) const {
     const std::string start = flag.empty() ? "" : fmt::format("--{}: ", flag);
-    if (const fs::path* input = lostWith(output))
+    const auto lost = [&](const fs::path& place) {
+        std::error_code absent;
+        const fs::path* input = lostWith(place);
+        return input == nullptr && exists(withLinksFollowed(place), absent) ? linked().lostWith(place) : input;
+    };
+    if (const fs::path* input = lost(output))
         throw InputError("{}{} would replace {}, which is an input; choose another name", start, output.string(),
                          input->string());
     const fs::path checkpoint = withLinksFollowed(output) += CheckpointFolder::suffix;
-    if (const fs::path* input = lostWith(checkpoint))
+    if (const fs::path* input = lost(checkpoint))
         throw InputError("{}{} would be written in {}, which is or holds the input {}; choose another name", start,
                          output.string(), checkpoint.string(), input->string());
 }

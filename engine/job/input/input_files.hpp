@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 #include <vector>
@@ -36,6 +37,9 @@ private:
     /// The device and the inode.
     using Identity = std::pair<std::uint64_t, std::uint64_t>;
 
+    /// HDF5 files may lead to others that the job never reads. Finding those takes time, and matters only if they
+    /// exist.
+    const ProtectedFiles& linked() const;
     void addPlace(const std::filesystem::path& place, const std::filesystem::path& input);
     void addFoldersAbove(const std::filesystem::path& place, const std::filesystem::path& input);
     /// The input that would go with `place`; null if there is none.
@@ -45,6 +49,8 @@ private:
     std::map<Identity, std::filesystem::path> present_;
     std::map<std::filesystem::path, std::filesystem::path> absent_;
     std::set<std::string> foldersSeen_;
+    std::vector<std::filesystem::path> inputs_;
+    mutable std::shared_ptr<const ProtectedFiles> linked_;
 };
 
 }  // namespace tomodesk

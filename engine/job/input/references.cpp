@@ -58,6 +58,8 @@ std::vector<double> dosesOfFlats(const std::vector<double>& doses, const std::ve
 }  // namespace
 
 void chooseReferences(ResolvedJob& job, const StoredScan& scan, Preparation& preparation) {
+    if (job.find("flat")) preparation.flat.images = invertedLike(scan, preparation.flat.images);
+    if (job.find("dark")) preparation.dark.images = invertedLike(scan, preparation.dark.images);
     std::vector<Index> flats;
     attempt(job, "skip-flats", [&] { flats = skip(job, "skip-flats", preparation.flat); });
     attempt(job, "skip-darks", [&] { skip(job, "skip-darks", preparation.dark); });

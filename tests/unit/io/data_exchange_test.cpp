@@ -91,7 +91,8 @@ TEST_F(DataExchange, FaultsAreRefusedOnOpening) {
         }
         expectRefusal([&] { throwFatalDoubts(open()); }, words);
     };
-    expectRefused([](auto& file) { add(file, "other", stack); }, {"scan.H5", "exchange/data"});
+    expectRefused([](auto& file) { add(file, "other", stack), add(file, "more", stack); },
+                  {"scan.H5", "other", "more"});
     expectRefused([](auto& file) { add(file, "exchange/data", stack), add(file, "exchange/data_white", {11, 5, 1}); },
                   {"data_white", "11 x 5", "11 x 6"});
     expectRefused([](auto& file) { declare(file, "exchange/data", {30000, 30000, 30000}, false); },

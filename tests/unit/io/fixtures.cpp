@@ -88,7 +88,9 @@ void writeTiff(const fs::path& path, Shape shape, std::string samples, const Tif
         set(TIFFTAG_IMAGEWIDTH, shape.columns), set(TIFFTAG_IMAGELENGTH, shape.rows);
         set(TIFFTAG_BITSPERSAMPLE, kind.bits), set(TIFFTAG_SAMPLEFORMAT, kind.format);
         set(TIFFTAG_SAMPLESPERPIXEL, kind.samples), set(TIFFTAG_COMPRESSION, kind.compression);
-        set(TIFFTAG_PHOTOMETRIC, kind.samples == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+        set(TIFFTAG_PHOTOMETRIC, kind.samples == 3  ? PHOTOMETRIC_RGB
+                                 : kind.whiteIsZero ? PHOTOMETRIC_MINISWHITE
+                                                    : PHOTOMETRIC_MINISBLACK);
         set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
         if (kind.compression == COMPRESSION_LZW) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
         if (!kind.description.empty()) TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, kind.description.c_str());

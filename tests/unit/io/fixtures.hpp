@@ -61,6 +61,7 @@ struct TiffKind {
     Index tile = 0, stripRows = 3;
     std::string description;
     double resolution = 0;
+    bool whiteIsZero = false;
 };
 
 void writeTiff(const fs::path& path, Shape shape, std::string samples, const TiffKind& kind = {});

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "engine/core/errors.hpp"
+#include "engine/io/file_filters.hpp"
 #include "engine/io/picture.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
@@ -138,14 +139,14 @@ TEST_F(ImageFiles, GreyPngRoundTrips) {
 
 TEST_F(ImageFiles, ColourIsRefused) {
     writeTiff(folder / "rgb.tif", image, bytesOf<std::uint16_t>(pattern(stack)), {.samples = 3});
-    expectRefusal([&] { openScan(folder / "rgb.tif", progress); }, {"rgb.tif", "colour"});
+    expectRefusal([&] { openScan(folder / "rgb.tif", progress); }, {"rgb.tif", "color"});
 }
 
 TEST_F(ImageFiles, WhatIsNoScanIsNamed) {
     expectRefusal([&] { openScan(folder / "absent.mha", progress); }, {"absent.mha", "No such file"});
     expectRefusal([&] { openScan(folder / "absent", progress); }, {"absent", "No such file"});
     expectRefusal([&] { openScan(put("a.gif", "x"), progress); }, {"a.gif", ".tif", ".h5"});
-    for (const std::string& extension : scanExtensions())
+    for (const std::string& extension : extensionsFor(FileUse::readScan))
         for (const std::string& content : {std::string(), std::string(2000, 'x')})
             expectRefusal([&] { openScan(put("wrong" + extension, content), progress); }, {"wrong" + extension});
 }

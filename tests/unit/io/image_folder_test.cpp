@@ -2,6 +2,7 @@
 #include <random>
 
 #include "engine/core/errors.hpp"
+#include "engine/io/file_filters.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/own_output.hpp"
@@ -214,6 +215,72 @@ TEST_F(ImageFolder, FlatsBeforeAndAfterArePlaced) {
     writeLevel(numbered("Flat_Before/r2_", 2), 900), writeLevel(numbered("Flat_After/r3_", 3), 900);
     expectSound(12, 5, 0);
     EXPECT_EQ(openScan(folder, progress).viewsBeforeFlat, (std::vector<Index>{12, 12, 12, 0, 0}));
+}
+
+TEST_F(ImageFolder, FlatsAboveAreTakenUnlessTheyMayBeAnotherScans) {
+    struct Case {
+        const char *frames, *flats, *neighbor;
+        bool taken;
+    };
+    for (const auto& [frames, flats, neighbor, taken] :
+         std::vector<Case>{{"projections", "flats/a_", "", true},
+                           {"tiffs", "rock_flat_", "", true},
+                           {"Tomo", "Flat_Before/a_", "recon", true},
+                           {"rock", "ob_", "", true},
+                           {"03_projections", "02_flats/a_", "", true},
+                           {"scan_1", "scan_1_flats/a_", "scan_2", true},
+                           {"rock_proj", "rock_flat_", "sand_proj", true},
+                           {"rock", "flats/a_", "sand", false},
+                           {"tomo_a", "flat_", "sand", false},
+                           {"rock", "sand_flats/a_", "", false},
+                           {"scan_1", "scan_2_flats/a_", "", false},
+                           {"scan", "scan_2_flats/a_", "", false},
+                           {"sampleA", "sampleB_flats/a_", "", false},
+                           {"rock", "rock_after_flats/a_", "rock_after", false}}) {
+        SCOPED_TRACE(fmt::format("{} {}", frames, flats));
+        clear();
+        writeLevel(numbered(fmt::format("{}/p_", frames).c_str(), 12), 500);
+        writeLevel(numbered(flats, 2), 900);
+        if (*neighbor != 0) writeLevel(numbered(fmt::format("{}/p_", neighbor).c_str(), 12), 500);
+        const StoredScan scan = openScan(folder / frames, progress);
+        EXPECT_EQ(scan.flats ? scan.flats.values() : std::vector<float>(),
+                  std::vector<float>(taken ? 2 * frame.count() : 0, 900));
+    }
+    clear();
+    writeLevel(numbered("proj/p_", 12), 500);
+    write({"flat.tif"}, {6, 4, 1});
+    const StoredScan scan = openScan(folder / "proj", progress);
+    EXPECT_FALSE(scan.flats);
+    EXPECT_NO_THROW(throwFatalDoubts(scan));
+}
+
+TEST_F(ImageFolder, TheValuesTellWhetherWhiteIsZeroMeansANegative) {
+    std::vector<float> counts(frame.count(), 40000), air = counts;
+    for (Index row = 0; row < frame.rows; ++row) counts[row * frame.columns + 2] = 9000;
+    for (const bool negative : {false, true})
+        for (const bool withFlat : {false, true}) {
+            clear();
+            const auto save = [&](const std::string& name, std::vector<float> values) {
+                for (float& value : values) value = negative ? 65535 - value : value;
+                writeTiff(folder / name, frame, bytesOf<std::uint16_t>(values), {.whiteIsZero = true});
+            };
+            for (const std::string& name : numbered("p", 3)) save(name, counts);
+            if (withFlat) save("flat.tif", air);
+            const StoredScan scan = openScan(folder, progress, {.intensities = true});
+            EXPECT_EQ(scan.frames.planes({1, 2}).values(), counts);
+            EXPECT_EQ(scan.flats ? scan.flats.values() : air, air);
+            EXPECT_EQ(openScan(folder, progress).frames.values()[0], negative ? 25535 : 40000);
+        }
+}
+
+TEST(FileFilters, FollowTheTableOfFormats) {
+    EXPECT_EQ(fileFilters(FileUse::writeVolume),
+              (Names{"MetaImage (*.mha)", "TIFF (*.tif *.tiff)", "NRRD (*.nrrd)", "NIfTI (*.nii)", "HDF5 (*.h5 *.hdf5)",
+                     "OME-Zarr (*.zarr)", "New folder of TIFF slices (*)"}));
+    const Names scans = fileFilters(FileUse::readScan), volumes = fileFilters(FileUse::readVolume);
+    EXPECT_EQ(std::ranges::count(scans, "Nikon (*.xtekct)"), 1);
+    EXPECT_EQ(std::ranges::count(volumes, "Nikon (*.xtekct)"), 0);
+    EXPECT_EQ(std::ranges::count(volumes, "NIfTI (*.nii *.nii.gz)"), 1);
 }
 
 TEST_F(ImageFolder, ASubfolderMayHoldOneStack) {

@@ -24,10 +24,7 @@ bool followLinks(hid_t file, const std::string& name, const std::string& subject
         if (H5Oexists_by_name(file, part.c_str(), H5P_DEFAULT) > 0) continue;
         H5L_info2_t info{};
         H5Lget_info2(file, part.c_str(), &info, H5P_DEFAULT);
-        std::array<char, 4096> link{};
-        H5Lget_val(file, part.c_str(), link.data(), link.size() - 1, H5P_DEFAULT);
-        // An external link's value is a byte of flags, and then the name of the file.
-        const std::string target = &link[info.type == H5L_TYPE_EXTERNAL ? 1 : 0];
+        const std::string target = linkTarget(file, part);
         if (info.type == H5L_TYPE_SOFT && links < mostLinksInARow)
             followLinks(file, target.starts_with('/') ? target : name.substr(0, begin) + '/' + target, subject,
                         links + 1);
@@ -132,6 +129,7 @@ private:
         const FileVersion version = InputFile(absolute(mapping.file)).version();
         const Hdf5Identifier file(openLike(dataset, mapping.file));
         if (file.id < 0) throw InputError("can't read {}: it is damaged, in use or not HDF5", part);
+        checkSourceCount(file.id, mapping.dataset, part);
         const Hdf5Identifier inner(leadsSomewhere(file.id, mapping.dataset, part)
                                        ? H5Dopen2(file.id, mapping.dataset.c_str(), H5P_DEFAULT)
                                        : H5I_INVALID_HID);

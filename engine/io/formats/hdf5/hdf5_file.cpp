@@ -9,6 +9,7 @@
 #include "engine/io/formats/hdf5/hdf5_external.hpp"
 #include "engine/io/formats/hdf5/hdf5_mosaic.hpp"
 #include "engine/io/formats/hdf5/hdf5_storage.hpp"
+#include "engine/io/formats/hdf5/hdf5_virtual.hpp"
 
 namespace tomodesk {
 namespace {
@@ -87,7 +88,14 @@ struct Hdf5File::State {
 
     std::string subject(const std::string& name) const { return fmt::format("{} in {}", name, path.native()); }
 
-    void noteLinks(const std::string& name) { addLinkedFiles(file.getId(), name, used); }
+    void checkSourceCount(const std::string& name) const {
+        tomodesk::checkSourceCount(file.getId(), name, subject(name), cacheBytes);
+    }
+
+    void noteLinks(const std::string& name) {
+        checkSourceCount(name);
+        addLinkedFiles(file.getId(), name, used);
+    }
 
     Hdf5Sources check(const HighFive::DataSet& dataset, const std::string& name) {
         Hdf5Sources sources = checkComplete(dataset.getId(), subject(name));
@@ -96,11 +104,13 @@ struct Hdf5File::State {
         return sources;
     }
 
-    std::vector<std::string> members(const std::string& parent, HighFive::ObjectType kind) const {
+    std::vector<std::string> members(const std::string& parent, H5O_type_t kind) const {
         const HighFive::Group group = file.getGroup(parent + '/');
         std::vector<std::string> names;
         for (const std::string& name : group.listObjectNames())
-            if (H5Oexists_by_name(group.getId(), name.c_str(), H5P_DEFAULT) > 0 && group.getObjectType(name) == kind)
+            if (H5O_info2_t info{};
+                H5Oget_info_by_name3(group.getId(), name.c_str(), &info, H5O_INFO_BASIC, H5P_DEFAULT) >= 0 &&
+                info.type == kind)
                 names.push_back(fmt::format("{}/{}", parent, name));
         return names;
     }
@@ -192,14 +202,14 @@ std::string Hdf5File::text(const std::string& name) const {
 
 std::vector<std::string> Hdf5File::groups(const std::string& parent) const {
     return inLibrary(subject(parent + '/'), [&] {
-        const std::vector<std::string> names = state_->members(parent, HighFive::ObjectType::Group);
+        const std::vector<std::string> names = state_->members(parent, H5O_TYPE_GROUP);
         for (const std::string& name : names) state_->noteLinks(name);
         return names;
     });
 }
 
 std::vector<std::string> Hdf5File::datasets(const std::string& parent) const {
-    return inLibrary(subject(parent + '/'), [&] { return state_->members(parent, HighFive::ObjectType::Dataset); });
+    return inLibrary(subject(parent + '/'), [&] { return state_->members(parent, H5O_TYPE_DATASET); });
 }
 
 std::vector<Hdf5File::Listed> Hdf5File::imageDatasets() const {
@@ -217,11 +227,13 @@ std::vector<Hdf5File::Listed> Hdf5File::imageDatasets() const {
             if (!isNew(state_->file.getGroup(parent + '/'))) continue;
             std::ranges::copy(groups(parent), std::back_inserter(left));
             for (const std::string& name : datasets(parent)) {
+                state_->checkSourceCount(name);
                 const HighFive::DataSet dataset = state_->file.getDataSet(name);
                 const std::vector<std::size_t> sizes = dataset.getDimensions();
                 if (isNew(dataset) && (sizes.size() == 2 || sizes.size() == 3) && dataset.getElementCount() > 0 &&
                     isNumeric(dataset.getDataType()))
-                    found.push_back({name, static_cast<Index>(sizes.back() * sizes[sizes.size() - 2])});
+                    found.push_back(
+                        {name, static_cast<Index>(sizes.back() * sizes[sizes.size() - 2]), sizes.size() == 3});
             }
         }
         return found;

@@ -32,6 +32,7 @@ public:
         std::string name;
         /// Of one image.
         Index pixels = 0;
+        bool isStack = false;
     };
     /// The 2D and 3D datasets of numbers in all groups, each under one of its names.
     std::vector<Listed> imageDatasets() const;

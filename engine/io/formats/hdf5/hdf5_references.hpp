@@ -2,14 +2,12 @@
 
 #include <string_view>
 
-#include "engine/io/formats/images/image_stack.hpp"
-#include "engine/io/stored_scan.hpp"
+#include "engine/io/formats/hdf5/hdf5_file.hpp"
 
 namespace tomodesk {
 
-/// The images for `option`, such as "--flat", in an HDF5 file: those of that kind in Data Exchange or NXtomo, else the
-/// one dataset of images that there is. Throws InputError, with the candidates, if it can't tell which is meant.
-ImageStack openHdf5References(const std::filesystem::path& path, std::string_view option, Progress& progress,
-                              const ScanReading& reading);
+/// In a file of no known layout: the one dataset of images for `option`, "--flat" or "--dark", or with none, the one
+/// stack. Throws InputError, with the candidates, if it can't tell which is meant.
+std::string chooseDataset(const Hdf5File& file, std::string_view option);
 
 }  // namespace tomodesk

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <cstring>
 
 #include "engine/core/errors.hpp"
-#include "engine/core/portable.hpp"
+#include "engine/core/host_memory.hpp"
+#include "engine/io/bytes/input_file.hpp"
 #include "engine/io/formats/hdf5/hdf5_identifier.hpp"
+#include "engine/io/formats/hdf5/hdf5_library.hpp"
 
 namespace tomodesk {
 namespace {
@@ -27,20 +29,8 @@ std::string nameOfBlock(std::string name, hsize_t block) {
     return name;
 }
 
-/// HDF5 looks beside `file` for a relative name, and for the last part of an absolute one that is gone. Then it tries
-/// the working folder, and the folder of what `file` links to.
-std::optional<fs::path> find(const fs::path& given, const fs::path& file) {
-    if (given == ".") return file;
-    std::error_code ignored;
-    const fs::path relative = given.is_absolute() ? given.filename() : given;
-    for (const fs::path& place : {file.parent_path() / given, file.parent_path() / relative, relative})
-        if (exists(place, ignored)) return place;
-    if (fs::path place = canonical(file, ignored).parent_path() / relative; exists(place, ignored)) return place;
-    return std::nullopt;
-}
-
 fs::path locate(const fs::path& given, const fs::path& file, const std::string& subject) {
-    if (const auto place = find(given, file)) return *place;
+    if (const auto place = findLinked(given, file)) return *place;
     throw InputError("{} draws on {}, which is missing", subject, given.native());
 }
 
@@ -131,7 +121,87 @@ private:
     int rank_;
 };
 
+/// No call gives this count without decoding every source. By the HDF5 file format, the layout message of a virtual
+/// dataset is version 4, class 3 and the address of a global heap. A long list has a heap to itself, and starts with
+/// its version and its length. Anything else gives 0.
+Index statedSourceCount(const InputFile& home, Index headerAt, Index headerBytes) {
+    constexpr Index countAt = 33, sharedHeapBytes = 1 << 16, heapSizeAt = 8;
+    const auto numberAt = [](const std::string& bytes, std::size_t at) {
+        Index number = 0;
+        if (at + sizeof number <= bytes.size()) std::memcpy(&number, &bytes[at], sizeof number);
+        return number;
+    };
+    const std::string header = home.text(headerAt, std::min<Index>(headerBytes, 1024));
+    for (auto at = header.find("\4\3"); at != std::string::npos; at = header.find("\4\3", at + 1)) {
+        const Index address = numberAt(header, at + 2);
+        const std::string heap = address > 0 && address < home.size() ? home.text(address, 64) : "";
+        if (heap.starts_with("GCOL") && numberAt(heap, heapSizeAt) > sharedHeapBytes) return numberAt(heap, countAt);
+    }
+    return 0;
+}
+
 }  // namespace
+
+/// HDF5 looks beside `file` for a relative name, and for the last part of an absolute one that is gone. Then it tries
+/// the working folder, and the folder of what `file` links to.
+std::optional<fs::path> findLinked(const fs::path& given, const fs::path& file) {
+    if (given == ".") return file;
+    std::error_code ignored;
+    const fs::path relative = given.is_absolute() ? given.filename() : given;
+    for (const fs::path& place : {file.parent_path() / given, file.parent_path() / relative, relative})
+        if (exists(place, ignored)) return place;
+    if (fs::path place = canonical(file, ignored).parent_path() / relative; exists(place, ignored)) return place;
+    return std::nullopt;
+}
+
+std::string linkTarget(hid_t file, const std::string& name) {
+    std::array<char, 4096> link{};
+    H5Lget_val(file, name.c_str(), link.data(), link.size() - 1, H5P_DEFAULT);
+    // An external link's value is a zero byte of flags, and then the name of the file.
+    return &link[link[0] == 0 ? 1 : 0];
+}
+
+void checkSourceCount(hid_t file, const std::string& name, const std::string& subject,
+                      std::optional<Index> cacheBytes) {
+    fs::path home = homeOf(file);
+    const auto leaving = [](const char* from, const char*, const char* to, const char*, unsigned*, hid_t, void* last) {
+        *static_cast<fs::path*>(last) = findLinked(to, from).value_or("");
+        return herr_t{0};
+    };
+    const Hdf5Identifier access(H5Pcreate(H5P_LINK_ACCESS));
+    H5Pset_elink_cb(access.id, leaving, &home);
+    H5O_info2_t info{};
+    H5O_native_info_t stored{};
+    haddr_t address = 0;
+    if (H5Oget_info_by_name3(file, name.c_str(), &info, H5O_INFO_BASIC, access.id) < 0 ||
+        info.type != H5O_TYPE_DATASET || home.empty() ||
+        H5Oget_native_info_by_name(file, name.c_str(), &stored, H5O_NATIVE_INFO_HDR, H5P_DEFAULT) < 0 ||
+        H5VLnative_token_to_addr(file, info.token, &address) < 0)
+        return;
+    constexpr Index alwaysAllowed = 8192, sourceBytes = 16 << 10;
+    const Index count = statedSourceCount(InputFile(home), address, stored.hdr.space.total);
+    if (count <= alwaysAllowed) return;
+    if (cacheBytes && count > 16 * *cacheBytes / sourceBytes)
+        throw InputError(
+            "{} is a virtual dataset of {} sources, which take {} to open; past {} sources, --memory-limit must allow "
+            "for that",
+            subject, count, byteCountText(1.0 * count * sourceBytes), alwaysAllowed);
+    checkFitsInMemory(1.0 * count * sourceBytes, fmt::format("opening the {} sources of {}", count, subject));
+}
+
+std::vector<fs::path> presentSources(hid_t creation, const fs::path& file) {
+    std::vector<fs::path> found;
+    std::size_t count = 0;
+    if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &count);
+    for (std::size_t index = 0; index < count; ++index) {
+        const std::string names = storedName(H5Pget_virtual_filename, creation, index);
+        for (hsize_t block = 0; const auto place = findLinked(nameOfBlock(names, block), file); ++block) {
+            found.push_back(*place);
+            if (nameOfBlock(names, 0) == nameOfBlock(names, 1)) break;
+        }
+    }
+    return found;
+}
 
 bool forEachMapping(hid_t creation, hid_t space, const fs::path& file, const std::string& subject,
                     const std::function<void(const VirtualMapping&)>& visit) {
@@ -166,7 +236,7 @@ bool forEachMapping(hid_t creation, hid_t space, const fs::path& file, const std
         hsize_t block = 0;
         for (; block * blocks.blockValues() < values; ++block)
             add(block, Hdf5Identifier(blocks.limited(block, blocks.blockValues())).id, part.id);
-        if (find(nameOfBlock(names, block + 1), file)) locate(nameOfBlock(names, block), file, subject);
+        if (findLinked(nameOfBlock(names, block + 1), file)) locate(nameOfBlock(names, block), file, subject);
     }
     if (const auto all = H5Sget_simple_extent_npoints(space); gaps.count() > 0 && !(grows && gaps.areInEveryFrame()))
         throw InputError("{} has a source for only {} of its {} values; the scan may have been cut short", subject,

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/images/image_colour.hpp"
+#include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 
 namespace tomodesk {
@@ -33,8 +33,8 @@ std::vector<float> readPalette(const InputFile& file, Range place, Index entryBy
     file.read(place.begin, std::ssize(stored), stored.data());
     std::vector<float> palette(entries);
     for (Index entry = 0; entry < entries; ++entry) {
-        const std::uint8_t* colour = &stored[entry * entryBytes];
-        palette[entry] = greyOrNan(colour[2], colour[1], colour[0]);
+        const std::uint8_t* color = &stored[entry * entryBytes];
+        palette[entry] = grayOrNan(color[2], color[1], color[0]);
     }
     return palette;
 }
@@ -73,11 +73,11 @@ void decode(const InputFile& file, Index /*plane*/, Range rows, float* to) {
     const Index columns = layout.shape.columns, first = layout.topFirst ? rows.begin : layout.shape.rows - rows.end;
     std::vector<std::byte> lines(rows.size() * layout.lineBytes);
     file.read(layout.start + first * layout.lineBytes, std::ssize(lines), lines.data());
-    std::vector<float> colours(columns * layout.channels);
+    std::vector<float> colors(columns * layout.channels);
     for (Index row = 0; row < rows.size(); ++row) {
         const Index line = layout.topFirst ? row : rows.size() - 1 - row;
-        convertSamples(byteSamples, &lines[line * layout.lineBytes], std::ssize(colours), colours.data());
-        takeGrey(colours.data(), columns, {layout.channels, std::min(layout.channels, Index{3})}, file.name(),
+        convertSamples(byteSamples, &lines[line * layout.lineBytes], std::ssize(colors), colors.data());
+        takeGray(colors.data(), columns, {layout.channels, std::min(layout.channels, Index{3})}, file.name(),
                  to + row * columns);
     }
     if (layout.channels == 1)
@@ -92,7 +92,7 @@ ImageStack openBmp(const std::filesystem::path& path, Progress& /*progress*/) {
             .type = byteSamples,
             .values = decodedPlanes(file.version(), Layout(file).shape, decode),
             .twoDimensional = true,
-            .savedAsColours = true};
+            .savedAsColors = true};
 }
 
 }  // namespace tomodesk

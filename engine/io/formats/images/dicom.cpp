@@ -12,7 +12,7 @@
 #include "engine/io/bytes/closed_file.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
-#include "engine/io/formats/images/image_colour.hpp"
+#include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/words.hpp"
 
@@ -39,7 +39,8 @@ public:
     explicit DicomReader(const InputFile& file) : file_(file) {
         static std::once_flag configured;
         std::call_once(configured, [] {
-            gdcm::Trace::WarningOff(), gdcm::Trace::ErrorOff();
+            gdcm::Trace::WarningOff();
+            gdcm::Trace::ErrorOff();
             gdcm::ImageHelper::SetForceRescaleInterceptSlope(true);
         });
         reader_.SetFileName(file.name().c_str());
@@ -54,10 +55,10 @@ public:
                  false, image.GetSlope(), image.GetIntercept()};
         const gdcm::PhotometricInterpretation::PIType model = image.GetPhotometricInterpretation();
         const bool rgb = model == gdcm::PhotometricInterpretation::RGB;
-        const bool grey = model == gdcm::PhotometricInterpretation::MONOCHROME1 ||
+        const bool gray = model == gdcm::PhotometricInterpretation::MONOCHROME1 ||
                           model == gdcm::PhotometricInterpretation::MONOCHROME2;
-        if (!(rgb || grey) || pixel.GetSamplesPerPixel() != (rgb ? 3 : 1))
-            throw InputError("{} is a colour image that is not RGB; save the frames in grey", file.name());
+        if (!(rgb || gray) || pixel.GetSamplesPerPixel() != (rgb ? 3 : 1))
+            throw InputError("{} is a color image that is not RGB; save the frames in gray", file.name());
         if (rgb) channels_ = {3, 3, image.GetPlanarConfiguration() != 0};
         if (pixel.GetBitsAllocated() % 8 != 0 || !type_.supported())
             throw InputError("{} has samples of {} bits; 8, 16 and 32 are read", file.name(), pixel.GetBitsAllocated());
@@ -83,7 +84,7 @@ public:
                          .values = values(),
                          .twoDimensional = shape_.planes == 1,
                          .files = {file_.version().path},
-                         .savedAsColours = channels_.count > 1};
+                         .savedAsColors = channels_.count > 1};
         readPlacement(stack);
         return stack;
     }
@@ -97,10 +98,10 @@ public:
             reader_.SetRegion(region);
             return reader_.ComputeBufferLength() == frame.size() && reader_.ReadIntoBuffer(frame.data(), frame.size());
         });
-        std::vector<float> samples(shape_.planeSize() * channels_.count), grey(shape_.planeSize());
+        std::vector<float> samples(shape_.planeSize() * channels_.count), gray(shape_.planeSize());
         convertSamples(type_, reinterpret_cast<const std::byte*>(frame.data()), std::ssize(samples), samples.data());
-        takeGrey(samples.data(), shape_.planeSize(), channels_, file_.name(), grey.data());
-        std::copy_n(&grey[rows.begin * shape_.columns], rows.size() * shape_.columns, to);
+        takeGray(samples.data(), shape_.planeSize(), channels_, file_.name(), gray.data());
+        std::copy_n(&gray[rows.begin * shape_.columns], rows.size() * shape_.columns, to);
     }
 
 private:
@@ -186,6 +187,20 @@ double checkEven(const fs::path& folder, const Names& names, const std::vector<d
 
 }  // namespace
 
+bool isDicom(const fs::path& path) {
+    const FileFormat* format = formatOf(path);
+    return format != nullptr && format->reader.images == openDicom;
+}
+
+bool hasDicomMark(const fs::path& path) {
+    try {
+        constexpr Index preambleBytes = 128;
+        return !hasExtension(path, "dicomdir") && InputFile(path).text(preambleBytes, 4) == "DICM";
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
 ImageStack openDicom(const fs::path& path, Progress& /*progress*/) {
     const InputFile file(path);
     return DicomReader(file).stack();
@@ -216,7 +231,10 @@ ImageStack openDicomSeries(const fs::path& folder, Names& names, Progress& progr
                                   byHeight ? "positions, in mm," : "instance numbers");
     Names orderedNames;
     std::vector<ImageStack> ordered;
-    for (const Index file : *order) orderedNames.push_back(names[file]), ordered.push_back(files[file]);
+    for (const Index file : *order) {
+        orderedNames.push_back(names[file]);
+        ordered.push_back(files[file]);
+    }
     names = orderedNames;
     ImageStack stack = joinedStacks(folder, names, ordered);
     if (byHeight && stack.spacing && ordered[0].twoDimensional) stack.spacing->z = step;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/core/errors.hpp"
+#include "engine/core/quantile.hpp"
 #include "engine/io/formats/images/file_times.hpp"
 #include "engine/io/words.hpp"
 
@@ -43,6 +44,12 @@ NumberedName::Number numberAt(const std::string& text, Index at, std::string_vie
     return number;
 }
 
+/// Counted from 1; 0 unless `word` is one of the `names`, or its first three or more letters.
+Index placeAmong(std::string_view word, std::initializer_list<std::string_view> names) {
+    const auto found = std::ranges::find_if(names, [&](std::string_view name) { return name.starts_with(word); });
+    return word.size() >= 3 && found != names.end() ? found - names.begin() + 1 : 0;
+}
+
 /// Takes a sign that is spelt out, as in "p_m030" and "p_pos030", from the end of the `pattern`.
 void takeSpeltSign(std::string& pattern, NumberedName::Number& number) {
     constexpr std::string_view negative[] = {"m", "neg", "minus"}, positive[] = {"p", "pos", "plus"};
@@ -64,9 +71,9 @@ struct Ranking {
         std::iota(order.begin(), order.end(), 0);
         std::ranges::stable_sort(order, {}, [&](Index file) { return values[file]; });
         for (std::size_t i = 1; i < order.size(); ++i) steps.push_back(values[order[i]] - values[order[i - 1]]);
-        Values sorted = steps;
-        std::ranges::sort(sorted);
-        least = sorted[0], usual = sorted[(sorted.size() - 1) / 2], most = sorted.back();
+        least = std::ranges::min(steps);
+        usual = median(steps);
+        most = std::ranges::max(steps);
     }
 
     Values values;
@@ -100,7 +107,8 @@ Column columnOf(const Files& files, Index which) {
     Values values;
     for (const NumberedName& file : files) {
         const NumberedName::Number& number = file.numbers[which];
-        fewestDashes = std::min(fewestDashes, number.dashes), mostDashes = std::max(mostDashes, number.dashes);
+        fewestDashes = std::min(fewestDashes, number.dashes);
+        mostDashes = std::max(mostDashes, number.dashes);
         decimals = std::max(decimals, number.decimals);
         padded |= number.digits.size() > 1 && number.digits[0] == '0';
         values.push_back(number.value);
@@ -235,12 +243,29 @@ std::vector<Index> anyOrderOf(const fs::path& folder, const std::vector<std::str
 
 NumberedName::NumberedName(std::string text, std::string_view decimalMarks) : name(std::move(text)) {
     const std::string lower = lowerCase(name);
+    constexpr Index digitsOfStamp = 9;
+    const bool mayBeDated = std::ranges::count_if(lower, isDigit) >= digitsOfStamp;
+    Index monthAt = -2;
     for (Index at = 0; at < std::ssize(lower);) {
-        if (!isDigit(lower[at])) {
-            pattern += lower[at++];
+        const Index wordEnd = std::min(lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at), lower.size());
+        const std::string_view word = std::string_view(lower).substr(at, wordEnd - at);
+        const Index month = mayBeDated
+                                ? placeAmong(word, {"january", "february", "march", "april", "may", "june", "july",
+                                                    "august", "september", "october", "november", "december"})
+                                : 0;
+        if (month == 0 && !isDigit(lower[at])) {
+            const bool isMinus = lower.compare(at, 3, "\u2212") == 0 || lower.compare(at, 3, "\u2013") == 0;
+            const Index length = isMinus ? 3 : std::max(std::ssize(word), Index{1});
+            if (!mayBeDated ||
+                placeAmong(word, {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) == 0)
+                pattern += isMinus ? "-" : lower.substr(at, length);
+            at += length;
             continue;
         }
-        Number& number = numbers.emplace_back(numberAt(lower, at, decimalMarks));
+        if (month > 0) monthAt = std::ssize(numbers);
+        Number& number =
+            numbers.emplace_back(month > 0 ? Number{{at, wordEnd}, fmt::format("{:02}", month), 1.0L * month}
+                                           : numberAt(lower, at, decimalMarks));
         if (pattern.ends_with('+')) pattern.pop_back();
         for (; pattern.ends_with('-'); pattern.pop_back()) ++number.dashes;
         number.setApart =
@@ -258,6 +283,10 @@ NumberedName::NumberedName(std::string text, std::string_view decimalMarks) : na
             at = std::ssize(lower) - std::ssize(rest) + 2;
         }
     }
+    // A day beside the name of its month may have one digit.
+    for (const Index day : {monthAt - 1, monthAt + 1})
+        if (day >= 0 && day < std::ssize(numbers) && numbers[day].digits.size() == 1)
+            numbers[day].digits.insert(0, "0");
     if (pattern.ends_with(".tiff")) pattern.pop_back();
 }
 

@@ -12,7 +12,7 @@
 namespace tomodesk {
 
 struct NumberedName {
-    /// A run of digits, with any decimal part.
+    /// A run of digits, with any decimal part; or the name of a month in a time stamp.
     struct Number {
         Range place;
         std::string digits;

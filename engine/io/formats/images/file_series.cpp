@@ -81,8 +81,10 @@ const Series* leadingSeries(const std::vector<Series>& all) {
     const Series* leading = nullptr;
     double most = 0;
     for (std::size_t i = 0; i < samples.size(); ++i)
-        if (const double weight = weightAsFrames(all[i].size(), meanings[i]); weight > most)
-            most = weight, leading = &all[i];
+        if (const double weight = weightAsFrames(all[i].size(), meanings[i]); weight > most) {
+            most = weight;
+            leading = &all[i];
+        }
     return leading;
 }
 

@@ -15,9 +15,9 @@ struct Stamp {
     Index ofDay, endNumber;
 };
 
-/// A date of `dateDigits`, the year first, and then hours, minutes and seconds, from the `first` of the numbers on.
-std::optional<Stamp> stampOf(const NumberedName& file, Index first, std::size_t dateDigits) {
-    const std::size_t needed = dateDigits + 6;
+/// A date in a `layout` such as "ddmmyyyy", and then hours, minutes and seconds, from the `first` of the numbers on.
+std::optional<Stamp> stampOf(const NumberedName& file, Index first, std::string_view layout) {
+    const std::size_t dateDigits = layout.size(), needed = dateDigits + 6;
     std::string digits;
     Index end = first;
     for (; digits.size() < needed; ++end) {
@@ -31,9 +31,9 @@ std::optional<Stamp> stampOf(const NumberedName& file, Index first, std::size_t 
     if (const auto afterNoon = file.numbers[end - 1].afterNoon) hours = hours % 12 + (*afterNoon ? 12 : 0);
     Index days = 0;
     if (dateDigits > 0) {
-        const int century = dateDigits == 8 ? pair(0) : 20;
-        const auto date =
-            std::chrono::year(100 * century + pair(dateDigits - 6)) / pair(dateDigits - 4) / pair(dateDigits - 2);
+        const int century = dateDigits == 8 ? pair(layout.find('y')) : 20;
+        const auto date = std::chrono::year(100 * century + pair(layout.rfind("yy"))) / pair(layout.find('m')) /
+                          pair(layout.find('d'));
         if (!date.ok() || century < 19 || century > 20) return std::nullopt;
         days = std::chrono::sys_days(date).time_since_epoch().count();
     }
@@ -42,15 +42,17 @@ std::optional<Stamp> stampOf(const NumberedName& file, Index first, std::size_t 
     return Stamp{days * day + ofDay + fraction, ofDay, end};
 }
 
-std::optional<FileTimes> clockTimes(const std::vector<NumberedName>& series, Index first, std::size_t dateDigits) {
+std::optional<FileTimes> clockTimes(const std::vector<NumberedName>& series, Index first, std::string_view layout) {
+    const std::size_t dateDigits = layout.size();
     FileTimes found{.dated = dateDigits > 0};
     Index earliest = day, latest = 0;
     for (const NumberedName& file : series) {
-        const auto stamp = stampOf(file, first, dateDigits);
+        const auto stamp = stampOf(file, first, layout);
         if (!stamp) return std::nullopt;
         found.numbers = {first, stamp->endNumber};
         found.times.push_back(stamp->seconds);
-        earliest = std::min(earliest, stamp->ofDay), latest = std::max(latest, stamp->ofDay);
+        earliest = std::min(earliest, stamp->ofDay);
+        latest = std::max(latest, stamp->ofDay);
     }
     // A count up to 59 could pass for seconds.
     const bool minuteChanges = earliest / minute != latest / minute;
@@ -69,6 +71,20 @@ std::optional<FileTimes> clockTimes(const std::vector<NumberedName>& series, Ind
     return found;
 }
 
+/// Of the `layouts` that fit, the one in which the scan is shortest.
+std::optional<FileTimes> likeliestTimes(const std::vector<NumberedName>& series,
+                                        std::initializer_list<std::string_view> layouts) {
+    const auto duration = [](const FileTimes& all) {
+        return std::ranges::max(all.times) - std::ranges::min(all.times);
+    };
+    std::optional<FileTimes> best;
+    for (Index first = 0; first < std::ssize(series[0].numbers) && !best; ++first)
+        for (const std::string_view layout : layouts)
+            if (auto found = clockTimes(series, first, layout); found && (!best || duration(*found) < duration(*best)))
+                best = found;
+    return best;
+}
+
 std::optional<FileTimes> unixTimes(const std::vector<NumberedName>& series, Index which) {
     FileTimes found{{which, which + 1}};
     for (const NumberedName& file : series) {
@@ -83,15 +99,11 @@ std::optional<FileTimes> unixTimes(const std::vector<NumberedName>& series, Inde
 }  // namespace
 
 std::optional<FileTimes> findFileTimes(const std::vector<NumberedName>& series) {
-    const Index count = std::ssize(series[0].numbers);
-    for (Index first = 0; first < count; ++first)
-        if (auto found = clockTimes(series, first, 8)) return found;
-    for (Index which = 0; which < count; ++which)
+    if (auto found = likeliestTimes(series, {"yyyymmdd", "ddmmyyyy", "mmddyyyy"})) return found;
+    for (Index which = 0; which < std::ssize(series[0].numbers); ++which)
         if (auto found = unixTimes(series, which)) return found;
-    for (const std::size_t dateDigits : {6, 0})
-        for (Index first = 0; first < count; ++first)
-            if (auto found = clockTimes(series, first, dateDigits)) return found;
-    return std::nullopt;
+    if (auto found = likeliestTimes(series, {"yymmdd", "ddmmyy", "mmddyy"})) return found;
+    return likeliestTimes(series, {""});
 }
 
 }  // namespace tomodesk

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 
@@ -36,7 +38,8 @@ FolderListing listFolder(const std::filesystem::path& folder) {
         if (const std::string name = entry->path().filename(); !name.starts_with('.'))
             (entry->is_directory(ignored) ? listing.folders : listing.files).push_back(name);
     if (error) throw InputError("can't list {}: {}", folder.native(), error.message());
-    std::ranges::sort(listing.files), std::ranges::sort(listing.folders);
+    std::ranges::sort(listing.files);
+    std::ranges::sort(listing.folders);
     return listing;
 }
 
@@ -52,7 +55,8 @@ Names withoutOwnOutputs(const std::filesystem::path& folder, const Names& files,
 
 Names imagesAmong(const std::filesystem::path& folder, const Names& files) {
     Names usual, all;
-    std::ranges::copy_if(files, std::back_inserter(usual), isTiffOrPngName);
+    std::ranges::copy_if(files, std::back_inserter(usual),
+                         [](const std::string& name) { return hasRole(name, FileFormat::Role::usualFrame); });
     // Photographs and other programs' slices are often kept beside the frames.
     constexpr std::size_t fewImages = 10;
     if (usual.size() >= fewImages) return usual;
@@ -86,14 +90,31 @@ std::vector<Series> groupImages(const std::filesystem::path& folder, const Names
     return all;
 }
 
-ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress) {
-    const Names files = listFolder(folder).files;
-    const Names images = imagesAmong(folder, option.empty() ? files : withoutOwnOutputs(folder, files, progress));
-    if (images.empty()) throw noImagesIn(folder);
+ImageStack openImageFile(const std::filesystem::path& path, Progress& progress, FileUse use) {
+    const FileFormat* format = formatOf(path);
+    if (format == nullptr || format->reader.images == nullptr)
+        throw InputError("{} is of no known format; give a folder of images, or a file that ends in {}",
+                         InputFile(path).name(), fmt::join(extensionsFor(use), ", "));
+    ImageStack stack = format->reader.images(path, progress);
+    noteFile(stack.files, path);
+    return stack;
+}
+
+ImageStack openImages(const std::filesystem::path& path, std::string_view option, FileUse use, Progress& progress,
+                      std::optional<Index> cacheBytes) {
+    if (std::error_code absent; !is_directory(path, absent)) {
+        ImageStack stack = openImageFile(path, progress, use);
+        stack.checkGray();
+        return stack;
+    }
+    if (const FileFormat* format = formatOf(path)) return format->reader.store(path, progress, cacheBytes);
+    const Names files = listFolder(path).files;
+    const Names images = imagesAmong(path, option.empty() ? files : withoutOwnOutputs(path, files, progress));
+    if (images.empty()) throw noImagesIn(path);
     if (!option.empty())
-        return openImageFiles(folder, chooseReferences(folder, groupImages(folder, images), option), progress);
-    Series slices = chooseFrames(folder, groupImages(folder, images), progress);
-    return openFrames(folder, slices, progress);
+        return openImageFiles(path, chooseReferences(path, groupImages(path, images), option), progress);
+    Series slices = chooseFrames(path, groupImages(path, images), progress);
+    return openFrames(path, slices, progress);
 }
 
 ImageStack openFrames(const std::filesystem::path& folder, Names& names, Progress& progress) {
@@ -114,7 +135,7 @@ ImageStack openImageFiles(const std::filesystem::path& folder, const Names& name
 }
 
 ImageStack joinedStacks(const std::filesystem::path& folder, const Names& names, const std::vector<ImageStack>& files) {
-    files[0].checkGrey();
+    files[0].checkGray();
     if (files.size() == 1) return files[0];
     checkAlike(folder, names, files);
     ImageStack stack = files[0];

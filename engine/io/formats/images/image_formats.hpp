@@ -6,36 +6,24 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/geometry/grid.hpp"
-#include "engine/io/formats/images/image_stack.hpp"
+#include "engine/io/formats/format_table.hpp"
 
 namespace tomodesk {
 
-ImageStack openTiff(const std::filesystem::path& path, Progress& progress);
-ImageStack openPng(const std::filesystem::path& path, Progress& progress);
-ImageStack openJpeg(const std::filesystem::path& path, Progress& progress);
-ImageStack openBmp(const std::filesystem::path& path, Progress& progress);
-ImageStack openMrc(const std::filesystem::path& path, Progress& progress);
-ImageStack openMetaImage(const std::filesystem::path& path, Progress& progress);
-ImageStack openNrrd(const std::filesystem::path& path, Progress& progress);
-ImageStack openNifti(const std::filesystem::path& path, Progress& progress);
-ImageStack openDicom(const std::filesystem::path& path, Progress& progress);
+OpenImages openTiff, openMrc, openMetaImage, openNrrd, openNifti, openDicom;
 /// Orders `names` by what their headers say, if that tells.
 ImageStack openDicomSeries(const std::filesystem::path& folder, std::vector<std::string>& names, Progress& progress);
 
 /// By its extension, or else by its content, since such files often have none.
 bool isDicom(const std::filesystem::path& path);
-/// Whether a file of this name counts among a folder's images.
-bool isImageName(const std::string& name);
-bool isTiffOrPngName(const std::string& name);
+bool hasDicomMark(const std::filesystem::path& path);
 
-/// One file, by its extension. `known` lists the caller's extensions, for the message about an unknown one.
-ImageStack openImageFile(const std::filesystem::path& path, Progress& progress,
-                         const std::vector<std::string>& known = {});
+/// One file. `use` is for the message about an unknown format.
+ImageStack openImageFile(const std::filesystem::path& path, Progress& progress, FileUse use = FileUse::readVolume);
 /// A file, a Zarr store or a folder. In a folder, `option` is empty for frames and slices, whose numbering must have
 /// no gap; "--flat" or "--dark" picks the images that are named so. `cacheBytes` is as in ScanReading.
-ImageStack openImages(const std::filesystem::path& path, std::string_view option, const std::vector<std::string>& known,
-                      Progress& progress, std::optional<Index> cacheBytes = {});
-std::vector<std::string> imageExtensions();
+ImageStack openImages(const std::filesystem::path& path, std::string_view option, FileUse use, Progress& progress,
+                      std::optional<Index> cacheBytes = {});
 
 /// Sorted names, without the hidden ones.
 struct FolderListing {
@@ -51,7 +39,6 @@ InputError noImagesIn(const std::filesystem::path& folder);
 std::vector<std::vector<std::string>> groupImages(const std::filesystem::path& folder,
                                                   const std::vector<std::string>& names);
 
-ImageStack openImageFolder(const std::filesystem::path& folder, std::string_view option, Progress& progress);
 /// Puts the `names` of one series in order, and opens them.
 ImageStack openFrames(const std::filesystem::path& folder, std::vector<std::string>& names, Progress& progress);
 /// These images of a folder, which must be alike, one after another.

@@ -106,7 +106,8 @@ NameMeaning meaningOfWords(const Words& words, const Words& frames) {
             if (std::pair(meaning.trust, meaning.role) < std::pair(found.trust, found.role) ||
                 meaning.role == Role::none)
                 continue;
-            found.role = meaning.role, found.trust = meaning.trust;
+            found.role = meaning.role;
+            found.trust = meaning.trust;
             strangeBefore |= std::exchange(strangeAfter, false);
             sharedAfter = false;
             abbreviated = term.size() == 2;
@@ -119,12 +120,21 @@ NameMeaning meaningOfWords(const Words& words, const Words& frames) {
     return found;
 }
 
+/// Whether no word of the name can be that of a sample.
+bool isGeneric(std::string_view name) {
+    return std::ranges::all_of(termsOf(wordsOf(name), {}), isKnown);
+}
+
 NameMeaning meaningOfPart(std::string_view name, const Words& frames) {
     const Words words = wordsOf(name);
     // "dark_1" is a dark even beside "dark_chocolate_1".
-    const NameMeaning alone = meaningOfWords(words, {});
-    const bool plain = std::ranges::all_of(termsOf(words, {}), isKnown);
-    return plain || frames.empty() ? alone : meaningOfWords(words, frames);
+    return meaningOfWords(words, isGeneric(name) ? Words() : frames);
+}
+
+bool startsWithAny(const Words& words, std::initializer_list<std::string_view> starts) {
+    return std::ranges::find_first_of(words, starts, [](const std::string& word, std::string_view start) {
+               return word.starts_with(start);
+           }) != words.end();
 }
 
 }  // namespace
@@ -166,6 +176,49 @@ NameMeaning meaningOf(std::string_view name, const Words& frames) {
     NameMeaning folder = meaningOf(name.substr(0, slash), frames);
     file.moment = folder.moment = folder.moment != Moment::unknown ? folder.moment : file.moment;
     return folder.trust > file.trust ? folder : file;
+}
+
+bool isNamedForResults(const std::string& folder) {
+    const Words words = wordsOf(folder);
+    return saysAny(words, {"rec", "out", "vol"}) ||
+           startsWithAny(words, {"recon", "slice", "result", "output", "volume", "calib", "correction"});
+}
+
+bool isNamedForFrames(const std::string& folder) {
+    const Words words = wordsOf(folder);
+    return startsWithAny(words, {"proj", "radio"}) || saysAny(words, {"tomo"});
+}
+
+bool isNamedForReferences(const std::string& folder, const Words& sample) {
+    return meaningOf(folder, sample).trust >= Trust::likely || startsWithAny(wordsOf(folder), {"calib", "correction"});
+}
+
+Tie tieOf(const std::string& name, const std::string& home) {
+    const std::string theirs = lowerCase(name), ours = lowerCase(home) + '_';
+    const auto isSeparator = [](char letter) { return letter == '_' || letter == '-' || letter == ' '; };
+    std::size_t shared = 0;
+    for (std::size_t at = 0; at < std::min(theirs.size(), ours.size()); ++at) {
+        if (isSeparator(theirs[at]) && isSeparator(ours[at]))
+            shared = at + 1;
+        else if (theirs[at] != ours[at])
+            break;
+    }
+    const std::string rest = name.substr(shared), ownRest = ours.substr(shared);
+    constexpr const char* digits = "0123456789";
+    const bool numbered = ownRest.find_first_of(digits) != ownRest.npos;
+    if ((numbered && shared > 0) || !isNamedForReferences(rest, {})) return Tie::none;
+    const Words own = wordsOf(ownRest);
+    const bool endsPlainly =
+        ownRest.empty() ||
+        (own.size() == 1 && !numbered &&
+         (isNamedForFrames(ownRest) || startsWithAny(own, {"tif", "raw", "data", "image", "frame"})));
+    // A folder that is only called "projections" lies in the folder of its scan.
+    if (shared == 0 && endsPlainly) return Tie::loose;
+    // A number or a letter before the role tells one scan from the next.
+    const std::string lead = rest.substr(0, rest.find_first_of(digits));
+    const bool labeled = wordsOf(rest).at(0).size() == 1 || !isNamedForReferences(lead, {});
+    if (!isGeneric(rest) || (labeled && (shared > 0 || !lead.empty()))) return Tie::none;
+    return shared > 0 && endsPlainly ? Tie::named : Tie::loose;
 }
 
 }  // namespace tomodesk

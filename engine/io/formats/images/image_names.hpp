@@ -36,4 +36,21 @@ NameMeaning::Role roleOf(std::string_view option);
 /// Words that the name shares with the `frames` are the sample's, and say nothing. `name` may start with a folder.
 NameMeaning meaningOf(std::string_view name, const Words& frames = {});
 
+bool isNamedForResults(const std::string& folder);
+bool isNamedForFrames(const std::string& folder);
+/// For flats, darks or calibration.
+bool isNamedForReferences(const std::string& folder, const Words& sample);
+
+/// How the name of some flats or darks ties them to a folder of frames beside them.
+enum class Tie {
+    /// As "rock_flats" or "scan_2_flats" is to "scan_1".
+    none,
+    /// As "flats" is, which every scan beside it might claim.
+    loose,
+    /// As "rock_flats" is to "rock" and "rock_projections".
+    named
+};
+
+Tie tieOf(const std::string& name, const std::string& home);
+
 }  // namespace tomodesk

@@ -42,6 +42,24 @@ private:
     DecodeRows decode_;
 };
 
+class ScaledStorage final : public ReadOnlyStorage {
+public:
+    ScaledStorage(Array stored, double slope, double intercept)
+        : stored_(std::move(stored)), slope_(slope), intercept_(intercept) {}
+
+    bool decodesWholePlanes() const override { return stored_.storage().decodesWholePlanes(); }
+    std::optional<Shape> jointBlock() const override { return stored_.storage().jointBlock(); }
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        tomodesk::readRows(stored_, plane, rows, to);
+        for (float& value : std::span(to, rows.size() * stored_.shape().columns)) value = slope_ * value + intercept_;
+    }
+
+private:
+    Array stored_;
+    double slope_, intercept_;
+};
+
 /// The planes of several arrays, one after another.
 class JoinedStorage final : public ReadOnlyStorage {
 public:
@@ -111,12 +129,13 @@ private:
 
 }  // namespace
 
-void ImageStack::checkGrey() const {
-    if (savedAsColours) values.planes({0, 1}).values();
+void ImageStack::checkGray() const {
+    if (savedAsColors) values.planes({0, 1}).values();
 }
 
 void ImageStack::dropPlacement(std::string_view unit, Progress& progress) {
-    spacing.reset(), origin.reset();
+    spacing.reset();
+    origin.reset();
     if (const std::string name = lowerCase(unit); !name.starts_with("pix") && name != "px" && !name.starts_with("vox"))
         progress.warn(fmt::format(
             "The size of the {} pixels is stated in {}, which is no known unit of length, so it is not used.", format,
@@ -186,6 +205,10 @@ Array joinedPlanes(const std::vector<Array>& parts) {
     const auto joined = std::make_shared<JoinedStorage>();
     for (const Array& part : parts) joined->append(part);
     return {joined, {parts.at(0).shape().columns, parts[0].shape().rows, joined->planes()}};
+}
+
+Array rescaled(const Array& stored, double slope, double intercept) {
+    return {std::make_shared<ScaledStorage>(stored, slope, intercept), stored.shape()};
 }
 
 }  // namespace tomodesk

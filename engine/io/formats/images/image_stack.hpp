@@ -27,11 +27,13 @@ struct ImageStack {
     std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
     /// Every file that it is read from.
     std::vector<std::filesystem::path> files;
-    /// Only its pixels show whether it is grey.
-    bool savedAsColours = false;
+    /// Only its pixels show whether it is gray.
+    bool savedAsColors = false;
+    /// Unsigned integers that are to be shown with zero as white, and that may be stored as a negative.
+    bool whiteIsZero = false;
 
-    /// Throws InputError if the first image is in colour. The others are checked as they are read.
-    void checkGrey() const;
+    /// Throws InputError if the first image is in color. The others are checked as they are read.
+    void checkGray() const;
     /// Forgets spacing and origin, which are stated in `unit`, and warns unless that means pixels.
     void dropPlacement(std::string_view unit, Progress& progress);
     /// Shows the images as TIFF's and Exif's `orientation` tag, from 1 to 8, says.
@@ -68,5 +70,8 @@ Array decodedPlanes(FileVersion version, Shape shape, DecodeRows decode);
 
 /// The planes of `parts`, which are alike, one after another.
 Array joinedPlanes(const std::vector<Array>& parts);
+
+/// Each value times `slope`, plus `intercept`.
+Array rescaled(const Array& stored, double slope, double intercept);
 
 }  // namespace tomodesk

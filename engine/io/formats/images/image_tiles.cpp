@@ -35,7 +35,7 @@ public:
 
     void readRows(Index plane, Range rows, float* to) const override {
         const Index first = rows.begin / tile_.rows * across_, count = ceilDiv(rows.end, tile_.rows) * across_ - first;
-        // Threads on neighbouring planes set out from different tiles, or all would wait for the same one.
+        // Threads on neighboring planes set out from different tiles, or all would wait for the same one.
         const Index start = count * (plane * 7 % 16) / 16;
         for (Index step = 0; step < count; ++step) {
             const Index number = first + (start + step) % count;

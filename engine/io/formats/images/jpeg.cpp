@@ -4,7 +4,7 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
-#include "engine/io/formats/images/image_colour.hpp"
+#include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 
 namespace tomodesk {
@@ -27,7 +27,7 @@ public:
         jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(content_.data()), content_.size());
         jpeg_read_header(&jpeg_, TRUE);
         if (jpeg_.num_components != 1 && jpeg_.out_color_space != JCS_RGB)
-            throw InputError("{} is a colour image that is not RGB; save the frames in grey", name_);
+            throw InputError("{} is a color image that is not RGB; save the frames in gray", name_);
         shape = checkedShape(name_, std::array<Index, 2>{jpeg_.image_width, jpeg_.image_height});
         channels = jpeg_.num_components;
         // A thumbnail has marks of its own, before the last start of a scan.
@@ -38,13 +38,13 @@ public:
     void decode(Range rows, float* to) {
         jpeg_start_decompress(&jpeg_);
         std::vector<JSAMPLE> line(shape.columns * channels);
-        std::vector<float> colours(line.size());
+        std::vector<float> colors(line.size());
         for (Index row = 0; row < rows.end; ++row) {
             JSAMPROW start = line.data();
             jpeg_read_scanlines(&jpeg_, &start, 1);
             if (row < rows.begin) continue;
-            convertSamples(jpegSample, reinterpret_cast<const std::byte*>(start), std::ssize(line), colours.data());
-            takeGrey(colours.data(), shape.columns, {channels, channels}, name_,
+            convertSamples(jpegSample, reinterpret_cast<const std::byte*>(start), std::ssize(line), colors.data());
+            takeGray(colors.data(), shape.columns, {channels, channels}, name_,
                      to + (row - rows.begin) * shape.columns);
         }
         if (rows.end == shape.rows) jpeg_finish_decompress(&jpeg_);
@@ -82,7 +82,7 @@ ImageStack openJpeg(const std::filesystem::path& path, Progress& /*progress*/) {
             .type = jpegSample,
             .values = decodedPlanes(file.version(), header.shape, decode),
             .twoDimensional = true,
-            .savedAsColours = header.channels > 1};
+            .savedAsColors = header.channels > 1};
 }
 
 }  // namespace tomodesk

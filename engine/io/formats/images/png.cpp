@@ -1,13 +1,13 @@
 #include <png.h>
 
 #include "engine/io/bytes/inflated_file.hpp"
-#include "engine/io/formats/images/image_colour.hpp"
+#include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 
 namespace tomodesk {
 namespace {
 
-/// A PNG file whose header has been read. It decodes to one grey sample a pixel, with no gamma.
+/// A PNG file whose header has been read. It decodes to one gray sample a pixel, with no gamma.
 class PngDecoder {
 public:
     explicit PngDecoder(const InputFile& file) : file_(file) {
@@ -22,11 +22,11 @@ public:
         });
         png_read_info(png, handles_.info);
         const int kind = png_get_color_type(png, handles_.info);
-        inColours = (kind & PNG_COLOR_MASK_COLOR) != 0;
+        inColors = (kind & PNG_COLOR_MASK_COLOR) != 0;
         png_colorp entries = nullptr;
         if (int count = 0; kind == PNG_COLOR_TYPE_PALETTE && png_get_PLTE(png, handles_.info, &entries, &count) != 0)
             for (const png_color& entry : std::span(entries, count))
-                palette_.push_back(greyOrNan(entry.red, entry.green, entry.blue));
+                palette_.push_back(grayOrNan(entry.red, entry.green, entry.blue));
         shape = checkedShape(file.version().path, std::array<Index, 2>{png_get_image_width(png, handles_.info),
                                                                        png_get_image_height(png, handles_.info)});
         const int bits = png_get_bit_depth(png, handles_.info);
@@ -48,16 +48,16 @@ public:
                              nullptr);
         if (rows.end == shape.rows) png_read_end(png, nullptr);
         const Index pixels = rows.size() * shape.columns;
-        std::vector<float> colours(channels > 1 ? pixels * channels : 0);
+        std::vector<float> colors(channels > 1 ? pixels * channels : 0);
         convertSamples(type, reinterpret_cast<const std::byte*>(buffer.data()), pixels * channels,
-                       channels > 1 ? colours.data() : to);
-        if (channels > 1) takeGrey(colours.data(), pixels, {channels, inColours ? 3 : 1}, file_.name(), to);
+                       channels > 1 ? colors.data() : to);
+        if (channels > 1) takeGray(colors.data(), pixels, {channels, inColors ? 3 : 1}, file_.name(), to);
         if (!palette_.empty()) applyPalette(palette_, {to, static_cast<std::size_t>(pixels)}, file_.name());
     }
 
     Shape shape;
     SampleType type;
-    bool inColours = false;
+    bool inColors = false;
 
 private:
     [[noreturn]] static void fail(png_structp png, png_const_charp message) {
@@ -94,7 +94,7 @@ ImageStack openPng(const std::filesystem::path& path, Progress& /*progress*/) {
             .values = decodedPlanes(file.version(), header.shape, decodePng),
             .twoDimensional = true,
             .files = {path},
-            .savedAsColours = header.inColours};
+            .savedAsColors = header.inColors};
 }
 
 }  // namespace tomodesk

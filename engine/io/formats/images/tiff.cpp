@@ -41,12 +41,13 @@ bool findImage(const TiffHandle& tiff, bool fromHere) {
 }
 
 void applyDescription(const TiffDescription& description, TiffPage& page) {
-    // ImageJ's false colours are for display, and it calibrates the indices.
+    // ImageJ's false colors are for display, and it calibrates the indices.
     const bool calibrated = description.slope != 1 || description.intercept != 0;
     if (description.ofImageJ &&
-        (calibrated || std::ranges::any_of(page.palette, [](float grey) { return std::isnan(grey); })))
+        (calibrated || std::ranges::any_of(page.palette, [](float gray) { return std::isnan(gray); })))
         page.palette.clear();
-    page.type.slope = description.slope, page.type.intercept = description.intercept;
+    page.type.slope = description.slope;
+    page.type.intercept = description.intercept;
 }
 
 /// From the current image on. One with no orientation of its own has the first's.
@@ -76,6 +77,8 @@ ImageStack openTiff(const std::filesystem::path& path, Progress& progress) {
     // Some detectors mark their one image as a thumbnail.
     if (!findImage(tiff, true)) tiff.check(TIFFSetDirectory(tiff.get(), 0) != 0);
     const int orientation = tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION);
+    const bool whiteIsZero =
+        tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK) == PHOTOMETRIC_MINISWHITE;
     const std::string text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
     const float xResolution = tiff.field<float>(TIFFTAG_XRESOLUTION),
                 yResolution = tiff.field<float>(TIFFTAG_YRESOLUTION);
@@ -101,8 +104,10 @@ ImageStack openTiff(const std::filesystem::path& path, Progress& progress) {
                      .spacing = description.spacing,
                      .origin = description.origin,
                      .files = {path},
-                     .savedAsColours = first.channels.colours > 1 || !first.palette.empty()};
+                     .savedAsColors = first.channels.colors > 1 || !first.palette.empty()};
     stack.type.bigEndian = false;
+    // In ImageJ's files the tag stands for an inverting lookup table.
+    stack.whiteIsZero = whiteIsZero && !description.ofImageJ && first.type.kind == SampleType::Kind::unsignedInteger;
     if (!description.unknownUnit.empty()) stack.dropPlacement(description.unknownUnit, progress);
     stack.turnUpright(orientation);
     return stack;

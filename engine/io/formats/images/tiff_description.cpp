@@ -28,8 +28,10 @@ TiffDescription parseImageJ(std::string_view text, double xResolution, double yR
     if (const auto images = number("images")) description.images = asCount(*images);
     description.hyperstack = (number("channels") > 1.0) + (number("slices") > 1.0) + (number("frames") > 1.0) > 1;
     constexpr double straightLine = 0;
-    if (number("cf") == straightLine)
-        description.intercept = number("c0").value_or(0), description.slope = number("c1").value_or(1);
+    if (number("cf") == straightLine) {
+        description.intercept = number("c0").value_or(0);
+        description.slope = number("c1").value_or(1);
+    }
 
     const auto unitOf = [&](const char* key) {
         const std::string_view name = entries[entries[key].empty() ? "unit" : key];

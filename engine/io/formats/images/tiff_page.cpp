@@ -62,7 +62,7 @@ Channels channelsOf(const TiffHandle& tiff, const InputFile& file) {
     if (count == 1) return {};
     const int model = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
     if (count > 4 || (model > PHOTOMETRIC_PALETTE && !isJpegInYCbCr(tiff)))
-        throw InputError("{} is a colour image that is not RGB, with {} samples a pixel; save the frames in grey",
+        throw InputError("{} is a color image that is not RGB, with {} samples a pixel; save the frames in gray",
                          file.name(), count);
     std::uint16_t extras = 0;
     const std::uint16_t* meanings = nullptr;
@@ -84,7 +84,7 @@ std::vector<float> paletteOf(const TiffHandle& tiff, const SampleType& type) {
     const auto isWide = [&](const std::uint16_t* ramp) { return *std::max_element(ramp, ramp + palette.size()) > 255; };
     const int shift = type.bytes == 1 && (isWide(red) || isWide(green) || isWide(blue)) ? 8 : 0;
     for (std::size_t index = 0; index < palette.size(); ++index)
-        palette[index] = greyOrNan(red[index] >> shift, green[index] >> shift, blue[index] >> shift);
+        palette[index] = grayOrNan(red[index] >> shift, green[index] >> shift, blue[index] >> shift);
     return palette;
 }
 
@@ -144,14 +144,14 @@ TiffPage TiffPage::locate(const TiffHandle& tiff, const InputFile& file) {
 
 void TiffPage::read(const InputFile& file, Index later, Range rows, float* to) const {
     const Index pixels = rows.size() * shape.columns;
-    std::vector<float> colours(channels.count > 1 ? pixels * channels.count : 0);
-    float* samples = colours.empty() ? to : colours.data();
+    std::vector<float> colors(channels.count > 1 ? pixels * channels.count : 0);
+    float* samples = colors.empty() ? to : colors.data();
     if (plainAt)
         readSamples(file, *plainAt + (later * shape.rows + rows.begin) * (bytes() / shape.rows), type,
                     pixels * channels.count, samples);
     else
         decode(file, *this, rows, samples);
-    if (!colours.empty()) takeGrey(samples, pixels, channels, file.name(), to);
+    if (!colors.empty()) takeGray(samples, pixels, channels, file.name(), to);
     if (!palette.empty()) applyPalette(palette, {to, static_cast<std::size_t>(pixels)}, file.name());
 }
 

@@ -7,7 +7,7 @@
 #include "engine/core/block.hpp"
 #include "engine/core/range.hpp"
 #include "engine/io/bytes/samples.hpp"
-#include "engine/io/formats/images/image_colour.hpp"
+#include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/tiff_handle.hpp"
 
 namespace tomodesk {
@@ -28,7 +28,7 @@ struct TiffPage {
     static TiffPage locate(const TiffHandle& tiff, const InputFile& file);
 
     Index bytes() const { return shape.count() * channels.count * type.bytes; }
-    /// Reads grey values, from this image or from the one that lies `later` images after it with no directory.
+    /// Reads gray values, from this image or from the one that lies `later` images after it with no directory.
     void read(const InputFile& file, Index later, Range rows, float* to) const;
 };
 

@@ -35,7 +35,7 @@ struct Entry {
     std::array<char16_t, 32> name;
     std::uint16_t nameBytes;
     Kind kind;
-    std::uint8_t colour;
+    std::uint8_t color;
     std::uint32_t left, right, child;
     std::array<char, 36> unused;
     std::uint32_t start;

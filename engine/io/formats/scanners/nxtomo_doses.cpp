@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "engine/core/errors.hpp"
+#include "engine/core/quantile.hpp"
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
 
 namespace tomodesk {
@@ -26,12 +27,11 @@ void mend(Readings& readings, const std::string& subject, Progress& progress) {
     Readings sound = readings;
     std::erase_if(sound, [](double reading) { return !std::isnormal(reading) || reading < 0; });
     if (sound.empty()) return readings.clear();
-    const auto middle = sound.begin() + std::ssize(sound) / 2;
-    std::ranges::nth_element(sound, middle);
+    const double usual = median(sound);
     constexpr double widestRatio = 1000;
     std::size_t bad = 0;
     for (double& reading : readings) {
-        if (reading > *middle / widestRatio && reading < *middle * widestRatio) continue;
+        if (reading > usual / widestRatio && reading < usual * widestRatio) continue;
         reading = NAN;
         ++bad;
     }

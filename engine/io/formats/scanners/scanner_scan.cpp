@@ -39,30 +39,29 @@ struct Frames {
 };
 
 ScannerSettings readSettings(const fs::path& path) {
-    const auto read = hasExtension(path, ".xtekct") ? readNikonSettings
-                      : hasExtension(path, ".pca")  ? readWaygateSettings
-                                                    : readSkyScanSettings;
-    ScannerSettings settings = read(SettingsFile(path));
+    ScannerSettings settings = formatNamed(path)->reader.settings(SettingsFile(path));
     const Shape shape = settings.shape;
     checkedShape(path, std::array{shape.columns, shape.rows, shape.planes});
     return settings;
 }
 
-/// The TIFF files that are named as `prefix`, perhaps a separator, and a number.
+/// The images that are named as `prefix`, perhaps a separator, and a number. Of several formats, the first in the
+/// table.
 std::vector<Frame> framesNamed(const std::string& prefix, const std::vector<std::string>& names) {
     constexpr Index mostDigits = 18;
     const std::string start = lowerCase(prefix);
-    std::vector<Frame> frames;
+    std::map<const FileFormat*, std::vector<Frame>> byFormat;
     for (const std::string& name : names) {
         const std::string lower = lowerCase(name);
         if (!lower.starts_with(start)) continue;
         const auto first = std::min(lower.find_first_not_of("_- ", start.size()), lower.size());
         const auto end = std::min(lower.find_first_not_of("0123456789", first), lower.size());
         const Range digits{static_cast<Index>(first), static_cast<Index>(end)};
-        if (!digits.empty() && digits.size() <= mostDigits &&
-            (lower.substr(end) == ".tif" || lower.substr(end) == ".tiff"))
-            frames.push_back({std::stoll(lower.substr(first)), name, digits});
+        if (!digits.empty() && digits.size() <= mostDigits && end == lower.rfind('.') && isImageName(name))
+            byFormat[formatNamed(name)].push_back({std::stoll(lower.substr(first)), name, digits});
     }
+    if (byFormat.empty()) return {};
+    std::vector<Frame>& frames = byFormat.begin()->second;
     std::ranges::stable_sort(frames, {}, &Frame::number);
     return frames;
 }
@@ -193,7 +192,8 @@ double guessOffset(StatedGeometry& geometry, const char* option, double middle, 
 
 void ScannerSettings::readDistances(const SettingsFile& file, SettingsFile::Key sourceAxis,
                                     SettingsFile::Key sourceDetector) {
-    geometry.sourceAxis = file.positive(sourceAxis), geometry.sourceDetector = file.positive(sourceDetector);
+    geometry.sourceAxis = file.positive(sourceAxis);
+    geometry.sourceDetector = file.positive(sourceDetector);
 }
 
 void ScannerSettings::guessCenter(double columnsFromMiddle, std::string_view keys) {
@@ -241,9 +241,9 @@ StoredScan openScannerScan(const fs::path& path, Progress& progress) {
     for (const std::string& warning : settings.warnings) progress.warn(warning);
 
     if (frames.files.empty()) {
-        const std::string reason = fmt::format(
-            "{} can't be reconstructed without its {} frames: no TIFF file beside it is named {} and a number",
-            path.native(), shape.planes, excerpt(settings.prefix));
+        const std::string reason =
+            fmt::format("{} can't be reconstructed without its {} frames: no image beside it is named {} and a number",
+                        path.native(), shape.planes, excerpt(settings.prefix));
         progress.warn(reason);
         scan.sampleType = "no frames";
         scan.frames = Array(std::make_shared<AbsentStorage>(reason), shape);
@@ -255,7 +255,8 @@ StoredScan openScannerScan(const fs::path& path, Progress& progress) {
         throw InputError("{} calls for {} frames of {} x {}, but {} and the files after it hold {} of {} x {}",
                          path.native(), shape.planes, shape.columns, shape.rows, names[0], found.planes, found.columns,
                          found.rows);
-    scan.sampleType = images.type.name(), scan.fullScale = images.type.largest();
+    scan.sampleType = images.type.name();
+    scan.fullScale = images.type.largest();
     scan.frames = images.values;
     return scan;
 }

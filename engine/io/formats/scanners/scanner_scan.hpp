@@ -1,4 +1,4 @@
-// Laboratory scanners write a settings file beside numbered TIFF frames. Each maker's reader, in a file of its own,
+// Laboratory scanners write a settings file beside numbered frames. Each maker's reader, in a file of its own,
 // turns the settings into a ScannerSettings; the rest is common.
 #pragma once
 
@@ -46,13 +46,6 @@ struct ScannerSettings {
 
 /// Of a file that may be named without one.
 std::filesystem::path folderOf(const std::filesystem::path& file);
-
-ScannerSettings readNikonSettings(const SettingsFile& file);
-ScannerSettings readWaygateSettings(const SettingsFile& file);
-ScannerSettings readSkyScanSettings(const SettingsFile& file);
-
-/// Other programs' logs have the same extension.
-bool isSkyScanLog(const std::filesystem::path& path);
 
 /// The names of the frames that belong to a settings file, complete or not.
 std::vector<std::string> scannerFrameNames(const std::filesystem::path& path);

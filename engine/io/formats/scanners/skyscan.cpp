@@ -5,6 +5,16 @@
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
+
+/// Other programs' logs have the same extension.
+bool isSkyScanLog(const std::filesystem::path& path) {
+    try {
+        return !SettingsFile(path).text({"Acquisition", "Filename Prefix"}).empty();
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
 namespace {
 
 SettingsFile::Key key(std::string_view name) {
@@ -23,7 +33,7 @@ ScannerSettings::ExtraFile extraFileOf(const SettingsFile& file, const ScannerSe
     return turnIsWhole || std::ranges::any_of(listFolder(folderOf(file.path())).files, isArchive) ? perhaps : never;
 }
 
-/// The parts of a connected scan have prefixes such as "fish~00" and "fish~01". All their centres are in one log, which
+/// The parts of a connected scan have prefixes such as "fish~00" and "fish~01". All their centers are in one log, which
 /// is "fish.log" or that of a part.
 void readSubScanCenter(const SettingsFile& file, ScannerSettings& settings) {
     const auto tilde = settings.prefix.rfind('~');
@@ -76,14 +86,6 @@ void noteUnusualScans(const SettingsFile& file, ScannerSettings& settings) {
 }
 
 }  // namespace
-
-bool isSkyScanLog(const std::filesystem::path& path) {
-    try {
-        return !SettingsFile(path).text(key("Filename Prefix")).empty();
-    } catch (const InputError&) {
-        return false;
-    }
-}
 
 ScannerSettings readSkyScanSettings(const SettingsFile& file) {
     ScannerSettings settings{.format = "SkyScan", .prefix = file.text(key("Filename Prefix")), .firstNumber = 0};

@@ -4,6 +4,7 @@
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/compound_file.hpp"
+#include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
@@ -150,7 +151,8 @@ private:
         if (geometry.beam == Beam::cone) {
             const double source = distance("ImageInfo/StoRADistance");
             if (source < 1e-9) throw InputError("{} gives ImageInfo/StoRADistance as {}", file_.name(), source);
-            geometry.sourceAxis = source, geometry.sourceDetector = source + distance("ImageInfo/DtoRADistance");
+            geometry.sourceAxis = source;
+            geometry.sourceDetector = source + distance("ImageInfo/DtoRADistance");
             magnification = *geometry.sourceDetector / source;
         }
         if (const double pixel = numbers("ImageInfo/PixelSize", 1)[0]; pixel > 0)
@@ -161,8 +163,10 @@ private:
         if (has("Alignment/X-Shifts") && has("Alignment/Y-Shifts")) {
             std::vector<double> right = eachView("Alignment/X-Shifts"), down = negated(eachView("Alignment/Y-Shifts"));
             const auto moves = [](double shift) { return shift != 0; };
-            if (std::ranges::any_of(right, moves) || std::ranges::any_of(down, moves))
-                geometry.columnShifts = std::move(right), geometry.rowShifts = std::move(down);
+            if (std::ranges::any_of(right, moves) || std::ranges::any_of(down, moves)) {
+                geometry.columnShifts = std::move(right);
+                geometry.rowShifts = std::move(down);
+            }
         }
         double offset = 0;
         for (const char* name : {"ReconSettings/CenterShift", "AutoRecon/CenterShift"})
@@ -177,12 +181,18 @@ private:
 
 }  // namespace
 
-StoredScan openZeissScan(const std::filesystem::path& path, Progress& progress) {
+StoredScan openZeissScan(const std::filesystem::path& path, Progress& progress, const ScanReading& /*reading*/) {
     return ZeissFile(path, progress).scan();
 }
 
-ImageStack openZeissImages(const std::filesystem::path& path, Progress& progress) {
+ImageStack openZeissImages(const std::filesystem::path& path, std::string_view /*option*/, Progress& progress,
+                           const ScanReading& /*reading*/) {
     return ZeissFile(path, progress).frames();
+}
+
+/// The scanner leaves files that measured its drift beside a scan.
+bool isZeissScanName(const std::filesystem::path& path) {
+    return !hasExtension(path, "_drift.txrm") && !hasExtension(path, "_warmup.txrm");
 }
 
 }  // namespace tomodesk
