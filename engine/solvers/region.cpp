@@ -23,7 +23,7 @@ struct Interval {
     double size() const { return high - low; }
 };
 
-/// Of the centres of the voxels.
+/// Of the centers of the voxels.
 Interval centresAlong(const Grid& grid, int axis) {
     return {grid.origin[axis], 2 * grid.middle()[axis] - grid.origin[axis]};
 }
@@ -99,7 +99,7 @@ private:
     const Geometry& scan_;
     DetectorAtAxis detector_;
     std::vector<Index> views_;
-    /// How many rows a pixel's outer rays are from its centre.
+    /// How many rows a pixel's outer rays are from its center.
     double spread_, radius_;
 };
 
@@ -120,9 +120,9 @@ Index viewStepFor(const Geometry& scan, const Field& field, Index columns) {
     return std::max<Index>(static_cast<Index>(scan.viewCount() / wanted), 1);
 }
 
-/// Its square is a share of the diagonal of A'A, which leaves about the sharpness of FBP.
+/// Its square is a share of the diagonal of A'A, which leaves about the error that cgls has on the whole field.
 double dampingFor(const Geometry& scan, const Field& field, Vec3 voxel) {
-    constexpr double share = 0.15;
+    constexpr double share = 0.6;
     const DetectorAtAxis& pixel = field.detector();
     const double rays = voxel.x / pixel.width * (scan.rows > 1 ? voxel.z / pixel.height : 1);
     return std::sqrt(share * scan.viewCount() * shareOfViews(scan, field) * rays * voxel.x * voxel.y);

@@ -35,6 +35,10 @@ void averageOverSlices(const LargeVoxels& voxels, Reshaping& reshaping) {
     const Geometry& geometry = reshaping.geometry();
     if (voxels.height == 0 || geometry.rows == 1) return;
     const DetectorAtAxis detector(geometry);
+    // Where the rows run along the axis, bins of columns and the interpolation between them spread as a voxel does.
+    if (const Index bin = std::llround(voxels.height / detector.width / std::sqrt(3));
+        std::abs(unit(geometry.views.front().u).z) > 0.9 && bin > 1)
+        reshaping.binColumns(std::min(bin, geometry.columns));
     if (!detector.steady) return;
     const double upright = std::abs(unit(geometry.views.front().v).z);
     const double covered =
