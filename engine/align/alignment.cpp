@@ -67,13 +67,17 @@ public:
                 return a.fit.mismatch < mostMismatch && a.fit.mismatch < 0.8 * b.fit.mismatch - 1e-3;
             };
             if (beats(best, reversed)) found.direction = Direction::confirmed;
-            if (beats(reversed, best)) found.direction = Direction::reversed, best = std::move(reversed);
+            if (beats(reversed, best)) {
+                found.direction = Direction::reversed;
+                best = std::move(reversed);
+            }
         }
         if (!best.convincing())
-            return {.doubt =
-                        "opposite views don't mirror each other about any column; the sample may be too faint, or "
-                        "the angles or the images' rotation wrong"};
-        if (best.rough.ambiguous) return {.doubt = "opposite views mirror each other about several columns"};
+            return {
+                .doubt =
+                    "opposite projections don't mirror each other about any column; the sample may be too faint, or "
+                    "the angles or the images' rotation wrong"};
+        if (best.rough.ambiguous) return {.doubt = "opposite projections mirror each other about several columns"};
 
         const AxisFit fit = sharpened(best);
         if (!(fit.uncertainty.column <= std::max(1.0, scan_.columns / 1000.0)))
@@ -114,9 +118,12 @@ private:
             if (4 * scale->layout.columns.step < rays_.seamWidth()) break;
             const AxisFit finer = fitAxis(*scale, best.axis, freeTilt_, progress_);
             if (!(finer.uncertainty.column < 1.3 * best.uncertainty.column)) break;
-            best.axis.column = finer.axis.column, best.uncertainty.column = finer.uncertainty.column;
-            if (finer.uncertainty.tilt < 1.3 * best.uncertainty.tilt)
-                best.axis.tilt = finer.axis.tilt, best.uncertainty.tilt = finer.uncertainty.tilt;
+            best.axis.column = finer.axis.column;
+            best.uncertainty.column = finer.uncertainty.column;
+            if (finer.uncertainty.tilt < 1.3 * best.uncertainty.tilt) {
+                best.axis.tilt = finer.axis.tilt;
+                best.uncertainty.tilt = finer.uncertainty.tilt;
+            }
         }
         return best;
     }
@@ -163,7 +170,9 @@ Alignment mirrorAxis(const Array& integrals, const CircularScan& scan, Sought so
     if (both.tilt) tilted.tilt = both.tilt->value;
     Alignment closer = findCenter(integrals, tilted, progress);
     if (both.tilt && !(closer.center && closer.center->uncertainty < both.center->uncertainty)) return both;
-    if (closer.center) closer.tilt = both.tilt, closer.doubt = both.doubt;
+    if (!closer.center) return closer;
+    closer.tilt = both.tilt;
+    closer.doubt = both.doubt;
     return closer;
 }
 
@@ -182,8 +191,9 @@ Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought
     found.featureless = !found.center && isFeatureless(integrals, progress);
     const auto swing = found.featureless ? std::nullopt : centerOfSwing(integrals, scan, progress);
     if (swing && (!found.center || std::abs(found.center->value - swing->value) > 3 * swing->uncertainty))
-        return {
-            .center = swing, .doubt = found.center ? "the views are too far apart" : found.doubt, .byCentroids = true};
+        return {.center = swing,
+                .doubt = found.center ? "the projections are too far apart" : found.doubt,
+                .byCentroids = true};
     return found;
 }
 

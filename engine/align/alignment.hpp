@@ -25,9 +25,9 @@ struct Alignment {
     /// Why a value that was sought is absent, as a clause.
     std::string doubt;
     Direction direction = Direction::undecided;
-    /// Opposite rays did not decide, and the centre is that of the shadow's swing.
+    /// Opposite rays did not decide, and the center is that of the shadow's swing.
     bool byCentroids = false;
-    /// The frames show nothing that a centre could sharpen.
+    /// The frames show nothing that a center could sharpen.
     bool featureless = false;
 };
 

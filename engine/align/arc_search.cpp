@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/align/closing_view.hpp"
+#include "engine/align/golden_section.hpp"
 #include "engine/align/shadow_swing.hpp"
 #include "engine/align/sinograms.hpp"
 #include "engine/core/in_order.hpp"
@@ -37,7 +38,7 @@ public:
           viewCount_(viewCount),
           progress_(progress) {
         // Noise, and a long way between views, both blur the verdict less at a coarser scale.
-        while ((neighbours_ = neighbourMismatch()) > 0.05 && sinograms_.columns() >= 2 * leastColumns)
+        while ((neighbors_ = neighborMismatch()) > 0.05 && sinograms_.columns() >= 2 * leastColumns)
             sinograms_ = sinograms_.halved();
     }
 
@@ -57,27 +58,43 @@ public:
         }
         const double ends = mismatch(last);
         const bool closes = nearlyFits(ends) && ends < 0.3 * mismatch(0.9 * last);
-        if (atEnd ? closes || matchesNeighbours(expected) : fits(expected)) return asExpected;
+        if (atEnd ? closes || matchesNeighbors(expected) : fits(expected)) return asExpected;
         // The ends of a full turn are copies, and nearly mirror images too if the sample is nearly symmetric. Less than
         // half a turn has no rays to contradict it.
-        if (closes && lag < last && ends < 3 * neighbours_ + 0.01 && ends < 0.4 * expected &&
+        if (closes && lag < last && ends < 3 * neighbors_ + 0.01 && ends < 0.4 * expected &&
             ends < sinograms_.mismatchOfEnds(progress_))
             return {stepOf(last), false, fits(ends), ends};
         return {.mismatch = expected};
     }
 
+    /// Whether opposite views mirror each other clearly better at one step than at another.
+    bool prefers(double step, double other) const {
+        return mismatch(180 / step / viewsPerNode_) < 0.7 * mismatch(180 / other / viewsPerNode_);
+    }
+
+    /// Noise may hide that the two ends of a half turn mirror each other, but less so in the means of a few views.
+    bool meansOfEndsMirror() {
+        for (int round = 0; round < 3 && neighbors_ > 0.01 && sinograms_.last() >= 2 * fewestViews; ++round) {
+            sinograms_ = sinograms_.withHalfTheViews();
+            const double before = std::exchange(neighbors_, neighborMismatch());
+            if (neighbors_ > before) break;
+            if (matchesNeighbors(mismatch(sinograms_.last()))) return true;
+        }
+        return false;
+    }
+
 private:
     double stepOf(double lag) const { return 180 / lag / viewsPerNode_; }
     double mismatch(double lag) const { return sinograms_.mismatch(lag, finePairs, progress_); }
-    double neighbourMismatch() const {
+    double neighborMismatch() const {
         return std::max(sinograms_.unmirroredMismatch(1, finePairs, progress_),
                         sinograms_.unmirroredMismatch(1, 2, progress_));
     }
 
     /// These leave ever more room for what the model lacks, such as a tilt or the cone.
-    bool matchesNeighbours(double found) const { return found < std::min(2 * neighbours_ + 3e-4, mostMismatch); }
-    bool fits(double found) const { return found < std::min(1.5 * neighbours_ + 0.003, mostMismatch); }
-    bool nearlyFits(double found) const { return found < std::min(2 * neighbours_ + 0.05, mostMismatch); }
+    bool matchesNeighbors(double found) const { return found < std::min(2 * neighbors_ + 3e-4, mostMismatch); }
+    bool fits(double found) const { return found < std::min(1.5 * neighbors_ + 0.003, mostMismatch); }
+    bool nearlyFits(double found) const { return found < std::min(2 * neighbors_ + 0.05, mostMismatch); }
 
     bool isDip(double lag, double least) const {
         const auto beside = [&](double factor) { return std::min(mismatch(lag * factor), mismatch(lag / factor)); };
@@ -91,12 +108,12 @@ private:
         if (lag > last + 2.01 / viewsPerNode_) return fits(best) && dip < 0.8 * last;
         // Views of a cube repeat after a quarter turn, but its shadow keeps its width, as that of a plate doesn't.
         const bool repeats = sinograms_.unmirroredMismatch(std::llround(dip), finePairs, progress_) <
-                             1.5 * std::max(best, neighbours_) + 1e-4;
-        if (repeats && sinograms_.elongation() < 1.5 && expected < 5 * neighbours_ + 0.02) return false;
+                             1.5 * std::max(best, neighbors_) + 1e-4;
+        if (repeats && sinograms_.elongation() < 1.5 && expected < 5 * neighbors_ + 0.02) return false;
         // The ends of a full turn may mirror each other by chance, and pass for those of a half turn.
         if (lag > last - 1 && std::abs(arc - 360) < 3 + 1.5 * stepOf(dip) && fits(best)) return true;
         // A sample that moved fits no arc well, and some other one a little better than its own.
-        return best < (fits(best) ? 0.6 : 0.3) * expected && expected > 1.5 * neighbours_;
+        return best < (fits(best) ? 0.6 : 0.3) * expected && expected > 1.5 * neighbors_;
     }
 
     /// The deepest, or one nearly as deep at a shorter lag, of which the longer is a multiple.
@@ -114,27 +131,13 @@ private:
             const double rim = std::min(*std::max_element(&curve[longer], &curve[k]), curve[k + flank]);
             if (lowest && curve[k] < 0.65 * rim && (!best || curve[k] < 1.5 * curve[*best])) best = k;
         }
-        return best ? std::optional(refined(lagAt(*best + 1.5), lagAt(*best - 1.5))) : std::nullopt;
-    }
-
-    /// By golden sections.
-    double refined(double from, double to) const {
-        double inner = to - (to - from) / std::numbers::phi, atInner = mismatch(inner);
-        while (std::abs(to - from) > 1e-3 * inner) {
-            const double probe = from + to - inner, atProbe = mismatch(probe);
-            if ((probe - inner) * (to - from) < 0) std::swap(from, to);
-            if (atProbe < atInner) {
-                from = std::exchange(inner, probe);
-                atInner = atProbe;
-            } else {
-                to = probe;
-            }
-        }
-        return inner;
+        if (!best) return {};
+        return goldenSection(lagAt(*best + 1.5), lagAt(*best - 1.5), 1e-3 * lagAt(*best),
+                             [&](double lag) { return mismatch(lag); });
     }
 
     Sinograms sinograms_;
-    double viewsPerNode_, neighbours_ = 1;
+    double viewsPerNode_, neighbors_ = 1;
     Index viewCount_;
     Progress& progress_;
 };
@@ -144,7 +147,11 @@ private:
 FoundArc findArc(const Array& integrals, std::span<const Index> views, Index viewCount, const CircularScan& scan,
                  double expectedStep, bool exactly, Progress& progress) {
     if (std::ssize(views) < fewestViews || scan.columns < leastColumns || isFeatureless(integrals, progress)) return {};
-    FoundArc arc = Search(integrals, views, viewCount, scan, progress).arc(expectedStep);
+    Search search(integrals, views, viewCount, scan, progress);
+    FoundArc arc = search.arc(expectedStep);
+    if (!arc.step && std::abs(expectedStep * (views.back() - views.front() + 1) - 180) < expectedStep &&
+        search.meansOfEndsMirror())
+        arc.step = expectedStep;
     if (!arc.step) return arc;
     const auto near = [&](double step, double share) {
         return std::abs(*arc.step / step - 1) < share + 1.5 / viewCount;
@@ -153,9 +160,11 @@ FoundArc findArc(const Array& integrals, std::span<const Index> views, Index vie
     for (const double turn : {180, 360}) {
         // Few pairs tell the lag of a half turn.
         if (!near(turn / (viewCount - 0.5), turn == 180 ? 0.02 : 0.004)) continue;
-        const bool closes = exactly && (turn == 360 || scan.beam == Beam::parallel) && views.front() == 0 &&
-                            views[2] == 2 && views[views.size() - 3] == viewCount - 3 &&
-                            lastViewRepeatsFirst(integrals, turn == 180, turn / viewCount, progress);
+        const bool endsInUse = views[viewsAtEachEnd - 1] == viewsAtEachEnd - 1 &&
+                               views.end()[-viewsAtEachEnd] == viewCount - viewsAtEachEnd;
+        const bool closes = exactly && (turn == 360 || scan.beam == Beam::parallel) &&
+                            ((turn == 360 && search.prefers(turn / (viewCount - 1), turn / viewCount)) ||
+                             (endsInUse && lastViewRepeatsFirst(integrals, turn == 180, turn / viewCount, progress)));
         arc.step = turn / (viewCount - (closes ? 1 : 0));
         return arc;
     }

@@ -15,7 +15,7 @@ struct FoundArc {
     std::optional<double> step;
     /// It is within a view of the arc that was expected.
     bool asExpected = false;
-    /// Opposite views match as well as neighbours do.
+    /// Opposite views match as well as neighbors do.
     bool fits = false;
     /// Of the best mirroring, as in AxisFit.
     double mismatch = 1;

@@ -19,7 +19,9 @@ struct Moments {
 
     static Moments of(Axis a) { return {a.column * a.column, a.column * a.tilt, a.tilt * a.tilt}; }
     void add(const Moments& other, double weight = 1) {
-        column += weight * other.column, both += weight * other.both, tilt += weight * other.tilt;
+        column += weight * other.column;
+        both += weight * other.both;
+        tilt += weight * other.tilt;
     }
     bool positive() const { return column > 0 && column * tilt > both * both; }
     Moments inverse() const {
@@ -31,7 +33,7 @@ struct Moments {
 };
 
 void add(Axis& sum, Axis term, double weight = 1) {
-    sum.column += weight * term.column, sum.tilt += weight * term.tilt;
+    sum = {sum.column + weight * term.column, sum.tilt + weight * term.tilt};
 }
 
 struct Sums {
@@ -49,9 +51,13 @@ struct Sums {
     void include(const Sums& pair) {
         add(gradient, pair.gradient);
         for (std::size_t k = 0; k < patches.size(); ++k) add(patches[k], pair.patches[k]);
-        curvature.add(pair.curvature), noise.add(pair.noise), scatter.add(pair.scatter);
+        curvature.add(pair.curvature);
+        noise.add(pair.noise);
+        scatter.add(pair.scatter);
         pairScatter.add(Moments::of(pair.gradient));
-        leverage += pair.leverage, unlike += pair.unlike, alike += pair.alike;
+        leverage += pair.leverage;
+        unlike += pair.unlike;
+        alike += pair.alike;
     }
 };
 
@@ -66,9 +72,11 @@ Sums sumsOf(const MirrorPairs::Pair& pair, const Layout& layout, Axis axis, bool
     Image difference = upright(pair.back, layout, axis, {half * step, -step, across.count});
     for (std::size_t k = 0; k < sum.values.size(); ++k) {
         const float front = sum.values[k], back = difference.values[k];
-        sum.values[k] = front + back, difference.values[k] = front - back;
+        sum.values[k] = front + back;
+        difference.values[k] = front - back;
     }
-    sum = smoothed(sum), difference = smoothed(difference);
+    sum = smoothed(sum);
+    difference = smoothed(difference);
 
     const Index margin = freeTilt ? 1 : 0, below = across.count;
     const double perStep = 0.5 / step, perRow = 0.5 / layout.rowPitch();
@@ -95,7 +103,8 @@ Sums sumsOf(const MirrorPairs::Pair& pair, const Layout& layout, Axis axis, bool
             sums.scatter.add(Moments::of(signal), pull * pull);
             sums.noise.add(Moments::of(change(unlike)), weight);
             sums.leverage += weight * y * y * signal.column * signal.column;
-            sums.unlike += pull * residual, sums.alike += weight * slope * slope;
+            sums.unlike += pull * residual;
+            sums.alike += weight * slope * slope;
         }
     }
     for (const Axis patch : sums.patches) add(sums.gradient, patch);

@@ -17,7 +17,7 @@ struct RoughAxis {
     bool ambiguous = false;
 };
 
-/// Tries every half sample as the centre, at each of `tilts`. The time grows with the square of the width.
+/// Tries every half sample as the center, at each of `tilts`. The time grows with the square of the width.
 RoughAxis searchAxis(const MirrorPairs& pairs, std::span<const double> tilts, Progress& progress);
 
 }  // namespace tomodesk::align

@@ -13,7 +13,8 @@ double Layout::weight(Index row) const {
 MirrorPairs MirrorPairs::halved() const {
     const Index rowBin = layout.rowPitch() < 1.5 * layout.columns.step && layout.rows.count >= 24 ? 2 : 1;
     MirrorPairs half{layout, {}};
-    half.layout.columns = layout.columns.binned(2), half.layout.rows = layout.rows.binned(rowBin);
+    half.layout.columns = layout.columns.binned(2);
+    half.layout.rows = layout.rows.binned(rowBin);
     for (const Pair& pair : pairs) half.pairs.push_back({binned(pair.front, 2, rowBin), binned(pair.back, 2, rowBin)});
     return half;
 }

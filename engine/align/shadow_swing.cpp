@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "engine/align/reduced_views.hpp"
-#include "engine/core/quantile.hpp"
+#include "engine/core/noise.hpp"
 #include "kernels/shared/dual_basis.hpp"
 
 namespace tomodesk::align {
@@ -15,41 +15,36 @@ double meanOf(std::span<const float> values) {
     return std::accumulate(values.begin(), values.end(), 0.0) / values.size();
 }
 
-/// Of a sample, from the second differences along the rows.
-double noiseOf(const Image& image) {
-    constexpr double unitMedian = 1.652;
-    std::vector<float> bends{0};
-    for (Index row = 0; row < image.rows; ++row)
-        for (const float* at = image.row(row) + 1; at + 1 < image.row(row + 1); ++at)
-            bends.push_back(std::abs(at[-1] - 2 * at[0] + at[1]));
-    return median(bends) / unitMedian;
-}
-
 /// How much the sums along one direction change from view to view, apart from the beam's level and from noise.
 struct Swing {
     double change = 0, noise = 0;
+    /// It comes all at once, as that of a sample that jumps does.
+    bool abrupt = false;
 };
 
 Swing swingOf(const std::vector<Image>& images, bool alongRows) {
-    std::vector<Image> profiles;
+    std::vector<std::vector<float>> profiles;
     for (const Image& image : images) {
-        Image profile = alongRows ? binned(image, image.columns, 1) : binned(image, 1, image.rows);
-        profile.columns = std::ssize(profile.values);
-        profile.rows = 1;
-        const auto level = static_cast<float>(meanOf(profile.values));
-        for (float& value : profile.values) value -= level;
-        profiles.push_back(std::move(profile));
+        profiles.push_back((alongRows ? binned(image, image.columns, 1) : binned(image, 1, image.rows)).values);
+        const auto level = static_cast<float>(meanOf(profiles.back()));
+        for (float& value : profiles.back()) value -= level;
     }
+    const auto between = [&](std::size_t first, std::size_t second) {
+        std::vector<float> difference = profiles[first];
+        std::ranges::transform(difference, profiles[second], difference.begin(), std::minus());
+        return Swing{
+            std::inner_product(difference.begin(), difference.end(), difference.begin(), 0.0) / difference.size(),
+            std::pow(noiseOf(difference), 2)};
+    };
     Swing swing;
+    std::vector<double> steps;
     for (std::size_t view = 0; view < profiles.size(); ++view) {
-        Image difference = profiles[view];
-        std::ranges::transform(difference.values, profiles[(view + profiles.size() / 3) % profiles.size()].values,
-                               difference.values.begin(), std::minus());
-        swing.change +=
-            std::inner_product(difference.values.begin(), difference.values.end(), difference.values.begin(), 0.0) /
-            difference.columns;
-        swing.noise += std::pow(noiseOf(difference), 2);
+        const Swing far = between(view, (view + profiles.size() / 3) % profiles.size());
+        swing.change += far.change;
+        swing.noise += far.noise;
+        if (view > 0) steps.push_back(between(view - 1, view).change);
     }
+    swing.abrupt = std::ranges::max(steps) > 0.75 * std::reduce(steps.begin(), steps.end());
     return swing;
 }
 
@@ -61,6 +56,10 @@ std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan
     if (std::ssize(planes) < fewestViews) return {};
     const ReducedViews views = ReducedViews::readWhole(integrals, planes, scan.columns, 1, progress);
     const Index edge = ceilDiv(scan.columns, 50) + 1;
+    // One view tells its noise too roughly for a test that all must pass.
+    std::vector<float> all;
+    for (const Image& image : views.images) std::ranges::copy(image.values, std::back_inserter(all));
+    const double edgeNoise = noiseOf(all) / std::sqrt(edge);
     std::vector<Vec3> terms;
     std::vector<double> centroids;
     for (const Index plane : planes) {
@@ -68,8 +67,7 @@ std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan
         const std::span<const float> profile = image.values;
         const double left = meanOf(profile.first(edge)), right = meanOf(profile.last(edge)), air = (left + right) / 2;
         const double peak = std::ranges::max(profile) - air;
-        if (!(std::abs(left - right) < 0.02 * peak + 4 * noiseOf(image) / std::sqrt(edge)) ||
-            std::abs(air) > 0.25 * peak)
+        if (!(std::abs(left - right) < 0.02 * peak + 5 * edgeNoise && std::abs(air) <= 0.25 * peak + 3 * edgeNoise))
             return {};
         double mass = 0, moment = 0;
         for (Index column = 0; column < image.columns; ++column) {
@@ -95,7 +93,8 @@ std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan
     // Errors of the flat and of the geometry don't average out over the views, as noise does.
     const double ofFan =
         scan.beam == Beam::parallel ? 0 : std::pow(0.1 * scan.columns, 2) * scan.pixelWidth / scan.sourceDetector;
-    const double steady = std::max(scatter - 0.8 * noise, std::pow(5e-4 * scan.columns + ofFan, 2));
+    const double steady =
+        std::max(scatter - (1 + 1 / std::sqrt(terms.size())) * noise, std::pow(5e-4 * scan.columns + ofFan, 2));
     // Few views may fit well by chance.
     const double uncertainty = std::sqrt(first.x * (steady * terms.size() + noise)) * (1 + 4.0 / (terms.size() - 3));
     if (!(uncertainty <= std::max(1.0, scan.columns / 500.0))) return {};
@@ -111,7 +110,7 @@ AxisLies whichWayAxisLies(const Array& integrals, Progress& progress) {
     const Swing ofRows = swingOf(views.images, true), ofColumns = swingOf(views.images, false);
     const double signal = ofRows.change - ofRows.noise;
     const double other = std::max(ofColumns.change - ofColumns.noise, 0.0);
-    if (signal <= 2 * ofRows.noise + 1e-10 || other > 3 * signal) return AxisLies::upright;
+    if (signal <= 2 * ofRows.noise + 1e-10 || ofRows.abrupt || other > 3 * signal) return AxisLies::upright;
     return signal > 3 * other ? AxisLies::across : AxisLies::eitherWay;
 }
 
@@ -120,7 +119,7 @@ bool isFeatureless(const Array& integrals, Progress& progress) {
         ReducedViews::readWhole(integrals, evenlySpread(integrals.shape().planes, 4), 64, 16, progress);
     return std::ranges::all_of(views.images, [](const Image& image) {
         const auto [least, most] = std::ranges::minmax(image.values);
-        return most - least <= 10 * noiseOf(image) + 1e-6;
+        return most - least <= 10 * noiseOf(image.values) + 1e-6;
     });
 }
 

@@ -5,7 +5,7 @@
 
 namespace tomodesk::align {
 
-/// The centre about which the shadow's centroid swings; none unless the whole sample is in view.
+/// The center about which the shadow's centroid swings; none unless the whole sample is in view.
 std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan& scan, Progress& progress);
 
 enum class AxisLies { upright, across, eitherWay };

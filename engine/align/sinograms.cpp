@@ -51,6 +51,16 @@ Sinograms::Sinograms(ReducedViews views, const CircularScan& scan) : views_(std:
     }
 }
 
+Sinograms Sinograms::withHalfTheViews() const {
+    ReducedViews half{views_.layout, {}};
+    for (std::size_t k = 0; k + 1 < views_.images.size(); k += 2) {
+        std::vector<float>& mean = half.images.emplace_back(views_.images[k]).values;
+        std::ranges::transform(mean, views_.images[k + 1].values, mean.begin(),
+                               [](float a, float b) { return (a + b) / 2; });
+    }
+    return {std::move(half), *scan_};
+}
+
 double Sinograms::mismatch(double lag, Index mostPairs, Progress& progress) const {
     const double forwards = fittedMismatch(pairs(lag, 1, mostPairs), progress);
     return scan_->beam == Beam::parallel ? forwards

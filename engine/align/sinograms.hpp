@@ -14,10 +14,12 @@ public:
                           Progress& progress);
 
     Sinograms halved() const { return {views_.halved(), *scan_}; }
+    /// Each node is the mean of two.
+    Sinograms withHalfTheViews() const;
     Index columns() const { return views_.layout.columns.count; }
     double last() const { return std::ssize(views_.images) - 1.0; }
 
-    /// Of the better direction of rotation, with the centre fitted. 1 if no rays are that far apart.
+    /// Of the better direction of rotation, with the center fitted. 1 if no rays are that far apart.
     double mismatch(double lag, Index mostPairs, Progress& progress) const;
     /// Between views that are `lag` apart, as they are.
     double unmirroredMismatch(Index lag, Index mostPairs, Progress& progress) const;

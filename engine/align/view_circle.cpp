@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include <ranges>
+#include "engine/core/quantile.hpp"
 
 namespace tomodesk::align {
 namespace {
@@ -23,9 +25,7 @@ ViewCircle::ViewCircle(std::span<const double> angles) {
     std::vector<double> gaps(size());
     for (Index index = 0; index < size(); ++index) gaps[index] = gapAfter(index);
     // Not the median: a second turn may put its views close beside those of the first.
-    const auto usual = gaps.begin() + 3 * (size() - 1) / 4;
-    std::ranges::nth_element(gaps, usual);
-    step_ = *usual;
+    step_ = quantile(gaps, 0.75);
     for (Index index = 0; index < size(); ++index)
         stops_[index].joined = gapAfter(index) <= std::min(3.01 * step_, widestJoin);
 }

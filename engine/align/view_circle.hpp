@@ -20,7 +20,7 @@ public:
     explicit ViewCircle(std::span<const double> angles);
 
     Index size() const { return std::ssize(stops_); }
-    /// The usual distance between neighbours.
+    /// The usual distance between neighbors.
     double step() const { return step_; }
     std::vector<double> angles() const;
     /// The first and the last angle of the arc that the widest gap leaves; the last is the greater.

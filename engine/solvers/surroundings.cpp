@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/backend/computed_storage.hpp"
-#include "engine/operator/noise.hpp"
+#include "engine/core/noise.hpp"
 #include "engine/operator/regridding.hpp"
 #include "engine/operator/sharing.hpp"
 #include "engine/operator/staging.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/operator/noise.hpp"
+#include "engine/core/noise.hpp"
 #include "engine/solvers/algorithms.hpp"
 #include "engine/solvers/misfit.hpp"
 #include "engine/solvers/spectrum.hpp"

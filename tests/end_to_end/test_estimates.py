@@ -53,6 +53,13 @@ class Geometry(CommandTest):
                 self.assertAlmostEqual(found["center"], center, delta=0.25)
                 self.assertEqual(found["values"], "attenuation")
 
+    def test_a_repeated_last_view_shows_through_noise(self):
+        for views, step, source in ((120, 3, 150), (121, 3, 150), (180, 2, 0), (181, 2, 0), (90, 2, 0), (91, 2, 0)):
+            with self.subTest(views=views, source=source):
+                noise = 0.04 if views > 100 else 0.015
+                found = self.found(self.scan(np.arange(views) * step, noise=noise, source=source))
+                self.assertAlmostEqual(found["angles"][1], step, places=5)
+
     def test_the_volume_is_that_of_the_true_values_and_its_record_makes_it_again(self):
         line = self.scan(np.arange(120) * -3.0, source=150, center=29.2, tilt=1.5)
         told = self.volume(f"{line} --values attenuation --angles 0:-3 --center 29.2 --tilt 1.5")
@@ -221,7 +228,8 @@ class BadData(CommandTest):
 class SoundScans(CommandTest):
     def test_estimating_does_no_harm(self):
         first, count = (int(each) for each in os.environ.get("TOMODESK_SEEDS", "0,24").split(","))
-        for seed in range(first, first + count):
+        # Those four have details that look like noise, or noise that nearly hides the center or the angular range.
+        for seed in (*range(first, first + count), 138, 219, 230, 529):
             random = np.random.default_rng(seed)
             with self.subTest(seed=seed):
                 self.try_one(random)

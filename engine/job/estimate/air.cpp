@@ -101,7 +101,7 @@ public:
                                    Numbers{1.0 * place.columns.begin, 1.0 * place.rows.begin, place.columns.end - 1.0,
                                            place.rows.end - 1.0},
                                    {},
-                                   fmt::format("the air there has {:.1f}% to {:.1f}% of the flat's brightness",
+                                   fmt::format("the air there has {:.1f}% to {:.1f}% of the flat field's intensity",
                                                100 * std::exp(-most), 100 * std::exp(-least))});
         } else if (typedLevel && verdict.off && std::abs(meanOf(verdict.patch->levels)) > 0.03) {
             made.findings.push_back(

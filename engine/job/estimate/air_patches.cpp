@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "engine/core/in_order.hpp"
-#include "engine/core/quantile.hpp"
+#include "engine/align/reduced_views.hpp"
+#include "engine/core/noise.hpp"
 #include "engine/job/estimate/glance.hpp"
 
 namespace tomodesk {
@@ -23,30 +23,24 @@ struct Band {
     std::vector<Profile> views;
 };
 
+/// Those nearest to the middle come first.
 std::vector<Band> readBands(const Array& integrals, Index block, Progress& progress) {
     const Shape shape = integrals.shape();
-    const Index count = std::clamp<Index>(shape.rows / mostRows, 1, mostBands);
-    const Index height = std::min(mostRows, shape.rows), blocks = shape.columns / block;
-    std::vector<Band> bands;
+    const Index count = std::clamp<Index>(shape.rows / mostRows, 1, mostBands), height = std::min(mostRows, shape.rows);
+    std::vector<Range> rows(count);
     for (Index k = 0; k < count; ++k) {
         const Range share = Range{0, shape.rows}.share(k, count);
-        bands.push_back(
-            {Range{0, height}.shifted(share.begin + (share.size() - height) / 2), std::vector<Profile>(shape.planes)});
+        rows[k] = Range{0, height}.shifted(share.begin + (share.size() - height) / 2);
+    }
+    const auto read =
+        align::ReducedViews::read(integrals, align::evenlySpread(shape.planes, shape.planes), rows, block, progress);
+    std::vector<Band> bands(count);
+    for (Index k = 0; k < count; ++k) {
+        bands[k].rows = rows[k];
+        for (const align::Image& image : read.images) bands[k].views.emplace_back(image.row(k), image.row(k + 1));
     }
     std::ranges::stable_sort(bands, {},
                              [&](const Band& band) { return std::abs(band.rows.begin + band.rows.end - shape.rows); });
-    forEachInOrder(shape.planes, progress, [&](Index view) {
-        Array frame = integrals.planes({view, view + 1});
-        std::vector<float> whole;
-        if (frame.storage().decodesWholePlanes()) frame = Array::borrow((whole = frame.values()).data(), frame.shape());
-        for (Band& band : bands) {
-            const std::vector<float> values = frame.rows(band.rows).values();
-            Profile& profile = band.views[view] = Profile(blocks);
-            for (Index row = 0; row < height; ++row)
-                for (Index k = 0; k < blocks; ++k)
-                    profile[k] += meanOf(std::span(values).subspan(row * shape.columns + k * block, block)) / height;
-        }
-    });
     return bands;
 }
 
@@ -59,12 +53,11 @@ Profile meanProfile(const std::vector<Profile>& views) {
 
 /// The deviation of a block, from second differences near the start of the profiles.
 float noiseOf(std::span<const Profile> profiles) {
-    constexpr float unitMedian = 1.652f;
     std::vector<float> bends;
     for (const Profile& profile : profiles)
         for (std::size_t k = 1; k + 1 < profile.size() && k < std::max<std::size_t>(profile.size() / 8, 8); ++k)
             bends.push_back(std::abs(profile[k - 1] - 2 * profile[k] + profile[k + 1]));
-    return median(bends) / unitMedian;
+    return static_cast<float>(median(bends) / unitSecondDifference);
 }
 
 /// How many blocks at the start of the profiles are air; 0 if too few are.

@@ -35,7 +35,7 @@ Estimation findAngles(const OpenedJob& job, Progress& progress) {
     return {{{"angles",
               Numbers{0, *arc.step},
               {},
-              fmt::format("views half a turn apart mirror each other if the last is at {:.6g} degrees",
+              fmt::format("projections half a turn apart mirror each other if the last is at {:.6g} degrees",
                           *arc.step * (job.resolved.frames.planes - 1))}}};
 }
 
@@ -44,7 +44,7 @@ Estimation findRadians(const Inquiry& inquiry, Progress& progress) {
     const OpenedJob other = inquiry.opener.open(Job(inquiry.job).setText("angle-unit", "rad"));
     if (!other.resolved.errors.empty() || !searchAxis(other, Sought::center, progress).center) return {};
     return {
-        {{"angle-unit", std::string("rad"), {}, "opposite views mirror each other if the angles are radians"}},
+        {{"angle-unit", std::string("rad"), {}, "opposite projections mirror each other if the angles are radians"}},
         {{.kind = "radians",
           .problem = fmt::format(
               "The angles span only {:.4g}, and fit the projections as radians, so they are taken for those.", span),
@@ -67,9 +67,11 @@ Estimation checkAngles(const Inquiry& inquiry, Progress& progress) {
     constexpr std::array names{"angles", "angle-unit", "reverse-angles"};
     if (arc.fits && error >= grossError &&
         std::ranges::all_of(names, [&](const char* name) { return inquiry.leavesOpen(name); }))
-        return {
-            {{"angles", angles, {}, "views half a turn apart mirror each other at this step, and not at the file's"}},
-            {{.kind = "angles", .problem = problem + ", which is taken.", .option = "angles", .mended = true}}};
+        return {{{"angles",
+                  angles,
+                  {},
+                  "projections half a turn apart mirror each other at this step, and not at the file's"}},
+                {{.kind = "angles", .problem = problem + ", which is taken.", .option = "angles", .mended = true}}};
     const std::string better = fmt::format("{:.8g}:{:.8g}", angles[0], angles[1]);
     return {
         {},

@@ -30,7 +30,7 @@ Alignment searchFrom(const OpenedJob& job, const CircularScan& scan, Sought soug
     return found;
 }
 
-/// What the data say of the centre or the tilt, against the value that the job has without them.
+/// What the data say of the center or the tilt, against the value that the job has without them.
 struct Comparison {
     std::string option;
     Estimate estimate;
@@ -89,7 +89,7 @@ void concludeUndecided(const Inquiry& inquiry, const Alignment& found, Estimatio
             throw OptionError(name, "the data can't decide where the axis is: {}", found.doubt);
     if (!inquiry.leavesOpen("center") || found.featureless) return;
     made.findings.push_back({"axis",
-                             fmt::format("The centre of rotation was not found, so it stays at {}: {}.",
+                             fmt::format("The center of rotation was not found, so it stays at {}: {}.",
                                          inquiry.opened.resolved.number("center"), found.doubt),
                              "If edges come out doubled, give --center.", "center"});
 }
@@ -126,7 +126,7 @@ public:
         if (found.tilt) {
             // A tilt rests on the rows far from the middle, which mirror each other least exactly.
             const Comparison tilt{"tilt", *found.tilt, scan.tilt, tiltOfOnePixel(job), 4};
-            tilt.conclude(inquiry, "opposite views mirror each other about an axis of this tilt", made);
+            tilt.conclude(inquiry, "opposite projections mirror each other about an axis of this tilt", made);
             tiltStands = !inquiry.leavesOpen("tilt") || !tilt.differs();
         } else if (found.center && isAutomatic(inquiry.given, "tilt")) {
             made.findings.push_back(
@@ -134,7 +134,7 @@ public:
                  fmt::format("The data can't decide the tilt, so it stays at {} degrees: {}.", scan.tilt, found.doubt),
                  "", "tilt"});
         }
-        // The centre must suit the tilt that is used.
+        // The center must suit the tilt that is used.
         const bool otherTilt = found.tilt ? found.tilt->value != scan.tilt : !seeksTilt || std::fmod(scan.tilt, 4) != 0;
         if (tiltStands && otherTilt && inquiry.leavesOpen("center"))
             if (const Alignment closer = search(center_, inquiry.opened, scan, Sought::center, progress);
@@ -148,7 +148,7 @@ public:
             Comparison{"center", *found.center, job.number("center"), 1}.conclude(
                 inquiry,
                 found.byCentroids ? "the sample's shadow swings about this column"
-                                  : "opposite views mirror each other about this column",
+                                  : "opposite projections mirror each other about this column",
                 made);
         concludeDirection(inquiry, found.direction, made);
         return made;

@@ -1,4 +1,4 @@
-// The search for a job's centre, tilt and direction of rotation.
+// The search for a job's center, tilt and direction of rotation.
 #pragma once
 
 #include "engine/align/alignment.hpp"
@@ -6,7 +6,7 @@
 
 namespace tomodesk {
 
-/// The columns, rows and views in use of a circular scan, with no centre.
+/// The columns, rows and views in use of a circular scan, with no center.
 CircularScan selectedScan(const ResolvedJob& job);
 
 /// Reads the job's columns, rows and views, unbinned; the result refers to the whole frames.

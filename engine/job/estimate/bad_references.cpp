@@ -110,8 +110,8 @@ void leaveOut(const char* kind, const std::vector<Index>& images, Index count, c
     if (images.empty()) return;
     made.findings.push_back(
         {.kind = fmt::format("bad-{}s", kind),
-         .problem = fmt::format("{} of the {} {}s {} left out, for {}: {}, counted from 0.", images.size(), count, kind,
-                                images.size() == 1 ? "is" : "are", why, indexListText(images)),
+         .problem = fmt::format("{} of the {} {} fields {} left out, for {}: {}, counted from 0.", images.size(), count,
+                                kind, images.size() == 1 ? "is" : "are", why, indexListText(images)),
          .option = fmt::format("skip-{}s", kind),
          .mended = true});
 }

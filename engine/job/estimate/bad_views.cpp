@@ -52,10 +52,6 @@ std::vector<Index> copiesAmong(const std::vector<GlancedView>& frames, const Ope
     return copies;
 }
 
-std::string framesAre(std::size_t count) {
-    return fmt::format("{} {}", count, count == 1 ? "frame is" : "frames are");
-}
-
 class BadViews final : public Estimator {
 public:
     std::string stage() const override { return "check"; }
@@ -81,29 +77,26 @@ public:
             if (frame.bad) bad.push_back(frame.view);
 
         Estimation made;
-        std::string skipped = inquiry.job.text("skip-views");
-        const auto skip = [&](const std::vector<Index>& views) {
-            return skipped += (skipped.empty() ? "" : ",") + indexListText(views);
-        };
-        if (!bad.empty()) {
-            made.values.push_back({"skip-views", skip(bad), {}, "they are blank or blocked"});
-            made.findings.push_back({.kind = "blank",
-                                     .problem = fmt::format("{} blank or blocked, and left out: {}, counted from 0.",
-                                                            framesAre(bad.size()), indexListText(bad)),
+        const auto leaveOut = [&](const char* kind, const std::vector<Index>& views, const char* what) {
+            if (views.empty()) return;
+            made.findings.push_back({.kind = kind,
+                                     .problem = fmt::format("{} {} {}, and left out: {}, counted from 0.", views.size(),
+                                                            views.size() == 1 ? "projection is" : "projections are",
+                                                            what, indexListText(views)),
                                      .option = "skip-views",
-                                     .view = bad.front(),
+                                     .view = views.front(),
                                      .mended = true});
-        }
-        if (!copies.empty()) {
-            const std::string list = skip(copies);
-            made.findings.push_back(
-                {"repeated",
-                 framesAre(copies.size()) + " a copy of the one before.",
-                 fmt::format("Leave {} out with --skip-views {}.", copies.size() == 1 ? "it" : "them", list),
-                 "skip-views",
-                 copies.front(),
-                 {{"skip-views", list}}});
-        }
+        };
+        leaveOut("blank", bad, "blank or blocked");
+        leaveOut("repeated", copies, "a copy of the one before");
+        std::vector<Index> all;
+        std::ranges::merge(bad, copies, std::back_inserter(all));
+        if (all.empty()) return made;
+        const std::string typed = inquiry.job.text("skip-views");
+        made.values.push_back({"skip-views",
+                               typed + (typed.empty() ? "" : ",") + indexListText(all),
+                               {},
+                               "they are blank, blocked or repeated"});
         return made;
     }
 

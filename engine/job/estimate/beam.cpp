@@ -25,7 +25,7 @@ public:
                    std::abs(toDetector) > 0.5 * geometry.columns * length(view.u);
         };
         if (!std::ranges::all_of(geometry.views, isSource)) return {};
-        return {{{"beam", std::string("cone"), {}, "the first three numbers of each view place a source"}}};
+        return {{{"beam", std::string("cone"), {}, "the first three numbers of each projection place a source"}}};
     }
 };
 

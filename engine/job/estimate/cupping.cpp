@@ -19,16 +19,9 @@ struct Basis {
     std::vector<float> linear, square;
 };
 
-double pixelAtAxis(const ResolvedJob& job) {
-    const View& view = job.scanGeometry.views.front();
-    const Vec3 normal = cross(view.u, view.v);
-    if (job.scanGeometry.beam == Beam::parallel) return length(view.u);
-    return length(view.u) * std::abs(dot(view.source, normal) / dot(view.source - view.middle, normal));
-}
-
 /// Of a square of `side` mm.
 Basis basisOf(const OpenedJob& job, Vec3 middle, double side, Progress& progress) {
-    const double pixel = pixelAtAxis(job.resolved);
+    const double pixel = DetectorAtAxis(job.resolved.scanGeometry).width;
     const auto coarser = static_cast<Index>(std::ceil(side / pixel / mostSide));
     const auto count = static_cast<Index>(std::ceil(side / pixel / coarser));
     const Grid grid = Grid::centred({count, count, 1}, Vec3{1, 1, 1} * (pixel * coarser), middle);
@@ -58,8 +51,9 @@ Basis basisOfSample(const OpenedJob& job, Progress& progress) {
     const ResolvedJob& resolved = job.resolved;
     const Range columns = resolved.selection.columns;
     const double axis = resolved.get<double>("center").value_or(0.5 * (columns.begin + columns.end));
-    const double radius = std::max(axis - columns.begin, columns.end - axis) * pixelAtAxis(resolved),
-                 z = resolved.grid.middle().z;
+    const double radius =
+        std::max(axis - columns.begin, columns.end - axis) * DetectorAtAxis(resolved.scanGeometry).width;
+    const double z = resolved.grid.middle().z;
     Basis field = [&] {
         const Progress::Part part(progress, 0, 0.5);
         return basisOf(job, {0, 0, z}, 2 * radius, progress);
@@ -73,8 +67,10 @@ Basis basisOfSample(const OpenedJob& job, Progress& progress) {
     const float floor = 0.1f * quantile(field.linear, 0.999);
     Vec3 low{radius, radius, z}, high{-radius, -radius, z};
     for (Index k = 0; k < width * width; ++k)
-        for (int way = 0; way < 2 && field.linear[k] > floor; ++way)
-            low[way] = std::min(low[way], placeOf(k)[way]), high[way] = std::max(high[way], placeOf(k)[way]);
+        for (int way = 0; way < 2 && field.linear[k] > floor; ++way) {
+            low[way] = std::min(low[way], placeOf(k)[way]);
+            high[way] = std::max(high[way], placeOf(k)[way]);
+        }
     const double side = std::max(high.x - low.x, high.y - low.y) + 8 * field.grid.voxel.x;
     if (!(floor > 0) || side > radius) return field;
     const Progress::Part part(progress, 0.5, 1);
@@ -88,7 +84,7 @@ std::vector<Index> insideMainMaterial(const Basis& basis) {
     const float floor = 0.05f * quantile(solid, 0.999);
     std::erase_if(solid, [&](float value) { return !(value > floor); });
     if (solid.empty() || !(floor > 0)) return {};
-    const float level = quantile(solid, 0.5);
+    const float level = median(solid);
     const Index width = basis.grid.size.columns;
     std::vector<Index> inside;
     for (Index y = margin; y < basis.grid.size.rows - margin; ++y)
@@ -118,10 +114,16 @@ double fitCupping(const Basis& basis) {
         double ff = 0, fg = 0, gg = 0, f1 = 0, g1 = 0;
         for (std::size_t k = 0; k < inside.size(); ++k) {
             const double f = basis.linear[inside[k]], g = basis.square[inside[k]];
-            if (misfits[k] <= worst) ff += f * f, fg += f * g, gg += g * g, f1 += f, g1 += g;
+            if (misfits[k] > worst) continue;
+            ff += f * f;
+            fg += f * g;
+            gg += g * g;
+            f1 += f;
+            g1 += g;
         }
         const double determinant = ff * gg - fg * fg;
-        a = (f1 * gg - g1 * fg) / determinant, b = (g1 * ff - f1 * fg) / determinant;
+        a = (f1 * gg - g1 * fg) / determinant;
+        b = (g1 * ff - f1 * fg) / determinant;
         if (!(a > 0 && b / a <= option("cupping").limits.most))
             throw InputError(
                 "no value makes the middle slice even; the sample may be wider than the detector, or of many "

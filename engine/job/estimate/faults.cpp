@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/align/reduced_views.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
 #include "engine/job/estimate/estimator.hpp"
@@ -37,15 +38,25 @@ bool pilesUp(const std::vector<float>& values, float most) {
            std::ranges::count(values, most) > std::max<Index>(2 * justBelow, 20);
 }
 
-/// The share of the live pixels that are at the detector's limit, and that limit.
-std::pair<double, float> clipped(const Array& image, const std::vector<bool>& dead, std::optional<double> fullScale) {
+/// The brightest of an image's live pixels, the share of them that are as bright, and some of its rows.
+struct Brightest {
+    float value = 0;
+    double share = 0;
+    std::vector<float> rows;
+};
+
+Brightest brightestOf(const Array& image, const std::vector<bool>& dead) {
+    constexpr Index mostRows = 64;
     std::vector<float> values = image.values();
     for (std::size_t k = 0; k < dead.size(); ++k)
         if (dead[k]) values[k] = 0;
-    const float most = std::ranges::max(values);
-    const auto count = std::ranges::count(values, most);
-    return {count >= 4 && (isCeiling(most, fullScale) || pilesUp(values, most)) ? 1.0 * count / values.size() : 0,
-            most};
+    Brightest found{std::ranges::max(values)};
+    if (const auto count = std::ranges::count(values, found.value); count >= 4)
+        found.share = 1.0 * count / values.size();
+    const Shape shape = image.shape();
+    for (const Index row : align::evenlySpread(shape.rows, mostRows))
+        std::copy_n(&values[row * shape.columns], shape.columns, std::back_inserter(found.rows));
+    return found;
 }
 
 std::optional<Finding> findSaturation(const OpenedJob& job, Progress& progress) {
@@ -62,19 +73,25 @@ std::optional<Finding> findSaturation(const OpenedJob& job, Progress& progress) 
     for (const Index view : views) images.push_back(scan.raw().planes({view, view + 1}));
     if (preparation.flat.images) images.push_back(framed(preparation.flat.images, crop).planes({0, 1}));
     const std::vector<bool> dead = scan.alwaysDead();
-    std::vector<std::pair<double, float>> shares(images.size());
-    forEachInOrder(std::ssize(images), progress,
-                   [&](Index k) { shares[k] = clipped(images[k], dead, preparation.fullScale); });
-    const std::size_t first =
-        std::ranges::find_if(shares, [](auto share) { return share.first >= leastShare; }) - shares.begin();
-    if (first == shares.size()) return {};
+    std::vector<Brightest> all(images.size());
+    forEachInOrder(std::ssize(images), progress, [&](Index k) { all[k] = brightestOf(images[k], dead); });
+    const float most = std::ranges::max_element(all, {}, &Brightest::value)->value;
+    // The details of one view may pass for noise by chance, so all are judged together.
+    std::vector<float> rows;
+    for (const Brightest& each : all) std::ranges::copy(each.rows, std::back_inserter(rows));
+    const auto clipped = std::ranges::find_if(all, [&](const Brightest& each) {
+        return each.share >= leastShare &&
+               (isCeiling(each.value, preparation.fullScale) || (each.value == most && pilesUp(rows, most)));
+    });
+    if (clipped == all.end()) return {};
+    const std::size_t first = clipped - all.begin();
     const Index view = first < views.size() ? views[first] : -1;
     return Finding{
         "saturation",
         fmt::format("{:.1f}% of {} is saturated, at the detector's limit of {}, so values come out wrong and "
                     "thin parts of the sample are lost.",
-                    100 * shares[first].first, view < 0 ? "the flat" : fmt::format("view {}", view),
-                    shares[first].second),
+                    100 * clipped->share, view < 0 ? "the flat field" : fmt::format("projection {}", view),
+                    clipped->value),
         "Scan again with a shorter exposure or a weaker beam.", "", view};
 }
 

@@ -50,7 +50,7 @@ public:
             made.findings.push_back(
                 {"values",
                  "The frames are taken for attenuation, since they are lowest at their border. With no "
-                 "air in view, they could be the intensities of a hollow sample.",
+                 "air in projection, they could be the intensities of a hollow sample.",
                  "Give --values to say which.",
                  "values",
                  -1,

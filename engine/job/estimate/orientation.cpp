@@ -59,7 +59,7 @@ public:
         if (isFixed(inquiry))
             return {{},
                     {{"orientation",
-                      "The axis of rotation lies across the frames, so the volume will be wrong.",
+                      "The rotation axis is horizontal in the frames, so the volume will be wrong.",
                       fmt::format("Give --rotate-images {} or {}.", rotation, opposite),
                       "rotate-images",
                       -1,
@@ -67,7 +67,7 @@ public:
         return {{{"rotate-images", rotation, {}, "the sample turns about an axis that lies across the stored frames"}},
                 {{.kind = "orientation",
                   .problem = fmt::format(
-                      "The axis of rotation lies across the frames, so they are turned, as by --rotate-images {}.",
+                      "The rotation axis is horizontal in the frames, so they are rotated, as by --rotate-images {}.",
                       rotation),
                   .advice = fmt::format("No data show which end is up; {} gives the other.", opposite),
                   .option = "rotate-images",

@@ -2,11 +2,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/core/in_order.hpp"
+#include "engine/core/noise.hpp"
 #include "engine/job/estimate/estimator.hpp"
+#include "engine/job/estimate/wide_sample.hpp"
 #include "engine/operator/fbp/view_weights.hpp"
-#include "engine/operator/noise.hpp"
-#include "engine/operator/reshaping.hpp"
 
 namespace tomodesk {
 namespace {
@@ -22,18 +21,10 @@ public:
         Framing framing = job.source.preparation.framing;
         framing.views = spreadViews(job.resolved.selection.views, mostViews);
         const Array frames = sampleIntegrals(job, framing, progress);
-        const Shape shape = frames.shape();
-        rows_ = std::min(shape.rows, mostRows);
-        lines_.resize(shape.planes * rows_);
-        for (Index view = 0; view < shape.planes; ++view) {
-            Array frame = frames.planes({view, view + 1});
-            if (frames.storage().decodesWholePlanes()) frame = loadInOrder(frame, "a frame", progress);
-            for (Index k = 0; k < rows_; ++k) {
-                const Index row = k * (shape.rows - 1) / std::max<Index>(rows_ - 1, 1);
-                lines_[view * rows_ + k] = frame.rows({row, row + 1}).values();
-            }
-            progress.checkpoint();
-        }
+        for (const Index row : align::evenlySpread(frames.shape().rows, mostRows)) rows.push_back({row, row + 1});
+        const std::vector<Index> planes = align::evenlySpread(frames.shape().planes, mostViews);
+        for (const align::Image& image : align::ReducedViews::read(frames, planes, rows, 1, progress).images)
+            for (Index k = 0; k < image.rows; ++k) lines_.emplace_back(image.row(k), image.row(k + 1));
         std::vector<float> noises;
         for (std::vector<float>& line : lines_) {
             std::ranges::replace_if(line, [](float value) { return !std::isfinite(value); }, 0.f);
@@ -49,7 +40,7 @@ public:
     /// Whether the first or the last row shows more than air in any view.
     bool showsMatter(bool firstRow) const {
         constexpr double faintest = 0.02, mostAir = 0.25, deviations = 8;
-        for (Index k = firstRow ? 0 : rows_ - 1; k < std::ssize(lines_); k += rows_) {
+        for (Index k = firstRow ? 0 : std::ssize(rows) - 1; k < std::ssize(lines_); k += std::ssize(rows)) {
             const std::vector<float> cells = cellsOf(lines_[k]);
             const auto [least, most] = std::ranges::minmax(cells);
             const double cellNoise = noise * std::sqrt(1.0 * cells.size() / lines_[k].size());
@@ -60,6 +51,7 @@ public:
         return false;
     }
 
+    std::vector<Range> rows;
     /// Of a pixel; the largest mean of a line; and the largest mean of a few pixels.
     double noise = 0, thickestMean = 0, thickest = 0;
 
@@ -75,30 +67,8 @@ private:
         return cells;
     }
 
-    Index rows_ = 0;
     std::vector<std::vector<float>> lines_;
 };
-
-/// The end of a line that the detector's side cuts off.
-struct CutEnd {
-    double value, radius;
-    /// How fast the square of the line integral falls with that of the distance from the axis.
-    double fall;
-};
-
-/// The least-squares slope of the squares of `values`, which run inwards from `column`.
-double fallOf(std::span<const float> values, const DetectorAtAxis& detector, Index column) {
-    std::vector<double> squares(values.size());
-    for (Index k = 0; k < std::ssize(values); ++k)
-        squares[k] = std::pow(detector.radiusAt(static_cast<double>(column == 0 ? k : column - k)), 2);
-    const double mean = std::reduce(squares.begin(), squares.end()) / squares.size();
-    double product = 0, spread = 0;
-    for (std::size_t k = 0; k < squares.size(); ++k) {
-        product += (squares[k] - mean) * values[k] * values[k];
-        spread += (squares[k] - mean) * (squares[k] - mean);
-    }
-    return -product / spread;
-}
 
 /// Air that is off zero is level and low.
 bool endsInSample(double edge, double inner, double noise, const Lines& lines) {
@@ -108,7 +78,7 @@ bool endsInSample(double edge, double inner, double noise, const Lines& lines) {
            edge > std::max(nearlyLevel * lines.thickest, usualAir);
 }
 
-/// At the first column or at the last.
+/// At the first column or at the last, one for each row that is cut off.
 std::vector<CutEnd> cutEnds(const Lines& lines, const DetectorAtAxis& detector, Index column) {
     // Shares of the way to the axis.
     constexpr double narrowBand = 0.2, wideBand = 0.6;
@@ -117,8 +87,10 @@ std::vector<CutEnd> cutEnds(const Lines& lines, const DetectorAtAxis& detector, 
     const auto columnsIn = [&](double share) {
         return std::clamp(static_cast<Index>(share * std::abs(column - detector.axis)), 2 * few, detector.columns);
     };
-    std::vector<CutEnd> ends;
-    for (std::vector<float> inwards : lines.all()) {
+    std::map<Index, std::vector<double>> edges;
+    Index count = 0;
+    for (std::size_t k = 0; k < lines.all().size(); ++k) {
+        std::vector<float> inwards = lines.all()[k];
         if (column > 0) std::ranges::reverse(inwards);
         const auto levelAt = [&](Index first) {
             return median(std::vector<float>(inwards.begin() + first, inwards.begin() + first + few));
@@ -130,12 +102,16 @@ std::vector<CutEnd> cutEnds(const Lines& lines, const DetectorAtAxis& detector, 
         for (Index first = few; first + few <= columnsIn(wideBand); first += few)
             least = std::min(least, levelAt(first));
         if (least < edge / 3) continue;
-        // The more level a line is, the more of it is needed to tell its fall from the sample's details.
-        inwards.resize(columnsIn(std::max(wideBand * std::pow(edge / std::ranges::max(inwards), 2), narrowBand)));
-        ends.push_back({edge, detector.radiusAt(static_cast<double>(column)), fallOf(inwards, detector, column)});
+        edges[lines.rows[k % lines.rows.size()].begin].push_back(edge);
+        ++count;
     }
     // One alone may be a fault of the detector.
-    if (ends.size() < 2) ends.clear();
+    if (count < 2) return {};
+    // Dense inclusions make the highest values, and must not lengthen the extrapolation.
+    std::vector<CutEnd> ends;
+    ends.reserve(edges.size());
+    for (const auto& [row, values] : edges)
+        ends.push_back({row, quantile(values, 0.75), detector.radiusAt(static_cast<double>(column))});
     return ends;
 }
 
@@ -144,44 +120,39 @@ double rounded(double value) {
     return std::stod(fmt::format("{:.3g}", value));
 }
 
-/// A round sample of attenuation m has the fall 4 m^2.
-WideSample roundSampleFor(std::vector<CutEnd> ends, const DetectorAtAxis& detector) {
-    constexpr double unseenViews = 1.05, radiiIfLevel = 3;
-    // The middle half, which the details near the sides leave alone.
-    std::ranges::sort(ends, {}, &CutEnd::fall);
-    const auto middle = std::span(ends).subspan(ends.size() / 4, ends.size() - ends.size() / 4 * 2);
-    double fall = 0;
-    for (const CutEnd& end : middle) fall += end.fall / middle.size();
-    const CutEnd highest = std::ranges::max(ends, {}, &CutEnd::value);
-    if (!(fall > 0)) fall = std::pow(highest.value / highest.radius, 2) / (radiiIfLevel * radiiIfLevel - 1);
-    double radius = 0;
-    for (const CutEnd& end : ends)
-        radius = std::max(radius, std::sqrt(end.radius * end.radius + end.value * end.value / fall));
-    return {rounded(2 * continuedRadius(detector, {2 * unseenViews * radius})), rounded(std::sqrt(fall) / 2)};
+/// A few bands of rows about those that are cut off.
+std::vector<Range> bandsAt(const std::vector<CutEnd>& ends, Index rows, Index height) {
+    constexpr Index mostBands = 6;
+    std::vector<Index> cut(ends.size());
+    std::ranges::transform(ends, cut.begin(), &CutEnd::row);
+    std::ranges::sort(cut);
+    cut.erase(std::ranges::unique(cut).begin(), cut.end());
+    std::vector<Range> bands;
+    for (const Index row : spreadViews(cut, mostBands))
+        bands.push_back(Range{0, height}.shifted(std::clamp<Index>(row - height / 2, 0, rows - height)));
+    return bands;
 }
 
 Finding cutOffOnShortScan() {
     return {"coverage",
-            "Too little angular coverage: the axis is far off centre and the sample reaches past the near side of the "
+            "Too little angular coverage: the axis is far off center and the sample reaches past the near side of the "
             "detector, which takes a full turn. The outer parts of the sample come out wrong.",
             "Scan a full turn, or put the axis in the middle. If the scan did make a full turn, check --angles.",
             "angles"};
 }
 
-void findWidth(const Inquiry& inquiry, const Lines& lines, const DetectorAtAxis& detector, Estimation& made) {
+std::vector<CutEnd> findEnds(const Geometry& geometry, const Lines& lines, Estimation& made) {
+    const DetectorAtAxis detector(geometry);
+    if (!detector.steady) return {};
     const Index last = detector.columns - 1;
     std::vector<CutEnd> ends = cutEnds(lines, detector, detector.offset() > 0 ? 0 : last);
     // The near side of an offset detector lies in the sample by design.
-    if (!isOffsetDetector(inquiry.opened.resolved.geometry)) {
+    if (!isOffsetDetector(geometry)) {
         const std::vector<CutEnd> near = cutEnds(lines, detector, detector.offset() > 0 ? last : 0);
         if (!near.empty() && detector.farOffCentre()) made.findings.push_back(cutOffOnShortScan());
         ends.insert(ends.end(), near.begin(), near.end());
     }
-    if (ends.empty() || !inquiry.leavesOpen("edge-padding") || !inquiry.leavesOpen("sample-width")) return;
-    const WideSample sample = roundSampleFor(ends, detector);
-    made.values.push_back({"sample-width", sample.width, {}, "the sample reaches past a side of the frames"});
-    if (inquiry.leavesOpen("outer-attenuation"))
-        made.values.push_back({"outer-attenuation", sample.attenuation, {}, "the rows fall so towards that side"});
+    return ends;
 }
 
 void findOverhang(const Geometry& geometry, const Lines& lines, Estimation& made) {
@@ -218,13 +189,39 @@ public:
         const Lines& lines = lines_.get(job.source.key(), progress, [&] { return Lines(job, progress); });
         const Geometry& geometry = job.resolved.geometry;
         Estimation made;
-        if (const DetectorAtAxis detector(geometry); detector.steady) findWidth(inquiry, lines, detector, made);
+        const std::vector<CutEnd> ends = findEnds(geometry, lines, made);
+        if (!ends.empty() && inquiry.leavesOpen("edge-padding") && inquiry.leavesOpen("sample-width"))
+            findWidth(inquiry, ends, made, progress);
         if (geometry.rows > 1 && inquiry.leavesOpen("sample-overhang")) findOverhang(geometry, lines, made);
         return made;
     }
 
 private:
+    void findWidth(const Inquiry& inquiry, const std::vector<CutEnd>& ends, Estimation& made, Progress& progress) {
+        constexpr Index mostViews = 150, mostColumns = 96, tallestBand = 8;
+        const OpenedJob& job = inquiry.opened;
+        const Geometry& geometry = job.resolved.geometry;
+        const Index bin = ceilDiv(geometry.columns, mostColumns);
+        const std::vector<Range> bands = bandsAt(ends, geometry.rows, std::min({bin, tallestBand, geometry.rows}));
+        const align::ReducedViews& sinograms = sinograms_.get({job.source.key(), bands}, progress, [&] {
+            Framing framing = job.source.preparation.framing;
+            framing.views = spreadViews(job.resolved.selection.views, mostViews);
+            return align::ReducedViews::read(sampleIntegrals(job, framing, progress),
+                                             align::evenlySpread(std::ssize(framing.views), mostViews), bands, bin,
+                                             progress);
+        });
+        const WideSample sample = fitWideSample(geometry, sinograms, ends, progress);
+        made.values.push_back({"sample-width",
+                               rounded(sample.width),
+                               {},
+                               "the sample is wider than the detector, so gray values are relative rather than exact"});
+        if (inquiry.leavesOpen("outer-attenuation"))
+            made.values.push_back(
+                {"outer-attenuation", rounded(sample.attenuation), {}, "it leaves the flattest slices"});
+    }
+
     /// So that a change of the geometry reads nothing.
+    StageCache<std::pair<ScanSource::Key, std::vector<Range>>, align::ReducedViews> sinograms_;
     StageCache<ScanSource::Key, Lines> lines_;
 };
 

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "engine/job/run/problem.hpp"
+#include "engine/operator/regridding.hpp"
 #include "pipelines.hpp"
 #include "tests/reference/scans.hpp"
 
@@ -30,6 +31,14 @@ protected:
         values = combined(1, integrals, deviation, noise(shape, ++seed));
         for (double& value : values) value += air;
         pipeline.provideScan(arrayOf(values, shape));
+    }
+    Job placedAs(const Geometry& geometry) {
+        std::string text;
+        for (const View& view : geometry.views)
+            for (const Vec3 a : {view.source, view.middle, view.u, view.v})
+                text += fmt::format("{} {} {}{}", a.x, a.y, a.z, a == view.v ? "\n" : " ");
+        writeText("vectors.txt", text);
+        return with({}, {{"values", "attenuation"}, {"device", "cpu"}, {"beam", "cone"}, {"vectors", "vectors.txt"}});
     }
     Reconstruction made(const Typed& options) { return pipeline.reconstruct(with(job, options), progress); }
     ResolvedJob settled(const Typed& options = {}) { return pipeline.resolve(with(job, options), progress); }
@@ -108,6 +117,25 @@ TEST_F(Extents, AWideSampleIsContinuedAsFarAsItsRowsImply) {
     EXPECT_EQ(settled({{"sample-width", "70"}}).number("sample-width"), 70);
 }
 
+TEST_F(Extents, PoresAndMetalDoNotMisleadTheExtrapolation) {
+    std::mt19937 random(2);
+    const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+    for (const Typed& geometry : {parallel, cone})
+        for (const double radius : {28.0, 45.0}) {
+            Phantom porous{{{1, -1, 0}, {radius, radius, 1e4}, material}}, metal = porous;
+            for (double x = -radius; x < radius; x += 9)
+                for (double y = -radius; y < radius; y += 9)
+                    if (const double size = between(1, 3); std::hypot(x, y) < radius - 6)
+                        porous.push_back({{x + between(-1, 1), y + between(-1, 1), 0}, {size, size, 1e4}, -material});
+            for (const Vec3 at : {Vec3{19, 3, 0}, Vec3{-8, 18, 0}, Vec3{2, -20, 0}})
+                metal.push_back({at, {2.5, 2.5, 1e4}, 8 * material});
+            for (const Phantom& sample : {porous, metal}) {
+                scan(sample, geometry, {48, 2, 72}, 0.002);
+                EXPECT_LT(bias(made({}), sample, 15), 0.06) << radius << ", " << sample.size();
+            }
+        }
+}
+
 TEST_F(Extents, ACropIsContinuedInVolumesAndLiveSlices) {
     const Phantom round{{{}, {20, 20, 1e4}, material}};
     scan(round, cone);
@@ -165,16 +193,7 @@ TEST_F(Extents, EverySolverTakesARegion) {
 TEST_F(Extents, RegionsTakeAnyTrajectory) {
     const Phantom sample{{{1, 0, 0}, {13, 12, 11}, material}};
     const auto scanWith = [&](const Geometry& geometry) {
-        std::string text;
-        for (const View& view : geometry.views)
-            for (const Vec3 a : {view.source, view.middle, view.u, view.v})
-                text += fmt::format("{} {} {}{}", a.x, a.y, a.z, a == view.v ? "\n" : " ");
-        writeText("vectors.txt", text);
-        job = with({}, {{"values", "attenuation"},
-                        {"device", "cpu"},
-                        {"beam", "cone"},
-                        {"vectors", "vectors.txt"},
-                        {"algorithm", "cgls"}});
+        job = with(placedAs(geometry), {{"algorithm", "cgls"}});
         pipeline.provideScan(arrayOf(lineIntegrals(sample, geometry), geometry.stackShape()));
     };
     const Typed region{{"size", "8x8x6"}, {"volume-center", "3,1,2"}};
@@ -191,6 +210,18 @@ TEST_F(Extents, RegionsTakeAnyTrajectory) {
     }));
     EXPECT_LT(bias(made(region), sample, 99), 0.04);
     EXPECT_EQ(settled().grid.size, (Shape{32, 32, 33}));
+}
+
+/// Laminography can't measure the mean of a flat sample, so the truth is missed on any grid, and by little more in a
+/// region.
+TEST_F(Extents, ARegionOfLaminographyIsNearlyAsTrueAsTheWholeField) {
+    const Phantom plate{{{}, {13, 13, 4}, material}, {{4, 1, 0}, {2.5, 2.5, 2.5}, 0.05}};
+    scan(plate, {{"angles", "0:6"}, {"axis-tilt", "30"}, {"algorithm", "cgls"}}, {32, 32, 60});
+    const Reconstruction region = made({{"size", "10x10x6"}, {"volume-center", "4,1,0"}}), whole = made({});
+    const Values truth = voxelised(plate, region.grid);
+    const double error = relativeError(valuesOf(region.volume), truth);
+    EXPECT_LT(error, 1.6 * relativeError(valuesOf(regridded(whole.volume, whole.grid, region.grid)), truth));
+    EXPECT_LT(error, 0.4);
 }
 
 TEST_F(Extents, ARegionCostsTheSameInAnyField) {
@@ -255,6 +286,22 @@ TEST_F(Extents, LargeVoxelsAreMeansOfSmallOnes) {
             EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(ball, result.grid)), 0.14) << voxel;
         }
     }
+}
+
+TEST_F(Extents, LargeVoxelsAreMeansWhereTheRowsRunAlongTheAxis) {
+    const Geometry upright = scanOf(Beam::cone, {32, 32, 48});
+    Geometry turned = upright;
+    for (View& view : turned.views) std::swap(view.u, view.v);
+    std::vector<double> noises;
+    for (const Geometry& geometry : {upright, turned}) {
+        job = with(placedAs(geometry), {{"size", "6x6x6"}, {"voxel-size", "4"}});
+        pipeline.provideScan(arrayOf(noise(geometry.stackShape(), 1), geometry.stackShape()));
+        noises.push_back(norm(valuesOf(made({}).volume)));
+        pipeline.provideScan(arrayOf(lineIntegrals(ball, geometry), geometry.stackShape()));
+        const Reconstruction result = made({});
+        EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(ball, result.grid)), 0.14);
+    }
+    EXPECT_LT(noises[1], 1.3 * noises[0]);
 }
 
 TEST_F(Extents, SmallVoxelsGetEnoughRays) {
