@@ -1,5 +1,3 @@
-// The difference across the seam between the ends is projected on the way in which the views beside it change. That is
-// linear in the noise, and gives 0 if the ends coincide and as much as between neighbors if they don't.
 #include "engine/align/closing_view.hpp"
 
 #include <algorithm>
@@ -86,13 +84,20 @@ bool lastViewRepeatsFirst(const Array& integrals, bool halfTurn, double step, Pr
     std::ranges::transform(read.images, views.begin(), cleaned);
 
     const auto apart = [&](Index a, Index b) { return dot(views[a] - views[b], views[a] - views[b]); };
-    const double ends = apart(seam - 1, seam), slower = std::min(apart(seam, seam + 1), apart(seam - 2, seam - 1));
+    const double ends = apart(seam - 1, seam);
+    const auto [slower, faster] = std::minmax({apart(seam, seam + 1), apart(seam - 2, seam - 1)});
     // If the whole sample only shifts, as a single ball does, nothing is left but the errors of sampling.
     if (!(slower > 0.015 * dot(wholeStep, wholeStep) + 1e-10)) return false;
+    // Views that are n steps apart differ by a floor, of noise and drift, plus about k n^2. So moving one end a step
+    // inward adds k if the ends coincide and 3 k if they don't, and one more step between neighbors adds 3 k.
+    const auto [nearer, further] = std::minmax({apart(seam - 1, seam + 1) - ends, apart(seam - 2, seam) - ends});
+    const double growth = (apart(seam, seam + 2) + apart(seam - 3, seam - 1) - slower - faster) / 2;
+    if (growth > 0.4 * faster && nearer > 0.15 * growth && further < 0.55 * growth) return true;
     // Where the sample's parts turn back, views on both sides of the seam look alike.
     if (ends < 0.3 * slower) return apart(seam - 2, seam + 1) > 1.2 * slower;
 
-    // The three pairs about the step to view k span 15 steps, or 12 about ends that coincide.
+    // Noise hides these differences sooner than their projections on the way in which the views change. The three pairs
+    // about the step to view k span 15 steps, or 12 about ends that coincide.
     const auto trendAt = [&](Index k) -> Samples {
         return views[k + 1] + views[k + 2] + views[k + 3] - views[k - 2] - views[k - 3] - views[k - 4];
     };
