@@ -1,41 +1,21 @@
 #include "engine/io/stored_scan.hpp"
 
 #include <algorithm>
-#include <mutex>
 
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
+#include "engine/io/formats/images/image_tiles.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 
 namespace tomodesk {
 namespace {
 
 /// Each line of one image as a plane. The image is decoded once, since a compressed one has no cheap way to a line.
-class LineStorage final : public ReadOnlyStorage {
-public:
-    explicit LineStorage(Array image) : image_(std::move(image)) {}
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const Shape shape = image_.shape();
-        {
-            const std::scoped_lock lock(mutex_);
-            if (!values_) {
-                const Array values = Array::allocate(shape);
-                image_.storage().readRows(0, {0, shape.rows}, values.block().data);
-                values_ = values;
-            }
-        }
-        std::copy_n(values_.block().row(0, plane), rows.size() * shape.columns, to);
-    }
-
-private:
-    Array image_;
-    mutable std::mutex mutex_;
-    mutable Array values_;
-};
-
 Array linesAsPlanes(const Array& image) {
-    return {std::make_shared<LineStorage>(image), {image.shape().columns, 1, image.shape().rows}};
+    const Shape stored = image.shape(), shape{stored.columns, 1, stored.rows};
+    const Array lines =
+        tiledArray(shape, shape, 0, [=](Vector3<Index>, float* to) { readRows(image, 0, {0, stored.rows}, to); });
+    return arrayOnDemand(shape, [=](Index plane, Range rows, float* to) { readRows(lines, plane, rows, to); });
 }
 
 }  // namespace

@@ -6,11 +6,6 @@
 
 namespace tomodesk {
 
-class Hdf5File;
-
-StoredScan openDataExchange(const Hdf5File& file, const ScanReading& reading);
-/// Nothing if the file has no such entry.
-std::optional<StoredScan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress);
 /// From a file whose format has a reader of settings.
 StoredScan openScannerScan(const std::filesystem::path& path, Progress& progress);
 /// By its settings file, else by the names of its images, else by its one file or subfolder that holds a scan.

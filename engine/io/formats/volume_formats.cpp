@@ -5,7 +5,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
-#include "engine/io/formats/hdf5/hdf5_references.hpp"
+#include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/zarr_array.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"

@@ -79,6 +79,7 @@ TEST_F(ImageFolder, FramesComeInNaturalOrder) {
              {"p_-6deg.tif", "p_-3deg.tif", "p_0deg.tif", "p_+3deg.tif"},
              {"p_-180.tif", "p_-177.tif", "p_-174.tif"},
              {"p--1.5.tif", "p-0.0.tif", "p-1.5.tif"},
+             {"sun_12Mar2026_99.tif", "sun_12Mar2026_100.tif", "sun_12Mar2026_101.tif"},
              {"p-1.tif", "p-2.tif", "p-3.tif"},
              {"scan_-0001.tif", "scan_-0002.tif", "scan_-0003.tif"},
              {"a0,0.tif", "a0,5.tif", "a1,0.tif"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 
 #include "engine/core/errors.hpp"
 #include "engine/core/quantile.hpp"
@@ -44,8 +45,12 @@ NumberedName::Number numberAt(const std::string& text, Index at, std::string_vie
     return number;
 }
 
+constexpr std::string_view months[] = {"january", "february", "march",     "april",   "may",      "june",
+                                       "july",    "august",   "september", "october", "november", "december"};
+constexpr std::string_view weekdays[] = {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
+
 /// Counted from 1; 0 unless `word` is one of the `names`, or its first three or more letters.
-Index placeAmong(std::string_view word, std::initializer_list<std::string_view> names) {
+Index placeAmong(std::string_view word, std::span<const std::string_view> names) {
     const auto found = std::ranges::find_if(names, [&](std::string_view name) { return name.starts_with(word); });
     return word.size() >= 3 && found != names.end() ? found - names.begin() + 1 : 0;
 }
@@ -243,22 +248,15 @@ std::vector<Index> anyOrderOf(const fs::path& folder, const std::vector<std::str
 
 NumberedName::NumberedName(std::string text, std::string_view decimalMarks) : name(std::move(text)) {
     const std::string lower = lowerCase(name);
-    constexpr Index digitsOfStamp = 9;
-    const bool mayBeDated = std::ranges::count_if(lower, isDigit) >= digitsOfStamp;
     Index monthAt = -2;
     for (Index at = 0; at < std::ssize(lower);) {
         const Index wordEnd = std::min(lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at), lower.size());
         const std::string_view word = std::string_view(lower).substr(at, wordEnd - at);
-        const Index month = mayBeDated
-                                ? placeAmong(word, {"january", "february", "march", "april", "may", "june", "july",
-                                                    "august", "september", "october", "november", "december"})
-                                : 0;
+        const Index month = placeAmong(word, months);
         if (month == 0 && !isDigit(lower[at])) {
             const bool isMinus = lower.compare(at, 3, "\u2212") == 0 || lower.compare(at, 3, "\u2013") == 0;
             const Index length = isMinus ? 3 : std::max(std::ssize(word), Index{1});
-            if (!mayBeDated ||
-                placeAmong(word, {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) == 0)
-                pattern += isMinus ? "-" : lower.substr(at, length);
+            pattern += isMinus ? "-" : placeAmong(word, weekdays) > 0 ? "day" : lower.substr(at, length);
             at += length;
             continue;
         }

@@ -11,77 +11,14 @@
 namespace tomodesk {
 namespace {
 
-class RawStorage final : public ReadOnlyStorage {
-public:
-    RawStorage(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape)
-        : source_(std::move(source)), offset_(offset), type_(type), shape_(shape) {}
+struct OnDemandStorage final : ReadOnlyStorage {
+    bool decodesWholePlanes() const override { return wholePlanes; }
+    std::optional<Shape> jointBlock() const override { return joint; }
+    void readRows(Index plane, Range rows, float* to) const override { read(plane, rows, to); }
 
-    bool decodesWholePlanes() const override { return source_->compressed(); }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const Index first = (plane * shape_.rows + rows.begin) * shape_.columns;
-        readSamples(*source_, offset_ + first * type_.bytes, type_, rows.size() * shape_.columns, to);
-    }
-
-private:
-    std::shared_ptr<ByteSource> source_;
-    Index offset_;
-    SampleType type_;
-    Shape shape_;
-};
-
-class DecodedStorage final : public ReadOnlyStorage {
-public:
-    DecodedStorage(FileVersion version, DecodeRows decode) : version_(std::move(version)), decode_(std::move(decode)) {}
-
-    bool decodesWholePlanes() const override { return true; }
-    void readRows(Index plane, Range rows, float* to) const override { decode_(InputFile(version_), plane, rows, to); }
-
-private:
-    FileVersion version_;
-    DecodeRows decode_;
-};
-
-class ScaledStorage final : public ReadOnlyStorage {
-public:
-    ScaledStorage(Array stored, double slope, double intercept)
-        : stored_(std::move(stored)), slope_(slope), intercept_(intercept) {}
-
-    bool decodesWholePlanes() const override { return stored_.storage().decodesWholePlanes(); }
-    std::optional<Shape> jointBlock() const override { return stored_.storage().jointBlock(); }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        tomodesk::readRows(stored_, plane, rows, to);
-        for (float& value : std::span(to, rows.size() * stored_.shape().columns)) value = slope_ * value + intercept_;
-    }
-
-private:
-    Array stored_;
-    double slope_, intercept_;
-};
-
-/// The planes of several arrays, one after another.
-class JoinedStorage final : public ReadOnlyStorage {
-public:
-    void append(const Array& part) {
-        parts_.push_back(part);
-        ends_.push_back(planes() + part.shape().planes);
-        wholePlanes_ |= part.storage().decodesWholePlanes();
-    }
-    Index planes() const { return ends_.empty() ? 0 : ends_.back(); }
-
-    bool decodesWholePlanes() const override { return wholePlanes_; }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const auto end = std::ranges::upper_bound(ends_, plane);
-        const Array& part = parts_[end - ends_.begin()];
-        tomodesk::readRows(part, plane - (*end - part.shape().planes), rows, to);
-    }
-
-private:
-    std::vector<Array> parts_;
-    std::vector<Index> ends_;
-    bool wholePlanes_ = false;
+    ReadRows read;
+    bool wholePlanes = false;
+    std::optional<Shape> joint;
 };
 
 /// Images that are first transposed, if they are, and then flipped.
@@ -173,8 +110,20 @@ Shape checkedShape(const std::filesystem::path& path, std::span<const Index> siz
     return {sizes[0], sizes[1], sizes.size() > 2 ? sizes[2] : 1};
 }
 
+Array arrayOnDemand(Shape shape, ReadRows read, bool decodesWholePlanes, std::optional<Shape> jointBlock) {
+    const auto storage = std::make_shared<OnDemandStorage>();
+    storage->read = std::move(read);
+    storage->wholePlanes = decodesWholePlanes;
+    storage->joint = jointBlock;
+    return {storage, shape};
+}
+
 Array storedSamples(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape) {
-    return {std::make_shared<RawStorage>(std::move(source), offset, type, shape), shape};
+    const auto read = [=](Index plane, Range rows, float* to) {
+        const Index first = (plane * shape.rows + rows.begin) * shape.columns;
+        readSamples(*source, offset + first * type.bytes, type, rows.size() * shape.columns, to);
+    };
+    return arrayOnDemand(shape, read, source->compressed());
 }
 
 Array openRawData(const RawData& data, const SampleType& type, Shape shape, Progress& progress) {
@@ -197,18 +146,29 @@ Array openRawData(const RawData& data, const SampleType& type, Shape shape, Prog
     return storedSamples(source, offset, type, shape);
 }
 
-Array decodedPlanes(FileVersion version, Shape shape, DecodeRows decode) {
-    return {std::make_shared<DecodedStorage>(std::move(version), std::move(decode)), shape};
+Array decodedPlanes(const FileVersion& version, Shape shape, const DecodeRows& decode) {
+    const auto read = [=](Index plane, Range rows, float* to) { decode(InputFile(version), plane, rows, to); };
+    return arrayOnDemand(shape, read, /*decodesWholePlanes=*/true);
 }
 
 Array joinedPlanes(const std::vector<Array>& parts) {
-    const auto joined = std::make_shared<JoinedStorage>();
-    for (const Array& part : parts) joined->append(part);
-    return {joined, {parts.at(0).shape().columns, parts[0].shape().rows, joined->planes()}};
+    std::vector<Index> starts{0};
+    for (const Array& part : parts) starts.push_back(starts.back() + part.shape().planes);
+    const auto read = [=](Index plane, Range rows, float* to) {
+        const Index part = std::ranges::upper_bound(starts, plane) - starts.begin() - 1;
+        readRows(parts[part], plane - starts[part], rows, to);
+    };
+    return arrayOnDemand(
+        {parts.at(0).shape().columns, parts[0].shape().rows, starts.back()}, read,
+        std::ranges::any_of(parts, [](const Array& part) { return part.storage().decodesWholePlanes(); }));
 }
 
 Array rescaled(const Array& stored, double slope, double intercept) {
-    return {std::make_shared<ScaledStorage>(stored, slope, intercept), stored.shape()};
+    const auto read = [=](Index plane, Range rows, float* to) {
+        readRows(stored, plane, rows, to);
+        for (float& value : std::span(to, rows.size() * stored.shape().columns)) value = slope * value + intercept;
+    };
+    return arrayOnDemand(stored.shape(), read, stored.storage().decodesWholePlanes(), stored.storage().jointBlock());
 }
 
 }  // namespace tomodesk

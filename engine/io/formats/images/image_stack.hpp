@@ -64,9 +64,13 @@ Array openRawData(const RawData& data, const SampleType& type, Shape shape, Prog
 /// The same, with no check.
 Array storedSamples(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape);
 
+using ReadRows = std::function<void(Index plane, Range rows, float* to)>;
+/// An array that `read` gives on demand. The last two are as in Storage.
+Array arrayOnDemand(Shape shape, ReadRows read, bool decodesWholePlanes = false, std::optional<Shape> jointBlock = {});
+
 using DecodeRows = std::function<void(const InputFile& file, Index plane, Range rows, float* to)>;
 /// Of a file whose images can only be decoded from their start. It is opened for each read.
-Array decodedPlanes(FileVersion version, Shape shape, DecodeRows decode);
+Array decodedPlanes(const FileVersion& version, Shape shape, const DecodeRows& decode);
 
 /// The planes of `parts`, which are alike, one after another.
 Array joinedPlanes(const std::vector<Array>& parts);

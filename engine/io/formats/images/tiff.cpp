@@ -1,33 +1,11 @@
 #include <algorithm>
 
-#include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/images/tiff_description.hpp"
 #include "engine/io/formats/images/tiff_page.hpp"
 
 namespace tomodesk {
 namespace {
-
-class TiffStorage final : public ReadOnlyStorage {
-public:
-    /// With fewer pages than planes, the other images follow the first.
-    TiffStorage(FileVersion version, std::vector<TiffPage> pages)
-        : version_(std::move(version)),
-          pages_(std::move(pages)),
-          wholePlanes_(std::ranges::any_of(pages_, &TiffPage::inOnePiece)) {}
-
-    bool decodesWholePlanes() const override { return wholePlanes_; }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const bool listed = plane < std::ssize(pages_);
-        pages_[listed ? plane : 0].read(InputFile(version_), listed ? 0 : plane, rows, to);
-    }
-
-private:
-    FileVersion version_;
-    std::vector<TiffPage> pages_;
-    bool wholePlanes_;
-};
 
 /// Moves on to the next image that is not a thumbnail or a mask; the current one counts if `fromHere`.
 bool findImage(const TiffHandle& tiff, bool fromHere) {
@@ -97,9 +75,13 @@ ImageStack openTiff(const std::filesystem::path& path, Progress& progress) {
             throw InputError("{} is cut off: it holds {} of its {} images", file.name(), listed, planes);
         file.checkHolds(*first.plainAt, planes * first.bytes());
     }
+    // With fewer pages than planes, the other images follow the first.
+    const auto read = [=, version = file.version()](Index plane, Range rows, float* to) {
+        pages[plane < listed ? plane : 0].read(InputFile(version), plane < listed ? 0 : plane, rows, to);
+    };
     ImageStack stack{.format = planes == 1 ? "TIFF" : "TIFF stack",
                      .type = first.type,
-                     .values = Array(std::make_shared<TiffStorage>(file.version(), std::move(pages)), shape),
+                     .values = arrayOnDemand(shape, read, std::ranges::any_of(pages, &TiffPage::inOnePiece)),
                      .twoDimensional = planes == 1 && !description.images,
                      .spacing = description.spacing,
                      .origin = description.origin,

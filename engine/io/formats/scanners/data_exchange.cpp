@@ -1,9 +1,8 @@
-#include "engine/io/formats/scanners/data_exchange.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/hdf5/hdf5_quantities.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/words.hpp"

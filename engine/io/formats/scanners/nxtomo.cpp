@@ -1,10 +1,9 @@
-#include "engine/io/formats/scanners/nxtomo.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <span>
 
 #include "engine/core/read_only_storage.hpp"
+#include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
 

@@ -1,9 +1,9 @@
 #include "engine/io/formats/scanners/scanner_scan.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/core/in_order.hpp"
-#include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/own_output.hpp"
@@ -14,17 +14,6 @@ namespace tomodesk {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Lets a settings file be looked at without its frames.
-class AbsentStorage final : public ReadOnlyStorage {
-public:
-    explicit AbsentStorage(std::string reason) : reason_(std::move(reason)) {}
-
-    void readRows(Index /*plane*/, Range /*rows*/, float* /*to*/) const override { throw InputError("{}", reason_); }
-
-private:
-    std::string reason_;
-};
 
 struct Frame {
     Index number = 0;
@@ -246,7 +235,7 @@ StoredScan openScannerScan(const fs::path& path, Progress& progress) {
                         path.native(), shape.planes, excerpt(settings.prefix));
         progress.warn(reason);
         scan.sampleType = "no frames";
-        scan.frames = Array(std::make_shared<AbsentStorage>(reason), shape);
+        scan.frames = arrayOnDemand(shape, [reason](Index, Range, float*) { throw InputError("{}", reason); });
         return scan;
     }
     const std::vector<std::string> names = checkedNames(path, settings, frames);

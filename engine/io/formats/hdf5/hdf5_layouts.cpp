@@ -1,5 +1,5 @@
 // Which datasets of an HDF5 file are the frames, the flats and the darks.
-#include "engine/io/formats/hdf5/hdf5_references.hpp"
+#include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,8 +9,6 @@
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/image_names.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/formats/scanners/data_exchange.hpp"
-#include "engine/io/formats/scanners/nxtomo.hpp"
 #include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/words.hpp"
 
