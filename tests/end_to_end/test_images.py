@@ -194,6 +194,16 @@ class Images(CommandTest):
         Path("a/p3.jp2").write_bytes(Path("a/p3.jp2").read_bytes()[:-20])
         self.assert_refused(f"reconstruct a {LITERALLY} --output bad.mha", "p3.jp2")
 
+    def test_analyze(self):
+        for order in "<>":
+            header = struct.pack(
+                order + "i36x8h14x3h4f", 348, 3, *WIDE.shape[::-1], 1, 1, 1, 1, 4, 16, 0, 0, 0.5, 0.5, 1
+            )
+            Path("a.hdr").write_bytes((header.ljust(252, b"\0") + b"\3origin").ljust(348, b"\0"))
+            WIDE.astype(order + "i2").tofile("a.img")
+            self.check("a.hdr", WIDE)
+            self.assertAlmostEqual(self.pixel_size("a.hdr"), 0.5)
+
     def test_dicom_projections(self):
         spacing = [(0x18, 0x1164, "DS", "0.2\\0.2"), (0x28, 0x30, "DS", "0.1\\0.1")]
         Path("a").mkdir()

@@ -51,6 +51,7 @@ static const std::vector<FileFormat>& formats() {
         {"DICOM", {".dcm", ".dicom", ".ima"}, frame, {.images = openDicom, .recognizes = hasDicomMark}},
         {"MRC", {".mrc"}, frame, {openMrc}},
         {"MRC", {".mrcs", ".st", ".ali", ".rec"}, stack, {openMrc}},
+        {"Analyze", {".hdr"}, stack, {openNifti}},
         {"JPEG 2000", {".jp2", ".j2k"}, frame, itk},
         {"VTK", {".vtk"}, stack, itk},
         {"GIPL", {".gipl", ".gipl.gz"}, stack, itk},

@@ -6,6 +6,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
+#include "engine/io/words.hpp"
 #include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
@@ -26,8 +27,14 @@ Header readHeader(const std::filesystem::path& path) {
     const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
     Header header;
     const bool whole = file && gzread(file.get(), &header.fields, headerBytes) == headerBytes;
-    if (!whole || std::memcmp(header.fields.magic, "n+1", sizeof header.fields.magic) != 0)
+    const auto isMarked = [&](const char* magic) { return std::memcmp(header.fields.magic, magic, 4) == 0; };
+    if (!whole || !(isMarked("n+1") || hasExtension(path, ".hdr")))
         throw InputError("{} is not a NIfTI-1 file, or is cut off", readable.name());
+    // Analyze, which NIfTI extends, has other fields in these places.
+    if (!isMarked("n+1") && !isMarked("ni1")) {
+        header.fields.qform_code = header.fields.sform_code = 0;
+        header.fields.xyzt_units = 0;
+    }
     header.compressed = gzdirect(file.get()) == 0;
     header.bigEndian = header.fields.sizeof_hdr != headerBytes;
     if (header.bigEndian) swap_nifti_header(&header.fields, 1);
@@ -87,8 +94,11 @@ ImageStack openNifti(const std::filesystem::path& path, Progress& progress) {
     const Shape shape = checkedShape(path, std::vector<Index>(fields.dim + 1, fields.dim + 1 + fields.dim[0]));
     RawData data{path, std::nullopt, std::max<Index>(fields.vox_offset, headerBytes + extensionFlagBytes)};
     if (header.compressed) data.deflatedAt = 0;
+    if (hasExtension(path, ".hdr"))
+        data = {.path = std::filesystem::path(path).replace_extension(path.extension() == ".HDR" ? ".IMG" : ".img"),
+                .offset = static_cast<Index>(fields.vox_offset)};
 
-    ImageStack stack{"NIfTI", sampleTypeOf(header, path)};
+    ImageStack stack{.format = "NIfTI", .type = sampleTypeOf(header, path), .files = {data.path}};
     stack.values = openRawData(data, stack.type, shape, progress);
     stack.twoDimensional = fields.dim[0] == 2;
     readPlacement(fields, stack);

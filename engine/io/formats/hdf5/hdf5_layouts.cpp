@@ -80,7 +80,7 @@ bool mayHoldHdf5Scan(const std::filesystem::path& path) {
 StoredScan openHdf5Scan(const std::filesystem::path& path, Progress& progress, const ScanReading& reading) {
     const Hdf5File file(path, reading.cacheBytes);
     std::optional<StoredScan> known =
-        file.has("exchange/data") ? openDataExchange(file, reading) : openNxTomo(file, path, progress);
+        file.has("exchange/data") ? openDataExchange(file, reading) : openNxTomo(file, progress);
     if (known && reading.sinograms.value_or(false))
         throw InputError("--stack-order: {} states the order of its frames itself", path.native());
     if (known) return std::move(*known);

@@ -10,7 +10,7 @@ namespace tomodesk {
 
 StoredScan openDataExchange(const Hdf5File& file, const ScanReading& reading);
 /// Nothing if the file has no such entry.
-std::optional<StoredScan> openNxTomo(const Hdf5File& file, const std::filesystem::path& path, Progress& progress);
+std::optional<StoredScan> openNxTomo(const Hdf5File& file, Progress& progress);
 /// The images for `option`, such as "--flat"; nothing if the file is not of that layout.
 std::optional<ImageStack> dataExchangeReferences(const Hdf5File& file, std::string_view option, Progress& progress,
                                                  const ScanReading& reading);

@@ -118,6 +118,10 @@ Array arrayOnDemand(Shape shape, ReadRows read, bool decodesWholePlanes, std::op
     return {storage, shape};
 }
 
+Array derivedArray(const Array& source, Shape shape, ReadRows read) {
+    return arrayOnDemand(shape, std::move(read), source.storage().decodesWholePlanes(), source.storage().jointBlock());
+}
+
 Array storedSamples(std::shared_ptr<ByteSource> source, Index offset, const SampleType& type, Shape shape) {
     const auto read = [=](Index plane, Range rows, float* to) {
         const Index first = (plane * shape.rows + rows.begin) * shape.columns;
@@ -164,11 +168,10 @@ Array joinedPlanes(const std::vector<Array>& parts) {
 }
 
 Array rescaled(const Array& stored, double slope, double intercept) {
-    const auto read = [=](Index plane, Range rows, float* to) {
+    return derivedArray(stored, stored.shape(), [=](Index plane, Range rows, float* to) {
         readRows(stored, plane, rows, to);
         for (float& value : std::span(to, rows.size() * stored.shape().columns)) value = slope * value + intercept;
-    };
-    return arrayOnDemand(stored.shape(), read, stored.storage().decodesWholePlanes(), stored.storage().jointBlock());
+    });
 }
 
 }  // namespace tomodesk

@@ -67,6 +67,8 @@ Array storedSamples(std::shared_ptr<ByteSource> source, Index offset, const Samp
 using ReadRows = std::function<void(Index plane, Range rows, float* to)>;
 /// An array that `read` gives on demand. The last two are as in Storage.
 Array arrayOnDemand(Shape shape, ReadRows read, bool decodesWholePlanes = false, std::optional<Shape> jointBlock = {});
+/// The same, for one that costs as much to read as its `source`.
+Array derivedArray(const Array& source, Shape shape, ReadRows read);
 
 using DecodeRows = std::function<void(const InputFile& file, Index plane, Range rows, float* to)>;
 /// Of a file whose images can only be decoded from their start. It is opened for each read.

@@ -10,26 +10,11 @@
 namespace tomodesk {
 namespace {
 
-class PickedStorage final : public ReadOnlyStorage {
-public:
-    PickedStorage(Array all, std::vector<Index> planes) : all_(std::move(all)), planes_(std::move(planes)) {}
-
-    bool decodesWholePlanes() const override { return all_.storage().decodesWholePlanes(); }
-    std::optional<Shape> jointBlock() const override { return all_.storage().jointBlock(); }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        tomodesk::readRows(all_, planes_[plane], rows, to);
-    }
-
-private:
-    Array all_;
-    std::vector<Index> planes_;
-};
-
 /// Null if there are no `planes`.
 Array picked(const Array& all, const std::vector<Index>& planes) {
     if (planes.empty()) return {};
-    return {std::make_shared<PickedStorage>(all, planes), {all.shape().columns, all.shape().rows, std::ssize(planes)}};
+    const auto read = [=](Index plane, Range rows, float* to) { readRows(all, planes[plane], rows, to); };
+    return derivedArray(all, {all.shape().columns, all.shape().rows, std::ssize(planes)}, read);
 }
 
 /// NeXus rejects a pixel if any of the low 16 bits of its mask is set. The top bit alone is only a tag, and beside the
@@ -51,34 +36,18 @@ std::vector<std::int32_t> rejectedIn(const Array& mask, Index plane, Range rows)
 }
 
 /// Rejected pixels read as NaN. There is one mask for all frames, or one for each.
-class MaskedStorage final : public ReadOnlyStorage {
-public:
-    MaskedStorage(Array all, const Array& mask) : all_(std::move(all)) {
-        if (mask.shape().planes == 1)
-            rejected_ = rejectedIn(mask, 0, {0, mask.shape().rows});
-        else
-            masks_ = mask;
-    }
-
-    bool decodesWholePlanes() const override { return all_.storage().decodesWholePlanes(); }
-    std::optional<Shape> jointBlock() const override { return all_.storage().jointBlock(); }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        tomodesk::readRows(all_, plane, rows, to);
-        const Index first = rows.begin * all_.shape().columns, end = rows.end * all_.shape().columns;
-        const auto reject = [&](std::span<const std::int32_t> places) {
-            for (const Index place : places) to[place - first] = NAN;
-        };
-        if (masks_)
-            reject(rejectedIn(masks_, plane, rows));
-        else
-            reject({std::ranges::lower_bound(rejected_, first), std::ranges::lower_bound(rejected_, end)});
-    }
-
-private:
-    Array all_, masks_;
-    std::vector<std::int32_t> rejected_;
-};
+Array withMask(const Array& frames, const Array& mask) {
+    const bool shared = mask.shape().planes == 1;
+    const auto always = shared ? rejectedIn(mask, 0, {0, mask.shape().rows}) : std::vector<std::int32_t>();
+    return derivedArray(frames, frames.shape(), [=](Index plane, Range rows, float* to) {
+        readRows(frames, plane, rows, to);
+        const Index first = rows.begin * frames.shape().columns, end = rows.end * frames.shape().columns;
+        const auto places =
+            shared ? std::vector(std::ranges::lower_bound(always, first), std::ranges::lower_bound(always, end))
+                   : rejectedIn(mask, plane, rows);
+        for (const Index place : places) to[place - first] = NAN;
+    });
+}
 
 Array masked(const NxTomoEntry& entry, const Array& frames, Progress& progress) {
     const std::string name = entry.detector + "/pixel_mask";
@@ -89,7 +58,7 @@ Array masked(const NxTomoEntry& entry, const Array& frames, Progress& progress) 
         if (own != all && own != Shape{all.columns, all.rows, 1})
             throw InputError("{} is {} x {} x {}, but the frames are {} x {} x {}", entry.file.subject(name),
                              own.columns, own.rows, own.planes, all.columns, all.rows, all.planes);
-        return {std::make_shared<MaskedStorage>(frames, mask), all};
+        return withMask(frames, mask);
     } catch (const InputError& error) {
         progress.warn(fmt::format("The detector's pixel mask is not used: {}", error.what()));
         return frames;
@@ -106,7 +75,7 @@ ImageStack openFrames(NxTomoEntry& entry, Progress& progress) {
 
 }  // namespace
 
-std::optional<StoredScan> openNxTomo(const Hdf5File& file, const std::filesystem::path& /*path*/, Progress& progress) {
+std::optional<StoredScan> openNxTomo(const Hdf5File& file, Progress& progress) {
     std::optional<NxTomoEntry> entry = NxTomoEntry::find(file, progress);
     if (!entry) return std::nullopt;
     const ImageStack images = openFrames(*entry, progress);

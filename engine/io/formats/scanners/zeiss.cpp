@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/compound_file.hpp"
 #include "engine/io/words.hpp"
@@ -12,27 +11,6 @@ namespace {
 using Names = std::vector<std::string>;
 
 constexpr Index mostImages = Index{1} << 20, imagesInAStorage = 100;
-
-/// An image in each stream, stored from the bottom row up.
-class ZeissStorage final : public ReadOnlyStorage {
-public:
-    ZeissStorage(CompoundFile file, Names streams, const SampleType& type, Shape image)
-        : file_(std::move(file)), streams_(std::move(streams)), type_(type), image_(image) {}
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const Index columns = image_.columns, count = rows.size();
-        readSamples(*file_.open(streams_[plane]), (image_.rows - rows.end) * columns * type_.bytes, type_,
-                    count * columns, to);
-        for (Index row = 0; row < count / 2; ++row)
-            std::swap_ranges(to + row * columns, to + (row + 1) * columns, to + (count - 1 - row) * columns);
-    }
-
-private:
-    CompoundFile file_;
-    Names streams_;
-    SampleType type_;
-    Shape image_;
-};
 
 class ZeissFile {
 public:
@@ -47,7 +25,7 @@ public:
         Names streams;
         for (Index image = 0; image < shape_.planes; ++image)
             streams.push_back(fmt::format("ImageData{}/Image{}", image / imagesInAStorage + 1, image + 1));
-        return images(std::move(streams), "ImageInfo/DataType");
+        return images(streams, "ImageInfo/DataType");
     }
 
     StoredScan scan() const {
@@ -98,7 +76,7 @@ private:
     }
 
     /// Checks each stream's length, and that its end lies in the file.
-    ImageStack images(Names streams, const std::string& typeName) const {
+    ImageStack images(const Names& streams, const std::string& typeName) const {
         constexpr Index uint16Code = 5, float32Code = 10;
         const Index code = whole(typeName);
         if (code != uint16Code && code != float32Code)
@@ -115,10 +93,15 @@ private:
             stream->read(bytes - 1, 1, &last);
         }
         const Shape shape{shape_.columns, shape_.rows, std::ssize(streams)};
-        return {.format = "Zeiss",
-                .type = type,
-                .values = Array(std::make_shared<ZeissStorage>(file_, std::move(streams), type, shape), shape),
-                .files = {file_.name()}};
+        const auto read = [=, file = file_](Index plane, Range rows, float* to) {
+            readSamples(*file.open(streams[plane]), rows.begin * shape.columns * type.bytes, type,
+                        rows.size() * shape.columns, to);
+        };
+        ImageStack stack{
+            .format = "Zeiss", .type = type, .values = arrayOnDemand(shape, read), .files = {file_.name()}};
+        constexpr int bottomRowFirst = 4;
+        stack.turnUpright(bottomRowFirst);
+        return stack;
     }
 
     Array flats() const {
@@ -130,7 +113,7 @@ private:
         Names streams;
         while (has(fmt::format("{}Image{}", several, streams.size() + 1)))
             streams.push_back(fmt::format("{}Image{}", several, streams.size() + 1));
-        return streams.empty() ? Array() : images(std::move(streams), typeIn(several)).values;
+        return streams.empty() ? Array() : images(streams, typeIn(several)).values;
     }
 
     /// Distances are stored as positions along the beam, so the source's is negative.
