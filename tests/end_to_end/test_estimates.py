@@ -60,6 +60,12 @@ class Geometry(CommandTest):
                 found = self.found(self.scan(np.arange(views) * step, noise=noise, source=source))
                 self.assertAlmostEqual(found["angles"][1], step, places=5)
 
+    def test_a_repeated_last_view_shows_through_a_fixed_pattern(self):
+        pattern = self.random.normal(0, 0.01, (40, 64))
+        for views in (90, 91):
+            write_mha("scan.mha", integrals(np.arange(views) * 2.0, rows=40, balls=beads(self.random)) + pattern)
+            self.assertAlmostEqual(self.found("scan.mha")["angles"][1], 2, places=5)
+
     def test_the_volume_is_that_of_the_true_values_and_its_record_makes_it_again(self):
         line = self.scan(np.arange(120) * -3.0, source=150, center=29.2, tilt=1.5)
         told = self.volume(f"{line} --values attenuation --angles 0:-3 --center 29.2 --tilt 1.5")

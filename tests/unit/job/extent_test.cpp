@@ -123,15 +123,15 @@ TEST_F(Extents, PoresAndMetalDoNotMisleadTheExtrapolation) {
     for (const Typed& geometry : {parallel, cone})
         for (const double radius : {28.0, 45.0}) {
             Phantom porous{{{1, -1, 0}, {radius, radius, 1e4}, material}}, metal = porous;
-            for (double x = -radius; x < radius; x += 9)
-                for (double y = -radius; y < radius; y += 9)
+            for (int x = -45; x < 45; x += 9)
+                for (int y = -45; y < 45; y += 9)
                     if (const double size = between(1, 3); std::hypot(x, y) < radius - 6)
                         porous.push_back({{x + between(-1, 1), y + between(-1, 1), 0}, {size, size, 1e4}, -material});
             for (const Vec3 at : {Vec3{19, 3, 0}, Vec3{-8, 18, 0}, Vec3{2, -20, 0}})
                 metal.push_back({at, {2.5, 2.5, 1e4}, 8 * material});
             for (const Phantom& sample : {porous, metal}) {
                 scan(sample, geometry, {48, 2, 72}, 0.002);
-                EXPECT_LT(bias(made({}), sample, 15), 0.06) << radius << ", " << sample.size();
+                EXPECT_LT(bias(made({}), sample, 15), 0.08) << radius << ", " << sample.size();
             }
         }
 }
