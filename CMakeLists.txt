@@ -65,6 +65,8 @@ function(tomodesk_layer name)
   cmake_path(GET folder PARENT_PATH parent)
   file(MAKE_DIRECTORY ${tree}/${parent})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${tree}/${folder} SYMBOLIC)
+  # Declarations of options run once, and compile several times faster unoptimised.
+  set_property(SOURCE keys.cpp PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)
   if(sources)
     add_library(tomodesk_${name} STATIC ${sources})
     target_include_directories(tomodesk_${name} PUBLIC ${tree})

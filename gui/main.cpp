@@ -6,7 +6,7 @@
 #include <clocale>
 #include <cstdio>
 
-#include "engine/job/options/arguments.hpp"
+#include "engine/arguments/arguments.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/main_window.hpp"
 #include "gui/panels/pictures.hpp"
@@ -30,7 +30,7 @@ Usage usage() {
 }
 
 int complain(int status, std::string_view message) {
-    fmt::print(stderr, "tomodesk-gui: {}\n", message);
+    fmt::print(stderr, "tomodesk-gui: {}\n", worded(message, asFlag));
     return status;
 }
 
@@ -48,7 +48,7 @@ int takeScreenshot(Workbench& workbench, MainWindow& window, const std::string& 
     });
     poll.start(100);
     QApplication::exec();
-    workbench.inputsSpared(file)();
+    workbench.files().inputsSpared(file)();
     writePicture(window.grab().toImage(), file);
     const QString& error = workbench.messages().alert();
     return error.isEmpty() ? 0 : complain(badInput, error.toStdString());

@@ -84,11 +84,11 @@ std::optional<Estimate> centerOfSwing(const Array& integrals, const CircularScan
     }
     const auto [first, second, third] = dualBasis(normal[0], normal[1], normal[2]);
     const Vec3 fit{dot(first, pull), dot(second, pull), dot(third, pull)};
-    const auto misfit = [&](std::size_t k) { return centroids[k] - dot(fit, terms[k]); };
+    const auto dataTerm = [&](std::size_t k) { return centroids[k] - dot(fit, terms[k]); };
     double scatter = 0, noise = 0;
     for (std::size_t k = 0; k < terms.size(); ++k) {
-        scatter += std::pow(misfit(k), 2) / (terms.size() - 3);
-        if (k > 0) noise += std::pow(misfit(k) - misfit(k - 1), 2) / (2 * (terms.size() - 1));
+        scatter += std::pow(dataTerm(k), 2) / (terms.size() - 3);
+        if (k > 0) noise += std::pow(dataTerm(k) - dataTerm(k - 1), 2) / (2 * (terms.size() - 1));
     }
     // Errors of the flat and of the geometry don't average out over the views, as noise does.
     const double ofFan =

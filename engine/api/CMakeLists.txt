@@ -3,11 +3,11 @@ include(GNUInstallDirs)
 
 tomodesk_layer(api)
 target_include_directories(tomodesk_api PUBLIC include)
-target_link_libraries(tomodesk_api PUBLIC tomodesk_job)
+target_link_libraries(tomodesk_api PUBLIC tomodesk_run)
 
 # libtomodesk.so holds the whole engine, and exports the public interface alone.
 add_library(library SHARED $<TARGET_OBJECTS:tomodesk_api>)
-target_link_libraries(library PRIVATE tomodesk_job)
+target_link_libraries(library PRIVATE tomodesk_run)
 target_link_options(library PRIVATE LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # conda's linker doesn't follow a library's run path to what that library needs.
 get_target_property(dependency TBB::tbb LOCATION)

@@ -25,7 +25,7 @@ Shape publicShape(tomodesk::Shape shape) {
 Grid publicGrid(const ResolvedJob& job) {
     const tomodesk::Grid& grid = job.grid;
     // The grid's own middle is rounded.
-    const Numbers middle = job.get<Numbers>("volume-center").value();
+    const Numbers middle = job.get(keys::volumeCenter).value();
     return {{grid.size.columns, grid.size.rows, grid.size.planes},
             {grid.voxel.x, grid.voxel.y, grid.voxel.z},
             {middle[0], middle[1], middle[2]}};
@@ -60,7 +60,7 @@ std::string deviceFor(ConstArray input, ConstArray output, const std::string& as
         throw InputError("the input is on cuda:{}, but the output on cuda:{}", input.gpu, output.gpu);
     std::string holder = fmt::format("cuda:{}", gpu);
     if (asked != "auto" && asked != "cuda" && asked != holder)
-        throw OptionError("device", "it is {}, but the array is on {}", asked, holder);
+        throw OptionError(keys::device, "it is {}, but the array is on {}", asked, holder);
     return holder;
 }
 

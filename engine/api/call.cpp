@@ -47,28 +47,27 @@ private:
 
 }  // namespace
 
-void Call::accept(const ResolvedJob& job) {
-    job.check();
-    for (const std::string& warning : job.warnings) progress.warn(warning);
-}
+Wording wording = [](std::string_view name) { return fmt::format("--{}", name); };
 
-void run(const Monitor& monitor, const std::function<void(Call&)>& work) {
+void run(const Monitor& monitor, const std::function<void(Progress&)>& work) {
     Relay relay;
-    Call call{Progress({.advanced = [&](const std::string& stage, double fraction) { relay.advance(stage, fraction); },
-                        .warned = [&](const std::string& warning) { relay.warn(call.spool.withoutNames(warning)); }})};
+    Progress progress({.advanced = [&](const std::string& stage, double fraction) { relay.advance(stage, fraction); },
+                       .warned = [&](const std::string& warning) { relay.warn(worded(warning, wording)); }});
     // Its destructor waits for the work.
-    std::future<void> done = std::async(std::launch::async, [&] { work(call); });
+    std::future<void> done = std::async(std::launch::async, [&] { work(progress); });
     try {
         while (done.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) relay.tell(monitor);
         relay.tell(monitor);
     } catch (...) {
-        call.progress.requestStop();
+        progress.requestStop();
         throw;
     }
     try {
         done.get();
     } catch (const InputError& error) {
-        throw std::invalid_argument(call.spool.withoutNames(error.what()));
+        throw std::invalid_argument(worded(error.what(), wording));
+    } catch (const OutOfDeviceMemory& error) {
+        throw OutOfDeviceMemory(worded(error.what(), wording));
     }
 }
 

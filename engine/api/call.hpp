@@ -1,22 +1,16 @@
 #pragma once
 
-#include "engine/api/spool.hpp"
 #include "engine/core/progress.hpp"
-#include "engine/job/resolve/resolved_job.hpp"
+#include "engine/options/option.hpp"
+#include "tomodesk/types.hpp"
 
 namespace tomodesk::api {
 
-/// What the work of one public call has at hand.
-struct Call {
-    Progress progress;
-    Spool spool;
-
-    /// Throws the job's first error, and passes its warnings on.
-    void accept(const ResolvedJob& job);
-};
+/// How messages name options: as the command's flags, until the Python module sets its own for its copy of the engine.
+extern Wording wording;
 
 /// Runs `work` on a thread of its own, so that the monitor is heard on the caller's even while the work reports
 /// nothing, and the caller's current GPU stays as it is. Turns InputError into std::invalid_argument.
-void run(const Monitor& monitor, const std::function<void(Call&)>& work);
+void run(const Monitor& monitor, const std::function<void(Progress&)>& work);
 
 }  // namespace tomodesk::api

@@ -8,16 +8,21 @@
 namespace tomodesk::api {
 namespace {
 
+Value& entry(Options& options, const Option& option) {
+    return options[std::string(option.name)];
+}
+
 /// States every value, defaults too, so that none is left to a scan's file.
 void stateCircular(const ResolvedJob& job, Options& options) {
     for (const auto& [name, setting] : job.settings)
-        if (takes(Taker::geometry, option(name))) options[name] = formatValue(option(name), setting.value);
+        if (takes(Taker::geometry, name) && !isSource(&setting.value))
+            entry(options, name) = formatValue(name, setting.value);
     // In the caller's unit and direction, so that giving either again doesn't apply it twice.
-    const double degrees = job.get<std::string>("angle-unit") == "rad" ? 180 / std::numbers::pi : 1;
-    const bool reversed = job.get<std::string>("reverse-angles") == "on";
+    const double degrees = job.get(keys::angleUnit) == "rad" ? 180 / std::numbers::pi : 1;
+    const bool reversed = job.get(keys::reverseAngles) == "on";
     Numbers angles = job.circular->angles;
     for (double& angle : angles) angle = (reversed ? 0 - angle : angle) / degrees;
-    options["angles"] = std::move(angles);
+    entry(options, keys::angles) = std::move(angles);
 }
 
 }  // namespace
@@ -32,25 +37,26 @@ Geometry GeometryMaker::of(const ResolvedJob& job) {
 
     Options& options = made.options_;
     for (const Option& each : optionTable())
-        if (takes(Taker::geometry, each)) options[std::string(each.name)] = "default";
-    // A circular scan stays one, since only then can its centre be sought, and its grid be checked in full.
+        if (takes(Taker::geometry, each)) entry(options, each) = "default";
+    // A circular scan stays one, since only then can its center be sought, and its grid be checked in full.
     if (job.circular && geometry == job.scanGeometry) {
         stateCircular(job, options);
     } else {
-        options["vectors"] = made.vectors_;
-        options["beam"] = beamName(geometry.beam);
-        if (geometry.detector == DetectorShape::cylindrical) options["detector-shape"] = "cylindrical";
+        entry(options, keys::vectors) = made.vectors_;
+        entry(options, keys::beam) = beamName(geometry.beam);
+        if (geometry.detector == DetectorShape::cylindrical) entry(options, keys::detectorShape) = "cylindrical";
     }
-    options["detector"] = Numbers{1.0 * geometry.columns, 1.0 * geometry.rows};
-    options["views"] = geometry.viewCount();
+    entry(options, keys::detector) = Numbers{1.0 * geometry.columns, 1.0 * geometry.rows};
+    entry(options, keys::views) = geometry.viewCount();
     return made;
 }
 
 Geometry::Geometry(const Options& options, const Monitor& monitor) {
-    run(monitor, [&](Call& call) {
-        checkNames(Taker::geometry, options);
-        const ResolvedJob job = resolveWithoutScan(makeJob(Command::project, {}, options, call), Command::project);
-        call.accept(job);
+    run(monitor, [&](Progress& progress) {
+        Job given;
+        layOver(given, Taker::geometry, options, progress);
+        const ResolvedJob job = resolveWithoutScan(given, Command::project);
+        accept(job, progress);
         *this = GeometryMaker::of(job);
     });
 }

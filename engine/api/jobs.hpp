@@ -18,18 +18,8 @@ struct ValueReader {
 enum class Taker { geometry, projector, scan };
 
 bool takes(Taker taker, const Option& option);
-/// Throws InputError for an option that is unknown, or that `taker` has no use for.
-void checkNames(Taker taker, const Options& options);
-
-/// Each of `layers` laid over those before it, and over any saved job at `path`. As a job's do, earlier options give
-/// way to later ones that rule them out.
-Options overlaid(const std::filesystem::path& path, std::span<const Options> layers, Progress& progress);
-
-/// `options` laid over the scan or the saved job at `path`, as the command does it. A scan has a shape of its own, so
-/// for `reconstruct` the job lacks `detector` and `views`.
-Job makeJob(Command command, const std::filesystem::path& path, const Options& options, Call& call);
-
-/// The value of an option that needs no file, in its normal form. Throws OptionError.
-tomodesk::Value plainValue(const Option& option, const Value& value);
+/// Lays `options` over the job, as the command does. Throws InputError for one that is unknown, or that `taker` has no
+/// use for.
+void layOver(Job& job, Taker taker, const Options& options, Progress& progress);
 
 }  // namespace tomodesk::api

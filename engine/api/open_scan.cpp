@@ -7,76 +7,66 @@
 #include "engine/backend/devices.hpp"
 
 namespace tomodesk::api {
-namespace {
 
-void checkStated(const Options& options, const std::string& name, const tomodesk::Value& actual) {
-    const auto given = options.find(name);
-    if (given == options.end()) return;
-    if (const auto* text = ValueReader::as<std::string>(given->second); text != nullptr && *text == "default") return;
-    const Option& which = option(name);
-    if (const tomodesk::Value stated = plainValue(which, given->second); stated != actual)
-        throw OptionError(name, "the geometry has {}, but the scan has {}. A stack is indexed (view, row, column)",
-                          formatValue(which, stated), formatValue(which, actual));
-}
-
-}  // namespace
-
-OpenScan::OpenScan(const Scan& scan, Call& call, ConstArray output)
-    : call_(call), pipeline_(Pipeline::Use::once, scan.searched_ ? Pipeline::Search::done : Pipeline::Search::wanted) {
-    for (const Options& layer : scan.layers_) checkNames(Taker::scan, layer);
-    options_ = overlaid(scan.path_, scan.layers_, call.progress);
-    job_ = makeJob(Command::reconstruct, scan.path_, options_, call);
+OpenScan::OpenScan(const Scan& scan, Progress& progress, ConstArray output)
+    : progress_(progress), runner_(Runner::Use::once, scan.searched_ ? Search::done : Search::wanted) {
+    if (!scan.path_.empty()) stated_ = openJob(scan.path_);
+    for (const Options& layer : scan.layers_) layOver(stated_, Taker::scan, layer, progress);
+    job_ = Job(stated_).unset(keys::detector).unset(keys::views);
     if (scan.searched_) {
         job_ = settledJob(job_, scan.searched_->job);
-        for (const Finding& finding : scan.searched_->job.findings) call.progress.warn(finding.text());
+        for (const Finding& finding : scan.searched_->job.findings) progress.warn(finding.text());
     }
-    job_.set("device", deviceFor(scan.frames_, output, job_.has("device") ? job_.text("device") : "auto"));
+    job_.set(keys::device, deviceFor(scan.frames_, output, job_.get(keys::device).value_or("auto")));
     if (!scan.path_.empty()) return;
-    // The pipeline opens its back end only for a scan, of which it needs the shape alone.
-    provide(tomodesk::Array::borrow(nullptr, shapeOf(scan.frames_, "the frames")));
-    provide(borrow(scan.frames_, "the frames"));
-}
-
-void OpenScan::provide(const tomodesk::Array& frames) {
-    frames_ = frames;
-    pipeline_.provideScan(frames);
+    // The runner opens its back end only for a scan, of which it needs the shape alone.
+    job_.setFrames(tomodesk::Array::borrow(nullptr, shapeOf(scan.frames_, "the frames")));
+    job_.setFrames(borrow(scan.frames_, "the frames"));
 }
 
 OpenedJob OpenScan::open() {
-    OpenedJob opened = pipeline_.source(job_);
+    OpenedJob opened = opener().source(job_);
+    const auto check = [&](const Option& option, const tomodesk::Value& actual) {
+        if (stated_.has(option) && *stated_.find(option) != actual)
+            throw OptionError(option,
+                              "the geometry has {}, but the scan has {}. A stack is indexed (view, row, column)",
+                              stated_.text(option), formatValue(option, actual));
+    };
     const tomodesk::Shape frames = opened.resolved.frames;
-    checkStated(options_, "views", 1.0 * frames.planes);
-    checkStated(options_, "detector", Numbers{1.0 * frames.columns, 1.0 * frames.rows});
+    check(keys::views, 1.0 * frames.planes);
+    check(keys::detector, Numbers{1.0 * frames.columns, 1.0 * frames.rows});
     return opened;
 }
 
 OpenedJob OpenScan::settled() {
     open().resolved.check();
     // A trajectory that FBP refuses still has a geometry and line integrals.
-    if (!pipeline_.resolve(job_).errors.empty())
-        job_ = withoutUnavailable(job_.setText("algorithm", "cgls").unset("start"));
+    if (!opener().open(job_).resolved.errors.empty())
+        job_ = withoutUnavailable(job_.setText(keys::algorithm, "cgls").unset(keys::start));
     try {
-        job_ = settledJob(job_, pipeline_.resolve(job_, call_.progress));
+        job_ = settledJob(job_, opener().searched(job_, progress_).resolved);
     } catch (const OptionError&) {
         throw;
     } catch (const InputError&) {
         // Frames that can't be read still have a geometry. Whoever reads them hears why.
-        job_ = settledJob(job_, pipeline_.resolve(job_));
+        job_ = settledJob(job_, opener().open(job_).resolved);
     }
     return open();
 }
 
 bool OpenScan::isPlaced() const {
-    return (job_.has("center") && !isAutomatic(job_, "center")) || (job_.has("vectors") && job_.has("beam"));
+    return (job_.has(keys::center) && !isAutomatic(job_, keys::center)) ||
+           (job_.has(keys::vectors) && job_.has(keys::beam));
 }
 
 tomodesk::Array OpenScan::borrow(ConstArray array, std::string_view what) {
-    return array.gpu < 0 ? onHost(array, what) : borrowed(*pipeline_.backend(job_), array, what);
+    return array.gpu < 0 ? onHost(array, what) : borrowed(*runner_.backend(job_), array, what);
 }
 
 bool OpenScan::framesAreFinite() {
-    const auto backend = frames_.inHostMemory() ? openBackend("cpu") : pipeline_.backend(job_);
-    return std::isfinite(backend->apply(Sum{.magnitudes = true}, {&frames_, 1}, {0, frames_.shape().planes}));
+    const tomodesk::Array& frames = job_.inputs.front().frames;
+    const auto backend = frames.inHostMemory() ? openBackend("cpu") : runner_.backend(job_);
+    return std::isfinite(backend->apply(Sum{.magnitudes = true}, {&frames, 1}, {0, frames.shape().planes}));
 }
 
 }  // namespace tomodesk::api

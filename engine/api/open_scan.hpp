@@ -1,8 +1,7 @@
 #pragma once
 
 #include "engine/api/call.hpp"
-#include "engine/job/input/scan_source.hpp"
-#include "engine/job/pipeline.hpp"
+#include "engine/run/runner.hpp"
 #include "tomodesk/scan.hpp"
 
 namespace tomodesk::api {
@@ -15,16 +14,17 @@ struct Scan::Searched {
 class OpenScan {
 public:
     /// The call writes to `output`, whose place may decide the device.
-    OpenScan(const Scan& scan, Call& call, ConstArray output = {});
+    OpenScan(const Scan& scan, Progress& progress, ConstArray output = {});
 
     const Job& job() const { return job_; }
-    Pipeline& pipeline() { return pipeline_; }
+    Runner& runner() { return runner_; }
+    Opener& opener() { return runner_.opener; }
 
     /// Of the job as it stands. Throws only if the scan can't be opened, or is not of the shape that was stated.
     OpenedJob open();
     /// Sound, and with all that was left to be found.
     OpenedJob settled();
-    /// It has a centre, or vectors and a beam, so nothing that is found can change its grid.
+    /// It has a center, or vectors and a beam, so nothing that is found can change its grid.
     bool isPlaced() const;
     /// `array` for the job's back end.
     tomodesk::Array borrow(ConstArray array, std::string_view what);
@@ -32,13 +32,10 @@ public:
     bool framesAreFinite();
 
 private:
-    void provide(const tomodesk::Array& frames);
-
-    Call& call_;
-    Options options_;
-    Job job_;
-    tomodesk::Array frames_;
-    Pipeline pipeline_;
+    Progress& progress_;
+    /// The second also has the shape that the caller stated.
+    Job job_, stated_;
+    Runner runner_;
 };
 
 }  // namespace tomodesk::api

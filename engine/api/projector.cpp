@@ -7,14 +7,14 @@
 #include "engine/api/jobs.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/resolve/resolve.hpp"
-#include "engine/job/run/resources.hpp"
 #include "engine/operator/operator.hpp"
+#include "engine/run/resources.hpp"
 
 namespace tomodesk::api {
 
 class Projector::State {
 public:
-    explicit State(ResolvedJob job) : grid(publicGrid(job)), job_(std::move(job)) { on(job_.choice("device")); }
+    explicit State(ResolvedJob job) : grid(publicGrid(job)), job_(std::move(job)) { on(job_.choice(keys::device)); }
     /// Closing a card makes it the thread's current one.
     ~State() {
         std::jthread([this] { operators_.clear(); }).join();
@@ -23,7 +23,7 @@ public:
     void apply(bool transpose, ConstArray input, Array output, Progress& progress) {
         checkShape(transpose ? output : input, job_.grid.size, "the volume");
         checkShape(transpose ? input : output, job_.geometry.stackShape(), "the stack");
-        const std::string device = deviceFor(input, output, job_.choice("device"));
+        const std::string device = deviceFor(input, output, job_.choice(keys::device));
         std::unique_lock turn(mutex_, std::defer_lock);
         while (!turn.try_lock_for(std::chrono::milliseconds(100))) progress.checkpoint();
 
@@ -46,7 +46,7 @@ private:
         std::unique_ptr<Operator>& kept = operators_[device];
         if (kept) return *kept;
         OpenedJob opened{job_};
-        opened.resolved.settings.at("device").value = device;
+        opened.resolved.settings.at(keys::device).value = device;
         const Workspace workspace = Resources(opened.resolved).workspace(opened);
         checkLimits(opened, workspace);
         kept = makeProjector(workspace, job_.geometry, job_.grid, supersampling(job_));
@@ -59,12 +59,12 @@ private:
 };
 
 Projector::Projector(const Geometry& geometry, const Options& options, const Monitor& monitor) {
-    run(monitor, [&](Call& call) {
-        checkNames(Taker::projector, options);
-        Options all = geometry.options();
-        all.insert(options.begin(), options.end());
-        ResolvedJob job = resolveWithoutScan(makeJob(Command::backproject, {}, all, call), Command::backproject);
-        call.accept(job);
+    run(monitor, [&](Progress& progress) {
+        Job given;
+        layOver(given, Taker::geometry, geometry.options(), progress);
+        layOver(given, Taker::projector, options, progress);
+        ResolvedJob job = resolveWithoutScan(given, Command::backproject);
+        accept(job, progress);
         state_ = std::make_shared<State>(std::move(job));
     });
 }
@@ -74,11 +74,11 @@ const Grid& Projector::grid() const {
 }
 
 void Projector::project(ConstArray volume, Array stack, const Monitor& monitor) const {
-    run(monitor, [&](Call& call) { state_->apply(false, volume, stack, call.progress); });
+    run(monitor, [&](Progress& progress) { state_->apply(false, volume, stack, progress); });
 }
 
 void Projector::backproject(ConstArray stack, Array volume, const Monitor& monitor) const {
-    run(monitor, [&](Call& call) { state_->apply(true, stack, volume, call.progress); });
+    run(monitor, [&](Progress& progress) { state_->apply(true, stack, volume, progress); });
 }
 
 }  // namespace tomodesk::api

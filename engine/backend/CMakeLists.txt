@@ -1,5 +1,5 @@
 tomodesk_layer(backend)
-target_link_libraries(tomodesk_backend PUBLIC tomodesk_core PRIVATE tomodesk_kernels_cpu)
+target_link_libraries(tomodesk_backend PUBLIC tomodesk_options PRIVATE tomodesk_kernels_cpu)
 if(TOMODESK_CUDA)
   target_link_libraries(tomodesk_backend PRIVATE tomodesk_kernels_cuda)
   set_source_files_properties(no_cuda_backend.cpp PROPERTIES HEADER_FILE_ONLY ON)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/backend/keys.hpp"
 #include "engine/backend/preconditions.hpp"
 #include "kernels/cuda/fbp/fbp.hpp"
 #include "kernels/cuda/frame_steps.hpp"
@@ -123,8 +124,8 @@ private:
 void checkSides(const char* what, std::initializer_list<Index> sides) {
     constexpr Index longest = 32768;
     if (std::max(sides) > longest)
-        throw InputError("--device cuda: the {} has a side of {}, and a GPU takes at most {}. Use --device cpu", what,
-                         std::max(sides), longest);
+        throw OptionError(keys::device, "cuda: the {} has a side of {}, and a GPU takes at most {}. Use {} cpu", what,
+                          std::max(sides), longest, keys::device);
 }
 
 void checkSides(const ProjectorLayout& layout) {

@@ -5,6 +5,7 @@
 #include <ranges>
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/cuda_backend.hpp"
+#include "engine/backend/keys.hpp"
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {
@@ -23,7 +24,7 @@ int ordinalIn(std::string_view device) {
     const char* end = device.data() + device.size();
     if (!device.starts_with(prefix) || std::from_chars(device.data() + prefix.size(), end, ordinal).ptr != end ||
         ordinal < 0)
-        throw InputError("--device {}: expected auto, cpu, cuda or cuda:N, where N numbers one card", device);
+        throw OptionError(keys::device, "{}: expected auto, cpu, cuda or cuda:N, where N numbers one card", device);
     return ordinal;
 }
 
@@ -37,7 +38,7 @@ std::shared_ptr<Backend> openBackend(std::string_view device) {
     if (device == "auto") return makeCpuBackend();
     const int ordinal = anyCard ? 0 : ordinalIn(device);
     if (const std::string reason = whyCudaIsUnusable(ordinal); !reason.empty())
-        throw InputError("--device {}: no usable GPU: {}. Use --device cpu", device, reason);
+        throw OptionError(keys::device, "{}: no usable GPU: {}. Use {} cpu", device, reason, keys::device);
     return makeCudaBackend(ordinal);
 }
 

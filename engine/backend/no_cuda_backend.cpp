@@ -1,6 +1,7 @@
 // Takes the place of cuda_backend.cpp and cuda_inventory.cpp in a build without CUDA.
 #include "engine/backend/cuda_backend.hpp"
 #include "engine/backend/cuda_inventory.hpp"
+#include "engine/backend/keys.hpp"
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {
@@ -10,7 +11,7 @@ std::optional<int> cudaDriverVersion() {
 }
 
 std::string describeCudaCard(int ordinal) {
-    throw InputError("--device cuda: {}", whyCudaIsUnusable(ordinal));
+    throw OptionError(keys::device, "cuda: {}", whyCudaIsUnusable(ordinal));
 }
 
 int cudaDeviceCount() {
@@ -23,7 +24,7 @@ std::string whyCudaIsUnusable(int) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the other definition keeps the function.
 std::shared_ptr<Backend> makeCudaBackend(int ordinal, std::function<void()>) {
-    throw InputError("--device cuda: {}", whyCudaIsUnusable(ordinal));
+    throw OptionError(keys::device, "cuda: {}", whyCudaIsUnusable(ordinal));
 }
 
 }  // namespace tomodesk

@@ -2,7 +2,8 @@ find_package(indicators REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tomodesk_layer(cli)
-target_link_libraries(tomodesk_cli PUBLIC tomodesk_job PRIVATE indicators::indicators nlohmann_json::nlohmann_json)
+target_link_libraries(tomodesk_cli PUBLIC tomodesk_run tomodesk_arguments
+  PRIVATE indicators::indicators nlohmann_json::nlohmann_json)
 
 add_executable(tomodesk main.cpp)
 target_link_libraries(tomodesk PRIVATE tomodesk_cli)

@@ -1,23 +1,23 @@
 #include <array>
 
 #include "engine/cli/commands.hpp"
-#include "engine/job/pipeline.hpp"
-#include "engine/job/run/resources.hpp"
+#include "engine/run/opener.hpp"
+#include "engine/run/resources.hpp"
 
 namespace tomodesk {
 namespace {
 
 void calibrate(const Call& call) {
-    Pipeline pipeline(Pipeline::Use::once);
-    const ResolvedJob given = pipeline.source(call.job()).resolved;
+    Opener opener;
+    const ResolvedJob given = opener.source(call.job()).resolved;
     given.check();
     // The search runs on the processor, but a device that is named must exist.
-    if (given.choice("device") != "auto") const Resources opened(given);
-    const auto [job, found] = pipeline.calibrate(call.job(), call.progress);
+    if (given.choice(keys::device) != "auto") const Resources opened(given);
+    const auto [job, found] = opener.calibrate(call.job(), call.progress);
     Report& report = call.report;
     ResolvedJob onTheWay = job;
     std::erase_if(onTheWay.found,
-                  [](const FoundValue& each) { return each.option == "center" || each.option == "tilt"; });
+                  [](const FoundValue& each) { return each.option == keys::center || each.option == keys::tilt; });
     report.setFound(onTheWay);
     const auto state = [&](const std::string& name, Estimate estimate, std::string_view unit) {
         report.set(name, estimate.value);
@@ -32,20 +32,20 @@ void calibrate(const Call& call) {
         report.say("tilt       undecided");
     }
     if (job.circular->beam != Beam::parallel) {
-        const bool turned = job.settings.at("reverse-angles").origin == Origin::found;
+        const bool turned = job.settings.at(keys::reverseAngles).origin == Origin::found;
         const std::string direction =
             turned ? "reversed"
                    : std::array{"undecided", "confirmed", "reversed"}.at(static_cast<int>(found.direction));
         report.set("direction", direction);
         report.say("direction  " + direction);
     }
-    call.reportDevice("cpu");
+    call.report.setDevice("cpu", call.progress);
 }
 
 }  // namespace
 
 Subcommand calibrateCommand() {
-    return {{.summary = "Finds the centre of rotation and the detector's tilt.",
+    return {{.summary = "Finds the center of rotation and the detector's tilt.",
              .command = Command::info,
              .inputHelp = "A scan or a saved job, as for reconstruct.",
              .examples = "  tomodesk calibrate scan.h5\n  tomodesk calibrate job.json --json\n"},

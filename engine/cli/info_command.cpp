@@ -1,5 +1,5 @@
 #include "engine/cli/commands.hpp"
-#include "engine/job/pipeline.hpp"
+#include "engine/run/runner.hpp"
 
 namespace tomodesk {
 namespace {
@@ -20,9 +20,9 @@ void sayOptions(const ResolvedJob& job, Report& report) {
                                originName(origin)));
     };
     for (const Option& each : optionTable()) {
-        if (const auto found = job.settings.find(each.name); found != job.settings.end())
+        if (const auto found = job.settings.find(each); found != job.settings.end())
             line(each, formatValue(each, rounded(found->second.value)), found->second.origin);
-        else if (each.name == "angles" && job.whyUnavailable(each).empty())
+        else if (each == keys::angles && job.whyUnavailable(each).empty())
             line(each,
                  fmt::format("{:.6g} to {:.6g} degrees", job.circular->angles.front(), job.circular->angles.back()),
                  Origin::file);
@@ -41,16 +41,16 @@ void reportHealth(const Health& health, Report& report) {
 }
 
 void info(const Call& call) {
-    Pipeline pipeline(Pipeline::Use::once);
+    Runner runner;
     const bool looks = !call.has("no-health");
-    const Health health = looks ? pipeline.health(call.job(), call.progress) : Health();
-    ResolvedJob job = pipeline.resolve(call.job());
+    const Health health = looks ? runner.opener.health(call.job(), call.progress) : Health();
+    ResolvedJob job = runner.opener.open(call.job()).resolved;
     for (const Finding& finding : job.findings) std::erase(job.warnings, finding.text());
-    call.accept(job);
-    for (const std::string_view name : {"center", "tilt", "cupping"})
+    accept(job, call.progress);
+    for (const Option& name : optionTable())
         if (isAutomatic(call.job(), name) && !health.framesChecked && job.found.empty())
-            call.progress.warn(fmt::format("No frames were read, so --{} auto shows the default.", name));
-    const Forecast forecast = pipeline.forecast(call.job());
+            call.progress.warn(fmt::format("No frames were read, so {} auto shows the default.", name));
+    const Forecast forecast = runner.forecast(call.job());
     Report& report = call.report;
     const Shape frames = job.frames;
     report.say(fmt::format("{} ({})", call.job().scan().string(), job.format));
@@ -58,7 +58,7 @@ void info(const Call& call) {
                            frames.rows, job.flatCount, job.darkCount));
     sayOptions(job, report);
 
-    report.set("beam", job.choice("beam"));
+    report.set("beam", job.choice(keys::beam));
     for (const auto& [key, count] : {std::pair{"views", frames.planes},
                                      {"columns", frames.columns},
                                      {"rows", frames.rows},
@@ -73,7 +73,8 @@ void info(const Call& call) {
     }
     report.set("voxel_size", job.grid.voxel.x);
     report.setOptions(job);
-    call.reportForecast(forecast);
+    report.setForecast(forecast);
+    if (forecast.refusal) call.progress.warn(fmt::format("A run would be refused: {}.", forecast.refusal->what()));
     if (!looks) return;
     report.setFound(job);
     reportHealth(health, report);

@@ -54,7 +54,8 @@ public:
         TOMODESK_MPI(Init_thread)(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
         MPI_Comm machine = MPI_COMM_NULL;
         TOMODESK_MPI(Comm_split_type)(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-        inJob_ = placeIn(MPI_COMM_WORLD), onMachine_ = placeIn(machine);
+        inJob_ = placeIn(MPI_COMM_WORLD);
+        onMachine_ = placeIn(machine);
         TOMODESK_MPI(Comm_free)(&machine);
         // Unless the launcher has given each rank cores of its own.
         if (const int cores = tbb::info::default_concurrency();

@@ -9,9 +9,9 @@
 #include "engine/job/options/words.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/resolve/resolve.hpp"
-#include "engine/job/run/problem.hpp"
-#include "engine/job/run/resources.hpp"
 #include "engine/operator/system_matrix.hpp"
+#include "engine/run/drivers/problem.hpp"
+#include "engine/run/resources.hpp"
 
 namespace tomodesk {
 namespace {
@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 /// What a command reads, as it was when that was opened. Throws InputError if an output would replace some of it.
 InputStamps watchInputs(const Call& call, std::vector<fs::path> scanFiles = {}) {
     std::ranges::copy(namedInputs(call.job()), std::back_inserter(scanFiles));
-    call.spare(scanFiles);
+    checkOutputsSpare(call.job(), scanFiles);
+    checkOutputsSpare(call.job(), std::array{fs::path(call.arguments.input)});
     return InputStamps(std::move(scanFiles));
 }
 
@@ -38,21 +39,21 @@ OpenedStack openStack(const Call& call, Command command) {
     if (job.scan().empty()) {
         opened.resolved = resolveWithoutScan(job, command);
     } else {
-        for (const char* name : {"detector", "views"})
+        for (const OptionId name : {OptionId(keys::detector), OptionId(keys::views)})
             if (job.has(name))
                 throw OptionError(name, "it can't be used with {}, which has its own", job.scan().string());
         ScanOpener opener;
         opened = opener.open(job, command);
         files = inputFiles(opener, job, command);
     }
-    call.accept(opened.resolved);
+    accept(opened.resolved, call.progress);
     return {std::move(opened), watchInputs(call, std::move(files))};
 }
 
 /// For the job's geometry and grid.
 Workspace workspaceFor(const ResolvedJob& job, const Call& call) {
     const OpenedJob opened{job};
-    Workspace workspace = Resources(job).workspace(opened, call.output("output"));
+    Workspace workspace = Resources(job).workspace(opened, call.output());
     checkLimits(opened, workspace);
     return workspace;
 }
@@ -64,14 +65,14 @@ Array readInput(const Array& stored, const Workspace& workspace, const Call& cal
 
 void project(const Call& call) {
     ResolvedJob job = resolveWithoutScan(call.job(), Command::project);
-    call.accept(job);
+    accept(job, call.progress);
     const Volume volume = openVolume(call.job().scan(), call.progress);
     const InputStamps inputs = watchInputs(call, volume.files);
     if (!volume.voxelStated)
         call.progress.warn(
             fmt::format("{} gives no voxel size, so a voxel counts as 1 mm.", call.job().scan().string()));
     const Shape shape = job.geometry.stackShape();
-    call.checkVolumeOutput(job, shape, "detector");
+    checkVolumeOutput(call.job(), job, call.overwrite(), shape, keys::detector);
     job.grid = volume.grid;
     const Workspace workspace = workspaceFor(job, call);
 
@@ -79,13 +80,14 @@ void project(const Call& call) {
     call.progress.beginStage("project");
     makeProjector(workspace, job.geometry, volume.grid, supersampling(job))->project(values, stack, call.progress);
     const View& view = job.geometry.views.front();
-    const Numbers pixel = job.get<Numbers>("pixel-size").value_or(Numbers{length(view.u), length(view.v)});
-    const fs::path file = call.output("output");
+    const Numbers pixel = job.get(keys::pixelSize).value_or(Numbers{length(view.u), length(view.v)});
+    const fs::path file = call.output();
     inputs.checkUnchanged();
     call.progress.beginStage("write");
     writeVolume(file, stack, Grid::centred(shape, {pixel[0], pixel[1], 1}), call.overwrite(), call.progress);
-    call.reportFile("output", file, fmt::format("{} views of {}x{} pixels", shape.planes, shape.columns, shape.rows));
-    call.reportDevice(workspace.name());
+    call.report.setFile("output", file,
+                        fmt::format("{} views of {}x{} pixels", shape.planes, shape.columns, shape.rows));
+    call.report.setDevice(workspace.name(), call.progress);
 }
 
 void backproject(const Call& call) {
@@ -93,7 +95,7 @@ void backproject(const Call& call) {
     if (call.job().scan().empty() && !squared) throw InputError("STACK is missing. See tomodesk backproject --help.");
     const auto [opened, inputs] = openStack(call, Command::backproject);
     const ResolvedJob& job = opened.resolved;
-    call.checkVolumeOutput(job, job.grid.size, "size");
+    checkVolumeOutput(call.job(), job, call.overwrite(), job.grid.size, keys::size);
     const Workspace workspace = workspaceFor(job, call);
 
     const Array volume = workspace.offCard().allocate(job.grid.size);
@@ -105,8 +107,10 @@ void backproject(const Call& call) {
     else
         projector->backproject(stack, volume, call.progress);
     inputs.checkUnchanged();
-    call.writeVolume(job, volume, job.grid);
-    call.reportDevice(workspace.name());
+    call.progress.beginStage("write");
+    writeVolume(volumeOutput(call.job(), job, call.output(), call.overwrite()), volume, job.grid, call.progress);
+    call.report.setVolume(call.output(), job.grid, {});
+    call.report.setDevice(workspace.name(), call.progress);
 }
 
 bool isMatrixFile(const fs::path& file) {
@@ -126,20 +130,17 @@ SparseMatrix obtainMatrix(const Call& call) {
     }
     const ResolvedJob resolved = openStack(call, Command::matrix).job.resolved;
     call.progress.beginStage("build");
-    return blaming("size", [&] {
+    return blaming(keys::size, [&] {
         return buildSystemMatrix(resolved.geometry, resolved.grid, supersampling(resolved), availableHostMemory() / 2,
                                  call.progress);
     });
 }
 
 void matrix(const Call& call) {
-    const fs::path file = call.output("output");
-    if (!file.empty() && !isMatrixFile(file)) throw InputError("--output: the name {} must end in .mtx", file.string());
-    if (!file.empty()) checkOutputFile(file, 0, call.overwrite());
-    std::optional<double> factor;
-    if (call.has("scale"))
-        factor =
-            std::get<double>(parseValue({.name = "scale", .limits = {-1e20, 1e20}}, call.arguments.flags.at("scale")));
+    const fs::path file = call.output();
+    if (!file.empty()) checkSmallOutput(keys::output, file, ".mtx", call.overwrite());
+    static const Option scale{.name = "scale", .limits = {-1e20, 1e20}};
+    const std::optional<double> factor = call.number(scale);
 
     SparseMatrix sparse = obtainMatrix(call);
     if (factor) scaleMatrix(sparse, *factor);
@@ -157,9 +158,9 @@ void matrix(const Call& call) {
     if (!file.empty()) {
         call.progress.beginStage("write");
         writeMatrixMarket(file, sparse, call.overwrite(), call.progress);
-        call.reportFile("output", file, "the matrix, in Matrix Market format");
+        call.report.setFile("output", file, "the matrix, in Matrix Market format");
     }
-    call.reportDevice("cpu");
+    call.report.setDevice("cpu", call.progress);
 }
 
 }  // namespace

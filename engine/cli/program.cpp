@@ -73,9 +73,18 @@ bool isLimited(int resource) {
 void fitAllocatorToLimits(const Job& job) {
     const bool ulimited = isLimited(RLIMIT_AS) || isLimited(RLIMIT_DATA);
     // Else the allocator keeps freed pieces, which count towards the limit.
-    if (job.has("memory-limit") || ulimited) mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    if (job.has(keys::memoryLimit) || ulimited) mallopt(M_MMAP_THRESHOLD, 1 << 20);
     // Each thread's own heap would reserve 64 MiB of addresses.
     if (isLimited(RLIMIT_AS)) mallopt(M_ARENA_MAX, 1);
+}
+
+void nameOutputs(Arguments& arguments) {
+    const auto take = [&](const Option& output) {
+        if (const auto given = arguments.flags.find(output.name); given != arguments.flags.end())
+            arguments.job.outputs[output] = given->second;
+    };
+    take(keys::output);
+    for (const VolumeStep& step : volumeSteps()) take(step.output);
 }
 
 /// Returns the answer to --help or --version, if that is all that was asked.
@@ -86,10 +95,11 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
     if (words[0] == "help")
         return dispatch(std::vector<std::string>{words[1], "--help"}, progress, report, terminal, ranks);
     const Subcommand command = findSubcommand(words[0]);
-    const Arguments arguments = parseArguments(command.usage, words.subspan(1));
+    Arguments arguments = parseArguments(command.usage, words.subspan(1));
     if (!arguments.answer.empty()) return arguments.answer;
     if (const auto launcher = findLauncher(); launcher && command.name == "batch")
         throw InputError("{}, but ranks don't share a batch; start one process, with no launcher", launcher->deed());
+    nameOutputs(arguments);
     fitAllocatorToLimits(arguments.job);
     for (const std::string& warning : arguments.warnings) progress.warn(warning);
     progress.beginStage("open");

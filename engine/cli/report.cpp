@@ -2,8 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/arguments/arguments.hpp"
 #include "engine/cli/terminal.hpp"
-#include "engine/job/run/volume_output.hpp"
+#include "engine/job/volume_output.hpp"
 
 namespace tomodesk {
 namespace {
@@ -22,6 +23,10 @@ Json jsonOf(const Numbers& numbers) {
 
 Json jsonOf(const std::string& text) {
     return text;
+}
+
+Json jsonOf(const InMemory& held) {
+    return sourceName(held);
 }
 
 Json valueJson(const Value& value) {
@@ -67,9 +72,9 @@ void Report::setHealth(const std::vector<Finding>& findings) {
     Json& list = content_->object["health"] = Json::array();
     for (const Finding& finding : findings) {
         list.push_back({{"kind", finding.kind}, {"problem", finding.problem}, {"advice", finding.advice}});
-        if (!finding.option.empty()) list.back()["option"] = finding.option;
+        if (finding.option) list.back()["option"] = finding.option->name;
         if (finding.view >= 0) list.back()["view"] = finding.view;
-        if (!finding.remedy.empty()) list.back()["remedy"] = finding.remedy;
+        for (const auto& [option, text] : finding.remedy) list.back()["remedy"][option->name] = text;
         list.back()["mended"] = finding.mended;
     }
 }
@@ -79,16 +84,16 @@ void Report::setFound(const ResolvedJob& job) {
     for (const FoundValue& found : job.found) {
         const Setting& setting = job.settings.at(found.option);
         if (setting.origin != Origin::found) continue;
-        if (!content_->object.contains(found.option)) set(found.option, setting.value);
-        say(fmt::format("Found --{} {}{}: {}.", found.option, formatValue(option(found.option), setting.value),
+        if (const std::string key(found.option->name); !content_->object.contains(key)) set(key, setting.value);
+        say(fmt::format("Found {} {}{}: {}.", found.option, formatValue(found.option, setting.value),
                         found.uncertainty ? fmt::format(" +/- {}", *found.uncertainty) : "", found.evidence));
     }
 }
 
 void Report::setOptions(const ResolvedJob& job) {
     for (const auto& [name, setting] : job.settings)
-        content_->object["options"][name] = {{"value", valueJson(setting.value)},
-                                             {"origin", originName(setting.origin)}};
+        content_->object["options"][name->name] = {{"value", valueJson(setting.value)},
+                                                   {"origin", originName(setting.origin)}};
 }
 
 std::string Report::text() const {
@@ -101,7 +106,7 @@ std::string Report::json(const Progress& progress) const {
     object["warnings"] = progress.warnings();
     object["seconds"] = Json::object();
     for (const auto& [stage, seconds] : progress.seconds()) object["seconds"][stage] = std::round(seconds * 1e6) / 1e6;
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    return worded(object.dump(-1, ' ', false, Json::error_handler_t::replace), asFlag) + "\n";
 }
 
 }  // namespace tomodesk

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/core/progress.hpp"
-#include "engine/job/resolve/resolved_job.hpp"
+#include "engine/run/outputs/whole_job.hpp"
 
 namespace tomodesk {
 
@@ -27,6 +27,15 @@ public:
     void setFound(const ResolvedJob& job);
     /// Under "options": each value with its origin.
     void setOptions(const ResolvedJob& job);
+
+    /// With the time that `progress` has counted.
+    void setDevice(const std::string& device, const Progress& progress);
+    /// `what` follows the file's name in the line for people.
+    void setFile(std::string_view key, const std::filesystem::path& file, std::string_view what);
+    void setVolume(const std::filesystem::path& file, const Grid& grid, const std::optional<ValueWindow>& window);
+    /// What a run would take, and its plan.
+    void setForecast(const Forecast& forecast);
+    void setOutcome(const Job& job, const FileRun& run, const Outcome& outcome, const Progress& progress);
 
     std::string text() const;
     /// With the warnings, the seconds and any residuals of `progress`.

@@ -8,12 +8,13 @@ namespace {
 namespace fs = std::filesystem;
 
 void simulate(const Call& call) {
-    const fs::path jobFile = call.smallOutput("output", ".json"), projections = simulatedProjections(jobFile);
+    const fs::path jobFile = call.output(), projections = simulatedProjections(jobFile);
+    checkSmallOutput(keys::output, jobFile, ".json", call.overwrite());
     checkOutputFile(projections, 0, call.overwrite());
     const Job job = simulateScan(call.job(), jobFile, call.progress);
-    call.reportFile("projections", projections, fmt::format("a simulated {}-beam scan", job.text("beam")));
-    call.reportFile("output", jobFile, "the job that reconstructs it");
-    call.reportDevice("cpu");
+    call.report.setFile("projections", projections, fmt::format("a simulated {}-beam scan", job.text(keys::beam)));
+    call.report.setFile("output", jobFile, "the job that reconstructs it");
+    call.report.setDevice("cpu", call.progress);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <indicators/progress_bar.hpp>
 #include <iostream>
 
+#include "engine/arguments/arguments.hpp"
+
 namespace tomodesk {
 namespace {
 
@@ -28,6 +30,7 @@ struct Terminal::Bar {
 };
 
 std::string printable(std::string text) {
+    text = worded(text, asFlag);
     std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
     return text;
 }

@@ -55,8 +55,8 @@ void FileStorage::flush() const {
 
 Array scratchArray(const std::filesystem::path& folder, Shape shape) {
     std::string name = folder / ".tomodesk-scratch-XXXXXX";
-    std::string shown = fmt::format("a scratch file of {} in {} (--scratch chooses the folder)",
-                                    byteCountText(shape.bytes()), folder.string());
+    std::string shown =
+        fmt::format("a scratch file of {} in the scratch folder {}", byteCountText(shape.bytes()), folder.string());
     const auto storage = std::make_shared<FileStorage>(mkostemp(name.data(), O_CLOEXEC), shape, std::move(shown));
     unlink(name.c_str());
     storage->reserve();

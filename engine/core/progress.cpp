@@ -44,7 +44,9 @@ void Progress::beginStage(const std::string& name) {
         const std::scoped_lock lock(mutex_);
         const auto now = Clock::now();
         seconds_ = secondsUntil(now);
-        stage_ = name, stageStart_ = now, reported_ = 0;
+        stage_ = name;
+        stageStart_ = now;
+        reported_ = 0;
         if (listener_.advanced) listener_.advanced(stage_, 0);
     }
     checkpoint();

@@ -1,2 +1,2 @@
 tomodesk_layer(geometry)
-target_link_libraries(tomodesk_geometry PUBLIC tomodesk_core tomodesk_kernels_shared)
+target_link_libraries(tomodesk_geometry PUBLIC tomodesk_options tomodesk_kernels_shared)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "engine/core/block.hpp"
@@ -41,6 +42,10 @@ struct Geometry {
     Geometry withViews(Range range) const;
     Geometry everyNthView(Index first, Index step) const;
     Geometry withRows(Range range) const;
+    /// These views and then those of `other`. Throws InputError unless the beams and the detectors are alike.
+    Geometry joined(const Geometry& other) const;
+    /// The scanner turned about the origin until the world's x, y and z lie along `axes`, and then shifted.
+    Geometry moved(Vec3 shift, const std::array<Vec3, 3>& axes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}) const;
 
     bool operator==(const Geometry&) const = default;
 };

@@ -53,7 +53,7 @@ WorldMap worldMap(const Geometry& geometry, const View& view) {
     return {map.column * (1 / atOrigin), map.row * (1 / atOrigin), map.depth * (1 / atOrigin), map.rowShift};
 }
 
-/// Rounding noise becomes a true zero, by which kernels recognise an upright detector.
+/// Rounding noise becomes a true zero, by which kernels recognize an upright detector.
 Vec3f cleaned(Vec3 a) {
     const double squaredNoise = 1e-20 * dot(a, a);
     const auto kept = [&](double part) { return static_cast<float>(part * part < squaredNoise ? 0 : part); };
@@ -103,8 +103,14 @@ RayView rayView(const Geometry& geometry, const View& view, const Grid& grid) {
 struct Interval {
     double low = INFINITY, high = -INFINITY;
 
-    void add(double value) { low = std::min(low, value), high = std::max(high, value); }
-    void addAll() { add(-INFINITY), add(INFINITY); }
+    void add(double value) {
+        low = std::min(low, value);
+        high = std::max(high, value);
+    }
+    void addAll() {
+        add(-INFINITY);
+        add(INFINITY);
+    }
 };
 
 void addFlatRows(const Geometry& geometry, const View& view, const std::array<Vec3, 8>& corners, Interval& rows) {
@@ -131,7 +137,8 @@ void addCylinderRows(const Geometry& geometry, const View& view, const std::arra
     for (const Vec3 corner : corners) {
         const Vec3 ray = corner - view.source;
         height.add(dot(ray, axis));
-        distance.add(dot(ray, unit(radius))), distance.add(length(cross(ray, axis)));
+        distance.add(dot(ray, unit(radius)));
+        distance.add(length(cross(ray, axis)));
     }
     if (distance.low <= 0 || (geometry.beam == Beam::fan && level(view.v) != Vec3{})) return rows.addAll();
     const double firstRow = dot(geometry.pixelPosition(view, 0, 0) - view.source, axis);

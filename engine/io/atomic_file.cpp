@@ -6,6 +6,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/bytes/output_folder.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -26,7 +27,7 @@ void checkReplaceableFile(const std::filesystem::path& path, bool overwrite) {
     if (!exists(found)) return;
     if (!is_regular_file(found)) throw InputError("can't write {}: it is a pipe or a device", path.native());
     if (!overwrite)
-        throw InputError("{} exists; choose another name, or give --overwrite to replace it", path.native());
+        throw InputError("{} exists; choose another name, or give {} to replace it", path.native(), keys::overwrite);
     // A rename would replace even a file that its owner has protected.
     checkWritten(access(path.c_str(), W_OK) == 0, path);
 }

@@ -6,6 +6,7 @@
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/images/image_tiles.hpp"
 #include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -58,14 +59,14 @@ StoredScan openScan(const std::filesystem::path& path, Progress& progress, const
     const FileFormat::Reader reader = format != nullptr ? format->reader : FileFormat::Reader();
     const bool describesItself = reader.scan != nullptr || reader.settings != nullptr;
     if (!reading.raw && isRawName(path) && is_regular_file(path, ignored))
-        throw InputError("{} has no header; state its layout with --raw and --raw-size", path.native());
+        throw InputError("{} has no header; state its layout with {} and {}", path.native(), keys::raw, keys::rawSize);
     if (reading.raw && (describesItself || hasRole(path, Role::usualFrame)) && !isFolder)
-        throw InputError("--raw: {} is not a raw file, and states its layout itself", path.native());
+        throw OptionError(keys::raw, "{} is not a raw file, and states its layout itself", path.native());
     if (reading.sinograms.value_or(false) && describesItself && !hasRole(path, Role::container))
-        throw InputError("--stack-order: {} states the order of its frames itself", path.native());
+        throw OptionError(keys::stackOrder, "{} states the order of its frames itself", path.native());
     const auto openStack = [&] {
         return reading.raw ? openRawFile(path, *reading.raw)
-                           : openImages(path, "", FileUse::readScan, progress, reading.cacheBytes);
+                           : openImages(path, {}, FileUse::readScan, progress, reading.cacheBytes);
     };
     StoredScan scan = isFolder && format == nullptr ? openScanFolder(path, progress, reading)
                       : reader.settings != nullptr  ? openScannerScan(path, progress)
@@ -77,7 +78,7 @@ StoredScan openScan(const std::filesystem::path& path, Progress& progress, const
     return scan;
 }
 
-ImageStack openReferenceStack(const std::filesystem::path& path, std::string_view option, Progress& progress,
+ImageStack openReferenceStack(const std::filesystem::path& path, OptionId option, Progress& progress,
                               const ScanReading& reading) {
     if (auto raw = reading.raw ? openRawReferences(path, *reading.raw, option, progress) : std::nullopt)
         return std::move(*raw);
@@ -89,7 +90,7 @@ ImageStack openReferenceStack(const std::filesystem::path& path, std::string_vie
     return images;
 }
 
-ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
+ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, OptionId option,
                                     Progress& progress, const ScanReading& reading) {
     try {
         ImageStack images = openReferenceStack(path, option, progress, reading);
@@ -98,7 +99,7 @@ ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape fra
             images = inViewOrder(images, path, reading);
         return {asReferences(images, frames, path.string()), images.files};
     } catch (const InputError& error) {
-        throw InputError("{}: {}", option, error.what());
+        throw OptionError(option, "{}", error.what());
     }
 }
 

@@ -9,6 +9,8 @@
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
 #include "engine/geometry/geometry.hpp"
+#include "engine/geometry/keys.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 
@@ -36,9 +38,10 @@ struct StatedGeometry {
     std::optional<Vec3> firstPixel;
     Vec3 across{1, 0, 0}, down{0, 1, 0};
 
-    /// A guess, or something that was left out. The user is warned unless they gave `option`, such as "center".
+    /// A guess, or something that was left out. The user is warned unless they gave `option`, such as keys::center.
     struct Doubt {
-        std::string option, warning;
+        OptionId option;
+        std::string warning;
         /// Without `option` the scan can't be used, so the warning is an error.
         bool fatal = false;
     };
@@ -108,8 +111,8 @@ struct ReferenceImages {
 };
 
 /// Opens flats or darks, from an image, a stack, an HDF5 file or a folder, and checks that they fit the stored
-/// `frames`. `option`, such as "--flat", is for messages. A raw layout applies only to raw files.
-ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, std::string_view option,
+/// `frames`. `option`, such as keys::flat, is for messages. A raw layout applies only to raw files.
+ReferenceImages openReferenceImages(const std::filesystem::path& path, Shape frames, OptionId option,
                                     Progress& progress, const ScanReading& reading = {});
 
 /// Of a scan that is `inverted`: reference images that were stored as its frames were, inverted likewise.

@@ -22,7 +22,7 @@ void checkPlacement(const Grid& grid, const std::filesystem::path& path) {
 }  // namespace
 
 Volume openVolume(const std::filesystem::path& path, Progress& progress) {
-    const ImageStack stack = openImages(path, "", FileUse::readVolume, progress);
+    const ImageStack stack = openImages(path, {}, FileUse::readVolume, progress);
     Grid grid{stack.values.shape(), stack.spacing.value_or(Vec3{1, 1, 1}), {}, stack.axes};
     grid.origin = stack.origin.value_or(-grid.middle());
     checkPlacement(grid, path);
@@ -40,10 +40,6 @@ void checkVolumeOutput(const std::filesystem::path& path, Shape size, bool overw
 void writeVolume(const std::filesystem::path& path, const Array& values, const Grid& grid, bool overwrite,
                  Progress& progress) {
     writeVolume({path, overwrite}, values, grid, progress);
-}
-
-std::vector<std::string> volumeOutputExtensions() {
-    return extensionsFor(FileUse::writeVolume);
 }
 
 }  // namespace tomodesk

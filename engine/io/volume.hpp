@@ -38,7 +38,4 @@ void checkVolumeOutput(const std::filesystem::path& path, Shape size, bool overw
 void writeVolume(const std::filesystem::path& path, const Array& values, const Grid& grid, bool overwrite,
                  Progress& progress);
 
-/// The extensions that writeVolume knows, in lower case with the dot.
-std::vector<std::string> volumeOutputExtensions();
-
 }  // namespace tomodesk

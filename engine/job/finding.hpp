@@ -10,7 +10,7 @@ namespace tomodesk {
 
 /// A value that the data gave for an option.
 struct FoundValue {
-    std::string option;
+    OptionId option;
     Value value;
     /// About one standard deviation, in the option's unit.
     std::optional<double> uncertainty;
@@ -27,11 +27,11 @@ struct Finding {
     /// Sentences: what is wrong, and what to do about it.
     std::string problem, advice;
     /// The option that may help, if there is one.
-    std::string option;
+    OptionId option;
     /// A view that shows it, counted among all of the scan's; -1 if there is none in particular.
     Index view = -1;
     /// Values that mend it, if there are any. The word "default" takes an option out of the job.
-    std::map<std::string, std::string> remedy;
+    std::map<OptionId, std::string> remedy;
     /// A found value has mended it already.
     bool mended = false;
 

@@ -6,53 +6,111 @@
 namespace tomodesk {
 namespace {
 
-const Option& knownOption(std::string_view name) {
-    if (const Option* found = findOption(name)) return *found;
-    std::vector<std::string_view> names;
-    for (const Option& each : optionTable()) names.push_back(each.name);
-    throw InputError("there is no option {}.{}", excerpt(name), suggestion(name, names));
-}
-
-std::string shellWord(std::string_view text) {
-    constexpr std::string_view safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.,:/";
-    if (!text.empty() && text.find_first_not_of(safe) == text.npos) return std::string(text);
-    std::string quoted = "'";
-    for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-    return quoted + "'";
+/// Facilities number their scans, the flats and darks among them, so a level may be the name of the scan's neighbor.
+void checkNamesNoScan(const Option& option, const std::string& text, const std::filesystem::path& scan) {
+    if (!scan.empty() && parseNumber(text) > 0.0 && text != scan.filename())
+        checkNamesNoFile(option, text, scan.parent_path());
 }
 
 }  // namespace
 
-void Job::setScan(const std::filesystem::path& scan) {
-    scan_ = scan.empty() ? scan : normalPath(scan);
+const std::filesystem::path& Job::scan() const {
+    static const std::filesystem::path none;
+    return inputs.empty() ? none : inputs.front().file;
 }
 
-Job& Job::set(std::string_view name, Value value) {
-    values_.insert_or_assign(std::string(name), checkedValue(knownOption(name), std::move(value)));
+Job& Job::setScan(const std::filesystem::path& scan) {
+    inputs.clear();
+    if (!scan.empty()) inputs.push_back({normalPath(scan)});
     return *this;
 }
 
-Job& Job::setText(std::string_view name, std::string_view text) {
-    set(name, parseValue(knownOption(name), text));
+Job& Job::setFrames(const Array& frames) {
+    require(frames && frames.shape().count() > 0, "a scan has frames");
+    inputs = {{.frames = frames}};
+    return *this;
+}
+
+Job& Job::set(const Option& option, Value value) {
+    values_.insert_or_assign(option, checkedValue(option, std::move(value)));
+    return *this;
+}
+
+Job& Job::setText(const Option& option, std::string_view text) {
+    set(option, parseValue(option, text));
     // Angles that were typed with a unit are in degrees by now.
-    if (name == "angles" && has("angle-unit") && std::holds_alternative<Numbers>(*find(name)) && endsInUnit(text))
-        set("angle-unit", std::string("deg"));
+    if (option == keys::angles && has(keys::angleUnit) && get(keys::angles) && endsInUnit(text))
+        set(keys::angleUnit, std::string("deg"));
     return *this;
 }
 
-Job& Job::unset(std::string_view name) {
-    values_.erase(std::string(knownOption(name).name));
+Job& Job::unset(const Option& option) {
+    values_.erase(option);
     return *this;
 }
 
-const Value* Job::find(std::string_view name) const {
-    const auto found = values_.find(name);
+const Value* Job::find(const Option& option) const {
+    const auto found = values_.find(option);
     return found == values_.end() ? nullptr : &found->second;
 }
 
-std::string Job::text(std::string_view name) const {
-    const Value* value = find(name);
-    return value ? formatValue(option(name), *value) : std::string();
+std::string Job::text(const Option& option) const {
+    const Value* value = find(option);
+    return value ? formatValue(option, *value) : std::string();
+}
+
+std::vector<std::string> overlay(Job& job, const Edits& edits) {
+    const Job before = withoutUnavailable(job);
+    // By name, so a unit in the angles overrides their own option.
+    for (const auto& [option, value] : edits) {
+        const auto* text = std::get_if<std::string>(&value);
+        if (text == nullptr)
+            job.set(option, value);
+        else if (*text == "default")
+            job.unset(option);
+        else
+            job.setText(option, *text);
+        if (text != nullptr && option->type == OptionType::numberOrFile) checkNamesNoScan(option, *text, job.scan());
+    }
+    const Job remaining = withoutUnavailable(job);
+    std::vector<std::string> warnings;
+    for (const auto& [option, value] : before.values()) {
+        if (edits.contains(option) || remaining.has(option) || !job.has(option)) continue;
+        job.unset(option);
+        warnings.push_back(fmt::format("The job's {}{} is left out, since the options given rule it out.", option,
+                                       before.as<InMemory>(option) ? "" : " " + before.text(option)));
+    }
+    return warnings;
+}
+
+std::string unavailability(const Option& wanted, Command command,
+                           const std::function<const Value*(const Option&)>& chosen) {
+    if (!wanted.belongsTo(command)) return fmt::format("tomodesk {} doesn't take this option", commandName(command));
+    for (const Condition& condition : conditionsOf(wanted)) {
+        const Option& other = condition.option;
+        if (!other.belongsTo(command)) continue;
+        const Value* value = chosen(other);
+        std::string inherited = unavailability(other, command, chosen);
+        if (condition.values.empty()) {
+            if (value != nullptr && inherited.empty()) return fmt::format("it can't be used with {}", other);
+            continue;
+        }
+        if (!inherited.empty()) return inherited;
+        if (value == nullptr && other.fallback) value = &*other.fallback;
+        if (value != nullptr && std::ranges::count(condition.values, std::get<std::string>(*value)) == 0)
+            return fmt::format("it applies to {} {}, but not to {}", other, alternatives(condition.values),
+                               std::get<std::string>(*value));
+    }
+    return {};
+}
+
+Job withoutUnavailable(Job job) {
+    const auto chosen = [&](const Option& option) { return job.find(option); };
+    for (const Option& each : optionTable())
+        if (job.has(each) && each.belongsTo(Command::reconstruct) &&
+            !unavailability(each, Command::reconstruct, chosen).empty())
+            job.unset(each);
+    return job;
 }
 
 bool isJobFile(const std::filesystem::path& path) {
@@ -63,11 +121,8 @@ Job openJob(const std::filesystem::path& path) {
     return isJobFile(path) ? loadJob(path) : Job(path);
 }
 
-std::string commandLine(const Job& job, const std::filesystem::path& output) {
-    std::string line = "tomodesk reconstruct " + shellWord(job.scan().string());
-    for (const Option& each : optionTable())
-        if (job.has(each.name)) line += fmt::format(" --{}={}", each.name, shellWord(job.text(each.name)));
-    return line + " --output=" + shellWord(output.string());
+std::string_view version() {
+    return TOMODESK_VERSION;
 }
 
 }  // namespace tomodesk

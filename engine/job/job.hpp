@@ -1,46 +1,75 @@
 #pragma once
 
-#include <filesystem>
-#include <map>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <functional>
 
 #include "engine/job/options/options.hpp"
+#include "engine/options/settings.hpp"
 
 namespace tomodesk {
 
-/// Everything that decides a result: a scan and the options that the user chose. Whatever is not set follows the
-/// scan's file or the default. Each value is valid by itself; `ResolvedJob` says whether they fit together.
-class Job {
+/// A scan: a file or a folder, or else frames (view, row, column) that may live anywhere and are never changed.
+struct ScanInput {
+    /// Absolute, or empty.
+    std::filesystem::path file;
+    /// Beside a file they are a decoded copy of its frames, which changes no result.
+    Array frames;
+
+    bool operator==(const ScanInput& other) const {
+        return file == other.file && (!file.empty() || InMemory{.images = frames} == InMemory{.images = other.frames});
+    }
+};
+
+/// Inputs, the options that the user chose, and outputs. Whatever is not set follows the scan's file or the default.
+/// Each value is valid by itself; `ResolvedJob` says whether they fit together, and which method they choose.
+class Job : public ReadsOptions<Job> {
 public:
-    using Values = std::map<std::string, Value, std::less<>>;
+    using Values = std::map<OptionId, Value>;
 
     Job() = default;
     explicit Job(const std::filesystem::path& scan) { setScan(scan); }
 
-    /// Absolute, or empty.
-    const std::filesystem::path& scan() const { return scan_; }
-    void setScan(const std::filesystem::path& scan);
+    /// The first input's file; empty if there is none.
+    const std::filesystem::path& scan() const;
+    /// Each makes that the only input.
+    Job& setScan(const std::filesystem::path& scan);
+    Job& setFrames(const Array& frames);
 
     /// These throw OptionError and leave the job as it was.
-    Job& set(std::string_view name, Value value);
-    Job& setText(std::string_view name, std::string_view text);
-    Job& unset(std::string_view name);
+    Job& set(const Option& option, Value value);
+    Job& setText(const Option& option, std::string_view text);
+    Job& unset(const Option& option);
 
-    bool has(std::string_view name) const { return values_.contains(name); }
     /// Null if it is not set.
-    const Value* find(std::string_view name) const;
+    const Value* find(const Option& option) const;
     /// As `setText` takes it; empty if it is not set.
-    std::string text(std::string_view name) const;
+    std::string text(const Option& option) const;
     const Values& values() const { return values_; }
 
     bool operator==(const Job&) const = default;
 
+    std::vector<ScanInput> inputs;
+    /// As they were typed: keys::output for the volume, and a file for each VolumeStep that is wanted. Job files leave
+    /// them out.
+    std::map<OptionId, std::filesystem::path> outputs;
+
 private:
-    std::filesystem::path scan_;
     Values values_;
 };
+
+/// New values for options. A string is text as a user types it, and "default" takes the option out.
+using Edits = std::map<OptionId, Value>;
+
+/// Makes the edits. Options of the job that they rule out are left out, and the warnings that are returned say so.
+std::vector<std::string> overlay(Job& job, const Edits& edits);
+
+/// `job` without the options that its own choices rule out, such as `filter` once `algorithm` is sirt.
+/// A form calls this as part of the edit that changes a choice.
+Job withoutUnavailable(Job job);
+
+/// Why the command or the other options rule this one out; empty if they don't. `chosen` gives an option's value, or
+/// null for its default.
+std::string unavailability(const Option& wanted, Command command,
+                           const std::function<const Value*(const Option&)>& chosen);
 
 /// By its extension, .json.
 bool isJobFile(const std::filesystem::path& path);
@@ -51,7 +80,7 @@ Job loadJob(const std::filesystem::path& file);
 /// Replaces the file, whole or not at all. Files in or near its folder are named relative to it.
 void saveJob(const Job& job, const std::filesystem::path& file);
 
-/// "tomodesk reconstruct SCAN --option=value ... --output=OUTPUT", quoted for a POSIX shell.
-std::string commandLine(const Job& job, const std::filesystem::path& output);
+/// Such as "0.1.0".
+std::string_view version();
 
 }  // namespace tomodesk

@@ -9,7 +9,7 @@
 #include "engine/io/text_file.hpp"
 #include "engine/job/job.hpp"
 #include "engine/job/options/words.hpp"
-#include "engine/job/run/volume_output.hpp"
+#include "engine/job/volume_output.hpp"
 
 namespace tomodesk {
 namespace {
@@ -58,7 +58,7 @@ Value valueFrom(const Option& option, const Json& json, const fs::path& folder) 
     if (json.is_boolean() && option.type == OptionType::choice) return json.dump();
     if (json.is_string()) return parseValue(option, json.get<std::string>(), folder);
     if (json.is_array() && std::ranges::all_of(json, &Json::is_number)) return json.get<Numbers>();
-    throw OptionError(option.name, "expected a number, a list of numbers or a string, not {:.80}", json.dump());
+    throw OptionError(option, "expected a number, a list of numbers or a string, not {:.80}", json.dump());
 }
 
 Job jobFrom(const Json& root, const fs::path& folder) {
@@ -75,10 +75,8 @@ Job jobFrom(const Json& root, const fs::path& folder) {
     }
     const Json options = root.value("options", Json::object());
     if (!options.is_object()) throw InputError("\"options\" must be an object, not {:.80}", options.dump());
-    for (const auto& [name, value] : options.items()) {
-        job.unset(name);  // refuses an unknown name
-        if (!value.is_null()) job.set(name, valueFrom(option(name), value, folder));
-    }
+    for (const auto& [name, value] : options.items())
+        if (const Option& known = option(name); !value.is_null()) job.set(known, valueFrom(known, value, folder));
     return job;
 }
 
@@ -126,8 +124,7 @@ std::string jobJson(const Job& job) {
     if (!job.scan().empty()) root["scan"] = job.scan().string();
     root["options"] = Json::object();
     for (const auto& [name, value] : job.values()) {
-        const auto* path = std::get_if<fs::path>(&value);
-        root["options"][name] = path != nullptr ? Json(path->string()) : valueJson(value, {});
+        root["options"][name->name] = isSource(&value) ? Json(sourceName(value)) : valueJson(value, {});
     }
     return root.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -136,9 +133,9 @@ std::string foundJson(const ResolvedJob& job) {
     Json all = Json::object();
     for (const FoundValue& found : job.found) {
         const Setting& setting = job.settings.at(found.option);
-        Json& entry = all[found.option] = {{"value", valueJson(setting.value, {})},
-                                           {"origin", originName(setting.origin)},
-                                           {"evidence", found.evidence}};
+        Json& entry = all[found.option->name] = {{"value", valueJson(setting.value, {})},
+                                                 {"origin", originName(setting.origin)},
+                                                 {"evidence", found.evidence}};
         if (found.uncertainty) entry["uncertainty"] = *found.uncertainty;
     }
     return all.dump();
@@ -150,7 +147,7 @@ void saveJob(const Job& job, const fs::path& file) {
         // Laid out here so that each option takes one line.
         std::vector<std::string> lines;
         for (const Option& each : optionTable())
-            if (const Value* value = job.find(each.name))
+            if (const Value* value = job.find(each))
                 lines.push_back(fmt::format("\n    \"{}\": {}", each.name, valueJson(*value, folder).dump()));
         std::string text = fmt::format("{{\n  \"{}\": {},\n", versionKey, formatVersion);
         if (!job.scan().empty()) text += fmt::format("  \"scan\": {},\n", valueJson(job.scan(), folder).dump());

@@ -44,18 +44,19 @@ private:
 };
 
 template <class T>
-T chosen(const Job& settings, std::string_view name, std::optional<T> fallback = {}) {
-    if (const Value* value = settings.find(name)) return std::get<T>(*value);
-    return fallback ? *fallback : std::get<T>(option(name).fallback.value());
+T chosen(const Job& settings, const Key<T>& key) {
+    return settings.get(key).value_or(std::get<T>(key.fallback.value()));
 }
 
 /// The scanner whose field of view is as wide as the phantom.
 Job scannerFor(const std::string& beam, Shape shape) {
     const bool parallel = beam == "parallel";
     Job job;
-    job.set("beam", beam).set("angles", Numbers{0, (parallel ? 180.0 : 360.0) / shape.planes}).set("flat", openBeam);
-    job.set("pixel-size", phantomWidth / shape.columns * (parallel ? 1 : sourceDetector / sourceAxis));
-    if (!parallel) job.set("source-axis", sourceAxis).set("source-detector", sourceDetector);
+    job.set(keys::beam, beam)
+        .set(keys::angles, Numbers{0, (parallel ? 180.0 : 360.0) / shape.planes})
+        .set(keys::flat, openBeam);
+    job.set(keys::pixelSize, phantomWidth / shape.columns * (parallel ? 1 : sourceDetector / sourceAxis));
+    if (!parallel) job.set(keys::sourceAxis, sourceAxis).set(keys::sourceDetector, sourceDetector);
     return job;
 }
 
@@ -67,26 +68,25 @@ std::filesystem::path simulatedProjections(const std::filesystem::path& jobFile)
 
 Job simulateScan(const Job& settings, const std::filesystem::path& jobFile, Progress& progress) {
     for (const auto& [name, value] : settings.values())
-        if (!option(name).belongsTo(Command::simulate))
-            throw OptionError(name, "a simulation doesn't take this option");
+        if (!name->belongsTo(Command::simulate)) throw OptionError(name, "a simulation doesn't take this option");
     if (!isJobFile(jobFile)) throw InputError("{}: the name of a job file must end in .json", jobFile.string());
-    const auto detector = chosen<Numbers>(settings, "detector", Numbers{192, 192});
-    const double views = chosen<double>(settings, "views", std::round(1.5 * detector[0]));
+    const auto detector = settings.get(keys::detector).value_or(Numbers{192, 192});
+    const double views = settings.get(keys::views).value_or(std::round(1.5 * detector[0]));
     const Shape shape{static_cast<Index>(detector[0]), static_cast<Index>(detector[1]), static_cast<Index>(views)};
-    const double error = chosen<double>(settings, "center-error");
+    const double error = chosen(settings, keys::centerError);
     if (std::abs(error) > 0.5 * shape.columns)
-        throw OptionError("center-error", "{} puts the axis off the detector's {} columns", error, shape.columns);
+        throw OptionError(keys::centerError, "{} puts the axis off the detector's {} columns", error, shape.columns);
     const std::filesystem::path projections = simulatedProjections(jobFile);
     checkOutputFile(jobFile, 0, true);
     checkVolumeOutput(projections, shape, true);
 
-    Job job = scannerFor(chosen<std::string>(settings, "beam", "cone"), shape);
+    Job job = scannerFor(settings.get(keys::beam).value_or("cone"), shape);
     const ResolvedJob truth =
-        resolveJob(Job(job).set("center", 0.5 * (shape.columns - 1) + error), Command::reconstruct, shape, {});
+        resolveJob(Job(job).set(keys::center, 0.5 * (shape.columns - 1) + error), Command::reconstruct, shape, {});
     truth.check();
-    const auto frames = std::make_shared<SimulatedFrames>(loadPhantom(chosen<std::string>(settings, "phantom")),
-                                                          truth.geometry, chosen<double>(settings, "noise") / 100,
-                                                          static_cast<unsigned>(chosen<double>(settings, "seed")));
+    const auto frames = std::make_shared<SimulatedFrames>(loadPhantom(chosen(settings, keys::phantom)), truth.geometry,
+                                                          chosen(settings, keys::noise) / 100,
+                                                          static_cast<unsigned>(chosen(settings, keys::seed)));
     const double pixel = truth.circular->pixelWidth;
     progress.beginStage("simulate");
     writeVolume(projections, Array(frames, shape), Grid::centred(shape, {pixel, pixel, 1}), true, progress);

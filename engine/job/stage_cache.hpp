@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/progress.hpp"
+#include "engine/options/option.hpp"
 
 namespace tomodesk {
 
@@ -15,7 +16,14 @@ struct FileStamp {
     std::filesystem::path path;
     std::filesystem::file_time_type changed;
     std::uintmax_t bytes = 0;
+    /// In place of a file.
+    InMemory held;
 
+    /// Empty unless the value is a file or stands for one.
+    static FileStamp ofValue(const Value* value) {
+        if (const auto* array = std::get_if<InMemory>(value)) return {.held = *array};
+        return isSource(value) ? of(sourceName(*value)) : FileStamp();
+    }
     static FileStamp of(const std::filesystem::path& path) {
         std::error_code failed;
         if (!std::filesystem::is_regular_file(path, failed)) return {path};
@@ -31,7 +39,10 @@ public:
     /// Null unless the result is for `key`.
     const Result* find(const Key& key) const { return key_ == key ? &*result_ : nullptr; }
     const Result* latest() const { return key_ ? &*result_ : nullptr; }
-    void drop() { key_.reset(), result_.reset(); }
+    void drop() {
+        key_.reset();
+        result_.reset();
+    }
 
     /// Calls `make` unless the result is for `key`. The old result goes first, to make room.
     template <class Make>

@@ -5,6 +5,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/core/sparse_matrix.hpp"
+#include "engine/geometry/keys.hpp"
 
 namespace tomodesk {
 
@@ -24,9 +25,8 @@ inline void checkMatrixSides(const SparseMatrix& matrix) {
     constexpr double mebibyte = 1 << 20;
     throw InputError(
         "the system matrix is {} x {} with about {:.3g} entries and needs {:.1f} MiB, but there is room for {:.1f} "
-        "MiB. "
-        "Use a smaller --size or fewer views, or solve without a stored matrix",
-        matrix.rows, matrix.columns, entries, bytes / mebibyte, static_cast<double>(byteLimit) / mebibyte);
+        "MiB. Use a smaller {} or fewer views, or solve without a stored matrix",
+        matrix.rows, matrix.columns, entries, bytes / mebibyte, static_cast<double>(byteLimit) / mebibyte, keys::size);
 }
 
 }  // namespace tomodesk

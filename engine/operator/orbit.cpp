@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/core/errors.hpp"
+#include "engine/geometry/keys.hpp"
 #include "engine/operator/angles.hpp"
 
 namespace tomodesk {
@@ -33,8 +34,8 @@ Station stationOf(const Geometry& geometry, const View& view, Index number) {
     const double radius = std::hypot(source.x, source.y);
     const Vec3 toSource = Vec3{source.x, source.y, 0} / radius, ray = unit(middleRay(geometry, view));
     if (!(-dot(ray, toSource) > std::cos(steepestRays)))
-        refuseForFbp(
-            fmt::format("the rays of view {} run along the axis, or pass far from it (check --center)", number));
+        refuseForFbp(fmt::format("the rays of view {} run along the axis, or pass far from it (check {})", number,
+                                 keys::center));
     if (!(std::abs(dot(unit(cross(view.u, view.v)), ray)) > std::cos(steepestRays)))
         refuseForFbp(fmt::format("the detector of view {} is edge-on to its rays", number));
     return {std::atan2(toSource.x, -toSource.y), toSource, {-toSource.y, toSource.x, 0}, radius};
@@ -44,7 +45,7 @@ Station stationOf(const Geometry& geometry, const View& view, Index number) {
 
 void refuseForFbp(const std::string& reason) {
     throw InputError(
-        "--algorithm fbp needs views on a circle about the z axis, but {}. Use --algorithm cgls or sirt, which take "
+        "fbp needs views on a circle about the z axis, but {}. Use cgls or sirt, which take "
         "any geometry",
         reason);
 }
@@ -52,7 +53,8 @@ void refuseForFbp(const std::string& reason) {
 Orbit orbitOf(const Geometry& geometry) {
     require(geometry.stackShape().count() > 0, "the scan is not empty");
     if (geometry.beam == Beam::parallel && geometry.detector != DetectorShape::flat)
-        throw InputError("--detector-shape cylindrical needs --beam fan or cone, but the beam is parallel");
+        throw OptionError(keys::detectorShape, "cylindrical needs {} fan or cone, but the beam is parallel",
+                          keys::beam);
     Orbit orbit;
     std::vector<double> radii, elevations, sourceElevations, heights, detectorHeights;
     for (const View& view : geometry.views) {

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "engine/backend/backend.hpp"
+#include "engine/backend/keys.hpp"
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {
@@ -67,10 +68,9 @@ void retrying(const Workspace& workspace, Work work) {
             return work();
         } catch (const OutOfDeviceMemory& error) {
             if (!workspace.shrink())
-                throw OutOfDeviceMemory(
-                    fmt::format("{}, even for the smallest piece of work. Close other programs that use the GPU, or "
-                                "give --device cpu",
-                                error.what()));
+                throw OutOfDeviceMemory(fmt::format(
+                    "{}, even for the smallest piece of work. Close other programs that use the GPU, or give {} cpu",
+                    error.what(), keys::device));
         }
     }
 }

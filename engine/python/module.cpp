@@ -12,7 +12,6 @@
 
 #include "engine/api/jobs.hpp"
 #include "engine/core/host_memory.hpp"
-#include "engine/job/options/arguments.hpp"
 #include "tomodesk/tomodesk.hpp"
 
 namespace tomodesk::api {
@@ -69,9 +68,15 @@ auto heard(nb::handle listener, Work work) {
     return work(monitor);
 }
 
+std::string asKeyword(std::string_view name) {
+    std::string keyword(name);
+    std::ranges::replace(keyword, '-', '_');
+    return name == keys::overwrite.name ? "overwrite=True" : "`" + keyword + "`";
+}
+
 void translate(const std::exception_ptr& failure, void* /*payload*/) {
     const auto raise = [](PyObject* type, const std::exception& error) {
-        PyErr_SetObject(type, decoded(error.what()).ptr());
+        PyErr_SetObject(type, decoded(worded(error.what(), wording)).ptr());
     };
     try {
         std::rethrow_exception(failure);
@@ -94,11 +99,18 @@ void bindOptions(nb::module_& core) {
         .def_prop_ro("of_geometry", [](const Option& option) { return takes(Taker::geometry, option); })
         .def_prop_ro("of_operator", [](const Option& option) { return takes(Taker::projector, option); })
         .def_prop_ro("of_scan", [](const Option& option) { return takes(Taker::scan, option); });
-    core.def("option_table", [] { return std::vector(optionTable().begin(), optionTable().end()); });
+    const auto table = [] {
+        std::vector<const Option*> all;
+        for (const Option& each : optionTable()) all.push_back(&each);
+        return all;
+    };
+    core.def("option_table", table, nb::rv_policy::reference);
     core.def("checked_numbers", [](const Given& given) {
-        std::map<std::string, Numbers> checked;
-        for (const auto& [name, value] : optionsOf(given))
-            checked[name] = std::get<Numbers>(plainValue(option(name), value));
+        Job job;
+        Progress unheard;
+        layOver(job, Taker::projector, optionsOf(given), unheard);
+        std::map<std::string_view, Numbers> checked;
+        for (const auto& [option, value] : job.values()) checked[option->name] = std::get<Numbers>(value);
         return checked;
     });
 }
@@ -199,10 +211,14 @@ void bindScan(nb::module_& core) {
 void bindAll(nb::module_& core) {
     // A daemon thread may hold objects at exit, which is no fault.
     nb::set_leak_warnings(false);
+    wording = asKeyword;
     nb::register_exception_translator(translate);
     core.attr("version") = version();
     core.def("available_memory", &availableHostMemory);
-    bindOptions(core), bindGeometry(core), bindProjector(core), bindScan(core);
+    bindOptions(core);
+    bindGeometry(core);
+    bindProjector(core);
+    bindScan(core);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ QList<Spread> usualSpreads(const ResolvedJob& job) {
     QList<Spread> spreads;
     const Index views = job.frames.planes;
     if (views < 2) return spreads;
-    const bool radians = job.get<std::string>("angle-unit") == "rad";
+    const bool radians = job.get(keys::angleUnit) == "rad";
     for (const auto& [name, arc] : {std::pair("Full turn", 360.0), std::pair("Half turn", 180.0)})
         for (const Index steps : {views, views - 1}) {
             const double step = arc / steps;

@@ -50,14 +50,6 @@ bool readsMuch(const Request& request) {
            std::max(promptBytes, 4.0 * request.plane.size.bytes());
 }
 
-/// In place of the engine's advice to choose an iterative algorithm, where one is chosen.
-QString explained(const Request& request, const QString& reason) {
-    const bool iterative = request.job.has("algorithm") && iterates(request.job.text("algorithm"));
-    if (iterative && reason.startsWith("--algorithm"))
-        return "Live slices are made by FBP, which can't take this geometry. Reconstruct to see the volume.";
-    return withFieldNames(reason);
-}
-
 }  // namespace
 
 Gallery::Gallery(Messages& messages) {
@@ -95,7 +87,8 @@ Lane& Gallery::laneFor(const Request& request) {
 void Gallery::measure(Pane pane, const ImagePointer& image, const QRectF& region) {
     Measured& measured = measured_[pane];
     if (measured.image == image && measured.region == region) return;
-    measured.image = image, measured.region = region;
+    measured.image = image;
+    measured.region = region;
     const auto work = [this, pane, image, region](Progress&) -> Lane::Then {
         return [this, pane, found = image ? std::optional(statisticsIn(*image, region)) : std::nullopt] {
             measured_[pane].statistics = found;
@@ -185,10 +178,10 @@ void Gallery::submitLive(const QString& key, const Batch& batch, bool refine) {
         const Request& any = batch.begin()->second;
         std::vector<Grid> planes;
         for (const auto& [pane, request] : batch) planes.push_back(request.plane);
-        Pipeline& pipeline = pipeline_.of(any.opening);
-        const bool quick = !refine && pipeline.previewSeconds(any.job, planes) > promptSeconds;
+        Previewer& previewer = previewer_.of(any.opening);
+        const bool quick = !refine && previewer.previewSeconds(any.job, planes) > promptSeconds;
         const std::vector<Array> slices =
-            pipeline.preview(any.job, planes, quick ? Detail::quick : Detail::full, progress);
+            previewer.preview(any.job, planes, quick ? Detail::quick : Detail::full, progress);
         QList<ImagePointer> images;
         for (size_t at = 0; at < planes.size(); ++at) images.append(shared(Image::slice(planes[at], slices[at])));
         return [this, key, batch, images, quick] {
@@ -207,21 +200,21 @@ QList<ImagePointer> Gallery::make(const Request& request, Progress& progress) {
     if (request.kind == Kind::difference) return {differenceOf(*request.first, *request.second, progress)};
     if (request.kind == Kind::sampled) return {sampled(request, result->volume, result->planes, progress)};
 
-    Pipeline& pipeline = (&laneFor(request) == &disk_ ? diskPipeline_ : pipeline_).of(request.opening);
+    Previewer& previewer = (&laneFor(request) == &disk_ ? diskPreviewer_ : previewer_).of(request.opening);
     const auto frame = [&](Index index) {
-        return pipeline.frame(request.job, request.frameKind, index, request.corrected, progress);
+        return previewer.frame(request.job, request.frameKind, index, request.corrected, progress);
     };
     switch (request.kind) {
         case Kind::frame:
             return {shared(Image::pixels(frame(request.index)))};
         case Kind::sinogram:
             return {shared(
-                Image::pixels(pipeline.sinogram(request.job, request.index, request.corrected, progress), "view"))};
+                Image::pixels(previewer.sinogram(request.job, request.index, request.corrected, progress), "view"))};
         case Kind::opposite:
             return {shared(Image::pixels(overlayOpposite(frame(request.index), frame(request.other), request.axis)))};
         case Kind::reprojection: {
             const auto [measured, computed] =
-                pipeline.reproject(request.job, result->volume.values, result->volume.grid, request.index, progress);
+                previewer.reproject(request.job, result->volume.values, result->volume.grid, request.index, progress);
             return {shared(Image::pixels(measured)), shared(Image::pixels(computed))};
         }
         default:
@@ -229,8 +222,8 @@ QList<ImagePointer> Gallery::make(const Request& request, Progress& progress) {
     }
     QList<ImagePointer> candidates;
     for (const double center : request.centers) {
-        const Job job = Job(request.job).set("center", center);
-        const Array slice = pipeline.preview(job, {&request.plane, 1}, Detail::full, progress).front();
+        const Job job = Job(request.job).set(keys::center, center);
+        const Array slice = previewer.preview(job, {&request.plane, 1}, Detail::full, progress).front();
         candidates.append(shared(Image::slice(request.plane, slice)));
         live_.post([this, request, candidates] { deliver(Pane::candidate, request, candidates, State::waiting); });
     }
@@ -251,7 +244,7 @@ void Gallery::deliver(Pane pane, const Request& request, const QList<ImagePointe
 std::function<void(const QString&)> Gallery::failure(const Batch& batch) {
     return [this, batch](const QString& reason) {
         for (const auto& [pane, request] : batch)
-            if (entry(pane).request == request) entries_[pane] = {request, {}, State::done, explained(request, reason)};
+            if (entry(pane).request == request) entries_[pane] = {request, {}, State::done, reason};
         Q_EMIT changed();
     };
 }

@@ -102,7 +102,7 @@ private:
 
     std::map<Pane, Entry> entries_;
     std::map<Pane, Measured> measured_;
-    KeptPipeline pipeline_, diskPipeline_;
+    PerOpening<Previewer> previewer_{Previewer(Search::done)}, diskPreviewer_{Previewer(Search::done)};
     Lane live_, sampling_, disk_;
 };
 

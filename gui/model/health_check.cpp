@@ -8,7 +8,7 @@ namespace {
 /// Of the reconstruction's options, only the algorithm changes the advice.
 Job forHealth(const LoadedScan& scan) {
     Job job = without(scan.settled, {Step::reconstruct});
-    if (const Value* algorithm = scan.settled.find("algorithm")) job.set("algorithm", *algorithm);
+    if (const Value* algorithm = scan.settled.find(keys::algorithm)) job.set(keys::algorithm, *algorithm);
     return job;
 }
 
@@ -25,7 +25,7 @@ void HealthCheck::check(const LoadedScan& scan) {
     const auto work = [this, wanted, take](Progress& progress) -> Lane::Then {
         Report report;
         try {
-            const Health health = pipeline_.of(wanted.second).health(wanted.first, progress);
+            const Health health = opener_.of(wanted.second).health(wanted.first, progress);
             report = {health.findings, {}, health.framesChecked};
             for (const std::string& gap : health.gaps) report.gaps << qt(gap);
         } catch (const Stopped&) {

@@ -31,7 +31,7 @@ Q_SIGNALS:
 private:
     std::pair<Job, int> checked_;
     std::shared_ptr<const Report> report_;
-    KeptPipeline pipeline_;
+    PerOpening<Opener> opener_{Opener(Search::done)};
     Lane lane_;
 };
 

@@ -34,12 +34,14 @@ private:
 void JobDocument::reset(const Job& job, const Job& saved, const std::filesystem::path& file) {
     history_.clear();
     refusals_.clear();
-    saved_ = saved, file_ = file;
+    saved_ = saved;
+    file_ = file;
     apply(job);
 }
 
 void JobDocument::markSaved(const Job& job, const std::filesystem::path& file) {
-    saved_ = job, file_ = file;
+    saved_ = job;
+    file_ = file;
     Q_EMIT changed();
 }
 
@@ -47,28 +49,27 @@ void JobDocument::edit(const Job& job, const QString& description, Gesture gestu
     if (job != job_) history_.push(new Edit(*this, job, description, gesture));
 }
 
-void JobDocument::setText(std::string_view name, const QString& text, Gesture gesture) {
-    const Option& edited = option(name);
+void JobDocument::setText(const Option& option, const QString& text, Gesture gesture) {
     try {
         Job job = job_;
         if (text.trimmed().isEmpty())
-            job.unset(name);
+            job.unset(option);
         else
-            job.setText(name, text.trimmed().toStdString());
-        refusals_.erase(std::string(name));
+            job.setText(option, text.trimmed().toStdString());
+        refusals_.erase(option);
         // Such a choice may hide other fields, whose refusals could then never be mended.
-        if (edited.type == OptionType::choice || edited.type == OptionType::file) refusals_.clear();
-        edit(withoutUnavailable(job), "change of " + qt(edited.label).toLower(), gesture);
+        if (option.type == OptionType::choice || option.type == OptionType::file) refusals_.clear();
+        edit(withoutUnavailable(job), "change of " + qt(option.label).toLower(), gesture);
     } catch (const OptionError& error) {
-        refusals_[std::string(name)] = {text, qt(error.reason())};
+        refusals_[option] = {text, qt(error.reason())};
     }
     Q_EMIT changed();
 }
 
-void JobDocument::setNumber(std::string_view name, double value, Gesture gesture) {
-    const Limits limits = option(name).limits;
+void JobDocument::setNumber(const Option& option, double value, Gesture gesture) {
+    const Limits limits = option.limits;
     if (limits.aboveLeast && value <= limits.least) return;
-    setText(name, numberText(std::clamp(value, limits.least, limits.most), 8), gesture);
+    setText(option, numberText(std::clamp(value, limits.least, limits.most), 8), gesture);
 }
 
 void JobDocument::apply(const Job& job) {

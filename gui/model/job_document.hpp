@@ -17,7 +17,7 @@ public:
     struct Refusal {
         QString text, reason;
     };
-    using Refusals = std::map<std::string, Refusal, std::less<>>;
+    using Refusals = std::map<OptionId, Refusal>;
 
     /// Edits that carry the same gesture, such as those of one drag, are undone together.
     using Gesture = int;
@@ -37,9 +37,9 @@ public:
     Gesture beginGesture() { return ++lastGesture_; }
     void edit(const Job& job, const QString& description, Gesture gesture = single);
     /// Empty text gives the option back to the scan's file or the default. Bad text becomes a refusal.
-    void setText(std::string_view name, const QString& text, Gesture gesture = single);
+    void setText(const Option& option, const QString& text, Gesture gesture = single);
     /// Held within the option's limits.
-    void setNumber(std::string_view name, double value, Gesture gesture = single);
+    void setNumber(const Option& option, double value, Gesture gesture = single);
 
 Q_SIGNALS:
     void jobChanged();

@@ -36,7 +36,7 @@ std::optional<QLineF> shadowOf(const Geometry& geometry, Index view, Vec3 from, 
 
 Job without(Job job, std::initializer_list<Step> steps) {
     for (const Option& each : optionTable())
-        if (std::ranges::count(steps, each.step) > 0) job.unset(each.name);
+        if (std::ranges::count(steps, each.step) > 0) job.unset(each);
     return job;
 }
 
@@ -112,8 +112,8 @@ Job LoadedScan::withRegion(const Image& slice, const QRectF& region) const {
         return std::abs(middle[axis]) < 1e-6 * grid.voxel[axis] ? 0 : roundedTo(middle[axis], 7);
     };
     return Job(job)
-        .set("size", Numbers{size.x, size.y, size.z})
-        .set("volume-center", Numbers{tidy(0), tidy(1), tidy(2)});
+        .set(keys::size, Numbers{size.x, size.y, size.z})
+        .set(keys::volumeCenter, Numbers{tidy(0), tidy(1), tidy(2)});
 }
 
 Job LoadedScan::withCrop(const QRectF& region) const {
@@ -123,8 +123,8 @@ Job LoadedScan::withCrop(const QRectF& region) const {
     };
     const QRectF box = region.normalized();
     return Job(job)
-        .set("crop-columns", span(box.left(), box.right(), resolved.frames.columns))
-        .set("crop-rows", span(box.top(), box.bottom(), resolved.frames.rows));
+        .set(keys::cropColumns, span(box.left(), box.right(), resolved.frames.columns))
+        .set(keys::cropRows, span(box.top(), box.bottom(), resolved.frames.rows));
 }
 
 QString scanName(const Job& job) {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "engine/job/input/input_stamps.hpp"
-#include "engine/job/pipeline.hpp"
+#include "engine/run/preview/previewer.hpp"
 #include "gui/model/display/image.hpp"
 
 namespace tomodesk::gui {
@@ -28,9 +28,9 @@ struct LoadedScan {
                                                 std::shared_ptr<const InputStamps> inputs);
 
     bool runnable() const { return resolved.errors.empty(); }
-    /// Whether it has a centre and a tilt, which vectors and a matrix replace.
+    /// Whether it has a center and a tilt, which vectors and a matrix replace.
     bool alignable() const {
-        return resolved.get<double>("center") && resolved.get<double>("tilt") && resolved.get<double>("center-row");
+        return resolved.get(keys::center) && resolved.get(keys::tilt) && resolved.get(keys::centerRow);
     }
     Index frameCount(FrameKind kind) const;
     /// The axis of rotation in the columns and rows of a whole frame, from top to bottom.
@@ -56,21 +56,17 @@ bool sameVolume(const Job& first, const Job& second);
 /// The twelve edges of a box, as indices into Grid::corners.
 QList<std::pair<int, int>> boxEdges();
 
-/// A worker's pipeline, which forgets what it has read when another scan is opened.
-class KeptPipeline {
-public:
-    /// One worker searches, and the others take its settled jobs.
-    explicit KeptPipeline(Pipeline::Search search = Pipeline::Search::done)
-        : pipeline_(Pipeline::Use::interactive, search) {}
-
-    Pipeline& of(int opening) {
-        if (std::exchange(opening_, opening) != opening) pipeline_.forget();
-        return pipeline_;
+/// A worker's Opener, Previewer or Runner, which forgets what it has read when another scan is opened. One worker
+/// searches, and the others take its settled jobs.
+template <class Engine>
+struct PerOpening {
+    Engine& of(int opening) {
+        if (std::exchange(latest, opening) != opening) engine.forget();
+        return engine;
     }
 
-private:
-    Pipeline pipeline_;
-    int opening_ = 0;
+    Engine engine;
+    int latest = 0;
 };
 
 /// The name by which the user knows a job's scan.

@@ -47,7 +47,8 @@ void Recovery::search(const QString& folder) {
             owner.setStaleLockTime(0);
             if (!owner.tryLock()) continue;
             return [this, file = copy.filePath(), job = loadJob(pathFrom(copy.filePath()))] {
-                offered_ = job, offeredFile_ = file;
+                offered_ = job;
+                offeredFile_ = file;
                 Q_EMIT changed();
             };
         }

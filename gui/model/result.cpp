@@ -1,6 +1,6 @@
 #include "gui/model/result.hpp"
 
-#include "engine/job/run/volume_output.hpp"
+#include "engine/job/volume_output.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -15,15 +15,13 @@ QString Result::title() const {
 VolumeOutput Result::output(const std::filesystem::path& path, const Job& settings) const {
     Job job = scan ? scan->settled : Job();
     for (const auto& [key, value] : settings.values())
-        if (option(key).step == Step::output) job.set(key, value);
-    if (!residuals.empty()) job.set("iterations", static_cast<double>(residuals.size()));
+        if (key->step == Step::output) job.set(key, value);
+    if (!residuals.empty()) job.set(keys::iterations, static_cast<double>(residuals.size()));
     ResolvedJob typed = asTyped(withoutUnavailable(job));
     for (const FoundValue& found : scan ? scan->resolved.found : std::vector<FoundValue>()) {
         typed.found.push_back(found);
         typed.settings[found.option] = scan->resolved.settings.at(found.option);
     }
-    if (const auto ends = typed.get<Numbers>("output-window"); ends && !((*ends)[0] < (*ends)[1]))
-        throw OptionError("output-window", "LOW, {}, must be below HIGH, {}", (*ends)[0], (*ends)[1]);
     VolumeOutput made = volumeOutput(job, typed, path, true);
     // No job gives a volume from a file, or one that lacks planes.
     if (!scan || planes.size() < volume.grid.size.planes) made.job.clear();
@@ -32,11 +30,11 @@ VolumeOutput Result::output(const std::filesystem::path& path, const Job& settin
 }
 
 QString methodName(const ResolvedJob& job) {
-    if (job.iterative()) return qt(job.choice("algorithm")).toUpper();
-    const QString name = job.get<std::string>("algorithm") == "fourier" ? "Fourier"
-                         : job.geometry.beam == Beam::cone              ? "FDK"
-                                                                        : "FBP";
-    const std::optional<std::string> filter = job.get<std::string>("filter");
+    const Method& method = job.method();
+    const std::string_view title =
+        job.geometry.beam == Beam::cone && !method.coneTitle.empty() ? method.coneTitle : method.title;
+    const QString name = title.empty() ? qt(method.name).toUpper() : qt(title);
+    const std::optional<std::string> filter = job.get(keys::filter);
     return filter ? name + ", " + qt(*filter) : name;
 }
 

@@ -48,7 +48,8 @@ void Runs::stop() {
 
 ResultPointer Runs::resumable(const Job& job) const {
     ResultPointer latest = find(latestRun_);
-    if (current_ || !latest || !sameVolume(Job(latest->scan->job).unset("iterations"), Job(job).unset("iterations")))
+    if (current_ || !latest ||
+        !sameVolume(Job(latest->scan->job).unset(keys::iterations), Job(job).unset(keys::iterations)))
         return {};
     return latest->state == Result::State::stopped || latest->scan->resolved.iterative() ? latest : nullptr;
 }
@@ -63,7 +64,8 @@ void Runs::startNext() {
         current_ = queue_.takeFirst();
         const ResultPointer earlier = find(current_->id);
         residuals_ = earlier ? earlier->residuals : std::vector<double>();
-        latestRun_ = current_->id, currentAppeared_ = false;
+        latestRun_ = current_->id;
+        currentAppeared_ = false;
         clock_.start();
         const auto work = [this, run = *current_](Progress& progress) -> Lane::Then {
             const auto partial = [&](const Reconstruction& made) {
@@ -79,7 +81,7 @@ void Runs::startNext() {
             };
             try {
                 const Reconstruction made =
-                    pipeline_.of(run.scan->opening).reconstruct(run.scan->settled, progress, {.partial = partial});
+                    runner_.of(run.scan->opening).reconstruct(run.scan->settled, progress, {.partial = partial});
                 dropIfMixed();
                 const auto state = made.complete ? Result::State::complete : Result::State::stopped;
                 return
@@ -153,9 +155,12 @@ void Runs::plan(const std::shared_ptr<const LoadedScan>& scan) {
     if (current_ || !scan || !scan->runnable()) forecast_.reset();
     if (!scan || !scan->runnable()) return;
     const auto work = [this, scan](Progress&) -> Lane::Then {
-        return [this, forecast = pipeline_.of(scan->opening).forecast(scan->settled)] {
+        return [this, forecast = runner_.of(scan->opening).forecast(scan->settled)] {
             forecast_ = forecast;
-            if (forecast.refusal) forecast_.reset(), objection_ = qt(forecast.refusal->what());
+            if (forecast.refusal) {
+                forecast_.reset();
+                objection_ = qt(forecast.refusal->what());
+            }
             Q_EMIT changed();
         };
     };

@@ -3,6 +3,7 @@
 #include <QList>
 #include <QSet>
 
+#include "engine/run/runner.hpp"
 #include "gui/model/messages.hpp"
 #include "gui/model/result.hpp"
 #include "gui/worker/lane.hpp"
@@ -85,7 +86,7 @@ private:
     std::optional<Forecast> forecast_;
     QString objection_;
     QElapsedTimer clock_;
-    KeptPipeline pipeline_;
+    PerOpening<Runner> runner_{Runner(Runner::Use::interactive, Search::done)};
     Lane lane_, summaries_;
 };
 

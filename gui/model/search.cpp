@@ -7,15 +7,16 @@
 
 namespace tomodesk::gui {
 
-ResolvedJob withEarlierFinds(Pipeline& pipeline, const Job& job, const ResolvedJob& earlier) {
+ResolvedJob withEarlierFinds(Opener& opener, const Job& job, const ResolvedJob& earlier) {
+    opener.decodeOnce(job);
     Job guessed = job;
     std::vector<FoundValue> taken;
     for (const FoundValue& found : earlier.found)
         if (!job.has(found.option) || isAutomatic(job, found.option))
             guessed.set(found.option, taken.emplace_back(found).value);
-    ResolvedJob resolved = pipeline.source(guessed).resolved;
-    if (!resolved.errors.empty()) return pipeline.resolve(job);
-    resolved = pipeline.resolve(guessed);
+    ResolvedJob resolved = opener.source(guessed).resolved;
+    if (!resolved.errors.empty()) return opener.open(job).resolved;
+    resolved = opener.open(guessed).resolved;
     for (const FoundValue& found : taken)
         if (resolved.find(found.option))
             resolved.settings.at(found.option).origin = earlier.settings.at(found.option).origin;
@@ -23,29 +24,29 @@ ResolvedJob withEarlierFinds(Pipeline& pipeline, const Job& job, const ResolvedJ
     return resolved;
 }
 
-ResolvedJob withFinds(Pipeline& pipeline, const Job& job, Progress& progress) {
+ResolvedJob withFinds(Opener& opener, const Job& job, Progress& progress) {
     const auto failed = [&](const OptionError& error) {
-        ResolvedJob resolved = pipeline.resolve(job);
+        ResolvedJob resolved = opener.open(job).resolved;
         if (resolved.errors.empty()) resolved.errors.push_back(error);
         return resolved;
     };
     try {
-        return pipeline.resolve(job, progress);
+        return opener.searched(job, progress).resolved;
     } catch (const OptionError& error) {
         return failed(error);
     } catch (const InputError& error) {
-        ResolvedJob resolved = pipeline.resolve(job);
+        ResolvedJob resolved = opener.open(job).resolved;
         resolved.warnings.push_back(fmt::format("The frames were not checked: {}.", error.what()));
         return resolved;
     } catch (const Stopped&) {
         return failed(
-            OptionError("estimate", "the search was stopped; it goes on after the next edit, unless this is off"));
+            OptionError(keys::estimate, "the search was stopped; it goes on after the next edit, unless this is off"));
     }
 }
 
 Job seekingAxis(Job job, const ResolvedJob& resolved) {
-    job.setText("center", "auto");
-    return resolved.estimates() ? job.unset("tilt") : job.setText("tilt", "auto");
+    job.setText(keys::center, "auto");
+    return resolved.estimates() ? job.unset(keys::tilt) : job.setText(keys::tilt, "auto");
 }
 
 Job withRemedy(Job job, const Finding& finding) {
@@ -60,16 +61,14 @@ Job withRemedy(Job job, const Finding& finding) {
 
 QString remedyText(const Finding& finding) {
     for (const auto& [name, text] : finding.remedy)
-        if (text != "default")
-            return name == "skip-views" ? "Skip these views"
-                                        : QString("Set %1 to %2").arg(qt(option(name).label).toLower(), qt(text));
+        if (text != "default") return QString("Set %1 to %2").arg(qt(name->label).toLower(), qt(text));
     return "Take what the data show";
 }
 
 QString describe(const FoundValue& found) {
-    const Option& which = option(found.option);
+    const Option& which = found.option;
     QString value = qt(formatValue(which, found.value));
-    if (const auto* numbers = std::get_if<Numbers>(&found.value); numbers != nullptr && found.option == "angles")
+    if (const auto* numbers = std::get_if<Numbers>(&found.value); numbers != nullptr && found.option == keys::angles)
         value = "steps of " + numberText(numbers->back(), 6) + "°";
     if (found.uncertainty) value += " ± " + numberText(*found.uncertainty, 2);
     return QString("%1: %2 %3").arg(qt(which.label), value, qt(which.unit)).trimmed();
@@ -77,12 +76,12 @@ QString describe(const FoundValue& found) {
 
 QString describeAxis(const ResolvedJob& job) {
     QStringList lines;
-    for (const std::string_view name : {"center", "tilt", "reverse-angles"}) {
+    for (const OptionId name : std::initializer_list<OptionId>{keys::center, keys::tilt, keys::reverseAngles}) {
         const auto found = std::ranges::find(job.found, name, &FoundValue::option);
         if (found == job.found.end()) continue;
-        lines << (name != "reverse-angles" ? describe(*found) + "."
-                  : found->confirms        ? "The direction of rotation fits."
-                                           : "The direction of rotation is reversed to fit.");
+        lines << (name != keys::reverseAngles ? describe(*found) + "."
+                  : found->confirms           ? "The direction of rotation fits."
+                                              : "The direction of rotation is reversed to fit.");
     }
     return lines.join('\n');
 }

@@ -3,26 +3,26 @@
 
 #include <QString>
 
-#include "engine/job/pipeline.hpp"
+#include "engine/run/opener.hpp"
 
 namespace tomodesk::gui {
 
 /// What stands in while the search runs: the job with what was last found. Reads no frames.
-ResolvedJob withEarlierFinds(Pipeline& pipeline, const Job& job, const ResolvedJob& earlier);
+ResolvedJob withEarlierFinds(Opener& opener, const Job& job, const ResolvedJob& earlier);
 
 /// If the search fails or is stopped, that is one of the job's errors.
-ResolvedJob withFinds(Pipeline& pipeline, const Job& job, Progress& progress);
+ResolvedJob withFinds(Opener& opener, const Job& job, Progress& progress);
 
-/// The job that leaves its centre and tilt to the data, and insists on a centre.
+/// The job that leaves its center and tilt to the data, and insists on a center.
 Job seekingAxis(Job job, const ResolvedJob& resolved);
 
 /// The job with a finding's remedy, and the text of the button that applies it.
 Job withRemedy(Job job, const Finding& finding);
 QString remedyText(const Finding& finding);
 
-/// Such as "Centre: 295.98 ± 0.05 pixels".
+/// Such as "Center: 295.98 ± 0.05 pixels".
 QString describe(const FoundValue& found);
-/// The centre, the tilt and the direction in use, as far as the data gave them, a line each.
+/// The center, the tilt and the direction in use, as far as the data gave them, a line each.
 QString describeAxis(const ResolvedJob& job);
 
 }  // namespace tomodesk::gui

@@ -5,13 +5,8 @@
 #include <cmath>
 
 #include "engine/core/host_memory.hpp"
-#include "engine/job/options/options.hpp"
 
 namespace tomodesk::gui {
-
-QString qt(std::string_view text) {
-    return QString::fromUtf8(QByteArrayView(text));
-}
 
 QString pathText(const std::filesystem::path& path) {
     return QFile::decodeName(path.c_str());
@@ -19,13 +14,6 @@ QString pathText(const std::filesystem::path& path) {
 
 std::filesystem::path pathFrom(const QString& text) {
     return QFile::encodeName(text).toStdString();
-}
-
-QString withFieldNames(QString message) {
-    if (!message.contains("--")) return message;
-    for (const Option& each : optionTable())
-        message.replace(QRegularExpression("(?<!\\S)--" + qt(each.name) + "(?![\\w-])"), "“" + qt(each.label) + "”");
-    return message;
 }
 
 QString asSentence(QString text) {

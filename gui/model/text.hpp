@@ -6,15 +6,13 @@
 #include <string_view>
 
 #include "engine/core/block.hpp"
+#include "gui/worker/engine_text.hpp"
 
 namespace tomodesk::gui {
 
-QString qt(std::string_view text);
 QString pathText(const std::filesystem::path& path);
 std::filesystem::path pathFrom(const QString& text);
 
-/// A message of the engine, with each flag in it replaced by the label of its field.
-QString withFieldNames(QString message);
 /// With a capital, unless it starts with something like a file's name.
 QString asSentence(QString text);
 

@@ -2,6 +2,7 @@
 
 #include <QtWidgets>
 
+#include "engine/arguments/arguments.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/dialogs.hpp"
 #include "gui/views/follow.hpp"
@@ -46,27 +47,29 @@ QAction* Commands::add(const QString& text, const QString& icon, const QKeySeque
 
 void Commands::addFileCommands() {
     const auto hasScan = [this] { return workbench_.scan() != nullptr; };
-    const auto lastFolder = [this] { return pathFrom(workbench_.recent().value(0).path).parent_path(); };
+    const auto lastFolder = [this] { return pathFrom(workbench_.files().recent().value(0).path).parent_path(); };
     const auto opened = [this](const Path& path) { open(path); };
     openScan = add("&Open scan or job…", "file", QKeySequence::Open,
-                   "A scanner's settings file, a stack of projections, an HDF5 file or a saved job",
-                   [=, this] { askForPath(window_, Ask::file, "Open a scan or a job", {}, lastFolder(), opened); });
+                   "A scanner's settings file, a stack of projections, an HDF5 file or a saved job", [=, this] {
+                       askForPath(window_, Ask::file, "Open a scan or a job", filtersFor(FileUse::readScan),
+                                  lastFolder(), opened);
+                   });
     openFolder = add("Open &folder of projections…", "start", QKeySequence("Ctrl+Shift+O"),
                      "A scanner's folder, or one of TIFF or PNG images", [=, this] {
                          askForPath(window_, Ask::folder, "Open a folder of projections", {}, lastFolder(), opened);
                      });
     openVolume = add("Open &volume…", "reconstruct", QKeySequence("Ctrl+Alt+O"), "Inspect a saved volume, with no scan",
                      [=, this] {
-                         askForPath(window_, Ask::file, "Open a volume", {}, lastFolder(),
-                                    [this](const Path& path) { workbench_.openVolume(path); });
+                         askForPath(window_, Ask::file, "Open a volume", filtersFor(FileUse::readVolume), lastFolder(),
+                                    [this](const Path& path) { workbench_.files().openVolume(path); });
                      });
     openSlices = add("Open folder of s&lices…", "", {}, "Inspect a volume that was saved as TIFF slices", [=, this] {
         askForPath(window_, Ask::folder, "Open a folder of slices", {}, lastFolder(),
-                   [this](const Path& path) { workbench_.openVolume(path); });
+                   [this](const Path& path) { workbench_.files().openVolume(path); });
     });
     simulate =
         add("Si&mulate a scan", "play", {}, "Scan a phantom with the settings of the Start step, and open the result",
-            [this] { afterSavingJob([this] { workbench_.simulate(); }); });
+            [this] { afterSavingJob([this] { workbench_.files().simulate(); }); });
     saveJob = add(
         "&Save job", "save", QKeySequence::Save, "Save all settings, to repeat this reconstruction",
         [this] { save(false); }, hasScan);
@@ -89,12 +92,12 @@ void Commands::addRunCommands() {
     reconstruct = add(
         "&Reconstruct", "play", QKeySequence("Ctrl+R"), "Reconstruct the whole volume, after any runs before it",
         [this] {
-            if (!workbench_.view().writeWhenDone) return workbench_.reconstruct();
+            if (!workbench_.panes().view().writeWhenDone) return workbench_.reconstruct();
             askForVolumeName([this](const Path& path) { workbench_.reconstruct(path); });
         },
         [this] { return workbench_.obstacle().isEmpty(); });
     findAxis = add(
-        "&Find the axis", "find", QKeySequence("Ctrl+F"), "Search the scan for its centre of rotation and its tilt",
+        "&Find the axis", "find", QKeySequence("Ctrl+F"), "Search the scan for its center of rotation and its tilt",
         [this] { workbench_.findAxis(); },
         [this] { return workbench_.scan() && workbench_.scan()->resolved.circular; });
     pause = add(
@@ -113,25 +116,25 @@ void Commands::addRunCommands() {
     discard = add(
         "&Discard this volume", "close", {}, "Free the memory of the volume that is shown",
         [this, &runs] {
-            const ResultPointer result = workbench_.shownResult();
+            const ResultPointer result = workbench_.panes().shownResult();
             if (runs.isSaved(result->id)) return runs.discard(result->id);
             askQuestion(window_, "Volume " + result->title() + " has not been exported. Discard it?",
                         QMessageBox::Discard, [&runs, id = result->id](auto) { runs.discard(id); });
         },
         [this] {
-            const ResultPointer result = workbench_.shownResult();
+            const ResultPointer result = workbench_.panes().shownResult();
             return result && result->state != Result::State::running;
         });
     takeSettings = add(
         "Take this volume's se&ttings", "undo", {}, "Make the job what it was when the volume that is shown was made",
         [this] {
-            const Job job = workbench_.shownResult()->scan->job;
+            const Job job = workbench_.panes().shownResult()->scan->job;
             if (job.scan() == workbench_.document().job().scan())
                 return workbench_.document().edit(job, "return to a volume's settings");
             afterSavingJob([this, job] { workbench_.open(job); });
         },
         [this] {
-            const ResultPointer result = workbench_.shownResult();
+            const ResultPointer result = workbench_.panes().shownResult();
             return result && result->scan && !sameVolume(result->scan->job, workbench_.document().job());
         });
     connect(&workbench_, &Workbench::changed, this,
@@ -153,25 +156,25 @@ void Commands::addViewCommands() {
         const auto tool = static_cast<Tool>(tools.size());
         tools.append(add(
             row[0], row[1], QKeySequence(row[2]), row[3],
-            [this, tool] { workbench_.setView(&ViewSettings::tool, tool); },
-            [this, tool] { return tool != Tool::region || workbench_.view().page <= Page::reconstruct; }));
+            [this, tool] { workbench_.panes().setView(&ViewSettings::tool, tool); },
+            [this, tool] { return tool != Tool::region || workbench_.panes().view().page <= Page::reconstruct; }));
         group->addAction(tools.last())->setCheckable(true);
         tools.last()->setIconText(row[4]);
     }
     fit = add("&Fit views", "fit", QKeySequence("F"), "Undo all zooming, panning and turning",
               [this] { views_.resetCameras(); });
     guides = add("&Guides", "guides", QKeySequence("G"), "Show the crosshair, the axis and outlines",
-                 [this] { workbench_.setView(&ViewSettings::guides, !workbench_.view().guides); });
+                 [this] { workbench_.panes().setView(&ViewSettings::guides, !workbench_.panes().view().guides); });
     smooth = add("&Smooth pixels", "", {}, "Interpolate between pixels",
-                 [this] { workbench_.setView(&ViewSettings::smooth, !workbench_.view().smooth); });
+                 [this] { workbench_.panes().setView(&ViewSettings::smooth, !workbench_.panes().view().smooth); });
     fit->setIconText("Fit");
     guides->setCheckable(true);
     smooth->setCheckable(true);
     follow(workbench_, window_, [this] {
         for (int at = 0; at < tools.size(); ++at)
-            tools[at]->setChecked(static_cast<Tool>(at) == workbench_.view().tool);
-        guides->setChecked(workbench_.view().guides);
-        smooth->setChecked(workbench_.view().smooth);
+            tools[at]->setChecked(static_cast<Tool>(at) == workbench_.panes().view().tool);
+        guides->setChecked(workbench_.panes().view().guides);
+        smooth->setChecked(workbench_.panes().view().smooth);
     });
 }
 
@@ -179,8 +182,8 @@ void Commands::open(const Path& path) {
     afterSavingJob([this, path] { workbench_.open(path); });
 }
 
-void Commands::openRecent(const Workbench::Recent& recent) {
-    if (recent.isVolume) return workbench_.openVolume(pathFrom(recent.path));
+void Commands::openRecent(const Files::Recent& recent) {
+    if (recent.isVolume) return workbench_.files().openVolume(pathFrom(recent.path));
     open(pathFrom(recent.path));
 }
 
@@ -202,7 +205,7 @@ void Commands::afterSavingJob(const std::function<void()>& proceed) {
 void Commands::confirmClosing(const std::function<void()>& close) {
     QStringList losses;
     if (workbench_.runs().current()) losses << "A reconstruction is running.";
-    if (workbench_.fileLane().busy()) losses << "A file is being read or written.";
+    if (workbench_.files().lane().busy()) losses << "A file is being read or written.";
     if (workbench_.runs().hasUnsaved()) losses << "A volume has not been exported.";
     if (losses.isEmpty()) return afterSavingJob(close);
     askQuestion(window_, losses.join(' ') + " Close anyway?", QMessageBox::Close,
@@ -211,16 +214,16 @@ void Commands::confirmClosing(const std::function<void()>& close) {
 
 void Commands::save(bool askName, const std::function<void()>& saved) {
     const Path file = workbench_.document().file();
-    if (!askName && !file.empty()) return workbench_.saveJob(file, saved);
+    if (!askName && !file.empty()) return workbench_.files().saveJob(file, saved);
     askForPath(window_, Ask::newFile, "Save the job", {"Job (*.json)"}, file.empty() ? suggestion(".json") : file,
-               [this, saved](const Path& path) { workbench_.saveJob(path, saved); });
+               [this, saved](const Path& path) { workbench_.files().saveJob(path, saved); });
 }
 
 Path Commands::suggestion(const char* ending) const {
     const JobDocument& document = workbench_.document();
     Path base = !document.file().empty() ? document.file()
                 : workbench_.scan()      ? document.job().scan()
-                                         : pathFrom(workbench_.recent().value(0).path);
+                                         : pathFrom(workbench_.files().recent().value(0).path);
     if (!base.has_filename()) base = base.parent_path();
     return base.replace_extension() += ending;
 }

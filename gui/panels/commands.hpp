@@ -15,7 +15,7 @@ public:
 
     /// These first ask about an unsaved job.
     void open(const std::filesystem::path& path);
-    void openRecent(const Workbench::Recent& recent);
+    void openRecent(const Files::Recent& recent);
     void restoreJob();
     /// Asks about everything that would be lost, and then calls `close`.
     void confirmClosing(const std::function<void()>& close);

@@ -17,12 +17,12 @@ void Commands::addExportCommands() {
     exportVolume = add(
         "Export vol&ume…", "export", QKeySequence("Ctrl+E"), "Write the volume that is shown, with its true voxel size",
         [this] {
-            askForVolumeName([this, result = workbench_.shownResult()](const Path& path) {
-                workbench_.exportVolume(result, path, workbench_.document().job());
+            askForVolumeName([this, result = workbench_.panes().shownResult()](const Path& path) {
+                workbench_.files().exportVolume(result, path, workbench_.document().job());
             });
         },
         [this] {
-            const ResultPointer result = workbench_.shownResult();
+            const ResultPointer result = workbench_.panes().shownResult();
             return result && result->state != Result::State::running;
         });
     exportPicture = add(
@@ -30,10 +30,11 @@ void Commands::addExportCommands() {
         [this] {
             askForPath(window_, Ask::newFile, "Export a picture", {"PNG (*.png)", "JPEG (*.jpg)", "TIFF (*.tif)"},
                        suggestion("-picture"), [this, picture = views_.grab().toImage()](const Path& path) {
-                           workbench_.exportFile(path, [picture, path](Progress&) { writePicture(picture, path); });
+                           workbench_.files().exportFile(path,
+                                                         [picture, path](Progress&) { writePicture(picture, path); });
                        });
         },
-        [this] { return !workbench_.view().panes().isEmpty(); });
+        [this] { return !workbench_.panes().view().panes().isEmpty(); });
     exportMovie = add(
         "Export movie of a &turn…", "movie", {}, "Write one turn of the 3D view, at its size on screen",
         [this] {
@@ -41,16 +42,14 @@ void Commands::addExportCommands() {
                        [this](const Path& path) { recordTurn(path); });
         },
         [this] {
-            const ResultPointer result = workbench_.shownResult();
-            return result && result->renderable() && workbench_.view().panes().contains(Pane::rendering);
+            const ResultPointer result = workbench_.panes().shownResult();
+            return result && result->renderable() && workbench_.panes().view().panes().contains(Pane::rendering);
         });
 }
 
 void Commands::askForVolumeName(const std::function<void(const Path&)>& chosen) {
-    askForPath(window_, Ask::newFile, "Write the volume",
-               {"MetaImage (*.mha)", "TIFF stack (*.tif *.tiff)", "NRRD (*.nrrd)", "NIfTI (*.nii)", "HDF5 (*.h5)",
-                "OME-Zarr (*.zarr)", "New folder of TIFF slices (*)"},
-               suggestion("-volume"), chosen);
+    askForPath(window_, Ask::newFile, "Write the volume", filtersFor(FileUse::writeVolume), suggestion("-volume"),
+               chosen);
 }
 
 void Commands::recordTurn(const Path& path) {
@@ -73,7 +72,7 @@ void Commands::recordTurn(const Path& path) {
         timer->stop();
         dialog->deleteLater();
         if (given) return workbench_.messages().note("The movie was stopped, and nothing was written.");
-        workbench_.exportFile(path, [frames, path](Progress& progress) {
+        workbench_.files().exportFile(path, [frames, path](Progress& progress) {
             // The encoder writes by name and ignores failed writes, so the room is checked first.
             QTemporaryFile encoded;
             if (!encoded.open())

@@ -6,6 +6,13 @@
 
 namespace tomodesk::gui {
 
+QStringList filtersFor(FileUse use) {
+    QStringList filters;
+    for (const std::string& filter : fileFilters(use)) filters << qt(filter);
+    if (use == FileUse::readScan) filters.first().replace(")", " *.json)");
+    return filters;
+}
+
 void askForPath(QWidget* parent, Ask what, const QString& title, const QStringList& filters,
                 const std::filesystem::path& start, const std::function<void(const std::filesystem::path&)>& chosen) {
     auto* dialog = new QFileDialog(parent->window(), title, pathText(start));

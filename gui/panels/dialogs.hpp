@@ -5,7 +5,12 @@
 #include <filesystem>
 #include <functional>
 
+#include "engine/io/file_filters.hpp"
+
 namespace tomodesk::gui {
+
+/// For a file dialog. Scans come with saved jobs.
+QStringList filtersFor(FileUse use);
 
 enum class Ask { file, folder, newFile };
 

@@ -11,7 +11,7 @@ namespace tomodesk::gui {
 namespace {
 
 QLabel* addLine(QLayout& layout, const QString& text, QPalette::ColorRole role = QPalette::WindowText) {
-    QLabel* label = plainLabel(withFieldNames(text), role);
+    QLabel* label = plainLabel(text, role);
     label->setWordWrap(true);
     label->setMinimumWidth(1);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -33,16 +33,19 @@ void addFinding(QBoxLayout& layout, const Finding& finding, Workbench& workbench
         });
     if (finding.view >= 0)
         addButton(QString("Show view %1").arg(finding.view), [&workbench, index = finding.view] {
-            workbench.editView([&](ViewSettings& view) { view.frameKind = FrameKind::projection, view.frame = index; });
+            workbench.panes().editView([&](ViewSettings& view) {
+                view.frameKind = FrameKind::projection;
+                view.frame = index;
+            });
         });
     static const QMap<Step, std::pair<Page, QString>> pages{{Step::geometry, {Page::geometry, "Geometry"}},
                                                             {Step::align, {Page::align, "Align"}},
                                                             {Step::correct, {Page::correct, "Correct"}},
                                                             {Step::reconstruct, {Page::reconstruct, "Reconstruct"}}};
-    if (const Option* helping = findOption(finding.option);
-        helping != nullptr && finding.remedy.empty() && !finding.mended && pages.contains(helping->step))
+    if (const OptionId helping = finding.option;
+        helping && finding.remedy.empty() && !finding.mended && pages.contains(helping->step))
         addButton("Go to " + pages[helping->step].second,
-                  [&workbench, page = pages[helping->step].first] { workbench.showPage(page); });
+                  [&workbench, page = pages[helping->step].first] { workbench.panes().showPage(page); });
 }
 
 /// What a list shows.

@@ -2,7 +2,7 @@
 
 #include <QtWidgets>
 
-#include "engine/job/options/arguments.hpp"
+#include "engine/arguments/arguments.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
@@ -47,7 +47,7 @@ Theme storedTheme() {
 
 bool hasProblem(const Workbench& workbench, Page page) {
     return page > Page::start && std::ranges::any_of(optionTable(), [&](const Option& option) {
-               return pageOf(option.step) == page && !workbench.problemWith(option.name).isEmpty();
+               return pageOf(option.step) == page && !workbench.problemWith(option).isEmpty();
            });
 }
 
@@ -91,7 +91,7 @@ MainWindow::MainWindow(Workbench& workbench) : workbench_(workbench) {
         source->setText(workbench_.scan()
                             ? QString("%1: %2 beam, %3 views")
                                   .arg(scanName(document.job()),
-                                       qt(workbench_.scan()->resolved.get<std::string>("beam").value_or("unknown")),
+                                       qt(workbench_.scan()->resolved.get(keys::beam).value_or("unknown")),
                                        QString::number(workbench_.scan()->resolved.frames.planes))
                             : "");
     });
@@ -146,7 +146,7 @@ QWidget* MainWindow::makeSteps() {
         QAction* action = group->addAction(symbol(icon), name);
         action->setCheckable(true);
         action->setShortcut(QString("Ctrl+%1").arg(steps_.size() + 1));
-        connect(action, &QAction::triggered, this, [this, page] { workbench_.showPage(page); });
+        connect(action, &QAction::triggered, this, [this, page] { workbench_.panes().showPage(page); });
         steps_.append(action);
         auto* button = new QToolButton;
         button->setDefaultAction(action);
@@ -159,14 +159,14 @@ QWidget* MainWindow::makeSteps() {
     }
     buttons->addStretch(1);
     follow(workbench_, panels, [this, panels] {
-        const int step = static_cast<int>(workbench_.view().page);
+        const int step = static_cast<int>(workbench_.panes().view().page);
         // Or the focus would fall into the new panel's first field, where the tools' keys would type.
         if (step != panels->currentIndex() && panels->isAncestorOf(focusWidget())) columns_->setFocus();
         panels->setCurrentIndex(step);
         steps_[panels->currentIndex()]->setChecked(true);
         for (int at = 0; at < steps_.size(); ++at) {
             const auto page = static_cast<Page>(at);
-            steps_[at]->setEnabled(workbench_.canShow(page));
+            steps_[at]->setEnabled(workbench_.panes().canShow(page));
             const bool marked = hasProblem(workbench_, page);
             if (steps_[at]->data().toBool() == marked) continue;
             steps_[at]->setData(marked);
@@ -183,7 +183,7 @@ QWidget* MainWindow::makeMiddle() {
     below_ = makeSplitter(Qt::Horizontal, "below",
                           {makeContrastBox(workbench_), new Plot(workbench_), makeMessageList(workbench_)});
     follow(workbench_, pages, [this, pages] {
-        const bool atStart = workbench_.view().page == Page::start;
+        const bool atStart = workbench_.panes().view().page == Page::start;
         pages->setCurrentIndex(atStart ? 0 : 1);
         for (const int part : {0, 1}) below_->widget(part)->setHidden(atStart);
         below_->setHidden(atStart && workbench_.messages().all().isEmpty());
@@ -200,8 +200,8 @@ void MainWindow::addMenus() {
     QMenu* recent = file->addMenu("Open &recent");
     connect(file, &QMenu::aboutToShow, this, [this, recent] {
         recent->clear();
-        recent->setEnabled(!workbench_.recent().isEmpty());
-        for (const Workbench::Recent& entry : workbench_.recent())
+        recent->setEnabled(!workbench_.files().recent().isEmpty());
+        for (const Files::Recent& entry : workbench_.files().recent())
             recent->addAction(QString(entry.path).replace("&", "&&"), [this, entry] { commands_->openRecent(entry); });
     });
     file->addActions({all.simulate, file->addSeparator(), all.saveJob, all.saveJobAs});
@@ -276,7 +276,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     settings.setValue(columns_->objectName(), columns_->saveState());
     // A hidden part would be stored with no size.
     if (!below_->isHidden()) settings.setValue(rows_->objectName(), rows_->saveState());
-    if (workbench_.view().page != Page::start) settings.setValue(below_->objectName(), below_->saveState());
+    if (workbench_.panes().view().page != Page::start) settings.setValue(below_->objectName(), below_->saveState());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

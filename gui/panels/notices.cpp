@@ -94,7 +94,7 @@ QWidget* makeAlert(Workbench& workbench) {
     layout->addWidget(text, 1);
     layout->addWidget(close, 0, Qt::AlignTop);
     follow(workbench, holder, [&workbench, banner, text] {
-        text->setText(withFieldNames(workbench.messages().alert()));
+        text->setText(workbench.messages().alert());
         banner->setVisible(!text->text().isEmpty());
     });
     return holder;
@@ -119,7 +119,7 @@ QWidget* makeMessageList(Workbench& workbench) {
         list->clear();
         // Newest first, so that it is in sight however the list is sized.
         for (const auto& [level, text] : messages) {
-            auto* item = new QListWidgetItem(iconOf(level), asSentence(withFieldNames(text)));
+            auto* item = new QListWidgetItem(iconOf(level), asSentence(text));
             item->setToolTip(plainTip(item->text()));
             list->insertItem(0, item);
         }
@@ -148,7 +148,7 @@ QWidget* makeActivityBar(Workbench& workbench) {
 
     QObject::connect(stop, &QToolButton::clicked, bar, [&workbench] {
         Lane* lane = busiestLane(workbench);
-        Gallery& gallery = workbench.gallery();
+        Gallery& gallery = workbench.panes().gallery();
         if (lane == &gallery.liveLane() || lane == &gallery.diskLane()) return gallery.stop(*lane);
         if (lane == &workbench.runs().lane()) return workbench.runs().stop();
         if (lane == nullptr) return;

@@ -25,13 +25,13 @@ bool hasParts(const Option& option) {
 bool hasDial(const Option& option) {
     if (option.type != OptionType::number || option.limits.whole) return false;
     return option.step == Step::geometry || option.step == Step::align || option.step == Step::correct ||
-           (option.step == Step::reconstruct && option.name.starts_with("filter"));
+           option == keys::filterCutoff || option == keys::filterParameter;
 }
 
 double stepPerPixel(const Option& option, double value) {
     if (option.unit == "pixels") return 0.1;
     if (option.unit == "degrees") return 0.01;
-    if (option.name == "cupping") return 0.005;
+    if (option.dialStep > 0) return option.dialStep;
     const double span = option.limits.most - option.limits.least;
     return roundStepBelow(span <= 100 ? span / 200 : value == 0 ? 0.1 : std::abs(value) / 500);
 }
@@ -47,8 +47,8 @@ Value shortened(Value value) {
 
 /// Lists and images that the scan's file holds have no value to show, but they have an origin.
 bool comesWithScan(const Option& option, const ResolvedJob& job) {
-    return (option.name == "flat" && job.flatCount > 0) || (option.name == "dark" && job.darkCount > 0) ||
-           (option.name == "angles" && job.circular);
+    return (option == keys::flat && job.flatCount > 0) || (option == keys::dark && job.darkCount > 0) ||
+           (option == keys::angles && job.circular);
 }
 
 /// Each device, and all cards together.
@@ -126,7 +126,7 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
     origin_->setAutoRaise(true);
     origin_->setFont(scaledFont(font(), 0.85));
     origin_->setFixedWidth(origin_->fontMetrics().horizontalAdvance("found ×") + 13);
-    connect(origin_, &QToolButton::clicked, this, [this] { document_.setText(option_.name, {}); });
+    connect(origin_, &QToolButton::clicked, this, [this] { document_.setText(option_, {}); });
     row->addWidget(origin_);
     if (hasDial(option)) addDial();
     note_->setObjectName("note");
@@ -143,7 +143,7 @@ void OptionField::addChoices(QHBoxLayout& row) {
     choices_ = makeComboBox();
     choices_->setAccessibleName(qt(option_.label));
     connect(choices_, &QComboBox::activated, this,
-            [this] { document_.setText(option_.name, choices_->currentData().toString()); });
+            [this] { document_.setText(option_, choices_->currentData().toString()); });
     row.addWidget(choices_, 1);
     if (option_.type != OptionType::device) return;
     // Any list of cards can be typed.
@@ -153,7 +153,7 @@ void OptionField::addChoices(QHBoxLayout& row) {
     connect(choices_->lineEdit(), &QLineEdit::editingFinished, this, [this, edit = choices_->lineEdit()] {
         if (!edit->isModified()) return;
         edit->setModified(false);
-        document_.setText(option_.name, edit->text());
+        document_.setText(option_, edit->text());
     });
 }
 
@@ -175,7 +175,7 @@ void OptionField::addEdits(QHBoxLayout& row) {
     connect(pad, &QAbstractButton::clicked, this, [this] {
         showKeypad(*edits_.last(), option_, typedText(), [this](const QString& text) {
             for (QLineEdit* edit : edits_) edit->setModified(false);
-            document_.setText(option_.name, text);
+            document_.setText(option_, text);
         });
     });
 }
@@ -185,7 +185,7 @@ void OptionField::addDial() {
     dial_->setObjectName("dial");
     dial_->setAccessibleName(qt(option_.label));
     dial_->gripped = [this] { gesture_ = document_.beginGesture(); };
-    dial_->turned = [this](double value) { document_.setNumber(option_.name, value, gesture_); };
+    dial_->turned = [this](double value) { document_.setNumber(option_, value, gesture_); };
     layout()->addWidget(dial_);
 }
 
@@ -201,7 +201,7 @@ void OptionField::commitEdits() {
     const auto isEmpty = [this](qsizetype at) { return edits_[at]->text().trimmed().isEmpty(); };
     const bool unfinished = next > 0 && isEmpty(next) && !isEmpty(next - 1);
     for (QLineEdit* edit : edits_) edit->setModified(unfinished);
-    if (!unfinished) document_.setText(option_.name, typedText());
+    if (!unfinished) document_.setText(option_, typedText());
 }
 
 std::optional<Setting> OptionField::setting() const {
@@ -209,12 +209,11 @@ std::optional<Setting> OptionField::setting() const {
     const bool ofScan = &document_ == &workbench_.document() && workbench_.scan();
     if (ofScan) {
         const auto& settings = workbench_.scan()->resolved.settings;
-        if (const auto found = settings.find(option_.name); found != settings.end())
+        if (const auto found = settings.find(option_); found != settings.end())
             resolved = Setting{shortened(found->second.value), found->second.origin};
     }
-    if (const Value* typed = document_.job().find(option_.name)) {
-        if (isAutomatic(document_.job(), option_.name) && resolved && resolved->origin == Origin::found)
-            return resolved;
+    if (const Value* typed = document_.job().find(option_)) {
+        if (isAutomatic(document_.job(), option_) && resolved && resolved->origin == Origin::found) return resolved;
         return Setting{*typed, Origin::typed};
     }
     return resolved || !option_.fallback ? resolved : Setting{*option_.fallback};
@@ -222,7 +221,7 @@ std::optional<Setting> OptionField::setting() const {
 
 void OptionField::refresh() {
     const std::optional<Setting> now = setting();
-    const auto refusal = document_.refusals().find(option_.name);
+    const auto refusal = document_.refusals().find(option_);
     const bool refused = refusal != document_.refusals().end();
     const QString text = refused ? refusal->second.text : now ? qt(formatValue(option_, now->value)) : "";
     if (choices_ != nullptr)
@@ -231,7 +230,7 @@ void OptionField::refresh() {
         showText(text);
 
     const bool ofScan = &document_ == &workbench_.document();
-    const QString problem = refused ? refusal->second.reason : ofScan ? workbench_.problemWith(option_.name) : "";
+    const QString problem = refused ? refusal->second.reason : ofScan ? workbench_.problemWith(option_) : "";
     problem_->setText(asSentence(problem));
     problem_->setVisible(!problem.isEmpty());
     const Note note = ofScan && workbench_.scan() ? noteOn(option_, workbench_.scan()->resolved) : Note();
@@ -242,11 +241,11 @@ void OptionField::refresh() {
     const bool stored = !now && ofScan && workbench_.scan() && comesWithScan(option_, workbench_.scan()->resolved);
     if (edits_.size() == 1) edits_[0]->setPlaceholderText(stored ? "in the scan" : shortDefault(option_));
     Origin origin = now ? now->origin : stored ? Origin::file : Origin::fallback;
-    const bool typed = refused || document_.job().has(option_.name);
+    const bool typed = refused || document_.job().has(option_);
 
     if (refused) origin = Origin::typed;
     origin_->setVisible(ofScan);
-    const bool automatic = origin == Origin::found && isAutomatic(document_.job(), option_.name);
+    const bool automatic = origin == Origin::found && isAutomatic(document_.job(), option_);
     origin_->setText((automatic ? "auto" : qt(originName(origin))) + (typed ? " ×" : ""));
     if (text.isEmpty() && !stored && !problem.isEmpty()) origin_->setText("needed");
     origin_->setEnabled(typed);

@@ -34,8 +34,8 @@ QWidget* makeOptionForm(Workbench& workbench, JobDocument& document, const std::
         for (OptionField* field : fields) {
             const Option& option = field->option();
             // What is set or wrong is never hidden.
-            const bool urgent = document.job().has(option.name) || document.refusals().contains(option.name) ||
-                                (ofScan && !workbench.problemWith(option.name).isEmpty());
+            const bool urgent = document.job().has(option) || document.refusals().contains(option) ||
+                                (ofScan && !workbench.problemWith(option).isEmpty());
             const bool available = ofScan ? workbench.scan()->resolved.whyUnavailable(option).empty()
                                           : !scanless || asTyped(document.job()).whyUnavailable(option).empty();
             const bool shown = urgent || (available && (!option.advanced || fold->arrowType() == Qt::DownArrow));

@@ -18,7 +18,7 @@ struct Offer {
 
 QList<Offer> offersFor(Workbench& workbench, JobDocument& document, const Option& option, QWidget* parent) {
     QList<Offer> offers;
-    const auto set = [&document, &option](const QString& text) { document.setText(option.name, text); };
+    const auto set = [&document, &option](const QString& text) { document.setText(option, text); };
     const auto offerPath = [&](const QString& text, Ask what) {
         offers.append({text, what == Ask::file ? "file" : "start", [=, &document, &option] {
                            askForPath(parent, what, qt(option.label), {}, document.job().scan().parent_path(),
@@ -27,13 +27,15 @@ QList<Offer> offersFor(Workbench& workbench, JobDocument& document, const Option
     };
     for (const std::string_view choice : option.choices)
         offers.append({"Set to " + qt(choice), choice == "auto" ? "find" : "", [=] { set(qt(choice)); }});
-    if (option.name == "angles" && workbench.scan())
+    if (option == keys::angles && workbench.scan())
         for (const Spread& spread : usualSpreads(workbench.scan()->resolved))
             offers.append({spread.name, "", [=] { set(spread.value); }});
-    if (option.name == "flat")
-        offers.append({"The air in a projection…", "box", [&workbench] { workbench.pickAir(Tool::flatLevel); }});
-    if (option.name == "air-patch")
-        offers.append({"Drag the patch on a projection", "box", [&workbench] { workbench.pickAir(Tool::airPatch); }});
+    if (option == keys::flat)
+        offers.append(
+            {"The air in a projection…", "box", [&workbench] { workbench.panes().pickAir(Tool::flatLevel); }});
+    if (option == keys::airPatch)
+        offers.append(
+            {"Drag the patch on a projection", "box", [&workbench] { workbench.panes().pickAir(Tool::airPatch); }});
 
     if (option.type == OptionType::numberOrFile) {
         offerPath("An image or a stack…", Ask::file);
@@ -55,7 +57,7 @@ QWidget* makeOffers(Workbench& workbench, JobDocument& document, const Option& o
     const QList<Offer> first = offers();
     if (first.isEmpty()) return nullptr;
     button->setText("Choose for " + qt(option.label));
-    if (first.size() == 1 && option.name != "angles") {
+    if (first.size() == 1 && option != keys::angles) {
         button->setIcon(symbol(first[0].icon));
         button->setToolTip(plainTip(first[0].text));
         QObject::connect(button.get(), &QToolButton::clicked, button.get(), first[0].take);
@@ -76,20 +78,20 @@ QWidget* makeOffers(Workbench& workbench, JobDocument& document, const Option& o
 }
 
 Note noteOn(const Option& option, const ResolvedJob& job) {
-    const auto setting = job.settings.find(option.name);
+    const auto setting = job.settings.find(option);
     const bool absent = setting == job.settings.end();
-    const bool confirmed = std::ranges::count(job.found, option.name, &FoundValue::option) > 0;
+    const bool confirmed = std::ranges::count(job.found, OptionId(option), &FoundValue::option) > 0;
     const bool assumed = !absent && setting->second.origin == Origin::fallback && !confirmed;
-    if (option.name == "angles") {
+    if (option == keys::angles) {
         const QString span = describeAngles(job);
         if (assumed) return {span.isEmpty() ? "Assumed; the scan gives none" : "Assumed to run " + span, true};
         return {span.isEmpty() ? "" : QString("%1 views %2").arg(QString::number(job.frames.planes), span)};
     }
-    if (option.name == "beam" && assumed && job.choice("beam") == "parallel")
+    if (option == keys::beam && assumed && job.choice(keys::beam) == "parallel")
         return {"Assumed; lab scanners use cone", true};
-    if (option.name == "pixel-size" && assumed) return {"Assumed; lengths are not to scale", true};
-    if (option.name == "center" && assumed) return {"Assumed to be the middle", true};
-    if (option.name == "flat" && absent && job.flatCount == 0) return {"Guessed from the brightest pixels", true};
+    if (option == keys::pixelSize && assumed) return {"Assumed; lengths are not to scale", true};
+    if (option == keys::center && assumed) return {"Assumed to be the middle", true};
+    if (option == keys::flat && absent && job.flatCount == 0) return {"Guessed from the brightest pixels", true};
     return {};
 }
 

@@ -151,7 +151,7 @@ QPushButton* Panel::toolButton(const QString& text, QAction* tool) {
     tintWhenChecked(*result);
     connect(result, &QPushButton::clicked, tool, [this, tool](bool down) {
         if (down) return tool->trigger();
-        workbench_.setView(&ViewSettings::tool, Tool::point);
+        workbench_.panes().setView(&ViewSettings::tool, Tool::point);
     });
     connect(tool, &QAction::toggled, result, &QPushButton::setChecked);
     return result;
@@ -196,7 +196,7 @@ void Panel::showWhen(QWidget* widget, const Read<bool>& visible) {
 QComboBox* makeResultChooser(Workbench& workbench, int ViewSettings::* id) {
     QComboBox* box = makeComboBox();
     QObject::connect(box, &QComboBox::activated, box,
-                     [box, &workbench, id] { workbench.setView(id, box->currentData().toInt()); });
+                     [box, &workbench, id] { workbench.panes().setView(id, box->currentData().toInt()); });
     follow(workbench, box, [box, &workbench, id] {
         QList<std::pair<QString, int>> items;
         if (workbench.scan()) items.append({"Live slices of the job", 0});
@@ -207,7 +207,7 @@ QComboBox* makeResultChooser(Workbench& workbench, int ViewSettings::* id) {
             box->setItemText(at, items[at].first);
             box->setItemData(at, items[at].second);
         }
-        box->setCurrentIndex(box->findData(workbench.view().*id));
+        box->setCurrentIndex(box->findData(workbench.panes().view().*id));
     });
     return box;
 }

@@ -53,11 +53,11 @@ public:
     /// For one of the view settings that is a bool, a number or an enumeration.
     template <class T>
     Read<int> reads(T ViewSettings::* member) {
-        return [this, member] { return static_cast<int>(workbench_.view().*member); };
+        return [this, member] { return static_cast<int>(workbench_.panes().view().*member); };
     }
     template <class T>
     Change<int> changes(T ViewSettings::* member) {
-        return [this, member](int value) { workbench_.setView(member, static_cast<T>(value)); };
+        return [this, member](int value) { workbench_.panes().setView(member, static_cast<T>(value)); };
     }
 
     void onRefresh(const std::function<void()>& refresh);

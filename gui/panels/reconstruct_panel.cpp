@@ -24,7 +24,7 @@ QString planText(const Workbench& workbench) {
     QStringList sentences;
     if (const std::optional<Forecast>& forecast = workbench.runs().forecast();
         forecast && workbench.obstacle().isEmpty())
-        for (const std::string& sentence : forecast->plan) sentences << withFieldNames(qt(sentence));
+        for (const std::string& sentence : forecast->plan) sentences << qt(sentence);
     return sentences.join(' ');
 }
 
@@ -33,7 +33,7 @@ QString objection(const Workbench& workbench) {
     const std::optional<Forecast>& forecast = workbench.runs().forecast();
     if (forecast && forecast->memoryBytes > forecast->availableMemoryBytes)
         return "This needs more memory than is free. Choose a smaller region or larger voxels.";
-    return withFieldNames(workbench.runs().objection());
+    return workbench.runs().objection();
 }
 
 void addQueue(Panel& panel, Runs& runs) {
@@ -71,7 +71,8 @@ void addGoingOn(Panel& panel, Workbench& workbench, QAction* goOn) {
         const ResultPointer latest = workbench.runs().resumable(workbench.document().job());
         row->setVisible(latest != nullptr);
         more->setVisible(latest && workbench.needsMoreIterations(*latest));
-        if (more->value() != workbench.view().moreIterations) more->setValue(workbench.view().moreIterations);
+        if (more->value() != workbench.panes().view().moreIterations)
+            more->setValue(workbench.panes().view().moreIterations);
     });
 }
 
@@ -80,7 +81,9 @@ void addGoingOn(Panel& panel, Workbench& workbench, QAction* goOn) {
 Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Reconstruct", "Choose how, and what part.");
     panel->addForm(Step::reconstruct);
-    const auto whole = [&workbench] { return Job(workbench.document().job()).unset("size").unset("volume-center"); };
+    const auto whole = [&workbench] {
+        return Job(workbench.document().job()).unset(keys::size).unset(keys::volumeCenter);
+    };
     panel->addRow({}, {panel->toolButton("Drag a region", commands.tools[static_cast<int>(Tool::region)]),
                        panel->button(
                            "Whole field",
@@ -104,7 +107,7 @@ Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
         {}, {panel->button(commands.reconstruct, true), panel->button(commands.pause), panel->button(commands.stop)});
     static_cast<QBoxLayout*>(row->layout())->setStretch(0, 3);
     panel->add(panel->button(
-        "Next: Inspect", [&workbench] { workbench.showPage(Page::inspect); },
+        "Next: Inspect", [&workbench] { workbench.panes().showPage(Page::inspect); },
         [&runs] { return !runs.results().isEmpty(); }));
     return panel;
 }

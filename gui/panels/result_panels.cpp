@@ -1,6 +1,7 @@
 // The steps after the reconstruction.
 #include <QtWidgets>
 
+#include "engine/arguments/arguments.hpp"
 #include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/panel.hpp"
@@ -12,7 +13,7 @@ namespace tomodesk::gui {
 namespace {
 
 QString resultSummary(const Workbench& workbench) {
-    const ResultPointer result = workbench.shownResult();
+    const ResultPointer result = workbench.panes().shownResult();
     if (!result) return "There is no volume here: the slices are made from the projections.";
     const Grid& grid = result->volume.grid;
     const Vec3 voxel = grid.voxel;
@@ -23,12 +24,12 @@ QString resultSummary(const Workbench& workbench) {
 }
 
 QString measurementText(const Workbench& workbench) {
-    const ViewSettings& view = workbench.view();
+    const ViewSettings& view = workbench.panes().view();
     QStringList lines;
-    if (const ImagePointer image = view.line ? workbench.image(view.line->pane) : nullptr)
+    if (const ImagePointer image = view.line ? workbench.panes().image(view.line->pane) : nullptr)
         lines << "Distance: " + describeLine(*image, view.line->span);
     if (const QString mean = view.box ? describeBox(workbench, view.box->pane) : ""; !mean.isEmpty()) {
-        const RegionStatistics found = *workbench.gallery().statistics(view.box->pane);
+        const RegionStatistics found = *workbench.panes().gallery().statistics(view.box->pane);
         lines << "Mean: " + mean
               << QString("%1 pixels, from %2 to %3")
                      .arg(QString::number(found.count), numberText(found.least), numberText(found.most));
@@ -49,7 +50,7 @@ void addArrangement(Panel& panel, Workbench& workbench) {
                  {panel.comboBox({"Slices and 3D", "Oblique plane", "Two side by side", "Reprojection"},
                                  panel.reads(&ViewSettings::arrangement), panel.changes(&ViewSettings::arrangement))});
     const auto only = [&](Arrangement arrangement, QWidget* row) {
-        panel.showWhen(row, [&workbench, arrangement] { return workbench.view().arrangement == arrangement; });
+        panel.showWhen(row, [&workbench, arrangement] { return workbench.panes().view().arrangement == arrangement; });
     };
     const auto angle = [&](const QString& label, int most, double ViewSettings::* member) {
         auto* degrees = new QSpinBox;
@@ -74,13 +75,13 @@ void addArrangement(Panel& panel, Workbench& workbench) {
 
 void addRendering(Panel& panel, Workbench& workbench) {
     using Mode = Rendering::Mode;
-    const Rendering& now = workbench.view().rendering;
+    const Rendering& now = workbench.panes().view().rendering;
     const auto edit = [&workbench](auto member, const auto& value) {
-        workbench.editView([&](ViewSettings& view) { view.rendering.*member = value; });
+        workbench.panes().editView([&](ViewSettings& view) { view.rendering.*member = value; });
     };
     const auto when = [&](std::optional<Mode> mode, QWidget* widget) {
         panel.showWhen(widget, [&workbench, &now, mode] {
-            return workbench.view().allPanes().contains(Pane::rendering) && mode.value_or(now.mode) == now.mode;
+            return workbench.panes().view().allPanes().contains(Pane::rendering) && mode.value_or(now.mode) == now.mode;
         });
     };
     when({}, panel.addHeading("3D"));
@@ -102,7 +103,7 @@ void addRendering(Panel& panel, Workbench& workbench) {
     auto* transfer = panel.add(new TransferEditor);
     transfer->edited = [edit](const QList<TransferPoint>& points) { edit(&Rendering::transfer, points); };
     panel.onRefresh(
-        [transfer, &workbench, &now] { transfer->present(workbench.histogram(Scale::slices), now.transfer); });
+        [transfer, &workbench, &now] { transfer->present(workbench.panes().histogram(Scale::slices), now.transfer); });
     when(Mode::shaded, transfer);
 
     constexpr int levels = 200;
@@ -112,17 +113,18 @@ void addRendering(Panel& panel, Workbench& workbench) {
                                    [edit](int level) { edit(&Rendering::level, 1.0 * level / levels); })}));
     panel.addText(
         [&workbench, &now] {
-            const bool shown = now.mode == Mode::surface && workbench.view().allPanes().contains(Pane::rendering);
-            return shown
-                       ? "The surface is at " + numberText(workbench.histogram(Scale::slices).range.at(now.level)) + "."
-                       : "";
+            const bool shown =
+                now.mode == Mode::surface && workbench.panes().view().allPanes().contains(Pane::rendering);
+            return shown ? "The surface is at " +
+                               numberText(workbench.panes().histogram(Scale::slices).range.at(now.level)) + "."
+                         : "";
         },
         QPalette::PlaceholderText);
 
     for (int axis = 0; axis < 3; ++axis) {
         auto* clip = new IntervalEditor;
         clip->edited = [&workbench, axis](Interval kept) {
-            workbench.editView([&](ViewSettings& view) { view.rendering.box[axis] = kept; });
+            workbench.panes().editView([&](ViewSettings& view) { view.rendering.box[axis] = kept; });
         };
         panel.onRefresh([clip, &now, axis] { clip->present({}, now.box[axis]); });
         when({}, panel.addRow(QString("Clip in %1").arg(QChar("xyz"[axis])), {clip}));
@@ -144,15 +146,19 @@ Panel* makeInspectPanel(Workbench& workbench, Commands& commands) {
         return panel->toolButton(text, commands.tools[static_cast<int>(tool)]);
     };
     const auto clear = [&workbench] {
-        workbench.editView([](ViewSettings& view) { view.line.reset(), view.box.reset(); });
+        workbench.panes().editView([](ViewSettings& view) {
+            view.line.reset();
+            view.box.reset();
+        });
     };
     panel->addRow(
-        {}, {toolButton("Line", Tool::line), toolButton("Box", Tool::box),
-             panel->button("Clear", clear, [&workbench] { return workbench.view().line || workbench.view().box; })});
+        {}, {toolButton("Line", Tool::line), toolButton("Box", Tool::box), panel->button("Clear", clear, [&workbench] {
+                 return workbench.panes().view().line || workbench.panes().view().box;
+             })});
     panel->addText([&workbench] { return measurementText(workbench); })->setObjectName("measurements");
     panel->beginFooter();
     panel->addRow({}, {panel->button(commands.discard),
-                       panel->button("Next: Export", [&workbench] { workbench.showPage(Page::exporting); })});
+                       panel->button("Next: Export", [&workbench] { workbench.panes().showPage(Page::exporting); })});
     return panel;
 }
 
@@ -168,7 +174,7 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
     panel->addHeading("Job");
     panel
         ->addText([&workbench]() -> QString {
-            const ResultPointer result = workbench.shownResult();
+            const ResultPointer result = workbench.panes().shownResult();
             if (!result || !result->scan) return {};
             if (!sameVolume(result->scan->job, workbench.document().job()))
                 return "The job has changed since this volume was made.";

@@ -23,43 +23,47 @@ QString scanSummary(const ResolvedJob& job) {
 
 void addNextButton(Panel& panel, Workbench& workbench, const QString& name, Page page) {
     panel.beginFooter();
-    panel.add(panel.button("Next: " + name, [&workbench, page] { workbench.showPage(page); }));
+    panel.add(panel.button("Next: " + name, [&workbench, page] { workbench.panes().showPage(page); }));
 }
 
 void addSweep(Panel& panel, Workbench& workbench) {
     static const QList<double> steps{0.1, 0.25, 0.5, 1, 2, 5, 10, 20};
     QStringList names;
     for (const double step : steps) names << numberText(step) + " px";
-    const auto sweeping = [&workbench] { return workbench.view().sweep.has_value(); };
+    const auto sweeping = [&workbench] { return workbench.panes().view().sweep.has_value(); };
     const auto begin = [&workbench](double middle) {
-        workbench.setView(&ViewSettings::sweep, Sweep{middle, workbench.view().sweepStep});
+        workbench.panes().setView(&ViewSettings::sweep, Sweep{middle, workbench.panes().view().sweepStep});
     };
-    const auto candidate = [&workbench] { return workbench.view().sweep->center(workbench.view().sweep->index); };
+    const auto candidate = [&workbench] {
+        return workbench.panes().view().sweep->center(workbench.panes().view().sweep->index);
+    };
 
     panel.addHeading("Sweep");
     panel.addHint(
-        QString("Makes the slice for %1 centres. Step through them and take the sharpest.").arg(Sweep::count));
+        QString("Makes the slice for %1 centers. Step through them and take the sharpest.").arg(Sweep::count));
     panel.addRow("Step", {panel.comboBox(
-                             names, [&workbench] { return steps.indexOf(workbench.view().sweepStep); },
+                             names, [&workbench] { return steps.indexOf(workbench.panes().view().sweepStep); },
                              [=, &workbench](int index) {
-                                 workbench.setView(&ViewSettings::sweepStep, steps[index]);
+                                 workbench.panes().setView(&ViewSettings::sweepStep, steps[index]);
                                  if (sweeping()) begin(candidate());
                              })});
     const auto canSweep = [&workbench] { return workbench.obstacle().isEmpty() && workbench.scan()->alignable(); };
     QWidget* start = panel.add(panel.button(
-        "Sweep around the centre", [=, &workbench] { begin(workbench.scan()->resolved.number("center")); }, canSweep));
+        "Sweep around the center", [=, &workbench] { begin(workbench.scan()->resolved.number(keys::center)); },
+        canSweep));
     panel.showWhen(start, [sweeping] { return !sweeping(); });
     const auto stepper = [&](const QString& text, int by) {
-        return panel.button(
-            text, [&workbench, by] { workbench.moveTo(Pane::candidate, workbench.place(Pane::candidate).index + by); });
+        return panel.button(text, [&workbench, by] {
+            workbench.panes().moveTo(Pane::candidate, workbench.panes().place(Pane::candidate).index + by);
+        });
     };
     panel.showWhen(panel.addRow({}, {stepper("Lower", -1), stepper("Higher", 1)}), sweeping);
-    const auto end = [&workbench] { workbench.setView(&ViewSettings::sweep, std::nullopt); };
+    const auto end = [&workbench] { workbench.panes().setView(&ViewSettings::sweep, std::nullopt); };
     const auto take = [=, &workbench] {
-        workbench.document().setNumber("center", candidate());
+        workbench.document().setNumber(keys::center, candidate());
         end();
     };
-    panel.showWhen(panel.addRow({}, {panel.button("Take this centre", take), panel.button("End the sweep", end)}),
+    panel.showWhen(panel.addRow({}, {panel.button("Take this center", take), panel.button("End the sweep", end)}),
                    sweeping);
 }
 
@@ -88,13 +92,13 @@ Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
     panel->addHeading("Use");
     panel->addForm(Step::scan);
     const auto skip = [&workbench] {
-        const QString skipped = qt(workbench.document().job().text("skip-views"));
-        workbench.document().setText(
-            "skip-views", skipped + (skipped.isEmpty() ? "" : ",") + QString::number(workbench.frameIndex()));
+        const QString skipped = qt(workbench.document().job().text(keys::skipViews));
+        workbench.document().setText(keys::skipViews, skipped + (skipped.isEmpty() ? "" : ",") +
+                                                          QString::number(workbench.panes().frameIndex()));
     };
     const auto inUse = [&workbench] {
-        return workbench.view().frameKind == FrameKind::projection &&
-               std::ranges::binary_search(workbench.scan()->resolved.selection.views, workbench.frameIndex());
+        return workbench.panes().view().frameKind == FrameKind::projection &&
+               std::ranges::binary_search(workbench.scan()->resolved.selection.views, workbench.panes().frameIndex());
     };
     panel->addRow({}, {panel->toolButton("Drag a crop", commands.tools[static_cast<int>(Tool::region)]),
                        panel->button("Skip this view", skip, inUse)});
@@ -114,8 +118,8 @@ Panel* makeGeometryPanel(Workbench& workbench, Commands& /*commands*/) {
 
 Panel* makeAlignPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Align",
-                            "The axis is found for you. To overrule it, drag the centre until edges are single and the "
-                            "opposite views turn grey. Set the tilt on a slice near the top.");
+                            "The axis is found for you. To overrule it, drag the center until edges are single and the "
+                            "opposite views turn gray. Set the tilt on a slice near the top.");
     panel->add(panel->button(commands.findAxis, true));
     panel->addText([&workbench] { return describeAxis(workbench.scan()->resolved); })->setObjectName("found");
     panel->add(makeAxisFindings(workbench));
@@ -132,15 +136,16 @@ Panel* makeCorrectPanel(Workbench& workbench, Commands& /*commands*/) {
     panel->addRow("Plane", {panel->comboBox({"YZ", "XZ", "XY"}, panel->reads(&ViewSettings::comparedPlane),
                                             panel->changes(&ViewSettings::comparedPlane))});
     const auto differs = [&workbench] {
-        return workbench.view().before && workbench.view().before->job != workbench.scan()->job;
+        return workbench.panes().view().before && workbench.panes().view().before->job != workbench.scan()->job;
     };
     panel->addRow(
         {},
         {panel->button(
-             "Keep as “before”", [&workbench] { workbench.setView(&ViewSettings::before, workbench.scan()); }, differs),
+             "Keep as “before”", [&workbench] { workbench.panes().setView(&ViewSettings::before, workbench.scan()); },
+             differs),
          panel->button(
              "Back to “before”",
-             [&workbench] { workbench.document().edit(workbench.view().before->job, "return to “before”"); },
+             [&workbench] { workbench.document().edit(workbench.panes().view().before->job, "return to “before”"); },
              differs)});
     addNextButton(*panel, workbench, "Reconstruct", Page::reconstruct);
     return panel;

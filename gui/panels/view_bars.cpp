@@ -56,14 +56,14 @@ QWidget* makeViewBar(Workbench& workbench, Commands& commands) {
     bar->addSeparator();
 
     QComboBox* colours = makeComboBox();
-    colours->setAccessibleName("Colour map");
-    colours->setToolTip("Colour map");
+    colours->setAccessibleName("Color map");
+    colours->setToolTip("Color map");
     colours->setIconSize({24, 12});
     colours->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     colours->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
     for (const ColourMap& map : colourMaps()) colours->addItem(swatchOf(map), map.name);
     QObject::connect(colours, &QComboBox::activated, bar,
-                     [&workbench](int map) { workbench.setView(&ViewSettings::colourMap, map); });
+                     [&workbench](int map) { workbench.panes().setView(&ViewSettings::colourMap, map); });
     bar->addWidget(colours);
 
     QLabel* label = plainLabel("Showing ");
@@ -74,8 +74,8 @@ QWidget* makeViewBar(Workbench& workbench, Commands& commands) {
     shown->setMinimumContentsLength(28);
     shown->setMaximumWidth(420);
     follow(workbench, bar, [&workbench, colours, choice = QList{bar->addWidget(label), bar->addWidget(shown)}] {
-        colours->setCurrentIndex(workbench.view().colourMap);
-        for (QAction* part : choice) part->setVisible(workbench.view().page >= Page::reconstruct);
+        colours->setCurrentIndex(workbench.panes().view().colourMap);
+        for (QAction* part : choice) part->setVisible(workbench.panes().view().page >= Page::reconstruct);
     });
     return bar;
 }
@@ -85,14 +85,14 @@ QWidget* makeContrastBox(Workbench& workbench) {
     auto* editor = new IntervalEditor;
     editor->setAccessibleName("Histogram");
     const auto setWindow = [&workbench](Interval window) {
-        workbench.editView([&](ViewSettings& view) { view.windows[scaleInView(view)] = window; });
+        workbench.panes().editView([&](ViewSettings& view) { view.windows[scaleInView(view)] = window; });
     };
     editor->edited = setWindow;
     auto* automatic = new QToolButton;
     automatic->setText("Auto");
-    automatic->setToolTip("Let the window follow the images");
+    automatic->setToolTip("Let the display range follow the images");
     QObject::connect(automatic, &QToolButton::clicked, box,
-                     [&workbench] { workbench.editView([](ViewSettings& view) { view.windows.clear(); }); });
+                     [&workbench] { workbench.panes().editView([](ViewSettings& view) { view.windows.clear(); }); });
 
     auto* layout = new QGridLayout(box);
     layout->setContentsMargins(4, 4, 2, 3);
@@ -110,10 +110,11 @@ QWidget* makeContrastBox(Workbench& workbench) {
         edit->setMinimumWidth(60);
         layout->addWidget(edit, 2, end == &Interval::low ? 0 : 2);
         const auto show = [&workbench, edit, end] {
-            if (!edit->isModified()) edit->setText(numberText(workbench.window(scaleInView(workbench.view())).*end));
+            if (!edit->isModified())
+                edit->setText(numberText(workbench.panes().window(scaleInView(workbench.panes().view())).*end));
         };
         QObject::connect(edit, &QLineEdit::editingFinished, box, [&workbench, edit, end, setWindow, show] {
-            Interval window = workbench.window(scaleInView(workbench.view()));
+            Interval window = workbench.panes().window(scaleInView(workbench.panes().view()));
             bool isNumber = false;
             window.*end = edit->text().replace(',', '.').toFloat(&isNumber);
             if (edit->isModified() && isNumber && std::isfinite(window.width()) && window.width() > 0)
@@ -124,13 +125,14 @@ QWidget* makeContrastBox(Workbench& workbench) {
         follow(workbench, box, show);
     }
     follow(workbench, box, [&workbench, editor, automatic, title] {
-        const Scale scale = scaleInView(workbench.view());
+        const Scale scale = scaleInView(workbench.panes().view());
         title->setText(scale == Scale::slices        ? "Contrast of the slices"
                        : scale == Scale::differences ? "Contrast of the difference"
                                                      : "Contrast of the projections");
-        editor->present(workbench.histogram(scale), workbench.window(scale),
-                        scale == Scale::differences ? signedColourMap() : colourMaps()[workbench.view().colourMap]);
-        automatic->setEnabled(!workbench.view().windows.empty());
+        editor->present(
+            workbench.panes().histogram(scale), workbench.panes().window(scale),
+            scale == Scale::differences ? signedColourMap() : colourMaps()[workbench.panes().view().colourMap]);
+        automatic->setEnabled(!workbench.panes().view().windows.empty());
     });
     return box;
 }

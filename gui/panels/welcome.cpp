@@ -53,11 +53,11 @@ QWidget* makeRecentList(Workbench& workbench, Commands& commands, QWidget* page)
     list->setStyleSheet("QListWidget { activate-on-singleclick: 1 }");
     layout->addWidget(list);
     QObject::connect(list, &QListWidget::activated, list, [&workbench, &commands](const QModelIndex& index) {
-        commands.openRecent(workbench.recent().value(index.row()));
+        commands.openRecent(workbench.files().recent().value(index.row()));
     });
-    follow(workbench, page, [&workbench, box, list, listed = std::make_shared<QList<Workbench::Recent>>()] {
-        box->setVisible(!workbench.recent().isEmpty());
-        if (std::exchange(*listed, workbench.recent()) == workbench.recent()) return;
+    follow(workbench, page, [&workbench, box, list, listed = std::make_shared<QList<Files::Recent>>()] {
+        box->setVisible(!workbench.files().recent().isEmpty());
+        if (std::exchange(*listed, workbench.files().recent()) == workbench.files().recent()) return;
         list->clear();
         for (const auto& [path, isVolume] : *listed)
             list->addItem(new QListWidgetItem(symbol(isVolume ? "reconstruct" : "scan"), path));

@@ -17,7 +17,7 @@ namespace tomodesk::gui {
 /// Call before the application exists.
 void prepareOpenGl();
 
-/// Behind every view, whatever the palette: grey values are judged best on a dark ground.
+/// Behind every view, whatever the palette: gray values are judged best on a dark ground.
 constexpr QColor viewBackground(0x12, 0x14, 0x18);
 
 /// Draws one image. It ignores the mouse.

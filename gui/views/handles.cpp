@@ -100,7 +100,9 @@ IntervalEditor::IntervalEditor() {
 }
 
 void IntervalEditor::present(const Histogram& histogram, Interval value, const ColourMap& colours) {
-    histogram_ = histogram, value_ = value, colours_ = colours;
+    histogram_ = histogram;
+    value_ = value;
+    colours_ = colours;
     if (!grip_) range_ = {std::min(histogram.range.low, value.low), std::max(histogram.range.high, value.high)};
     update();
 }
@@ -163,12 +165,13 @@ TransferEditor::TransferEditor() {
     setFixedHeight(84);
     setAccessibleName("Transfer function");
     setToolTip(
-        "Opacity over value. Drag a point, click to add one, right-click to remove one, and double-click to colour "
+        "Opacity over value. Drag a point, click to add one, right-click to remove one, and double-click to color "
         "one.");
 }
 
 void TransferEditor::present(const Histogram& histogram, const QList<TransferPoint>& points) {
-    histogram_ = histogram, points_ = points;
+    histogram_ = histogram;
+    points_ = points;
     update();
 }
 

@@ -64,7 +64,7 @@ private:
     std::optional<Grip> grip_;
 };
 
-/// Opacity and colour over a histogram. A click adds a point, a right click removes one, a double click colours one.
+/// Opacity and color over a histogram. A click adds a point, a right click removes one, a double click colors one.
 class TransferEditor : public QWidget {
 public:
     TransferEditor();

@@ -12,15 +12,18 @@
 namespace tomodesk::gui {
 namespace {
 
-/// The first plane in orange and the second in blue, which add up to grey where they agree.
+/// The first plane in orange and the second in blue, which add up to gray where they agree.
 vtkSmartPointer<vtkImageData> inTwoColours(const Block& planes) {
     auto image = vtkSmartPointer<vtkImageData>::New();
     image->SetDimensions(planes.shape.columns, planes.shape.rows, 1);
     image->AllocateScalars(VTK_FLOAT, 3);
     auto* colour = static_cast<float*>(image->GetScalarPointer());
     const float *first = planes.row(0, 0), *second = planes.row(1, 0);
-    for (Index at = 0; at < planes.shape.planeSize(); ++at, colour += 3)
-        colour[0] = first[at], colour[1] = (first[at] + second[at]) / 2, colour[2] = second[at];
+    for (Index at = 0; at < planes.shape.planeSize(); ++at, colour += 3) {
+        colour[0] = first[at];
+        colour[1] = (first[at] + second[at]) / 2;
+        colour[2] = second[at];
+    }
     return image;
 }
 

@@ -41,7 +41,7 @@ struct Marks {
 
     /// Of the plane with this normal through the crosshair, with a gap there.
     void trace(Vec3 normal, const QColor& colour) const {
-        const QPointF middle = image.pointOf(workbench.crosshair()),
+        const QPointF middle = image.pointOf(workbench.panes().crosshair()),
                       along = image.pointOf(cross(normal, image.grid.axes[2]));
         if (along.manhattanLength() < 1e-6) return;
         const QLineF step = toWidget.map(QLineF(middle, middle + along)).unitVector();
@@ -51,9 +51,9 @@ struct Marks {
     }
 
     void crosshair() const {
-        const std::optional<Grid> grid = workbench.shownGrid();
+        const std::optional<Grid> grid = workbench.panes().shownGrid();
         if (!grid) return;
-        const ViewSettings& view = workbench.view();
+        const ViewSettings& view = workbench.panes().view();
         for (const Pane other : {Pane::yz, Pane::xz, Pane::xy})
             if (view.allPanes().contains(other) || view.page == Page::inspect || (view.sweep && other == Pane::xy))
                 trace(grid->axes[static_cast<int>(other)], planeColour(other));
@@ -92,14 +92,14 @@ struct Marks {
 
     void guides() const {
         if (image.inSpace) return crosshair();
-        if (pane == Pane::sinogram && workbench.view().frameKind == FrameKind::projection)
-            lineAtRow(workbench.frameIndex());
+        if (pane == Pane::sinogram && workbench.panes().view().frameKind == FrameKind::projection)
+            lineAtRow(workbench.panes().frameIndex());
         if (pane == Pane::projection) {
             unusedPixels();
-            if (workbench.view().page == Page::scan) lineAtRow(workbench.sinogramRow());
+            if (workbench.panes().view().page == Page::scan) lineAtRow(workbench.panes().sinogramRow());
             painter.setPen(QPen(faded(gridColour, 0.8f), 1));
-            if (workbench.view().page == Page::geometry)
-                for (const QLineF& edge : workbench.scan()->gridOnDetector(workbench.frameIndex()))
+            if (workbench.panes().view().page == Page::geometry)
+                for (const QLineF& edge : workbench.scan()->gridOnDetector(workbench.panes().frameIndex()))
                     painter.drawLine(toWidget.map(edge));
         }
         axis();
@@ -113,7 +113,7 @@ struct Marks {
     }
 
     void measurements() const {
-        const ViewSettings& view = workbench.view();
+        const ViewSettings& view = workbench.panes().view();
         const auto here = [&](const std::optional<Measurement>& each) {
             return each && view.leaderOf(each->pane) == view.leaderOf(pane);
         };
@@ -147,7 +147,7 @@ struct Marks {
 void paintMarks(QPainter& painter, const QRectF& area, const Workbench& workbench, Pane pane, const Image& image,
                 const QTransform& pointToWidget) {
     const Marks marks{painter, area, workbench, pane, image, pointToWidget};
-    if (workbench.view().guides) marks.guides();
+    if (workbench.panes().view().guides) marks.guides();
     marks.measurements();
     marks.axisLabels();
     if (image.inSpace) paintScaleBar(painter, area, pointToWidget.m11());
@@ -182,11 +182,11 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double pixelsPerMm) {
 
 std::optional<QLineF> axisIn(const Workbench& workbench, Pane pane) {
     if (pane == Pane::opposite) {
-        const Request& request = workbench.gallery().entry(pane).request;
+        const Request& request = workbench.panes().gallery().entry(pane).request;
         return request.kind == Request::Kind::opposite ? std::optional(request.axis) : std::nullopt;
     }
-    if (pane != Pane::projection || workbench.view().page != Page::geometry) return {};
-    return workbench.scan()->axisOnDetector(workbench.frameIndex());
+    if (pane != Pane::projection || workbench.panes().view().page != Page::geometry) return {};
+    return workbench.scan()->axisOnDetector(workbench.panes().frameIndex());
 }
 
 bool isStretched(const Image& image, Pane pane) {
@@ -211,11 +211,11 @@ QString describeLine(const Image& image, const QLineF& span) {
 }
 
 QString describeBox(const Workbench& workbench, Pane pane) {
-    const std::optional<RegionStatistics> found = workbench.gallery().statistics(pane);
-    const ImagePointer image = workbench.image(pane);
+    const std::optional<RegionStatistics> found = workbench.panes().gallery().statistics(pane);
+    const ImagePointer image = workbench.panes().image(pane);
     if (!found || !image) return {};
     if (found->count == 0) return "no pixels";
-    const bool binned = workbench.gallery().entry(pane).state == Gallery::Entry::State::quick;
+    const bool binned = workbench.panes().gallery().entry(pane).state == Gallery::Entry::State::quick;
     return QString("%1 ± %2 %3").arg(numberText(found->mean), numberText(found->deviation, 3), image->unit).trimmed() +
            (binned ? " (binned)" : "");
 }

@@ -48,14 +48,14 @@ void ImageView::resizeEvent(QResizeEvent* /*event*/) {
 }
 
 Camera ImageView::camera() const {
-    const ViewSettings& view = workbench_.view();
+    const ViewSettings& view = workbench_.panes().view();
     const auto found = view.cameras.find(view.leaderOf(pane_));
     return found == view.cameras.end() ? Camera() : found->second;
 }
 
 QTransform ImageView::pointToWidget() const {
-    ImagePointer image = workbench_.image(workbench_.view().leaderOf(pane_));
-    if (!image) image = workbench_.image(pane_);
+    ImagePointer image = workbench_.panes().image(workbench_.panes().view().leaderOf(pane_));
+    if (!image) image = workbench_.panes().image(pane_);
     if (!image) return {};
     constexpr double filled = 0.96;
     const QRectF frame = image->frame();
@@ -70,11 +70,11 @@ QTransform ImageView::pointToWidget() const {
 }
 
 void ImageView::refresh() {
-    const ViewSettings& view = workbench_.view();
+    const ViewSettings& view = workbench_.panes().view();
     const Scale scale = scaleOf(pane_);
     ImageCanvas::Content content{.colours = colourMaps().front()};
-    if (const ImagePointer image = workbench_.image(pane_))
-        content = {image->values, image->indexToPoint() * pointToWidget(), workbench_.window(scale),
+    if (const ImagePointer image = workbench_.panes().image(pane_))
+        content = {image->values, image->indexToPoint() * pointToWidget(), workbench_.panes().window(scale),
                    scale == Scale::differences ? signedColourMap() : colourMaps()[view.colourMap],
                    view.smooth && !isStretched(*image, pane_) && heightening(*image, pane_) == 1};
     canvas_->present(content);
@@ -82,7 +82,7 @@ void ImageView::refresh() {
 }
 
 QString ImageView::readout() const {
-    const ImagePointer image = workbench_.image(pane_);
+    const ImagePointer image = workbench_.panes().image(pane_);
     if (!image || !pointer_) return {};
     const QPointF point = pointAt(*pointer_);
     const std::optional<float> value = image->valueAt(point);
@@ -103,25 +103,23 @@ QString ImageView::readout() const {
 
 QString ImageView::stateText() const {
     using State = Gallery::Entry::State;
-    const Gallery::Entry& entry = workbench_.gallery().entry(pane_);
+    const Gallery::Entry& entry = workbench_.panes().gallery().entry(pane_);
     const bool live = entry.request.kind == Request::Kind::live;
     if (scaleOf(pane_) == Scale::differences) {
-        const Interval window = workbench_.window(Scale::differences);
+        const Interval window = workbench_.panes().window(Scale::differences);
         return QString("blue %1, orange %2").arg(numberText(window.low, 2), numberText(window.high, 2));
     }
     if (entry.state == State::quick) return "Binned, refining…";
     const bool onDisk = entry.request.result && !entry.request.result->volume.values.inHostMemory();
     if (entry.state == State::waiting && (live || onDisk || entry.request.kind == Request::Kind::sinogram))
         return "Updating…";
-    return live ? workbench_.scan()->resolved.get<std::string>("algorithm").value_or("fbp") != "fbp" ? "Live (FBP)"
-                                                                                                     : "Live"
-                : "";
+    return live ? &workbench_.scan()->resolved.method() != &methods().front() ? "Live (FBP)" : "Live" : "";
 }
 
 void ImageView::paintOverlay(QPainter& painter) const {
-    const ImagePointer image = workbench_.image(pane_);
+    const ImagePointer image = workbench_.panes().image(pane_);
     if (!image) {
-        const Gallery::Entry& entry = workbench_.gallery().entry(pane_);
+        const Gallery::Entry& entry = workbench_.panes().gallery().entry(pane_);
         return paintNotice(painter, rect(), entry.state == Gallery::Entry::State::waiting ? "Working…" : entry.note);
     }
     paintMarks(painter, rect(), workbench_, pane_, *image, pointToWidget());
@@ -130,7 +128,7 @@ void ImageView::paintOverlay(QPainter& painter) const {
         painter.setBrush(QColor(gridColour.red(), gridColour.green(), gridColour.blue(), 40));
         painter.drawRect(*band_);
     }
-    if (const Tool tool = workbench_.view().tool; picksAir(tool))
+    if (const Tool tool = workbench_.panes().view().tool; picksAir(tool))
         paintCaption(painter, rect(), Qt::AlignHCenter | Qt::AlignBottom,
                      QString(tool == Tool::flatLevel ? "Drag a box over air" : "Drag a box that is air in every view") +
                          ", or click to cancel",

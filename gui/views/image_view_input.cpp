@@ -21,10 +21,10 @@ double inHundredths(double value) {
 }  // namespace
 
 void ImageView::mousePressEvent(QMouseEvent* event) {
-    if (!workbench_.image(pane_)) return;
+    if (!workbench_.panes().image(pane_)) return;
     const Tool tool = event->button() == Qt::RightButton    ? Tool::contrast
                       : event->button() == Qt::MiddleButton ? Tool::move
-                                                            : workbench_.view().tool;
+                                                            : workbench_.panes().view().tool;
     drag_ = dragFor(tool, event->position());
     if (tool == Tool::point) mouseMoveEvent(event);
 }
@@ -32,8 +32,8 @@ void ImageView::mousePressEvent(QMouseEvent* event) {
 void ImageView::mouseMoveEvent(QMouseEvent* event) {
     pointer_ = event->position();
     // A copy, since the edit may give this view another pane, which ends the drag.
-    if (const auto move = drag_.move; move && workbench_.image(pane_)) move(event->position());
-    const Tool tool = workbench_.view().tool;
+    if (const auto move = drag_.move; move && workbench_.panes().image(pane_)) move(event->position());
+    const Tool tool = workbench_.panes().view().tool;
     setCursor(tool == Tool::move                              ? Qt::OpenHandCursor
               : tool == Tool::point && grippedAxis(*pointer_) ? Qt::SizeHorCursor
                                                               : Qt::CrossCursor);
@@ -42,7 +42,7 @@ void ImageView::mouseMoveEvent(QMouseEvent* event) {
 
 void ImageView::mouseReleaseEvent(QMouseEvent* /*event*/) {
     const Drag drag = std::exchange(drag_, {});
-    if (drag.end && workbench_.image(pane_)) drag.end();
+    if (drag.end && workbench_.panes().image(pane_)) drag.end();
     band_.reset();
     overlay_->update();
 }
@@ -55,20 +55,21 @@ void ImageView::leaveEvent(QEvent* /*event*/) {
 void ImageView::wheelEvent(QWheelEvent* event) {
     constexpr int notch = QWheelEvent::DefaultDeltasPerStep;
     const int turned = event->angleDelta().y();
-    const Workbench::Place place = workbench_.place(pane_);
-    if (event->modifiers().testFlag(Qt::ControlModifier) || workbench_.view().tool == Tool::move || place.count < 2)
+    const Panes::Place place = workbench_.panes().place(pane_);
+    if (event->modifiers().testFlag(Qt::ControlModifier) || workbench_.panes().view().tool == Tool::move ||
+        place.count < 2)
         return zoomAt(event->position(), std::pow(zoomStep, static_cast<double>(turned) / notch));
     wheelRest_ += turned;
     const int steps = wheelRest_ / notch;
     wheelRest_ %= notch;
-    if (steps != 0) workbench_.moveTo(pane_, place.index + steps);
+    if (steps != 0) workbench_.panes().moveTo(pane_, place.index + steps);
 }
 
 void ImageView::keyPressEvent(QKeyEvent* event) {
     static const QMap<int, int> steps{{Qt::Key_Up, 1},    {Qt::Key_Right, 1},   {Qt::Key_Down, -1},
                                       {Qt::Key_Left, -1}, {Qt::Key_PageUp, 10}, {Qt::Key_PageDown, -10}};
     if (steps.contains(event->key()))
-        workbench_.moveTo(pane_, workbench_.place(pane_).index + steps[event->key()]);
+        workbench_.panes().moveTo(pane_, workbench_.panes().place(pane_).index + steps[event->key()]);
     else if (event->key() == Qt::Key_Plus || event->key() == Qt::Key_Minus)
         zoomAt(QRectF(rect()).center(), event->key() == Qt::Key_Plus ? zoomStep : 1 / zoomStep);
     else
@@ -76,41 +77,42 @@ void ImageView::keyPressEvent(QKeyEvent* event) {
 }
 
 void ImageView::zoomAt(QPointF position, double factor) {
-    const ImagePointer image = workbench_.image(pane_);
+    const ImagePointer image = workbench_.panes().image(pane_);
     if (!image) return;
     Camera zoomed = camera();
     const double zoom = std::clamp(zoomed.zoom * factor, 0.2, 500.0);
     const QPointF moved = (pointAt(position) - pointAt(QRectF(rect()).center())) * (1 - zoomed.zoom / zoom);
     zoomed = {zoom, zoomed.shift + QPointF(moved.x() / image->frame().width(), moved.y() / image->frame().height())};
-    workbench_.editView([&](ViewSettings& view) { view.cameras[view.leaderOf(pane_)] = zoomed; });
+    workbench_.panes().editView([&](ViewSettings& view) { view.cameras[view.leaderOf(pane_)] = zoomed; });
 }
 
 ImageView::Drag ImageView::dragFor(Tool tool, QPointF start) {
     switch (tool) {
         case Tool::contrast:
-            return {[this, start, window = workbench_.window(scaleOf(pane_))](QPointF to) {
+            return {[this, start, window = workbench_.panes().window(scaleOf(pane_))](QPointF to) {
                 constexpr double pixelsPerWidth = 300;
                 const QPointF moved = (to - start) / pixelsPerWidth;
                 const double level = window.middle() + moved.y() * window.width(),
                              half = window.width() / 2 * std::exp(2 * moved.x());
-                workbench_.editView(
+                workbench_.panes().editView(
                     [&](ViewSettings& view) { view.windows[scaleOf(pane_)] = {level - half, level + half}; });
             }};
         case Tool::move: {
-            const QRectF drawn = pointToWidget().mapRect(workbench_.image(pane_)->frame());
-            const double up = workbench_.image(pane_)->inSpace ? -1 : 1;
+            const QRectF drawn = pointToWidget().mapRect(workbench_.panes().image(pane_)->frame());
+            const double up = workbench_.panes().image(pane_)->inSpace ? -1 : 1;
             return {[=, this, from = camera()](QPointF to) {
                 const QPointF moved((to - start).x() / drawn.width(), up * (to - start).y() / drawn.height());
-                workbench_.editView(
+                workbench_.panes().editView(
                     [&](ViewSettings& view) { view.cameras[view.leaderOf(pane_)] = {from.zoom, from.shift - moved}; });
             }};
         }
         case Tool::line:
         case Tool::box: {
             const auto measurement = tool == Tool::line ? &ViewSettings::line : &ViewSettings::box;
-            workbench_.setView(measurement, std::nullopt);
+            workbench_.panes().setView(measurement, std::nullopt);
             return {[=, this](QPointF to) {
-                if (to != start) workbench_.setView(measurement, Measurement{pane_, {pointAt(start), pointAt(to)}});
+                if (to != start)
+                    workbench_.panes().setView(measurement, Measurement{pane_, {pointAt(start), pointAt(to)}});
             }};
         }
         case Tool::region:
@@ -118,8 +120,8 @@ ImageView::Drag ImageView::dragFor(Tool tool, QPointF start) {
         case Tool::flatLevel:
         case Tool::airPatch:
             return bandDrag(start, [this](const QRectF& region) {
-                if (region.isNull()) return workbench_.setView(&ViewSettings::tool, Tool::point);
-                workbench_.takeAir(region);
+                if (region.isNull()) return workbench_.panes().setView(&ViewSettings::tool, Tool::point);
+                workbench_.panes().takeAir(region);
             });
         default:
             return pointDrag(start);
@@ -129,11 +131,11 @@ ImageView::Drag ImageView::dragFor(Tool tool, QPointF start) {
 ImageView::Drag ImageView::pointDrag(QPointF start) {
     if (const std::optional<Drag> drag = axisDrag(start)) return *drag;
     return {[this](QPointF to) {
-        const ImagePointer image = workbench_.image(pane_);
+        const ImagePointer image = workbench_.panes().image(pane_);
         const QPointF point = pointAt(to);
-        if (image->inSpace) workbench_.setView(&ViewSettings::crosshair, image->positionOf(point));
-        if (pane_ == Pane::projection) workbench_.moveTo(Pane::sinogram, qRound(point.y()));
-        if (pane_ == Pane::sinogram) workbench_.moveTo(Pane::projection, qRound(point.y()));
+        if (image->inSpace) workbench_.panes().setView(&ViewSettings::crosshair, image->positionOf(point));
+        if (pane_ == Pane::projection) workbench_.panes().moveTo(Pane::sinogram, qRound(point.y()));
+        if (pane_ == Pane::sinogram) workbench_.panes().moveTo(Pane::projection, qRound(point.y()));
     }};
 }
 
@@ -154,20 +156,21 @@ ImageView::Drag ImageView::regionDrag(QPointF start) {
             if (pane_ == Pane::projection)
                 workbench_.document().edit(scan->withCrop(region), "crop");
             else if (scan->runnable())
-                workbench_.document().edit(scan->withRegion(*workbench_.image(pane_), region), "choice of a region");
+                workbench_.document().edit(scan->withRegion(*workbench_.panes().image(pane_), region),
+                                           "choice of a region");
         } catch (const InputError& error) {
             workbench_.messages().fail(error.what());
         }
-        if (pane_ != Pane::projection) workbench_.setView(&ViewSettings::cameras, std::map<Pane, Camera>());
+        if (pane_ != Pane::projection) workbench_.panes().setView(&ViewSettings::cameras, std::map<Pane, Camera>());
     });
 }
 
 std::optional<QLineF> ImageView::grippedAxis(QPointF position) const {
     const std::optional<QLineF> axis = axisIn(workbench_, pane_);
-    if (!axis || !workbench_.image(pane_) || !workbench_.scan()->alignable()) return {};
+    if (!axis || !workbench_.panes().image(pane_) || !workbench_.scan()->alignable()) return {};
     const QLineF drawn = pointToWidget().map(*axis);
     const bool near = isNear(position, drawn.pointAt((position.y() - drawn.y1()) / drawn.dy()));
-    return (near && workbench_.view().guides) || pane_ == Pane::opposite ? axis : std::nullopt;
+    return (near && workbench_.panes().view().guides) || pane_ == Pane::opposite ? axis : std::nullopt;
 }
 
 std::optional<ImageView::Drag> ImageView::axisDrag(QPointF start) {
@@ -178,16 +181,18 @@ std::optional<ImageView::Drag> ImageView::axisDrag(QPointF start) {
     const auto columnsMoved = [this, start](QPointF to) { return pointAt(to).x() - pointAt(start).x(); };
     for (const double share : tiltHandles) {
         const QPointF handle = axis->pointAt(share);
-        if (isStretched(*workbench_.image(pane_), pane_) || !isNear(start, pointToWidget().map(handle))) continue;
-        const double lever = job.number("center-row") - handle.y(),
-                     slope = std::tan(qDegreesToRadians(job.number("tilt")));
+        if (isStretched(*workbench_.panes().image(pane_), pane_) || !isNear(start, pointToWidget().map(handle)))
+            continue;
+        const double lever = job.number(keys::centerRow) - handle.y(),
+                     slope = std::tan(qDegreesToRadians(job.number(keys::tilt)));
         return Drag{[=, this](QPointF to) {
             const double tilt = qRadiansToDegrees(std::atan(slope + columnsMoved(to) / lever));
-            if (to != start) workbench_.document().setNumber("tilt", inHundredths(tilt), gesture);
+            if (to != start) workbench_.document().setNumber(keys::tilt, inHundredths(tilt), gesture);
         }};
     }
-    return Drag{[=, this, center = job.number("center")](QPointF to) {
-        if (to != start) workbench_.document().setNumber("center", inHundredths(center + columnsMoved(to)), gesture);
+    return Drag{[=, this, center = job.number(keys::center)](QPointF to) {
+        if (to != start)
+            workbench_.document().setNumber(keys::center, inHundredths(center + columnsMoved(to)), gesture);
     }};
 }
 

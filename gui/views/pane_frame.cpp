@@ -12,13 +12,13 @@ namespace tomodesk::gui {
 namespace {
 
 QString titleOf(const Workbench& workbench, Pane pane) {
-    const ViewSettings& view = workbench.view();
+    const ViewSettings& view = workbench.panes().view();
     const bool compared = view.allPanes().contains(Pane::reference) && (pane == Pane::reference || isOrthogonal(pane));
     if (compared && view.page == Page::correct) return pane == Pane::reference ? "Before" : "After";
     if (const int id = pane == Pane::reference ? view.compared : view.shown; compared)
         return id == 0 ? "Live" : QString("Volume %1").arg(id);
     if (pane == Pane::projection && view.frameKind != FrameKind::projection)
-        return view.frameKind == FrameKind::flat ? "Flat" : "Dark";
+        return view.frameKind == FrameKind::flat ? "Flat field" : "Dark field";
     return paneName(pane);
 }
 
@@ -29,17 +29,17 @@ QString viewText(const LoadedScan& scan, Index view) {
 }
 
 QString placeOf(const Workbench& workbench, Pane pane) {
-    const ViewSettings& view = workbench.view();
-    const auto [index, count] = workbench.place(pane);
-    const Request& request = workbench.gallery().entry(pane).request;
+    const ViewSettings& view = workbench.panes().view();
+    const auto [index, count] = workbench.panes().place(pane);
+    const Request& request = workbench.panes().gallery().entry(pane).request;
     if (pane == Pane::opposite && request.kind == Request::Kind::opposite)
         return QString("view %1 orange, %2 blue").arg(request.index).arg(request.other);
     if (count == 0) return {};
-    if (pane == Pane::candidate) return "centre " + numberText(view.sweep.value_or(Sweep()).center(index), 7);
+    if (pane == Pane::candidate) return "center " + numberText(view.sweep.value_or(Sweep()).center(index), 7);
     pane = view.leaderOf(pane);
     if (const int axis = static_cast<int>(pane); isOrthogonal(pane)) {
-        const Grid grid = *workbench.shownGrid();
-        const double mm = dot(workbench.crosshair(), grid.axes[axis]);
+        const Grid grid = *workbench.panes().shownGrid();
+        const double mm = dot(workbench.panes().crosshair(), grid.axes[axis]);
         return QString("%1 = %2 mm")
             .arg(QChar("xyz"[axis]), numberText(std::abs(mm) < 1e-6 * grid.voxel[axis] ? 0 : mm));
     }
@@ -95,10 +95,10 @@ PaneFrame::PaneFrame(Workbench& workbench, QWidget* view, QWidget* parent)
     layout->addWidget(notice_, 1, 0);
     layout->setRowStretch(1, 1);
 
-    connect(slider_, &QSlider::valueChanged, this, [this](int index) { workbench_.moveTo(pane_, index); });
+    connect(slider_, &QSlider::valueChanged, this, [this](int index) { workbench_.panes().moveTo(pane_, index); });
     connect(maximise_, &QToolButton::clicked, this, [this] {
-        workbench_.setView(&ViewSettings::maximised,
-                           workbench_.view().maximised == pane_ ? std::nullopt : std::optional(pane_));
+        workbench_.panes().setView(&ViewSettings::maximised,
+                                   workbench_.panes().view().maximised == pane_ ? std::nullopt : std::optional(pane_));
     });
     connect(qApp, &QApplication::focusChanged, this, [this](const QWidget* from, const QWidget* to) {
         if (from == view_ || to == view_) update(0, 0, width(), view_->y());
@@ -121,7 +121,7 @@ void PaneFrame::setNotice(const QString& text) {
 
 void PaneFrame::refresh() {
     title_->setText(titleOf(workbench_, pane_));
-    const auto [index, count] = workbench_.place(pane_);
+    const auto [index, count] = workbench_.panes().place(pane_);
     place_->setText(placeOf(workbench_, pane_));
     // Wide enough for most texts, so that the slider holds still under the pointer.
     place_->setMinimumWidth(
@@ -130,7 +130,7 @@ void PaneFrame::refresh() {
     slider_->setVisible(count > 1);
     slider_->setRange(0, static_cast<int>(count - 1));
     slider_->setValue(static_cast<int>(index));
-    const bool maximised = workbench_.view().maximised == pane_;
+    const bool maximised = workbench_.panes().view().maximised == pane_;
     const QString text = maximised ? "Show all views" : "Show only this view";
     if (maximise_->text() == text) return;
     maximise_->setText(text);
@@ -142,7 +142,7 @@ void PaneFrame::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.fillRect(0, 0, width(), view_->y(), palette().alternateBase());
     if (view_->hasFocus()) painter.fillRect(0, view_->y() - 2, width(), 2, palette().highlight());
-    painter.fillRect(0, 0, 4, view_->y(), planeColour(workbench_.view().leaderOf(pane_)));
+    painter.fillRect(0, 0, 4, view_->y(), planeColour(workbench_.panes().view().leaderOf(pane_)));
 }
 
 }  // namespace tomodesk::gui

@@ -10,7 +10,7 @@ class QToolButton;
 
 namespace tomodesk::gui {
 
-/// A view under a bar with its pane's title, a slider through its slices, and a button that maximises it.
+/// A view under a bar with its pane's title, a slider through its slices, and a button that maximizes it.
 class PaneFrame : public QWidget {
 public:
     PaneFrame(Workbench& workbench, QWidget* view, QWidget* parent);

@@ -21,8 +21,8 @@ Curve residualCurve(const std::vector<double>& residuals) {
 }
 
 Curve rowCurve(const Workbench& workbench, Pane pane, const Image& image) {
-    const double level = image.inSpace              ? image.pointOf(workbench.crosshair()).y()
-                         : pane == Pane::projection ? workbench.sinogramRow()
+    const double level = image.inSpace              ? image.pointOf(workbench.panes().crosshair()).y()
+                         : pane == Pane::projection ? workbench.panes().sinogramRow()
                                                     : std::floor(image.frame().center().y());
     const double first = image.pointOf(image.grid.origin).x(),
                  last = first + (image.grid.size.columns - 1) * image.grid.voxel.x;
@@ -50,17 +50,17 @@ Interval spanOf(double low, double high) {
 }  // namespace
 
 Curve curveOf(const Workbench& workbench) {
-    const ViewSettings& view = workbench.view();
-    if (const ImagePointer image = view.line ? workbench.image(view.line->pane) : nullptr)
+    const ViewSettings& view = workbench.panes().view();
+    if (const ImagePointer image = view.line ? workbench.panes().image(view.line->pane) : nullptr)
         return {"Profile along " + describeLine(*image, view.line->span) +
                     (image->unit.isEmpty() ? "" : " (" + image->unit + ")"),
                 image->inSpace ? "distance (mm)" : "distance (pixels)", profileAlong(*image, view.line->span)};
-    const ResultPointer result = workbench.shownResult();
+    const ResultPointer result = workbench.panes().shownResult();
     if (view.page == Page::reconstruct && workbench.runs().current() && !workbench.runs().residuals().empty())
         return residualCurve(workbench.runs().residuals());
     if (view.page == Page::reconstruct && result && !result->residuals.empty()) return residualCurve(result->residuals);
     for (const Pane pane : view.panes())
-        if (const ImagePointer image = workbench.image(pane); image && pane != Pane::reference)
+        if (const ImagePointer image = workbench.panes().image(pane); image && pane != Pane::reference)
             return rowCurve(workbench, pane, *image);
     return {};
 }

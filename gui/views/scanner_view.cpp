@@ -57,7 +57,8 @@ Parts partsOf(const Geometry& geometry, const Grid& grid, Index index) {
     for (Index each = 0; each < geometry.viewCount(); each += ceilDiv(geometry.viewCount(), mostDots))
         parts.orbit.push_back(sourceOf(geometry.views[each]));
     const double beyond = 0.2 * length(parts.grid[7] - parts.grid[0]);
-    parts.axisBottom.z = parts.grid[0].z - beyond, parts.axisTop.z = parts.grid[7].z + beyond;
+    parts.axisBottom.z = parts.grid[0].z - beyond;
+    parts.axisTop.z = parts.grid[7].z + beyond;
     return parts;
 }
 
@@ -146,7 +147,8 @@ ScannerView::ScannerView(Workbench& workbench) : workbench_(workbench) {
 }
 
 void ScannerView::resetCamera() {
-    angles_ = {58, 24}, zoom_ = 1;
+    angles_ = {58, 24};
+    zoom_ = 1;
     update();
 }
 
@@ -159,14 +161,14 @@ void ScannerView::paintEvent(QPaintEvent* /*event*/) {
     const Geometry& geometry = scan->resolved.scanGeometry;
     if (geometry.views.empty()) return paintNotice(painter, rect(), "This job has no geometry to draw.");
     const Parts parts =
-        partsOf(geometry, scan->resolved.grid, std::min(workbench_.frameIndex(), geometry.viewCount() - 1));
+        partsOf(geometry, scan->resolved.grid, std::min(workbench_.panes().frameIndex(), geometry.viewCount() - 1));
     const Lens lens = lensFor(parts, angles_, zoom_, rect());
 
     painter.setPen(QPen(QColor(150, 160, 178), 2.2, Qt::SolidLine, Qt::RoundCap));
     painter.drawPoints(lens(parts.orbit));
-    const ImagePointer frame = workbench_.image(Pane::projection);
+    const ImagePointer frame = workbench_.panes().image(Pane::projection);
     const QPolygonF detector = lens(parts.detector);
-    paintDetector(painter, detector, frame ? thumbnailOf(*frame, workbench_.window(Scale::frames)) : QImage());
+    paintDetector(painter, detector, frame ? thumbnailOf(*frame, workbench_.panes().window(Scale::frames)) : QImage());
     paintBeam(painter, lens(parts.rayStarts), detector);
     painter.setPen(QPen(gridColour, 1.3));
     for (const auto& [from, to] : boxEdges()) painter.drawLine(lens(parts.grid[from]), lens(parts.grid[to]));

@@ -5,7 +5,7 @@
 
 namespace tomodesk::gui {
 
-/// One of resources/icons/symbols.svg, in `colour` or else in the palette's text colour.
+/// One of resources/icons/symbols.svg, in `colour` or else in the palette's text color.
 QIcon symbol(const QString& name, QColor colour = {});
 
 }  // namespace tomodesk::gui

@@ -16,7 +16,7 @@ void applyTheme(Theme theme);
 
 /// For symbols, on both palettes.
 constexpr QColor errorColour(0xe0, 0x4a, 0x42), warningColour(0xd0, 0x8a, 0x10);
-/// For text, which needs more contrast than one colour has on both. Nothing else uses these roles.
+/// For text, which needs more contrast than one color has on both. Nothing else uses these roles.
 constexpr QPalette::ColorRole errorRole = QPalette::BrightText, warningRole = QPalette::LinkVisited;
 /// For marks over images.
 constexpr QColor axisColour(0xff, 0xc8, 0x57), gridColour(0x5c, 0xc8, 0xff), measureColour(0xff, 0xf0, 0x80),

@@ -26,7 +26,7 @@ ViewArea::ViewArea(Workbench& workbench)
         imageFrames_.append(new PaneFrame(workbench, images_.last(), this));
     }
     volume_->clipped = [this](const std::array<Interval, 3>& box) {
-        workbench_.editView([&](ViewSettings& view) { view.rendering.box = box; });
+        workbench_.panes().editView([&](ViewSettings& view) { view.rendering.box = box; });
     };
     follow(workbench, this, [this] {
         arrange();
@@ -41,18 +41,19 @@ ImageView* ViewArea::viewOf(Pane pane) const {
 }
 
 void ViewArea::resetCameras() {
-    workbench_.editView([](ViewSettings& view) { view.cameras.clear(); });
+    workbench_.panes().editView([](ViewSettings& view) { view.cameras.clear(); });
     scanner_->resetCamera();
     volume_->resetCamera();
 }
 
 void ViewArea::arrange() {
-    const QList<Pane> panes = workbench_.view().panes();
+    const QList<Pane> panes = workbench_.panes().view().panes();
     // While the job has an error there is no grid, and the views hold still.
-    const std::optional<Grid> shown = workbench_.shownGrid();
+    const std::optional<Grid> shown = workbench_.panes().shownGrid();
     const bool thin = shown ? isThin(*shown) : thin_;
     if (arranged_ == panes && thin_ == thin) return;
-    arranged_ = panes, thin_ = thin;
+    arranged_ = panes;
+    thin_ = thin;
     QList<PaneFrame*> unused = imageFrames_ + QList{scannerFrame_, volumeFrame_};
     for (PaneFrame* frame : unused) grid_->removeWidget(frame);
 
@@ -84,10 +85,10 @@ void ViewArea::arrange() {
 }
 
 void ViewArea::presentVolume() {
-    const ResultPointer result = workbench_.runs().find(workbench_.view().shown);
+    const ResultPointer result = workbench_.runs().find(workbench_.panes().view().shown);
     const bool solid = result && result->solid(), ready = result && result->renderable();
     volume_->present(ready ? result->reduced : Volume(), ready ? result->histogram.range : Interval(),
-                     workbench_.view().rendering);
+                     workbench_.panes().view().rendering);
     volumeFrame_->setNotice(ready    ? ""
                             : !solid ? "A single slice has no 3D view."
                             : result->state == Result::State::running

@@ -65,7 +65,7 @@ struct VolumeCanvas::Scene {
     vtkNew<vtkBoxWidget2> handles;
     VolumeCanvas* canvas = nullptr;
 
-    /// The scene's unit is a voxel: VTK's steps along rays fail for voxels of micrometres in a scene of millimetres.
+    /// The scene's unit is a voxel: VTK's steps along rays fail for voxels of micrometers in a scene of millimeters.
     Vec3 spacing() const {
         const Vec3 voxel = shown.grid.voxel;
         return voxel / std::min({voxel.x, voxel.y, voxel.z});
@@ -121,7 +121,9 @@ VolumeCanvas::VolumeCanvas(QWidget* parent) : QWidget(parent), scene_(std::make_
     scene.renderer->AddActor(scene.outline);
 
     vtkNew<vtkAxesActor> axes;
-    axes->SetXAxisLabelText("x"), axes->SetYAxisLabelText("y"), axes->SetZAxisLabelText("z");
+    axes->SetXAxisLabelText("x");
+    axes->SetYAxisLabelText("y");
+    axes->SetZAxisLabelText("z");
     for (vtkCaptionActor2D* label :
          {axes->GetXAxisCaptionActor2D(), axes->GetYAxisCaptionActor2D(), axes->GetZAxisCaptionActor2D()}) {
         label->GetCaptionTextProperty()->ItalicOff();
@@ -142,7 +144,9 @@ VolumeCanvas::VolumeCanvas(QWidget* parent) : QWidget(parent), scene_(std::make_
     scene.handles->SetRepresentation(scene.faces);
     scene.handles->SetInteractor(scene.widget->interactor());
     scene.handles->SetDefaultRenderer(scene.renderer);
-    scene.handles->RotationEnabledOff(), scene.handles->ScalingEnabledOff(), scene.handles->TranslationEnabledOff();
+    scene.handles->RotationEnabledOff();
+    scene.handles->ScalingEnabledOff();
+    scene.handles->TranslationEnabledOff();
     scene.handles->AddObserver(vtkCommand::InteractionEvent, &scene, &Scene::dragged);
     setFocusPolicy(Qt::StrongFocus);
 }
@@ -154,7 +158,9 @@ void VolumeCanvas::present(const Volume& volume, Interval range, const Rendering
     const bool sameValues = sameFloats(volume.values, scene.shown.values);
     if (sameValues && range == scene.range && rendering == scene.rendering) return;
     const bool sameGrid = volume.grid == scene.shown.grid;
-    scene.shown = volume, scene.range = range, scene.rendering = rendering;
+    scene.shown = volume;
+    scene.range = range;
+    scene.rendering = rendering;
     scene.volume->SetVisibility(static_cast<bool>(volume.values));
     scene.outline->SetVisibility(static_cast<bool>(volume.values));
     scene.widget->redraw();
@@ -234,7 +240,7 @@ std::optional<std::pair<QPointF, double>> cameraStep(int key) {
 }
 
 void writeMovie(const QList<QImage>& frames, const QString& path, Progress& progress) {
-    // Colour is stored for pairs of pixels, and an unpaired edge would come out green.
+    // Color is stored for pairs of pixels, and an unpaired edge would come out green.
     const QSize size(std::max(2, frames.front().width() / 2 * 2), std::max(2, frames.front().height() / 2 * 2));
     vtkNew<vtkImageData> image;
     image->SetDimensions(size.width(), size.height(), 1);

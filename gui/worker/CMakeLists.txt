@@ -1,4 +1,4 @@
 tomodesk_layer(worker)
 set_target_properties(tomodesk_worker PROPERTIES AUTOMOC ON)
 target_compile_definitions(tomodesk_worker PUBLIC QT_NO_KEYWORDS)
-target_link_libraries(tomodesk_worker PUBLIC tomodesk_core Qt6::Core)
+target_link_libraries(tomodesk_worker PUBLIC tomodesk_core Qt6::Core PRIVATE tomodesk_job)

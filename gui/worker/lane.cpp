@@ -4,6 +4,7 @@
 #include <new>
 
 #include "engine/core/errors.hpp"
+#include "gui/worker/engine_text.hpp"
 
 namespace tomodesk::gui {
 
@@ -28,7 +29,7 @@ Lane::Then attempt(Lane::Task task, Progress& progress) {
     } catch (const std::bad_alloc&) {
         reason = "There is not enough memory. Choose a smaller region or larger voxels, or bin the projections.";
     } catch (const std::exception& error) {
-        reason = QString::fromUtf8(error.what());
+        reason = qt(error.what());
     }
     if (!task.failed) return {};
     return [failed = std::move(task.failed), reason] { failed(reason); };
@@ -108,12 +109,11 @@ void Lane::startNext() {
     if (running_ || waiting_.empty()) return;
     Task task = std::move(waiting_.front());
     waiting_.pop_front();
-    Progress::Listener listener{
-        [this](const std::string& stage, double fraction) {
-            post([=, this] { advance(QString::fromStdString(stage), fraction); });
-        },
-        [this](const std::string& warning) { post([=, this] { Q_EMIT warned(QString::fromStdString(warning)); }); },
-        [this](double residual) { post([=, this] { Q_EMIT iterated(residual); }); }};
+    Progress::Listener listener{[this](const std::string& stage, double fraction) {
+                                    post([=, this] { advance(QString::fromStdString(stage), fraction); });
+                                },
+                                [this](const std::string& warning) { post([=, this] { Q_EMIT warned(qt(warning)); }); },
+                                [this](double residual) { post([=, this] { Q_EMIT iterated(residual); }); }};
     running_ = std::make_shared<Running>(task, std::move(listener));
     taskClock_.start();
     speedClock_.start();

@@ -5,9 +5,9 @@
 #include "engine/core/in_order.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
-#include "engine/job/pipeline.hpp"
 #include "engine/job/resolve/resolve.hpp"
-#include "engine/job/run/speed_model.hpp"
+#include "engine/run/runner.hpp"
+#include "engine/run/speed_model.hpp"
 #include "workloads.hpp"
 
 namespace tomodesk::bench {
@@ -31,13 +31,13 @@ struct Scene {
 
     Scene(const Settings& settings, Shape shape, double offCentre = 0) : integrals(Array::allocate(shape)) {
         const double width = shape.columns;
-        job.setText("device", settings.device)
-            .setText("precision", settings.precision)
-            .setText("values", "attenuation");
-        job.set("pixel-size", 2.0)
-            .set("source-axis", 2 * width)
-            .set("source-detector", 4 * width)
-            .set("center", (width - 1) / 2 + offCentre);
+        job.setText(keys::device, settings.device)
+            .setText(keys::precision, settings.precision)
+            .setText(keys::values, "attenuation");
+        job.set(keys::pixelSize, 2.0)
+            .set(keys::sourceAxis, 2 * width)
+            .set(keys::sourceDetector, 4 * width)
+            .set(keys::center, (width - 1) / 2 + offCentre);
         const ResolvedJob resolved = resolveJob(job, Command::reconstruct, shape, {});
         grid = resolved.grid;
         tbb::parallel_for(Index{0}, shape.planes * shape.rows, [&](Index line) {
@@ -91,22 +91,22 @@ public:
     /// Of three iterations with their set-up. Its error is in the residual, against the first run's.
     Measurement sirt(bool limited) {
         const auto [seconds, residual] =
-            run(Job(scene_.job).setText("algorithm", "sirt").set("iterations", 3.0), limited);
+            run(Job(scene_.job).setText(keys::algorithm, "sirt").set(keys::iterations, 3.0), limited);
         if (firstResidual_ == 0) firstResidual_ = residual;
         return {seconds, std::abs(residual / firstResidual_ - 1)};
     }
 
 private:
     std::pair<double, double> run(Job job, bool limited) {
-        if (limited) job.set("gpu-memory-limit", limit_);
-        Pipeline pipeline(Pipeline::Use::once);
-        pipeline.provideScan(scene_.integrals);
-        const auto backend = pipeline.backend(job);
+        if (limited) job.set(keys::gpuMemoryLimit, limit_);
+        Runner runner;
+        job.setFrames(scene_.integrals);
+        const auto backend = runner.backend(job);
         for (Index plane = 0; plane < volume_.shape().planes; ++plane)
             std::fill_n(volume_.block().row(plane, volume_.shape().rows / 2), volume_.shape().columns, NAN);
         Progress progress;
         const Stopwatch watch;
-        const auto residuals = pipeline.reconstruct(job, progress, {volume_}).residuals;
+        const auto residuals = runner.reconstruct(job, progress, {volume_}).residuals;
         const double seconds = watch.seconds();
         const Index peak = backend->takePeakBytes();
         fmt::print(stderr, "  {:.2f} GiB of the card;", peak * 0x1p-30);
@@ -131,8 +131,8 @@ public:
         folder_ = name;
         writeVolume({.path = folder_ / "frames", .type = OutputType::uint16, .window = {{0, 2}}}, scene_.integrals,
                     scene_.grid, progress_);
-        pipeline_.provideScan(scene_.integrals);
-        pipeline_.reconstruct(scene_.job, progress_, {volume_});
+        scene_.job.setFrames(scene_.integrals);
+        runner_.reconstruct(scene_.job, progress_, {volume_});
     }
     ~Streamed() {
         std::error_code ignored;
@@ -143,7 +143,7 @@ public:
         return timed([&] { copyInOrder(openScan(folder_ / "frames", progress_).frames, scene_.integrals, progress_); });
     }
     Measurement compute() {
-        return timed([&] { pipeline_.reconstruct(scene_.job, progress_, {volume_}); });
+        return timed([&] { runner_.reconstruct(scene_.job, progress_, {volume_}); });
     }
     Measurement write() {
         return timed([&] { writeVolume(folder_ / "written.mha", volume_, scene_.grid, true, progress_); });
@@ -152,7 +152,8 @@ public:
         Job job = scene_.job;
         job.setScan(folder_ / "frames");
         const Stopwatch watch;
-        pipeline_.reconstruct(job, FileRun{folder_ / "streamed.mha"}, progress_);
+        job.outputs[keys::output] = folder_ / "streamed.mha";
+        runner_.reconstruct(job, FileRun{}, progress_);
         return {watch.seconds(), scene_.errorOf(openVolume(folder_ / "streamed.mha", progress_).values), mostFdkError};
     }
 
@@ -166,19 +167,20 @@ private:
     Scene scene_;
     Array volume_;
     fs::path folder_;
-    Pipeline pipeline_{Pipeline::Use::once};
+    Runner runner_;
     Progress progress_;
 };
 
 /// Its error is in pixels.
 Measurement findCentre(const Settings& settings) {
     const Scene scene(settings, {2 * settings.size, 2 * settings.size, std::max<Index>(settings.size / 2, 90)}, 7.3);
-    Pipeline pipeline(Pipeline::Use::once);
-    pipeline.provideScan(scene.integrals);
+    Runner runner;
     Progress progress;
     const Stopwatch watch;
-    const double found = pipeline.resolve(Job(scene.job).setText("center", "auto"), progress).number("center");
-    return {watch.seconds(), std::abs(found - std::get<double>(*scene.job.find("center"))), 0.25};
+    const double found =
+        runner.opener.searched(Job(scene.job).setFrames(scene.integrals).setText(keys::center, "auto"), progress)
+            .resolved.number(keys::center);
+    return {watch.seconds(), std::abs(found - std::get<double>(*scene.job.find(keys::center))), 0.25};
 }
 
 }  // namespace

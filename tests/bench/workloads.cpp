@@ -9,10 +9,11 @@
 
 #include "engine/backend/devices.hpp"
 #include "engine/core/errors.hpp"
-#include "engine/job/pipeline.hpp"
+#include "engine/corrections/prepared_scan.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/operator/operator.hpp"
-#include "engine/prepare/prepared_scan.hpp"
+#include "engine/run/preview/previewer.hpp"
+#include "engine/run/runner.hpp"
 #include "spot_checks.hpp"
 
 namespace tomodesk::bench {
@@ -45,50 +46,51 @@ double medianSeconds(int repeats, const std::function<void()>& work) {
     return times[times.size() / 2];
 }
 
-/// A scan of noise in a pipeline, as a user's job would be.
+/// A scan of noise, as a user's job would be.
 class Scene {
 public:
-    Scene(const Settings& settings, const std::string& beam, Shape stack, Pipeline::Use use = Pipeline::Use::once)
-        : repeats_(settings.repeats), input_(noise(stack)), pipeline_(use) {
+    Scene(const Settings& settings, const std::string& beam, Shape stack)
+        : repeats_(settings.repeats), input_(noise(stack)) {
         const bool cone = beam != "parallel";
         const Index size = stack.columns;
-        set("device", settings.device)
-            .set("precision", settings.precision)
-            .set("values", "attenuation")
-            .set("beam", beam);
-        set("angles", fmt::format("0:{}", (cone ? 360.0 : 180.0) / stack.planes)).set("pixel-size", cone ? 2 : 1);
-        if (cone) set("source-axis", 2 * size).set("source-detector", 4 * size);
-        pipeline_.provideScan(input_);
-        backend_ = pipeline_.backend(job_);
+        set(keys::device, settings.device)
+            .set(keys::precision, settings.precision)
+            .set(keys::values, "attenuation")
+            .set(keys::beam, beam);
+        set(keys::angles, fmt::format("0:{}", (cone ? 360.0 : 180.0) / stack.planes))
+            .set(keys::pixelSize, cone ? 2 : 1);
+        if (cone) set(keys::sourceAxis, 2 * size).set(keys::sourceDetector, 4 * size);
+        job_.setFrames(input_);
+        backend_ = runner_.backend(job_);
     }
 
-    Scene& set(std::string_view option, const auto& value) {
+    Scene& set(const Option& option, const auto& value) {
         job_.setText(option, fmt::to_string(value));
         return *this;
     }
 
-    Scene& tilted() { return set("tilt", 0.5).set("center", middle() + 7.3); }
+    Scene& tilted() { return set(keys::tilt, 0.5).set(keys::center, middle() + 7.3); }
 
     /// The fan is 53 degrees wide.
     Scene& wide() {
-        return set("source-axis", input_.shape().columns).set("source-detector", 2 * input_.shape().columns);
+        return set(keys::sourceAxis, input_.shape().columns).set(keys::sourceDetector, 2 * input_.shape().columns);
     }
 
     /// Two turns that rise by half the volume's height.
     Scene& helical() {
-        return set("angles", fmt::format("0:{}", 720.0 / input_.shape().planes))
-            .set("helical-pitch", input_.shape().rows / 4);
+        return set(keys::angles, fmt::format("0:{}", 720.0 / input_.shape().planes))
+            .set(keys::helicalPitch, input_.shape().rows / 4);
     }
 
     Scene& grid(Index size, double voxel) {
-        return set("size", fmt::format("{0}x{0}x{0}", size)).set("voxel-size", voxel);
+        return set(keys::size, fmt::format("{0}x{0}x{0}", size)).set(keys::voxelSize, voxel);
     }
 
     Measurement fbp(bool onDevice) {
-        if (onDevice) pipeline_.provideScan(uploaded());
-        const ResolvedJob job = pipeline_.resolve(job_);
+        if (onDevice) job_.setFrames(uploaded());
+        const ResolvedJob job = runner_.opener.open(job_).resolved;
         const Array volume = onDevice ? backend_->allocate(job.grid.size) : Array::zeros(job.grid.size);
-        const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
+        const double seconds = timed([&] { runner_.reconstruct(job_, progress_, {volume}); });
         return {.seconds = seconds,
                 .error = fbpError(job.geometry, job.grid, input_, fetched(volume), filterSettings(job)),
                 .updates = updatesOf(job)};
@@ -97,19 +99,21 @@ public:
     /// From counts, with the flat, zingers and rings.
     Measurement correctedFbp() {
         Workspace(openBackend("cpu")).apply(Rescale{.factor = 10, .offset = 990}, {input_});
-        set("values", "intensity").set("flat", 1000).set("zingers", "auto").set("rings", "auto");
+        set(keys::values, "intensity").set(keys::flat, 1000).set(option("zingers"), "auto").set(keys::rings, "auto");
         const Array volume = Array::zeros(input_.shape());
-        const double seconds = timed([&] { pipeline_.reconstruct(job_, progress_, {volume}); });
+        const double seconds = timed([&] { runner_.reconstruct(job_, progress_, {volume}); });
         for (const auto& [stage, taken] : progress_.seconds())
             fmt::print(stderr, "  {} {:.3f} s a run\n", stage, taken / (repeats_ + 1));
-        const ResolvedJob job = pipeline_.resolve(job_);
-        const PreparedScan onHost(input_, {.flat = {1000}, .corrections = {.zingers = 0.1, .stripeWidth = 3}},
-                                  progress_);
+        const ResolvedJob job = runner_.opener.open(job_).resolved;
+        const PreparedScan onHost(
+            input_,
+            {.flat = {1000}, .corrections = Corrections().set(correction::zingers, {0.1}).set(correction::rings, {3})},
+            progress_);
         return {seconds, fbpError(job.geometry, job.grid, onHost.load(progress_), volume)};
     }
 
     Measurement applyOperator(bool transposed) {
-        const ResolvedJob job = pipeline_.resolve(job_);
+        const ResolvedJob job = runner_.opener.open(job_).resolved;
         const auto system = makeProjector(Workspace(backend_, precision(job)), job.geometry, job.grid);
         const Array values = transposed || job.grid.size == input_.shape() ? input_ : noise(job.grid.size);
         const Array from = Workspace(backend_).adopt(values),
@@ -126,21 +130,21 @@ public:
     Measurement iteration(const std::string& algorithm) {
         constexpr int few = 1, many = 11;
         const Array data = uploaded(), volume = backend_->allocate(input_.shape());
-        pipeline_.provideScan(data);
+        job_.setFrames(data);
         std::vector<double> residuals;
         const auto secondsFor = [&](int iterations) {
-            set("algorithm", algorithm).set("iterations", iterations);
-            return timed([&] { residuals = pipeline_.reconstruct(job_, progress_, {volume}).residuals; });
+            set(keys::algorithm, algorithm).set(keys::iterations, iterations);
+            return timed([&] { residuals = runner_.reconstruct(job_, progress_, {volume}).residuals; });
         };
         const double setUp = secondsFor(few), seconds = (secondsFor(many) - setUp) / (many - few);
         require(residuals.back() < residuals.front(), "the residual falls");
 
-        const ResolvedJob job = pipeline_.resolve(job_);
+        const ResolvedJob job = runner_.opener.open(job_).resolved;
         const Workspace exact(backend_, Precision::exact);
-        const Array misfit = backend_->allocate(input_.shape());
-        makeProjector(exact, job.geometry, job.grid)->project(volume, misfit, progress_);
-        exact.apply(Axpby{.a = 1, .b = -1}, {misfit, data});
-        return {seconds, std::abs(residuals.back() / std::sqrt(exact.apply(Dot{}, {misfit, misfit})) - 1)};
+        const Array dataTerm = backend_->allocate(input_.shape());
+        makeProjector(exact, job.geometry, job.grid)->project(volume, dataTerm, progress_);
+        exact.apply(Axpby{.a = 1, .b = -1}, {dataTerm, data});
+        return {seconds, std::abs(residuals.back() / std::sqrt(exact.apply(Dot{}, {dataTerm, dataTerm})) - 1)};
     }
 
     /// The slowest of a level, an upright and an oblique plane.
@@ -156,14 +160,15 @@ public:
             int edits = 0;
             const auto edit = [&] {
                 if (centreChanges)
-                    set("center", middle() + 0.3 * ++edits);
+                    set(keys::center, middle() + 0.3 * ++edits);
                 else
                     plane.origin = plane.origin + axes[2] * (size / 20.0);
-                slice = pipeline_.preview(job_, {&plane, 1}, Detail::full, progress_).front();
+                slice = previewer_.preview(job_, {&plane, 1}, Detail::full, progress_).front();
             };
             edit();
             worst.seconds = std::max(worst.seconds, timed(edit));
-            worst.error = std::max(fbpError(pipeline_.resolve(job_).geometry, plane, input_, slice), worst.error);
+            worst.error =
+                std::max(fbpError(runner_.opener.open(job_).resolved.geometry, plane, input_, slice), worst.error);
         }
         return worst;
     }
@@ -187,7 +192,8 @@ private:
 
     int repeats_;
     Array input_;
-    Pipeline pipeline_;
+    Runner runner_;
+    Previewer previewer_;
     Job job_;
     Progress progress_;
     std::shared_ptr<Backend> backend_;
@@ -197,7 +203,7 @@ private:
 
 std::vector<Workload> workloads(const Settings& settings) {
     const auto scene = [settings](const std::string& beam) { return Scene(settings, beam, cube(settings.size)); };
-    const auto live = [settings] { return Scene(settings, "cone", cube(settings.size), Pipeline::Use::interactive); };
+    const auto live = [settings] { return Scene(settings, "cone", cube(settings.size)); };
     const Index size = settings.size, odd = size * 1000 / 1024;
     const auto fan = [=] { return Scene(settings, "fan", {2 * size, 1, 2 * size}); };
     std::vector<Workload> all{
@@ -213,25 +219,25 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"helical cone project", [=] { return scene("cone").helical().grid(size, 1).applyOperator(false); }},
         {"helical cone backproject", [=] { return scene("cone").helical().grid(size, 1).applyOperator(true); }},
         {"odd sizes fdk", [=] { return Scene(settings, "cone", {odd, odd, size * 1201 / 1024}).fbp(true); }},
-        {"tall sample fdk", [=] { return scene("cone").set("sample-overhang", "both").fbp(true); }},
-        {"wide sample fdk", [=] { return scene("cone").set("sample-width", 1.3 * size).fbp(true); }},
+        {"tall sample fdk", [=] { return scene("cone").set(keys::sampleOverhang, "both").fbp(true); }},
+        {"wide sample fdk", [=] { return scene("cone").set(keys::sampleWidth, 1.3 * size).fbp(true); }},
         {"wide cone fdk", [=] { return scene("cone").wide().fbp(true); }},
         {"half voxels fdk", [=] { return scene("cone").grid(size, 0.5).fbp(true); }},
         {"double voxels fdk", [=] { return scene("cone").grid(size / 2, 2).fbp(true); }},
         {"one fan slice", [=] { return fan().fbp(true); }},
         {"fan slice project", [=] { return fan().applyOperator(false); }},
         {"fan slice backproject", [=] { return fan().applyOperator(true); }},
-        {"skipping fdk", [=] { return scene("cone").set("outside", "skip").fbp(true); }},
-        {"skipping parallel fbp", [=] { return scene("parallel").set("outside", "skip").fbp(true); }},
-        {"exact fdk", [=] { return scene("cone").set("precision", "exact").fbp(true); }},
+        {"skipping fdk", [=] { return scene("cone").set(keys::outside, "skip").fbp(true); }},
+        {"skipping parallel fbp", [=] { return scene("parallel").set(keys::outside, "skip").fbp(true); }},
+        {"exact fdk", [=] { return scene("cone").set(keys::precision, "exact").fbp(true); }},
         {"small fdk host to host", [=] { return Scene(settings, "cone", cube(size / 8)).fbp(false); }},
-        {"parallel fourier on the GPU", [=] { return scene("parallel").set("algorithm", "fourier").fbp(true); }},
+        {"parallel fourier on the GPU", [=] { return scene("parallel").set(keys::algorithm, "fourier").fbp(true); }},
     };
     for (const auto& [words, times] : {std::pair{"twice", 2}, {"four times", 4}})
         for (const std::string algorithm : {"fbp", "fourier"})
             all.push_back({fmt::format("parallel {} {} as wide", algorithm, words), [=] {
                                const Shape stack{times * size, size / 2 / times, times * size};
-                               return Scene(settings, "parallel", stack).set("algorithm", algorithm).fbp(true);
+                               return Scene(settings, "parallel", stack).set(keys::algorithm, algorithm).fbp(true);
                            }});
     for (const std::string beam : {"cone", "parallel"}) {
         all.push_back({beam + " project", [=] { return scene(beam).applyOperator(false); }});

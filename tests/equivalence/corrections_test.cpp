@@ -2,7 +2,7 @@
 
 #include "device_test.hpp"
 #include "engine/backend/computed_storage.hpp"
-#include "engine/prepare/prepared_scan.hpp"
+#include "engine/corrections/prepared_scan.hpp"
 
 namespace tomodesk::reference {
 namespace {
@@ -20,14 +20,14 @@ PreparedScan randomScan(std::mt19937& random, const Card& card, Progress& progre
     Preparation preparation{.framing = {.bin = 1 + below(2)},
                             .flat = {.images = arrayOf(uniform(flats, random(), 990, 1010), flats)}};
     Corrections& chosen = preparation.corrections;
-    if (below(2) == 0) chosen.viewsBeforeFlat = {0, 9, 25};
-    if (below(2) == 0) chosen.air = {{0, 4}, {0, 1}};
-    if (below(2) == 0) chosen.zingers = 0.1;
-    if (below(2) == 0) chosen.stripeWidth = 3;
-    if (below(2) == 0) chosen.phaseAcross = 1.5, chosen.phaseDown = 0.7;
-    if (below(2) == 0) chosen.polynomial = {1, 0.2, 0.1, -0.05};
-    if (below(2) == 0) chosen.columnShifts = uniform({1, 1, shape.planes}, random(), -5, 5);
-    if (below(2) == 0) chosen.rowShifts = uniform({1, 1, shape.planes}, random(), -3, 3);
+    if (below(2) == 0) chosen.set(correction::flatTimes, {0, 9, 25});
+    if (below(2) == 0) chosen.set(correction::air, {0, 0, 3, 0});
+    if (below(2) == 0) chosen.set(correction::zingers, {0.1});
+    if (below(2) == 0) chosen.set(correction::rings, {3});
+    if (below(2) == 0) chosen.set(correction::phase, {1.5, 0.7});
+    if (below(2) == 0) chosen.set(correction::beamHardening, {1, 0.2, 0.1, -0.05});
+    if (below(2) == 0) chosen.set(correction::columnShifts, uniform({1, 1, shape.planes}, random(), -5, 5));
+    if (below(2) == 0) chosen.set(correction::rowShifts, uniform({1, 1, shape.planes}, random(), -3, 3));
     return {arrayOf(counts, shape), preparation, progress, card};
 }
 

@@ -1,11 +1,12 @@
 // Averaged rows, continued rows and a region's surroundings, against shapes that are known exactly.
 #include "engine/operator/reshaping.hpp"
 
+#include "engine/methods/iterative/surroundings.hpp"
 #include "engine/operator/fbp/fbp.hpp"
-#include "engine/solvers/surroundings.hpp"
 #include "tests/equivalence/device_test.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"
+#include "tests/reference/solver_options.hpp"
 
 namespace tomodesk::reference {
 namespace {
@@ -119,7 +120,7 @@ TEST_P(Reshaped, TheDataOfARegionLoseItsSurroundings) {
                     workspace.adopt(region.shadowIn(measured.values))};
     const Array coarse = solveCoarsely(workspace, *region.surroundings, measured, {}, progress);
     problem.start = subtractSurroundings(workspace, region, coarse, problem, progress);
-    const auto solver = makeSolver(problem, {.algorithm = "sirt"}, progress);
+    const auto solver = solverFor("sirt", problem, {}, progress);
     solver->run(80, 0, progress);
     EXPECT_LT(relativeError(valuesOf(region.wantedPart(solver->volume(), {0, region.solved.size.planes})),
                             voxelised(wideRod, grid)),

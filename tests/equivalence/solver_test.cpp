@@ -1,10 +1,13 @@
-#include "engine/solvers/solver.hpp"
+#include "engine/methods/iterative/solver.hpp"
 
 #include "engine/core/errors.hpp"
+#include "engine/methods/iterative/fista.hpp"
+#include "engine/methods/iterative/spectrum.hpp"
+#include "engine/methods/method.hpp"
 #include "engine/operator/system_matrix.hpp"
-#include "engine/solvers/spectrum.hpp"
 #include "tests/equivalence/device_test.hpp"
 #include "tests/reference/scans.hpp"
+#include "tests/reference/solver_options.hpp"
 #include "tests/reference/solvers.hpp"
 
 namespace tomodesk::reference {
@@ -26,11 +29,14 @@ protected:
         small.data = combined(1, small.matrix.times(uniform(volume, 1, 0.2, 1)), 1, noise(stack, 2, 0.05));
         small.start = uniform(volume, 3, 0.1, 1);
         small.volumeMask = randomMask(volume, 4), small.projectionMask = randomMask(stack, 5);
-        if (traits.bounds) settings.minimum = small.low = 0.3, settings.maximum = small.high = 0.8;
-        if (traits.relaxation) settings.relaxation = relaxation;
-        if (traits.subsets) settings.subsets = subsets, settings.viewOrder = ViewOrder::sequential;
-        if (traits.damping) settings.damping = damping;
-        if (traits.tv) settings.tvWeight = tvWeight;
+        if (methodNamed(variant()).takes(keys::min)) small.low = 0.3, small.high = 0.8;
+    }
+
+    /// tv's own weight follows the data, so here it is put together with a known one.
+    std::unique_ptr<Solver> solverOf(const Problem& task) {
+        if (variant() != "tv" || settings.empty()) return solverFor(variant(), task, settings, progress);
+        const Bounds bounds{static_cast<float>(small.low), static_cast<float>(small.high)};
+        return makeFista(task, DataTerm(task), totalVariation(task, tvWeight, bounds), bounds, progress);
     }
 
     Problem problem(std::shared_ptr<const Operator> system) const {
@@ -50,7 +56,7 @@ protected:
     }
 
     Values solved(const Problem& task, Index iterations) {
-        const auto solver = makeSolver(task, settings, progress);
+        const auto solver = solverOf(task);
         solver->run(iterations, 0, progress);
         return fetched(solver->volume());
     }
@@ -64,16 +70,21 @@ protected:
         if (variant() == "cgls") return leastSquares(small, small.projectionMask, damping);
         if (variant() == "chebyshev") return leastSquares(small, small.rowWeights(), 0);
         if (variant() == "tv") return tvMinimum(small, tvWeight, {1, 1, grid.voxel.x / grid.voxel.z});
-        const int count = traits.subsets ? subsets : 1;
-        return traits.relaxation ? sart(small, count, relaxation, iterations()) : osem(small, count, iterations());
+        const int count = variant() == "sart" || variant() == "osem" ? subsets : 1;
+        return variant() == "sirt" || variant() == "sart" ? sart(small, count, relaxation, iterations())
+                                                          : osem(small, count, iterations());
     }
 
-    const SolverTraits& traits = solverTraits(variant());
     const Geometry geometry = scanOf(Beam::cone, {11, 7, 14}, [](CircularScan& s) { s.center = 5.3; });
     const Grid grid = Grid::centred({5, 4, 3}, {1.5, 1.5, 2});
     const Shape volume = grid.size, stack = geometry.stackShape();
     SmallProblem small{josephMatrix(geometry, grid), volume, stack};
-    SolverSettings settings{.algorithm = variant()};
+    SolverOptions settings{{"min", 0.3},
+                           {"max", 0.8},
+                           {"relaxation", relaxation},
+                           {"subsets", 1.0 * subsets},
+                           {"view-order", std::string("sequential")},
+                           {"damping", damping}};
 };
 
 TEST_P(Solvers, MatchFloat64) {
@@ -91,7 +102,7 @@ TEST_P(Solvers, GiveTheSameResultWhenNothingFitsOnTheDevice) {
 }
 
 TEST_P(Solvers, ReportTheResidualOfEachIterateAndKeepMaskedVoxels) {
-    const auto solver = makeSolver(problem(projector()), settings, progress);
+    const auto solver = solverOf(problem(projector()));
     for (int k = 0; k < 4; ++k) {
         const double reported = solver->iterate(progress);
         const Values x = fetched(solver->volume());
@@ -104,9 +115,9 @@ TEST_P(Solvers, ReportTheResidualOfEachIterateAndKeepMaskedVoxels) {
 }
 
 TEST_P(Solvers, GoOnAfterAStopAtAnyPoint) {
-    if (traits.subsets) settings.viewOrder = ViewOrder::random;
-    const auto steady = makeSolver(problem(projector()), settings, progress);
-    const auto stopped = makeSolver(problem(projector()), settings, progress);
+    settings["view-order"] = std::string("random");
+    const auto steady = solverOf(problem(projector()));
+    const auto stopped = solverOf(problem(projector()));
     int stops = 0;
     for (int k = 0; k < 4; ++k) {
         for (int allowed = 0; stopped->iterationsDone() == k; ++allowed) {
@@ -131,15 +142,16 @@ TEST_P(Solvers, GoOnAfterAStopAtAnyPoint) {
 }
 
 TEST_P(Solvers, RunTenAndTenAsTwenty) {
-    const auto solver = makeSolver(problem(projector()), settings, progress);
+    const auto solver = solverOf(problem(projector()));
     solver->run(10, 0, progress), solver->run(10, 0, progress);
     EXPECT_EQ(progress.residuals().size(), 20);
     EXPECT_LE(relativeError(fetched(solver->volume()), solved(problem(projector()), 20)), 1e-5);
 }
 
 TEST_P(Solvers, EndAtTheTolerance) {
-    settings = {.algorithm = variant(), .tvWeight = settings.tvWeight};
-    const auto solver = makeSolver({projector(), arrayOf(small.data, stack)}, settings, progress);
+    std::erase_if(settings, [](const auto& entry) { return entry.first != "view-order"; });
+    small.low = -INFINITY, small.high = INFINITY;
+    const auto solver = solverOf({projector(), arrayOf(small.data, stack)});
     ASSERT_TRUE(solver->run(1000, 0.03, progress));
     const std::vector<double> residuals = progress.residuals();
     for (const double& residual : residuals)
@@ -147,7 +159,7 @@ TEST_P(Solvers, EndAtTheTolerance) {
 }
 
 TEST_P(Solvers, ScaleWithTheDataAtTheirDefaults) {
-    settings = {.algorithm = variant()};
+    settings.clear();
     const auto solvedAt = [&](double scale) {
         const Values x =
             solved({projector(Precision::fast), arrayOf(combined(scale, small.data, 0, small.data), stack)}, 4);
@@ -158,7 +170,7 @@ TEST_P(Solvers, ScaleWithTheDataAtTheirDefaults) {
     EXPECT_EQ(norm(solvedAt(0)), 0);
 }
 
-TOMODESK_ON_EACH_DEVICE(Solvers, (std::vector<std::string>{"sirt", "sart", "cgls", "mlem", "osem", "tv", "chebyshev"}));
+TOMODESK_ON_EACH_DEVICE(Solvers, iterativeNames());
 
 class Eigenvalues : public Solvers {};
 

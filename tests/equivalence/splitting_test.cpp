@@ -5,11 +5,12 @@
 
 #include "device_test.hpp"
 #include "engine/core/errors.hpp"
+#include "engine/methods/iterative/solver.hpp"
 #include "engine/operator/fbp/fbp.hpp"
-#include "engine/solvers/solver.hpp"
 #include "stand_ins.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"
+#include "tests/reference/solver_options.hpp"
 
 namespace tomodesk::reference {
 namespace {
@@ -53,8 +54,8 @@ struct Scene {
                const Array& volume) const {
         Progress progress;
         const std::shared_ptr system = makeSharedProjector(workspace, ranks, geometry, grid);
-        const auto solver = makeSolver({.system = system, .data = data.rows(system->share().rows), .voxel = grid.voxel},
-                                       {std::string(algorithm)}, progress);
+        const auto solver = solverFor(
+            algorithm, {.system = system, .data = data.rows(system->share().rows), .voxel = grid.voxel}, {}, progress);
         solver->run(2, 0, progress);
         workspace.copy(solver->volume(), volume.planes(system->share().planes));
     }
@@ -90,9 +91,8 @@ TEST_P(Splitting, RandomLimitsAndWorkersChangeNothing) {
         const Scene circular(random, true), free(random, false);
         const Workspace workspace = limited(simulated);
         EXPECT_LT(relativeError(circular.fbp(workspace), circular.fbp(whole())), 1e-4);
-        for (const SolverTraits& traits : solverTraits())
-            EXPECT_LT(relativeError(free.solve(workspace, traits.name), free.solve(whole(), traits.name)), 3e-4)
-                << traits.name;
+        for (const std::string& name : iterativeNames())
+            EXPECT_LT(relativeError(free.solve(workspace, name), free.solve(whole(), name)), 3e-4) << name;
         if (!simulated) continue;
         for (const auto& card : workspace.workers()) EXPECT_LE(card->takePeakBytes(), workspace.budget().cardBytes);
     }
@@ -106,11 +106,10 @@ TEST_P(Splitting, RanksChangeNothing) {
     for (int rank = 0; rank < count; ++rank)
         workspaces.push_back(rank == 1 ? limited(false)
                                        : Workspace(openBackend(std::get<0>(GetParam())), Precision::exact));
-    for (const SolverTraits& traits : solverTraits()) {
+    for (const std::string& name : iterativeNames()) {
         const Array volume = Array::allocate(scene.grid.size);
-        onRanks(count,
-                [&](const auto& ranks) { scene.solve(workspaces[ranks->inJob().rank], ranks, traits.name, volume); });
-        EXPECT_LT(relativeError(valuesOf(volume), scene.solve(whole(), traits.name)), 3e-4) << traits.name;
+        onRanks(count, [&](const auto& ranks) { scene.solve(workspaces[ranks->inJob().rank], ranks, name, volume); });
+        EXPECT_LT(relativeError(valuesOf(volume), scene.solve(whole(), name)), 3e-4) << name;
     }
 }
 

@@ -1,4 +1,4 @@
-#include "engine/solvers/vectors.hpp"
+#include "engine/methods/iterative/vectors.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,5 +1,5 @@
 add_library(tomodesk_fuzz STATIC targets.cpp)
-target_link_libraries(tomodesk_fuzz PUBLIC tomodesk_job)
+target_link_libraries(tomodesk_fuzz PUBLIC tomodesk_run tomodesk_arguments)
 
 add_executable(test-fuzz mutation_test.cpp)
 target_link_libraries(test-fuzz PRIVATE GTest::gmock GTest::gtest_main tomodesk_fuzz)

@@ -3,6 +3,7 @@
 #include <array>
 #include <fstream>
 
+#include "engine/arguments/arguments.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/tiff_description.hpp"
@@ -11,8 +12,7 @@
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/tables/number_table.hpp"
 #include "engine/io/words.hpp"
-#include "engine/job/job.hpp"
-#include "engine/job/run/checkpoint_folder.hpp"
+#include "engine/run/checkpoints/checkpoint_folder.hpp"
 
 namespace tomodesk::fuzz {
 namespace {

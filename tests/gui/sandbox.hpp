@@ -22,8 +22,8 @@ public:
     /// The job file of a small cone-beam scan.
     std::filesystem::path scan(const QString& name, std::string_view phantom = "shepp-logan") const {
         Progress progress;
-        simulateScan(Job().setText("detector", "48x40").setText("views", "60").setText("phantom", phantom), path(name),
-                     progress);
+        simulateScan(Job().setText(keys::detector, "48x40").setText(keys::views, "60").setText(keys::phantom, phantom),
+                     path(name), progress);
         return path(name);
     }
 

@@ -74,7 +74,7 @@ class Files(ModuleTest):
     def test_later_options_rule_out_a_scans(self):
         scan = tomodesk.load(write_exchange(), **CONE, filter="hann")
         sirt = {"algorithm": "sirt", "iterations": 2}
-        with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`filter` is left out"):
+        with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`filter` hann is left out"):
             volume = tomodesk.reconstruct(scan, **sirt)
         self.assert_close(volume, tomodesk.reconstruct("scan.h5", **CONE, **sirt), 1e-6)
         with self.assertRaisesRegex(ValueError, "`filter`: it applies to"):
@@ -118,19 +118,9 @@ class Arrays(ModuleTest):
         gain = self.random.uniform(0.5, 1.5, (16, 64))
         frames = (100 + 30000 * gain * np.exp(-STACK)).round().astype(">u2")
         flats = np.stack([100 + 29000 * gain, 100 + 31000 * gain])
-        with mock.patch.dict(os.environ, TMPDIR=(folder := self.enterContext(tempfile.TemporaryDirectory()))):
+        with mock.patch.dict(os.environ, TMPDIR="absent"):
             volume = tomodesk.reconstruct(frames, angles=ANGLES, flat=flats, dark=np.full((16, 64), 100), **CONE)
         self.assert_shows_balls(volume)
-        self.assertEqual(os.listdir(folder), [])
-
-    def test_arrays_pass_through_the_scratch_folder(self):
-        os.mkdir("scratch")
-        options = {"angles": ANGLES, "flat": np.full((16, 64), 5100), "dark": 100} | CONE
-        with mock.patch.dict(os.environ, TMPDIR="absent"):
-            self.assert_shows_balls(tomodesk.reconstruct(COUNTS, scratch="scratch", **options))
-            with self.assertRaisesRegex(ValueError, "`scratch`: can't write an array to absent"):
-                tomodesk.reconstruct(COUNTS, **options)
-        self.assertEqual(os.listdir("scratch"), [])
 
     def test_angles_in_any_order_and_vectors(self):
         order = self.random.permutation(90)

@@ -6,8 +6,8 @@
 #include "engine/backend/devices.hpp"
 #include "engine/cli/doctor/checks.hpp"
 #include "engine/job/phantom.hpp"
-#include "engine/job/pipeline.hpp"
 #include "engine/job/resolve/resolve.hpp"
+#include "engine/run/runner.hpp"
 
 namespace tomodesk {
 namespace {
@@ -31,29 +31,29 @@ constexpr double mostError = 0.1, mostDisagreement = 0.01;
 Reconstruction reconstructBall(const Trial& trial, const std::string& device, Progress& progress) {
     const bool cone = trial.beam == "cone";
     Job job;
-    job.set("device", device)
-        .set("values", std::string("attenuation"))
-        .set("beam", trial.beam)
-        .set("algorithm", trial.algorithm)
-        .set("precision", trial.precision);
-    job.set("angles", Numbers{0, (cone ? 360.0 : 180.0) / scanShape.planes}).set("pixel-size", cone ? 2.0 : 1.0);
-    if (cone) job.set("source-axis", 200.0).set("source-detector", 400.0);
-    if (trial.algorithm != "fbp") job.set("iterations", 20.0);
+    job.set(keys::device, device)
+        .set(keys::values, std::string("attenuation"))
+        .set(keys::beam, trial.beam)
+        .set(keys::algorithm, trial.algorithm)
+        .set(keys::precision, trial.precision);
+    job.set(keys::angles, Numbers{0, (cone ? 360.0 : 180.0) / scanShape.planes}).set(keys::pixelSize, cone ? 2.0 : 1.0);
+    if (cone) job.set(keys::sourceAxis, 200.0).set(keys::sourceDetector, 400.0);
+    if (methodNamed(trial.algorithm).iterative) job.set(keys::iterations, 20.0);
     const ResolvedJob resolved = resolveJob(job, Command::reconstruct, scanShape, {});
     resolved.check();
     const Array frames = Array::allocate(scanShape);
     for (Index view = 0; view < scanShape.planes; ++view)
         projectPhantom({&ball, 1}, resolved.geometry, view, {0, scanShape.rows}, frames.block().row(view, 0));
-    Pipeline pipeline(Pipeline::Use::once);
-    pipeline.provideScan(frames);
     Progress quiet({}, &progress);
-    return pipeline.reconstruct(job, quiet);
+    return Runner().reconstruct(job.setFrames(frames), quiet);
 }
 
 double relativeDifference(std::span<const float> values, std::span<const float> right) {
     double wrong = 0, whole = 0;
-    for (std::size_t k = 0; k < right.size(); ++k)
-        wrong += std::pow(values[k] - right[k], 2), whole += std::pow(right[k], 2);
+    for (std::size_t k = 0; k < right.size(); ++k) {
+        wrong += std::pow(values[k] - right[k], 2);
+        whole += std::pow(right[k], 2);
+    }
     return std::sqrt(wrong / whole);
 }
 
@@ -65,7 +65,8 @@ double errorFromBall(std::span<const float> values, const Grid& grid) {
         const Vec3 at = grid.position(voxel);
         const double depth = radius - length(at - ball.center);
         if (std::abs(depth) < 2 || std::hypot(at.x, at.y) > 0.45 * columns * grid.voxel.x) continue;
-        found.push_back(values[k]), right.push_back(depth > 0 ? static_cast<float>(ball.attenuation) : 0);
+        found.push_back(values[k]);
+        right.push_back(depth > 0 ? static_cast<float>(ball.attenuation) : 0);
     }
     return relativeDifference(found, right);
 }
@@ -88,30 +89,30 @@ Volumes runTrials(const std::string& device, const Volumes& right, Progress& pro
     return volumes;
 }
 
-std::string adviceFor(std::string_view fault) {
-    const auto says = [&](std::string_view words) { return fault.find(words) != fault.npos; };
-    if (says("cuFFT can't be loaded"))
-        return "Install conda-forge's libcufft for CUDA 13, or add the folder of libcufft.so.12 to LD_LIBRARY_PATH.";
-    if (says("compute capability") || says("memory pools")) return "Use another card, or --device cpu.";
-    if (says("no kernel image") || says("PTX"))
-        return "Update the driver, or build with this card's number in -DCMAKE_CUDA_ARCHITECTURES.";
-    if (says("memory") || says("busy")) return "Other programs may hold the card; nvidia-smi lists them.";
-    return "Use another --device, and report this output as a bug.";
-}
-
-/// `trial` adds to what was found, and throws if the device is no good.
+/// `trial` adds to what was found, and returns what the device lacks. It throws if the device fails.
 template <class Work>
 Check checkDevice(const std::string& device, Work trial) {
     Check check{.name = device};
+    const auto fail = [&](std::string_view reason, const char* advice) {
+        check.status = Check::Status::failed;
+        check.found += fmt::format("It can't be used: {}.", reason);
+        check.advice = advice;
+    };
     try {
-        trial(check.found);
-        check.found += "FBP and SIRT give the right volumes.";
+        if (const std::string lack = trial(check.found); lack.empty())
+            check.found += "FBP and SIRT give the right volumes.";
+        else
+            fail(lack,
+                 "A card needs compute capability 7.5, a current driver, and libcufft.so.12 (conda-forge's libcufft "
+                 "for CUDA 13) on LD_LIBRARY_PATH. Else use --device cpu.");
     } catch (const Stopped&) {
         throw;
+    } catch (const OutOfDeviceMemory& error) {
+        fail(error.what(), "Other programs may hold the card; nvidia-smi lists them.");
     } catch (const std::exception& error) {
-        check.status = Check::Status::failed;
-        check.found += fmt::format("It can't be used: {}.", error.what());
-        check.advice = adviceFor(error.what());
+        fail(error.what(),
+             "Update the driver, or build with this card's number in -DCMAKE_CUDA_ARCHITECTURES. If that doesn't help, "
+             "use another --device, and report this output as a bug.");
     }
     return check;
 }
@@ -124,13 +125,15 @@ std::vector<Check> checkDevices(Progress& progress) {
         const std::string name = openBackend("cpu")->name();
         found = name.substr(name.find('(') + 1, name.size() - name.find('(') - 2) + ". ";
         ofCpu = runTrials("cpu", {}, progress);
+        return std::string();
     })};
     for (int card = 0; card < cudaDeviceCount(); ++card) {
         const std::string device = fmt::format("cuda:{}", card);
         checks.push_back(checkDevice(device, [&](std::string& found) {
             found = describeCudaCard(card) + ". ";
-            if (const std::string reason = whyCudaIsUnusable(card); !reason.empty()) throw std::runtime_error(reason);
-            runTrials(device, ofCpu, progress);
+            std::string lack = whyCudaIsUnusable(card);
+            if (lack.empty()) runTrials(device, ofCpu, progress);
+            return lack;
         }));
     }
     return checks;

@@ -59,7 +59,8 @@ std::string runToEnd(std::string program, std::string argument, const Capture& o
     const auto deadline = std::chrono::steady_clock::now() + patience;
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (progress.stopRequested() || std::chrono::steady_clock::now() > deadline) {
-            kill(child, SIGKILL), waitpid(child, &status, 0);
+            kill(child, SIGKILL);
+            waitpid(child, &status, 0);
             progress.checkpoint();
             return fmt::format("The display gave no answer in {} s.", patience.count());
         }

@@ -9,6 +9,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -60,7 +61,8 @@ void checkReplaceableFolder(const fs::path& path, bool overwrite, bool (*belongs
                 path.native(), entry.path().lexically_relative(folder).native());
     });
     if (!empty && !overwrite)
-        throw InputError("{} holds a volume; choose another name, or give --overwrite to replace it", path.native());
+        throw InputError("{} holds a volume; choose another name, or give {} to replace it", path.native(),
+                         keys::overwrite);
 }
 
 HiddenFolder::HiddenFolder(const fs::path& output)

@@ -2,6 +2,7 @@
 
 #include "engine/io/file_filters.hpp"
 #include "engine/io/formats/images/image_stack.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/writers/output_format.hpp"
 
@@ -12,7 +13,7 @@ struct ScannerSettings;
 
 using OpenImages = ImageStack(const std::filesystem::path&, Progress&);
 using OpenScan = StoredScan(const std::filesystem::path&, Progress&, const ScanReading&);
-using OpenReferences = ImageStack(const std::filesystem::path&, std::string_view option, Progress&, const ScanReading&);
+using OpenReferences = ImageStack(const std::filesystem::path&, OptionId option, Progress&, const ScanReading&);
 using ReadSettings = ScannerSettings(const SettingsFile&);
 using Recognize = bool(const std::filesystem::path&);
 
@@ -34,7 +35,7 @@ struct FileFormat {
         ReadSettings* settings = nullptr;
         /// For any other file that holds more than images.
         OpenScan* scan = nullptr;
-        /// For what `option`, "--flat" or "--dark", names, if `images` won't do.
+        /// For what `option`, keys::flat or keys::dark, names, if `images` won't do.
         OpenReferences* references = nullptr;
         /// Passes over other files of the same extension when a folder is searched.
         Recognize* confirms = nullptr;

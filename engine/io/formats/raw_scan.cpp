@@ -5,6 +5,7 @@
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -19,7 +20,7 @@ SampleType sampleTypeNamed(const std::string& name) {
             if (const SampleType type{kind, bytes, name.ends_with("-be")};
                 type.supported() && name == type.name() + (type.bigEndian ? "-be" : ""))
                 return type;
-    throw InputError("--raw: {} is not a type of sample", excerpt(name));
+    throw OptionError(keys::raw, "{} is not a type of sample", excerpt(name));
 }
 
 }  // namespace
@@ -32,8 +33,9 @@ ImageStack openRawFile(const fs::path& path, const RawLayout& layout) {
     if (bytes < frameBytes || bytes % frameBytes != 0)
         throw InputError(
             "{} has {} bytes, which is not a header of {} and whole frames of {} x {} {}, {} bytes each; it is cut "
-            "off, or --raw, --raw-size or --raw-header is wrong",
-            file.name(), file.size(), layout.headerBytes, layout.columns, layout.rows, type.name(), frameBytes);
+            "off, or {}, {} or {} is wrong",
+            file.name(), file.size(), layout.headerBytes, layout.columns, layout.rows, type.name(), frameBytes,
+            keys::raw, keys::rawSize, keys::rawHeader);
     const Shape shape = checkedShape(path, std::array{layout.columns, layout.rows, bytes / frameBytes});
     return {.format = "raw",
             .type = type,
@@ -58,7 +60,7 @@ bool isRawName(const std::string& name) {
     return hasRole(name, FileFormat::Role::headerless);
 }
 
-std::optional<ImageStack> openRawReferences(const fs::path& path, const RawLayout& layout, std::string_view option,
+std::optional<ImageStack> openRawReferences(const fs::path& path, const RawLayout& layout, OptionId option,
                                             Progress& progress) {
     if (std::error_code absent; !is_directory(path, absent))
         return isRawName(path) ? std::optional(openRawFile(path, layout)) : std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
@@ -25,10 +26,11 @@ StoredScan openRtkScan(const std::filesystem::path& path, Progress& progress, co
     };
     if (!std::ranges::all_of(names, namedOtherwise)) std::erase_if(names, namedOtherwise);
     if (names.size() != 1)
-        throw InputError("{} has {} stacks beside it{}{}; open the projections, with --vectors {}", path.native(),
-                         names.size(), names.empty() ? "" : ": ", fmt::join(names, ", "), path.filename().native());
+        throw InputError("{} has {} stacks beside it{}{}; open the projections, with {} {}", path.native(),
+                         names.size(), names.empty() ? "" : ": ", fmt::join(names, ", "), keys::vectors,
+                         path.filename().native());
 
-    const ImageStack images = openImages(folder / names[0], "", FileUse::readVolume, progress);
+    const ImageStack images = openImages(folder / names[0], {}, FileUse::readVolume, progress);
     if (images.values.shape().planes != views)
         throw InputError("{} describes {} projections, but {} holds {}", path.native(), views, names[0],
                          images.values.shape().planes);

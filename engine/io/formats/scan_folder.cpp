@@ -9,6 +9,7 @@
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/words.hpp"
 
@@ -150,13 +151,13 @@ public:
         // Flats alone may be looked at too.
         if (!top_.series.empty()) return openFramesOf(top_, chooseFrames(folder_, top_.series, progress_), "", false);
         if (reading_.raw)
-            throw InputError("--raw: {} holds no files that end in {}", folder_.native(),
-                             fmt::join(formatNamed(".raw")->extensions, ", "));
+            throw OptionError(keys::raw, "{} holds no files that end in {}", folder_.native(),
+                              fmt::join(formatNamed(".raw")->extensions, ", "));
         if (const Names stacks = top_.stacks(); stacks.size() == 1)
             return openScan(folder_ / stacks[0], progress_, reading_);
         if (std::ranges::any_of(top_.files, isRawName))
-            throw InputError("{} holds files with no header; state their layout with --raw and --raw-size",
-                             folder_.native());
+            throw InputError("{} holds files with no header; state their layout with {} and {}", folder_.native(),
+                             keys::raw, keys::rawSize);
         throw noImagesIn(folder_);
     }
 
@@ -293,12 +294,12 @@ private:
         if (FolderSearch(parent, beside, progress_, reading_).holdsOnly(home)) return offer(loose);
         Names all = loose.folders;
         all.insert(all.end(), loose.files.begin(), loose.files.end());
-        const Names flats = those(those(all, isSurelyReference), std::bind_front(isNamedFor, "--flat"));
+        const Names flats = those(those(all, isSurelyReference), std::bind_front(isNamedFor, keys::flat));
         if (scan.flats || flats.empty()) return;
         scan.geometry.doubts.push_back(
-            {"flat", fmt::format("{} holds other scans too, so the flats there are not used: {}. If they are this "
-                                 "scan's, give --flat, and --dark for any darks.",
-                                 parent.native(), brief(flats))});
+            {keys::flat, fmt::format("{} holds other scans too, so the flats there are not used: {}. If they are this "
+                                     "scan's, give {}, and {} for any darks.",
+                                     parent.native(), brief(flats), keys::flat, keys::dark)});
     }
 
     /// Throws InputError if another holds nearly as many images.
@@ -357,7 +358,8 @@ private:
         addNamedReferences(scan, folder_, frames, others,
                            [&](const Names& names) { return openFiles(folder_, names, progress_); });
         addNamedReferences(scan, folder_, frames, stacks, [&](const Names& names) {
-            const char* option = meaningOf(names[0], sample).role == NameMeaning::Role::dark ? "--dark" : "--flat";
+            const OptionId option =
+                meaningOf(names[0], sample).role == NameMeaning::Role::dark ? keys::dark : keys::flat;
             std::vector<ImageStack> parts;
             for (const std::string& name : names)
                 parts.push_back(openReferenceStack(folder_ / name, option, progress_, reading_));

@@ -3,6 +3,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/formats/format_table.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 
@@ -16,8 +17,8 @@ using OpenFiles = std::function<ImageStack(const std::vector<std::string>& names
 /// removes those series. All names are from `folder` on, and may be in subfolders.
 void addNamedReferences(StoredScan& scan, const std::filesystem::path& folder, const std::vector<std::string>& frames,
                         std::vector<std::vector<std::string>>& others, const OpenFiles& open);
-/// What `option`, "--flat" or "--dark", names: a file of any format, or a folder.
-ImageStack openReferenceStack(const std::filesystem::path& path, std::string_view option, Progress& progress,
+/// What `option`, keys::flat or keys::dark, names: a file of any format, or a folder.
+ImageStack openReferenceStack(const std::filesystem::path& path, OptionId option, Progress& progress,
                               const ScanReading& reading);
 
 bool isRawName(const std::string& name);
@@ -25,15 +26,15 @@ ImageStack openRawFile(const std::filesystem::path& path, const RawLayout& layou
 ImageStack openRawFiles(const std::filesystem::path& folder, const std::vector<std::string>& names,
                         const RawLayout& layout, Progress& progress);
 /// Nothing unless `path` is a raw file, or a folder with some.
-std::optional<ImageStack> openRawReferences(const std::filesystem::path& path, const RawLayout& layout,
-                                            std::string_view option, Progress& progress);
+std::optional<ImageStack> openRawReferences(const std::filesystem::path& path, const RawLayout& layout, OptionId option,
+                                            Progress& progress);
 
 /// `middle` + `offset`, with a doubt about `option` since the sign is a guess. `keys` names where it came from.
-double guessOffset(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys);
+double guessOffset(StatedGeometry& geometry, OptionId option, double middle, double offset, std::string_view keys);
 
 /// Runs `read`, which gets what `option` would replace. Its bad input refuses only jobs that don't give the option.
 template <class Read>
-void readUnlessReplaced(StatedGeometry& geometry, const std::string& option, Read read) {
+void readUnlessReplaced(StatedGeometry& geometry, OptionId option, Read read) {
     try {
         read();
     } catch (const InputError& error) {

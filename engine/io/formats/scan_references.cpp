@@ -7,6 +7,7 @@
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -29,7 +30,7 @@ public:
 
     /// Takes the most trusted of `series` for the role, and removes them.
     void take(Role role, std::vector<Series>& series) {
-        const std::string option = role == Role::flat ? "flat" : "dark";
+        const OptionId option = role == Role::flat ? keys::flat : keys::dark;
         // Files come before subfolders.
         std::map<std::pair<Trust, bool>, std::vector<Series>, std::greater<>> ranked;
         for (const Series& each : series) {
@@ -53,8 +54,8 @@ public:
                     scan_.darks = open(names);
                 if (trust != Trust::sure)
                     scan_.geometry.doubts.push_back(
-                        {option, fmt::format("Going by their names, the {0}s are {1}; --{0} sets others.", option,
-                                             describeSeries(candidates))});
+                        {option, fmt::format("Going by their names, the {}s are {}; {} sets others.", option->name,
+                                             describeSeries(candidates), option)});
             });
             const std::set<Series> taken(candidates.begin(), candidates.end());
             std::erase_if(series, [&](const Series& each) { return taken.contains(each); });

@@ -164,7 +164,7 @@ void readZarrPlacement(const Json& image, ImageStack& stack, Progress& progress)
 
 ImageStack openHdf5Volume(const fs::path& path, Progress& /*progress*/) {
     const Hdf5File file(path);
-    if (!file.has(hdf5VolumeName)) return file.images(chooseDataset(file, ""));
+    if (!file.has(hdf5VolumeName)) return file.images(chooseDataset(file, {}));
     ImageStack stack = file.images(hdf5VolumeName);
     const std::string text = file.attribute(hdf5VolumeName, "tomodesk");
     if (text.empty()) return stack;

@@ -6,9 +6,8 @@
 
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
+#include "engine/job/input/scan_source.hpp"
 #include "engine/job/options/words.hpp"
-#include "engine/job/run/checkpoint_folder.hpp"
-#include "engine/job/stages.hpp"
 
 namespace tomodesk {
 namespace {
@@ -16,11 +15,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The files behind an image that an option names, which may be a folder, or a header with its data elsewhere.
-std::vector<fs::path> filesBehind(std::string_view name, const fs::path& path) {
+std::vector<fs::path> filesBehind(const Option& option, const fs::path& path) {
     Progress unheard;
     try {
-        if (name == "start" || name == "volume-mask") return openVolume(path, unheard).files;
-        if (name == "projection-mask") return openScan(path, unheard).files;
+        if (option.content == Content::volume) return openVolume(path, unheard).files;
+        if (option == keys::projectionMask) return openScan(path, unheard).files;
     } catch (const InputError&) {
         return {};  // the job is refused for it, with the option's name
     }
@@ -56,10 +55,6 @@ std::vector<fs::path> inputFiles(ScanOpener& opener, const Job& job, Command com
     std::set<std::string> seen;
     std::erase_if(files, [&](const fs::path& file) { return !seen.insert(file.native()).second; });
     return files;
-}
-
-std::vector<fs::path> Pipeline::inputFiles(const Job& job) {
-    return tomodesk::inputFiles(stages_->opener, job);
 }
 
 void ProtectedFiles::add(std::span<const fs::path> inputs) {
@@ -105,19 +100,18 @@ const fs::path* ProtectedFiles::lostWith(const fs::path& place) const {
     return input == absent_.end() ? nullptr : &input->second;
 }
 
-void ProtectedFiles::checkSpared(const fs::path& output, std::string_view flag) const {
-    const std::string start = flag.empty() ? "" : fmt::format("--{}: ", flag);
+void ProtectedFiles::checkSpared(const fs::path& output) const {
     const auto lost = [&](const fs::path& place) {
         std::error_code absent;
         const fs::path* input = lostWith(place);
         return input == nullptr && exists(withLinksFollowed(place), absent) ? linked().lostWith(place) : input;
     };
     if (const fs::path* input = lost(output))
-        throw InputError("{}{} would replace {}, which is an input; choose another name", start, output.string(),
+        throw InputError("{} would replace {}, which is an input; choose another name", output.string(),
                          input->string());
-    const fs::path checkpoint = withLinksFollowed(output) += CheckpointFolder::suffix;
+    const fs::path checkpoint = withLinksFollowed(output) += checkpointSuffix;
     if (const fs::path* input = lost(checkpoint))
-        throw InputError("{}{} would be written in {}, which is or holds the input {}; choose another name", start,
+        throw InputError("{} would be written in {}, which is or holds the input {}; choose another name",
                          output.string(), checkpoint.string(), input->string());
 }
 

@@ -14,6 +14,9 @@ namespace tomodesk {
 
 class ScanOpener;
 
+/// An output's checkpoint folder has its name and this.
+inline constexpr const char* checkpointSuffix = ".checkpoint";
+
 /// The scan and all that options name, with every file that those are read from. Throws if the scan can't be opened.
 std::vector<std::filesystem::path> inputFiles(ScanOpener& opener, const Job& job,
                                               Command command = Command::reconstruct);
@@ -29,9 +32,8 @@ public:
     /// They need not exist yet.
     void add(std::span<const std::filesystem::path> inputs);
 
-    /// Throws InputError if `output`, or its checkpoint folder, is one of them or a folder that holds one. The message
-    /// starts with any `flag`, such as "output".
-    void checkSpared(const std::filesystem::path& output, std::string_view flag = {}) const;
+    /// Throws InputError if `output`, or its checkpoint folder, is one of them or a folder that holds one.
+    void checkSpared(const std::filesystem::path& output) const;
 
 private:
     /// The device and the inode.

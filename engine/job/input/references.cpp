@@ -11,12 +11,12 @@ namespace tomodesk {
 namespace {
 
 /// Returns the images that remain; none if the option skips none.
-std::vector<Index> skip(const ResolvedJob& job, std::string_view name, Reference& reference) {
-    const auto list = job.get<std::string>(name);
+std::vector<Index> skip(const ResolvedJob& job, const Key<std::string>& name, Reference& reference) {
+    const auto list = job.get(name);
     if (!list) return {};
     const Index count = reference.images ? reference.images.shape().planes : 0;
     std::vector<bool> skipped(count);
-    for (const Range range : indexRanges(option(name), *list)) {
+    for (const Range range : indexRanges(name, *list)) {
         if (range.end > count) throw InputError("there is no image {}, counted from 0, among {}", range.end - 1, count);
         std::fill(skipped.begin() + range.begin, skipped.begin() + range.end, true);
     }
@@ -58,21 +58,23 @@ std::vector<double> dosesOfFlats(const std::vector<double>& doses, const std::ve
 }  // namespace
 
 void chooseReferences(ResolvedJob& job, const StoredScan& scan, Preparation& preparation) {
-    if (job.find("flat")) preparation.flat.images = invertedLike(scan, preparation.flat.images);
-    if (job.find("dark")) preparation.dark.images = invertedLike(scan, preparation.dark.images);
+    if (job.find(keys::flat)) preparation.flat.images = invertedLike(scan, preparation.flat.images);
+    if (job.find(keys::dark)) preparation.dark.images = invertedLike(scan, preparation.dark.images);
     std::vector<Index> flats;
-    attempt(job, "skip-flats", [&] { flats = skip(job, "skip-flats", preparation.flat); });
-    attempt(job, "skip-darks", [&] { skip(job, "skip-darks", preparation.dark); });
+    attempt(job, keys::skipFlats, [&] { flats = skip(job, keys::skipFlats, preparation.flat); });
+    attempt(job, keys::skipDarks, [&] { skip(job, keys::skipDarks, preparation.dark); });
     Corrections& corrections = preparation.corrections;
-    corrections.viewsBeforeFlat = picked(corrections.viewsBeforeFlat, flats);
+    const Numbers times = picked(corrections.of(correction::flatTimes), flats);
+    corrections.set(correction::flatTimes, times);
 
     const Index views = scan.frames.shape().planes;
     if (std::ssize(scan.viewDoses) != views) return;
     // A flat from elsewhere is taken to have had the usual dose.
-    const bool own = !job.find("flat") && scan.flats && std::ssize(scan.flatDoses) == scan.flats.shape().planes;
-    corrections.doses = own ? dosesOfFlats(picked(scan.flatDoses, flats), corrections.viewsBeforeFlat, views)
-                            : std::vector<double>(views, median(scan.viewDoses));
-    std::ranges::transform(scan.viewDoses, corrections.doses, corrections.doses.begin(), std::divides());
+    const bool own = !job.has(keys::flat) && scan.flats && std::ssize(scan.flatDoses) == scan.flats.shape().planes;
+    Numbers doses = own ? dosesOfFlats(picked(scan.flatDoses, flats), times, views)
+                        : std::vector<double>(views, median(scan.viewDoses));
+    std::ranges::transform(scan.viewDoses, doses, doses.begin(), std::divides());
+    corrections.set(correction::doses, std::move(doses));
 }
 
 }  // namespace tomodesk

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/corrections/prepared_scan.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/job/resolve/resolved_job.hpp"
-#include "engine/prepare/prepared_scan.hpp"
 
 namespace tomodesk {
 

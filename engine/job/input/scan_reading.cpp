@@ -3,19 +3,18 @@
 
 namespace tomodesk {
 
-ScanReading scanReading(const Job& job) {
+ScanReading scanReading(const Job& job, Command command) {
     ScanReading reading;
     // The frames, the flats and the darks may have a cache each.
     constexpr double cacheShare = 1.0 / 16;
-    const auto* limit = std::get_if<double>(job.find("memory-limit"));
-    reading.cacheBytes = static_cast<Index>(cacheShare * (limit != nullptr ? *limit : 2.0 * installedMemory()));
-    if (job.has("stack-order")) reading.sinograms = job.text("stack-order") == "sinograms";
-    if (!job.has("raw") || job.text("raw") == "off") return reading;
-    const auto* size = std::get_if<Numbers>(job.find("raw-size"));
-    if (size == nullptr) throw OptionError("raw-size", "a raw scan needs the size of its frames, as COLUMNSxROWS");
-    const auto* header = std::get_if<double>(job.find("raw-header"));
-    reading.raw = {job.text("raw"), static_cast<Index>((*size)[0]), static_cast<Index>((*size)[1]),
-                   header != nullptr ? static_cast<Index>(*header) : 0};
+    reading.cacheBytes = static_cast<Index>(cacheShare * job.get(keys::memoryLimit).value_or(2.0 * installedMemory()));
+    reading.intensities = keys::values.belongsTo(command) && job.get(keys::values) != "attenuation";
+    if (job.has(keys::stackOrder)) reading.sinograms = job.text(keys::stackOrder) == "sinograms";
+    if (!job.has(keys::raw) || job.text(keys::raw) == "off") return reading;
+    const auto size = job.get(keys::rawSize);
+    if (!size) throw OptionError(keys::rawSize, "a raw scan needs the size of its frames, as COLUMNSxROWS");
+    reading.raw = {job.text(keys::raw), static_cast<Index>((*size)[0]), static_cast<Index>((*size)[1]),
+                   static_cast<Index>(job.get(keys::rawHeader).value_or(0))};
     return reading;
 }
 

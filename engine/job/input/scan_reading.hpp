@@ -6,6 +6,6 @@
 namespace tomodesk {
 
 /// What a job says that its scan can't be opened without. Throws OptionError.
-ScanReading scanReading(const Job& job);
+ScanReading scanReading(const Job& job, Command command = Command::reconstruct);
 
 }  // namespace tomodesk

@@ -1,27 +1,51 @@
 #include "engine/job/input/scan_source.hpp"
 
+#include <oneapi/tbb/task_arena.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "engine/core/file_storage.hpp"
 #include "engine/core/in_order.hpp"
+#include "engine/core/read_only_storage.hpp"
+#include "engine/corrections/flat_field.hpp"
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/own_output.hpp"
+#include "engine/io/sources.hpp"
 #include "engine/job/input/references.hpp"
 #include "engine/job/input/scan_reading.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/resolve/resolve.hpp"
-#include "engine/job/resolve/resolve_corrections.hpp"
 #include "engine/operator/budget.hpp"
-#include "engine/prepare/flat_field.hpp"
 
 namespace tomodesk {
 namespace {
 
-FileStamp stampOf(const ResolvedJob& job, std::string_view name) {
-    return FileStamp::of(job.get<std::filesystem::path>(name).value_or(""));
-}
+/// Decodes each plane when it is first read, into `copy`.
+class DecodedOnce final : public ReadOnlyStorage {
+public:
+    DecodedOnce(Array source, Array copy)
+        : source_(std::move(source)), copy_(std::move(copy)), planes_(source_.shape().planes) {}
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        if (const std::scoped_lock lock(planes_[plane].mutex); !planes_[plane].decoded) {
+            // While it holds the lock, the thread must not take up another reader's task.
+            tbb::this_task_arena::isolate(
+                [&] { copyValues(source_.planes({plane, plane + 1}), copy_.planes({plane, plane + 1})); });
+            planes_[plane].decoded = true;
+        }
+        tomodesk::readRows(copy_, plane, rows, to);
+    }
+
+private:
+    struct Plane {
+        std::mutex mutex;
+        bool decoded = false;
+    };
+
+    Array source_, copy_;
+    mutable std::vector<Plane> planes_;
+};
 
 Index imageCount(const Reference& reference) {
     return reference.images ? reference.images.shape().planes : 0;
@@ -46,52 +70,53 @@ ScanSource ScanSource::withFraming(Framing framing) const {
 
 ScanSource ScanSource::plain() const {
     ScanSource other = *this;
-    const Corrections& all = preparation.corrections;
-    other.preparation.corrections = {.doses = all.doses, .columnShifts = all.columnShifts, .rowShifts = all.rowShifts};
+    other.preparation.corrections = preparation.corrections.basic();
     return other;
 }
 
 bool ScanSource::ready() const {
-    return origins.provided > 0 && preparation.values == FrameValues::attenuation && preparation.framing == Framing{} &&
-           preparation.corrections == Corrections{};
+    return origins.scan.held.images && preparation.values == FrameValues::attenuation &&
+           preparation.framing == Framing{} && preparation.corrections == Corrections{};
 }
 
-void ScanOpener::provide(Array frames) {
-    require(frames && frames.shape().count() > 0, "a provided scan has frames");
-    provided_ = {.format = "array", .sampleType = "float32", .frames = std::move(frames)};
-    ++providedCount_;
+ScanReading ScanOpener::readingOf(const Job& job, Command command) const {
+    // Floats are read alike whatever they hold, so finding that out doesn't open them again.
+    ScanReading other = scanReading(job, command);
+    other.intensities = !other.intensities;
+    const StoredScan* kept = scan_.find({FileStamp::of(job.scan()), other});
+    return kept != nullptr && !kept->fullScale ? other : scanReading(job, command);
 }
 
 void ScanOpener::forget() {
-    scan_.drop(), flats_.drop(), darks_.drop(), field_.drop();
+    scan_.drop();
+    flats_.drop();
+    darks_.drop();
+    field_.drop();
+    decoded_ = decodedFrom_ = {};
 }
 
-Reference ScanOpener::reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
+Reference ScanOpener::reference(ResolvedJob& job, const Key<double>& name, const Array& frames, const Array& inScan,
                                 KeptImages& kept, Progress& progress) const {
-    if (!job.find(name)) return {.images = inScan};
-    Reference result{.level = job.get<double>(name)};
-    if (result.level) return result;
-    const FileStamp file = stampOf(job, name);
-    attempt(job, name, [&] {
-        result.images = kept.get({file, frames.shape(), reading_}, progress,
-                                 [&] {
-                                     return openReferenceImages(file.path, frames.shape(), fmt::format("--{}", name),
-                                                                progress, reading_);
-                                 })
-                            .images;
-    });
+    const Value* value = job.find(name);
+    if (value == nullptr) return {.images = inScan};
+    Reference result{.level = job.get(name)};
+    const auto open = [&] { return imagesIn(name, *value, frames.shape(), progress, reading_); };
+    if (!result.level)
+        attempt(job, name, [&] {
+            result.images = kept.get({FileStamp::ofValue(value), frames.shape(), reading_}, progress, open).images;
+        });
     return result;
 }
 
 std::filesystem::path scratchFolder(const ResolvedJob& job, const std::filesystem::path& output) {
-    return job.get<std::filesystem::path>("scratch").value_or(output.empty() ? Budget::usualScratch()
-                                                                             : resolvedOutput(output).parent_path());
+    return job.get(keys::scratch)
+        .value_or(output.empty() ? Budget::usualScratch() : resolvedOutput(output).parent_path());
 }
 
 void ScanOpener::unpack(const Job& job, const std::filesystem::path& output, Progress& progress) {
-    if (job.scan().empty()) return;
+    if (job.scan().empty() || job.inputs.front().frames) return;
     const FileStamp file = FileStamp::of(job.scan());
-    const StoredScan* kept = scan_.find({file, scanReading(job)});
+    const StoredScan* kept = scan_.find({file, readingOf(job, Command::reconstruct)});
     if (kept != nullptr && !kept->frames.storage().jointBlock()) return;
     const ResolvedJob resolved = open(job).resolved;
     if (!resolved.errors.empty()) return;
@@ -103,10 +128,11 @@ void ScanOpener::unpack(const Job& job, const std::filesystem::path& output, Pro
         const Array unpacked = scratchArray(scratchFolder(resolved, output), stack->shape());
         copyInOrder(*stack, unpacked, progress);
         *stack = unpacked;
+        if (stack == &scan.frames) decoded_ = decodedFrom_ = unpacked;
     }
 }
 
-void ScanOpener::decodeOnce(const Job& job, const std::filesystem::path& output, Progress& progress) {
+void ScanOpener::decodeOnce(const Job& job, const std::filesystem::path& output) {
     if (job.scan().empty()) return;
     const OpenedJob opened = open(job);
     const ResolvedJob& resolved = opened.resolved;
@@ -118,15 +144,13 @@ void ScanOpener::decodeOnce(const Job& job, const std::filesystem::path& output,
     const std::filesystem::path scratch = scratchFolder(resolved, output);
     std::error_code failed;
     const double disk = std::filesystem::space(scratch, failed).available;
-    const bool inMemory = !resolved.find("memory-limit") && shape.bytes() < availableHostMemory() / 8;
+    const bool inMemory = !resolved.has(keys::memoryLimit) && shape.bytes() < availableHostMemory() / 8;
     // For a few slices, writing the whole scan out would take longer than decoding it again.
     const bool onDisk = !failed && 4 * resolved.grid.size.planes >= resolved.frames.rows &&
                         2.0 * (shape.bytes() + resolved.grid.size.bytes()) < disk && access(scratch.c_str(), W_OK) == 0;
     if (!inMemory && !onDisk) return;
-    progress.beginStage("unpack");
-    const Array decoded = inMemory ? Array::allocate(shape) : scratchArray(scratch, shape);
-    copyInOrder(frames, decoded, progress);
-    decoded_ = decoded;
+    decoded_ = {std::make_shared<DecodedOnce>(frames, inMemory ? Array::allocate(shape) : scratchArray(scratch, shape)),
+                shape};
     decodedFrom_ = frames;
 }
 
@@ -134,18 +158,21 @@ std::vector<std::filesystem::path> ScanOpener::files(const Job& job, Command com
     const ResolvedJob resolved = open(job, command).resolved;
     std::vector<std::filesystem::path> all;
     if (!job.scan().empty()) all = scan_.latest()->files;
-    for (const auto& [name, kept] : {std::pair{"flat", &flats_}, {"dark", &darks_}})
-        if (resolved.get<std::filesystem::path>(name) && kept->latest() != nullptr)
+    for (const auto& [name, kept] : {std::pair{&keys::flat, &flats_}, {&keys::dark, &darks_}})
+        if (resolved.source(*name) && kept->latest() != nullptr)
             std::ranges::copy(kept->latest()->files, std::back_inserter(all));
     return all;
 }
 
 OpenedJob ScanOpener::open(const Job& job, Command command) {
-    const bool inMemory = job.scan().empty();
-    if (inMemory && !provided_.frames) throw InputError("the job names no scan");
+    if (job.inputs.empty()) throw InputError("the job names no scan");
+    if (job.inputs.size() > 1)
+        throw InputError("the job names {} scans, and a volume is made from one", job.inputs.size());
+    const ScanInput& input = job.inputs.front();
+    const bool inMemory = input.file.empty();
     Progress progress;
-    const FileStamp file = FileStamp::of(job.scan());
-    reading_ = scanReading(job);
+    const FileStamp file = inMemory ? FileStamp{.held = {.images = input.frames}} : FileStamp::of(input.file);
+    reading_ = readingOf(job, command);
     const auto openFiles = [&] {
         if (command != Command::backproject && isOwnVolume(job.scan()))
             throw InputError(
@@ -153,39 +180,50 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
                 job.scan().native());
         return openScan(job.scan(), progress, reading_);
     };
-    const StoredScan& scan = inMemory ? provided_ : scan_.get({file, reading_}, progress, openFiles);
+    const StoredScan provided{.format = "array", .sampleType = "float32", .frames = input.frames};
+    const StoredScan& scan = inMemory ? provided : scan_.get({file, reading_}, progress, openFiles);
 
     ResolvedJob resolved = resolveJob(job, command, scan.frames.shape(), scan.geometry);
     Preparation preparation{.framing = framing(resolved), .values = FrameValues::attenuation};
-    if (resolved.get<std::string>("values") == "intensity") {
+    if (resolved.get(keys::values) == "intensity") {
         preparation.values = FrameValues::intensity;
-        if (scan.airLevel) attempt(resolved, "flat", [&] { fill(resolved, "flat", *scan.airLevel, Origin::file); });
-        if (scan.darkLevel) attempt(resolved, "dark", [&] { fill(resolved, "dark", *scan.darkLevel, Origin::file); });
-        preparation.flat = reference(resolved, "flat", scan.frames, scan.flats, flats_, progress);
-        preparation.dark = reference(resolved, "dark", scan.frames, scan.darks, darks_, progress);
+        if (scan.airLevel)
+            attempt(resolved, keys::flat, [&] { fill(resolved, keys::flat, *scan.airLevel, Origin::file); });
+        if (scan.darkLevel)
+            attempt(resolved, keys::dark, [&] { fill(resolved, keys::dark, *scan.darkLevel, Origin::file); });
+        preparation.flat = reference(resolved, keys::flat, scan.frames, scan.flats, flats_, progress);
+        preparation.dark = reference(resolved, keys::dark, scan.frames, scan.darks, darks_, progress);
     }
-    preparation.corrections = resolveCorrections(resolved, scan, preparation.flat);
+    const ScanInUse used{scan,
+                         wholeFrames(resolved),
+                         resolved.frames,
+                         resolved.scanGeometry,
+                         std::ssize(resolved.selection.views),
+                         imageCount(preparation.flat)};
+    if (keys::values.belongsTo(command)) preparation.corrections = resolveCorrections(resolved, used);
     const auto flat = preparation.flat.level, dark = preparation.dark.level;
     if (flat && !preparation.dark.images && *flat <= dark.value_or(0))
-        addError(resolved, OptionError("flat", "{} is not above the dark level, {}", *flat, dark.value_or(0)));
+        addError(resolved, OptionError(keys::flat, "{} is not above the dark level, {}", *flat, dark.value_or(0)));
     resolved.format = fmt::format("{}, {}", scan.format, scan.sampleType);
-    resolved.flatCount = imageCount(preparation.flat), resolved.darkCount = imageCount(preparation.dark);
+    resolved.flatCount = imageCount(preparation.flat);
+    resolved.darkCount = imageCount(preparation.dark);
     if (preparation.values == FrameValues::intensity) chooseReferences(resolved, scan, preparation);
     const auto warnings = progress.warnings();
     resolved.warnings.insert(resolved.warnings.begin(), warnings.begin(), warnings.end());
-    ScanSource::Origins origins{file,
-                                stampOf(resolved, "flat"),
-                                stampOf(resolved, "dark"),
-                                inMemory ? providedCount_ : 0,
-                                reading_,
-                                job.text("skip-flats") + ";" + job.text("skip-darks")};
+    ScanSource::Origins origins{file, FileStamp::ofValue(resolved.find(keys::flat)),
+                                FileStamp::ofValue(resolved.find(keys::dark)),
+
+                                reading_, job.text(keys::skipFlats) + ";" + job.text(keys::skipDarks)};
     origins.reading.cacheBytes.reset();
+    origins.reading.intensities &= scan.fullScale.has_value();
     preparation.fullScale = scan.fullScale;
     preparation.sharedField =
         field_.get({origins, flat, dark}, progress, [] { return std::make_shared<SharedFlatField>(); });
     if (decodedFrom_ && &decodedFrom_.storage() != &scan.frames.storage()) decoded_ = decodedFrom_ = {};
-    return {std::move(resolved),
-            {decoded_ ? decoded_ : scan.frames, std::move(preparation), std::move(origins), scan.frames}};
+    if (!inMemory)
+        resolved.decoded = input.frames && input.frames.shape() == scan.frames.shape() ? input.frames : decoded_;
+    const Array frames = resolved.decoded ? resolved.decoded : scan.frames;
+    return {std::move(resolved), {frames, std::move(preparation), std::move(origins), scan.frames}};
 }
 
 }  // namespace tomodesk

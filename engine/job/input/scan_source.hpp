@@ -1,10 +1,10 @@
 // The first stage: a job's scan, flats and darks, opened but not read.
 #pragma once
 
+#include "engine/corrections/prepared_scan.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/job/resolve/resolved_job.hpp"
 #include "engine/job/stage_cache.hpp"
-#include "engine/prepare/prepared_scan.hpp"
 
 namespace tomodesk {
 
@@ -13,8 +13,6 @@ struct ScanSource {
     /// Which frames, flats and darks these are.
     struct Origins {
         FileStamp scan, flat, dark;
-        /// Counts the scans that were provided in memory; 0 for a file.
-        Index provided = 0;
         /// With no size for the cache.
         ScanReading reading;
         /// The lists of flats and darks that are left out.
@@ -47,34 +45,31 @@ std::filesystem::path scratchFolder(const ResolvedJob& job, const std::filesyste
 struct OpenedJob {
     ResolvedJob resolved;
     ScanSource source;
-    /// What the Fourier method takes for one view and two slices, if it is the algorithm.
-    Index leastGriddingOnCard = 0, leastGriddingOnCpu = 0;
+    LeastMemory least;
 };
 
 class ScanOpener {
 public:
-    void provide(Array frames);
     void forget();
     /// Throws only if the scan itself can't be opened.
     OpenedJob open(const Job& job, Command command = Command::reconstruct);
     /// If the scan is compressed across its frames, in blocks too large to keep, it is moved to scratch files. Those go
     /// where the job says, or else beside any `output`.
     void unpack(const Job& job, const std::filesystem::path& output, Progress& progress);
-    /// If each frame is compressed, they are moved to memory or a scratch file where there is room to spare, so that
-    /// the search and the run decode them once between them.
-    void decodeOnce(const Job& job, const std::filesystem::path& output, Progress& progress);
+    /// If each frame is compressed and there is room to spare, frames are from now on kept as they are decoded, in
+    /// memory or a scratch file, so that the search, the previews and the run decode them once between them.
+    void decodeOnce(const Job& job, const std::filesystem::path& output);
     /// Opens the job, and gives every file that its scan, flats and darks are read from.
     std::vector<std::filesystem::path> files(const Job& job, Command command = Command::reconstruct);
 
 private:
     using KeptImages = StageCache<std::tuple<FileStamp, Shape, ScanReading>, ReferenceImages>;
 
-    Reference reference(ResolvedJob& job, std::string_view name, const Array& frames, const Array& inScan,
+    ScanReading readingOf(const Job& job, Command command) const;
+    Reference reference(ResolvedJob& job, const Key<double>& name, const Array& frames, const Array& inScan,
                         KeptImages& kept, Progress& progress) const;
 
     ScanReading reading_;
-    StoredScan provided_;
-    Index providedCount_ = 0;
     StageCache<std::pair<FileStamp, ScanReading>, StoredScan> scan_;
     /// A copy of the frames in the second, for as long as those are the scan's.
     Array decoded_, decodedFrom_;

@@ -16,19 +16,20 @@ namespace fs = std::filesystem;
 
 OptionError wrongForm(const Option& option, std::string_view given) {
     if (option.type == OptionType::number)
-        return OptionError(option.name, "expected a number{}{}, not {}",
+        return OptionError(option, "expected a number{}{}, not {}",
                            option.unit.empty() ? "" : fmt::format(" in {}", option.unit),
                            option.choices.empty() ? "" : " or " + alternatives(option.choices), excerpt(given));
     if (option.type == OptionType::byteCount)
-        return OptionError(option.name, "expected a size such as 64M or 8G, not {}", excerpt(given));
-    return OptionError(option.name, "expected {}, not {}", valueSyntax(option), excerpt(given));
+        return OptionError(option, "expected a size such as 64M or 8G, not {}", excerpt(given));
+    return OptionError(option, "expected {}, not {}", valueSyntax(option), excerpt(given));
 }
 
 void checkNumber(const Option& option, double number) {
     const Limits& limits = option.limits;
-    const bool inside = (limits.aboveLeast ? number > limits.least : number >= limits.least) && number <= limits.most;
+    const bool inside = (limits.aboveLeast ? number > limits.least : number >= limits.least) &&
+                        (limits.belowMost ? number < limits.most : number <= limits.most);
     if (!inside || (limits.whole && number != std::floor(number)))
-        throw OptionError(option.name, "expected a {}number {}, not {}", limits.whole ? "whole " : "",
+        throw OptionError(option, "expected a {}number {}, not {}", limits.whole ? "whole " : "",
                           describeLimits(option), number);
 }
 
@@ -48,7 +49,8 @@ std::vector<std::string> spellingsOf(const Option& option, const std::string& wo
     if (isSwitch && among({"on", "yes", "true", "1"}))
         return {std::string(option.choices[option.choices[0] == "off" ? 1 : 0])};
     if (among({"no", "false", "none", "0"})) return {word, "off"};
-    if (word == "fdk") return {"fbp"};
+    for (const auto& [alias, choice] : option.aliases)
+        if (word == alias) return {std::string(choice)};
     if (const auto degrees = degreesPer(word))
         return {degrees == 1.0 ? "deg" : degrees == degreesPer("rad") ? "rad" : word};
     if (const auto angle = option.unit == "degrees" ? typedNumber(option, word) : std::nullopt)
@@ -61,7 +63,7 @@ std::string checkedChoice(const Option& option, std::string_view text) {
     for (const std::string& spelling : spellingsOf(option, choice))
         if (std::ranges::count(option.choices, spelling) > 0) return spelling;
     if (option.type == OptionType::number) throw wrongForm(option, text);
-    throw OptionError(option.name, "expected {}, not {}.{}", alternatives(option.choices), excerpt(text),
+    throw OptionError(option, "expected {}, not {}.{}", alternatives(option.choices), excerpt(text),
                       suggestion(choice, option.choices));
 }
 
@@ -97,6 +99,27 @@ bool takesFile(const Option& option) {
            option.type == OptionType::anglesOrFile || option.type == OptionType::folder;
 }
 
+InMemory checkedArray(const Option& option, InMemory held) {
+    const bool images = option.content == Content::frames || option.content == Content::volume;
+    if (option.content == Content::other || (held.images && !images))
+        throw OptionError(option, "expected {}, not {}", valueSyntax(option),
+                          held.images ? "images" : "a list of numbers");
+    if (held.images) return held;
+    const Numbers& list = *held.list;
+    if (list.empty()) throw OptionError(option, "the array is empty");
+    if (images) {
+        const Array row = Array::allocate({std::ssize(list), 1, 1});
+        std::ranges::copy(list, row.block().data);
+        return {.images = row};
+    }
+    const std::size_t perView = option.content == Content::vectors ? 12 : 1;
+    if (list.size() % perView != 0)
+        throw OptionError(option, "expected {} numbers for each view, not {} in all", perView, list.size());
+    for (std::size_t k = 0; k < list.size(); ++k)
+        if (!std::isfinite(list[k])) throw OptionError(option, "the array holds {} at index {}", list[k], k / perView);
+    return held;
+}
+
 constexpr std::string_view bytePrefixes = "KMGT";
 
 /// All of 8G, 8g, 8 GB and 8GiB count in 1,024s.
@@ -128,7 +151,7 @@ std::vector<Range> indexRanges(const Option& option, std::string_view text) {
         const auto first = plainNumber(option, ends.front()), last = plainNumber(option, ends.back());
         const auto isIndex = [](auto number) { return number && *number == std::floor(*number) && *number <= 1e9; };
         if (ends.size() > 2 || !isIndex(first) || !isIndex(last) || *last < *first)
-            throw OptionError(option.name, "expected a list such as 0,17,100-120, but it holds {}", excerpt(part));
+            throw OptionError(option, "expected a list such as 0,17,100-120, but it holds {}", excerpt(part));
         ranges.push_back({static_cast<Index>(*first), static_cast<Index>(*last) + 1});
     }
     return ranges;
@@ -137,21 +160,24 @@ std::vector<Range> indexRanges(const Option& option, std::string_view text) {
 void checkNamesNoFile(const Option& option, std::string_view number, const fs::path& folder) {
     std::error_code absent;
     if (!fs::exists(folder / number, absent)) return;
-    throw OptionError(option.name, "{0} could be a level, or the images in {1}; write {0}{3} for the level, or {2}",
-                      number, normalPath(folder / number).string(), ((folder.empty() ? "." : folder) / number).string(),
+    throw OptionError(option, "{0} could be a level, or the images in {1}; write {0}{3} for the level, or {2}", number,
+                      normalPath(folder / number).string(), ((folder.empty() ? "." : folder) / number).string(),
                       number.find('.') == number.npos ? ".0" : "0");
 }
 
 Value checkedValue(const Option& option, Value value) {
     if (const auto* text = std::get_if<std::string>(&value)) return checkedText(option, *text);
+    if (const auto* held = std::get_if<InMemory>(&value)) return checkedArray(option, *held);
     if (const auto* path = std::get_if<fs::path>(&value)) {
         if (!takesFile(option) || path->empty() || path->native().find('\0') != std::string::npos)
             throw wrongForm(option, path->string());
         return normalPath(*path);
     }
     if (const auto* number = std::get_if<double>(&value)) {
-        if (option.type == OptionType::number || option.type == OptionType::numberOrFile)
-            return checkNumber(option, *number), value;
+        if (option.type == OptionType::number || option.type == OptionType::numberOrFile) {
+            checkNumber(option, *number);
+            return value;
+        }
         if (option.type == OptionType::byteCount) {
             if (!(*number >= 1024 && *number <= 1e18)) throw wrongForm(option, fmt::to_string(*number));
             return std::round(*number);
@@ -184,7 +210,7 @@ Value parseValue(const Option& option, std::string_view text, const fs::path& fo
 
 std::string formatValue(const Option& option, const Value& value) {
     if (const auto* text = std::get_if<std::string>(&value)) return *text;
-    if (const auto* path = std::get_if<fs::path>(&value)) return path->string();
+    if (isSource(&value)) return sourceName(value);
     if (const auto* number = std::get_if<double>(&value))
         return option.type == OptionType::byteCount ? byteCountValue(*number) : fmt::to_string(*number);
     const auto& numbers = std::get<Numbers>(value);
@@ -192,6 +218,48 @@ std::string formatValue(const Option& option, const Value& value) {
                        std::ranges::adjacent_find(numbers, std::not_equal_to()) == numbers.end();
     if (option.onePartForAll && alike) return fmt::to_string(numbers[0]);
     return fmt::to_string(fmt::join(numbers, std::string_view(&option.separator, 1)));
+}
+
+std::string valueSyntax(const Option& option) {
+    const std::string parts = fmt::to_string(fmt::join(option.parts, std::string_view(&option.separator, 1)));
+    std::string choices = fmt::to_string(fmt::join(option.choices, "|"));
+    switch (option.type) {
+        case OptionType::choice:
+            return choices;
+        case OptionType::number:
+            return (option.limits.whole ? "N" : "NUMBER") + (choices.empty() ? "" : "|" + choices);
+        case OptionType::numbers:
+            return option.onePartForAll ? "NUMBER|" + parts : parts;
+        case OptionType::file:
+            return choices.empty() ? "FILE" : choices + "|FILE";
+        case OptionType::numberOrFile:
+            return "NUMBER|FILE";
+        case OptionType::anglesOrFile:
+            return parts + "|FILE";
+        case OptionType::indexList:
+            return "LIST";
+        case OptionType::byteCount:
+            return "SIZE";
+        case OptionType::folder:
+            return "FOLDER";
+        case OptionType::device:
+            return "auto|cpu|cuda|cuda:N,...";
+    }
+    return {};
+}
+
+std::string describeDefault(const Option& option) {
+    return option.defaultText.empty() ? formatValue(option, option.fallback.value()) : std::string(option.defaultText);
+}
+
+std::string describeLimits(const Option& option) {
+    if (option.type != OptionType::number && option.type != OptionType::numberOrFile && option.parts.empty()) return {};
+    const Limits& limits = option.limits;
+    return fmt::format("{} {:.8g} {} {:.8g}", limits.aboveLeast ? "above" : "from", limits.least,
+                       limits.belowMost    ? "and below"
+                       : limits.aboveLeast ? "and up to"
+                                           : "to",
+                       limits.most);
 }
 
 }  // namespace tomodesk

@@ -35,7 +35,7 @@ std::optional<double> inOwnUnit(const Option& option, std::string_view digits, s
     if (!number) return std::nullopt;
     const auto factor = factorOf(unit, unitOf(option));
     if (!factor && isKnownUnit(unit) && !unitOf(option).empty())
-        throw OptionError(option.name, "it is in {}, and {} can't be turned into that", unitOf(option), excerpt(unit));
+        throw OptionError(option, "it is in {}, and {} can't be turned into that", unitOf(option), excerpt(unit));
     if (!factor) return std::nullopt;
     // Dividing by a power of ten gives the very number that would have been typed in the option's own unit.
     const double divisor = std::round(1 / *factor);
@@ -93,7 +93,7 @@ std::optional<double> plainNumber(const Option& option, std::string_view text) {
     const auto number = parseNumber(plain);
     if (number && comma != plain.npos && plain.size() - comma == 4 && std::abs(*number) >= 1 &&
         std::abs(*number) < 1000)
-        throw OptionError(option.name, "'{}' could mean {} or {}; write one of them", text, plain,
+        throw OptionError(option, "'{}' could mean {} or {}; write one of them", text, plain,
                           std::string(plain).erase(comma, 1));
     return number;
 }

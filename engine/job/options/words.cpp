@@ -33,8 +33,10 @@ std::string suggestion(std::string_view name, std::span<const std::string_view> 
     std::size_t least = std::min<std::size_t>(3, (name.size() + 1) / 3) + 1;
     std::string text;
     for (const std::string_view each : known) {
-        if (const std::size_t distance = editDistance(lower, each); distance < least)
-            least = distance, text = fmt::format(" Did you mean '{}'?", each);
+        if (const std::size_t distance = editDistance(lower, each); distance < least) {
+            least = distance;
+            text = fmt::format(" Did you mean '{}'?", each);
+        }
     }
     return text;
 }

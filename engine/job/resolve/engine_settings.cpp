@@ -1,7 +1,6 @@
 #include "engine/job/resolve/engine_settings.hpp"
 
 #include "engine/core/host_memory.hpp"
-#include "engine/job/resolve/given_tables.hpp"
 #include "engine/job/resolve/resolve.hpp"
 
 namespace tomodesk {
@@ -21,8 +20,8 @@ LargeVoxels largeVoxels(const ResolvedJob& job) {
 }  // namespace
 
 Framing wholeFrames(const ResolvedJob& job) {
-    return {.rotation = std::stoi(job.get<std::string>("rotate-images").value_or("0")),
-            .mirrored = job.get<std::string>("mirror-images") == "on"};
+    return {.rotation = std::stoi(job.get(keys::rotateImages).value_or("0")),
+            .mirrored = job.get(keys::mirrorImages) == "on"};
 }
 
 Framing framing(const ResolvedJob& job) {
@@ -36,53 +35,34 @@ Framing framing(const ResolvedJob& job) {
 }
 
 SampleExtent sampleExtent(const ResolvedJob& job) {
-    const std::string overhang = job.get<std::string>("sample-overhang").value_or("none");
-    return {{job.get<double>("sample-width").value_or(0), job.get<double>("outer-attenuation").value_or(0)},
+    const std::string overhang = job.get(keys::sampleOverhang).value_or("none");
+    return {{job.get(keys::sampleWidth).value_or(0), job.get(keys::outerAttenuation).value_or(0)},
             overhang == "top" || overhang == "both",
             overhang == "bottom" || overhang == "both"};
 }
 
-FilterSettings filterSettings(const ResolvedJob& job) {
-    FilterSettings settings{.extent = sampleExtent(job), .voxels = largeVoxels(job)};
-    settings.window = job.get<std::string>("filter").value_or(settings.window);
-    settings.cutoff = job.get<double>("filter-cutoff").value_or(settings.cutoff);
-    settings.parameter = job.get<double>("filter-parameter");
-    settings.edgePadding = job.get<double>("edge-padding").value_or(settings.edgePadding);
-    settings.skipsOutside = job.get<std::string>("outside") == "skip";
-    settings.fourier = job.get<std::string>("algorithm") == "fourier";
-    if (const auto file = job.get<std::filesystem::path>("filter-file")) {
-        settings.gains = blaming("filter-file", [&] { return readGains(*file); });
-        if (settings.gains.size() < 2)
-            throw OptionError("filter-file", "{} holds one gain, and a window needs at least two", file->string());
-    }
-    return settings;
+const Analytic& analyticOf(const ResolvedJob& job) {
+    const Method& method = job.iterative() ? methods().front() : job.method();
+    return *method.analytic;
 }
 
-SolverSettings solverSettings(const ResolvedJob& job) {
-    SolverSettings settings{.algorithm = job.choice("algorithm"),
-                            .minimum = job.get<double>("min"),
-                            .maximum = job.get<double>("max"),
-                            .relaxation = job.get<double>("relaxation"),
-                            .subsets = job.get<double>("subsets"),
-                            .damping = job.get<double>("damping"),
-                            .tvStrength = job.get<double>("tv-strength")};
-    if (const auto order = job.get<std::string>("view-order"))
-        settings.viewOrder = order == "random"       ? ViewOrder::random
-                             : order == "sequential" ? ViewOrder::sequential
-                                                     : ViewOrder::scattered;
+FilterSettings filterSettings(const ResolvedJob& job) {
+    FilterSettings settings = analyticOf(job).filter(job);
+    settings.extent = sampleExtent(job);
+    settings.voxels = largeVoxels(job);
     return settings;
 }
 
 Supersampling supersampling(const ResolvedJob& job) {
-    return {.detector = static_cast<int>(job.get<double>("detector-supersampling").value_or(1)),
-            .voxel = static_cast<int>(job.get<double>("voxel-supersampling").value_or(1))};
+    return {.detector = static_cast<int>(job.get(keys::detectorSupersampling).value_or(1)),
+            .voxel = static_cast<int>(job.get(keys::voxelSupersampling).value_or(1))};
 }
 
 Precision precision(const ResolvedJob& job) {
-    return job.choice("precision") == "exact" ? Precision::exact : Precision::fast;
+    return job.choice(keys::precision) == "exact" ? Precision::exact : Precision::fast;
 }
 
-void checkMemory(std::string_view name, std::string_view what, double bytes, Index available) {
+void checkMemory(const Option& name, std::string_view what, double bytes, Index available) {
     if (bytes > available)
         throw OptionError(name, "{} takes {} of memory, but {} is available", what, byteCountText(bytes),
                           byteCountText(available));

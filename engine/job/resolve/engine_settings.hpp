@@ -2,10 +2,9 @@
 #pragma once
 
 #include "engine/core/host_memory.hpp"
+#include "engine/corrections/framing.hpp"
 #include "engine/job/resolve/resolved_job.hpp"
 #include "engine/operator/fbp/fbp_plan.hpp"
-#include "engine/prepare/framing.hpp"
-#include "engine/solvers/solver.hpp"
 
 namespace tomodesk {
 
@@ -13,13 +12,14 @@ namespace tomodesk {
 Framing wholeFrames(const ResolvedJob& job);
 Framing framing(const ResolvedJob& job);
 SampleExtent sampleExtent(const ResolvedJob& job);
-/// The defaults, for an iterative job. Reads `filter-file`.
+/// Its own method, or for an iterative job the one that makes previews and starts.
+const Analytic& analyticOf(const ResolvedJob& job);
+/// For that method. Reads `filter-file`.
 FilterSettings filterSettings(const ResolvedJob& job);
-SolverSettings solverSettings(const ResolvedJob& job);
 Supersampling supersampling(const ResolvedJob& job);
 Precision precision(const ResolvedJob& job);
 
 /// Throws an OptionError that blames `name` if `bytes` are more than `available`. `what` takes them.
-void checkMemory(std::string_view name, std::string_view what, double bytes, Index available = availableHostMemory());
+void checkMemory(const Option& name, std::string_view what, double bytes, Index available = availableHostMemory());
 
 }  // namespace tomodesk

@@ -13,7 +13,7 @@ Numbers anglesInDegrees(ResolvedJob& job, const StatedGeometry& stated);
 /// After that: whether the job or its angle file said which unit the angles have.
 bool angleUnitIsStated(const ResolvedJob& job);
 
-/// Of an angle file. `lines` is the value of `angle-lines`, or null.
-Index angleCount(const std::filesystem::path& file, const Value* lines);
+/// Of an angle file or array. `lines` is the value of `angle-lines`.
+Index angleCount(const Value& file, const std::optional<Numbers>& lines);
 
 }  // namespace tomodesk

@@ -47,26 +47,26 @@ std::string unseenSlices(const ResolvedJob& job, FieldOfView field) {
     const double low = lowestSlice(job.grid), high = highestSlice(job.grid), reach = 0.5 * field.height;
     if (!job.circular || job.circular->axisTilt != 0)
         return rowsUnder(job.geometry, job.grid, 0.5).empty()
-                   ? "No ray meets the volume, so it is empty; see --volume-center."
+                   ? fmt::format("No ray meets the volume, so it is empty; see {}.", keys::volumeCenter)
                    : "";
     if (std::max(field.level - low, high - field.level) > reach * (1 - 1e-6))
         return fmt::format(
             "The slices lie from z = {:.6g} to {:.6g} mm, but on the axis the rows in use see only {:.6g} to {:.6g} "
-            "mm. Slices at or beyond those ends were not measured, and are mostly faint or empty; see --size and "
-            "--volume-center.",
-            low, high, field.level - reach, field.level + reach);
+            "mm. Slices at or beyond those ends were not measured, and are mostly faint or empty; see {} and {}.",
+            low, high, field.level - reach, field.level + reach, keys::size, keys::volumeCenter);
     const auto spread = Spread::of(job, field);
     const double middle = job.grid.middle().z;
-    if (!spread || !job.find("algorithm") || std::abs(middle - field.level) + spread->at(middle) <= reach) return {};
+    if (!spread || !job.has(keys::algorithm) || std::abs(middle - field.level) + spread->at(middle) <= reach) return {};
     return fmt::format(
-        "Away from the axis, even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views, because "
-        "of {}. Its values there are a guess at best; see --crop-rows and --volume-center.",
-        middle, spread->tilt > spread->at(middle) / 2 ? "--tilt" : "the cone angle");
+        "Away from the axis, even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views, because of "
+        "{}. Its values there are a guess at best; see {} and {}.",
+        middle, spread->tilt > spread->at(middle) / 2 ? "the tilt" : "the cone angle", keys::cropRows,
+        keys::volumeCenter);
 }
 
 /// The same for FBP from vectors, whose rows have no one height: it follows the rim of a usual sample in every view.
 std::string unseenRim(const ResolvedJob& job, FieldOfView field) {
-    if (!job.find("vectors") || !job.find("algorithm") || job.iterative()) return {};
+    if (!job.has(keys::vectors) || !job.has(keys::algorithm) || job.iterative()) return {};
     const Grid& grid = job.grid;
     const double radius = usualRadius(grid, field);
     // Two spare rows on each side: only a point that no real row reaches needs the outer ones.
@@ -75,9 +75,9 @@ std::string unseenRim(const ResolvedJob& job, FieldOfView field) {
         const Range rows = rowsUnder(taller, {{1, 1, 1}, grid.voxel, side * radius + Vec3{0, 0, grid.middle().z}}, 0);
         if (rows.begin == 0 || rows.end == taller.rows)
             return fmt::format(
-                "With these --vectors even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views. "
-                "Its values there are a guess at best; see --crop-rows and --volume-center.",
-                grid.middle().z);
+                "With these {} even the middle slice, at z = {:.6g} mm, leaves the rows in use in some views. Its "
+                "values there are a guess at best; see {} and {}.",
+                keys::vectors, grid.middle().z, keys::cropRows, keys::volumeCenter);
     }
     return {};
 }
@@ -116,24 +116,22 @@ std::string misplacedGrid(const ResolvedJob& job, FieldOfView field) {
     const double across = grid.size.columns * grid.voxel.x, deep = grid.size.rows * grid.voxel.y;
     // Even an offset detector reaches no further than a whole width from the axis.
     if (job.circular && std::max(std::abs(middle.x) - 0.5 * across, std::abs(middle.y) - 0.5 * deep) > field.width)
-        return fmt::format(
-            "The volume lies outside the {:.6g} mm field of view; --volume-center is in mm from the axis.",
-            field.width);
+        return fmt::format("The volume lies outside the {:.6g} mm field of view; {} is in mm from the axis.",
+                           field.width, keys::volumeCenter);
     if (!job.iterative() || job.estimates()) return {};
 
     // Taken literally, iterations explain every ray by the grid alone, so matter outside it piles up inside.
     const double covered = std::min(across - 2 * std::abs(middle.x), deep - 2 * std::abs(middle.y));
     if (covered < usualFill * widestView(job, field))
         return fmt::format(
-            "The grid covers only a part of the {:.6g} mm field of view. With --estimate off, {} gives wrong values "
-            "unless the sample's "
-            "whole width lies inside the grid; --estimate on lifts that limit.",
-            widestView(job, field), job.choice("algorithm"));
+            "The grid covers only a part of the {:.6g} mm field of view. With {} off, {} gives wrong values unless the "
+            "sample's whole width lies inside the grid; {} on lifts that limit.",
+            widestView(job, field), keys::estimate, job.choice(keys::algorithm), keys::estimate);
     if (!isTooLow(job, field)) return {};
     return fmt::format(
         "Rays pass through the top or bottom of the grid. If the sample goes on beyond it, {} gives wrong values in "
-        "the slices near there; give --size more slices than you need, or leave --estimate on.",
-        job.choice("algorithm"));
+        "the slices near there; give {} more slices than you need, or leave {} on.",
+        job.choice(keys::algorithm), keys::size, keys::estimate);
 }
 
 std::string implausibleFan(const ResolvedJob& job, FieldOfView field) {
@@ -142,9 +140,9 @@ std::string implausibleFan(const ResolvedJob& job, FieldOfView field) {
         field.width <= 2 * scan->sourceAxis)
         return {};
     return fmt::format(
-        "The field of view is {:.6g} mm wide, but the source is only {:.6g} mm from the axis. Check that --pixel-size "
-        "is in mm, like the distances.",
-        field.width, scan->sourceAxis);
+        "The field of view is {:.6g} mm wide, but the source is only {:.6g} mm from the axis. Check that {} is in mm, "
+        "like the distances.",
+        field.width, scan->sourceAxis, keys::pixelSize);
 }
 
 }  // namespace

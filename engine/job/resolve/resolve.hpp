@@ -12,36 +12,7 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
 ResolvedJob resolveWithoutScan(const Job& job, Command command);
 
 /// Gives an option a value, unless it has one or is unavailable.
-void fill(ResolvedJob& job, std::string_view name, Value value, Origin origin = Origin::fallback);
-/// Unless its option has an error already.
-void addError(ResolvedJob& job, const OptionError& error);
-
-/// Blames the option that the message starts with, or else `name`.
-OptionError blame(std::string_view name, const InputError& error);
-
-/// Runs `step`, and turns its bad input into an OptionError.
-template <class Step>
-auto blaming(std::string_view name, Step step) {
-    try {
-        return step();
-    } catch (const OptionError&) {
-        throw;
-    } catch (const InputError& error) {
-        throw blame(name, error);
-    }
-}
-
-/// Runs `step`, and notes its bad input in the job's errors. True if there was none.
-template <class Step>
-bool attempt(ResolvedJob& job, std::string_view name, Step step) {
-    try {
-        blaming(name, step);
-        return true;
-    } catch (const OptionError& error) {
-        addError(job, error);
-        return false;
-    }
-}
+void fill(ResolvedJob& job, const Option& option, Value value, Origin origin = Origin::fallback);
 
 /// Fills what decides which other options apply: `vectors`, `values` and, from an RTK file, the beam and the detector.
 void resolveKindOfScan(ResolvedJob& job, const StatedGeometry& stated);

@@ -10,8 +10,8 @@
 namespace tomodesk {
 namespace {
 
-Range cropped(const ResolvedJob& job, std::string_view name, Index count) {
-    const auto ends = job.get<Numbers>(name);
+Range cropped(const ResolvedJob& job, const Key<Numbers>& name, Index count) {
+    const auto ends = job.get(name);
     if (!ends) return {0, count};
     const auto first = static_cast<Index>((*ends)[0]), last = static_cast<Index>((*ends)[1]);
     if (first > last || last >= count)
@@ -20,9 +20,9 @@ Range cropped(const ResolvedJob& job, std::string_view name, Index count) {
 }
 
 std::vector<Index> chosenViews(const ResolvedJob& job) {
-    const Index count = job.frames.planes, step = static_cast<Index>(job.get<double>("view-step").value_or(1));
-    const auto list = job.get<std::string>("skip-views");
-    std::vector<Range> skipped = list ? indexRanges(option("skip-views"), *list) : std::vector<Range>();
+    const Index count = job.frames.planes, step = static_cast<Index>(job.get(keys::viewStep).value_or(1));
+    const auto list = job.get(keys::skipViews);
+    std::vector<Range> skipped = list ? indexRanges(keys::skipViews, *list) : std::vector<Range>();
     for (const Range range : skipped)
         if (range.end > count) throw InputError("there is no view {}; they run from 0 to {}", range.end - 1, count - 1);
     std::ranges::sort(skipped, {}, &Range::begin);
@@ -58,7 +58,9 @@ PixelAtAxis pixelAtAxis(const ResolvedJob& job) {
                                   : std::abs(dot(view.source, normal) / dot(view.source - view.middle, normal));
         const double across = shrink / geometry.viewCount(),
                      up = (geometry.beam == Beam::fan ? 1 : shrink) / geometry.viewCount();
-        mean.width += length(view.u) * across, mean.height += length(view.v) * up, mean.rise += view.v.z * up;
+        mean.width += length(view.u) * across;
+        mean.height += length(view.v) * up;
+        mean.rise += view.v.z * up;
     }
     return mean;
 }
@@ -86,14 +88,14 @@ Travel travelOfVectors(const Geometry& geometry, double height) {
 
 Travel travelOf(const ResolvedJob& job, double height) {
     if (!job.circular)
-        return job.estimates() && !job.find("matrix") ? travelOfVectors(job.scanGeometry, height) : Travel{};
+        return job.estimates() && !job.has(keys::matrix) ? travelOfVectors(job.scanGeometry, height) : Travel{};
     const auto [least, most] = std::ranges::minmax(job.circular->angles);
     return {std::abs(job.circular->helicalPitch) * (most - least) / 360};
 }
 
 /// The columns that an offset detector sees besides its own, half a turn later.
 double mirroredColumns(const ResolvedJob& job) {
-    if (!job.estimates() || job.find("matrix") || !isOffsetDetector(job.geometry)) return 0;
+    if (!job.estimates() || job.has(keys::matrix) || !isOffsetDetector(job.geometry)) return 0;
     return std::ceil(2 * std::abs(DetectorAtAxis(job.geometry).offset()) - 1e-6);
 }
 
@@ -101,25 +103,26 @@ double mirroredColumns(const ResolvedJob& job) {
 double raysAlongPixel(const ResolvedJob& job, Vec3 pixel, Vec3 voxel, bool flat) {
     if (!job.estimates()) return 1;
     const double finest = std::max({pixel.x / voxel.x, pixel.y / voxel.y, flat ? 0 : pixel.z / voxel.z});
-    return std::clamp(std::round(finest + 1e-6), 1.0, option("detector-supersampling").limits.most);
+    return std::clamp(std::round(finest + 1e-6), 1.0, keys::detectorSupersampling.limits.most);
 }
 
-Vec3 vectorOf(const ResolvedJob& job, std::string_view name) {
-    const Numbers numbers = job.get<Numbers>(name).value();
+Vec3 vectorOf(const ResolvedJob& job, const Key<Numbers>& name) {
+    const Numbers numbers = job.get(name).value();
     return {numbers[0], numbers[1], numbers[2]};
 }
 
 }  // namespace
 
 bool resolveSelection(ResolvedJob& job) {
-    Selection chosen{.bin = static_cast<Index>(job.get<double>("bin").value_or(1))};
+    Selection chosen{.bin = static_cast<Index>(job.get(keys::bin).value_or(1))};
     bool sound =
-        attempt(job, "crop-columns", [&] { chosen.columns = cropped(job, "crop-columns", job.frames.columns); });
-    sound &= attempt(job, "crop-rows", [&] { chosen.rows = cropped(job, "crop-rows", job.frames.rows); });
-    sound &= attempt(job, "skip-views", [&] { chosen.views = chosenViews(job); });
+        attempt(job, keys::cropColumns, [&] { chosen.columns = cropped(job, keys::cropColumns, job.frames.columns); });
+    sound &= attempt(job, keys::cropRows, [&] { chosen.rows = cropped(job, keys::cropRows, job.frames.rows); });
+    sound &= attempt(job, keys::skipViews, [&] { chosen.views = chosenViews(job); });
     if (!sound) return false;
     if (chosen.columns.size() < chosen.bin) {
-        addError(job, OptionError("bin", "{} is more than the {} columns in use", chosen.bin, chosen.columns.size()));
+        addError(job,
+                 OptionError(keys::bin, "{} is more than the {} columns in use", chosen.bin, chosen.columns.size()));
         return false;
     }
     chosen.columns.end -= chosen.columns.size() % chosen.bin;
@@ -132,8 +135,8 @@ void resolveGrid(ResolvedJob& job) {
     const Selection& used = job.selection;
     const PixelAtAxis pixel = pixelAtAxis(job);
     const Vec3 binned{pixel.width * used.bin, pixel.width * used.bin, pixel.height * used.rowBin()};
-    fill(job, "voxel-size", Numbers{binned.x, binned.y, binned.z});
-    const Vec3 voxel = vectorOf(job, "voxel-size");
+    fill(job, keys::voxelSize, Numbers{binned.x, binned.y, binned.z});
+    const Vec3 voxel = vectorOf(job, keys::voxelSize);
 
     const double width = pixel.width * (used.columns.size() + mirroredColumns(job) * used.bin);
     const Travel travel = travelOf(job, pixel.height * job.frames.rows);
@@ -142,20 +145,20 @@ void resolveGrid(ResolvedJob& job) {
     const bool flat = used.shape().rows == 1 && travel.length == 0;
     Numbers size{width / voxel.x, width / voxel.y, flat ? 1 : height / voxel.z};
     for (double& count : size) count = std::max(1.0, std::round(count));
-    if (!job.find("size") && std::ranges::max(size) > option("size").limits.most)
-        throw InputError("at {} mm the field of view takes {}x{}x{} voxels; give a larger voxel, or --size", voxel.x,
-                         size[0], size[1], size[2]);
-    fill(job, "size", size);
-    fill(job, "detector-supersampling", raysAlongPixel(job, binned, voxel, flat));
+    if (!job.has(keys::size) && std::ranges::max(size) > keys::size.limits.most)
+        throw InputError("at {} mm the field of view takes {}x{}x{} voxels; give a larger voxel, or {}", voxel.x,
+                         size[0], size[1], size[2], keys::size);
+    fill(job, keys::size, size);
+    fill(job, keys::detectorSupersampling, raysAlongPixel(job, binned, voxel, flat));
 
-    const double levelRow = job.get<double>("center-row").value_or(0.5 * (job.frames.rows - 1));
+    const double levelRow = job.get(keys::centerRow).value_or(0.5 * (job.frames.rows - 1));
     const double rowsOff = 0.5 * (used.rows.begin + used.rows.end - 1) - levelRow;
-    const bool sized = job.settings.at("size").origin != Origin::fallback;
+    const bool sized = job.settings.at(keys::size).origin != Origin::fallback;
     const double level = (sized ? 0 : travel.middle) + rowsOff * pixel.rise;
-    fill(job, "volume-center", Numbers{0, 0, level});
-    const auto count = vectorOf(job, "size").as<Index>();
-    job.grid = Grid::centred({count.x, count.y, count.z}, voxel, vectorOf(job, "volume-center"));
-    if (!job.find("matrix")) warnOfGrid(job, {width, height, level});
+    fill(job, keys::volumeCenter, Numbers{0, 0, level});
+    const auto count = vectorOf(job, keys::size).as<Index>();
+    job.grid = Grid::centred({count.x, count.y, count.z}, voxel, vectorOf(job, keys::volumeCenter));
+    if (!job.has(keys::matrix)) warnOfGrid(job, {width, height, level});
 }
 
 }  // namespace tomodesk

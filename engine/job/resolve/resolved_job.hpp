@@ -8,19 +8,12 @@
 #include "engine/geometry/circular_scan.hpp"
 #include "engine/geometry/grid.hpp"
 #include "engine/job/finding.hpp"
+#include "engine/methods/method.hpp"
 
 namespace tomodesk {
 
-/// Where a value came from: the scan's file, an automatic search, the job, or the option table.
-enum class Origin { file, found, typed, fallback };
-
 /// "file", "found", "typed" or "default".
 std::string_view originName(Origin origin);
-
-struct Setting {
-    Value value;
-    Origin origin = Origin::fallback;
-};
 
 /// The part of the rotated frames that is used.
 struct Selection {
@@ -36,19 +29,10 @@ struct Selection {
     bool operator==(const Selection&) const = default;
 };
 
-inline bool iterates(std::string_view algorithm) {
-    return algorithm != "fbp" && algorithm != "fourier";
-}
-
-/// A job with what its scan's file says and the defaults filled in.
-struct ResolvedJob {
+/// A job with what its scan's file says and the defaults filled in, such as the `center` and `size` for this scan.
+/// While it has errors, `scanGeometry`, `geometry` and `grid` may be empty.
+struct ResolvedJob : Settings {
     Command command = Command::reconstruct;
-    /// Every option that has a value, such as the default `center`, `size` and `voxel-size` for this scan.
-    std::map<std::string, Setting, std::less<>> settings;
-    /// Why the job can't run, at most one for each option. Unless it is empty, `scanGeometry`, `geometry` and `grid`
-    /// may be empty.
-    std::vector<OptionError> errors;
-    std::vector<std::string> warnings;
     /// What the search of the scan has shown so far. The findings are among the warnings too.
     std::vector<FoundValue> found;
     std::vector<Finding> findings;
@@ -65,36 +49,24 @@ struct ResolvedJob {
     /// Of the corrected projections: `scanGeometry` cut down to `selection`.
     Geometry geometry;
     Grid grid;
+    /// The copy of the frames that later readers should share, if there is one.
+    Array decoded;
 
-    /// Throws the first of `errors`.
-    void check() const;
-    /// Why the algorithm or the geometry can't honour this option; empty if it can. A form hides such an option.
+    /// Why the algorithm or the geometry can't honor this option; empty if it can. A form hides such an option.
     std::string whyUnavailable(const Option& option) const;
 
-    /// Null if the option has no value.
-    const Value* find(std::string_view name) const;
-    /// Absent if the option has no value of this kind.
-    template <class T>
-    std::optional<T> get(std::string_view name) const {
-        const T* value = std::get_if<T>(find(name));
-        return value ? std::optional<T>(*value) : std::nullopt;
-    }
-    /// For options that have such a value.
-    double number(std::string_view name) const { return get<double>(name).value(); }
-    std::string choice(std::string_view name) const { return get<std::string>(name).value(); }
     /// False if the scan is to be taken literally.
-    bool estimates() const { return get<std::string>("estimate") == "on"; }
-    bool iterative() const { return iterates(get<std::string>("algorithm").value_or("fbp")); }
+    bool estimates() const { return get(keys::estimate) == "on"; }
+    const Method& method() const {
+        return has(keys::algorithm) ? methodNamed(choice(keys::algorithm)) : methods().front();
+    }
+    bool iterative() const { return method().iterative.has_value(); }
 };
 
 /// The job says `auto` for this option.
-bool isAutomatic(const Job& job, std::string_view name);
+bool isAutomatic(const Job& job, const Option& option);
 
-/// `job` with values for all that `resolved` has found, and so with no `auto`.
+/// `job` with all that `resolved` has found and decoded, and so with no `auto`.
 Job settledJob(Job job, const ResolvedJob& resolved);
-
-/// `job` without the options that its own choices rule out, such as `filter` once `algorithm` is sirt.
-/// A form calls this as part of the edit that changes a choice.
-Job withoutUnavailable(Job job);
 
 }  // namespace tomodesk

@@ -9,6 +9,7 @@
 #include "engine/operator/fbp/filter_response.hpp"
 #include "engine/operator/fbp/upright_detector.hpp"
 #include "engine/operator/fbp/view_weights.hpp"
+#include "engine/operator/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -98,10 +99,10 @@ double averagedColumns(const Geometry& upright, const LargeVoxels& voxels) {
 FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progress& progress) {
     checkFilterSettings(settings);
     if (!settings.gains.empty() && std::abs(settings.gains[0] - 1) > 0.02)
-        progress.warn(fmt::format(
-            "The first gain in --filter-file is {}, not 1, so values are not attenuation. The gains multiply the ramp, "
-            "from frequency 0 up, and must not hold the ramp themselves.",
-            settings.gains[0]));
+        progress.warn(
+            fmt::format("The first gain in {} is {}, not 1, so values are not attenuation. The gains multiply the "
+                        "ramp, from frequency 0 up, and must not hold the ramp themselves.",
+                        keys::filterFile, settings.gains[0]));
     const Orbit orbit = orbitOf(geometry);
     FbpPlan plan{.measured = geometry.stackShape(), .reshaping = Reshaping(geometry)};
     const Geometry& reshaped = plan.reshaping.geometry();

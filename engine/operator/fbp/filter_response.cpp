@@ -1,13 +1,12 @@
 #include "engine/operator/fbp/filter_response.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <complex>
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 
 #include "engine/core/errors.hpp"
+#include "engine/operator/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -69,8 +68,7 @@ constexpr Window windows[] = {
 
 const Window& windowNamed(const std::string& name) {
     const auto* found = std::ranges::find(windows, name, &Window::name);
-    if (found == std::end(windows))
-        throw InputError("--filter is '{}', but must be one of {}", name, fmt::join(filterWindowNames(), ", "));
+    require(found != std::end(windows), "the filter window is known");
     return *found;
 }
 
@@ -89,15 +87,6 @@ std::vector<std::complex<double>> ramp(int length) {
     return spectrum;
 }
 
-void checkOwnGains(const FilterSettings& settings) {
-    if (settings.window != FilterSettings{}.window || settings.parameter)
-        throw InputError("a filter of your own replaces --filter {} and --filter-parameter: give one or the other",
-                         settings.window);
-    if (settings.gains.size() < 2) throw InputError("a filter of your own needs at least 2 gains, but has 1");
-    for (const double gain : settings.gains)
-        if (!std::isfinite(static_cast<float>(gain))) throw InputError("a filter of your own has the gain {}", gain);
-}
-
 }  // namespace
 
 std::vector<std::string> filterWindowNames() {
@@ -113,18 +102,12 @@ std::optional<double> defaultWindowParameter(const std::string& window) {
 
 void checkFilterSettings(const FilterSettings& settings) {
     const Window& window = windowNamed(settings.window);
-    if (!(settings.cutoff > 0 && settings.cutoff <= 1))
-        throw InputError("--filter-cutoff is {}, but must be above 0 and at most 1", settings.cutoff);
-    if (!(settings.edgePadding >= 0 && settings.edgePadding <= 1))
-        throw InputError("--edge-padding is {}, but must be from 0 to 1", settings.edgePadding);
-    if (!settings.gains.empty()) checkOwnGains(settings);
-    if (!settings.parameter) return;
-    if (!window.parameter)
-        throw InputError("--filter-parameter is {}, but --filter {} takes none; tukey, gaussian and kaiser do",
-                         *settings.parameter, window.name);
+    for (const double gain : settings.gains)
+        if (!std::isfinite(static_cast<float>(gain))) throw OptionError(keys::filterFile, "it holds the gain {}", gain);
+    if (!settings.parameter || !window.parameter) return;
     if (!(*settings.parameter >= window.parameter->least && *settings.parameter <= window.parameter->most))
-        throw InputError("--filter-parameter is {}, but for --filter {} must be from {} to {}", *settings.parameter,
-                         window.name, window.parameter->least, window.parameter->most);
+        throw OptionError(keys::filterParameter, "it is {}, but for {} {} must be from {} to {}", *settings.parameter,
+                          keys::filter, window.name, window.parameter->least, window.parameter->most);
 }
 
 int fftLengthFor(Index least) {

@@ -9,6 +9,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/geometry/field.hpp"
+#include "engine/geometry/keys.hpp"
 #include "engine/operator/angles.hpp"
 #include "engine/operator/fbp/angular_cover.hpp"
 
@@ -89,7 +90,7 @@ double shortfall(const AngularCover& cover, double halfFan) {
 void warnOfCoverage(double covered, const std::string& needed, Progress& progress) {
     progress.warn(fmt::format(
         "Too little angular coverage: the views cover {:.1f} degrees, and fbp needs {}. Expect streaks and wrong "
-        "values; --algorithm tv or sirt does better.",
+        "values; the algorithm tv or sirt does better.",
         covered / degree, needed));
 }
 
@@ -108,10 +109,10 @@ void warnOfBunches(std::span<const double> angles, double period, Progress& prog
     }
     const double worth = period * period / squares;
     if (distinct > leastWaste * worth && period / worth > leastHole)
-        progress.warn(fmt::format(
-            "Uneven angular coverage: the {} angles are clustered, and worth about {:.0f} evenly spread ones. Expect "
-            "streaks; check --angles, or use --algorithm tv or sirt.",
-            angles.size(), worth));
+        progress.warn(
+            fmt::format("Uneven angular coverage: the {} angles are clustered, and worth about {:.0f} evenly spread "
+                        "ones. Expect streaks; check {}, or use the algorithm tv or sirt.",
+                        angles.size(), worth, keys::angles));
 }
 
 /// The windows c and d.
@@ -240,10 +241,11 @@ ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, Pr
     const std::vector<Fan> fans = fansOf(seen, orbit);
     const double offset = meanOffset(fans, seen.columns), overlap = overlapOf(fans, seen.columns);
     if (std::abs(offset) > 2 * seen.columns)
-        throw InputError("--center puts the axis {:.6g} columns from the middle of a detector that has {}",
-                         std::abs(offset), seen.columns);
+        throw OptionError(keys::center, "puts the axis {:.6g} columns from the middle of a detector that has {}",
+                          std::abs(offset), seen.columns);
     if (overlap <= 0)
-        progress.warn("The rotation axis misses the detector, so there is no coverage of the middle. Check --center.");
+        progress.warn(fmt::format(
+            "The rotation axis misses the detector, so there is no coverage of the middle. Check {}.", keys::center));
 
     const bool parallel = upright.beam == Beam::parallel, oneAngle = cover.step == fullTurn;
     const bool isOffset = std::abs(offset) > DetectorAtAxis::leastOffset * seen.columns && goesRound(cover);

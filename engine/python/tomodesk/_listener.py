@@ -8,7 +8,6 @@ import time
 import warnings
 from collections.abc import Callable
 
-from ._options import in_python_words
 
 type Progress = Callable[[str, float], object]
 
@@ -54,7 +53,7 @@ class Listener:
             self._progress(stage, fraction)
 
     def warning(self, text: str) -> None:
-        warn(in_python_words(text))
+        warn(text)
 
     def __enter__(self) -> "Listener":
         _leave_if_exiting()
@@ -63,5 +62,3 @@ class Listener:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         _calls.discard(self)
-        if error is not None and kind in (ValueError, MemoryError) and error.args and isinstance(error.args[0], str):
-            error.args = (in_python_words(error.args[0]), *error.args[1:])

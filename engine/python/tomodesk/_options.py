@@ -3,7 +3,6 @@
 import difflib
 import inspect
 import os
-import re
 import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -16,17 +15,6 @@ from . import _arrays, _core
 type Value = float | str | os.PathLike[str] | ArrayLike | None
 
 _TABLE = {option.name.replace("-", "_"): option for option in _core.option_table()}
-
-
-def in_python_words(message: str) -> str:
-    """The engine's messages name options as the command's flags."""
-
-    def keyword(flag: re.Match[str]) -> str:
-        name = flag[1].replace("-", "_")
-        return f"`{name}`" if name in _TABLE else flag[0]
-
-    message = re.sub(r"(?<![\w/-])--([a-z]+(?:-[a-z]+)*)", keyword, message)
-    return message.replace("--overwrite", "overwrite=True")
 
 
 def _switched(name: str, on: bool) -> str:
@@ -76,7 +64,7 @@ def listed[Taker](takes: Callable[[_core.Option], bool]) -> Callable[[Taker], Ta
         for name, option in _TABLE.items():
             if takes(option):
                 choices = f" Choices: {', '.join(option.choices)}." if len(option.choices) > 1 else ""
-                text = in_python_words(f"{option.help}{choices} Default: {option.default}.")
+                text = f"{option.help}{choices} Default: {option.default}."
                 lines.append(f"    {name} ({option.unit})" if option.unit else f"    {name}")
                 lines.append(textwrap.indent(textwrap.fill(text), " " * 8))
         taker.__doc__ = "\n".join(lines)

@@ -22,7 +22,7 @@ QColor ColourMap::at(double fraction) const {
 const QList<ColourMap>& colourMaps() {
     // Viridis and inferno are sampled from the public-domain maps of Stéfan van der Walt and Nathaniel Smith.
     static const QList<ColourMap> maps{
-        {"Grey", {0x000000U, 0xffffff}},
+        {"Gray", {0x000000U, 0xffffff}},
         {"Inverted", {0xffffff, 0x000000U}},
         {"Bone", {0x000000U, 0x38384e, 0x707b8f, 0xa9c8c8, 0xffffff}},
         {"Viridis", {0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}},

@@ -15,7 +15,7 @@ struct ColourMap {
     bool operator==(const ColourMap&) const = default;
 };
 
-/// Grey is first.
+/// Gray is first.
 const QList<ColourMap>& colourMaps();
 /// Dark at zero, for differences.
 const ColourMap& signedColourMap();
@@ -35,7 +35,7 @@ struct TransferPreset {
 
 const QList<TransferPreset>& transferPresets();
 
-/// The colour and opacity between the points, which are in ascending order.
+/// The color and opacity between the points, which are in ascending order.
 TransferPoint transferAt(const QList<TransferPoint>& points, double at);
 
 }  // namespace tomodesk::gui

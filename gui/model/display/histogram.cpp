@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "engine/core/quantile.hpp"
 #include "gui/model/display/sampling.hpp"
 
 namespace tomodesk::gui {
@@ -44,12 +45,8 @@ std::vector<float> finiteSample(const Array& values) {
 }
 
 Interval between(std::vector<float>& sample, double lowShare, double highShare) {
-    const auto quantile = [&](double share) {
-        const auto nth = sample.begin() + std::llround(share * (sample.size() - 1));
-        std::ranges::nth_element(sample, nth);
-        return *nth;
-    };
-    return {quantile(lowShare), quantile(highShare)};
+    const auto at = [&](double share) { return ranked(sample, std::llround(share * (sample.size() - 1))); };
+    return {at(lowShare), at(highShare)};
 }
 
 }  // namespace

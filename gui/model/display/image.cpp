@@ -63,8 +63,10 @@ RegionStatistics statisticsIn(const Image& image, const QRectF& region) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     RegionStatistics result{.least = infinity, .most = -infinity};
     forEachValue([&](double value) {
-        ++result.count, result.mean += value;
-        result.least = std::min(result.least, value), result.most = std::max(result.most, value);
+        ++result.count;
+        result.mean += value;
+        result.least = std::min(result.least, value);
+        result.most = std::max(result.most, value);
     });
     if (result.count == 0) return {};
     result.mean /= result.count;

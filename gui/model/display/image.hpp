@@ -15,7 +15,7 @@ namespace tomodesk::gui {
 /// column and row in a projection.
 struct Image {
     Grid grid;
-    /// In host memory, and never changed. A second plane is an image to lay over the first in another colour.
+    /// In host memory, and never changed. A second plane is an image to lay over the first in another color.
     Array values;
     Histogram histogram;
     /// Drawn to scale with its second axis up. Otherwise row 0 is at the top.
@@ -39,7 +39,7 @@ struct RegionStatistics {
     double mean = 0, deviation = 0, least = 0, most = 0;
 };
 
-/// Over the finite pixels whose centres are in `region`.
+/// Over the finite pixels whose centers are in `region`.
 RegionStatistics statisticsIn(const Image& image, const QRectF& region);
 
 /// Distance from the line's start and interpolated value, about once a pixel, where the line is inside.

@@ -18,7 +18,8 @@ Range touched(const Grid& grid, int axis, const Grid& plane) {
     double low = INFINITY, high = -INFINITY;
     for (const Vec3 corner : plane.corners()) {
         const double index = grid.indexAt(corner)[axis];
-        low = std::min(low, index), high = std::max(high, index);
+        low = std::min(low, index);
+        high = std::max(high, index);
     }
     const auto bounded = [&](double index) {
         return static_cast<Index>(std::clamp<double>(index, 0, countsOf(grid.size)[axis] - 1));
@@ -139,7 +140,7 @@ std::optional<float> interpolate(const Block& block, Vec3 index) {
     Vec3 share;
     for (int axis = 0; axis < 3; ++axis) {
         if (!(index[axis] >= -0.5 && index[axis] <= counts[axis] - 0.5)) return {};
-        // Rounded, so that a voxel's centre gives exactly its value and reads no neighbour.
+        // Rounded, so that a voxel's center gives exactly its value and reads no neighbor.
         constexpr double steps = 1 << 16;
         const double at = std::round(std::clamp<double>(index[axis], 0, counts[axis] - 1) * steps) / steps;
         first[axis] = static_cast<Index>(at);

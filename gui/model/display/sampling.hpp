@@ -20,7 +20,7 @@ Index planeIndex(const Grid& grid, int axis, Vec3 position);
 /// The plane through `position` that covers the grid, turned about z by `azimuth` and tipped from level by `slope`.
 Grid obliquePlane(const Grid& grid, double azimuth, double slope, Vec3 position);
 
-/// The centre of the grid's voxel that is nearest to `position`.
+/// The center of the grid's voxel that is nearest to `position`.
 Vec3 nearestVoxel(const Grid& grid, Vec3 position);
 
 /// Linear along each axis; none beyond the edge of the outer voxels.

@@ -22,7 +22,7 @@ enum class Pane {
     xz,
     xy,
     oblique,
-    candidate,  ///< of a sweep of centres
+    candidate,  ///< of a sweep of centers
     reference,  ///< the slice to compare with: before a correction, or of another result
     difference,
     projection,
@@ -70,7 +70,7 @@ struct Measurement {
     bool operator==(const Measurement&) const = default;
 };
 
-/// Evenly spaced centres to choose from.
+/// Evenly spaced centers to choose from.
 struct Sweep {
     static constexpr int eachSide = 5, count = 2 * eachSide + 1;
 
@@ -119,7 +119,7 @@ struct ViewSettings {
 
     /// The views that are on screen, the main one first.
     QList<Pane> panes() const;
-    /// The same, whether or not one is maximised.
+    /// The same, whether or not one is maximized.
     QList<Pane> allPanes() const;
     /// The pane whose camera and plane `pane` shares; often itself.
     Pane leaderOf(Pane pane) const;

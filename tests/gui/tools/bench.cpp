@@ -61,7 +61,8 @@ int main(int count, char** values) try {
     const int side = QCoreApplication::arguments().value(1, "384").toInt();
     const Sandbox sandbox;
     Progress progress;
-    simulateScan(Job().set("detector", Numbers(2, side)).set("views", 1.0 * side), sandbox.path("scan.json"), progress);
+    simulateScan(Job().set(keys::detector, Numbers(2, side)).set(keys::views, 1.0 * side), sandbox.path("scan.json"),
+                 progress);
     Driver user;
     fmt::print(
         "{0} views of {0} x {0} pixels. The longest event on the main thread:\n{1:<12}{2:>10}{3:>14}{4:>12}{5:>24}\n",
@@ -78,15 +79,16 @@ int main(int count, char** values) try {
     };
     Workbench& workbench = user.workbench;
     measure("open", [&] { workbench.open(sandbox.path("scan.json")); });
-    measure("live slices", [&] { workbench.showPage(Page::reconstruct); });
+    measure("live slices", [&] { workbench.panes().showPage(Page::reconstruct); });
     measure("FDK", [&] { workbench.reconstruct(); });
-    measure("export", [&] { workbench.exportVolume(workbench.shownResult(), sandbox.path("volume.mha"), {}); });
+    measure("export",
+            [&] { workbench.files().exportVolume(workbench.panes().shownResult(), sandbox.path("volume.mha"), {}); });
     measure("SIRT", [&] {
         workbench.document().edit(
-            Job(workbench.document().job()).setText("algorithm", "sirt").setText("iterations", "2"), "SIRT");
+            Job(workbench.document().job()).setText(keys::algorithm, "sirt").setText(keys::iterations, "2"), "SIRT");
         workbench.reconstruct();
     });
-    measure("open volume", [&] { workbench.openVolume(sandbox.path("volume.mha")); });
+    measure("open volume", [&] { workbench.files().openVolume(sandbox.path("volume.mha")); });
     return workbench.messages().alert().isEmpty() ? 0 : 1;
 } catch (const std::exception& error) {
     qCritical("%s", error.what());

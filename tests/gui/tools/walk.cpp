@@ -31,7 +31,7 @@ void setUpCylinder(Driver& user, const Save& save) {
     user.click("Find the axis");
     save("align");
     user.click("Next: Correct");
-    user.takeOffer("Flat", "The air");
+    user.takeOffer("Flat field", "The air");
     save("correct-air");
     user.drag(Pane::projection, {45, 120}, {62, 240});
 }
@@ -42,7 +42,7 @@ void setUpTooth(Driver& user, const Save& save) {
     save("geometry");
     user.click("Next: Align");
     user.settle();
-    user.click("Sweep around the centre");
+    user.click("Sweep around the center");
     save("align");
     user.click("End the sweep");
     user.click("Next: Correct");
@@ -57,7 +57,7 @@ void finish(Driver& user, const Save& save) {
     user.settle();
     user.click("Next: Inspect");
     user.settle();
-    const double side = user.workbench.image(Pane::xy)->frame().width();
+    const double side = user.workbench.panes().image(Pane::xy)->frame().width();
     user.click("Line");
     user.drag(Pane::xy, QPointF(-0.35, 0.1) * side, QPointF(0.35, 0.1) * side);
     user.click("Box");

@@ -34,7 +34,7 @@ void startEndlessRun(Driver& user) {
     user.choose("Algorithm", "sirt");
     user.type("iterations", "10000000");
     user.press(QKeySequence("Ctrl+R"));
-    user.waitFor([&] { return user.workbench.shownResult() != nullptr; }, "the first iteration");
+    user.waitFor([&] { return user.workbench.panes().shownResult() != nullptr; }, "the first iteration");
 }
 
 }  // namespace
@@ -65,13 +65,13 @@ void Habits::badValuesUndoAndRedo() {
     // A value that is good by itself, but doesn't fit the others.
     user.type("source-axis", "300");
     QVERIFY(user.find<QLabel>("problem").text().contains("300"));
-    QVERIFY(!user.workbench.image(Pane::xy) && !user.window.commands().reconstruct->isEnabled());
+    QVERIFY(!user.workbench.panes().image(Pane::xy) && !user.window.commands().reconstruct->isEnabled());
     user.type("source-axis", "150");
     QVERIFY_THROWS_EXCEPTION(std::runtime_error, user.find<QLabel>("problem"));
     const Job edited = document.job();
-    const std::vector<float> slice = user.workbench.image(Pane::xy)->values.values();
+    const std::vector<float> slice = user.workbench.panes().image(Pane::xy)->values.values();
     user.choose("Beam", "parallel");
-    QVERIFY(!document.job().has("source-axis") && user.window.isWindowModified());
+    QVERIFY(!document.job().has(keys::sourceAxis) && user.window.isWindowModified());
 
     while (user.workbench.document().history().canUndo()) user.press(QKeySequence("Ctrl+Z"));
     user.settle();
@@ -80,7 +80,7 @@ void Habits::badValuesUndoAndRedo() {
     for (int each = 0; each < 2; ++each) user.press(QKeySequence("Ctrl+Shift+Z"));
     user.settle();
     QVERIFY(document.job() == edited);
-    QCOMPARE(user.workbench.image(Pane::xy)->values.values(), slice);
+    QCOMPARE(user.workbench.panes().image(Pane::xy)->values.values(), slice);
 
     // Unsaved work is not given up unasked.
     user.drop(sandbox.scan("other.json"));
@@ -99,13 +99,13 @@ void Habits::badFileLeavesAllAsItWas() {
     user.open(sandbox.scan("scan.json"));
     user.reconstruct();
     const Job job = user.workbench.document().job();
-    const ResultPointer result = user.workbench.shownResult();
+    const ResultPointer result = user.workbench.panes().shownResult();
     for (const QString name : {"<b>bold.tif", "<b>bold.json", "<b>bold.h5"}) {
         writeFile(sandbox.path(name), "not what it claims to be", true);
         user.open(sandbox.path(name));
         const auto& alert = user.find<QLabel>("alert");
         QVERIFY2(alert.text().contains(name) && alert.textFormat() == Qt::PlainText, qPrintable(alert.text()));
-        QVERIFY(user.workbench.document().job() == job && user.workbench.shownResult() == result);
+        QVERIFY(user.workbench.document().job() == job && user.workbench.panes().shownResult() == result);
         user.click("Dismiss");
     }
     user.settle();
@@ -149,7 +149,7 @@ void Habits::queuePauseAndAnotherScanDuringARun() {
 
     user.drop(beads);
     user.answer(QMessageBox::Discard);
-    user.waitFor([&] { return user.workbench.document().file() == beads && !user.workbench.gallery().busy(); },
+    user.waitFor([&] { return user.workbench.document().file() == beads && !user.workbench.panes().gallery().busy(); },
                  "the other scan");
     user.step("Reconstruct");
     user.click("Write to a file when done");
@@ -172,7 +172,7 @@ void Habits::queuePauseAndAnotherScanDuringARun() {
     QVERIFY(runs.results()[0]->name.startsWith("head"));
     Progress progress;
     const std::vector<float> written = openVolume(sandbox.path("first.mha"), progress).values.values();
-    QCOMPARE(written, Pipeline().reconstruct(loadJob(beads), progress).volume.values());
+    QCOMPARE(written, Runner().reconstruct(loadJob(beads), progress).volume.values());
     QVERIFY(!std::filesystem::exists(sandbox.path("second.mha")));
 }
 
@@ -226,7 +226,10 @@ void Habits::programAndItsFlags() {
     const auto start = [&](const QStringList& arguments, bool display = true) {
         QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
         environment.insert("XDG_CONFIG_HOME", pathText(sandbox.path("settings")));
-        if (!display) environment.remove("DISPLAY"), environment.remove("WAYLAND_DISPLAY");
+        if (!display) {
+            environment.remove("DISPLAY");
+            environment.remove("WAYLAND_DISPLAY");
+        }
         program.setProcessEnvironment(environment);
         program.start(QCoreApplication::applicationDirPath() + "/tomodesk-gui", arguments);
     };
@@ -254,7 +257,7 @@ void Habits::programAndItsFlags() {
     user.waitFor([&] { return !user.workbench.recovery().busy(); }, "the search");
     user.click("Restore it");
     user.settle();
-    QCOMPARE(user.workbench.document().job().text("center"), "25");
+    QCOMPARE(user.workbench.document().job().text(keys::center), "25");
     QVERIFY(user.window.isWindowModified());
 }
 

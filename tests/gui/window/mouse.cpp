@@ -12,8 +12,8 @@ std::filesystem::path bareFrames(const Sandbox& sandbox) {
     return sandbox.path("scan-projections.mha");
 }
 
-std::string valueOf(Driver& user, std::string_view option) {
-    return user.workbench.document().job().text(option);
+std::string valueOf(Driver& user, std::string_view name) {
+    return user.workbench.document().job().text(option(name));
 }
 
 QLabel& noteOn(Driver& user, const QString& option) {
@@ -45,14 +45,15 @@ void Mouse::fromBareFramesToAVolume() {
     QCOMPARE(noteOn(user, "beam").foregroundRole(), warningRole);
     user.choose("Beam", "cone");
     QVERIFY(user.find<QLineEdit>("Source to axis").text().isEmpty() && !user.workbench.obstacle().isEmpty());
-    for (const char* name : {"source-axis", "source-detector", "pixel-size"}) user.tap(name, qt(truth.text(name)));
+    for (const char* name : {"source-axis", "source-detector", "pixel-size"})
+        user.tap(name, qt(truth.text(option(name))));
     user.takeOffer("Angles", "Full turn:");
     QVERIFY_THROWS_EXCEPTION(std::runtime_error, noteOn(user, "beam"));
 
     user.step("Correct");
     user.settle();
-    QCOMPARE(user.workbench.scan()->resolved.settings.at("flat").origin, Origin::found);
-    user.takeOffer("Flat", "The air");
+    QCOMPARE(user.workbench.scan()->resolved.settings.at(keys::flat).origin, Origin::found);
+    user.takeOffer("Flat field", "The air");
     user.drag(Pane::projection, {-0.4, -0.4}, {3.4, 3.4});
     QVERIFY_THROWS_EXCEPTION(std::runtime_error, noteOn(user, "flat"));
 
@@ -68,7 +69,7 @@ void Mouse::fromBareFramesToAVolume() {
 
     Progress progress;
     const Volume exported = openVolume(sandbox.path("scan-projections-volume.mha"), progress);
-    const Reconstruction expected = Pipeline().reconstruct(truth, progress);
+    const Reconstruction expected = Runner().reconstruct(truth, progress);
     QCOMPARE(exported.grid.voxel.x, expected.grid.voxel.x);
     QCOMPARE(exported.values.values(), expected.volume.values());
 }
@@ -106,7 +107,7 @@ void Mouse::keypad() {
     QCOMPARE(history.count(), 4);
 
     user.tap("tilt", "-0.8");
-    QCOMPARE(user.workbench.scan()->resolved.number("tilt"), -0.8);
+    QCOMPARE(user.workbench.scan()->resolved.number(keys::tilt), -0.8);
     user.tap("tilt", "1.2.3");
     QVERIFY(user.find<QLabel>("problem", &user.field("tilt")).text().contains("1.2.3"));
     QVERIFY(valueOf(user, "tilt") == "-0.8" && !user.workbench.obstacle().isEmpty());
@@ -114,7 +115,7 @@ void Mouse::keypad() {
     user.step("Reconstruct");
     user.click("Advanced");
     user.tap("memory-limit", "1.5G");
-    QCOMPARE(user.workbench.scan()->resolved.number("memory-limit"), 1.5 * (1 << 30));
+    QCOMPARE(user.workbench.scan()->resolved.number(keys::memoryLimit), 1.5 * (1 << 30));
 }
 
 void Mouse::usualAngles() {
@@ -149,30 +150,30 @@ void Mouse::air() {
     user.open(bareFrames(sandbox));
     user.step("Correct");
     user.settle();
-    const ViewSettings before = user.workbench.view();
+    const ViewSettings before = user.workbench.panes().view();
 
     // A click, another tool, or a box beside the image leaves all as it was.
-    user.takeOffer("Flat", "The air");
-    QCOMPARE(user.workbench.view().panes(), QList{Pane::projection});
+    user.takeOffer("Flat field", "The air");
+    QCOMPARE(user.workbench.panes().view().panes(), QList{Pane::projection});
     user.drag(Pane::projection, {2, 2}, {2, 2});
-    QVERIFY(user.workbench.view() == before);
-    user.takeOffer("Flat", "The air");
+    QVERIFY(user.workbench.panes().view() == before);
+    user.takeOffer("Flat field", "The air");
     user.click("Crosshair");
-    QVERIFY(user.workbench.view() == before);
-    user.takeOffer("Flat", "The air");
+    QVERIFY(user.workbench.panes().view() == before);
+    user.takeOffer("Flat field", "The air");
     user.drag(Pane::projection, {-6, 2}, {-2, 6});
     QVERIFY(!user.window.isWindowModified() && hasMessage(user, Message::Level::warning, "no pixel"));
 
-    user.takeOffer("Flat", "The air");
+    user.takeOffer("Flat field", "The air");
     user.drag(Pane::projection, {-3, -0.4}, {3.4, 2.4});
     QCOMPARE(valueOf(user, "flat"), "50000");
-    QVERIFY(hasMessage(user, Message::Level::note, "12 pixels of view 0") && user.workbench.view() == before);
+    QVERIFY(hasMessage(user, Message::Level::note, "12 pixels of view 0") && user.workbench.panes().view() == before);
     QVERIFY(!hasMessage(user, Message::Level::warning, "all air"));
 
-    user.takeOffer("Flat", "The air");
-    const double inSample = *user.workbench.image(Pane::projection)->valueAt({24, 20});
+    user.takeOffer("Flat field", "The air");
+    const double inSample = *user.workbench.panes().image(Pane::projection)->valueAt({24, 20});
     user.drag(Pane::projection, {23.55, 19.55}, {24.45, 20.45});
-    QCOMPARE_LT(std::abs(user.workbench.scan()->resolved.number("flat") - inSample), 1);
+    QCOMPARE_LT(std::abs(user.workbench.scan()->resolved.number(keys::flat) - inSample), 1);
     QVERIFY(hasMessage(user, Message::Level::warning, "all air"));
 
     user.click("Choose for Patch of air");
@@ -188,11 +189,12 @@ void Mouse::thinVolume() {
     user.step("Reconstruct");
     user.tap("size", "60x60x2");
     QCOMPARE_GT(user.view(Pane::xy).height(), 2 * user.view(Pane::xz).height());
-    QCOMPARE_GT(user.view(Pane::xz).pointToWidget().mapRect(user.workbench.image(Pane::xz)->frame()).height(), 30);
+    QCOMPARE_GT(user.view(Pane::xz).pointToWidget().mapRect(user.workbench.panes().image(Pane::xz)->frame()).height(),
+                30);
     // Stretching changes no measurement.
     user.click("Line");
     user.drag(Pane::xz, {0, -0.4}, {0, 0.4});
-    QCOMPARE_LT(std::abs(user.workbench.view().line->span.length() - 0.8), 0.05);
+    QCOMPARE_LT(std::abs(user.workbench.panes().view().line->span.length() - 0.8), 0.05);
 }
 
 }  // namespace tomodesk::gui

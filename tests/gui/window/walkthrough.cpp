@@ -24,7 +24,8 @@ double errorOf(const Image& slice) {
             if (std::hypot(turned.x() / each.radii.x, turned.y() / each.radii.y, offset.z / each.radii.z) <= 1)
                 truth += each.attenuation;
         }
-        error += std::pow(values[at] - truth, 2), norm += truth * truth;
+        error += std::pow(values[at] - truth, 2);
+        norm += truth * truth;
     }
     return std::sqrt(error / norm);
 }
@@ -55,53 +56,54 @@ void Walkthrough::fromSimulationToReopenedJob() {
     QVERIFY(user.colourAt(Pane::projection, {2, 4}).lightness() >
             user.colourAt(Pane::projection, {36, 22}).lightness() + 80);
 
-    // The slice follows the centre, and one drag is one step of the history.
+    // The slice follows the center, and one drag is one step of the history.
     user.step("Align");
     user.settle();
-    QCOMPARE_LT(std::abs(workbench.scan()->resolved.number("center") - 34.5), 0.05);
+    QCOMPARE_LT(std::abs(workbench.scan()->resolved.number(keys::center) - 34.5), 0.05);
     user.turnDial("center", -30);
-    QCOMPARE(document.job().text("center"), "31.5");
+    QCOMPARE(document.job().text(keys::center), "31.5");
     QCOMPARE(workbench.document().history().count(), 1);
     user.settle();
-    const double wrongError = errorOf(*workbench.image(Pane::xy));
+    const double wrongError = errorOf(*workbench.panes().image(Pane::xy));
     const QImage wrongPicture = user.picture(user.view(Pane::xy));
     user.turnDial("center", 30);
     user.settle();
-    QCOMPARE_LT(errorOf(*workbench.image(Pane::xy)), 0.5 * wrongError);
+    QCOMPARE_LT(errorOf(*workbench.panes().image(Pane::xy)), 0.5 * wrongError);
     QVERIFY(user.picture(user.view(Pane::xy)) != wrongPicture);
-    const double grey = 255 * workbench.window(Scale::slices).fractionOf(*workbench.image(Pane::xy)->valueAt(inBrain));
+    const double grey =
+        255 * workbench.panes().window(Scale::slices).fractionOf(*workbench.panes().image(Pane::xy)->valueAt(inBrain));
     QCOMPARE_LT(std::abs(user.colourAt(Pane::xy, inBrain).lightness() - grey), 8);
 
-    // A region: 0.375 mm voxels, with centres at odd multiples of half that.
+    // A region: 0.375 mm voxels, with centers at odd multiples of half that.
     user.step("Reconstruct");
     user.settle();
     user.click("Drag a region");
     user.drag(Pane::xy, {-9.19, 11.44}, {9.94, -11.44});
-    QCOMPARE(document.job().text("size"), "52x62x56");
-    QCOMPARE(document.job().text("volume-center"), "0.375,0,0");
+    QCOMPARE(document.job().text(keys::size), "52x62x56");
+    QCOMPARE(document.job().text(keys::volumeCenter), "0.375,0,0");
     QCOMPARE(runs.forecast()->diskBytes, 52 * 62 * 56 * 4);
     QVERIFY(user.find<QLabel>("forecast").text().contains("Memory"));
 
     // FDK gives what the live slices showed.
-    const ImagePointer liveXy = workbench.image(Pane::xy), liveXz = workbench.image(Pane::xz);
-    QVERIFY(!workbench.shownResult());
+    const ImagePointer liveXy = workbench.panes().image(Pane::xy), liveXz = workbench.panes().image(Pane::xz);
+    QVERIFY(!workbench.panes().shownResult());
     user.click("Reconstruct", user.find<QLabel>("forecast").parentWidget());
     user.settle();
-    QCOMPARE(workbench.shownResult()->volume.grid.size, (Shape{52, 62, 56}));
-    QCOMPARE_LT(largestDifference(workbench.image(Pane::xy)->values, liveXy->values), 1e-4);
-    QCOMPARE_LT(largestDifference(workbench.image(Pane::xz)->values, liveXz->values), 1e-4);
+    QCOMPARE(workbench.panes().shownResult()->volume.grid.size, (Shape{52, 62, 56}));
+    QCOMPARE_LT(largestDifference(workbench.panes().image(Pane::xy)->values, liveXy->values), 1e-4);
+    QCOMPARE_LT(largestDifference(workbench.panes().image(Pane::xz)->values, liveXz->values), 1e-4);
     QCOMPARE_GT(shareBrighterThan(user.picture(user.window.views().volumeCanvas()), 70), 0.04);
 
     // SIRT shows slices and residuals as they come, and a stop keeps them.
     user.choose("Algorithm", "sirt");
     user.type("iterations", "1000000");
     user.press(QKeySequence("Ctrl+R"));
-    user.waitFor([&] { return runs.residuals().size() >= 3 && workbench.shownResult(); }, "three iterations");
-    QCOMPARE(workbench.shownResult()->state, Result::State::running);
+    user.waitFor([&] { return runs.residuals().size() >= 3 && workbench.panes().shownResult(); }, "three iterations");
+    QCOMPARE(workbench.panes().shownResult()->state, Result::State::running);
     QCOMPARE(static_cast<Plot&>(user.find<QWidget>("Plot")).curve().across, "iteration");
     user.click("Stop");
     user.settle();
-    const ResultPointer stopped = workbench.shownResult();
+    const ResultPointer stopped = workbench.panes().shownResult();
     QCOMPARE(stopped->state, Result::State::stopped);
     const Index done = std::ssize(stopped->residuals);
     QCOMPARE_LT(stopped->residuals.back(), stopped->residuals.front());
@@ -111,11 +113,11 @@ void Walkthrough::fromSimulationToReopenedJob() {
     for (const Index total : {done + 20, done + 30}) {
         user.click("Go on");
         user.settle();
-        QCOMPARE(workbench.shownResult()->id, stopped->id);
+        QCOMPARE(workbench.panes().shownResult()->id, stopped->id);
         QCOMPARE(curveOf(workbench).points.size(), total);
-        QCOMPARE(document.job().text("iterations"), std::to_string(total));
+        QCOMPARE(document.job().text(keys::iterations), std::to_string(total));
     }
-    const ResultPointer result = workbench.shownResult();
+    const ResultPointer result = workbench.panes().shownResult();
     QVERIFY(std::equal(stopped->residuals.begin(), stopped->residuals.end(), result->residuals.begin()));
 
     user.step("Inspect");
@@ -166,8 +168,8 @@ void Walkthrough::fromSimulationToReopenedJob() {
     QVERIFY(document.job() == saved);
     user.step("Align");
     user.settle();
-    QCOMPARE(user.find<QLineEdit>("Centre").text(), "34.5");
-    QCOMPARE(workbench.image(Pane::xy)->values.values(), liveXy->values.values());
+    QCOMPARE(user.find<QLineEdit>("Center of rotation").text(), "34.5");
+    QCOMPARE(workbench.panes().image(Pane::xy)->values.values(), liveXy->values.values());
 }
 
 }  // namespace tomodesk::gui

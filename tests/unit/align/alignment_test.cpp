@@ -45,9 +45,10 @@ protected:
         const Values exact = lineIntegrals(phantom, geometry, scan.rows > 1 ? 1 : 3);
         return arrayOf(combined(1, exact, 1, noise(geometry.stackShape(), random(), deviation)), geometry.stackShape());
     }
-    /// Knows neither the centre nor the tilt.
+    /// Knows neither the center nor the tilt.
     Alignment find(const Array& integrals, CircularScan scan) {
-        scan.center.reset(), scan.tilt = 180 * std::round(scan.tilt / 180);
+        scan.center.reset();
+        scan.tilt = 180 * std::round(scan.tilt / 180);
         return findAlignment(integrals, scan, Sought::centerAndTilt, progress);
     }
     static void expectNear(const std::optional<Estimate>& found, double right, double tolerance) {
@@ -57,10 +58,11 @@ protected:
         EXPECT_LT(found->uncertainty, tolerance);
     }
     Alignment expectFound(CircularScan scan, double center, double tilt = 0) {
-        scan.center = center + between(-3, 3), scan.tilt = tilt;
+        scan.center = center + between(-3, 3);
+        scan.tilt = tilt;
         const Alignment found = find(measured(sample(0.4 * scan.rows), scan), scan);
         SCOPED_TRACE(testing::Message() << "beam " << static_cast<int>(scan.beam) << ", to " << scan.angles.back()
-                                        << " degrees, centre " << *scan.center << ": " << found.doubt);
+                                        << " degrees, center " << *scan.center << ": " << found.doubt);
         expectNear(found.center, *scan.center, 0.25);
         if (scan.rows > 1) expectNear(found.tilt, tilt, 0.3);
         return found;
@@ -99,7 +101,8 @@ TEST_P(Aligning, FindsOffsetDetectors) {
 
 TEST_P(Aligning, FindsANarrowOverlap) {
     CircularScan wide = circular(Beam::parallel, 360, 1, 60);
-    wide.columns = 520, wide.pixelWidth = 0.125;
+    wide.columns = 520;
+    wide.pixelWidth = 0.125;
     wide.center = between(14, 18);
     Phantom grains = sample(1);
     for (int grain = 0; grain < 10; ++grain)
@@ -112,7 +115,8 @@ TEST_P(Aligning, FollowsTheDetectorsShapeAndPlace) {
     curved.detector = DetectorShape::cylindrical;
     expectFound(curved, 47.5);
     CircularScan odd = circular(Beam::cone, 360, 40);
-    odd.pixelHeight = 2.6, odd.centerRow = 12;
+    odd.pixelHeight = 2.6;
+    odd.centerRow = 12;
     expectFound(odd, 47.5, between(-2, 2));
     EXPECT_EQ(expectFound(circular(Beam::cone, 360, 48), 47.5, 180 + between(-2, 2)).direction, Direction::confirmed);
 }

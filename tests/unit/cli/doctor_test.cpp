@@ -41,7 +41,8 @@ TEST_F(Sysfs, GivesTheReleaseAndNvidiasDisplayControllers) {
          Typed{{"0x10de", "0x030000"}, {"0x10de", "0x030200"}, {"0x10de", "0x040300"}, {"0x8086", "0x030000"}}) {
         const fs::path device = fs::path("bus/pci/devices") / std::to_string(slot++);
         fs::create_directories(device);
-        writeText(device / "vendor", vendor + "\n"), writeText(device / "class", kind + "\n");
+        writeText(device / "vendor", vendor + "\n");
+        writeText(device / "class", kind + "\n");
     }
     fs::create_directories("module/nvidia");
     writeText("module/nvidia/version", "580.65.06\n");
@@ -52,7 +53,10 @@ TEST_F(Sysfs, GivesTheReleaseAndNvidiasDisplayControllers) {
 
 class Window : public InScratchFolder {
 protected:
-    Window() { setenv("DISPLAY", "unused", 1), unsetenv("WAYLAND_DISPLAY"); }
+    Window() {
+        setenv("DISPLAY", "unused", 1);
+        unsetenv("WAYLAND_DISPLAY");
+    }
 
     Check checkScript(const std::string& script) {
         writeText("window", "#!/bin/sh\n" + script + "\n");

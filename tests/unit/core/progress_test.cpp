@@ -18,7 +18,9 @@ TEST(Progress, MapsNestedPartsAndNeverFallsWithinAStage) {
     progress.beginStage("first");
     {
         const Progress::Part half(progress, 0.5, 1), quarter(progress, 0, 0.5);
-        progress.advance(0.5), progress.advance(0.25), progress.advance(7);
+        progress.advance(0.5);
+        progress.advance(0.25);
+        progress.advance(7);
     }
     progress.advance(1);
     progress.beginStage("second");
@@ -35,7 +37,10 @@ TEST(Progress, TimesEachStageOnceInOrder) {
 TEST(Progress, KeepsEachWarningOnceAndEveryResidual) {
     int heard = 0;
     Progress progress({.warned = [&](const std::string&) { ++heard; }});
-    for (const char* warning : {"a", "b", "a"}) progress.warn(warning), progress.addResidual(2);
+    for (const char* warning : {"a", "b", "a"}) {
+        progress.warn(warning);
+        progress.addResidual(2);
+    }
     EXPECT_THAT(progress.warnings(), ElementsAre("a", "b"));
     EXPECT_EQ(heard, 2);
     EXPECT_THAT(progress.residuals(), ElementsAre(2, 2, 2));

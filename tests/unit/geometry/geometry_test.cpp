@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "tests/reference/lines.hpp"
+#include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"
 
 namespace tomodesk::reference {
@@ -11,7 +13,7 @@ void expectNear(Vec3 ours, Vec3 right) {
     EXPECT_LT(length(ours - right), 1e-9) << ours.x << ", " << ours.y << ", " << ours.z;
 }
 
-/// Every beam and detector shape, off centre and tilted; leaning and rising where that is possible.
+/// Every beam and detector shape, off center and tilted; leaning and rising where that is possible.
 std::vector<Geometry> awkwardScans() {
     std::vector<Geometry> scans;
     for (const Beam beam : {Beam::parallel, Beam::fan, Beam::cone})
@@ -20,7 +22,10 @@ std::vector<Geometry> awkwardScans() {
                 if (shape == DetectorShape::cylindrical && (beam == Beam::parallel || (beam == Beam::fan && tilt != 0)))
                     continue;
                 scans.push_back(scanOf(beam, {41, 61, 7}, [&](CircularScan& s) {
-                    s.detector = shape, s.center = 17.3, s.centerRow = 33.6, s.tilt = tilt;
+                    s.detector = shape;
+                    s.center = 17.3;
+                    s.centerRow = 33.6;
+                    s.tilt = tilt;
                     s.axisTilt = beam == Beam::fan ? 0 : 2 * tilt;
                 }));
             }
@@ -50,7 +55,8 @@ TEST(CircularScan, FollowsTheConventionsAtAQuarterTurn) {
     expectNear(view.v, {0, 0, -3});
     scan.tilt = 30;
     expectNear(scan.geometry().views[0].u, {0, std::sqrt(3), 1});
-    scan.tilt = 0, scan.beam = Beam::fan;
+    scan.tilt = 0;
+    scan.beam = Beam::fan;
     expectNear(scan.geometry().views[0].v, {0, 0, -1.2});
 }
 
@@ -63,8 +69,10 @@ TEST(CircularScan, PutsTheOriginAtTheCentre) {
 }
 
 TEST(CircularScan, CentresAHelixOnTheOrigin) {
-    const Geometry helix =
-        scanOf(Beam::cone, {9, 3, 3}, [](CircularScan& s) { s.angles = {100, 460, 820}, s.helicalPitch = 4; });
+    const Geometry helix = scanOf(Beam::cone, {9, 3, 3}, [](CircularScan& s) {
+        s.angles = {100, 460, 820};
+        s.helicalPitch = 4;
+    });
     for (int k = 0; k < 3; ++k)
         expectNear({helix.views[k].source.z, helix.views[k].middle.z, 0}, Vec3{4, 4, 0} * (k - 1));
 }
@@ -114,7 +122,8 @@ TEST(VoxelSpace, FindsTheRowsUnderAGrid) {
         for (const View& view : geometry.views)
             for (const Vec3 corner : grid.corners(1)) {
                 const double row = shadowOf(geometry, view, corner).row;
-                low = std::min(low, row), high = std::max(high, row);
+                low = std::min(low, row);
+                high = std::max(high, row);
             }
         const Range rows = rowsUnder(geometry, grid, 1);
         EXPECT_LE(rows.begin, std::floor(low));
@@ -122,6 +131,21 @@ TEST(VoxelSpace, FindsTheRowsUnderAGrid) {
         EXPECT_LE(rows.size(), 2 * (high - low));
         EXPECT_TRUE(rowsUnder(geometry, Grid::centred({3, 3, 3}, {1, 1, 1}, {0, 0, 90}), 1).empty());
     }
+}
+
+TEST(Geometry, MovesWithWhatItSees) {
+    const Phantom ball{{{3, -2, 1}, {5, 5, 5}, 0.1}}, turnedAndShifted{{{2 + 10, 3 - 4, 1 + 7}, {5, 5, 5}, 0.1}};
+    for (const Geometry& scan : awkwardScans()) {
+        const Geometry moved = scan.moved({10, -4, 7}, {{{0, 1, 0}, {-1, 0, 0}, {0, 0, 1}}});
+        EXPECT_LT(relativeError(lineIntegrals(turnedAndShifted, moved, 1), lineIntegrals(ball, scan, 1)), 1e-6);
+    }
+}
+
+TEST(Geometry, JoinsOnlyViewsOfOneKind) {
+    const Geometry cone = scanOf(Beam::cone, {9, 5, 7});
+    EXPECT_EQ(cone.withViews({0, 3}).joined(cone.withViews({3, 7})), cone);
+    EXPECT_THROW(cone.joined(cone.withRows({0, 4})), InputError);
+    EXPECT_THROW(cone.joined(scanOf(Beam::fan, {9, 5, 7})), InputError);
 }
 
 }  // namespace

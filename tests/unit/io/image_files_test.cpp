@@ -5,6 +5,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/file_filters.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/picture.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
@@ -117,10 +118,11 @@ TEST_F(ImageFiles, OneImageIsASinogram) {
         const StoredScan scan = openScan(folder / name, progress);
         EXPECT_TRUE(scan.sinogram);
         expectValues(scan.frames, {37, 1, 19}, values);
-        expectValues(openReferenceImages(folder / name, {37, 1, 500}, "--flat", progress).images, {37, 1, 19}, values);
-        expectValues(openReferenceImages(folder / name, stack, "--flat", progress).images, image, values);
-        expectRefusal([&] { openReferenceImages(folder / name, {37, 20, 5}, "--flat", progress); },
-                      {"--flat", name, "37 x 19", "37 x 20"});
+        expectValues(openReferenceImages(folder / name, {37, 1, 500}, keys::flat, progress).images, {37, 1, 19},
+                     values);
+        expectValues(openReferenceImages(folder / name, stack, keys::flat, progress).images, image, values);
+        expectRefusal([&] { openReferenceImages(folder / name, {37, 20, 5}, keys::flat, progress); },
+                      {format_as(keys::flat), name, "37 x 19", "37 x 20"});
     }
 }
 

@@ -5,6 +5,7 @@
 #include "engine/io/file_filters.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/picture.hpp"
 #include "engine/io/stored_scan.hpp"
@@ -148,8 +149,8 @@ TEST_F(ImageFolder, FlatsDarksAndAPreviewAreToldByName) {
     EXPECT_EQ(scan.flats.shape().planes, 12);
     EXPECT_EQ(scan.darks.shape().planes, 1);
     EXPECT_TRUE(scan.geometry.doubts.empty());
-    EXPECT_EQ(openReferenceImages(folder, frame, "--flat", progress).images.shape().planes, 12);
-    EXPECT_EQ(openReferenceImages(folder, frame, "--dark", progress).images.shape().planes, 1);
+    EXPECT_EQ(openReferenceImages(folder, frame, keys::flat, progress).images.shape().planes, 12);
+    EXPECT_EQ(openReferenceImages(folder, frame, keys::dark, progress).images.shape().planes, 1);
 }
 
 TEST_F(ImageFolder, FramesFlatsAndDarksMayHaveSubfolders) {
@@ -370,9 +371,10 @@ TEST_F(ImageFolder, SinogramsGiveFramesWithAnyCache) {
 
 TEST_F(ImageFolder, FlatsMayHaveGapsAndAnyName) {
     write({"a_1.tif", "a_2.tif", "a_900.tif"});
-    EXPECT_EQ(openReferenceImages(folder, frame, "--flat", progress).images.shape().planes, 3);
+    EXPECT_EQ(openReferenceImages(folder, frame, keys::flat, progress).images.shape().planes, 3);
     write({"b_1.tif"});
-    expectRefusal([&] { openReferenceImages(folder, frame, "--flat", progress); }, {"--flat", "a_1.tif", "b_1.tif"});
+    expectRefusal([&] { openReferenceImages(folder, frame, keys::flat, progress); },
+                  {format_as(keys::flat), "a_1.tif", "b_1.tif"});
 }
 
 TEST_F(ImageFolder, AnOddOrCutFrameIsNamedOnOpening) {

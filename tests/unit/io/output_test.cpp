@@ -6,6 +6,7 @@
 #include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/volume.hpp"
 #include "fixtures.hpp"
 
@@ -52,8 +53,8 @@ protected:
 
 TEST_F(Output, AnExistingOneNeedsOverwrite) {
     expectEarlierResultsKept([&](const std::string& name) {
-        expectRefusal([&] { checkVolumeOutput(folder / name, size, false); }, {name, "--overwrite"});
-        expectRefusal([&] { write(name, size, false, progress); }, {name, "--overwrite"});
+        expectRefusal([&] { checkVolumeOutput(folder / name, size, false); }, {name, format_as(keys::overwrite)});
+        expectRefusal([&] { write(name, size, false, progress); }, {name, format_as(keys::overwrite)});
     });
     for (const std::string& name : outputs) {
         write(name, size, true, progress);

@@ -15,18 +15,18 @@ protected:
     }
     Setting centerAfterPreview(const Job& other) {
         stagesOfPreview(other, 16);
-        return pipeline.resolve(other).settings.at("center");
+        return previewer.opener.open(other).resolved.settings.at(keys::center);
     }
 
     Job automatic;
 };
 
 TEST_F(AutoCenter, IsFoundByTheFirstPreviewAndKeptWhileItsInputsStand) {
-    pipeline.forecast(automatic);
-    EXPECT_EQ(pipeline.resolve(automatic).settings.at("center").origin, Origin::fallback);
+    runner.forecast(automatic);
+    EXPECT_EQ(runner.opener.open(automatic).resolved.settings.at(keys::center).origin, Origin::fallback);
     EXPECT_THAT(stagesOfPreview(automatic, 16), Contains("align"));
-    const ResolvedJob resolved = pipeline.resolve(automatic);
-    EXPECT_EQ(resolved.settings.at("center").origin, Origin::found);
+    const ResolvedJob resolved = previewer.opener.open(automatic).resolved;
+    EXPECT_EQ(resolved.settings.at(keys::center).origin, Origin::found);
     EXPECT_NEAR(*resolved.circular->center, 32.3, 0.15);
     EXPECT_THAT(stagesOfPreview(with(automatic, {{"filter", "hann"}}), 16), Not(Contains("align")));
     EXPECT_THAT(stagesOfPreview(with(automatic, {{"flat", "1010"}}), 16), Contains("align"));
@@ -49,8 +49,9 @@ TEST_F(AutoCenter, WarnsOfTheWrongDirection) {
 
 TEST_F(AutoCenter, IsRefusedWhereNothingCanBeFound) {
     EXPECT_THAT([&] { headless(with(automatic, {{"angles", "0:0.2"}})); },
-                testing::ThrowsMessage<OptionError>(HasSubstr("--center: the data can't decide")));
-    EXPECT_EQ(resolveJob(Job().setText("tilt", "auto"), Command::matrix, {8, 8, 8}, {}).errors.at(0).option(), "tilt");
+                testing::ThrowsMessage<OptionError>(HasSubstr(fmt::format("{}: the data can't decide", keys::center))));
+    EXPECT_EQ(resolveJob(Job().setText(keys::tilt, "auto"), Command::matrix, {8, 8, 8}, {}).errors.at(0).option(),
+              keys::tilt);
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
 // Samples that reach past the detector or the grid, and voxels of another size than the pixels.
 #include <random>
 
-#include "engine/job/run/problem.hpp"
 #include "engine/operator/regridding.hpp"
+#include "engine/run/drivers/problem.hpp"
 #include "pipelines.hpp"
 #include "tests/reference/scans.hpp"
+#include "tests/reference/solver_options.hpp"
 
 namespace tomodesk {
 namespace {
@@ -26,11 +27,15 @@ protected:
     void scan(const Phantom& sample, const Typed& geometry, Shape shape = {48, 20, 72}, double deviation = 0,
               double air = 0) {
         job = with({}, {{"values", "attenuation"}, {"device", "cpu"}, {"pixel-size", "1"}, {"tilt", "0"}});
-        job = with(job.set("center", 0.5 * (shape.columns - 1)), geometry);
+        job = with(job.set(keys::center, 0.5 * (shape.columns - 1)), geometry);
         const Values integrals = lineIntegrals(sample, resolveJob(job, Command::reconstruct, shape, {}).geometry);
         values = combined(1, integrals, deviation, noise(shape, ++seed));
         for (double& value : values) value += air;
-        pipeline.provideScan(arrayOf(values, shape));
+        job.setFrames(arrayOf(values, shape));
+    }
+    Reconstruction made(const Typed& options) { return runner.reconstruct(with(job, options), progress); }
+    ResolvedJob settled(const Typed& options = {}) {
+        return runner.opener.searched(with(job, options), progress).resolved;
     }
     Job placedAs(const Geometry& geometry) {
         std::string text;
@@ -40,8 +45,6 @@ protected:
         writeText("vectors.txt", text);
         return with({}, {{"values", "attenuation"}, {"device", "cpu"}, {"beam", "cone"}, {"vectors", "vectors.txt"}});
     }
-    Reconstruction made(const Typed& options) { return pipeline.reconstruct(with(job, options), progress); }
-    ResolvedJob settled(const Typed& options = {}) { return pipeline.resolve(with(job, options), progress); }
     void save(const char* file, const Values& data, Shape shape) {
         writeVolume(file, arrayOf(data, shape), Grid::centred(shape, {1, 1, 1}), true, progress);
     }
@@ -68,7 +71,8 @@ protected:
     Job job;
     Values values;
     unsigned seed = 0;
-    Pipeline pipeline{Pipeline::Use::once};
+    Runner runner;
+    Previewer previewer;
     Progress progress;
 };
 
@@ -91,7 +95,7 @@ TEST_F(Extents, ASampleThatFitsIsLeftAsItIs) {
 TEST_F(Extents, BlankAirIsNoSample) {
     for (const double air : {-0.03, 0.0, 0.03}) {
         scan({}, cone, {48, 20, 72}, 0.002, air);
-        EXPECT_FALSE(settled().find("sample-width") || settled().find("sample-overhang")) << air;
+        EXPECT_FALSE(settled().find(keys::sampleWidth) || settled().find(keys::sampleOverhang)) << air;
     }
 }
 
@@ -99,8 +103,8 @@ TEST_F(Extents, ACollimatorIsNoSample) {
     scan(ball, parallel);
     for (Index k = 0; k < std::ssize(values); ++k)
         if (k % 48 < 4 || k % 48 > 44) values[k] = 1.5;
-    pipeline.provideScan(arrayOf(values, {48, 20, 72}));
-    EXPECT_FALSE(settled().find("sample-width"));
+    job.setFrames(arrayOf(values, {48, 20, 72}));
+    EXPECT_FALSE(settled().find(keys::sampleWidth));
 }
 
 TEST_F(Extents, AWideSampleIsContinuedAsFarAsItsRowsImply) {
@@ -108,13 +112,13 @@ TEST_F(Extents, AWideSampleIsContinuedAsFarAsItsRowsImply) {
         for (const double radius : {26.0, 34.0, 55.0}) {
             const Phantom wide{{{1, -1, 0}, {radius, radius, 1e4}, material}, rod[1]};
             scan(wide, geometry, {48, 6, 72}, 0.002);
-            EXPECT_NEAR(settled().number("sample-width"), 2.15 * radius, 0.3 * radius);
+            EXPECT_NEAR(settled().number(keys::sampleWidth), 2.15 * radius, 0.3 * radius);
             EXPECT_LT(bias(made({}), wide, 22), 0.1) << radius;
             EXPECT_LT(bias(made({{"algorithm", "cgls"}}), wide, 22), 0.1) << radius;
             EXPECT_GT(bias(made({{"estimate", "off"}}), wide, 22), radius > 30 ? 0.3 : 0.03);
         }
-    EXPECT_FALSE(settled({{"edge-padding", "0"}}).find("sample-width"));
-    EXPECT_EQ(settled({{"sample-width", "70"}}).number("sample-width"), 70);
+    EXPECT_FALSE(settled({{"edge-padding", "0"}}).find(keys::sampleWidth));
+    EXPECT_EQ(settled({{"sample-width", "70"}}).number(keys::sampleWidth), 70);
 }
 
 TEST_F(Extents, PoresAndMetalDoNotMisleadTheExtrapolation) {
@@ -143,7 +147,7 @@ TEST_F(Extents, ACropIsContinuedInVolumesAndLiveSlices) {
     const Reconstruction result = made(crop);
     EXPECT_LT(bias(result, round, 12), 0.05);
     const auto slices =
-        pipeline.preview(with(job, crop), std::vector{result.grid.slab({0, 1})}, Detail::full, progress);
+        previewer.preview(with(job, crop), std::vector{result.grid.slab({0, 1})}, Detail::full, progress);
     EXPECT_LT(difference(slices[0], result.volume.planes({0, 1})), 1e-4);
 }
 
@@ -166,7 +170,7 @@ TEST_F(Extents, AnOffsetDetectorGetsItsWholeFieldOrAWarning) {
 
 TEST_F(Extents, TheEndSlicesOfATallSampleAreTrue) {
     scan(rod, cone);
-    EXPECT_EQ(settled().choice("sample-overhang"), "both");
+    EXPECT_EQ(settled().choice(keys::sampleOverhang), "both");
     EXPECT_GT(bias(made({{"estimate", "off"}}), rod, 14), 0.2);
     for (const char* algorithm : {"fbp", "sirt", "cgls"})
         for (const Typed& grid : {Typed{}, Typed{{"voxel-size", "2"}}, Typed{{"size", "48x48x5"}}}) {
@@ -176,16 +180,16 @@ TEST_F(Extents, TheEndSlicesOfATallSampleAreTrue) {
             EXPECT_LT(bias(made(options), rod, 14), 0.025) << algorithm << ", " << grid.size();
         }
     scan({{{0, 0, -20}, {10, 10, 22}, material}}, parallel);
-    EXPECT_EQ(settled().choice("sample-overhang"), "bottom");
+    EXPECT_EQ(settled().choice(keys::sampleOverhang), "bottom");
 }
 
 TEST_F(Extents, EverySolverTakesARegion) {
     scan(rod, cone);
     job = with(job, {{"size", "12x10x6"}, {"volume-center", "4,1,3"}});
-    for (const SolverTraits& traits : solverTraits()) {
-        const Reconstruction result = made({{"algorithm", std::string(traits.name)}});
-        EXPECT_LT(bias(result, rod, 99), 0.04) << traits.name;
-        EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(rod, result.grid)), 0.1) << traits.name;
+    for (const std::string& name : iterativeNames()) {
+        const Reconstruction result = made({{"algorithm", name}});
+        EXPECT_LT(bias(result, rod, 99), 0.04) << name;
+        EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(rod, result.grid)), 0.1) << name;
     }
     EXPECT_THAT(progress.warnings(), IsEmpty());
 }
@@ -194,7 +198,7 @@ TEST_F(Extents, RegionsTakeAnyTrajectory) {
     const Phantom sample{{{1, 0, 0}, {13, 12, 11}, material}};
     const auto scanWith = [&](const Geometry& geometry) {
         job = with(placedAs(geometry), {{"algorithm", "cgls"}});
-        pipeline.provideScan(arrayOf(lineIntegrals(sample, geometry), geometry.stackShape()));
+        job.setFrames(arrayOf(lineIntegrals(sample, geometry), geometry.stackShape()));
     };
     const Typed region{{"size", "8x8x6"}, {"volume-center", "3,1,2"}};
 
@@ -252,7 +256,7 @@ TEST_F(Extents, ARegionHonoursMasksAndStarts) {
     save("free.mha", free, size);
     save("start.mha", Values(size.count(), 0.015), size);
     save("counted.mha", counted, stack);
-    pipeline.provideScan(arrayOf(values, stack));
+    job.setFrames(arrayOf(values, stack));
     const Reconstruction result =
         made({{"start", "start.mha"}, {"volume-mask", "free.mha"}, {"projection-mask", "counted.mha"}});
     EXPECT_EQ(result.volume.values()[123], 0.015f);
@@ -267,9 +271,10 @@ TEST_F(Extents, ARegionGoesOnWhereItStoppedUnderAnyLimit) {
     Progress stopping({.iterated = [&](double) {
         if (++seen == 3) stopping.requestStop();
     }});
-    EXPECT_THROW(pipeline.reconstruct(job, {.output = "out.mha", .checkpointSeconds = 0}, stopping), Stopped);
+    job.outputs[keys::output] = "out.mha";
+    EXPECT_THROW(runner.reconstruct(job, {.checkpointSeconds = 0}, stopping), Stopped);
     job = with(job, {{"memory-limit", "200K"}});
-    EXPECT_EQ(pipeline.reconstruct(job, {.output = "out.mha", .resume = true}, progress).resumed, 2);
+    EXPECT_EQ(runner.reconstruct(job, {.resume = true}, progress).resumed, 2);
     EXPECT_LT(difference(openVolume("out.mha", progress).values, right.volume), 1e-4);
 }
 
@@ -295,9 +300,9 @@ TEST_F(Extents, LargeVoxelsAreMeansWhereTheRowsRunAlongTheAxis) {
     std::vector<double> noises;
     for (const Geometry& geometry : {upright, turned}) {
         job = with(placedAs(geometry), {{"size", "6x6x6"}, {"voxel-size", "4"}});
-        pipeline.provideScan(arrayOf(noise(geometry.stackShape(), 1), geometry.stackShape()));
+        job.setFrames(arrayOf(noise(geometry.stackShape(), 1), geometry.stackShape()));
         noises.push_back(norm(valuesOf(made({}).volume)));
-        pipeline.provideScan(arrayOf(lineIntegrals(ball, geometry), geometry.stackShape()));
+        job.setFrames(arrayOf(lineIntegrals(ball, geometry), geometry.stackShape()));
         const Reconstruction result = made({});
         EXPECT_LT(relativeError(valuesOf(result.volume), voxelised(ball, result.grid)), 0.14);
     }
@@ -312,10 +317,10 @@ TEST_F(Extents, SmallVoxelsGetEnoughRays) {
             const Reconstruction result = made({{"algorithm", "sirt"}, {"iterations", "15"}, {"voxel-size", voxel}});
             EXPECT_LT(bias(result, round, 4), 0.05) << rows << " rows, " << voxel;
         }
-    EXPECT_EQ(settled({{"algorithm", "sirt"}, {"voxel-size", "0.3"}}).number("detector-supersampling"), 3);
-    EXPECT_EQ(
-        settled({{"algorithm", "sirt"}, {"voxel-size", "0.3"}, {"estimate", "off"}}).number("detector-supersampling"),
-        1);
+    EXPECT_EQ(settled({{"algorithm", "sirt"}, {"voxel-size", "0.3"}}).number(keys::detectorSupersampling), 3);
+    EXPECT_EQ(settled({{"algorithm", "sirt"}, {"voxel-size", "0.3"}, {"estimate", "off"}})
+                  .number(keys::detectorSupersampling),
+              1);
 }
 
 }  // namespace

@@ -43,7 +43,8 @@ TEST_F(Grids, VectorsOfACircleGiveItsGrid) {
         EXPECT_EQ(free.grid.size, circular.grid.size);
         EXPECT_THAT(free.grid.origin, IsAt(circular.grid.origin));
     }
-    EXPECT_THAT(resolved(with({}, {{"vectors", "vectors.txt"}})).warnings, Contains(HasSubstr("--beam cone")));
+    EXPECT_THAT(resolved(with({}, {{"vectors", "vectors.txt"}})).warnings,
+                Contains(HasSubstr(fmt::format("{} cone", keys::beam))));
 }
 
 TEST_F(Grids, MisplacedOnesAreWarnedOf) {
@@ -66,7 +67,7 @@ TEST_F(Grids, GridsThatGiveWrongValuesAreWarnedOf) {
     EXPECT_THAT(warnings(wide, {{"pixel-size", "400"}}), ElementsAre(HasSubstr("is in mm")));
     EXPECT_THAT(warnings(wide, {{"crop-rows", "9:10"}}), IsEmpty());
     EXPECT_THAT(warnings(wide, {{"size", "64x64x1"}, {"volume-center", "0,0,0.7"}}), IsEmpty());
-    EXPECT_THAT(warnings(parallel, {{"crop-rows", "2:2"}, {"tilt", "2"}}), ElementsAre(HasSubstr("--tilt")));
+    EXPECT_THAT(warnings(parallel, {{"crop-rows", "2:2"}, {"tilt", "2"}}), ElementsAre(HasSubstr("the tilt")));
 
     // One slice between two rows gets half of each ray, and would come out twice too high.
     const auto ends = ElementsAre(HasSubstr("top or bottom"));

@@ -1,7 +1,7 @@
 // Options, job files and arguments.
 #include <random>
 
-#include "engine/job/options/arguments.hpp"
+#include "engine/arguments/arguments.hpp"
 #include "engine/job/resolve/resolved_job.hpp"
 #include "support.hpp"
 
@@ -14,6 +14,11 @@ using testing::HasSubstr;
 using Options = InScratchFolder;
 using JobFile = InScratchFolder;
 using ProgramArguments = InScratchFolder;
+
+template <class Call>
+std::string refusalInFlags(Call call) {
+    return worded(refusal(call), asFlag);
+}
 
 Value randomValue(const Option& each, std::mt19937& random) {
     const auto number = [&] {
@@ -38,7 +43,7 @@ Job randomJob(unsigned seed) {
     std::mt19937 random(seed);
     Job job("a scan's folder");
     for (const Option& each : optionTable())
-        if (each.belongsTo(Command::reconstruct) && random() % 3 != 0) job.set(each.name, randomValue(each, random));
+        if (each.belongsTo(Command::reconstruct) && random() % 3 != 0) job.set(each, randomValue(each, random));
     return job;
 }
 
@@ -90,21 +95,21 @@ TEST_F(Options, TakeUnitsAndAnyUsualSpelling) {
                                                  {"reverse-angles", "0", "off"},
                                                  {"estimate", "yes", "on"},
                                                  {"angle-unit", "Radians", "rad"}})
-        EXPECT_EQ(Job().setText(name, typed).text(name), plain) << typed;
+        EXPECT_EQ(Job().setText(option(name), typed).text(option(name)), plain) << typed;
     for (const char* unit : {"deg", "rad"}) {
         const Job job = parsed({"scan", "--angles", "0:0.1rad", "--angle-unit", unit}).job;
-        EXPECT_NEAR(std::get<Numbers>(*job.find("angles"))[1], 5.729578, 1e-6);
-        EXPECT_EQ(job.text("angle-unit"), "deg");
+        EXPECT_NEAR(std::get<Numbers>(*job.find(keys::angles))[1], 5.729578, 1e-6);
+        EXPECT_EQ(job.text(keys::angleUnit), "deg");
     }
 }
 
 TEST_F(Options, ALevelThatNamesAFolderIsRefused) {
     fs::create_directories("visit/36211");
     fs::create_directory("7");
-    EXPECT_THAT(refusal([] { parsed({"scan", "--dark", "7"}); }), AllOf(HasSubstr("7.0"), HasSubstr("./7")));
-    EXPECT_THAT(refusal([] { parsed({"visit/36212", "--flat", "36211"}); }), HasSubstr("visit/36211"));
-    EXPECT_EQ(*parsed({"scan", "--dark", "7.0"}).job.find("dark"), Value(7.0));
-    EXPECT_EQ(*parsed({"scan", "--dark", "./7"}).job.find("dark"), Value(folder / "7"));
+    EXPECT_THAT(refusalInFlags([] { parsed({"scan", "--dark", "7"}); }), AllOf(HasSubstr("7.0"), HasSubstr("./7")));
+    EXPECT_THAT(refusalInFlags([] { parsed({"visit/36212", "--flat", "36211"}); }), HasSubstr("visit/36211"));
+    EXPECT_EQ(*parsed({"scan", "--dark", "7.0"}).job.find(keys::dark), Value(7.0));
+    EXPECT_EQ(*parsed({"scan", "--dark", "./7"}).job.find(keys::dark), Value(folder / "7"));
 }
 
 TEST_F(Options, RefuseBadValuesByNameAndKeepTheJob) {
@@ -114,13 +119,22 @@ TEST_F(Options, RefuseBadValuesByNameAndKeepTheJob) {
         {"filter", "han"},     {"skip-views", "9-3"},    {"device", "gpu"},   {"flat", "inf"},
         {"tilt", ""},          {"filter-cutoff", "0"},   {"angles", "0:1:2"}, {"pixel-size", "6.5 furlongs"},
         {"center", "3mm"},     {"source-axis", "90deg"}, {"size", "64,64"},   {"angle-unit", "gon"},
-        {"rings", "2"}};
+        {"rings", "2"},        {"relaxation", "2"},      {"damping", "-1"},   {"edge-padding", "2"}};
     for (const auto& [name, text] : bad) {
         Job job;
-        EXPECT_THAT(refusal([&] { job.setText(name, text); }), testing::StartsWith("--" + name + ": ")) << text;
+        EXPECT_THAT(refusalInFlags([&] { job.setText(option(name), text); }), testing::StartsWith("--" + name + ": "))
+            << text;
         EXPECT_EQ(job, Job());
     }
-    EXPECT_THAT(refusal([] { Job().setText("centre", "1"); }), HasSubstr("Did you mean 'center'?"));
+    EXPECT_THAT(refusalInFlags([] { option("centre"); }), HasSubstr("Did you mean 'center'?"));
+}
+
+TEST_F(Options, AreWordedByTheFrontEndButUsersTextIsNot) {
+    const OptionError error(keys::flat, "{} is below {} 7", "my --dark.tif", keys::dark);
+    EXPECT_EQ(error.option(), keys::flat);
+    EXPECT_EQ(worded(error.what(), asFlag), "--flat: my --dark.tif is below --dark 7");
+    EXPECT_EQ(worded(error.reason(), [](std::string_view name) { return fmt::format("<{}>", name); }),
+              "my --dark.tif is below <dark> 7");
 }
 
 TEST_F(Options, HaveValidDefaultsAndConditions) {
@@ -129,8 +143,8 @@ TEST_F(Options, HaveValidDefaultsAndConditions) {
         if (each.fallback) {
             EXPECT_EQ(checkedValue(each, *each.fallback), *each.fallback) << each.name;
         }
-        for (const Condition& condition : each.conditions)
-            EXPECT_THAT(condition.values, testing::IsSubsetOf(option(condition.option).choices)) << each.name;
+        for (const Condition& condition : conditionsOf(each))
+            EXPECT_THAT(condition.values, testing::IsSubsetOf(condition.option->choices)) << each.name;
     }
 }
 
@@ -142,7 +156,7 @@ TEST_F(Options, ThatAChoiceRulesOutCanBeDropped) {
                               {"damping", "1"},
                               {"source-axis", "50"}});
     EXPECT_EQ(withoutUnavailable(job), with({}, {{"algorithm", "cgls"}, {"damping", "1"}, {"source-axis", "50"}}));
-    // With fbp the matrix goes, and so no longer rules out the centre.
+    // With fbp the matrix goes, and so no longer rules out the center.
     EXPECT_EQ(withoutUnavailable(with({}, {{"matrix", "a.mtx"}, {"center", "3"}})), with({}, {{"center", "3"}}));
 }
 
@@ -210,7 +224,7 @@ TEST_F(JobFile, FaultsAreNamed) {
                        {head + std::string(2 << 20, ' ') + "}", "job.json"}};
     for (const auto& [text, cause] : faults) {
         writeText("job.json", text);
-        EXPECT_THAT(refusal([] { loadJob("job.json"); }), AllOf(HasSubstr("job.json"), HasSubstr(cause)));
+        EXPECT_THAT(refusalInFlags([] { loadJob("job.json"); }), AllOf(HasSubstr("job.json"), HasSubstr(cause)));
     }
 }
 
@@ -243,11 +257,11 @@ TEST_F(ProgramArguments, OverrideASavedJob) {
 }
 
 TEST_F(ProgramArguments, FaultsAreNamed) {
-    EXPECT_THAT(refusal([] { parsed({}); }), HasSubstr("SCAN is missing"));
-    EXPECT_THAT(refusal([] { parsed({"a", "--centre", "3"}); }), HasSubstr("Did you mean 'center'?"));
-    EXPECT_THAT(refusal([] { parsed({"a.tif", "b.tif"}); }), HasSubstr("'b.tif'"));
-    EXPECT_THAT(refusal([] { parsed({"a", "--noise=1"}); }), HasSubstr("--noise"));
-    EXPECT_THAT(refusal([] { parsed({"a", "--output", "--go"}); }), HasSubstr("--output needs a value"));
+    EXPECT_THAT(refusalInFlags([] { parsed({}); }), HasSubstr("SCAN is missing"));
+    EXPECT_THAT(refusalInFlags([] { parsed({"a", "--centre", "3"}); }), HasSubstr("Did you mean 'center'?"));
+    EXPECT_THAT(refusalInFlags([] { parsed({"a.tif", "b.tif"}); }), HasSubstr("'b.tif'"));
+    EXPECT_THAT(refusalInFlags([] { parsed({"a", "--noise=1"}); }), HasSubstr("--noise"));
+    EXPECT_THAT(refusalInFlags([] { parsed({"a", "--output", "--go"}); }), HasSubstr("--output needs a value"));
 }
 
 }  // namespace

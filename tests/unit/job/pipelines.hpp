@@ -1,8 +1,9 @@
 #pragma once
 
 #include "engine/io/volume.hpp"
-#include "engine/job/pipeline.hpp"
 #include "engine/job/resolve/resolve.hpp"
+#include "engine/run/preview/previewer.hpp"
+#include "engine/run/runner.hpp"
 #include "support.hpp"
 #include "tests/reference/phantom.hpp"
 
@@ -20,7 +21,7 @@ inline std::vector<std::string> stagesOf(const Progress& progress) {
     return names;
 }
 
-/// A tilted, off-centre cone-beam scan in a file, as intensities.
+/// A tilted, off-center cone-beam scan in a file, as intensities.
 class Pipelines : public InScratchFolder {
 protected:
     Pipelines() { scan({32, 16, 48}); }
@@ -32,8 +33,8 @@ protected:
                                      {"flat", "1000"},
                                      {"precision", "exact"},
                                      {"device", "cpu"}});
-        job.set("pixel-size", 64.0 / shape.columns).set("center", 0.5 * shape.columns + 0.3);
-        job.set("angles", Numbers{10, 360.0 / shape.planes});
+        job.set(keys::pixelSize, 64.0 / shape.columns).set(keys::center, 0.5 * shape.columns + 0.3);
+        job.set(keys::angles, Numbers{10, 360.0 / shape.planes});
         const ResolvedJob resolved = resolveJob(job, Command::reconstruct, shape, {});
         grid = resolved.grid;
         reference::Values values = reference::lineIntegrals(phantom, resolved.geometry, 1);
@@ -44,17 +45,18 @@ protected:
     void save(const std::filesystem::path& file, const Array& values) {
         writeVolume(file, values, Grid::centred(values.shape(), {1, 1, 1}), true, progress);
     }
-    Reconstruction headless(const Job& other) { return Pipeline(Pipeline::Use::once).reconstruct(other, progress); }
+    Reconstruction headless(const Job& other) { return Runner().reconstruct(other, progress); }
     std::vector<std::string> stagesOfPreview(const Job& other, Index plane) {
         Progress own;
-        pipeline.preview(other, std::vector{grid.slab({plane, plane + 1})}, Detail::full, own);
+        previewer.preview(other, std::vector{grid.slab({plane, plane + 1})}, Detail::full, own);
         return stagesOf(own);
     }
 
     Job job;
     Grid grid;
     Array integrals;
-    Pipeline pipeline;
+    Runner runner{Runner::Use::interactive};
+    Previewer previewer;
     Progress progress;
 };
 

@@ -17,8 +17,8 @@ using Resolve = InScratchFolder;
 TEST_F(Resolve, DefaultsFollowTheScan) {
     const ResolvedJob job = coneWith({});
     EXPECT_TRUE(job.errors.empty() && job.warnings.empty());
-    EXPECT_EQ(job.choice("beam"), "cone");
-    EXPECT_EQ(job.number("center"), 31.5);
+    EXPECT_EQ(job.choice(keys::beam), "cone");
+    EXPECT_EQ(job.number(keys::center), 31.5);
     EXPECT_EQ(job.grid, Grid::centred({64, 64, 20}, {0.1, 0.1, 0.1}));
     EXPECT_THAT(job.geometry.views[10].source, IsAt(Vec3{100, 0, 0}));
 }
@@ -27,11 +27,11 @@ TEST_F(Resolve, TypedValuesOverrideTheFileAndOriginsSaySo) {
     const StatedGeometry stated{.pixelWidth = 0.2, .pixelHeight = 0.3, .sourceAxis = 10, .sourceDetector = 30};
     const ResolvedJob job = resolved(with({}, {{"source-axis", "15"}, {"rotate-images", "90"}}), stated);
     EXPECT_EQ(job.frames, (Shape{20, 64, 40}));
-    EXPECT_EQ(job.get<Numbers>("pixel-size"), (Numbers{0.3, 0.2}));
+    EXPECT_EQ(job.get(keys::pixelSize), (Numbers{0.3, 0.2}));
     EXPECT_THAT(job.grid.voxel, IsAt(Vec3{0.15, 0.15, 0.1}));
-    EXPECT_EQ(job.settings.at("source-axis").origin, Origin::typed);
-    EXPECT_EQ(job.settings.at("source-detector").origin, Origin::file);
-    EXPECT_EQ(job.settings.at("tilt").origin, Origin::fallback);
+    EXPECT_EQ(job.settings.at(keys::sourceAxis).origin, Origin::typed);
+    EXPECT_EQ(job.settings.at(keys::sourceDetector).origin, Origin::file);
+    EXPECT_EQ(job.settings.at(keys::tilt).origin, Origin::fallback);
     EXPECT_TRUE(resolved(with({}, {{"beam", "parallel"}, {"source-axis", "0"}}), stated).errors.empty());
 }
 
@@ -53,18 +53,23 @@ TEST_F(Resolve, ErrorsNameTheOptionToMend) {
                                     {{"min", "0"}, {"algorithm", "cgls"}},
                                     {{"min", "2"}, {"max", "1"}, {"algorithm", "sirt"}},
                                     {{"subsets", "41"}, {"algorithm", "sart"}},
+                                    {{"max", "0"}, {"algorithm", "mlem"}},
+                                    {{"damping", "1"}, {"algorithm", "sirt"}},
+                                    {{"relaxation", "1"}, {"algorithm", "mlem"}},
+                                    {{"view-order", "random"}, {"algorithm", "sirt"}},
                                     {{"flat", "1"}, {"values", "attenuation"}},
                                     {{"axis-tilt", "30"}, {"beam", "fan"}}};
     for (const Typed& fault : faults) {
         const ResolvedJob job = coneWith(fault);
         ASSERT_EQ(job.errors.size(), 1) << fault[0].first;
-        EXPECT_EQ(job.errors[0].option(), fault[0].first) << job.errors[0].what();
+        EXPECT_EQ(job.errors[0].option()->name, fault[0].first) << job.errors[0].what();
     }
-    EXPECT_THAT(refusal([] { resolved(with({}, {{"source-detector", "9"}})).check(); }), HasSubstr("--source-axis"));
+    EXPECT_THAT(refusal([] { resolved(with({}, {{"source-detector", "9"}})).check(); }),
+                HasSubstr(format_as(keys::sourceAxis)));
 }
 
 TEST_F(Resolve, GuessesAreWarnedOf) {
-    EXPECT_THAT(resolved({}).warnings, ElementsAre(HasSubstr("--pixel-size"), HasSubstr("180 degrees")));
+    EXPECT_THAT(resolved({}).warnings, ElementsAre(HasSubstr(format_as(keys::pixelSize)), HasSubstr("180 degrees")));
     EXPECT_THAT(coneWith({{"angles", "0:0.157"}}).warnings, ElementsAre(HasSubstr("radian")));
     EXPECT_THAT(coneWith({{"angles", "0:360"}}).errors.at(0).what(), HasSubstr("START:STEP"));
     EXPECT_THAT(coneWith({{"center", "-3"}}).warnings, ElementsAre(HasSubstr("not an offset")));

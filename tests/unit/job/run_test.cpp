@@ -1,4 +1,5 @@
 // Reconstructions: their options, stopping and going on.
+#include "engine/run/batch/batch.hpp"
 #include "pipelines.hpp"
 
 namespace tomodesk {
@@ -10,9 +11,22 @@ using testing::HasSubstr;
 TEST_F(Pipelines, ArraysCanStandInForBothFiles) {
     const Array right = headless(job).volume, volume = Array::zeros(grid.size);
     job.setScan({});
-    pipeline.provideScan(integrals);
-    pipeline.reconstruct(job.unset("flat").setText("values", "attenuation"), progress, {.volume = volume});
+    job.setFrames(integrals);
+    runner.reconstruct(job.unset(keys::flat).setText(keys::values, "attenuation"), progress, {.volume = volume});
     EXPECT_LT(difference(volume, right), 1e-4);
+}
+
+TEST_F(Pipelines, ABatchGoesOnPastABadScan) {
+    std::filesystem::copy("scan.mha", "other.mha");
+    Batch batch{job, job, {"absent.mha", "other.mha"}};
+    batch.job.outputs[keys::output] = "made/{name}.mha";
+    std::vector<BatchResult> results;
+    runBatch(batch,
+             {{}, [](std::size_t) {}, [&](const BatchResult& result, const Progress&) { results.push_back(result); }},
+             progress);
+    ASSERT_EQ(results.size(), 2);
+    EXPECT_TRUE(results[0].badInput && results[1].outcome);
+    EXPECT_LT(difference(openVolume("made/other.mha", progress).values, headless(job).volume), 1e-6);
 }
 
 TEST_F(Pipelines, StoppedFbpKeepsItsPlanesAndGoesOn) {
@@ -20,12 +34,12 @@ TEST_F(Pipelines, StoppedFbpKeepsItsPlanesAndGoesOn) {
     const Array right = headless(job).volume;
     Progress stopping;
     const Reconstruction part =
-        pipeline.reconstruct(job, stopping, {.partial = [&](const Reconstruction&) { stopping.requestStop(); }});
+        runner.reconstruct(job, stopping, {.partial = [&](const Reconstruction&) { stopping.requestStop(); }});
     ASSERT_FALSE(part.complete || part.planes.empty() || part.planes.end == 200);
     EXPECT_LT(difference(part.volume.planes(part.planes), right.planes(part.planes)), 1e-4);
 
     std::vector<Index> ends;
-    const Reconstruction rest = pipeline.reconstruct(
+    const Reconstruction rest = runner.reconstruct(
         job, progress, {.partial = [&](const Reconstruction& so) { ends.push_back(so.planes.end); }});
     EXPECT_TRUE(rest.complete);
     EXPECT_GT(ends.front(), part.planes.end);
@@ -40,26 +54,26 @@ TEST_F(Pipelines, StoppedIterationsGoOnToTheSameVolume) {
         if (++seen == 2) stopping.requestStop();
     }});
     int partials = 0;
-    const Reconstruction part = pipeline.reconstruct(job, stopping, {.partial = [&](const auto&) { ++partials; }});
+    const Reconstruction part = runner.reconstruct(job, stopping, {.partial = [&](const auto&) { ++partials; }});
     EXPECT_FALSE(part.complete);
     EXPECT_GE(partials, 1);
 
     Progress more;
-    EXPECT_TRUE(pipeline.reconstruct(with(job, {{"iterations", "4"}}), more).complete);
-    const Reconstruction all = pipeline.reconstruct(job, more);
+    EXPECT_TRUE(runner.reconstruct(with(job, {{"iterations", "4"}}), more).complete);
+    const Reconstruction all = runner.reconstruct(job, more);
     EXPECT_EQ(more.residuals().size(), 4);
     EXPECT_THAT(all.residuals, testing::Pointwise(testing::DoubleNear(1e-4), right.residuals));
     EXPECT_LT(difference(all.volume, right.volume), 1e-5);
     EXPECT_LT(difference(part.volume, headless(with(job, {{"iterations", "2"}})).volume), 1e-5);
-    EXPECT_EQ(pipeline.reconstruct(with(job, {{"iterations", "3"}}), more).residuals.size(), 3);
+    EXPECT_EQ(runner.reconstruct(with(job, {{"iterations", "3"}}), more).residuals.size(), 3);
 }
 
 TEST_F(Pipelines, TheForecastAfterARunIsThatOfAWholeOne) {
     job = with(job, {{"algorithm", "sirt"}, {"iterations", "4"}});
-    pipeline.reconstruct(job, progress);
-    const double twoMore = pipeline.forecast(with(job, {{"iterations", "6"}})).seconds;
+    runner.reconstruct(job, progress);
+    const double twoMore = runner.forecast(with(job, {{"iterations", "6"}})).seconds;
     EXPECT_GT(twoMore, 0);
-    EXPECT_GT(pipeline.forecast(job).seconds, 2 * twoMore);
+    EXPECT_GT(runner.forecast(job).seconds, 2 * twoMore);
 }
 
 TEST_F(Pipelines, EverySolverOptionReachesTheSolver) {
@@ -96,8 +110,10 @@ TEST_F(Pipelines, MasksKeepVoxelsAndHidePixels) {
     job = with(job, {{"algorithm", "sirt"}, {"iterations", "3"}, {"bin", "2"}, {"skip-views", "0"}});
     const Shape size{16, 16, 8};
     Values inside(size.count(), 1), pixels(integrals.shape().count(), 7);
-    inside[1000] = 0, pixels[(5 * 16 + 8) * 32 + 17] = 0;
-    save("inside.mha", arrayOf(inside, size)), save("start.mha", arrayOf(Values(size.count(), 0.25), size));
+    inside[1000] = 0;
+    pixels[(5 * 16 + 8) * 32 + 17] = 0;
+    save("inside.mha", arrayOf(inside, size));
+    save("start.mha", arrayOf(Values(size.count(), 0.25), size));
     save("pixels.mha", arrayOf(pixels, integrals.shape()));
     job = with(job, {{"volume-mask", "inside.mha"}, {"start", "start.mha"}, {"projection-mask", "pixels.mha"}});
     const Array right = headless(job).volume;
@@ -114,7 +130,7 @@ TEST_F(Pipelines, MasksKeepVoxelsAndHidePixels) {
 TEST_F(Pipelines, InputsThatSpoilTheValuesAreNamed) {
     const auto warnings = [&](const Typed& more) {
         Progress own;
-        Pipeline(Pipeline::Use::once).reconstruct(with(job, more), own);
+        Runner().reconstruct(with(job, more), own);
         return own.warnings();
     };
     using testing::ElementsAre;
@@ -124,7 +140,8 @@ TEST_F(Pipelines, InputsThatSpoilTheValuesAreNamed) {
 
     job = with(job, {{"algorithm", "sirt"}, {"iterations", "1"}});
     Grid mirrored = grid;
-    mirrored.axes[0] = {-1, 0, 0}, mirrored.origin.x *= -1;
+    mirrored.axes[0] = {-1, 0, 0};
+    mirrored.origin.x *= -1;
     writeVolume("mirrored.mha", Array::zeros(grid.size), mirrored, false, progress);
     EXPECT_THAT(warnings({{"start", "mirrored.mha"}}), ElementsAre(HasSubstr("mirrored or turned")));
     save("blind.mha", Array::zeros({32, 16, 1}));
@@ -133,22 +150,22 @@ TEST_F(Pipelines, InputsThatSpoilTheValuesAreNamed) {
 }
 
 TEST_F(Pipelines, AReprojectionIsNearTheMeasuredView) {
-    job.set("view-step", 2.0);
+    job.set(keys::viewStep, 2.0);
     const Grid tall = Grid::centred({32, 32, 24}, grid.voxel);
     const auto [measured, computed] =
-        pipeline.reproject(job, arrayOf(voxelised(phantom, tall), tall.size), tall, 3, progress);
+        previewer.reproject(job, arrayOf(voxelised(phantom, tall), tall.size), tall, 3, progress);
     EXPECT_LT(difference(measured, integrals.planes({6, 7})), 1e-5);
     EXPECT_LT(difference(computed, measured), 0.05);
 }
 
 TEST_F(Pipelines, WhatCannotRunIsRefusedBeforeReading) {
-    EXPECT_EQ(pipeline.resolve(with(job, {{"helical-pitch", "20"}})).errors.at(0).option(), "algorithm");
+    EXPECT_EQ(runner.opener.open(with(job, {{"helical-pitch", "20"}})).resolved.errors.at(0).option(), keys::algorithm);
     const Job huge = with(job, {{"size", "900000x900000x900000"}});
-    const Forecast forecast = pipeline.forecast(huge);
-    EXPECT_EQ(forecast.refusal.value().option(), "size");
-    EXPECT_EQ(pipeline.forecast(job).diskBytes, 32 * 32 * 16 * 4);
+    const Forecast forecast = runner.forecast(huge);
+    EXPECT_EQ(forecast.refusal.value().option(), keys::size);
+    EXPECT_EQ(runner.forecast(job).diskBytes, 32 * 32 * 16 * 4);
     Progress own;
-    EXPECT_THAT(refusal([&] { pipeline.reconstruct(huge, own); }), HasSubstr("--size"));
+    EXPECT_THAT(refusal([&] { runner.reconstruct(huge, own); }), HasSubstr(format_as(keys::size)));
     EXPECT_THAT(stagesOf(own), testing::Not(testing::Contains("read")));
 }
 

@@ -140,7 +140,7 @@ protected:
             writeText(layout.prefix + ending, "litter");
     }
     static ResolvedJob resolve(const fs::path& scan, const Typed& options = {}) {
-        ResolvedJob job = Pipeline().resolve(with(Job(scan), options));
+        ResolvedJob job = Opener().open(with(Job(scan), options)).resolved;
         job.check();
         return job;
     }
@@ -165,15 +165,15 @@ INSTANTIATE_TEST_SUITE_P(ScannerFiles, EachMaker, testing::Values(&nikon, &wayga
 
 TEST_P(EachMaker, AFolderReconstructsWithNoOptions) {
     write(layout);
-    const Reconstruction result = Pipeline(Pipeline::Use::once).reconstruct(Job(folder), progress);
+    const Reconstruction result = Runner().reconstruct(Job(folder), progress);
     const Range inner{6, 18};
     EXPECT_LT(relativeError(valuesOf(result.volume.planes(inner)), voxelised(phantom, result.grid.slab(inner))), 0.15);
     const ResolvedJob job = resolve(folder);
     EXPECT_NEAR(job.circular->center.value(), layout.center, 1e-9);
     EXPECT_NEAR(job.circular->centerRow.value(), layout.centerRow, 1e-9);
     EXPECT_NEAR(job.circular->tilt, layout.tilt, 1e-9);
-    EXPECT_EQ(job.get<double>("flat"), air);
-    EXPECT_EQ(job.settings.at("flat").origin, Origin::file);
+    EXPECT_EQ(job.get(keys::flat), air);
+    EXPECT_EQ(job.settings.at(keys::flat).origin, Origin::file);
 }
 
 TEST_P(EachMaker, ItsFilesAreReported) {
@@ -195,11 +195,11 @@ TEST_P(EachMaker, GuessesAreWarnedOfUntilTheUserDecides) {
     write(layout);
     EXPECT_THAT(resolve(layout.file).warnings, Contains(HasSubstr("direction of rotation")));
     EXPECT_THAT(resolve(layout.file).warnings,
-                Contains(HasSubstr("gives --center ")).Times(layout.center == 23.5 ? 0 : 1));
+                Contains(HasSubstr(fmt::format("gives {} ", keys::center))).Times(layout.center == 23.5 ? 0 : 1));
     const ResolvedJob typed = resolve(
         layout.file, {{"angles", "0:-6"}, {"center", "20"}, {"center-row", "9"}, {"tilt", "0"}, {"flat", "6000"}});
     EXPECT_THAT(typed.warnings, Not(Contains(HasSubstr("guess"))));
-    EXPECT_EQ(typed.get<double>("flat"), 6000);
+    EXPECT_EQ(typed.get(keys::flat), 6000);
 }
 
 TEST_P(EachMaker, SettingsOpenWithoutFramesHoweverTheyAreSaved) {
@@ -216,7 +216,7 @@ TEST_P(EachMaker, SettingsOpenWithoutFramesHoweverTheyAreSaved) {
         EXPECT_NEAR(job.grid.voxel.x, 0.7, 1e-12);
         EXPECT_NEAR(job.circular->angles.at(2), layout.firstAngle + 2 * layout.step, 1e-12);
     }
-    EXPECT_THAT(refusal([&] { Pipeline().reconstruct(Job(layout.file), progress); }),
+    EXPECT_THAT(refusal([&] { Runner().reconstruct(Job(layout.file), progress); }),
                 AllOf(HasSubstr(layout.file), HasSubstr("without its")));
 }
 
@@ -278,9 +278,9 @@ TEST_F(ScannerFiles, OtherVersionsOfTheSettingsAreRead) {
                                    "CentreOfRotationTop=33.6\nCentreOfRotationBottom=0\nObjectTilt=30"));
     const ResolvedJob older = resolve(nikon.file);
     EXPECT_NEAR(older.circular->center.value(), 23.5 - 12, 1e-9);
-    EXPECT_THAT(older.warnings, Contains(HasSubstr("gives --center 11.5")));
+    EXPECT_THAT(older.warnings, Contains(HasSubstr(fmt::format("gives {} 11.5", keys::center))));
     EXPECT_NEAR(older.circular->tilt, -45, 1e-9);
-    EXPECT_EQ(older.number("axis-tilt"), -30);
+    EXPECT_EQ(older.number(keys::axisTilt), -30);
 
     writeText(nikon.file, nikon.settings + "DetectorOffsetX=7\nDetectorOffsetY=-2.8\n");
     EXPECT_NEAR(resolve(nikon.file).circular->center.value(), nikon.center + 5, 1e-9);

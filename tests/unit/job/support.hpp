@@ -37,7 +37,7 @@ private:
 using Typed = std::vector<std::pair<std::string, std::string>>;
 
 inline Job with(Job job, const Typed& options) {
-    for (const auto& [name, text] : options) job.setText(name, text);
+    for (const auto& [name, text] : options) job.setText(option(name), text);
     return job;
 }
 

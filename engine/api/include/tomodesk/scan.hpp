@@ -51,7 +51,7 @@ public:
 
     /// The frames in use, corrected, into an array in host memory of geometry().shape().
     void lineIntegrals(Array stack, const Monitor& monitor = {}) const;
-    /// Finds the centre of rotation and the detector's tilt.
+    /// Finds the center of rotation and the detector's tilt.
     Calibration calibrate(const Monitor& monitor = {}) const;
     /// Into an array of grid().shape(), in attenuation per mm.
     Result reconstruct(Array volume, const Monitor& monitor = {}) const;

@@ -10,6 +10,7 @@
 #include "engine/io/formats/images/image_names.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/volume_formats.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -28,7 +29,7 @@ bool isNamedAsReference(const Hdf5File::Listed& dataset) {
 }
 
 /// Flats or darks beside the frames of a file of no known layout; null if there are none.
-Array namedReferences(const Hdf5File& file, const std::string& frames, Shape shape, std::string_view option) {
+Array namedReferences(const Hdf5File& file, const std::string& frames, Shape shape, OptionId option) {
     std::vector<Array> parts;
     for (const Hdf5File::Listed& each : file.imageDatasets())
         if (each.name != frames && each.pixels == shape.planeSize() && isNamedAsReference(each) &&
@@ -39,17 +40,17 @@ Array namedReferences(const Hdf5File& file, const std::string& frames, Shape sha
 
 }  // namespace
 
-std::string chooseDataset(const Hdf5File& file, std::string_view option) {
+std::string chooseDataset(const Hdf5File& file, OptionId option) {
     const std::filesystem::path& path = file.path();
     Datasets datasets = file.imageDatasets();
-    if (option.empty()) std::erase_if(datasets, [](const auto& each) { return !each.isStack; });
+    if (!option) std::erase_if(datasets, [](const auto& each) { return !each.isStack; });
     if (datasets.empty())
         throw InputError("{} is neither Data Exchange nor NXtomo, and holds no {} dataset of numbers", path.native(),
-                         option.empty() ? "3D" : "2D or 3D");
+                         !option ? "3D" : "2D or 3D");
     // Tables of positions and times have two dimensions too.
     const Index largest = std::ranges::max(datasets, {}, &Hdf5File::Listed::pixels).pixels;
     prefer(datasets, [&](const auto& each) { return each.pixels >= largest / 4; });
-    if (option == "--flat" || option == "--dark") {
+    if (option == keys::flat || option == keys::dark) {
         prefer(datasets, [](const auto& each) { return !lowerCase(each.name).ends_with("mask"); });
         prefer(datasets, [&](const auto& each) { return isNamedFor(option, each.name); });
     } else {
@@ -82,18 +83,18 @@ StoredScan openHdf5Scan(const std::filesystem::path& path, Progress& progress, c
     std::optional<StoredScan> known =
         file.has("exchange/data") ? openDataExchange(file, reading) : openNxTomo(file, progress);
     if (known && reading.sinograms.value_or(false))
-        throw InputError("--stack-order: {} states the order of its frames itself", path.native());
+        throw OptionError(keys::stackOrder, "{} states the order of its frames itself", path.native());
     if (known) return std::move(*known);
     if (file.has(hdf5VolumeName)) return scanOfImages(inViewOrder(openHdf5Volume(path, progress), {}, reading));
-    const std::string frames = chooseDataset(file, "");
+    const std::string frames = chooseDataset(file, {});
     StoredScan scan = scanOfImages(inViewOrder(file.images(frames), {}, reading));
-    scan.flats = namedReferences(file, frames, scan.frames.shape(), "--flat");
-    scan.darks = namedReferences(file, frames, scan.frames.shape(), "--dark");
+    scan.flats = namedReferences(file, frames, scan.frames.shape(), keys::flat);
+    scan.darks = namedReferences(file, frames, scan.frames.shape(), keys::dark);
     scan.files = file.files();
     return scan;
 }
 
-ImageStack openHdf5References(const std::filesystem::path& path, std::string_view option, Progress& progress,
+ImageStack openHdf5References(const std::filesystem::path& path, OptionId option, Progress& progress,
                               const ScanReading& reading) {
     const Hdf5File file(path, reading.cacheBytes);
     std::optional<ImageStack> images = dataExchangeReferences(file, option, progress, reading);

@@ -25,7 +25,7 @@ std::vector<double> readDegrees(const Hdf5File& file, const std::string& name) {
     return angles;
 }
 
-std::optional<double> readLength(const Hdf5File& file, const std::string& name, const std::string& option,
+std::optional<double> readLength(const Hdf5File& file, const std::string& name, OptionId option,
                                  StatedGeometry& geometry, Index index) {
     try {
         if (!file.has(name)) return std::nullopt;

@@ -14,7 +14,7 @@ std::vector<double> readDegrees(const Hdf5File& file, const std::string& name);
 
 /// In mm, without its sign; of several, the one at `index`. Nothing if it is absent, 0, unreadable or of no known unit.
 /// In the last two cases `geometry` gets a doubt about `option`.
-std::optional<double> readLength(const Hdf5File& file, const std::string& name, const std::string& option,
+std::optional<double> readLength(const Hdf5File& file, const std::string& name, OptionId option,
                                  StatedGeometry& geometry, Index index = 0);
 
 }  // namespace tomodesk

@@ -9,6 +9,7 @@
 #include "engine/io/bytes/input_file.hpp"
 #include "engine/io/formats/hdf5/hdf5_identifier.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -183,9 +184,9 @@ void checkSourceCount(hid_t file, const std::string& name, const std::string& su
     if (count <= alwaysAllowed) return;
     if (cacheBytes && count > 16 * *cacheBytes / sourceBytes)
         throw InputError(
-            "{} is a virtual dataset of {} sources, which take {} to open; past {} sources, --memory-limit must allow "
-            "for that",
-            subject, count, byteCountText(1.0 * count * sourceBytes), alwaysAllowed);
+            "{} is a virtual dataset of {} sources, which take {} to open; past {} sources, {} must "
+            "allow for that",
+            subject, count, byteCountText(1.0 * count * sourceBytes), alwaysAllowed, keys::memoryLimit);
     checkFitsInMemory(1.0 * count * sourceBytes, fmt::format("opening the {} sources of {}", count, subject));
 }
 

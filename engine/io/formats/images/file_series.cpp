@@ -25,7 +25,7 @@ InputError severalSeries(const fs::path& folder, std::span<const Series> all) {
 
 }  // namespace
 
-bool isNamedFor(std::string_view option, const std::string& name) {
+bool isNamedFor(OptionId option, const std::string& name) {
     return meaningOf(name).role == roleOf(option);
 }
 
@@ -117,7 +117,7 @@ Series chooseFrames(const fs::path& folder, std::vector<Series> all, Progress& p
     return frames;
 }
 
-Names chooseReferences(const fs::path& folder, const std::vector<Series>& all, std::string_view option) {
+Names chooseReferences(const fs::path& folder, const std::vector<Series>& all, OptionId option) {
     if (all.size() == 1) return all[0];
     const Series* leading = leadingSeries(all);
     const Words frames = leading != nullptr ? wordsOf(leading->front()) : Words();
@@ -131,7 +131,7 @@ Names chooseReferences(const fs::path& folder, const std::vector<Series>& all, s
     }
     if (byTrust.empty())
         throw InputError("{} holds more than one series of images, and none with \"{}\" in its names: {}",
-                         folder.native(), option.substr(2), describeSeries(all));
+                         folder.native(), option->name, describeSeries(all));
     return byTrust.rbegin()->second;
 }
 

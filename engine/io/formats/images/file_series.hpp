@@ -9,6 +9,7 @@
 
 #include "engine/core/progress.hpp"
 #include "engine/io/formats/images/image_names.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 
@@ -16,8 +17,8 @@ using Names = std::vector<std::string>;
 /// Names that differ only in their numbers, the signs of those, and letter case; in natural order.
 using Series = Names;
 
-/// Whether a name, or any folder or group on its path, marks images for `option`, "--flat" or "--dark".
-bool isNamedFor(std::string_view option, const std::string& name);
+/// Whether a name, or any folder or group on its path, marks images for `option`, keys::flat or keys::dark.
+bool isNamedFor(OptionId option, const std::string& name);
 
 /// The longest first.
 std::vector<Series> groupIntoSeries(const Names& names);
@@ -37,7 +38,7 @@ void leaveOut(const std::filesystem::path& folder, const Series& frames, const s
 /// The frames or the slices among `all`; the rest is left out.
 Series chooseFrames(const std::filesystem::path& folder, std::vector<Series> all, Progress& progress);
 
-/// Picks the images for `option`, "--flat" or "--dark": those named so, else the one series that there is.
-Names chooseReferences(const std::filesystem::path& folder, const std::vector<Series>& all, std::string_view option);
+/// Picks the images for `option`, keys::flat or keys::dark: those named so, else the one series that there is.
+Names chooseReferences(const std::filesystem::path& folder, const std::vector<Series>& all, OptionId option);
 
 }  // namespace tomodesk

@@ -100,7 +100,7 @@ ImageStack openImageFile(const std::filesystem::path& path, Progress& progress, 
     return stack;
 }
 
-ImageStack openImages(const std::filesystem::path& path, std::string_view option, FileUse use, Progress& progress,
+ImageStack openImages(const std::filesystem::path& path, OptionId option, FileUse use, Progress& progress,
                       std::optional<Index> cacheBytes) {
     if (std::error_code absent; !is_directory(path, absent)) {
         ImageStack stack = openImageFile(path, progress, use);
@@ -109,10 +109,9 @@ ImageStack openImages(const std::filesystem::path& path, std::string_view option
     }
     if (const FileFormat* format = formatOf(path)) return format->reader.store(path, progress, cacheBytes);
     const Names files = listFolder(path).files;
-    const Names images = imagesAmong(path, option.empty() ? files : withoutOwnOutputs(path, files, progress));
+    const Names images = imagesAmong(path, !option ? files : withoutOwnOutputs(path, files, progress));
     if (images.empty()) throw noImagesIn(path);
-    if (!option.empty())
-        return openImageFiles(path, chooseReferences(path, groupImages(path, images), option), progress);
+    if (option) return openImageFiles(path, chooseReferences(path, groupImages(path, images), option), progress);
     Series slices = chooseFrames(path, groupImages(path, images), progress);
     return openFrames(path, slices, progress);
 }

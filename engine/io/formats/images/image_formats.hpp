@@ -7,6 +7,7 @@
 #include "engine/core/errors.hpp"
 #include "engine/geometry/grid.hpp"
 #include "engine/io/formats/format_table.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 
@@ -21,8 +22,8 @@ bool hasDicomMark(const std::filesystem::path& path);
 /// One file. `use` is for the message about an unknown format.
 ImageStack openImageFile(const std::filesystem::path& path, Progress& progress, FileUse use = FileUse::readVolume);
 /// A file, a Zarr store or a folder. In a folder, `option` is empty for frames and slices, whose numbering must have
-/// no gap; "--flat" or "--dark" picks the images that are named so. `cacheBytes` is as in ScanReading.
-ImageStack openImages(const std::filesystem::path& path, std::string_view option, FileUse use, Progress& progress,
+/// no gap; keys::flat or keys::dark picks the images that are named so. `cacheBytes` is as in ScanReading.
+ImageStack openImages(const std::filesystem::path& path, OptionId option, FileUse use, Progress& progress,
                       std::optional<Index> cacheBytes = {});
 
 /// Sorted names, without the hidden ones.

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -165,8 +166,8 @@ bool saysAny(const Words& words, std::initializer_list<std::string_view> any) {
     return std::ranges::find_first_of(words, any) != words.end();
 }
 
-Role roleOf(std::string_view option) {
-    return option.ends_with("dark") ? Role::dark : Role::flat;
+Role roleOf(OptionId option) {
+    return option == keys::dark ? Role::dark : Role::flat;
 }
 
 NameMeaning meaningOf(std::string_view name, const Words& frames) {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/io/keys.hpp"
+
 namespace tomodesk {
 
 using Words = std::vector<std::string>;
@@ -30,8 +32,8 @@ struct NameMeaning {
     Moment moment = Moment::unknown;
 };
 
-/// The role of "--flat" or "--dark".
-NameMeaning::Role roleOf(std::string_view option);
+/// The role of keys::flat or keys::dark.
+NameMeaning::Role roleOf(OptionId option);
 
 /// Words that the name shares with the `frames` are the sample's, and say nothing. `name` may start with a folder.
 NameMeaning meaningOf(std::string_view name, const Words& frames = {});

@@ -11,6 +11,7 @@
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
 #include "engine/io/bytes/samples.hpp"
+#include "engine/io/keys.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

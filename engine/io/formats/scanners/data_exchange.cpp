@@ -2,9 +2,11 @@
 #include <cmath>
 
 #include "engine/core/read_only_storage.hpp"
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/hdf5/hdf5_quantities.hpp"
 #include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -51,9 +53,10 @@ std::vector<double> viewAngles(const Hdf5File& file, Index views, StatedGeometry
     for (Index view = 0; view < views; ++view) angles[view] = start + view * step;
     if (const std::string name = group + "num_angles"; file.has(name) && file.numbers(name)[0] != views)
         geometry.doubts.push_back(
-            {"angles", fmt::format("{} is {}, but there are {} frames. They are taken as the first ones, with none "
-                                   "dropped; check --angles.",
-                                   file.subject(name), file.numbers(name)[0], views)});
+            {keys::angles,
+             fmt::format(
+                 "{} is {}, but there are {} frames. They are taken as the first ones, with none dropped; check {}.",
+                 file.subject(name), file.numbers(name)[0], views, keys::angles)});
     return angles;
 }
 
@@ -81,7 +84,7 @@ std::vector<Index> placeFlats(const Hdf5File& file, const StoredScan& scan) {
 /// The size of a pixel behind any lens.
 void readPixelSize(const Hdf5File& file, StatedGeometry& geometry) {
     const auto read = [&](const char* name) {
-        return readLength(file, std::string("measurement/instrument/") + name, "pixel-size", geometry);
+        return readLength(file, std::string("measurement/instrument/") + name, keys::pixelSize, geometry);
     };
     geometry.pixelWidth = read("detector/actual_pixel_size_x");
     if (geometry.pixelWidth) geometry.pixelHeight = read("detector/actual_pixel_size_y");
@@ -137,9 +140,9 @@ void readExposures(const Hdf5File& file, StoredScan& scan) {
         }
     }
     scan.geometry.doubts.push_back(
-        {"flat", fmt::format("{} says that the flats have an exposure of their own, but the file does not give two "
-                             "different times in one unit, so they are not scaled; check --flat.",
-                             file.subject(*switchName))});
+        {keys::flat, fmt::format("{} says that the flats have an exposure of their own, but the file does not give two "
+                                 "different times in one unit, so they are not scaled; check {}.",
+                                 file.subject(*switchName), keys::flat)});
 }
 
 }  // namespace
@@ -149,11 +152,11 @@ StoredScan openDataExchange(const Hdf5File& file, const ScanReading& reading) {
     scan.format = "Data Exchange";
     StatedGeometry& geometry = scan.geometry;
     const Shape shape = scan.frames.shape();
-    readUnlessReplaced(geometry, "flat",
+    readUnlessReplaced(geometry, keys::flat,
                        [&] { readReferences(file, reading, "flat", shape, scan.flats, scan.airLevel); });
-    readUnlessReplaced(geometry, "dark",
+    readUnlessReplaced(geometry, keys::dark,
                        [&] { readReferences(file, reading, "dark", shape, scan.darks, scan.darkLevel); });
-    readUnlessReplaced(geometry, "angles", [&] { geometry.angles = viewAngles(file, shape.planes, geometry); });
+    readUnlessReplaced(geometry, keys::angles, [&] { geometry.angles = viewAngles(file, shape.planes, geometry); });
     if (scan.flats) scan.viewsBeforeFlat = placeFlats(file, scan);
     if (scan.flats) readExposures(file, scan);
     readPixelSize(file, geometry);
@@ -161,12 +164,12 @@ StoredScan openDataExchange(const Hdf5File& file, const ScanReading& reading) {
     return scan;
 }
 
-std::optional<ImageStack> dataExchangeReferences(const Hdf5File& file, std::string_view option, Progress& progress,
+std::optional<ImageStack> dataExchangeReferences(const Hdf5File& file, OptionId option, Progress& progress,
                                                  const ScanReading& reading) {
     const auto images = [&](const char* name) { return readImages(file, name, reading); };
     const bool hasData = file.has(dataName);
-    if (option != "--flat" && option != "--dark") return hasData ? std::optional(images(dataName)) : std::nullopt;
-    const auto [own, other] = option == "--flat" ? std::pair(flatsName, darksName) : std::pair(darksName, flatsName);
+    if (option != keys::flat && option != keys::dark) return hasData ? std::optional(images(dataName)) : std::nullopt;
+    const auto [own, other] = option == keys::flat ? std::pair(flatsName, darksName) : std::pair(darksName, flatsName);
     const auto isFilled = [&](const char* name) { return file.has(name) && !isAllZero(file.images(name).values); };
     if (isFilled(own)) return images(own);
     // Flats that were taken as a scan of their own are stored as its projections.
@@ -176,7 +179,7 @@ std::optional<ImageStack> dataExchangeReferences(const Hdf5File& file, std::stri
         return images(dataName);
     }
     // A counting detector's darks are zero.
-    if (option == "--dark" && file.has(own)) return images(own);
+    if (option == keys::dark && file.has(own)) return images(own);
     if (!file.has(own) && !file.has(other)) return std::nullopt;
     throw InputError("{} is absent or all zero", file.subject(own));
 }

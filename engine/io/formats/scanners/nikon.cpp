@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
 #include "engine/io/words.hpp"
@@ -35,7 +36,7 @@ void readAxis(const SettingsFile& file, ScannerSettings& settings) {
     if (const double raised = orZero("DetectorOffsetY"); raised != 0)
         settings.guessCenterRow(raised / *geometry.pixelHeight, "DetectorOffsetY");
     if (const double lean = orZero("ObjectTilt"); lean != 0)
-        settings.geometry.axisTilt = guessOffset(settings.geometry, "axis-tilt", 0, -lean, "ObjectTilt");
+        settings.geometry.axisTilt = guessOffset(settings.geometry, keys::axisTilt, 0, -lean, "ObjectTilt");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -95,14 +96,14 @@ std::optional<StoredScan> openNxTomo(const Hdf5File& file, Progress& progress) {
     return scan;
 }
 
-std::optional<ImageStack> nxTomoReferences(const Hdf5File& file, std::string_view option, Progress& progress) {
+std::optional<ImageStack> nxTomoReferences(const Hdf5File& file, OptionId option, Progress& progress) {
     std::optional<NxTomoEntry> entry = NxTomoEntry::find(file, progress);
     if (!entry) return std::nullopt;
     ImageStack images = openFrames(*entry, progress);
-    const bool isReference = option == "--flat" || option == "--dark";
+    const bool isReference = option == keys::flat || option == keys::dark;
     // Flats that were taken as a scan of their own are keyed as projections.
     const bool sorted = isReference && !(entry->flats.empty() && entry->darks.empty());
-    images.values = picked(images.values, !sorted ? entry->views : option == "--flat" ? entry->flats : entry->darks);
+    images.values = picked(images.values, !sorted ? entry->views : option == keys::flat ? entry->flats : entry->darks);
     if (!images.values)
         throw InputError("{} holds {} projections, {} flats and {} darks", file.subject(entry->name),
                          entry->views.size(), entry->flats.size(), entry->darks.size());

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/hdf5/hdf5_quantities.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -65,9 +67,9 @@ void readHalfTurns(const NxTomoEntry& entry, StatedGeometry& geometry) {
             geometry.rowsReversed ^= isZero(axis[axes.up]);
         } else {
             geometry.doubts.push_back(
-                {turn < 45 ? "tilt" : "rotate-images",
-                 fmt::format("{} turns the detector by {:.6g} degrees, which is not applied; check --{}.",
-                             file.subject(name), angle, turn < 45 ? "tilt" : "rotate-images")});
+                {turn < 45 ? OptionId(keys::tilt) : keys::rotateImages,
+                 fmt::format("{} turns the detector by {:.6g} degrees, which is not applied; check {}.",
+                             file.subject(name), angle, turn < 45 ? OptionId(keys::tilt) : keys::rotateImages)});
         }
     }
 }
@@ -84,15 +86,15 @@ struct Pixel {
 };
 
 std::optional<Pixel> readPixel(const NxTomoEntry& entry, const std::string& group, StatedGeometry& geometry) {
-    const auto width = readLength(entry.file, group + "/x_pixel_size", "pixel-size", geometry);
+    const auto width = readLength(entry.file, group + "/x_pixel_size", keys::pixelSize, geometry);
     if (!width) return std::nullopt;
-    return Pixel{*width, readLength(entry.file, group + "/y_pixel_size", "pixel-size", geometry).value_or(*width)};
+    return Pixel{*width, readLength(entry.file, group + "/y_pixel_size", keys::pixelSize, geometry).value_or(*width)};
 }
 
 /// Synchrotrons state their source's distance too, so the beam is a cone only where that makes a difference.
 void readBeam(const NxTomoEntry& entry, Index columns, StatedGeometry& geometry) {
     const auto distance = [&](const std::string& group) {
-        return readLength(entry.file, group + "/distance", "beam", geometry, entry.views[0]);
+        return readLength(entry.file, group + "/distance", keys::beam, geometry, entry.views[0]);
     };
     const auto source = distance(entry.member(entry.instrument, "NXsource", "source", "distance"));
     auto behind = source ? distance(entry.detector) : std::nullopt;
@@ -111,9 +113,9 @@ void readBeam(const NxTomoEntry& entry, Index columns, StatedGeometry& geometry)
         const double stray = 0.25 * columns * columns * voxel / *source;
         if (0.5 * columns * voxel >= *source) {
             geometry.doubts.push_back(
-                {"beam", fmt::format("The source's distance in {}, {:.6g} mm, lies within the field of view. The scan "
-                                     "is read as parallel beam; check --beam.",
-                                     entry.file.path().native(), *source)});
+                {keys::beam, fmt::format("The source's distance in {}, {:.6g} mm, lies within the field of view. The "
+                                         "scan is read as parallel beam; check {}.",
+                                         entry.file.path().native(), *source, keys::beam)});
             behind.reset();
         } else if (stray > 0.25 || magnification > 1.1) {
             geometry.beam = Beam::cone;
@@ -134,9 +136,8 @@ void noteWhatIsLeftOut(const NxTomoEntry& entry, StatedGeometry& geometry, Progr
     const Hdf5File& file = entry.file;
     if (const std::string name = entry.detector + "/x_rotation_axis_pixel_position"; file.has(name))
         geometry.doubts.push_back(
-            {"center",
-             fmt::format("{} is {:.6g}. It is not applied, since writers count it differently; check --center.",
-                         file.subject(name), file.numbers(name).at(0))});
+            {keys::center, fmt::format("{} is {:.6g}. It is not applied, since writers count it differently; check {}.",
+                                       file.subject(name), file.numbers(name).at(0), keys::center)});
     const double voxel =
         geometry.pixelWidth.value_or(0) * geometry.sourceAxis.value_or(1) / geometry.sourceDetector.value_or(1);
     for (const char* field : {"/x_translation", "/y_translation", "/z_translation"}) {
@@ -155,8 +156,8 @@ void noteWhatIsLeftOut(const NxTomoEntry& entry, StatedGeometry& geometry, Progr
 
 StatedGeometry readNxTomoGeometry(const NxTomoEntry& entry, Index columns, Progress& progress) {
     StatedGeometry geometry;
-    readUnlessReplaced(geometry, "angles", [&] { geometry.angles = readAngles(entry); });
-    readUnlessReplaced(geometry, "mirror-images", [&] { readFlips(entry, geometry); });
+    readUnlessReplaced(geometry, keys::angles, [&] { geometry.angles = readAngles(entry); });
+    readUnlessReplaced(geometry, keys::mirrorImages, [&] { readFlips(entry, geometry); });
     readBeam(entry, columns, geometry);
     noteWhatIsLeftOut(entry, geometry, progress);
     return geometry;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/core/in_order.hpp"
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/own_output.hpp"
@@ -157,9 +158,9 @@ void setAngles(const fs::path& path, const ScannerSettings& settings, StoredScan
     }
     if (farthest > std::max(1.0, std::abs(step)))
         geometry.doubts.push_back(
-            {"angles", fmt::format("The angles are those of {}, which differ by up to {:.3g} degrees from the even "
-                                   "steps of {}.",
-                                   list, farthest, path.filename().native())});
+            {keys::angles, fmt::format("The angles are those of {}, which differ by up to {:.3g} degrees from the even "
+                                       "steps of {}.",
+                                       list, farthest, path.filename().native())});
     geometry.directionGuessed = true;
 }
 
@@ -169,13 +170,12 @@ fs::path folderOf(const fs::path& file) {
     return file.has_parent_path() ? file.parent_path() : ".";
 }
 
-double guessOffset(StatedGeometry& geometry, const char* option, double middle, double offset, std::string_view keys) {
+double guessOffset(StatedGeometry& geometry, OptionId option, double middle, double offset, std::string_view keys) {
     if (offset != 0)
         geometry.doubts.push_back(
-            {option,
-             fmt::format("The sign of the scanner's {} is a guess: it gives --{} {:.6g}. If edges are doubled or "
-                         "blurred, try {:.6g}.",
-                         keys, option, middle + offset, middle - offset)});
+            {option, fmt::format("The sign of the scanner's {} is a guess: it gives {} {:.6g}. If edges are doubled or "
+                                 "blurred, try {:.6g}.",
+                                 keys, option, middle + offset, middle - offset)});
     return middle + offset;
 }
 
@@ -188,24 +188,25 @@ void ScannerSettings::readDistances(const SettingsFile& file, SettingsFile::Key 
 void ScannerSettings::guessCenter(double columnsFromMiddle, std::string_view keys) {
     // The warning is about the option, which refers to the frames after any mirroring.
     const double middle = 0.5 * (shape.columns - 1);
-    guessOffset(geometry, "center", middle, geometry.columnsReversed ? -columnsFromMiddle : columnsFromMiddle, keys);
+    guessOffset(geometry, keys::center, middle, geometry.columnsReversed ? -columnsFromMiddle : columnsFromMiddle,
+                keys);
     geometry.center = middle + columnsFromMiddle;
 }
 
 void ScannerSettings::guessCenterRow(double rowsFromMiddle, std::string_view keys) {
-    geometry.centerRow = guessOffset(geometry, "center-row", 0.5 * (shape.rows - 1), rowsFromMiddle, keys);
+    geometry.centerRow = guessOffset(geometry, keys::centerRow, 0.5 * (shape.rows - 1), rowsFromMiddle, keys);
 }
 
 void ScannerSettings::guessTilt(double degrees, std::string_view keys) {
-    guessOffset(geometry, "tilt", 0, geometry.columnsReversed ? -degrees : degrees, keys);
+    guessOffset(geometry, keys::tilt, 0, geometry.columnsReversed ? -degrees : degrees, keys);
     geometry.tilt = degrees;
 }
 
-void ScannerSettings::leaveOut(const SettingsFile& file, SettingsFile::Key key, std::string_view option) {
+void ScannerSettings::leaveOut(const SettingsFile& file, SettingsFile::Key key, OptionId option) {
     if (const double value = file.optionalNumber(key).value_or(0); value != 0)
         geometry.doubts.push_back(
-            {std::string(option),
-             fmt::format("The scanner's {}, {:.6g}, is not applied, since its sign or unit is not known; check --{}.",
+            {option,
+             fmt::format("The scanner's {}, {:.6g}, is not applied, since its sign or unit is not known; check {}.",
                          key.name, value, option)});
 }
 
@@ -226,7 +227,7 @@ StoredScan openScannerScan(const fs::path& path, Progress& progress) {
     scan.files.push_back(path);
     // A closing frame is not read, but is part of the scan.
     for (const Frame& frame : frames.files) scan.files.push_back(frames.folder / frame.name);
-    readUnlessReplaced(scan.geometry, "angles", [&] { setAngles(path, settings, scan); });
+    readUnlessReplaced(scan.geometry, keys::angles, [&] { setAngles(path, settings, scan); });
     for (const std::string& warning : settings.warnings) progress.warn(warning);
 
     if (frames.files.empty()) {

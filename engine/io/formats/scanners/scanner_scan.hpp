@@ -41,7 +41,7 @@ struct ScannerSettings {
     void guessCenterRow(double rowsFromMiddle, std::string_view keys);
     void guessTilt(double degrees, std::string_view keys);
     /// Notes a doubt if the file has a value other than 0 for `key`, which `option` would stand for.
-    void leaveOut(const SettingsFile& file, SettingsFile::Key key, std::string_view option);
+    void leaveOut(const SettingsFile& file, SettingsFile::Key key, OptionId option);
 };
 
 /// Of a file that may be named without one.

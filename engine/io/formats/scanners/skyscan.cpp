@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -78,10 +80,12 @@ void noteUnusualScans(const SettingsFile& file, ScannerSettings& settings) {
             fmt::format("{} describes one of {} connected scans; the others are not joined to it.", name, *parts));
     if (word("Camera Offset") == "on" || file.optionalNumber(key("Number Of Horizontal Offset Positions")) > 1)
         settings.geometry.doubts.push_back(
-            {"center", "The scanner moved its camera sideways, which is not allowed for; check --center."});
+            {keys::center,
+             fmt::format("The scanner moved its camera sideways, which is not allowed for; check {}.", keys::center)});
     if (word("Flat Field Correction") == "off") {
         settings.airLevel.reset();
-        settings.geometry.doubts.push_back({"flat", "The scanner's flat-field correction was off; give --flat."});
+        settings.geometry.doubts.push_back(
+            {keys::flat, fmt::format("The scanner's flat-field correction was off; give {}.", keys::flat)});
     }
 }
 
@@ -108,7 +112,7 @@ ScannerSettings readSkyScanSettings(const SettingsFile& file) {
     readSubScanCenter(file, settings);
     if (const auto shift = file.optionalNumber({"Reconstruction", "Postalignment"}); shift && !geometry.center)
         settings.guessCenter(*shift, "Postalignment");
-    settings.leaveOut(file, key("Image Rotation"), "tilt");
+    settings.leaveOut(file, key("Image Rotation"), keys::tilt);
     noteUnusualScans(file, settings);
     return settings;
 }

@@ -1,6 +1,8 @@
 #include <cmath>
 
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
+#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -13,9 +15,9 @@ double pixelSize(const SettingsFile& file, char axis, StatedGeometry& geometry) 
     const double implied = file.positive({"Geometry", voxelKey}) * *geometry.sourceDetector / *geometry.sourceAxis;
     if (std::abs(implied / pixel - 1) < 1e-3) return pixel;
     geometry.doubts.push_back(
-        {"pixel-size", fmt::format("The scanner's {} is {:.6g} mm, but its {} means {:.6g} mm at the detector. That is "
-                                   "taken, as for binned frames; check --pixel-size.",
-                                   pixelKey, pixel, voxelKey, implied)});
+        {keys::pixelSize, fmt::format("The scanner's {} is {:.6g} mm, but its {} means {:.6g} mm at the detector. That "
+                                      "is taken, as for binned frames; check {}.",
+                                      pixelKey, pixel, voxelKey, implied, keys::pixelSize)});
     return implied;
 }
 
@@ -33,9 +35,9 @@ ScannerSettings readWaygateSettings(const SettingsFile& file) {
 
     // cx is only the middle of the frames. CalibValue, in pixels, is what the maker's reconstruction corrects by.
     settings.guessCenter(file.optionalNumber({"Geometry", "CalibValue"}).value_or(0), "CalibValue");
-    settings.leaveOut(file, {"Geometry", "DetectorRot"}, "tilt");
-    settings.leaveOut(file, {"Geometry", "Tilt"}, "axis-tilt");
-    settings.leaveOut(file, {"Image", "Rotation"}, "rotate-images");
+    settings.leaveOut(file, {"Geometry", "DetectorRot"}, keys::tilt);
+    settings.leaveOut(file, {"Geometry", "Tilt"}, keys::axisTilt);
+    settings.leaveOut(file, {"Image", "Rotation"}, keys::rotateImages);
     for (const SettingsFile::Key key : {SettingsFile::Key{"CT", "Type"}, {"Trajectory", "Active"}})
         if (const double value = file.optionalNumber(key).value_or(0); value != 0)
             settings.warnings.push_back(

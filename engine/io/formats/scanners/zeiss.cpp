@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/compound_file.hpp"
+#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -33,8 +35,8 @@ public:
             throw InputError("{} is not a tomography: its {} is {}, not 0", file_.name(), mode, whole(mode));
         StoredScan scan = scanOfImages(frames());
         StatedGeometry& geometry = scan.geometry;
-        readUnlessReplaced(geometry, "flat", [&] { scan.flats = flats(); });
-        readUnlessReplaced(geometry, "angles", [&] { geometry.angles = negated(eachView("ImageInfo/Angles")); });
+        readUnlessReplaced(geometry, keys::flat, [&] { scan.flats = flats(); });
+        readUnlessReplaced(geometry, keys::angles, [&] { geometry.angles = negated(eachView("ImageInfo/Angles")); });
         geometry.directionGuessed = true;
         readBeam(geometry);
         readShifts(geometry);
@@ -154,7 +156,7 @@ private:
         double offset = 0;
         for (const char* name : {"ReconSettings/CenterShift", "AutoRecon/CenterShift"})
             if (offset == 0 && has(name)) offset = numbers(name, 1)[0];
-        geometry.center = guessOffset(geometry, "center", 0.5 * (shape_.columns - 1), offset, "CenterShift");
+        geometry.center = guessOffset(geometry, keys::center, 0.5 * (shape_.columns - 1), offset, "CenterShift");
     }
 
     CompoundFile file_;
@@ -168,7 +170,7 @@ StoredScan openZeissScan(const std::filesystem::path& path, Progress& progress, 
     return ZeissFile(path, progress).scan();
 }
 
-ImageStack openZeissImages(const std::filesystem::path& path, std::string_view /*option*/, Progress& progress,
+ImageStack openZeissImages(const std::filesystem::path& path, OptionId /*option*/, Progress& progress,
                            const ScanReading& /*reading*/) {
     return ZeissFile(path, progress).frames();
 }

@@ -1,0 +1,2 @@
+tomodesk_layer(estimate)
+target_link_libraries(tomodesk_estimate PUBLIC tomodesk_job tomodesk_align)

@@ -1,0 +1,68 @@
+#include "engine/estimate/estimates.hpp"
+
+#include <algorithm>
+
+namespace tomodesk {
+namespace {
+
+Job::Values valuesFor(const Estimator& estimator, const Job& job) {
+    Job::Values values = job.values();
+    std::erase_if(values, [&](const auto& entry) { return !estimator.restsOn(entry.first); });
+    return values;
+}
+
+}  // namespace
+
+Estimates::Estimates() {
+    for (const auto make :
+         {beamEstimator, frameValuesEstimator, badReferencesEstimator, badViewsEstimator, orientationEstimator,
+          airEstimator, arcEstimator, axisEstimator, truncationEstimator, cuppingEstimator, faultsEstimator})
+        slots_.push_back({make()});
+}
+
+const Estimation* Estimates::Slot::result(const Inquiry& inquiry, Progress* progress) {
+    if (!estimator->applies(inquiry)) return nullptr;
+    Key key{inquiry.opened.source.origins, valuesFor(*estimator, inquiry.given), valuesFor(*estimator, inquiry.job)};
+    for (const auto& [name, value] : key.given)
+        if (const auto* file = std::get_if<std::filesystem::path>(&value)) key.files.push_back(FileStamp::of(*file));
+    if (progress == nullptr) return kept.find(key);
+    return &kept.get(key, *progress, [&] {
+        progress->beginStage(estimator->stage());
+        Progress unheard({}, progress);
+        return estimator->estimate(inquiry, unheard);
+    });
+}
+
+OpenedJob Estimates::settle(const Job& given, ScanOpener& opener, Progress* progress) {
+    Job job = given;
+    OpenedJob opened = opener.open(job);
+    Estimation all;
+    std::map<OptionId, Origin> origins;
+    for (Slot& slot : slots_) {
+        if (!opened.resolved.errors.empty()) break;
+        const Estimation* made = slot.result({given, job, opened, opener}, progress);
+        if (made == nullptr) continue;
+        for (const FoundValue& found : made->values) {
+            const auto before = opened.resolved.settings.find(found.option);
+            const bool stands = found.confirms && before != opened.resolved.settings.end();
+            origins.try_emplace(found.option, stands ? before->second.origin : Origin::found);
+            // The level of the air is no answer to a reader's doubts about the flat images.
+            if (found.option == keys::flat)
+                std::ranges::copy(opened.resolved.findings, std::back_inserter(all.findings));
+            job.set(found.option, found.value);
+            all.values.push_back(found);
+        }
+        std::ranges::copy(made->findings, std::back_inserter(all.findings));
+        if (!made->values.empty()) opened = opener.open(job);
+    }
+    ResolvedJob& resolved = opened.resolved;
+    std::erase_if(all.values, [&](const FoundValue& found) { return !resolved.find(found.option); });
+    for (const auto& [name, origin] : origins)
+        if (resolved.find(name)) resolved.settings.at(name).origin = origin;
+    for (const Finding& finding : all.findings) resolved.warnings.push_back(finding.text());
+    resolved.found = std::move(all.values);
+    resolved.findings = std::move(all.findings);
+    return opened;
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,38 @@
+#include "engine/estimate/estimator.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/align/reduced_views.hpp"
+
+namespace tomodesk {
+
+bool Inquiry::staysOnCard() const {
+    const Storage& frames = opened.source.stored.storage();
+    return frames.address() != nullptr && !frames.inHostMemory() &&
+           (!leavesOpen(keys::center) || given.has(keys::vectors));
+}
+
+bool Inquiry::placedByCaller() const {
+    return staysOnCard() || (opened.source.ready() && !leavesOpen(keys::center) && !leavesOpen(keys::tilt));
+}
+
+std::vector<Index> spreadViews(const std::vector<Index>& views, Index count) {
+    std::vector<Index> some = align::evenlySpread(std::ssize(views), count);
+    for (Index& view : some) view = views[view];
+    return some;
+}
+
+Array unbinnedIntegrals(const OpenedJob& job, Progress& progress) {
+    ScanSource source = job.source.plain();
+    source.preparation.framing.bin = 1;
+    return PreparedScan(source.stored, source.preparation, progress).corrected();
+}
+
+Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress) {
+    ScanSource source = job.source.plain().withFraming(std::move(framing));
+    source.preparation.corrections.set(correction::air, job.source.preparation.corrections.of(correction::air));
+    return PreparedScan(source.stored, source.preparation, progress).corrected();
+}
+
+}  // namespace tomodesk

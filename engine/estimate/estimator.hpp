@@ -1,0 +1,70 @@
+// What is found from the scan itself. docs/reference/estimates.md gives the rule and the methods.
+#pragma once
+
+#include <memory>
+
+#include "engine/job/input/scan_source.hpp"
+
+namespace tomodesk {
+
+/// A job, as far as the estimators before this one have settled it. It has no errors.
+struct Inquiry {
+    /// As the user gave it.
+    const Job& given;
+    /// With what has been found, and as that opens.
+    const Job& job;
+    const OpenedJob& opened;
+    /// For trying another reading of the scan.
+    ScanOpener& opener;
+
+    /// The user has left it to the file, the data or the default.
+    bool leavesOpen(const Option& name) const { return !given.has(name) || isAutomatic(given, name); }
+    /// The caller has put the frames on a GPU and placed them, so no pass over the views may bring them back.
+    bool staysOnCard() const;
+    /// The caller has computed line integrals in memory and given their geometry, which needs no check.
+    bool placedByCaller() const;
+};
+
+/// No values if the data can't decide, or call for none. A run warns of the findings.
+struct Estimation {
+    std::vector<FoundValue> values;
+    std::vector<Finding> findings;
+};
+
+class Estimator {
+public:
+    virtual ~Estimator() = default;
+
+    /// The name of its stage.
+    virtual std::string stage() const = 0;
+    /// Reads nothing. Unless it was asked for by name, it doesn't apply with `estimate` off.
+    virtual bool applies(const Inquiry& inquiry) const = 0;
+    /// Its result is kept until such an option changes, or the scan.
+    virtual bool restsOn(const Option& option) const = 0;
+    /// It never gives a value for an option that was typed. Nobody hears the warnings of `progress`.
+    virtual Estimation estimate(const Inquiry& inquiry, Progress& progress) = 0;
+};
+
+/// Up to `count` of `views`, at even steps from the first to the last.
+std::vector<Index> spreadViews(const std::vector<Index>& views, Index count);
+
+/// The job's line integrals in this framing, with the air's level but no correction that needs a pass over the scan.
+Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress);
+
+/// Those of all the columns, rows and views in use, unbinned, and read as they are needed.
+Array unbinnedIntegrals(const OpenedJob& job, Progress& progress);
+
+// In the order in which they run.
+std::unique_ptr<Estimator> beamEstimator();
+std::unique_ptr<Estimator> frameValuesEstimator();
+std::unique_ptr<Estimator> badReferencesEstimator();
+std::unique_ptr<Estimator> badViewsEstimator();
+std::unique_ptr<Estimator> orientationEstimator();
+std::unique_ptr<Estimator> airEstimator();
+std::unique_ptr<Estimator> arcEstimator();
+std::unique_ptr<Estimator> axisEstimator();
+std::unique_ptr<Estimator> truncationEstimator();
+std::unique_ptr<Estimator> cuppingEstimator();
+std::unique_ptr<Estimator> faultsEstimator();
+
+}  // namespace tomodesk

@@ -1,0 +1,83 @@
+#include "engine/estimate/health.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "engine/estimate/estimator.hpp"
+#include "engine/estimate/movement.hpp"
+#include "engine/operator/fbp/fbp_plan.hpp"
+
+namespace tomodesk {
+namespace {
+
+void examineViewCount(const ResolvedJob& job, Health& health) {
+    const Index views = job.geometry.viewCount(), columns = job.geometry.columns;
+    if (views >= 0.4 * columns || job.iterative()) return;
+    health.findings.push_back(
+        {"few-views",
+         fmt::format("{} views are few for {} columns, so fbp gives streaks; full resolution takes {:.0f}.", views,
+                     columns, std::numbers::pi / 2 * columns),
+         fmt::format("Use {} tv, which needs fewer, or {} {}.", keys::algorithm, keys::bin,
+                     std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
+         keys::algorithm,
+         -1,
+         {{keys::algorithm, "tv"}}});
+}
+
+void examineCoverage(const ResolvedJob& job, Health& health) {
+    if (job.iterative()) return;
+    Progress planning;
+    try {
+        planFbp(job.geometry, {}, planning);
+    } catch (const InputError&) {
+        health.gaps.emplace_back("Angular coverage was not checked: the views don't lie on a circle about the z axis.");
+    }
+    for (const std::string& warning : planning.warnings())
+        if (warning.find("coverage") != std::string::npos)
+            health.findings.push_back({"coverage",
+                                       warning.substr(0, warning.find(". ") + 1),
+                                       fmt::format("Check {} and {}. If they are right, use {} tv or sirt.",
+                                                   keys::angles, keys::center, keys::algorithm),
+                                       keys::angles,
+                                       -1,
+                                       {{keys::algorithm, "tv"}}});
+}
+
+void examineDeadPixels(const OpenedJob& job, Health& health, Progress& progress) {
+    Preparation preparation = job.source.plain().preparation;
+    preparation.framing.bin = 1;
+    preparation.framing.views = spreadViews(job.resolved.selection.views, 4);
+    Progress unheard({}, &progress);
+    const PreparedScan sample(job.source.stored, preparation, unheard);
+    sample.load(unheard);
+    const Index each = ceilDiv(sample.deadPixels(), sample.shape().planes);
+    if (each == 0) return;
+    health.findings.push_back(
+        {.kind = "dead-pixels",
+         .problem = fmt::format("About {} of each frame's {} pixels {} dead, and filled in from neighbors.", each,
+                                sample.shape().planeSize(), each == 1 ? "is" : "are"),
+         .advice = fmt::format("If rings remain, give {} auto.", keys::rings),
+         .option = keys::rings,
+         .mended = true});
+}
+
+}  // namespace
+
+void examine(const OpenedJob& job, Health& health, Progress& progress) {
+    health.findings = job.resolved.findings;
+    if (health.framesChecked && !job.resolved.estimates()) {
+        health.framesChecked = false;
+        health.gaps.emplace_back(fmt::format("The frames were not checked, since {} is off.", keys::estimate));
+    }
+    if (health.framesChecked) {
+        progress.beginStage("check");
+        examineDeadPixels(job, health, progress);
+        if (!movementShows(job.resolved))
+            health.gaps.emplace_back(
+                "Movement was not checked: the last view does not come back to the first one's place.");
+    }
+    examineViewCount(job.resolved, health);
+    examineCoverage(job.resolved, health);
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,14 @@
+// The options that place the source, the detector and the voxels.
+#pragma once
+
+#include "engine/options/option.hpp"
+
+namespace tomodesk::keys {
+
+extern Section geometrySection, alignmentSection, gridSection;
+extern const Key<std::string> beam, angleUnit, reverseAngles, detectorShape;
+extern const Key<Numbers> angles, pixelSize, angleLines, size, voxelSize, volumeCenter;
+extern const Key<double> sourceAxis, sourceDetector, helicalPitch, axisTilt, center, tilt, centerRow;
+extern const Key<std::filesystem::path> vectors, matrix;
+
+}  // namespace tomodesk::keys

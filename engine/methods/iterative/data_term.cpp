@@ -1,0 +1,82 @@
+#include "engine/methods/iterative/data_term.hpp"
+
+#include "engine/core/errors.hpp"
+#include "engine/core/noise.hpp"
+
+namespace tomodesk {
+
+Array startingVolume(const Problem& problem, Bounds bounds) {
+    const Vectors vectors(problem.system->workspace());
+    Array volume = problem.start ? vectors.copyOf(problem.start) : vectors.filled(problem.system->volumeShape(), 0);
+    if (!std::isfinite(vectors.oneNorm(volume))) throw InputError("the starting volume holds NaN or infinity");
+    vectors.clamp(volume, bounds);
+    vectors.mask(volume, problem.volumeMask, problem.start);
+    return volume;
+}
+
+float invertSums(const Vectors& vectors, const Array& sums, const Array& keep, std::optional<float> largest) {
+    constexpr float leastShare = 1e-4f;
+    if (!largest) largest = static_cast<float>(vectors.infinityNorm(sums));
+    vectors.apply(Reciprocal{.least = *largest > 0 ? leastShare * *largest : 1}, {sums});
+    vectors.mask(sums, keep);
+    return *largest;
+}
+
+Array rayWeights(const Problem& problem, const Array& scratch, Progress& progress) {
+    const Vectors vectors(problem.system->workspace());
+    Array weights = vectors.allocate(problem.system->stackShape());
+    vectors.fill(scratch, 1);
+    vectors.mask(scratch, problem.volumeMask);
+    problem.system->project(scratch, weights, progress);
+    invertSums(vectors, weights, problem.projectionMask);
+    return weights;
+}
+
+DataTerm::DataTerm(const Problem& problem, Array weights, bool asRatio)
+    : system_(problem.system),
+      vectors_(system_->workspace()),
+      data_(vectors_.adopt(problem.data)),
+      weights_(std::move(weights)),
+      asRatio_(asRatio) {}
+
+double DataTerm::noise(Progress& progress) const {
+    const auto countAbove = [&](double size) {
+        progress.checkpoint();
+        return vectors_.apply(CountRough{.threshold = static_cast<float>(size)}, {data_, weights_});
+    };
+    const double half = countAbove(-1) / 2;
+    if (countAbove(0) <= half) return 0;
+    // Bisects the median's exponent, to within a percent.
+    double low = -100, high = 100;
+    while (high - low > 0.02) {
+        const double middle = (low + high) / 2;
+        (countAbove(std::exp2(middle)) > half ? low : high) = middle;
+    }
+    return std::exp2((low + high) / 2) / unitSecondDifference;
+}
+
+double DataTerm::dataNorm(const Array& scratch) const {
+    vectors_.fill(scratch, 0);
+    const double norm = weigh(scratch);
+    if (!std::isfinite(norm)) throw InputError("the projections hold NaN or infinity: mend or mask those pixels");
+    return norm;
+}
+
+double DataTerm::measure(const Array& volume, const Array& residual, Progress& progress) const {
+    system_->project(volume, residual, progress);
+    return weigh(residual);
+}
+
+void DataTerm::measureStart(const Array& volume, const Array& residual, Progress& progress) const {
+    if (vectors_.infinityNorm(volume) > 0)
+        measure(volume, residual, progress);
+    else
+        dataNorm(residual);
+}
+
+double DataTerm::weigh(const Array& projected, Index first, Index step) const {
+    return std::sqrt(vectors_.apply(Residual{.asRatio = asRatio_}, {projected, data_.everyNthPlane(first, step),
+                                                                    weights_.everyNthPlane(first, step)}));
+}
+
+}  // namespace tomodesk

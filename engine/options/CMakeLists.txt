@@ -1,0 +1,2 @@
+tomodesk_layer(options)
+target_link_libraries(tomodesk_options PUBLIC tomodesk_core)

@@ -1,0 +1,107 @@
+#include "engine/run/opener.hpp"
+
+#include "engine/estimate/axis.hpp"
+#include "engine/job/input/input_files.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
+#include "engine/run/drivers/problem.hpp"
+
+namespace tomodesk {
+
+FbpInput FbpInput::of(const OpenedJob& job) {
+    return {job.source, job.resolved.geometry, filterSettings(job.resolved), &analyticOf(job.resolved)};
+}
+
+const FbpPlan& Planner::plan(const FbpInput& input, Progress& progress) {
+    return plan_.get({input.geometry, input.filter, input.method}, progress, [&] {
+        return blaming(keys::algorithm, [&] { return input.method->plan(input.geometry, input.filter, progress); });
+    });
+}
+
+void Opener::forget() {
+    scans_.forget();
+    estimates_ = {};
+}
+
+std::vector<std::filesystem::path> Opener::inputFiles(const Job& job) {
+    return tomodesk::inputFiles(scans_, job);
+}
+
+void Opener::decodeOnce(const Job& job, const std::filesystem::path& output) {
+    if (searches_) scans_.decodeOnce(job, output);
+}
+
+OpenedJob Opener::open(const Job& job) {
+    OpenedJob opened = estimates_.known(job, scans_);
+    ResolvedJob& resolved = opened.resolved;
+    if (!resolved.errors.empty()) return opened;
+    if (resolved.iterative()) checkProblemFiles(opened);
+    if (resolved.iterative() && !resolved.as<std::string>(keys::start)) return opened;
+    Progress progress;
+    try {
+        const FbpPlan& plan = planner.plan(FbpInput::of(opened), progress);
+        if (const auto least = analyticOf(resolved).leastMemory)
+            opened.least = blaming(keys::algorithm, [&] { return least(plan, resolved.grid); });
+    } catch (const OptionError& error) {
+        addError(resolved, resolved.iterative() ? OptionError(keys::start, "{}", error.reason()) : error);
+    }
+    std::ranges::copy(progress.warnings(), std::back_inserter(resolved.warnings));
+    return opened;
+}
+
+OpenedJob Opener::validated(const Job& job, Progress& progress) {
+    OpenedJob opened = open(job);
+    accept(opened.resolved, progress);
+    return opened;
+}
+
+void Opener::search(const Job& job, const std::filesystem::path& output, Progress& progress) {
+    scans_.unpack(job, output, progress);
+    if (searches_) estimates_.search(job, scans_, progress);
+}
+
+OpenedJob Opener::searched(const Job& job, Progress& progress, const std::filesystem::path& output) {
+    search(job, output, progress);
+    return validated(job, progress);
+}
+
+Health Opener::health(const Job& job, Progress& progress) {
+    scans_.open(job).resolved.check();
+    Health health;
+    try {
+        search(job, {}, progress);
+        health.framesChecked = true;
+    } catch (const OptionError&) {
+        throw;
+    } catch (const InputError& error) {
+        health.gaps.push_back(fmt::format("The frames were not checked: {}.", error.what()));
+    }
+    const OpenedJob opened = estimates_.known(job, scans_);
+    opened.resolved.check();
+    examine(opened, health, progress);
+    return health;
+}
+
+Calibration Opener::calibrate(const Job& job, Progress& progress) {
+    const ResolvedJob given = scans_.open(job).resolved;
+    given.check();
+    if (!given.circular || given.find(keys::matrix))
+        throw OptionError(given.circular ? keys::matrix : keys::vectors,
+                          "only a circular scan has a center of rotation to find");
+    const Job sought = Job(job).setText(keys::center, "auto").unset(keys::cupping);
+    scans_.unpack(sought, {}, progress);
+    const OpenedJob opened = estimates_.search(sought, scans_, progress);
+    opened.resolved.check();
+    for (const Finding& finding : opened.resolved.findings)
+        if (!finding.mended && (finding.kind == "angles" || finding.kind == "orientation"))
+            throw OptionError(finding.option, "the data can't decide where the axis is. {}", finding.text());
+    for (const std::string& warning : opened.resolved.warnings) progress.warn(warning);
+    Progress unheard({}, &progress);
+    Alignment found = searchAxis(opened, Sought::centerAndTilt, unheard);
+    if (!found.center) throw OptionError(keys::center, "the data can't decide where the axis is: {}", found.doubt);
+    if (!found.tilt)
+        progress.warn(fmt::format("The data can't decide the tilt, so it stays at {} degrees: {}.",
+                                  opened.resolved.circular->tilt, found.doubt));
+    return {opened.resolved, std::move(found)};
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "engine/align/alignment.hpp"
+#include "engine/estimate/estimates.hpp"
+#include "engine/estimate/health.hpp"
+
+namespace tomodesk {
+
+struct Calibration {
+    /// With all that was found on the way.
+    ResolvedJob job;
+    /// Of the whole frames. It has a center.
+    Alignment alignment;
+};
+
+/// What decides the filtered projections.
+struct FbpInput {
+    ScanSource source;
+    Geometry geometry;
+    FilterSettings filter;
+    const Analytic* method = nullptr;
+
+    static FbpInput of(const OpenedJob& job);
+};
+
+/// Keeps the latest plan. It needs no back end.
+class Planner {
+public:
+    const FbpPlan& plan(const FbpInput& input, Progress& progress);
+
+private:
+    StageCache<std::tuple<Geometry, FilterSettings, const Analytic*>, FbpPlan> plan_;
+};
+
+enum class Search {
+    wanted,  ///< finds what jobs leave open
+    done     ///< its jobs are settled: they hold all that another opener has found
+};
+
+/// Opens jobs, checks them and finds what they leave open. It keeps each result while its inputs stand, so that a call
+/// recomputes only what an edit touched. One thread at a time may use it.
+/// Calls throw InputError (OptionError where one option is to blame) and Stopped, and what was kept stays valid.
+class Opener {
+public:
+    explicit Opener(Search search = Search::wanted) : searches_(search == Search::wanted) {}
+
+    /// Drops all that was kept, so that files are read again.
+    void forget();
+    /// Every file that the job's run reads.
+    std::vector<std::filesystem::path> inputFiles(const Job& job);
+    /// See ScanOpener::decodeOnce. Call it before a search whose job will also be shown or run.
+    void decodeOnce(const Job& job, const std::filesystem::path& output = {});
+
+    /// The scan as it is read here, so unpacked if a call has done that. Nothing is sought or guessed.
+    OpenedJob source(const Job& job) { return scans_.open(job); }
+    /// With what has been found so far, and the errors that are quick to check. Reads no frames, and throws only if the
+    /// scan can't be opened.
+    OpenedJob open(const Job& job);
+    /// Throws the job's first error, and passes its warnings on.
+    OpenedJob validated(const Job& job, Progress& progress);
+    /// The same, after the search for all that the job leaves to be found. Scratch files go beside any `output`.
+    OpenedJob searched(const Job& job, Progress& progress, const std::filesystem::path& output = {});
+
+    /// The findings of the search, and advice that a run doesn't give.
+    Health health(const Job& job, Progress& progress);
+    /// Searches for the center and the tilt, whatever the job says of them. Throws OptionError if the data can't decide
+    /// the center, or contradict what it would rest on.
+    Calibration calibrate(const Job& job, Progress& progress);
+
+    Planner planner;
+
+private:
+    void search(const Job& job, const std::filesystem::path& output, Progress& progress);
+
+    bool searches_;
+    ScanOpener scans_;
+    Estimates estimates_;
+};
+
+}  // namespace tomodesk

@@ -1,0 +1,38 @@
+// A job from its inputs to all of its outputs.
+#pragma once
+
+#include "engine/run/results.hpp"
+
+namespace tomodesk {
+
+struct Outcome {
+    /// With all that was found.
+    ResolvedJob resolved;
+    /// A dry run has the first, and any other the second.
+    std::optional<Forecast> forecast;
+    WrittenVolume written;
+};
+
+/// Checks all that needs no run, reconstructs, and on the leading rank takes the steps on the volume.
+Outcome runJob(const Job& job, const FileRun& run, Progress& progress);
+
+/// The same in two halves, for integers whose range depends on other volumes too.
+class WaitingVolume {
+public:
+    /// Reconstructs into the file `floats`.
+    WaitingVolume(Job job, FileRun run, std::filesystem::path floats, Progress& progress);
+
+    /// The one that it would have alone.
+    ValueWindow range() const { return range_; }
+    /// Writes the job's outputs, and removes the floats.
+    Outcome write(ValueWindow window, Progress& progress);
+
+private:
+    Job job_;
+    FileRun run_;
+    std::filesystem::path floats_;
+    Outcome outcome_;
+    ValueWindow range_;
+};
+
+}  // namespace tomodesk

@@ -1,0 +1,38 @@
+// The second stage: frames become line integrals.
+#pragma once
+
+#include "engine/job/input/scan_source.hpp"
+#include "engine/operator/workspace.hpp"
+#include "engine/run/speed_model.hpp"
+
+namespace tomodesk {
+
+/// Line integrals.
+struct Projections {
+    Array values;
+    /// Present if `values` are corrected as they are read.
+    std::optional<PreparedScan> streamed;
+
+    /// Call it once the values have been used.
+    void warnOfDeadPixels(Progress& progress) const {
+        if (streamed) streamed->warnOfDeadPixels(progress);
+    }
+};
+
+class ScanReader {
+public:
+    /// Reads the flats and the darks, and warns if a sample of the frames doesn't look like line integrals afterwards.
+    ScanReader(const ScanSource& source, const Workspace& workspace, Progress& progress);
+
+    const Projections& streamed() const { return streamed_; }
+    /// On the card, or in host memory if they fit there beside `reservedBytes`. Else they stay streamed, or go to a
+    /// scratch file if they are slow to decode. After a stop it goes on where it was.
+    Projections read(const Workspace& workspace, double reservedBytes, SpeedModel& speedModel, Progress& progress);
+
+private:
+    Projections streamed_;
+    Array loaded_;
+    Index viewsDone_ = 0;
+};
+
+}  // namespace tomodesk

@@ -1,0 +1,1 @@
+tomodesk_test(corrections tomodesk_corrections)

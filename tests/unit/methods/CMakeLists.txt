@@ -1,0 +1,1 @@
+tomodesk_test(methods tomodesk_reference tomodesk_methods)

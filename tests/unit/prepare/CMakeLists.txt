@@ -1,1 +1,0 @@
-tomodesk_test(prepare tomodesk_prepare)

@@ -1,1 +1,0 @@
-tomodesk_test(solvers tomodesk_reference tomodesk_solvers)
