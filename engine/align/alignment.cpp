@@ -1,9 +1,7 @@
 #include "engine/align/alignment.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "engine/align/axis_fit.hpp"
 #include "engine/align/axis_search.hpp"
 #include "engine/align/opposite_rays.hpp"
 #include "engine/align/shadow_swing.hpp"

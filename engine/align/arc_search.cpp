@@ -1,7 +1,6 @@
 #include "engine/align/arc_search.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/align/closing_view.hpp"
 #include "engine/align/golden_section.hpp"

@@ -1,6 +1,6 @@
 // Newton's method on the slopes of front - mirrored back. How that difference changes with the axis follows from
 // front + mirrored back, whose noise is independent of it.
-#include "engine/align/axis_fit.hpp"
+#include "engine/align/axis_search.hpp"
 
 #include <algorithm>
 #include <array>

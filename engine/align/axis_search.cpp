@@ -1,7 +1,6 @@
 #include "engine/align/axis_search.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/core/in_order.hpp"
 

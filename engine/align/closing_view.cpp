@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <numeric>
 #include <valarray>
 
-#include "engine/align/axis_fit.hpp"
 #include "engine/align/axis_search.hpp"
 #include "engine/align/reduced_views.hpp"
 

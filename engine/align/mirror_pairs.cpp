@@ -1,7 +1,6 @@
 #include "engine/align/mirror_pairs.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace tomodesk::align {
 

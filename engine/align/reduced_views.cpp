@@ -1,7 +1,6 @@
 #include "engine/align/reduced_views.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/core/in_order.hpp"
 

@@ -1,7 +1,6 @@
 #include "engine/align/shadow_swing.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "engine/align/reduced_views.hpp"

@@ -1,9 +1,7 @@
 #include "engine/align/sinograms.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "engine/align/axis_fit.hpp"
 #include "engine/align/axis_search.hpp"
 
 namespace tomodesk::align {

@@ -1,7 +1,6 @@
 #include "engine/align/view_circle.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <ranges>
 #include "engine/core/quantile.hpp"

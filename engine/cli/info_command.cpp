@@ -6,11 +6,11 @@ namespace {
 
 /// Ten digits hide the rounding of a computed default.
 Value rounded(Value value) {
-    const auto round = [](double& number) { number = std::stod(fmt::format("{:.10g}", number)); };
-    if (auto* number = std::get_if<double>(&value); number && std::isnormal(*number)) round(*number);
-    if (auto* numbers = std::get_if<Numbers>(&value))
-        for (double& number : *numbers)
-            if (std::isnormal(number)) round(number);
+    const auto round = [](double& number) {
+        if (std::isnormal(number)) number = std::stod(fmt::format("{:.10g}", number));
+    };
+    if (auto* number = std::get_if<double>(&value)) round(*number);
+    if (auto* numbers = std::get_if<Numbers>(&value)) std::ranges::for_each(*numbers, round);
     return value;
 }
 

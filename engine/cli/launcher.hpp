@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "engine/core/ranks.hpp"
+
 namespace tomodesk {
 
 /// What started this process among others, as far as the environment tells.
@@ -20,5 +22,8 @@ struct Launcher {
 
 /// Absent if this process is known to be alone.
 std::optional<Launcher> findLauncher();
+
+/// Joins the other processes that a launcher has started. Throws InputError if MPI can't reach them.
+std::shared_ptr<Ranks> joinMpiRanks(const Launcher& launcher);
 
 }  // namespace tomodesk

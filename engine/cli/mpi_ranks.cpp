@@ -1,6 +1,6 @@
 // MPI is loaded on demand, so a plain run neither needs it nor pays for its start. Any library with MPICH's binary
 // interface serves, such as Intel's or Cray's.
-#include "engine/cli/mpi_ranks.hpp"
+#include "engine/cli/launcher.hpp"
 
 #define MPICH_SKIP_MPICXX
 #include <dlfcn.h>
@@ -8,7 +8,6 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 
-#include <array>
 #include <csignal>
 #include <optional>
 #include <thread>

@@ -1,4 +1,4 @@
-#include "engine/cli/mpi_ranks.hpp"
+#include "engine/cli/launcher.hpp"
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {

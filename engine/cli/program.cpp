@@ -10,8 +10,9 @@
 #include <malloc.h>
 #include <thread>
 #include "engine/cli/commands.hpp"
-#include "engine/cli/mpi_ranks.hpp"
+#include "engine/cli/launcher.hpp"
 #include "engine/cli/terminal.hpp"
+#include "engine/io/file_filters.hpp"
 #include "engine/job/options/words.hpp"
 
 namespace tomodesk {
@@ -165,6 +166,29 @@ int runProgram(std::span<const std::string> words) {
         ranks->abort(status);
     }
     return status;
+}
+
+std::optional<double> Call::number(const Option& flag) const {
+    if (!has(flag.name)) return {};
+    return std::get<double>(parseValue(flag, arguments.flags.find(flag.name)->second));
+}
+
+FileRun Call::fileRun() const {
+    static const Option interval{.name = "checkpoint-interval", .limits = {0, 1e9}};
+    return {overwrite(), has(keys::resume.name), has("dry-run"), arguments.input, number(interval), ranks};
+}
+
+Flag volumeOutputFlag(const std::string& name) {
+    const std::vector<std::string> extensions = extensionsFor(FileUse::writeVolume);
+    const std::vector<std::string_view> words(extensions.begin(), extensions.end());
+    return {"output", name,
+            fmt::format("Where to write: a name that ends in {}, or, with no extension, a folder of TIFF images.",
+                        alternatives(words)),
+            true};
+}
+
+Flag overwriteFlag() {
+    return {"overwrite", "", "Replaces outputs that exist."};
 }
 
 }  // namespace tomodesk

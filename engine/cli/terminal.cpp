@@ -10,11 +10,8 @@
 #include "engine/arguments/arguments.hpp"
 
 namespace tomodesk {
-namespace {
 
 constexpr int barSteps = 1000;
-
-}  // namespace
 
 struct Terminal::Bar {
     explicit Bar(const std::string& name)

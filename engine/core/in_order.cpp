@@ -4,7 +4,6 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"

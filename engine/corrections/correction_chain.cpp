@@ -1,6 +1,5 @@
 #include "engine/corrections/correction_chain.hpp"
 
-#include <algorithm>
 #include <ranges>
 
 #include "engine/backend/computed_storage.hpp"

@@ -34,11 +34,6 @@ struct Preparing {
     const NormalisedFrames& frames;
     const Card& card;
     Progress& progress;
-
-    /// The stored view that is in this plane of the chain.
-    Index view(Index plane) const {
-        return preparation.framing.views.empty() ? plane : preparation.framing.views[plane];
-    }
 };
 
 }  // namespace tomodesk

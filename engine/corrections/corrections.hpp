@@ -3,7 +3,6 @@
 
 #include <span>
 
-#include "engine/corrections/binning.hpp"
 #include "engine/corrections/framing.hpp"
 #include "engine/geometry/keys.hpp"
 #include "engine/io/keys.hpp"

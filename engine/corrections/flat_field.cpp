@@ -1,14 +1,9 @@
 #include "engine/corrections/flat_field.hpp"
 
-#include <algorithm>
-#include <mutex>
-#include <numeric>
-
 #include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
-#include "engine/corrections/stuck_pixels.hpp"
-#include "engine/io/keys.hpp"
+#include "engine/corrections/dead_pixels.hpp"
 
 namespace tomodesk {
 namespace {

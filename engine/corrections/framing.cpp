@@ -1,9 +1,6 @@
 #include "engine/corrections/framing.hpp"
 
-#include <algorithm>
-
 #include "engine/core/read_only_storage.hpp"
-#include "engine/corrections/binning.hpp"
 #include "engine/io/keys.hpp"
 
 namespace tomodesk {
@@ -34,16 +31,16 @@ class FramedStorage final : public ReadOnlyStorage {
 public:
     FramedStorage(Array stored, const Framing& framing)
         : stored_(std::move(stored)),
-          rotation_(framing.rotation),
-          mirrored_(framing.mirrored),
-          views_(framing.views),
+          framing_(framing),
           crop_(framing, framing.turned(stored_.shape())),
           binning_(framing.bin, crop_.shape(1)) {}
 
-    bool decodesWholePlanes() const override { return rotation_ % 180 != 0 || stored_.storage().decodesWholePlanes(); }
+    bool decodesWholePlanes() const override {
+        return framing_.rotation % 180 != 0 || stored_.storage().decodesWholePlanes();
+    }
 
     void readRows(Index plane, Range rows, float* to) const override {
-        const Index view = views_.empty() ? plane : views_[plane];
+        const Index view = framing_.storedView(plane);
         const Range wanted = binning_.sourceRows(rows).shifted(crop_.rows.begin);
         if (!binning_.any()) return readTurned(view, wanted, to);
         const auto fine = std::make_unique_for_overwrite<float[]>(wanted.size() * crop_.columns.size());
@@ -54,30 +51,30 @@ public:
 private:
     void readTurned(Index view, Range rows, float* to) const {
         const Range columns = crop_.columns;
-        if (!mirrored_) return readRotated(view, columns, rows, to);
+        if (!framing_.mirrored) return readRotated(view, columns, rows, to);
         const Shape shape = stored_.shape();
-        readRotated(view, flipped(columns, rotation_ % 180 == 0 ? shape.columns : shape.rows), rows, to);
+        readRotated(view, flipped(columns, framing_.rotation % 180 == 0 ? shape.columns : shape.rows), rows, to);
         for (Index row = 0; row < rows.size(); ++row, to += columns.size()) std::reverse(to, to + columns.size());
     }
 
     /// Reads only the stored rows that hold these columns and rows of the rotated frame.
     void readRotated(Index view, Range columns, Range rows, float* to) const {
-        const Index width = stored_.shape().columns, height = stored_.shape().rows;
-        if (rotation_ == 0 && columns.size() == width) return tomodesk::readRows(stored_, view, rows, to);
+        const Index width = stored_.shape().columns, height = stored_.shape().rows, rotation = framing_.rotation;
+        if (rotation == 0 && columns.size() == width) return tomodesk::readRows(stored_, view, rows, to);
 
         // Turned pixel (row, column) is stored pixel number first + row * down + column * across.
         struct Walk {
             Range source;
             Index first, down, across;
         };
-        const Walk walk = rotation_ == 0     ? Walk{rows, 0, width, 1}
-                          : rotation_ == 90  ? Walk{columns, width - 1, -1, width}
-                          : rotation_ == 180 ? Walk{flipped(rows, height), width * height - 1, -width, -1}
-                                             : Walk{flipped(columns, height), width * (height - 1), 1, -width};
+        const Walk walk = rotation == 0     ? Walk{rows, 0, width, 1}
+                          : rotation == 90  ? Walk{columns, width - 1, -1, width}
+                          : rotation == 180 ? Walk{flipped(rows, height), width * height - 1, -width, -1}
+                                            : Walk{flipped(columns, height), width * (height - 1), 1, -width};
         const auto source = std::make_unique_for_overwrite<float[]>(walk.source.size() * width);
         tomodesk::readRows(stored_, view, walk.source, source.get());
         // A quarter turn goes in narrow strips, whose source lines stay in the cache.
-        for (const Range strip : columns.split(rotation_ % 180 == 0 ? width : 16)) {
+        for (const Range strip : columns.split(rotation % 180 == 0 ? width : 16)) {
             for (Index row = rows.begin; row < rows.end; ++row) {
                 const Index from = walk.first + row * walk.down - walk.source.begin * width;
                 const Index into = (row - rows.begin) * columns.size() - columns.begin;
@@ -88,9 +85,7 @@ private:
     }
 
     Array stored_;
-    int rotation_;
-    bool mirrored_;
-    std::vector<Index> views_;
+    Framing framing_;
     Crop crop_;
     Binning binning_;
 };
@@ -137,7 +132,7 @@ Geometry framed(const Geometry& turned, const Framing& framing) {
 
     Geometry geometry{turned.beam, turned.detector, shape.columns, shape.rows};
     for (Index index = 0; index < shape.planes; ++index) {
-        const View& view = turned.views[rest.views.empty() ? index : rest.views[index]];
+        const View& view = turned.views[rest.storedView(index)];
         // On a cylinder the new middle has another tangent, which is parallel to the chord around it.
         const Vec3 u =
             turned.detector == DetectorShape::flat

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "engine/core/array.hpp"
+#include "engine/core/block.hpp"
+#include "engine/core/range.hpp"
 #include "engine/geometry/geometry.hpp"
 
 namespace tomodesk {
@@ -24,6 +27,8 @@ struct Framing {
 
     /// Turned and cropped alike, but unbinned and with all planes: for flats and darks.
     Framing ofReferences() const { return {rotation, mirrored, columns, rows}; }
+    /// The stored view that is in this plane.
+    Index storedView(Index plane) const { return views.empty() ? plane : views[plane]; }
     /// The shape after the rotation alone.
     Shape turned(Shape stored) const;
     /// The shape after all steps. Throws InputError if a step does not fit the scan.
@@ -37,5 +42,30 @@ Array framed(const Array& stored, const Framing& framing);
 
 /// The geometry of the framed scan, from that of the whole turned scan. Every kept pixel stays where it was.
 Geometry framed(const Geometry& turned, const Framing& framing);
+
+/// How many columns and rows of a frame make one binned pixel.
+struct Binning {
+    Index columns = 1, rows = 1;
+
+    Binning(Index bin, Shape frames) : columns(bin), rows(frames.rows < bin ? 1 : bin) {}
+
+    bool any() const { return columns > 1; }
+    Shape binned(Shape frames) const { return {frames.columns / columns, frames.rows / rows, frames.planes}; }
+    Range sourceRows(Range binnedRows) const { return {binnedRows.begin * rows, binnedRows.end * rows}; }
+
+    /// Makes `count` rows from rows of `width`.
+    void average(const float* from, Index width, Index count, float* to) const {
+        const Index binnedWidth = width / columns;
+        const float area = columns * rows;
+        for (Index row = 0; row < count; ++row, to += binnedWidth) {
+            std::fill_n(to, binnedWidth, 0.f);
+            for (Index line = 0; line < rows; ++line, from += width)
+                for (Index offset = 0; offset < columns; ++offset)
+                    for (Index column = 0; column < binnedWidth; ++column)
+                        to[column] += from[column * columns + offset];
+            for (Index column = 0; column < binnedWidth; ++column) to[column] /= area;
+        }
+    }
+};
 
 }  // namespace tomodesk

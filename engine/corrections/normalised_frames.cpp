@@ -1,12 +1,9 @@
 #include "engine/corrections/normalised_frames.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 #include "engine/corrections/dead_pixels.hpp"
 #include "engine/corrections/pixel_maths.hpp"
-#include "engine/corrections/shadows.hpp"
-#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 

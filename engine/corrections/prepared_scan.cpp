@@ -1,7 +1,5 @@
 #include "engine/corrections/prepared_scan.hpp"
 
-#include <algorithm>
-
 #include "engine/core/in_order.hpp"
 #include "engine/corrections/correction_chain.hpp"
 #include "engine/corrections/normalised_frames.hpp"

@@ -1,9 +1,6 @@
 #include "engine/corrections/stripes.hpp"
 
-#include <algorithm>
 #include <array>
-#include <atomic>
-#include <span>
 
 #include "engine/backend/computed_storage.hpp"
 #include "engine/core/in_order.hpp"
@@ -191,7 +188,8 @@ bool findBridges(const Block& changes, Index row, Index widest, const std::vecto
         for (end = first; end < columns && dead(end);) ++end;
         if (end - first == columns) break;
         const Index left = first > 0 ? first - 1 : end, right = end < columns ? end : first - 1;
-        for (Index column = first; column < end; ++column, any = true) {
+        any |= end > first;
+        for (Index column = first; column < end; ++column) {
             bridges.row(0, row)[column] = left - column;
             bridges.row(1, row)[column] = right - column;
         }

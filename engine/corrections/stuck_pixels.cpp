@@ -1,4 +1,5 @@
-#include "engine/corrections/stuck_pixels.hpp"
+// Pixels that are dead throughout a scan, though they read above the dark level.
+#include "engine/corrections/dead_pixels.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -59,22 +60,24 @@ struct Line {
     Index at(Index k) const { return first + k * stride; }
 };
 
-class StuckSearch {
-public:
-    StuckSearch(const Extremes& seen, const float* dark, bool flatMeasured, float ceiling, float* open)
-        : seen_(seen), dark_(dark), flatMeasured_(flatMeasured), ceiling_(ceiling), open_(open) {}
+struct StuckSearch {
+    const Extremes& seen;
+    const float* dark;
+    bool flatMeasured;
+    float ceiling;
+    float* open;
 
     /// Runs that stay under this `share` of the pixels at both ends. A run at the frame's edge must stay unlit.
     void markDark(Line line, float share) const {
         // A hot or masked pixel says nothing of the light there, so the next one outwards must agree.
         const auto least = [&](Index k, Index outwards) {
             const auto lowAt = [&](Index at) {
-                const float low = seen_.low[line.at(at)];
-                return low < ceiling_ ? low - dark_[line.at(at)] : 0;
+                const float low = seen.low[line.at(at)];
+                return low < ceiling ? low - dark[line.at(at)] : 0;
             };
             return lesser(lowAt(k), lowAt(std::clamp<Index>(k + outwards, 0, line.count - 1)));
         };
-        const auto most = [&](Index k) { return seen_.high[line.at(k)] - dark_[line.at(k)]; };
+        const auto most = [&](Index k) { return seen.high[line.at(k)] - dark[line.at(k)]; };
         for (Index begin = 0; begin < line.count; ++begin) {
             const float bound = begin == 0 ? 0 : greater(share * least(begin - 1, -1), 0.f);
             if (most(begin) > bound) continue;
@@ -83,14 +86,14 @@ public:
             for (; end < line.count && most(end) <= bound; ++end) peak = greater(peak, most(end));
             const bool opened = begin == 0 || least(begin - 1, -1) > 0;
             const bool closed = end == line.count ? peak <= 0 : share * least(end, 1) > greater(peak, 0.f);
-            if (opened && closed && (!flatMeasured_ || end - begin <= shortRun)) mark(line, {begin, end});
+            if (opened && closed && (!flatMeasured || end - begin <= shortRun)) mark(line, {begin, end});
             begin = std::max(begin, end - 1);
         }
     }
 
     /// Runs at the ceiling whose ends stay well below it, as those of saturated air don't.
     void markMasked(Line line) const {
-        const auto full = [&](Index k) { return seen_.low[line.at(k)] >= ceiling_ && !std::isnan(open_[line.at(k)]); };
+        const auto full = [&](Index k) { return seen.low[line.at(k)] >= ceiling && !std::isnan(open[line.at(k)]); };
         for (Index begin = 0; begin < line.count; ++begin) {
             if (!full(begin)) continue;
             Index end = begin;
@@ -98,23 +101,16 @@ public:
             const bool isShort = end - begin <= shortRun;
             const auto bounds = [&](Index k) {
                 if (k < 0 || k == line.count) return isShort && end - begin < line.count;
-                return std::isnan(open_[line.at(k)]) || seen_.high[line.at(k)] < (isShort ? 0.95f : 0.8f) * ceiling_;
+                return std::isnan(open[line.at(k)]) || seen.high[line.at(k)] < (isShort ? 0.95f : 0.8f) * ceiling;
             };
             if (bounds(begin - 1) && bounds(end)) mark(line, {begin, end});
             begin = end;
         }
     }
 
-private:
     void mark(Line line, Range run) const {
-        for (Index k = run.begin; k < run.end; ++k) open_[line.at(k)] = NAN;
+        for (Index k = run.begin; k < run.end; ++k) open[line.at(k)] = NAN;
     }
-
-    const Extremes& seen_;
-    const float* dark_;
-    bool flatMeasured_;
-    float ceiling_;
-    float* open_;
 };
 
 }  // namespace
@@ -156,7 +152,7 @@ void markStuck(const Array& stored, const Block& dark, bool flatMeasured, std::o
         if (seen.high[k] >= masked) open.data[k] = NAN;
     if (seen.frames < fewestViews) return;
 
-    const StuckSearch search(seen, dark.data, flatMeasured, ceiling, open.data);
+    const StuckSearch search{seen, dark.data, flatMeasured, ceiling, open.data};
     const auto eachLine = [&](bool upright, const auto& work) {
         constexpr Index linesEach = 64;
         const std::vector<Range> parts = Range{0, upright ? columns : rows}.split(linesEach);

@@ -48,99 +48,85 @@ Verdict judge(const AirInView& air) {
     return {&best, matters(std::identity()), matters(aboutMean)};
 }
 
-class Air final : public Estimator {
-public:
-    std::string stage() const override { return "check"; }
-    bool restsOn(const Option& option) const override {
-        return option.is(shapesIntegrals) || option == keys::airPatch || option == keys::interpolateFlats;
+Estimation check(const Array& patch, const AirInView& air) {
+    constexpr float mostShadow = 0.15f;
+    for (Index view = 0; view < std::ssize(air.brightest); ++view) {
+        const float shadow = quantileOf(patch.planes({view, view + 1}).values(), 0.5) - air.brightest[view];
+        if (shadow > mostShadow)
+            return {{},
+                    {remediable(
+                        "air-patch",
+                        fmt::format("{} has only {:.0f}% of the brightness of other parts of a frame, so the sample "
+                                    "probably covers it.",
+                                    keys::airPatch, 100 * std::exp(-shadow)),
+                        "Choose another patch, or leave it out to have one found.", keys::airPatch, "default")}};
     }
-    bool applies(const Inquiry& inquiry) const override {
-        const bool intensity = inquiry.opened.source.preparation.values == FrameValues::intensity;
-        return inquiry.opened.resolved.estimates() && (intensity || !inquiry.leavesOpen(keys::airPatch)) &&
-               !inquiry.staysOnCard();
-    }
+    return {};
+}
 
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
-        const ScanSource& source = inquiry.opened.source;
-        Preparation preparation = source.preparation;
-        preparation.corrections = preparation.corrections.only({&correction::flatTimes, &correction::doses});
-        Framing& framing = preparation.framing;
-        framing.bin = 1;
-        framing.views = spreadViews(inquiry.opened.resolved.selection.views, sampledViews);
-        const auto look = [&] {
-            return findAir(PreparedScan(source.stored, preparation, progress).corrected(), progress);
-        };
-        // A crop may cut off the air, or the collimator beyond it.
-        const auto cropped = std::exchange(framing.columns, std::nullopt);
-        AirInView air = look();
-        if (air.patches.empty() && cropped) {
-            framing.columns = cropped;
-            air = look();
-        }
-        const auto within = [&](const Patch& patch) {
-            Preparation part = preparation;
-            part.framing.columns = patch.columns;
-            part.framing.rows = patch.rows;
-            return PreparedScan(source.stored, part, progress);
-        };
-        if (const auto& typed = airPatchOf(source.preparation.corrections))
-            return check(within(*typed).corrected(), air);
-        if (air.patches.empty()) return {};
-        const Verdict verdict = judge(air);
-        const Patch place{verdict.patch->place.columns.shifted(framing.columns.value_or(Range{}).begin),
-                          verdict.patch->place.rows.shifted(framing.rows.value_or(Range{}).begin)};
-        const auto levelOfAir = [&] { return std::stod(fmt::format("{:.6g}", meanOf(within(place).raw().values()))); };
+bool restsOn(const Option& option) {
+    return option.is(shapesIntegrals) || option == keys::airPatch || option == keys::interpolateFlats;
+}
 
-        Estimation made;
-        const bool none = !preparation.flat.level && !preparation.flat.images;
-        const bool typedLevel = preparation.flat.level && !inquiry.leavesOpen(keys::flat);
-        if (none) made.values.push_back({keys::flat, levelOfAir(), {}, "it is the level of the air beside the sample"});
-        if (verdict.drifts || (verdict.off && !none && !typedLevel)) {
-            const auto [least, most] = std::ranges::minmax(verdict.patch->levels);
-            made.values.push_back({keys::airPatch,
-                                   Numbers{1.0 * place.columns.begin, 1.0 * place.rows.begin, place.columns.end - 1.0,
-                                           place.rows.end - 1.0},
-                                   {},
-                                   fmt::format("the air there has {:.1f}% to {:.1f}% of the flat field's intensity",
-                                               100 * std::exp(-most), 100 * std::exp(-least))});
-        } else if (typedLevel && verdict.off && std::abs(meanOf(verdict.patch->levels)) > 0.03) {
-            made.findings.push_back(
-                {"flat",
-                 fmt::format("{} is {}, but the air beside the sample reads {}, so values will come out {}.",
-                             keys::flat, *preparation.flat.level, levelOfAir(),
-                             meanOf(verdict.patch->levels) > 0 ? "too high" : "too low"),
-                 fmt::format("Leave {} out to take the air's level.", keys::flat),
-                 keys::flat,
-                 -1,
-                 {{keys::flat, "default"}}});
-        }
-        return made;
-    }
+bool applies(const Inquiry& inquiry) {
+    const bool intensity = inquiry.opened.source.preparation.values == FrameValues::intensity;
+    return inquiry.opened.resolved.estimates() && (intensity || !inquiry.leavesOpen(keys::airPatch)) &&
+           !inquiry.staysOnCard();
+}
 
-private:
-    static Estimation check(const Array& patch, const AirInView& air) {
-        constexpr float mostShadow = 0.15f;
-        for (Index view = 0; view < std::ssize(air.brightest); ++view) {
-            const float shadow = quantileOf(patch.planes({view, view + 1}).values(), 0.5) - air.brightest[view];
-            if (shadow > mostShadow)
-                return {{},
-                        {{"air-patch",
-                          fmt::format("{} has only {:.0f}% of the brightness of other parts of a frame, so the sample "
-                                      "probably covers it.",
-                                      keys::airPatch, 100 * std::exp(-shadow)),
-                          "Choose another patch, or leave it out to have one found.",
-                          keys::airPatch,
-                          -1,
-                          {{keys::airPatch, "default"}}}}};
-        }
-        return {};
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    const ScanSource& source = inquiry.opened.source;
+    Preparation preparation = source.preparation;
+    preparation.corrections = preparation.corrections.only({&correction::flatTimes, &correction::doses});
+    Framing& framing = preparation.framing;
+    framing.bin = 1;
+    framing.views = spreadViews(inquiry.opened.resolved.selection.views, sampledViews);
+    const auto look = [&] { return findAir(PreparedScan(source.stored, preparation, progress).corrected(), progress); };
+    // A crop may cut off the air, or the collimator beyond it.
+    const auto cropped = std::exchange(framing.columns, std::nullopt);
+    AirInView air = look();
+    if (air.patches.empty() && cropped) {
+        framing.columns = cropped;
+        air = look();
     }
-};
+    const auto within = [&](const Patch& patch) {
+        Preparation part = preparation;
+        part.framing.columns = patch.columns;
+        part.framing.rows = patch.rows;
+        return PreparedScan(source.stored, part, progress);
+    };
+    if (const auto& typed = airPatchOf(source.preparation.corrections)) return check(within(*typed).corrected(), air);
+    if (air.patches.empty()) return {};
+    const Verdict verdict = judge(air);
+    const Patch place{verdict.patch->place.columns.shifted(framing.columns.value_or(Range{}).begin),
+                      verdict.patch->place.rows.shifted(framing.rows.value_or(Range{}).begin)};
+    const auto levelOfAir = [&] { return std::stod(fmt::format("{:.6g}", meanOf(within(place).raw().values()))); };
+
+    Estimation made;
+    const bool none = !preparation.flat.level && !preparation.flat.images;
+    const bool typedLevel = preparation.flat.level && !inquiry.leavesOpen(keys::flat);
+    if (none) made.values.push_back({keys::flat, levelOfAir(), {}, "it is the level of the air beside the sample"});
+    if (verdict.drifts || (verdict.off && !none && !typedLevel)) {
+        const auto [least, most] = std::ranges::minmax(verdict.patch->levels);
+        made.values.push_back(
+            {keys::airPatch,
+             Numbers{1.0 * place.columns.begin, 1.0 * place.rows.begin, place.columns.end - 1.0, place.rows.end - 1.0},
+             {},
+             fmt::format("the air there has {:.1f}% to {:.1f}% of the flat field's intensity", 100 * std::exp(-most),
+                         100 * std::exp(-least))});
+    } else if (typedLevel && verdict.off && std::abs(meanOf(verdict.patch->levels)) > 0.03) {
+        made.findings.push_back(
+            remediable("flat",
+                       fmt::format("{} is {}, but the air beside the sample reads {}, so values will come out {}.",
+                                   keys::flat, *preparation.flat.level, levelOfAir(),
+                                   meanOf(verdict.patch->levels) > 0 ? "too high" : "too low"),
+                       fmt::format("Leave {} out to take the air's level.", keys::flat), keys::flat, "default"));
+    }
+    return made;
+}
 
 }  // namespace
 
-std::unique_ptr<Estimator> airEstimator() {
-    return std::make_unique<Air>();
-}
+const Estimator estimator::air{.applies = applies, .restsOn = restsOn, .estimate = estimate};
 
 }  // namespace tomodesk

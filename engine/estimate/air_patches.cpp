@@ -2,9 +2,6 @@
 // that is wider than the detector slopes instead.
 #include "engine/estimate/air_patches.hpp"
 
-#include <algorithm>
-#include <span>
-
 #include "engine/align/reduced_views.hpp"
 #include "engine/core/noise.hpp"
 #include "engine/estimate/glance.hpp"

@@ -1,8 +1,6 @@
 // How far the scan turned: the angles if it has none, and else their unit and whether they are right.
-#include "engine/estimate/arc.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numbers>
 
 #include "engine/align/shadow_swing.hpp"
@@ -19,7 +17,7 @@ double spanOf(const ResolvedJob& job) {
 }
 
 bool isAssumed(const ResolvedJob& job) {
-    return job.find(keys::angles) && job.settings.at(keys::angles).origin == Origin::fallback;
+    return job.origin(keys::angles) == Origin::fallback;
 }
 
 Estimation findAngles(const OpenedJob& job, Progress& progress) {
@@ -85,26 +83,23 @@ Estimation checkAngles(const Inquiry& inquiry, Progress& progress) {
                {keys::reverseAngles, "default"}}}}};
 }
 
-class Turn final : public Estimator {
-public:
-    std::string stage() const override { return "align"; }
-    bool restsOn(const Option& option) const override {
-        return option.is(shapesIntegrals) || option.step == Step::geometry;
-    }
-    bool applies(const Inquiry& inquiry) const override {
-        return inquiry.opened.resolved.estimates() && isPlainTurn(inquiry.opened.resolved) &&
-               (isAssumed(inquiry.opened.resolved) || !inquiry.placedByCaller());
-    }
+bool restsOn(const Option& option) {
+    return option.is(shapesIntegrals) || option.step == Step::geometry;
+}
 
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
-        const ResolvedJob& job = inquiry.opened.resolved;
-        if (isAssumed(job)) return findAngles(inquiry.opened, progress);
-        if (const double span = spanOf(job);
-            !angleUnitIsStated(job) && span > 0 && span <= 2 * std::numbers::pi * (1 + 1e-4))
-            return findRadians(inquiry, progress);
-        return evenStep(job) ? checkAngles(inquiry, progress) : Estimation();
-    }
-};
+bool applies(const Inquiry& inquiry) {
+    return inquiry.opened.resolved.estimates() && isPlainTurn(inquiry.opened.resolved) &&
+           (isAssumed(inquiry.opened.resolved) || !inquiry.placedByCaller());
+}
+
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    const ResolvedJob& job = inquiry.opened.resolved;
+    if (isAssumed(job)) return findAngles(inquiry.opened, progress);
+    if (const double span = spanOf(job);
+        !angleUnitIsStated(job) && span > 0 && span <= 2 * std::numbers::pi * (1 + 1e-4))
+        return findRadians(inquiry, progress);
+    return evenStep(job) ? checkAngles(inquiry, progress) : Estimation();
+}
 
 }  // namespace
 
@@ -129,8 +124,6 @@ FoundArc searchArc(const OpenedJob& job, bool exactly, Progress& progress) {
                    selectedScan(resolved), std::abs(*step), exactly, progress);
 }
 
-std::unique_ptr<Estimator> arcEstimator() {
-    return std::make_unique<Turn>();
-}
+const Estimator estimator::arc{.applies = applies, .restsOn = restsOn, .estimate = estimate, .stage = "align"};
 
 }  // namespace tomodesk

@@ -1,6 +1,5 @@
 #include "engine/estimate/axis.hpp"
 
-#include <cmath>
 #include <numbers>
 
 #include "engine/estimate/estimator.hpp"
@@ -52,14 +51,12 @@ struct Comparison {
         if (difference() <=
             toleratedShift * onePixel * inquiry.opened.resolved.selection.bin + 2 * caution * estimate.uncertainty)
             return;
-        made.findings.push_back({"axis",
-                                 fmt::format("{} is {}, but the projections show {} +/- {}, so edges will come out "
-                                             "blurred or doubled.",
-                                             option, standing, estimate.value, estimate.uncertainty),
-                                 fmt::format("Leave {} out to take what they show.", option),
-                                 option,
-                                 -1,
-                                 {{option, "default"}}});
+        made.findings.push_back(
+            remediable("axis",
+                       fmt::format("{} is {}, but the projections show {} +/- {}, so edges will come out "
+                                   "blurred or doubled.",
+                                   option, standing, estimate.value, estimate.uncertainty),
+                       fmt::format("Leave {} out to take what they show.", option), option, "default"));
     }
 };
 
@@ -74,13 +71,10 @@ void concludeDirection(const Inquiry& inquiry, Direction direction, Estimation& 
     if (open && inquiry.opened.resolved.estimates())
         made.values.push_back({keys::reverseAngles, other, {}, evidence});
     else
-        made.findings.push_back(
-            {"direction",
-             "The data fit the opposite direction of rotation better, so edges will come out blurred or doubled.",
-             fmt::format("Give {} {}.", keys::reverseAngles, other),
-             keys::reverseAngles,
-             -1,
-             {{keys::reverseAngles, other}}});
+        made.findings.push_back(remediable(
+            "direction",
+            "The data fit the opposite direction of rotation better, so edges will come out blurred or doubled.",
+            fmt::format("Give {} {}.", keys::reverseAngles, other), keys::reverseAngles, other));
 }
 
 void concludeUndecided(const Inquiry& inquiry, const Alignment& found, Estimation& made) {
@@ -94,22 +88,21 @@ void concludeUndecided(const Inquiry& inquiry, const Alignment& found, Estimatio
                              fmt::format("If edges come out doubled, give {}.", keys::center), keys::center});
 }
 
-class Axis final : public Estimator {
+bool restsOn(const Option& option) {
+    return option.is(shapesIntegrals) || option.step == Step::geometry || option.step == Step::align ||
+           option == keys::bin;
+}
+
+bool applies(const Inquiry& inquiry) {
+    const ResolvedJob& job = inquiry.opened.resolved;
+    if (!job.circular || job.has(keys::matrix)) return false;
+    if (isAutomatic(inquiry.given, keys::center) || isAutomatic(inquiry.given, keys::tilt)) return true;
+    return job.estimates() && !inquiry.placedByCaller();
+}
+
+class Axis {
 public:
-    std::string stage() const override { return "align"; }
-    bool restsOn(const Option& option) const override {
-        return option.is(shapesIntegrals) || option.step == Step::geometry || option.step == Step::align ||
-               option == keys::bin;
-    }
-
-    bool applies(const Inquiry& inquiry) const override {
-        const ResolvedJob& job = inquiry.opened.resolved;
-        if (!job.circular || job.has(keys::matrix)) return false;
-        if (isAutomatic(inquiry.given, keys::center) || isAutomatic(inquiry.given, keys::tilt)) return true;
-        return job.estimates() && !inquiry.placedByCaller();
-    }
-
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
+    Estimation operator()(const Inquiry& inquiry, Progress& progress) {
         const ResolvedJob& job = inquiry.opened.resolved;
         const bool seeksTilt = job.estimates() || isAutomatic(inquiry.given, keys::tilt);
         const bool seeksCenter = job.estimates() || isAutomatic(inquiry.given, keys::center);
@@ -188,8 +181,6 @@ double tiltOfOnePixel(const ResolvedJob& job) {
     return 180 / std::numbers::pi / (0.5 * std::max(job.selection.columns.size(), job.selection.rows.size()));
 }
 
-std::unique_ptr<Estimator> axisEstimator() {
-    return std::make_unique<Axis>();
-}
+const Estimator estimator::axis{.applies = applies, .restsOn = restsOn, .estimate = Axis(), .stage = "align"};
 
 }  // namespace tomodesk

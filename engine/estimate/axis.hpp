@@ -1,7 +1,8 @@
-// The search for a job's center, tilt and direction of rotation.
+// The searches for a job's center, tilt, direction of rotation and angular range.
 #pragma once
 
 #include "engine/align/alignment.hpp"
+#include "engine/align/arc_search.hpp"
 #include "engine/job/input/scan_source.hpp"
 
 namespace tomodesk {
@@ -14,5 +15,14 @@ Alignment searchAxis(const OpenedJob& job, Sought sought, Progress& progress);
 
 /// In degrees: the tilt that moves the furthest pixel in use by one pixel.
 double tiltOfOnePixel(const ResolvedJob& job);
+
+/// The scan turns about an axis that stands square to the beam, and so has opposite rays.
+bool isPlainTurn(const ResolvedJob& job);
+
+/// The step that the job's angles have; absent unless they are even.
+std::optional<double> evenStep(const ResolvedJob& job);
+
+/// As findArc; undecided unless the job's angles are even.
+FoundArc searchArc(const OpenedJob& job, bool exactly, Progress& progress);
 
 }  // namespace tomodesk

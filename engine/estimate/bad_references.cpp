@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/corrections/stuck_pixels.hpp"
+#include "engine/corrections/dead_pixels.hpp"
 #include "engine/estimate/estimator.hpp"
 #include "engine/estimate/glance.hpp"
 
@@ -13,11 +13,6 @@ std::vector<float> levelsOf(const std::vector<Glance>& glances) {
     std::vector<float> levels(glances.size());
     std::ranges::transform(glances, levels.begin(), [](const Glance& glance) { return meanOf(glance); });
     return levels;
-}
-
-Glance lessDark(Glance glance, const Glance& dark) {
-    std::ranges::transform(glance, dark, glance.begin(), std::minus());
-    return glance;
 }
 
 /// Above the lower half of them by more than an afterglow.
@@ -116,55 +111,47 @@ void leaveOut(const Option& kind, const std::vector<Index>& images, Index count,
          .mended = true});
 }
 
-class BadReferences final : public Estimator {
-public:
-    std::string stage() const override { return "check"; }
-    bool restsOn(const Option& option) const override { return option.is(shapesIntegrals); }
-    bool applies(const Inquiry& inquiry) const override {
-        const ResolvedJob& job = inquiry.opened.resolved;
-        return job.estimates() && (job.flatCount > 1 || job.darkCount > 1);
-    }
+bool applies(const Inquiry& inquiry) {
+    const ResolvedJob& job = inquiry.opened.resolved;
+    return job.estimates() && (job.flatCount > 1 || job.darkCount > 1);
+}
 
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
-        const ScanSource& source = inquiry.opened.source;
-        const Preparation& preparation = source.preparation;
-        const GlanceLayout layout{.rows = 7, .blocks = 32, .masked = alwaysMasked(preparation.fullScale)};
-        const auto look = [&](const Array& images) { return glancesAt(images, layout, progress); };
-        // Flats that show the sample were mostly taken at the first or the last angle.
-        std::vector<Glance> views =
-            look(framed(source.stored, {.views = spreadViews(inquiry.opened.resolved.selection.views, 9)}));
-        Estimation made;
-        Glance dark(views.front().size(), static_cast<float>(preparation.dark.level.value_or(0)));
-        if (preparation.dark.images) {
-            std::vector<Glance> darks = look(preparation.dark.images);
-            const std::vector<Index> lit = inquiry.leavesOpen(keys::skipDarks)
-                                               ? litDarks(darks, quantileOf(medianOf(views), 0.9))
-                                               : std::vector<Index>();
-            leaveOut(keys::dark, lit, std::ssize(darks), "being lit", made);
-            if (!lit.empty()) made.values.push_back({keys::skipDarks, indexListText(lit), {}, "they are lit"});
-            for (auto k = lit.rbegin(); k != lit.rend(); ++k) darks.erase(darks.begin() + *k);
-            dark = medianOf(darks);
-        }
-        if (!preparation.flat.images || !inquiry.leavesOpen(keys::skipFlats)) return made;
-
-        std::vector<Glance> flats = look(preparation.flat.images);
-        for (std::vector<Glance>* glances : {&flats, &views})
-            for (Glance& glance : *glances) glance = lessDark(std::move(glance), dark);
-        const BadFlats bad = badFlats(flats, views);
-        leaveOut(keys::flat, bad.unlit, std::ssize(flats), "being unlit or unlike the others in brightness", made);
-        leaveOut(keys::flat, bad.withSample, std::ssize(flats), "showing the sample or another shadow", made);
-        std::vector<Index> all;
-        std::ranges::merge(bad.unlit, bad.withSample, std::back_inserter(all));
-        if (!all.empty())
-            made.values.push_back({keys::skipFlats, indexListText(all), {}, "they don't show the open beam"});
-        return made;
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    const ScanSource& source = inquiry.opened.source;
+    const Preparation& preparation = source.preparation;
+    const GlanceLayout layout{.rows = 7, .blocks = 32, .masked = alwaysMasked(preparation.fullScale)};
+    const auto look = [&](const Array& images) { return glancesAt(images, layout, progress); };
+    // Flats that show the sample were mostly taken at the first or the last angle.
+    std::vector<Glance> views =
+        look(framed(source.stored, {.views = spreadViews(inquiry.opened.resolved.selection.views, 9)}));
+    Estimation made;
+    Glance dark(views.front().size(), static_cast<float>(preparation.dark.level.value_or(0)));
+    if (preparation.dark.images) {
+        std::vector<Glance> darks = look(preparation.dark.images);
+        const std::vector<Index> lit = inquiry.leavesOpen(keys::skipDarks)
+                                           ? litDarks(darks, quantileOf(medianOf(views), 0.9))
+                                           : std::vector<Index>();
+        leaveOut(keys::dark, lit, std::ssize(darks), "being lit", made);
+        if (!lit.empty()) made.values.push_back({keys::skipDarks, indexListText(lit), {}, "they are lit"});
+        for (auto k = lit.rbegin(); k != lit.rend(); ++k) darks.erase(darks.begin() + *k);
+        dark = medianOf(darks);
     }
-};
+    if (!preparation.flat.images || !inquiry.leavesOpen(keys::skipFlats)) return made;
+
+    std::vector<Glance> flats = look(preparation.flat.images);
+    for (std::vector<Glance>* glances : {&flats, &views})
+        for (Glance& glance : *glances) glance = difference(std::move(glance), dark);
+    const BadFlats bad = badFlats(flats, views);
+    leaveOut(keys::flat, bad.unlit, std::ssize(flats), "being unlit or unlike the others in brightness", made);
+    leaveOut(keys::flat, bad.withSample, std::ssize(flats), "showing the sample or another shadow", made);
+    std::vector<Index> all;
+    std::ranges::merge(bad.unlit, bad.withSample, std::back_inserter(all));
+    if (!all.empty()) made.values.push_back({keys::skipFlats, indexListText(all), {}, "they don't show the open beam"});
+    return made;
+}
 
 }  // namespace
 
-std::unique_ptr<Estimator> badReferencesEstimator() {
-    return std::make_unique<BadReferences>();
-}
+const Estimator estimator::badReferences{.applies = applies, .estimate = estimate};
 
 }  // namespace tomodesk

@@ -1,10 +1,9 @@
 // Views that are blank, blocked or a copy of the one before.
 #include <algorithm>
 
-#include "engine/corrections/stuck_pixels.hpp"
+#include "engine/corrections/dead_pixels.hpp"
 #include "engine/estimate/estimator.hpp"
 #include "engine/estimate/glance.hpp"
-#include "engine/estimate/interruptions.hpp"
 
 namespace tomodesk {
 namespace {
@@ -52,83 +51,77 @@ std::vector<Index> copiesAmong(const std::vector<GlancedView>& frames, const Ope
     return copies;
 }
 
-class BadViews final : public Estimator {
-public:
-    std::string stage() const override { return "check"; }
-    bool restsOn(const Option& option) const override { return option.is(shapesIntegrals) || option == keys::angles; }
-    bool applies(const Inquiry& inquiry) const override {
-        const ResolvedJob& job = inquiry.opened.resolved;
-        // A matrix has a row for each pixel of the views that it was made for.
-        return job.estimates() && !job.has(keys::matrix) && !inquiry.placedByCaller();
+std::vector<GlancedView> look(const OpenedJob& job, const std::vector<Index>& views, Index rows, Progress& progress) {
+    const Preparation& preparation = job.source.preparation;
+    const GlanceLayout layout{.rows = rows, .blocks = 32, .masked = alwaysMasked(preparation.fullScale)};
+    // After a quarter turn, each row would take its whole frame to read.
+    Framing framing = preparation.framing.rotation % 180 == 0 ? preparation.framing.ofReferences() : Framing();
+    const Glance dark = preparation.dark.images
+                            ? medianOf(glancesAt(framed(preparation.dark.images, framing), layout, progress))
+                            : Glance();
+    framing.views = views;
+    std::vector<GlancedView> frames;
+    for (Glance& glance : glancesAt(framed(job.source.stored, framing), layout, progress)) {
+        const Index view = views[frames.size()];
+        const Numbers& doses = preparation.corrections.of(correction::doses);
+        const double dose = doses.empty() ? 1 : doses[view];
+        for (std::size_t k = 0; k < glance.size(); ++k)
+            glance[k] = (glance[k] - (dark.empty() ? preparation.dark.level.value_or(0) : dark[k])) / dose;
+        frames.push_back({view, std::move(glance)});
     }
+    return frames;
+}
 
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
-        const OpenedJob& job = inquiry.opened;
-        const bool intensity = job.source.preparation.values == FrameValues::intensity;
-        std::vector<GlancedView> frames = look(job, job.resolved.selection.views, 3, progress);
-        markUnlit(frames, intensity);
-        markInterruptions(frames, intensity, job.resolved.scanGeometry, [&](Index view) {
-            constexpr Index mostRows = 255;
-            return look(job, {view}, mostRows, progress).front().glance;
-        });
-        const std::vector<Index> copies = copiesAmong(frames, job, progress);
-        std::vector<Index> bad;
-        for (const GlancedView& frame : frames)
-            if (frame.bad) bad.push_back(frame.view);
+bool restsOn(const Option& option) {
+    return option.is(shapesIntegrals) || option == keys::angles;
+}
 
-        Estimation made;
-        const auto leaveOut = [&](const char* kind, const std::vector<Index>& views, const char* what) {
-            if (views.empty()) return;
-            made.findings.push_back({.kind = kind,
-                                     .problem = fmt::format("{} {} {}, and left out: {}, counted from 0.", views.size(),
-                                                            views.size() == 1 ? "projection is" : "projections are",
-                                                            what, indexListText(views)),
-                                     .option = keys::skipViews,
-                                     .view = views.front(),
-                                     .mended = true});
-        };
-        leaveOut("blank", bad, "blank or blocked");
-        leaveOut("repeated", copies, "a copy of the one before");
-        std::vector<Index> all;
-        std::ranges::merge(bad, copies, std::back_inserter(all));
-        if (all.empty()) return made;
-        const std::string typed = inquiry.job.text(keys::skipViews);
-        made.values.push_back({keys::skipViews,
-                               typed + (typed.empty() ? "" : ",") + indexListText(all),
-                               {},
-                               "they are blank, blocked or repeated"});
-        return made;
-    }
+bool applies(const Inquiry& inquiry) {
+    const ResolvedJob& job = inquiry.opened.resolved;
+    // A matrix has a row for each pixel of the views that it was made for.
+    return job.estimates() && !job.has(keys::matrix) && !inquiry.placedByCaller();
+}
 
-private:
-    static std::vector<GlancedView> look(const OpenedJob& job, const std::vector<Index>& views, Index rows,
-                                         Progress& progress) {
-        const Preparation& preparation = job.source.preparation;
-        const GlanceLayout layout{.rows = rows, .blocks = 32, .masked = alwaysMasked(preparation.fullScale)};
-        // After a quarter turn, each row would take its whole frame to read.
-        Framing framing = preparation.framing.rotation % 180 == 0 ? preparation.framing.ofReferences() : Framing();
-        const Glance dark = preparation.dark.images
-                                ? medianOf(glancesAt(framed(preparation.dark.images, framing), layout, progress))
-                                : Glance();
-        framing.views = views;
-        std::vector<GlancedView> frames;
-        for (Glance& glance : glancesAt(framed(job.source.stored, framing), layout, progress)) {
-            const Index view = views[frames.size()];
-            const double dose = preparation.corrections.of(correction::doses).empty()
-                                    ? 1
-                                    : preparation.corrections.of(correction::doses)[view];
-            for (std::size_t k = 0; k < glance.size(); ++k)
-                glance[k] = (glance[k] - (dark.empty() ? preparation.dark.level.value_or(0) : dark[k])) / dose;
-            frames.push_back({view, std::move(glance)});
-        }
-        return frames;
-    }
-};
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    const OpenedJob& job = inquiry.opened;
+    const bool intensity = job.source.preparation.values == FrameValues::intensity;
+    std::vector<GlancedView> frames = look(job, job.resolved.selection.views, 3, progress);
+    markUnlit(frames, intensity);
+    markInterruptions(frames, intensity, job.resolved.scanGeometry, [&](Index view) {
+        constexpr Index mostRows = 255;
+        return look(job, {view}, mostRows, progress).front().glance;
+    });
+    const std::vector<Index> copies = copiesAmong(frames, job, progress);
+    std::vector<Index> bad;
+    for (const GlancedView& frame : frames)
+        if (frame.bad) bad.push_back(frame.view);
+
+    Estimation made;
+    const auto leaveOut = [&](const char* kind, const std::vector<Index>& views, const char* what) {
+        if (views.empty()) return;
+        made.findings.push_back({.kind = kind,
+                                 .problem = fmt::format("{} {} {}, and left out: {}, counted from 0.", views.size(),
+                                                        views.size() == 1 ? "projection is" : "projections are", what,
+                                                        indexListText(views)),
+                                 .option = keys::skipViews,
+                                 .view = views.front(),
+                                 .mended = true});
+    };
+    leaveOut("blank", bad, "blank or blocked");
+    leaveOut("repeated", copies, "a copy of the one before");
+    std::vector<Index> all;
+    std::ranges::merge(bad, copies, std::back_inserter(all));
+    if (all.empty()) return made;
+    const std::string typed = inquiry.job.text(keys::skipViews);
+    made.values.push_back({keys::skipViews,
+                           typed + (typed.empty() ? "" : ",") + indexListText(all),
+                           {},
+                           "they are blank, blocked or repeated"});
+    return made;
+}
 
 }  // namespace
 
-std::unique_ptr<Estimator> badViewsEstimator() {
-    return std::make_unique<BadViews>();
-}
+const Estimator estimator::badViews{.applies = applies, .restsOn = restsOn, .estimate = estimate};
 
 }  // namespace tomodesk

@@ -135,27 +135,25 @@ double fitCupping(const Basis& basis) {
     return std::round(std::max(b / a, 0.0) * 1000) / 1000;
 }
 
-class Cupping final : public Estimator {
-public:
-    std::string stage() const override { return "fit cupping"; }
-    bool applies(const Inquiry& inquiry) const override { return isAutomatic(inquiry.given, keys::cupping); }
-    bool restsOn(const Option& option) const override {
-        const std::initializer_list<OptionId> others{keys::airPatch, keys::bin, keys::size, keys::voxelSize,
-                                                     keys::volumeCenter};
-        return option.is(shapesIntegrals) || option.step == Step::geometry || option.step == Step::align ||
-               std::ranges::count(others, OptionId(option)) > 0;
-    }
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
-        const double value =
-            blaming(keys::cupping, [&] { return fitCupping(basisOfSample(inquiry.opened, progress)); });
-        return {{{keys::cupping, value, {}, "it makes the main material most even"}}};
-    }
-};
+bool applies(const Inquiry& inquiry) {
+    return isAutomatic(inquiry.given, keys::cupping);
+}
+
+bool restsOn(const Option& option) {
+    const std::initializer_list<OptionId> others{keys::airPatch, keys::bin, keys::size, keys::voxelSize,
+                                                 keys::volumeCenter};
+    return option.is(shapesIntegrals) || option.step == Step::geometry || option.step == Step::align ||
+           std::ranges::count(others, OptionId(option)) > 0;
+}
+
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    const double value = blaming(keys::cupping, [&] { return fitCupping(basisOfSample(inquiry.opened, progress)); });
+    return {{{keys::cupping, value, {}, "it makes the main material most even"}}};
+}
 
 }  // namespace
 
-std::unique_ptr<Estimator> cuppingEstimator() {
-    return std::make_unique<Cupping>();
-}
+const Estimator estimator::cupping{
+    .applies = applies, .restsOn = restsOn, .estimate = estimate, .stage = "fit cupping"};
 
 }  // namespace tomodesk

@@ -14,22 +14,22 @@ Job::Values valuesFor(const Estimator& estimator, const Job& job) {
 }  // namespace
 
 Estimates::Estimates() {
-    for (const auto make :
-         {beamEstimator, frameValuesEstimator, badReferencesEstimator, badViewsEstimator, orientationEstimator,
-          airEstimator, arcEstimator, axisEstimator, truncationEstimator, cuppingEstimator, faultsEstimator})
-        slots_.push_back({make()});
+    using namespace estimator;
+    for (const Estimator* each : {&beam, &frameValues, &badReferences, &badViews, &orientation, &air, &arc, &axis,
+                                  &truncation, &cupping, &faults})
+        slots_.push_back({*each});
 }
 
 const Estimation* Estimates::Slot::result(const Inquiry& inquiry, Progress* progress) {
-    if (!estimator->applies(inquiry)) return nullptr;
-    Key key{inquiry.opened.source.origins, valuesFor(*estimator, inquiry.given), valuesFor(*estimator, inquiry.job)};
+    if (!estimator.applies(inquiry)) return nullptr;
+    Key key{inquiry.opened.source.origins, valuesFor(estimator, inquiry.given), valuesFor(estimator, inquiry.job)};
     for (const auto& [name, value] : key.given)
         if (const auto* file = std::get_if<std::filesystem::path>(&value)) key.files.push_back(FileStamp::of(*file));
     if (progress == nullptr) return kept.find(key);
     return &kept.get(key, *progress, [&] {
-        progress->beginStage(estimator->stage());
+        progress->beginStage(estimator.stage);
         Progress unheard({}, progress);
-        return estimator->estimate(inquiry, unheard);
+        return estimator.estimate(inquiry, unheard);
     });
 }
 
@@ -43,9 +43,8 @@ OpenedJob Estimates::settle(const Job& given, ScanOpener& opener, Progress* prog
         const Estimation* made = slot.result({given, job, opened, opener}, progress);
         if (made == nullptr) continue;
         for (const FoundValue& found : made->values) {
-            const auto before = opened.resolved.settings.find(found.option);
-            const bool stands = found.confirms && before != opened.resolved.settings.end();
-            origins.try_emplace(found.option, stands ? before->second.origin : Origin::found);
+            const std::optional<Origin> before = opened.resolved.origin(found.option);
+            origins.try_emplace(found.option, found.confirms && before ? *before : Origin::found);
             // The level of the air is no answer to a reader's doubts about the flat images.
             if (found.option == keys::flat)
                 std::ranges::copy(opened.resolved.findings, std::back_inserter(all.findings));

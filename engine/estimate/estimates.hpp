@@ -23,7 +23,7 @@ private:
         bool operator==(const Key&) const = default;
     };
     struct Slot {
-        std::unique_ptr<Estimator> estimator;
+        Estimator estimator;
         StageCache<Key, Estimation> kept;
 
         /// Null if it doesn't apply, or if it takes a search and there is no `progress`.

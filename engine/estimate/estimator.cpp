@@ -1,8 +1,5 @@
 #include "engine/estimate/estimator.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "engine/align/reduced_views.hpp"
 
 namespace tomodesk {
@@ -15,6 +12,10 @@ bool Inquiry::staysOnCard() const {
 
 bool Inquiry::placedByCaller() const {
     return staysOnCard() || (opened.source.ready() && !leavesOpen(keys::center) && !leavesOpen(keys::tilt));
+}
+
+Finding remediable(std::string kind, std::string problem, std::string advice, OptionId option, std::string value) {
+    return {std::move(kind), std::move(problem), std::move(advice), option, -1, {{option, std::move(value)}}};
 }
 
 std::vector<Index> spreadViews(const std::vector<Index>& views, Index count) {

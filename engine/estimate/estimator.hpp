@@ -1,7 +1,7 @@
 // What is found from the scan itself. docs/reference/estimates.md gives the rule and the methods.
 #pragma once
 
-#include <memory>
+#include <functional>
 
 #include "engine/job/input/scan_source.hpp"
 
@@ -31,19 +31,19 @@ struct Estimation {
     std::vector<Finding> findings;
 };
 
-class Estimator {
-public:
-    virtual ~Estimator() = default;
-
-    /// The name of its stage.
-    virtual std::string stage() const = 0;
+struct Estimator {
     /// Reads nothing. Unless it was asked for by name, it doesn't apply with `estimate` off.
-    virtual bool applies(const Inquiry& inquiry) const = 0;
+    bool (*applies)(const Inquiry& inquiry);
     /// Its result is kept until such an option changes, or the scan.
-    virtual bool restsOn(const Option& option) const = 0;
-    /// It never gives a value for an option that was typed. Nobody hears the warnings of `progress`.
-    virtual Estimation estimate(const Inquiry& inquiry, Progress& progress) = 0;
+    bool (*restsOn)(const Option& option) = [](const Option& option) { return option.is(shapesIntegrals); };
+    /// It never gives a value for an option that was typed. Nobody hears the warnings of `progress`. Each Estimates has
+    /// its own copy, which may keep what it has read.
+    std::function<Estimation(const Inquiry& inquiry, Progress& progress)> estimate;
+    const char* stage = "check";
 };
+
+/// A finding that `option` mends if it has this `value`, which may be "default".
+Finding remediable(std::string kind, std::string problem, std::string advice, OptionId option, std::string value);
 
 /// Up to `count` of `views`, at even steps from the first to the last.
 std::vector<Index> spreadViews(const std::vector<Index>& views, Index count);
@@ -54,17 +54,9 @@ Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress)
 /// Those of all the columns, rows and views in use, unbinned, and read as they are needed.
 Array unbinnedIntegrals(const OpenedJob& job, Progress& progress);
 
-// In the order in which they run.
-std::unique_ptr<Estimator> beamEstimator();
-std::unique_ptr<Estimator> frameValuesEstimator();
-std::unique_ptr<Estimator> badReferencesEstimator();
-std::unique_ptr<Estimator> badViewsEstimator();
-std::unique_ptr<Estimator> orientationEstimator();
-std::unique_ptr<Estimator> airEstimator();
-std::unique_ptr<Estimator> arcEstimator();
-std::unique_ptr<Estimator> axisEstimator();
-std::unique_ptr<Estimator> truncationEstimator();
-std::unique_ptr<Estimator> cuppingEstimator();
-std::unique_ptr<Estimator> faultsEstimator();
+namespace estimator {
+extern const Estimator beam, frameValues, badReferences, badViews, orientation, air, arc, axis, truncation, cupping,
+    faults;
+}  // namespace estimator
 
 }  // namespace tomodesk

@@ -97,27 +97,23 @@ std::optional<Finding> findSaturation(const OpenedJob& job, Progress& progress) 
         view};
 }
 
-class Faults final : public Estimator {
-public:
-    std::string stage() const override { return "check"; }
-    bool applies(const Inquiry& inquiry) const override {
-        return inquiry.opened.resolved.estimates() && !inquiry.placedByCaller();
-    }
-    bool restsOn(const Option& option) const override {
-        return option.is(shapesIntegrals) || option.step == Step::geometry || option == keys::tilt;
-    }
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
-        Estimation made;
-        for (const auto find : {findSaturation, findMovement})
-            if (auto finding = find(inquiry.opened, progress)) made.findings.push_back(std::move(*finding));
-        return made;
-    }
-};
+bool applies(const Inquiry& inquiry) {
+    return inquiry.opened.resolved.estimates() && !inquiry.placedByCaller();
+}
+
+bool restsOn(const Option& option) {
+    return option.is(shapesIntegrals) || option.step == Step::geometry || option == keys::tilt;
+}
+
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    Estimation made;
+    for (const auto find : {findSaturation, findMovement})
+        if (auto finding = find(inquiry.opened, progress)) made.findings.push_back(std::move(*finding));
+    return made;
+}
 
 }  // namespace
 
-std::unique_ptr<Estimator> faultsEstimator() {
-    return std::make_unique<Faults>();
-}
+const Estimator estimator::faults{.applies = applies, .restsOn = restsOn, .estimate = estimate};
 
 }  // namespace tomodesk

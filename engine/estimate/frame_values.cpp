@@ -7,62 +7,51 @@
 namespace tomodesk {
 namespace {
 
-class KindOfValues final : public Estimator {
-public:
-    std::string stage() const override { return "check"; }
-    bool restsOn(const Option& option) const override { return option.is(shapesIntegrals); }
+/// Integers are counts, and a flat or a dark is for intensities.
+bool applies(const Inquiry& inquiry) {
+    const ResolvedJob& job = inquiry.opened.resolved;
+    const Preparation& preparation = inquiry.opened.source.preparation;
+    const auto given = [](const Reference& reference) { return reference.level || reference.images; };
+    return job.estimates() && job.settings.at(keys::values).origin == Origin::fallback && !preparation.fullScale &&
+           !given(preparation.flat) && !given(preparation.dark);
+}
 
-    /// Integers are counts, and a flat or a dark is for intensities.
-    bool applies(const Inquiry& inquiry) const override {
-        const ResolvedJob& job = inquiry.opened.resolved;
-        const Preparation& preparation = inquiry.opened.source.preparation;
-        const auto given = [](const Reference& reference) { return reference.level || reference.images; };
-        return job.estimates() && job.settings.at(keys::values).origin == Origin::fallback && !preparation.fullScale &&
-               !given(preparation.flat) && !given(preparation.dark);
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    constexpr GlanceLayout layout{.rows = 15, .blocks = 48};
+    const Array frames =
+        framed(inquiry.opened.source.stored, {.views = spreadViews(inquiry.opened.resolved.selection.views, 5)});
+    const Glance usual = medianOf(glancesAt(frames, layout, progress));
+    const Index blocks = std::min(layout.blocks, frames.shape().columns), rows = std::ssize(usual) / blocks;
+    // The axis may lie either way in the frames, and one side of an offset detector is in the sample.
+    std::vector<float> left, right;
+    for (Index row = 0; row < rows; ++row) {
+        left.push_back(usual[row * blocks]);
+        right.push_back(usual[(row + 1) * blocks - 1]);
     }
-
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
-        constexpr GlanceLayout layout{.rows = 15, .blocks = 48};
-        const Array frames =
-            framed(inquiry.opened.source.stored, {.views = spreadViews(inquiry.opened.resolved.selection.views, 5)});
-        const Glance usual = medianOf(glancesAt(frames, layout, progress));
-        const Index blocks = std::min(layout.blocks, frames.shape().columns), rows = std::ssize(usual) / blocks;
-        // The axis may lie either way in the frames, and one side of an offset detector is in the sample.
-        std::vector<float> left, right;
-        for (Index row = 0; row < rows; ++row) {
-            left.push_back(usual[row * blocks]);
-            right.push_back(usual[(row + 1) * blocks - 1]);
-        }
-        std::vector<float> border{quantileOf(left, 0.5), quantileOf(right, 0.5)};
-        if (rows > 2) {
-            border.push_back(quantileOf({usual.begin(), usual.begin() + blocks}, 0.5));
-            border.push_back(quantileOf({usual.end() - blocks, usual.end()}, 0.5));
-        }
-        const float low = quantileOf(usual, 0), high = quantileOf(usual, 1);
-        const float darkest = quantileOf(border, 0), brightest = quantileOf(border, 1);
-        // Air is the lowest attenuation and the highest intensity, and is found at the border.
-        const bool lowAtBorder = darkest - low < high - brightest;
-        const bool airIsZero = std::abs(darkest) < 0.05f * high;
-        constexpr float mostOfWideSample = 20, mostInPixels = 1000;
-        if (!(high > low) || !lowAtBorder || high > (airIsZero ? mostInPixels : mostOfWideSample)) return {};
-        Estimation made{{{keys::values, std::string("attenuation"), {}, "the sample is higher than its surroundings"}}};
-        if (!airIsZero)
-            made.findings.push_back(
-                {"values",
-                 "The frames are taken for attenuation, since they are lowest at their border. With no "
-                 "air in projection, they could be the intensities of a hollow sample.",
-                 fmt::format("Give {} to say which.", keys::values),
-                 keys::values,
-                 -1,
-                 {{keys::values, "intensity"}}});
-        return made;
+    std::vector<float> border{quantileOf(left, 0.5), quantileOf(right, 0.5)};
+    if (rows > 2) {
+        border.push_back(quantileOf({usual.begin(), usual.begin() + blocks}, 0.5));
+        border.push_back(quantileOf({usual.end() - blocks, usual.end()}, 0.5));
     }
-};
+    const float low = quantileOf(usual, 0), high = quantileOf(usual, 1);
+    const float darkest = quantileOf(border, 0), brightest = quantileOf(border, 1);
+    // Air is the lowest attenuation and the highest intensity, and is found at the border.
+    const bool lowAtBorder = darkest - low < high - brightest;
+    const bool airIsZero = std::abs(darkest) < 0.05f * high;
+    constexpr float mostOfWideSample = 20, mostInPixels = 1000;
+    if (!(high > low) || !lowAtBorder || high > (airIsZero ? mostInPixels : mostOfWideSample)) return {};
+    Estimation made{{{keys::values, std::string("attenuation"), {}, "the sample is higher than its surroundings"}}};
+    if (!airIsZero)
+        made.findings.push_back(
+            remediable("values",
+                       "The frames are taken for attenuation, since they are lowest at their border. With no "
+                       "air in projection, they could be the intensities of a hollow sample.",
+                       fmt::format("Give {} to say which.", keys::values), keys::values, "intensity"));
+    return made;
+}
 
 }  // namespace
 
-std::unique_ptr<Estimator> frameValuesEstimator() {
-    return std::make_unique<KindOfValues>();
-}
+const Estimator estimator::frameValues{.applies = applies, .estimate = estimate};
 
 }  // namespace tomodesk

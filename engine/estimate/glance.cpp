@@ -66,6 +66,11 @@ Glance medianOf(const std::vector<Glance>& glances) {
     return middle;
 }
 
+Glance difference(Glance glance, const Glance& subtracted) {
+    std::ranges::transform(glance, subtracted, glance.begin(), std::minus());
+    return glance;
+}
+
 std::string indexListText(const std::vector<Index>& indices) {
     std::string text;
     for (auto first = indices.begin(); first != indices.end();) {

@@ -1,11 +1,13 @@
 // Quick looks at frames.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
 #include "engine/core/array.hpp"
 #include "engine/core/progress.hpp"
+#include "engine/geometry/geometry.hpp"
 
 namespace tomodesk {
 
@@ -27,8 +29,21 @@ float quantileOf(std::vector<float> values, double share);
 
 /// Block by block.
 Glance medianOf(const std::vector<Glance>& glances);
+Glance difference(Glance glance, const Glance& subtracted);
 
 /// Ascending indices as an option's list, such as "0,17,100-120".
 std::string indexListText(const std::vector<Index>& indices);
+
+struct GlancedView {
+    Index view;
+    /// Less the dark.
+    Glance glance;
+    bool bad = false;
+};
+
+/// Marks short stretches in which something blocked the beam or the sample was gone, among the views that aren't bad
+/// yet. `closely` gives a glance at many more rows of a view.
+void markInterruptions(std::vector<GlancedView>& views, bool intensity, const Geometry& geometry,
+                       const std::function<Glance(Index view)>& closely);
 
 }  // namespace tomodesk

@@ -14,14 +14,12 @@ void examineViewCount(const ResolvedJob& job, Health& health) {
     const Index views = job.geometry.viewCount(), columns = job.geometry.columns;
     if (views >= 0.4 * columns || job.iterative()) return;
     health.findings.push_back(
-        {"few-views",
-         fmt::format("{} views are few for {} columns, so fbp gives streaks; full resolution takes {:.0f}.", views,
-                     columns, std::numbers::pi / 2 * columns),
-         fmt::format("Use {} tv, which needs fewer, or {} {}.", keys::algorithm, keys::bin,
-                     std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
-         keys::algorithm,
-         -1,
-         {{keys::algorithm, "tv"}}});
+        remediable("few-views",
+                   fmt::format("{} views are few for {} columns, so fbp gives streaks; full resolution takes {:.0f}.",
+                               views, columns, std::numbers::pi / 2 * columns),
+                   fmt::format("Use {} tv, which needs fewer, or {} {}.", keys::algorithm, keys::bin,
+                               std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
+                   keys::algorithm, "tv"));
 }
 
 void examineCoverage(const ResolvedJob& job, Health& health) {

@@ -1,5 +1,5 @@
 // The scan is cut where it jumps. A short stretch is an interruption if the scan goes on after it as it was before.
-#include "engine/estimate/interruptions.hpp"
+#include "engine/estimate/glance.hpp"
 
 #include <algorithm>
 
@@ -7,11 +7,6 @@
 
 namespace tomodesk {
 namespace {
-
-Glance stepsBetween(const Glance& first, Glance second) {
-    std::ranges::transform(second, first, second.begin(), std::minus());
-    return second;
-}
 
 /// In units of the least change that can mean a fault.
 struct Change {
@@ -71,7 +66,7 @@ public:
         if (jump.ofShape < std::max(1.f, 0.5f * jump.ofLevel)) return gap.size() <= 2;
         // A plate that turns edge-on darkens some rows as it clears others. What comes or goes changes the sum.
         Glance steps =
-            stepsBetween(attenuationOf(closely_(views_[outside]->view)), attenuationOf(closely_(views_[inside]->view)));
+            difference(attenuationOf(closely_(views_[inside]->view)), attenuationOf(closely_(views_[outside]->view)));
         const double net = std::abs(meanOf(steps));
         for (float& step : steps) step = std::abs(step);
         return net > 0.7 * meanOf(steps);
@@ -92,7 +87,7 @@ private:
 
     /// A change of shape must show in about a tenth of the blocks.
     Change change(Index first, Index second) const {
-        const Glance steps = stepsBetween(attenuations_[first], attenuations_[second]);
+        const Glance steps = difference(attenuations_[second], attenuations_[first]);
         const Change found{(quantileOf(steps, 0.93) - quantileOf(steps, 0.08)) / leastOfShape_,
                            std::abs(quantileOf(steps, 0.5)) / leastOfLevel_};
         return std::isfinite(found.ofShape + found.ofLevel) ? found : Change();

@@ -160,32 +160,25 @@ void findOverhang(const Geometry& geometry, const Lines& lines, Estimation& made
     const bool firstIsTop = geometry.views.front().v.z <= 0;
     const bool above = lines.showsMatter(firstIsTop), below = lines.showsMatter(!firstIsTop);
     if (!above && !below) return;
-    made.values.push_back({keys::sampleOverhang,
-                           std::string(!below   ? "top"
-                                       : !above ? "bottom"
-                                                : "both"),
-                           {},
-                           "the outermost rows show more than air"});
+    const std::string sides = !below ? "top" : !above ? "bottom" : "both";
+    made.values.push_back({keys::sampleOverhang, sides, {}, "the outermost rows show more than air"});
 }
 
-class Truncation final : public Estimator {
+bool applies(const Inquiry& inquiry) {
+    constexpr Index leastColumns = 8;
+    const ResolvedJob& job = inquiry.opened.resolved;
+    return job.estimates() && !job.has(keys::matrix) && job.geometry.columns >= leastColumns;
+}
+
+bool restsOn(const Option& option) {
+    if (option.step == Step::reconstruct)
+        return option == keys::edgePadding || option == keys::outerAttenuation || option.name.starts_with("sample-");
+    return option.step != Step::output;
+}
+
+class Truncation {
 public:
-    std::string stage() const override { return "check"; }
-
-    bool applies(const Inquiry& inquiry) const override {
-        constexpr Index leastColumns = 8;
-        const ResolvedJob& job = inquiry.opened.resolved;
-        return job.estimates() && !job.has(keys::matrix) && job.geometry.columns >= leastColumns;
-    }
-
-    bool restsOn(const Option& option) const override {
-        if (option.step == Step::reconstruct)
-            return option == keys::edgePadding || option == keys::outerAttenuation ||
-                   option.name.starts_with("sample-");
-        return option.step != Step::output;
-    }
-
-    Estimation estimate(const Inquiry& inquiry, Progress& progress) override {
+    Estimation operator()(const Inquiry& inquiry, Progress& progress) {
         const OpenedJob& job = inquiry.opened;
         const Lines& lines = lines_.get(job.source.key(), progress, [&] { return Lines(job, progress); });
         const Geometry& geometry = job.resolved.geometry;
@@ -228,8 +221,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Estimator> truncationEstimator() {
-    return std::make_unique<Truncation>();
-}
+const Estimator estimator::truncation{.applies = applies, .restsOn = restsOn, .estimate = Truncation()};
 
 }  // namespace tomodesk

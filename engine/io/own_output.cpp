@@ -2,18 +2,13 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/bytes/output_place.hpp"
-#include "engine/io/formats/format_table.hpp"
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
-#include "engine/io/formats/volume_formats.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/words.hpp"
-#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Every header that we write has its mark within this many bytes.
 constexpr Index headBytes = 4096;

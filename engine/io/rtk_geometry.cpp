@@ -1,7 +1,6 @@
 #include "engine/io/rtk_geometry.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numbers>
 #include <pugixml.hpp>
@@ -47,8 +46,7 @@ Vec3 onDetector(const Projection& projection, double x, double y) {
 }
 
 std::vector<double> numbersIn(const pugi::xml_node& element, std::size_t count, const std::string& subject) {
-    std::vector<std::string_view> words;
-    splitWords(element.child_value(), " \t\r\n", words);
+    const auto words = splitWords(element.child_value(), " \t\r\n");
     std::vector<double> numbers;
     for (const std::string_view word : words)
         if (const auto number = parseNumber(word); number && std::abs(*number) < 1e12) numbers.push_back(*number);

@@ -1,12 +1,7 @@
 #include "engine/io/stored_scan.hpp"
 
-#include <algorithm>
-
 #include "engine/core/read_only_storage.hpp"
-#include "engine/io/formats/images/image_formats.hpp"
-#include "engine/io/formats/images/image_tiles.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,9 +1,7 @@
 #include "engine/io/volume.hpp"
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
-#include "engine/io/volume_draft.hpp"
 
 namespace tomodesk {
 namespace {

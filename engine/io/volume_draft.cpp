@@ -13,8 +13,6 @@
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// Then the values wait as floats in a file of their own.
 bool findsWindow(const VolumeOutput& output) {
     return output.type != OutputType::float32 && !output.window;

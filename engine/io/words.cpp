@@ -29,6 +29,12 @@ void splitWords(std::string_view text, std::string_view separators, std::vector<
     }
 }
 
+std::vector<std::string_view> splitWords(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> words;
+    splitWords(text, separators, words);
+    return words;
+}
+
 std::optional<double> parseNumber(std::string_view word) {
     if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
     double value = 0;
@@ -60,9 +66,8 @@ std::optional<double> millimetresPer(std::string_view unit) {
         {25.4, "in inch inches"},
         {0.0254, "mil thou"},
         {304.8, "ft foot feet"}};
+    const std::string name = lowerCase(fmt::to_string(fmt::join(splitWords(unit, " \t\r\n-_."), "")));
     std::vector<std::string_view> words;
-    splitWords(unit, " \t\r\n-_.", words);
-    const std::string name = lowerCase(fmt::to_string(fmt::join(words, "")));
     for (const auto& [millimetres, names] : spellings) {
         splitWords(names, " ", words);
         // A symbol has no plural: "ms" is no length.

@@ -9,12 +9,17 @@
 
 namespace tomodesk {
 
+inline bool isDigit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
 std::string lowerCase(std::string_view text);
 
 /// Whether the file's name ends in `extension`, which is in lower case, in either case.
 bool hasExtension(const std::filesystem::path& path, std::string_view extension);
 
-/// Fills `words` with the non-empty stretches of `text` between any of `separators`.
+/// The non-empty stretches of `text` between any of `separators`. The second fills a vector that is used again.
+std::vector<std::string_view> splitWords(std::string_view text, std::string_view separators);
 void splitWords(std::string_view text, std::string_view separators, std::vector<std::string_view>& words);
 
 /// The whole of `word` as a number, which may be NaN or infinite.

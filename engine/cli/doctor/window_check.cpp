@@ -33,9 +33,7 @@ public:
     std::string text() const {
         std::string text(600, '\0');
         text.resize(std::max<ssize_t>(pread(file_, text.data(), text.size(), 0), 0));
-        std::vector<std::string_view> lines;
-        splitWords(text, "\n", lines);
-        return fmt::to_string(fmt::join(lines, " "));
+        return fmt::to_string(fmt::join(splitWords(text, "\n"), " "));
     }
 
 private:

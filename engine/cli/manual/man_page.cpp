@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 
 #include "engine/cli/manual/manual.hpp"
 #include "engine/job/options/words.hpp"
@@ -76,10 +75,8 @@ std::string commandSection(const Subcommand& command) {
     if (!usage.inputName.empty()) text += entry(usage.inputName, "", usage.inputHelp);
     if (!usage.restName.empty()) text += entry(usage.restName, "", usage.restHelp);
     for (const Flag& flag : usage.flags) text += entry(parameterOf(flag));
-    std::vector<std::string_view> lines;
-    splitWords(usage.examples, "\n", lines);
     text += ".PP\n.EX\n";
-    for (const std::string_view line : lines) text += literal(line) + "\n";
+    for (const std::string_view line : splitWords(usage.examples, "\n")) text += literal(line) + "\n";
     return text + ".EE\n";
 }
 

@@ -29,7 +29,10 @@ std::vector<Parameter> parametersOf(const Usage& usage) {
 
 std::string escaped(std::string_view text, std::string_view letters, std::string_view before) {
     std::string result;
-    for (const char letter : text) (result += letters.find(letter) == letters.npos ? "" : before) += letter;
+    for (const char letter : text) {
+        if (letters.find(letter) != letters.npos) result += before;
+        result += letter;
+    }
     return result;
 }
 

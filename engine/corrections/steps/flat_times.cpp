@@ -52,7 +52,7 @@ void add(const Numbers& /*times*/, CorrectionChain& chain, const Preparing& scan
     const FlatSeries series = makeFlatSeries(scan.stored, scan.preparation, scan.frames.field().value(), scan.progress);
     chain.steps.push_back({DivideByFlat{}, series.gains});
     for (Index plane = 0; plane < std::ssize(chain.views); ++plane)
-        placeBetweenFlats(series.times, scan.view(plane), chain.views[plane]);
+        placeBetweenFlats(series.times, scan.preparation.framing.storedView(plane), chain.views[plane]);
 }
 
 Index distinct(const Numbers& times) {

@@ -6,7 +6,7 @@ namespace {
 
 void addDoses(const Numbers& doses, CorrectionChain& chain, const Preparing& scan) {
     for (Index plane = 0; plane < std::ssize(chain.views); ++plane)
-        chain.views[plane].drift = -std::log(doses.at(scan.view(plane)));
+        chain.views[plane].drift = -std::log(doses.at(scan.preparation.framing.storedView(plane)));
 }
 
 void addLogarithm(const Numbers& /*none*/, CorrectionChain& chain, const Preparing& scan) {

@@ -78,7 +78,7 @@ void add(const Numbers& shifts, CorrectionChain& chain, const Preparing& scan) {
     for (Index plane = 0; plane < std::ssize(chain.views); ++plane) {
         ViewTerms& view = chain.views[plane];
         (Down ? view.down : view.right) =
-            shifts.at(scan.view(plane)) / (Down ? chain.binning.rows : chain.binning.columns);
+            shifts.at(scan.preparation.framing.storedView(plane)) / (Down ? chain.binning.rows : chain.binning.columns);
         if (view.right != 0 || view.down != 0)
             reach = std::max(reach.value_or(0), static_cast<Index>(std::abs(view.down)) + margin);
     }

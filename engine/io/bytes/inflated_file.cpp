@@ -1,4 +1,4 @@
-#include "engine/io/bytes/inflated_file.hpp"
+#include "engine/io/bytes/input_file.hpp"
 
 #include <zlib.h>
 

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "engine/core/portable.hpp"
+#include "engine/core/progress.hpp"
 
 namespace tomodesk {
+
+namespace fs = std::filesystem;
 
 /// Bytes that any thread may read at any place. A short or failed read throws InputError.
 class ByteSource {
@@ -53,5 +57,23 @@ private:
 
 /// What errno says.
 std::string systemError();
+
+/// Opens its file for each read, since a scan may have more files than a process may hold open.
+class ClosedFile final : public ByteSource {
+public:
+    explicit ClosedFile(FileVersion version) : version_(std::move(version)) {}
+
+    void read(Index offset, Index bytes, void* to) const override { InputFile(version_).read(offset, bytes, to); }
+
+private:
+    FileVersion version_;
+};
+
+/// Random access to the zlib or gzip stream at `start` in a file, with no copy of its content. Unpacks it once, to
+/// check that it is sound and holds `bytes`, and to note places from which a read can set out.
+std::shared_ptr<ByteSource> inflatedFile(std::shared_ptr<InputFile> file, Index start, Index bytes, Progress& progress);
+
+/// Throws unless the file is long enough to hold `bytes` in deflated form.
+void checkCanUnpackTo(const InputFile& file, Index bytes);
 
 }  // namespace tomodesk

@@ -1,9 +1,8 @@
 #include "engine/io/bytes/samples.hpp"
 
+#include <array>
 #include <bit>
-#include <cmath>
 #include <cstring>
-#include <memory>
 
 #include "engine/core/errors.hpp"
 #include "engine/core/range.hpp"
@@ -61,11 +60,7 @@ bool SampleType::supported() const {
 }
 
 std::string SampleType::name() const {
-    return fmt::format("{}{}",
-                       kind == Kind::floatingPoint   ? "float"
-                       : kind == Kind::signedInteger ? "int"
-                                                     : "uint",
-                       8 * bytes);
+    return fmt::format("{}{}", std::array{"uint", "int", "float"}.at(static_cast<int>(kind)), 8 * bytes);
 }
 
 std::optional<double> SampleType::largest() const {

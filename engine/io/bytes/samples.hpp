@@ -18,6 +18,10 @@ struct SampleType {
     /// The value is slope * stored + intercept.
     double slope = 1, intercept = 0;
 
+    static Kind kindOf(bool isFloat, bool isSigned) {
+        return isFloat ? Kind::floatingPoint : isSigned ? Kind::signedInteger : Kind::unsignedInteger;
+    }
+
     /// Integers of 1, 2, 4 or 8 bytes, and floats of 2, 4 or 8.
     bool supported() const;
     /// Such as "uint16".

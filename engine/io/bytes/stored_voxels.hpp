@@ -7,7 +7,6 @@
 #include <mutex>
 #include <optional>
 #include <set>
-#include <string>
 
 #include "engine/core/array.hpp"
 #include "engine/io/bytes/descriptor.hpp"

@@ -8,7 +8,6 @@
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
-#include "engine/io/formats/volume_formats.hpp"
 #include "engine/io/words.hpp"
 
 // Declares a function that a format's own file defines, so that it needs no header.
@@ -20,7 +19,6 @@
 
 namespace tomodesk {
 
-namespace fs = std::filesystem;
 using enum FileFormat::Role;
 
 static const std::vector<FileFormat>& formats() {

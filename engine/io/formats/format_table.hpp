@@ -2,7 +2,6 @@
 
 #include "engine/io/file_filters.hpp"
 #include "engine/io/formats/images/image_stack.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/writers/output_format.hpp"
 

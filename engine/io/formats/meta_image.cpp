@@ -6,10 +6,8 @@
 #include <mutex>
 #include <sstream>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/words.hpp"
-#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {
@@ -46,12 +44,11 @@ HeaderOutline outlineOf(const InputFile& file) {
     constexpr Index longestHeader = Index{1} << 20;
     const std::string text = file.text(0, longestHeader);
     HeaderOutline outline;
-    std::vector<std::string_view> words;
     while (outline.bytes < std::ssize(text)) {
         const std::size_t end = std::min(text.find('\n', outline.bytes), text.size() - 1) + 1;
         const std::string_view line(text.data() + outline.bytes, end - outline.bytes);
         outline.bytes = end;
-        splitWords(line, " \t\r\n=:", words);
+        const auto words = splitWords(line, " \t\r\n=:");
         if (words.size() < 2 || words[0].starts_with(recordKey)) continue;
         const std::string_view key = words[0];
         if (key == "ElementDataFile") return outline;
@@ -71,7 +68,6 @@ HeaderOutline outlineOf(const InputFile& file) {
 }
 
 SampleType sampleTypeOf(const MetaImage& header, const InputFile& file) {
-    using enum SampleType::Kind;
     const auto among = [&](std::initializer_list<MET_ValueEnumType> types) {
         return std::ranges::count(types, header.ElementType()) != 0;
     };
@@ -82,11 +78,8 @@ SampleType sampleTypeOf(const MetaImage& header, const InputFile& file) {
                          file.name());
     int bytes = 0;
     MET_SizeOfType(header.ElementType(), &bytes);
-    return {isSigned     ? signedInteger
-            : isUnsigned ? unsignedInteger
-                         : floatingPoint,
-            bytes, header.BinaryDataByteOrderMSB(), header.ElementToIntensityFunctionSlope(),
-            header.ElementToIntensityFunctionOffset()};
+    return {SampleType::kindOf(!isSigned && !isUnsigned, isSigned), bytes, header.BinaryDataByteOrderMSB(),
+            header.ElementToIntensityFunctionSlope(), header.ElementToIntensityFunctionOffset()};
 }
 
 RawData dataOf(const MetaImage& header, const HeaderOutline& outline, const std::filesystem::path& path) {

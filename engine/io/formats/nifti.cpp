@@ -4,10 +4,8 @@
 #include <cstring>
 #include <map>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/words.hpp"
-#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {

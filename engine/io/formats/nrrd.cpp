@@ -4,10 +4,8 @@
 #include <clocale>
 #include <mutex>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/words.hpp"
-#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {
@@ -27,8 +25,7 @@ private:
 /// The innermost of NrrdIO's stack of messages.
 std::string lastComplaint() {
     const std::unique_ptr<char, void (*)(void*)> all(biffGetDone(NRRD), std::free);
-    std::vector<std::string_view> lines;
-    splitWords(all ? all.get() : "", "\n", lines);
+    const auto lines = splitWords(all ? all.get() : "", "\n");
     return lines.empty() ? "" : excerpt(lines.back().substr(lines.back().find(':') + 1));
 }
 
@@ -120,10 +117,7 @@ ImageStack openNrrd(const std::filesystem::path& path, Progress& progress) {
     const Shape shape = checkedShape(path, sizes);
     if (header->type == nrrdTypeBlock) throw InputError("{} holds blocks, not numbers", path.native());
 
-    using enum SampleType::Kind;
-    const auto kind = !nrrdTypeIsIntegral[header->type]  ? floatingPoint
-                      : nrrdTypeIsUnsigned[header->type] ? unsignedInteger
-                                                         : signedInteger;
+    const auto kind = SampleType::kindOf(!nrrdTypeIsIntegral[header->type], !nrrdTypeIsUnsigned[header->type]);
     ImageStack stack{"NRRD", {kind, static_cast<Index>(nrrdTypeSize[header->type]), state->endian == airEndianBig}};
     readQuantisation(*header, stack.type);
     stack.values = openRawData(data, stack.type, shape, progress);

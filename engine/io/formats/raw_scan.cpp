@@ -1,17 +1,11 @@
 #include <algorithm>
 
 #include "engine/core/in_order.hpp"
-#include "engine/io/bytes/closed_file.hpp"
-#include "engine/io/formats/images/file_series.hpp"
-#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 SampleType sampleTypeNamed(const std::string& name) {
     using enum SampleType::Kind;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/geometry/keys.hpp"
-#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
 #include "engine/io/own_output.hpp"

@@ -5,18 +5,14 @@
 
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
-#include "engine/io/formats/images/file_series.hpp"
-#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
 using Trust = NameMeaning::Trust;
 using Role = FileFormat::Role;
 

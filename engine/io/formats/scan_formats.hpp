@@ -1,9 +1,7 @@
 // Readers of files that hold more than images, each in a file of its own. format_table.cpp lists them.
 #pragma once
 
-#include "engine/core/errors.hpp"
-#include "engine/io/formats/format_table.hpp"
-#include "engine/io/keys.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 
 namespace tomodesk {
 
@@ -12,19 +10,19 @@ StoredScan openScannerScan(const std::filesystem::path& path, Progress& progress
 /// By its settings file, else by the names of its images, else by its one file or subfolder that holds a scan.
 StoredScan openScanFolder(const std::filesystem::path& folder, Progress& progress, const ScanReading& reading);
 
-using OpenFiles = std::function<ImageStack(const std::vector<std::string>& names)>;
+using OpenFiles = std::function<ImageStack(const Names& names)>;
 /// Gives a scan of these `frames`, unless it has them, the flats and darks that are named so among the `others`, and
 /// removes those series. All names are from `folder` on, and may be in subfolders.
-void addNamedReferences(StoredScan& scan, const std::filesystem::path& folder, const std::vector<std::string>& frames,
-                        std::vector<std::vector<std::string>>& others, const OpenFiles& open);
+void addNamedReferences(StoredScan& scan, const std::filesystem::path& folder, const Names& frames,
+                        std::vector<Series>& others, const OpenFiles& open);
 /// What `option`, keys::flat or keys::dark, names: a file of any format, or a folder.
 ImageStack openReferenceStack(const std::filesystem::path& path, OptionId option, Progress& progress,
                               const ScanReading& reading);
 
 bool isRawName(const std::string& name);
 ImageStack openRawFile(const std::filesystem::path& path, const RawLayout& layout);
-ImageStack openRawFiles(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                        const RawLayout& layout, Progress& progress);
+ImageStack openRawFiles(const std::filesystem::path& folder, const Names& names, const RawLayout& layout,
+                        Progress& progress);
 /// Nothing unless `path` is a raw file, or a folder with some.
 std::optional<ImageStack> openRawReferences(const std::filesystem::path& path, const RawLayout& layout, OptionId option,
                                             Progress& progress);

@@ -5,14 +5,11 @@
 #include <set>
 
 #include "engine/io/formats/images/file_numbers.hpp"
-#include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
 using Role = NameMeaning::Role;
 using Trust = NameMeaning::Trust;
 using Moment = NameMeaning::Moment;

@@ -1,20 +1,17 @@
-#include "engine/io/formats/volume_formats.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/zarr_array.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"
-#include "engine/io/writers/volume_header.hpp"
 
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 Json parse(const std::string& text, const fs::path& path) {

@@ -7,16 +7,12 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/images/image_tiles.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Returns whether `from` gave exactly the bytes of `to`.
 using Decoder = bool (*)(std::string_view from, std::span<char> to);

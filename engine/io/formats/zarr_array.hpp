@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "engine/io/bytes/stored_voxels.hpp"
 #include "engine/io/formats/images/image_stack.hpp"

@@ -1,4 +1,4 @@
-#include "engine/io/tables/column_titles.hpp"
+#include "engine/io/tables/table_column.hpp"
 
 #include <algorithm>
 #include <map>
@@ -26,8 +26,7 @@ Titles titlesIn(std::string_view line) {
         if (!bracketed) plain += letter;
         if (letter == ')' || letter == ']') bracketed = false;
     }
-    std::vector<std::string_view> cells;
-    splitWords(plain, plain.find_first_of(separators) != std::string::npos ? separators : " ", cells);
+    const auto cells = splitWords(plain, plain.find_first_of(separators) != std::string::npos ? separators : " ");
     Titles titles;
     for (const std::string_view cell : cells) {
         std::string title(cell);

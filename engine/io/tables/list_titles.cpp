@@ -137,8 +137,7 @@ Fit fitOf(std::string_view title, Listed wanted) {
 std::string unitIn(std::string_view title) {
     const Words words = titleWords(title);
     // A unit that follows a number, as in "pixels of 6.5 um", is that number's.
-    std::vector<std::string_view> parts;
-    splitWords(title.substr(0, 1000), " \t=:", parts);
+    const auto parts = splitWords(title.substr(0, 1000), " \t=:");
     Words units;
     for (std::size_t k = 0; k < parts.size(); ++k)
         if (!numberInCell(parts[k]) && (k == 0 || !numberInCell(parts[k - 1]) || !isKnownUnit(lowerCase(parts[k]))))

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/tables/column_titles.hpp"
 #include "engine/io/tables/table_column.hpp"
 #include "engine/io/tables/table_text.hpp"
 #include "engine/io/words.hpp"

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/core/errors.hpp"
 #include "engine/io/tables/table_text.hpp"

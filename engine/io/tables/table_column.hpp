@@ -1,8 +1,12 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 
+#include "engine/core/portable.hpp"
 #include "engine/io/tables/list_titles.hpp"
 
 namespace tomodesk {
@@ -13,5 +17,9 @@ std::optional<NumberList> readColumn(std::string_view text, Listed wanted, std::
 
 /// A table of vectors with only the columns that hold numbers, and their titles.
 std::string withoutTextColumns(std::string text);
+
+/// Which column holds each of a view's twelve numbers: its own place, unless titles such as "srcX" say otherwise.
+/// Throws InputError, naming `file`, if they show another order but not which, or a unit other than mm.
+std::array<Index, 12> vectorColumns(std::span<const std::string> lines, std::string_view file);
 
 }  // namespace tomodesk

@@ -1,7 +1,6 @@
 #include "engine/io/tables/table_text.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numbers>
 
@@ -11,10 +10,6 @@
 
 namespace tomodesk {
 namespace {
-
-bool isDigit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
 
 std::string_view bareCell(std::string_view cell) {
     constexpr std::string_view padding = " \t\"";

@@ -1,17 +1,12 @@
 #include <fcntl.h>
-#include <hdf5.h>
 
 #include <array>
 
-#include "engine/core/errors.hpp"
-#include "engine/io/formats/hdf5/hdf5_file.hpp"
-#include "engine/io/formats/volume_formats.hpp"
-#include "engine/io/writers/output_format.hpp"
+#include "engine/io/formats/hdf5/hdf5_library.hpp"
+#include "engine/io/formats/images/image_formats.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Of a call into the library, which fails only if the disk does.
 template <class Result>
@@ -20,27 +15,18 @@ Result checked(Result result, const fs::path& shownName) {
     return result;
 }
 
-/// Owns any of the library's objects.
-class Object {
-public:
-    Object(hid_t id, const fs::path& shownName) : id_(checked(id, shownName)) {}
-    ~Object() { H5Idec_ref(id_); }
-    Object(const Object&) = delete;
-    Object& operator=(const Object&) = delete;
-
-    operator hid_t() const { return id_; }
-
-private:
-    hid_t id_;
+struct Object : Hdf5Identifier {
+    Object(hid_t opened, const fs::path& shownName) : Hdf5Identifier(checked(opened, shownName)) {}
+    operator hid_t() const { return id; }
 };
 
-class Attributes {
-public:
-    Attributes(hid_t owner, fs::path shownName) : owner_(owner), shownName_(std::move(shownName)) {}
+struct Attributes {
+    hid_t owner;
+    const fs::path& shownName;
 
     void set(const char* key, const std::string& text) const {
-        const Object type(H5Tcopy(H5T_C_S1), shownName_);
-        checked(H5Tset_size(type, H5T_VARIABLE), shownName_);
+        const Object type(H5Tcopy(H5T_C_S1), shownName);
+        checked(H5Tset_size(type, H5T_VARIABLE), shownName);
         const char* letters = text.c_str();
         write(key, type, H5Screate(H5S_SCALAR), static_cast<const void*>(&letters));
     }
@@ -52,15 +38,11 @@ public:
         write(key, H5T_NATIVE_DOUBLE, H5Screate_simple(1, &count, nullptr), numbers.data());
     }
 
-private:
     void write(const char* key, hid_t type, hid_t newSpace, const void* value) const {
-        const Object space(newSpace, shownName_);
-        const Object attribute(H5Acreate2(owner_, key, type, space, H5P_DEFAULT, H5P_DEFAULT), shownName_);
-        checked(H5Awrite(attribute, type, value), shownName_);
+        const Object space(newSpace, shownName);
+        const Object attribute(H5Acreate2(owner, key, type, space, H5P_DEFAULT, H5P_DEFAULT), shownName);
+        checked(H5Awrite(attribute, type, value), shownName);
     }
-
-    hid_t owner_;
-    fs::path shownName_;
 };
 
 /// Returns where the voxels, for which it leaves a hole, start.
@@ -77,7 +59,7 @@ Index writeMetadata(const fs::path& path, const VolumeHeader& header, const fs::
 
     const Object file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), shownName);
     const Object dataset(H5Dcreate2(file, hdf5VolumeName, type, space, H5P_DEFAULT, creation, H5P_DEFAULT), shownName);
-    const Attributes attributes(dataset, shownName);
+    const Attributes attributes{dataset, shownName};
     attributes.set("element_size_um", grid.voxel * 1e3);
     if (!header.unit.empty()) attributes.set("units", header.unit);
     if (header.window) {
@@ -96,8 +78,7 @@ Index layOutHdf5(const fs::path& root, const VolumeHeader& header, const fs::pat
     constexpr Index metadataBytes = 16384;
     reserveFile(root, "", metadataBytes + std::ssize(header.record) + header.grid.size.count() * header.type.bytes,
                 shownName);
-    Index offset = 0;
-    Hdf5File::alone([&] { offset = writeMetadata(root, header, shownName); });
+    const Index offset = inLibrary(shownName, [&] { return writeMetadata(root, header, shownName); });
     Descriptor(root, O_WRONLY, shownName).reserve(InputFile(root).size());
     return offset;
 }

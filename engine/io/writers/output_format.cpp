@@ -9,8 +9,6 @@
 
 namespace tomodesk {
 
-namespace fs = std::filesystem;
-
 std::vector<VoxelLayout> sliceFiles(const fs::path& root, Shape size, const SampleType& type) {
     const auto digits = std::max<std::size_t>(4, std::to_string(size.planes - 1).size());
     return {{size, {size.columns, size.rows, 1}, type, [=](Vector3<Index> at) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <mutex>
 
 #include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"

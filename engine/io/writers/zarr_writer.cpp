@@ -9,7 +9,6 @@
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
 /// A few MiB to fetch for a viewer, and a plane's share of it is still an efficient write.
@@ -38,11 +37,12 @@ Json imageAttributes(const VolumeHeader& header, std::size_t levels) {
     for (const char* name : {"z", "y", "x"})
         axes.push_back({{"name", name}, {"type", "space"}, {"unit", "millimeter"}});
     Grid grid = header.grid;
-    for (std::size_t level = 0; level < levels; ++level, grid = halved(grid)) {
+    for (std::size_t level = 0; level < levels; ++level) {
         const Json scale{{"type", "scale"}, {"scale", slowestFirst(grid.voxel)}},
             translation{{"type", "translation"}, {"translation", slowestFirst(grid.origin)}};
         datasets.push_back(
             {{"path", std::to_string(level)}, {"coordinateTransformations", Json::array({scale, translation})}});
+        grid = halved(grid);
     }
     const Json image{{"version", "0.4"}, {"name", "volume"}, {"type", "mean"}, {"axes", axes}, {"datasets", datasets}};
     return {{"multiscales", Json::array({image})}, {"tomodesk", Json::parse(header.record)}};

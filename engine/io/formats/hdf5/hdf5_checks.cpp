@@ -6,7 +6,6 @@
 
 #include "engine/io/formats/hdf5/hdf5_chunks.hpp"
 #include "engine/io/formats/hdf5/hdf5_external.hpp"
-#include "engine/io/formats/hdf5/hdf5_library.hpp"
 #include "engine/io/formats/hdf5/hdf5_mosaic.hpp"
 #include "engine/io/formats/hdf5/hdf5_virtual.hpp"
 

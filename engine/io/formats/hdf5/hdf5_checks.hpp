@@ -7,7 +7,7 @@
 #include <string>
 
 #include "engine/core/block.hpp"
-#include "engine/io/formats/hdf5/hdf5_identifier.hpp"
+#include "engine/io/formats/hdf5/hdf5_library.hpp"
 
 namespace tomodesk {
 

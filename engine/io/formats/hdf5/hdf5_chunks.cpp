@@ -5,7 +5,7 @@
 #include <array>
 
 #include "engine/core/errors.hpp"
-#include "engine/io/formats/hdf5/hdf5_identifier.hpp"
+#include "engine/io/formats/hdf5/hdf5_library.hpp"
 
 namespace tomodesk {
 namespace {

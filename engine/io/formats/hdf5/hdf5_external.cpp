@@ -3,13 +3,10 @@
 #include <algorithm>
 
 #include "engine/core/range.hpp"
-#include "engine/io/formats/hdf5/hdf5_identifier.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Member {
     /// Where the library looks for it.

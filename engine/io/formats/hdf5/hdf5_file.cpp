@@ -14,8 +14,6 @@
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// True and false are stored as an enumeration.
 bool isNumeric(const HighFive::DataType& type) {
     using enum HighFive::DataTypeClass;
@@ -23,13 +21,10 @@ bool isNumeric(const HighFive::DataType& type) {
 }
 
 SampleType sampleTypeOf(const HighFive::DataSet& dataset, const std::string& subject) {
-    using enum SampleType::Kind;
     const HighFive::DataType stored = dataset.getDataType();
     const bool isFloat = stored.getClass() == HighFive::DataTypeClass::Float;
     if (isNumeric(stored)) {
-        const SampleType type{isFloat                                    ? floatingPoint
-                              : H5Tget_sign(stored.getId()) == H5T_SGN_2 ? signedInteger
-                                                                         : unsignedInteger,
+        const SampleType type{SampleType::kindOf(isFloat, H5Tget_sign(stored.getId()) == H5T_SGN_2),
                               static_cast<Index>(stored.getSize()), H5Tget_order(stored.getId()) == H5T_ORDER_BE};
         const bool padded = static_cast<Index>(H5Tget_precision(stored.getId())) != 8 * type.bytes;
         if (type.supported() && !padded) return type;
@@ -130,10 +125,6 @@ Hdf5File::Hdf5File(const std::filesystem::path& path, std::optional<Index> cache
         closeChangedImages();
         return guarded(State{path, {}, openHdf5(path), cacheBytes.value_or(installedMemory() / 4), {path}});
     });
-}
-
-void Hdf5File::alone(const std::function<void()>& work) {
-    inLibrary("", work);
 }
 
 bool Hdf5File::has(const std::string& name) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -8,14 +7,12 @@
 
 namespace tomodesk {
 
-/// The only way into the HDF5 library, which one thread at a time may enter. Failures are InputErrors that name the
+/// A file to read with the HDF5 library, which one thread at a time may enter. Failures are InputErrors that name the
 /// file and the dataset.
 class Hdf5File {
 public:
     /// `cacheBytes` is as in ScanReading.
     explicit Hdf5File(const std::filesystem::path& path, std::optional<Index> cacheBytes = {});
-    /// Runs `work`, which calls the library by itself.
-    static void alone(const std::function<void()>& work);
 
     /// Whether `name` is there and is not an empty dataset. A link that leads nowhere is an error.
     bool has(const std::string& name) const;

@@ -5,12 +5,7 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
-#include "engine/io/formats/images/file_series.hpp"
-#include "engine/io/formats/images/image_names.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/formats/volume_formats.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {

@@ -2,6 +2,7 @@
 #pragma once
 
 #define HIGHFIVE_LOG_LEVEL 100  // above that of errors: print nothing
+#include <hdf5.h>
 #include <filesystem>
 #include <highfive/H5DataSet.hpp>
 #include <highfive/H5DataSpace.hpp>
@@ -44,5 +45,15 @@ HighFive::File openHdf5(const std::filesystem::path& path);
 
 /// The dataset's own file, which a link may have led to.
 std::filesystem::path homeOf(hid_t dataset);
+
+/// Owns what a call of HDF5's C interface opened.
+struct Hdf5Identifier {
+    explicit Hdf5Identifier(hid_t opened) : id(opened) {}
+    ~Hdf5Identifier() { H5Idec_ref(id); }
+    Hdf5Identifier(const Hdf5Identifier&) = delete;
+    Hdf5Identifier& operator=(const Hdf5Identifier&) = delete;
+
+    hid_t id;
+};
 
 }  // namespace tomodesk

@@ -2,14 +2,11 @@
 #include <set>
 
 #include "engine/io/formats/format_table.hpp"
-#include "engine/io/formats/hdf5/hdf5_identifier.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
 #include "engine/io/formats/hdf5/hdf5_virtual.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t mostLinks = 1 << 20;
 using Links = std::vector<std::pair<std::string, H5L_type_t>>;

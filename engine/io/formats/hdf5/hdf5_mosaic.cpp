@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/io/formats/hdf5/hdf5_identifier.hpp"
-
 namespace tomodesk {
 namespace {
 

@@ -1,4 +1,4 @@
-#include "engine/io/formats/hdf5/hdf5_quantities.hpp"
+#include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 
 #include <cmath>
 #include <numbers>

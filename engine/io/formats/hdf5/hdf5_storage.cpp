@@ -9,8 +9,6 @@
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
-
 class OpenDataset {
 public:
     /// A virtual one is closed, and its sources are opened as they are read.

@@ -7,14 +7,12 @@
 #include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/io/bytes/input_file.hpp"
-#include "engine/io/formats/hdf5/hdf5_identifier.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
 #include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
 using Sizes = std::array<hsize_t, H5S_MAX_RANK>;
 
 std::string storedName(decltype(H5Pget_virtual_filename) get, hid_t list, std::size_t source) {

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 

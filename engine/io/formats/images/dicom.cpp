@@ -9,9 +9,7 @@
 #include <numeric>
 
 #include "engine/core/in_order.hpp"
-#include "engine/io/bytes/closed_file.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
-#include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/words.hpp"
@@ -19,7 +17,6 @@
 namespace tomodesk {
 namespace {
 
-namespace fs = std::filesystem;
 using gdcm::Tag;
 
 /// GDCM fails by returning false, and by exceptions of several types.
@@ -50,9 +47,8 @@ public:
         shape_ = checkedShape(
             file.name(), std::array<Index, 3>{sizes[0], sizes[1], image.GetNumberOfDimensions() > 2 ? sizes[2] : 1});
         const gdcm::PixelFormat& pixel = image.GetPixelFormat();
-        using enum SampleType::Kind;
-        type_ = {pixel.GetPixelRepresentation() == 0 ? unsignedInteger : signedInteger, pixel.GetBitsAllocated() / 8,
-                 false, image.GetSlope(), image.GetIntercept()};
+        type_ = {SampleType::kindOf(false, pixel.GetPixelRepresentation() != 0), pixel.GetBitsAllocated() / 8, false,
+                 image.GetSlope(), image.GetIntercept()};
         const gdcm::PhotometricInterpretation::PIType model = image.GetPhotometricInterpretation();
         const bool rgb = model == gdcm::PhotometricInterpretation::RGB;
         const bool gray = model == gdcm::PhotometricInterpretation::MONOCHROME1 ||
@@ -69,13 +65,10 @@ public:
         const gdcm::DataSet& all = reader_.GetFile().GetDataSet();
         const gdcm::ByteValue* bytes = all.FindDataElement(tag) ? all.GetDataElement(tag).GetByteValue() : nullptr;
         if (bytes == nullptr) return {};
-        std::vector<std::string_view> words;
-        splitWords({bytes->GetPointer(), bytes->GetLength()}, {"\\ \0", 3}, words);
-        std::vector<double> values(words.size());
-        std::ranges::transform(words, values.begin(),
-                               [](std::string_view word) { return parseNumber(word).value_or(NAN); });
-        return std::ranges::all_of(values, [](double value) { return std::isfinite(value); }) ? values
-                                                                                              : std::vector<double>();
+        std::vector<double> values;
+        for (const std::string_view word : splitWords({bytes->GetPointer(), bytes->GetLength()}, {"\\ \0", 3}))
+            if (!std::isfinite(values.emplace_back(parseNumber(word).value_or(NAN)))) return {};
+        return values;
     }
 
     ImageStack stack() const {

@@ -1,13 +1,11 @@
 #include "engine/io/formats/images/file_numbers.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <span>
 
 #include "engine/core/errors.hpp"
 #include "engine/core/quantile.hpp"
-#include "engine/io/formats/images/file_times.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -16,10 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::vector<NumberedName>;
 using Values = std::vector<long double>;
-
-bool isDigit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
 
 bool startsWithDegrees(std::string_view text) {
     if (text.starts_with('_') || text.starts_with(' ')) text.remove_prefix(1);

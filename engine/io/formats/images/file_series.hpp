@@ -4,12 +4,10 @@
 #include <filesystem>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "engine/core/progress.hpp"
 #include "engine/io/formats/images/image_names.hpp"
-#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 

@@ -1,4 +1,4 @@
-#include "engine/io/formats/images/file_times.hpp"
+#include "engine/io/formats/images/file_numbers.hpp"
 
 #include <algorithm>
 #include <chrono>

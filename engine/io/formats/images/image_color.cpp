@@ -1,7 +1,5 @@
 #include "engine/io/formats/images/image_color.hpp"
 
-#include <cmath>
-
 #include "engine/core/errors.hpp"
 
 namespace tomodesk {

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
-#include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/own_output.hpp"
 
@@ -18,8 +16,7 @@ std::string layoutOf(const ImageStack& file) {
 }
 
 /// Blames the file that differs from most, which may be the first.
-void checkAlike(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                const std::vector<ImageStack>& files) {
+void checkAlike(const std::filesystem::path& folder, const Names& names, const std::vector<ImageStack>& files) {
     std::map<std::string, Index> counts;
     for (const ImageStack& file : files) ++counts[layoutOf(file)];
     const auto& [usual, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });

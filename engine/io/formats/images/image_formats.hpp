@@ -1,19 +1,18 @@
 // One reader for each image format, each in a file of its own. All check the header against the file's length.
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "engine/core/errors.hpp"
-#include "engine/geometry/grid.hpp"
 #include "engine/io/formats/format_table.hpp"
-#include "engine/io/keys.hpp"
+#include "engine/io/formats/images/file_series.hpp"
+#include "engine/io/formats/images/image_stack.hpp"
 
 namespace tomodesk {
 
 OpenImages openTiff, openMrc, openMetaImage, openNrrd, openNifti, openDicom;
 /// Orders `names` by what their headers say, if that tells.
-ImageStack openDicomSeries(const std::filesystem::path& folder, std::vector<std::string>& names, Progress& progress);
+ImageStack openDicomSeries(const std::filesystem::path& folder, Names& names, Progress& progress);
 
 /// By its extension, or else by its content, since such files often have none.
 bool isDicom(const std::filesystem::path& path);
@@ -28,25 +27,30 @@ ImageStack openImages(const std::filesystem::path& path, OptionId option, FileUs
 
 /// Sorted names, without the hidden ones.
 struct FolderListing {
-    std::vector<std::string> files, folders;
+    Names files, folders;
 };
 FolderListing listFolder(const std::filesystem::path& folder);
-std::vector<std::string> withoutOwnOutputs(const std::filesystem::path& folder, const std::vector<std::string>& files,
-                                           const Progress& progress);
+Names withoutOwnOutputs(const std::filesystem::path& folder, const Names& files, const Progress& progress);
 /// TIFF and PNG files; and those of other formats, unless they lie beside a series of the former.
-std::vector<std::string> imagesAmong(const std::filesystem::path& folder, const std::vector<std::string>& files);
+Names imagesAmong(const std::filesystem::path& folder, const Names& files);
 InputError noImagesIn(const std::filesystem::path& folder);
 /// As groupIntoSeries, but DICOM files are one series whatever their names, unless those mark flats or darks.
-std::vector<std::vector<std::string>> groupImages(const std::filesystem::path& folder,
-                                                  const std::vector<std::string>& names);
+std::vector<Series> groupImages(const std::filesystem::path& folder, const Names& names);
 
 /// Puts the `names` of one series in order, and opens them.
-ImageStack openFrames(const std::filesystem::path& folder, std::vector<std::string>& names, Progress& progress);
+ImageStack openFrames(const std::filesystem::path& folder, Names& names, Progress& progress);
 /// These images of a folder, which must be alike, one after another.
-ImageStack openImageFiles(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                          Progress& progress);
+ImageStack openImageFiles(const std::filesystem::path& folder, const Names& names, Progress& progress);
 /// The same, of `files` that are open.
-ImageStack joinedStacks(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                        const std::vector<ImageStack>& files);
+ImageStack joinedStacks(const std::filesystem::path& folder, const Names& names, const std::vector<ImageStack>& files);
+
+constexpr const char* hdf5VolumeName = "volume";
+
+ImageStack openHdf5Volume(const std::filesystem::path& path, Progress& progress);
+
+/// By what the folder holds.
+bool isZarr(const std::filesystem::path& folder);
+/// A Zarr array, or the finest level of an OME-Zarr image. `cacheBytes` is as in ScanReading.
+ImageStack openZarr(const std::filesystem::path& folder, Progress& progress, std::optional<Index> cacheBytes);
 
 }  // namespace tomodesk

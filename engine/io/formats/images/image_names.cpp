@@ -4,7 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -31,11 +30,8 @@ const std::map<std::string_view, NameMeaning>& vocabulary() {
              "average averaged mean median sum master corr correction calib calibration exp ms sec kv kev ua deg ome "
              "mode bin binning shutter closed"}};
         std::map<std::string_view, NameMeaning> all;
-        std::vector<std::string_view> words;
-        for (const auto& [meaning, list] : groups) {
-            splitWords(list, " ", words);
-            for (const std::string_view word : words) all[word] = meaning;
-        }
+        for (const auto& [meaning, list] : groups)
+            for (const std::string_view word : splitWords(list, " ")) all[word] = meaning;
         return all;
     }();
     return known;
@@ -143,7 +139,6 @@ bool startsWithAny(const Words& words, std::initializer_list<std::string_view> s
 Words wordsOf(std::string_view name) {
     const auto isLower = [](char letter) { return (letter >= 'a' && letter <= 'z') || (letter & 0x80) != 0; };
     const auto isUpper = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
-    const auto isDigit = [](char letter) { return letter >= '0' && letter <= '9'; };
     constexpr std::size_t longestExtension = 6;
     const std::size_t dot = name.rfind('.');
     std::string stem(name.substr(0, dot != name.npos && name.size() - dot <= longestExtension ? dot : name.npos));
@@ -156,9 +151,8 @@ Words wordsOf(std::string_view name) {
         if (isUpper(letter) && isLower(previous)) spaced += ' ';
         spaced += isLower(letter) || isUpper(letter) ? std::string(1, letter) : ofIntensity ? "zero" : " ";
     }
-    std::vector<std::string_view> words;
     spaced = lowerCase(spaced);
-    splitWords(spaced, " ", words);
+    const auto words = splitWords(spaced, " ");
     return {words.begin(), words.end()};
 }
 

@@ -3,14 +3,10 @@
 #include <algorithm>
 
 #include "engine/core/read_only_storage.hpp"
-#include "engine/io/formats/images/image_names.hpp"
-#include "engine/io/formats/images/image_tiles.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool namedAsSinograms(const ImageStack& images, const fs::path& folder) {
     if (folder.empty() || images.files.size() < 2) return false;

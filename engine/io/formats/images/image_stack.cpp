@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "engine/core/read_only_storage.hpp"
-#include "engine/io/bytes/inflated_file.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -21,48 +20,15 @@ struct OnDemandStorage final : ReadOnlyStorage {
     std::optional<Shape> joint;
 };
 
-/// Images that are first transposed, if they are, and then flipped.
-class TurnedStorage final : public ReadOnlyStorage {
-public:
-    TurnedStorage(Array stored, int orientation)
-        : stored_(std::move(stored)),
-          transposed_(orientation > 4),
-          columnsReversed_(orientation % 4 >= 2),
-          rowsReversed_(orientation % 4 == 0 || orientation % 4 == 3) {}
-
-    Shape shape() const {
-        const Shape stored = stored_.shape();
-        return transposed_ ? Shape{stored.rows, stored.columns, stored.planes} : stored;
-    }
-    bool decodesWholePlanes() const override { return transposed_ || stored_.storage().decodesWholePlanes(); }
-
-    void readRows(Index plane, Range rows, float* to) const override {
-        const Index columns = shape().columns, height = shape().rows;
-        if (rowsReversed_) rows = {height - rows.end, height - rows.begin};
-        if (transposed_)
-            readColumns(plane, rows, to);
-        else
-            tomodesk::readRows(stored_, plane, rows, to);
-        // Reversing all of them reverses both the rows and the columns.
-        if (rowsReversed_) std::reverse(to, to + rows.size() * columns);
-        if (rowsReversed_ != columnsReversed_)
-            for (Index row = 0; row < rows.size(); ++row) std::reverse(to + row * columns, to + (row + 1) * columns);
-    }
-
-private:
-    void readColumns(Index plane, Range columns, float* to) const {
-        const Shape shape = stored_.shape();
-        const std::vector<float> image = stored_.planes({plane, plane + 1}).values();
-        constexpr Index cacheLineFloats = 16;
-        for (const Range rows : Range{0, shape.rows}.split(cacheLineFloats))
-            for (Index column = columns.begin; column < columns.end; ++column)
-                for (Index row = rows.begin; row < rows.end; ++row)
-                    to[(column - columns.begin) * shape.rows + row] = image[row * shape.columns + column];
-    }
-
-    Array stored_;
-    bool transposed_, columnsReversed_, rowsReversed_;
-};
+void readColumns(const Array& stored, Index plane, Range columns, float* to) {
+    const Shape shape = stored.shape();
+    const std::vector<float> image = stored.planes({plane, plane + 1}).values();
+    constexpr Index cacheLineFloats = 16;
+    for (const Range rows : Range{0, shape.rows}.split(cacheLineFloats))
+        for (Index column = columns.begin; column < columns.end; ++column)
+            for (Index row = rows.begin; row < rows.end; ++row)
+                to[(column - columns.begin) * shape.rows + row] = image[row * shape.columns + column];
+}
 
 }  // namespace
 
@@ -81,9 +47,22 @@ void ImageStack::dropPlacement(std::string_view unit, Progress& progress) {
 
 void ImageStack::turnUpright(int orientation) {
     if (orientation < 2 || orientation > 8) return;
-    const auto turned = std::make_shared<TurnedStorage>(values, orientation);
-    values = Array(turned, turned->shape());
-    if (spacing && orientation > 4) std::swap(spacing->x, spacing->y);
+    // The images are first transposed, if they are, and then flipped.
+    const bool transposed = orientation > 4, columnsReversed = orientation % 4 >= 2;
+    const bool rowsReversed = orientation % 4 == 0 || orientation % 4 == 3;
+    Shape shape = values.shape();
+    if (transposed) std::swap(shape.columns, shape.rows);
+    const auto read = [=, stored = values](Index plane, Range rows, float* to) {
+        if (rowsReversed) rows = {shape.rows - rows.end, shape.rows - rows.begin};
+        (transposed ? readColumns : readRows)(stored, plane, rows, to);
+        float* const end = to + rows.size() * shape.columns;
+        // Reversing all of them reverses both the rows and the columns.
+        if (rowsReversed) std::reverse(to, end);
+        if (rowsReversed != columnsReversed)
+            for (float* row = to; row != end; row += shape.columns) std::reverse(row, row + shape.columns);
+    };
+    values = arrayOnDemand(shape, read, transposed || values.storage().decodesWholePlanes());
+    if (spacing && transposed) std::swap(spacing->x, spacing->y);
     origin.reset();
 }
 

@@ -1,4 +1,4 @@
-#include "engine/io/formats/images/image_tiles.hpp"
+#include "engine/io/formats/images/image_stack.hpp"
 
 #include <oneapi/tbb/task_arena.h>
 

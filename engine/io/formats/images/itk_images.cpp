@@ -6,10 +6,8 @@
 #include <itkVTKImageIO.h>
 
 #include "engine/core/host_memory.hpp"
-#include "engine/io/bytes/closed_file.hpp"
 #include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
-#include "engine/io/formats/images/image_tiles.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -48,10 +46,7 @@ struct ItkFile {
         const std::string name = itk::ImageIOBase::GetComponentTypeAsString(reader->GetComponentType());
         if (name == "unknown" || reader->GetNumberOfComponents() > 4)
             throw InputError("{} does not hold one number a pixel", file.name());
-        const bool isFloat = name == "float" || name == "double";
-        type = {isFloat                 ? floatingPoint
-                : name.starts_with('u') ? unsignedInteger
-                                        : signedInteger,
+        type = {SampleType::kindOf(name == "float" || name == "double", !name.starts_with('u')),
                 reader->GetComponentSize()};
         channels.count = reader->GetNumberOfComponents();
         channels.colors = channels.count < 3 ? 1 : 3;

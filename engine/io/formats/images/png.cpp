@@ -1,6 +1,5 @@
 #include <png.h>
 
-#include "engine/io/bytes/inflated_file.hpp"
 #include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 

@@ -17,9 +17,7 @@ Index asCount(double value) {
 
 TiffDescription parseImageJ(std::string_view text, double xResolution, double yResolution) {
     std::map<std::string_view, std::string_view> entries;
-    std::vector<std::string_view> lines;
-    splitWords(text, "\r\n", lines);
-    for (const std::string_view line : lines)
+    for (const std::string_view line : splitWords(text, "\r\n"))
         if (const auto equals = line.find('='); equals != std::string_view::npos)
             entries[line.substr(0, equals)] = line.substr(equals + 1);
     const auto number = [&](const char* key) { return parseNumber(entries[key]); };
@@ -75,10 +73,9 @@ TiffDescription parseOme(std::string_view text) {
 /// From {"shape": [180, 48, 128], "truncated": true}.
 TiffDescription parseTruncatedShape(std::string_view text, Index pixelsPerImage) {
     text = text.substr(0, text.find(']'));
-    std::vector<std::string_view> sizes;
-    splitWords(text.substr(text.find('[') + 1), ", ", sizes);
     double pixels = 1;
-    for (const std::string_view size : sizes) pixels *= parseNumber(size).value_or(0);
+    for (const std::string_view size : splitWords(text.substr(text.find('[') + 1), ", "))
+        pixels *= parseNumber(size).value_or(0);
     return {asCount(pixels / pixelsPerImage)};
 }
 

@@ -39,13 +39,10 @@ Shape imageShape(const TiffHandle& tiff, const InputFile& file) {
 }
 
 SampleType sampleType(const TiffHandle& tiff, const InputFile& file) {
-    using enum SampleType::Kind;
     const int format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
               bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
-    const SampleType type{format == SAMPLEFORMAT_IEEEFP ? floatingPoint
-                          : format == SAMPLEFORMAT_INT  ? signedInteger
-                                                        : unsignedInteger,
-                          bits / 8, TIFFIsBigEndian(tiff.get()) != 0};
+    const SampleType type{SampleType::kindOf(format == SAMPLEFORMAT_IEEEFP, format == SAMPLEFORMAT_INT), bits / 8,
+                          TIFFIsBigEndian(tiff.get()) != 0};
     if (format > SAMPLEFORMAT_VOID || bits % 8 != 0 || !type.supported())
         throw InputError("{} has {}samples of {} bits; integers and floats of 8, 16, 32 and 64 bits are read",
                          file.name(), format > SAMPLEFORMAT_VOID ? "complex " : "", bits);

@@ -2,11 +2,8 @@
 #include <cmath>
 
 #include "engine/core/read_only_storage.hpp"
-#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/hdf5/hdf5_layouts.hpp"
-#include "engine/io/formats/hdf5/hdf5_quantities.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
 #include "engine/io/words.hpp"

@@ -1,12 +1,10 @@
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
-#include "engine/io/keys.hpp"
 
 namespace tomodesk {
 namespace {

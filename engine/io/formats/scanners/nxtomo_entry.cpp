@@ -1,7 +1,6 @@
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/core/errors.hpp"
 #include "engine/io/words.hpp"

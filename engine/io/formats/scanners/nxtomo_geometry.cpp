@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/geometry/keys.hpp"
-#include "engine/io/formats/hdf5/hdf5_quantities.hpp"
+#include "engine/io/formats/hdf5/hdf5_layouts.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {

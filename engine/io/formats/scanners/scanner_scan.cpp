@@ -1,20 +1,14 @@
 #include "engine/io/formats/scanners/scanner_scan.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "engine/core/in_order.hpp"
-#include "engine/geometry/keys.hpp"
-#include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scan_formats.hpp"
-#include "engine/io/own_output.hpp"
 #include "engine/io/tables/number_table.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Frame {
     Index number = 0;
@@ -37,7 +31,7 @@ ScannerSettings readSettings(const fs::path& path) {
 
 /// The images that are named as `prefix`, perhaps a separator, and a number. Of several formats, the first in the
 /// table.
-std::vector<Frame> framesNamed(const std::string& prefix, const std::vector<std::string>& names) {
+std::vector<Frame> framesNamed(const std::string& prefix, const Names& names) {
     constexpr Index mostDigits = 18;
     const std::string start = lowerCase(prefix);
     std::map<const FileFormat*, std::vector<Frame>> byFormat;
@@ -56,14 +50,10 @@ std::vector<Frame> framesNamed(const std::string& prefix, const std::vector<std:
     return frames;
 }
 
-/// A volume or a picture may have been saved under a name like a frame's.
-std::vector<Frame> withoutOwnOutputs(const fs::path& folder, std::vector<Frame> frames) {
-    Progress unheard;
-    forEachInOrder(std::ssize(frames), unheard, [&](Index index) {
-        if (isOwnOutput(folder / frames[index].name)) frames[index].name.clear();
-    });
-    std::erase_if(frames, [](const Frame& frame) { return frame.name.empty(); });
-    return frames;
+Names namesOf(const std::vector<Frame>& frames) {
+    Names names(frames.size());
+    std::ranges::transform(frames, names.begin(), &Frame::name);
+    return names;
 }
 
 /// Scans are moved and renamed, so the settings file's own folder and name are tried too.
@@ -73,10 +63,12 @@ Frames findFrames(const fs::path& path, const ScannerSettings& settings) {
     std::error_code ignored;
     for (const fs::path& folder : {folderOf(path) / subfolder, folderOf(path)}) {
         if (!is_directory(folder, ignored)) continue;
-        const std::vector<std::string> names = listFolder(folder).files;
-        for (const std::string& prefix : {settings.prefix, path.stem().string()})
-            if (auto files = withoutOwnOutputs(folder, framesNamed(prefix, names)); !files.empty())
-                return {folder, std::move(files)};
+        const Names names = listFolder(folder).files;
+        for (const std::string& prefix : {settings.prefix, path.stem().string()}) {
+            // A volume or a picture may have been saved under a name like a frame's.
+            const Names foreign = withoutOwnOutputs(folder, namesOf(framesNamed(prefix, names)), Progress());
+            if (!foreign.empty()) return {folder, framesNamed(prefix, foreign)};
+        }
     }
     return {folderOf(path), {}};
 }
@@ -95,7 +87,7 @@ void discountExtraFile(const fs::path& path, const std::vector<Frame>& files, Sc
 }
 
 /// One name for each view.
-std::vector<std::string> checkedNames(const fs::path& path, const ScannerSettings& settings, const Frames& frames) {
+Names checkedNames(const fs::path& path, const ScannerSettings& settings, const Frames& frames) {
     const std::vector<Frame>& files = frames.files;
     const Index views = settings.shape.planes;
     const Index first = files[0].number == 0 ? 0 : files.back().number == views ? 1 : settings.firstNumber;
@@ -104,7 +96,7 @@ std::vector<std::string> checkedNames(const fs::path& path, const ScannerSetting
                          twin[1].name);
     const std::string counts =
         fmt::format("{} calls for {} frames, and there are {}", path.native(), views, files.size());
-    std::vector<std::string> names;
+    Names names;
     for (Index view = 0; view < views; ++view) {
         const Frame& frame = files[std::min(view, std::ssize(files) - 1)];
         if (frame.number != first + view) {
@@ -124,7 +116,7 @@ std::vector<std::string> checkedNames(const fs::path& path, const ScannerSetting
 std::vector<double> listedAngles(const fs::path& path, const ScannerSettings& settings, StoredScan& scan,
                                  std::string& source) {
     if (settings.angleLists.empty()) return {};
-    const std::vector<std::string> names = listFolder(folderOf(path)).files;
+    const Names names = listFolder(folderOf(path)).files;
     for (const std::string& start : {path.stem().string(), settings.prefix, std::string()})
         for (const auto& [ending, title] : settings.angleLists) {
             const auto name = std::ranges::find(names, lowerCase(start).append(ending), lowerCase);
@@ -210,10 +202,8 @@ void ScannerSettings::leaveOut(const SettingsFile& file, SettingsFile::Key key, 
                          key.name, value, option)});
 }
 
-std::vector<std::string> scannerFrameNames(const fs::path& path) {
-    std::vector<std::string> names;
-    for (const Frame& frame : findFrames(path, readSettings(path)).files) names.push_back(frame.name);
-    return names;
+Names scannerFrameNames(const fs::path& path) {
+    return namesOf(findFrames(path, readSettings(path)).files);
 }
 
 StoredScan openScannerScan(const fs::path& path, Progress& progress) {
@@ -239,7 +229,7 @@ StoredScan openScannerScan(const fs::path& path, Progress& progress) {
         scan.frames = arrayOnDemand(shape, [reason](Index, Range, float*) { throw InputError("{}", reason); });
         return scan;
     }
-    const std::vector<std::string> names = checkedNames(path, settings, frames);
+    const Names names = checkedNames(path, settings, frames);
     const ImageStack images = openImageFiles(frames.folder, names, progress);
     if (const Shape found = images.values.shape(); found != shape)
         throw InputError("{} calls for {} frames of {} x {}, but {} and the files after it hold {} of {} x {}",

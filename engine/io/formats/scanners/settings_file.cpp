@@ -1,8 +1,8 @@
 #include "engine/io/formats/scanners/settings_file.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "engine/io/tables/table_text.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"
 
@@ -28,10 +28,8 @@ std::string folded(std::string_view name) {
 template <class Visit>
 void forEachLine(std::string_view text, Visit visit) {
     for (Index number = 1; !text.empty(); ++number) {
-        const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-        text.remove_prefix(line.size());
-        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-        if (!trimmed(line).empty()) visit(trimmed(line), number);
+        const std::string_view line = trimmed(takeLine(text));
+        if (!line.empty()) visit(line, number);
     }
 }
 

@@ -1,9 +1,7 @@
 #include <algorithm>
 
-#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {

@@ -1,16 +1,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/geometry/keys.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/compound_file.hpp"
-#include "engine/io/keys.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
 namespace {
-
-using Names = std::vector<std::string>;
 
 constexpr Index mostImages = Index{1} << 20, imagesInAStorage = 100;
 
@@ -127,7 +123,7 @@ private:
         return std::abs(all[0]);
     }
 
-    /// The stated pixel size is at the sample, in micrometres. Microscopes with a lens count as parallel beam.
+    /// The stated pixel size is at the sample, in micrometers. Microscopes with a lens count as parallel beam.
     void readBeam(StatedGeometry& geometry) const {
         constexpr Index coneCode = 1;
         const std::string kind = "ImageInfo/XrayGeometry";
