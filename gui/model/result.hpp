@@ -2,7 +2,6 @@
 
 #include <QString>
 #include <memory>
-#include <optional>
 
 #include "engine/io/volume.hpp"
 #include "engine/io/volume_draft.hpp"

@@ -2,7 +2,6 @@
 
 #include <QFile>
 #include <QRegularExpression>
-#include <cmath>
 
 #include "engine/core/host_memory.hpp"
 

@@ -3,7 +3,6 @@
 
 #include <QString>
 #include <filesystem>
-#include <string_view>
 
 #include "engine/core/block.hpp"
 #include "gui/worker/engine_text.hpp"

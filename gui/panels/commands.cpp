@@ -1,13 +1,7 @@
 #include "gui/panels/commands.hpp"
 
-#include <QtWidgets>
-
 #include "engine/arguments/arguments.hpp"
-#include "gui/model/text.hpp"
 #include "gui/panels/dialogs.hpp"
-#include "gui/views/follow.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/symbols.hpp"
 #include "gui/views/view_area.hpp"
 
 namespace tomodesk::gui {
@@ -47,26 +41,24 @@ QAction* Commands::add(const QString& text, const QString& icon, const QKeySeque
 
 void Commands::addFileCommands() {
     const auto hasScan = [this] { return workbench_.scan() != nullptr; };
-    const auto lastFolder = [this] { return pathFrom(workbench_.files().recent().value(0).path).parent_path(); };
-    const auto opened = [this](const Path& path) { open(path); };
+    const auto asScan = [this](const Path& path) { open(path); };
+    const auto asVolume = [this](const Path& path) { workbench_.files().openVolume(path); };
+    const auto asking = [this](Ask what, const QString& title, const QStringList& filters, auto chosen) {
+        return [=, this] {
+            const Path lastFolder = pathFrom(workbench_.files().recent().value(0).path).parent_path();
+            askForPath(window_, what, title, filters, lastFolder, chosen);
+        };
+    };
     openScan = add("&Open scan or job…", "file", QKeySequence::Open,
-                   "A scanner's settings file, a stack of projections, an HDF5 file or a saved job", [=, this] {
-                       askForPath(window_, Ask::file, "Open a scan or a job", filtersFor(FileUse::readScan),
-                                  lastFolder(), opened);
-                   });
+                   "A scanner's settings file, a stack of projections, an HDF5 file or a saved job",
+                   asking(Ask::file, "Open a scan or a job", filtersFor(FileUse::readScan), asScan));
     openFolder = add("Open &folder of projections…", "start", QKeySequence("Ctrl+Shift+O"),
-                     "A scanner's folder, or one of TIFF or PNG images", [=, this] {
-                         askForPath(window_, Ask::folder, "Open a folder of projections", {}, lastFolder(), opened);
-                     });
+                     "A scanner's folder, or one of TIFF or PNG images",
+                     asking(Ask::folder, "Open a folder of projections", {}, asScan));
     openVolume = add("Open &volume…", "reconstruct", QKeySequence("Ctrl+Alt+O"), "Inspect a saved volume, with no scan",
-                     [=, this] {
-                         askForPath(window_, Ask::file, "Open a volume", filtersFor(FileUse::readVolume), lastFolder(),
-                                    [this](const Path& path) { workbench_.files().openVolume(path); });
-                     });
-    openSlices = add("Open folder of s&lices…", "", {}, "Inspect a volume that was saved as TIFF slices", [=, this] {
-        askForPath(window_, Ask::folder, "Open a folder of slices", {}, lastFolder(),
-                   [this](const Path& path) { workbench_.files().openVolume(path); });
-    });
+                     asking(Ask::file, "Open a volume", filtersFor(FileUse::readVolume), asVolume));
+    openSlices = add("Open folder of s&lices…", "", {}, "Inspect a volume that was saved as TIFF slices",
+                     asking(Ask::folder, "Open a folder of slices", {}, asVolume));
     simulate =
         add("Si&mulate a scan", "play", {}, "Scan a phantom with the settings of the Start step, and open the result",
             [this] { afterSavingJob([this] { workbench_.files().simulate(); }); });
@@ -121,10 +113,7 @@ void Commands::addRunCommands() {
             askQuestion(window_, "Volume " + result->title() + " has not been exported. Discard it?",
                         QMessageBox::Discard, [&runs, id = result->id](auto) { runs.discard(id); });
         },
-        [this] {
-            const ResultPointer result = workbench_.panes().shownResult();
-            return result && result->state != Result::State::running;
-        });
+        [this] { return showsEndedRun(); });
     takeSettings = add(
         "Take this volume's se&ttings", "undo", {}, "Make the job what it was when the volume that is shown was made",
         [this] {
@@ -176,6 +165,11 @@ void Commands::addViewCommands() {
         guides->setChecked(workbench_.panes().view().guides);
         smooth->setChecked(workbench_.panes().view().smooth);
     });
+}
+
+bool Commands::showsEndedRun() const {
+    const ResultPointer result = workbench_.panes().shownResult();
+    return result && result->state != Result::State::running;
 }
 
 void Commands::open(const Path& path) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <QAction>
-
-#include "gui/model/workbench.hpp"
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 
@@ -35,6 +33,7 @@ private:
     void addExportCommands();
     void addRunCommands();
     void addViewCommands();
+    bool showsEndedRun() const;
     void afterSavingJob(const std::function<void()>& proceed);
     void save(bool askName, const std::function<void()>& saved = {});
     void askForVolumeName(const std::function<void(const std::filesystem::path&)>& chosen);

@@ -1,8 +1,6 @@
 // The commands that write volumes, pictures and movies.
-#include <QtWidgets>
 
 #include "engine/io/atomic_file.hpp"
-#include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/dialogs.hpp"
 #include "gui/panels/pictures.hpp"
@@ -21,10 +19,7 @@ void Commands::addExportCommands() {
                 workbench_.files().exportVolume(result, path, workbench_.document().job());
             });
         },
-        [this] {
-            const ResultPointer result = workbench_.panes().shownResult();
-            return result && result->state != Result::State::running;
-        });
+        [this] { return showsEndedRun(); });
     exportPicture = add(
         "Export &picture…", "picture", QKeySequence("Ctrl+Shift+E"), "Write the views as they are on screen",
         [this] {

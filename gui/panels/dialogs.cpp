@@ -1,9 +1,5 @@
 #include "gui/panels/dialogs.hpp"
 
-#include <QtWidgets>
-
-#include "gui/model/text.hpp"
-
 namespace tomodesk::gui {
 
 QStringList filtersFor(FileUse use) {

@@ -1,11 +1,8 @@
 // Questions to the user. None runs an event loop of its own: the answer comes by callback.
 #pragma once
 
-#include <QMessageBox>
-#include <filesystem>
-#include <functional>
-
 #include "engine/io/file_filters.hpp"
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

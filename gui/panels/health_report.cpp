@@ -1,27 +1,13 @@
-#include <QtWidgets>
 
 #include "gui/model/search.hpp"
-#include "gui/model/text.hpp"
 #include "gui/panels/panel.hpp"
-#include "gui/views/follow.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {
 
-QLabel* addLine(QLayout& layout, const QString& text, QPalette::ColorRole role = QPalette::WindowText) {
-    QLabel* label = plainLabel(text, role);
-    label->setWordWrap(true);
-    label->setMinimumWidth(1);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    layout.addWidget(label);
-    return label;
-}
-
 void addFinding(QBoxLayout& layout, const Finding& finding, Workbench& workbench) {
-    addLine(layout, qt(finding.problem), finding.mended ? QPalette::WindowText : warningRole);
-    if (!finding.advice.empty()) addLine(layout, qt(finding.advice), QPalette::PlaceholderText);
+    layout.addWidget(paragraph(qt(finding.problem), finding.mended ? QPalette::WindowText : warningRole));
+    if (!finding.advice.empty()) layout.addWidget(paragraph(qt(finding.advice), QPalette::PlaceholderText));
     const auto addButton = [&](const QString& text, const std::function<void()>& clicked) {
         auto* button = new QPushButton(text);
         QObject::connect(button, &QPushButton::clicked, &workbench, clicked);
@@ -89,19 +75,17 @@ Content axisReport(Workbench& workbench) {
 
 QWidget* listOf(const Content& content, Workbench& workbench) {
     auto* list = new QWidget;
-    auto* layout = new QVBoxLayout(list);
-    layout->setContentsMargins({});
+    auto* layout = tightLayout<QVBoxLayout>(list);
     for (const Finding& finding : content.findings) addFinding(*layout, finding, workbench);
-    for (const QString& note : content.notes) addLine(*layout, note);
-    for (const QString& gap : content.gaps) addLine(*layout, gap, QPalette::PlaceholderText);
+    for (const QString& note : content.notes) layout->addWidget(paragraph(note));
+    for (const QString& gap : content.gaps) layout->addWidget(paragraph(gap, QPalette::PlaceholderText));
     return list;
 }
 
 QWidget* following(Workbench& workbench, const char* name, Content (*contentOf)(Workbench&)) {
     auto* holder = new QWidget;
     holder->setObjectName(name);
-    auto* layout = new QVBoxLayout(holder);
-    layout->setContentsMargins({});
+    auto* layout = tightLayout<QVBoxLayout>(holder);
     layout->addWidget(new QWidget);
     follow(workbench, holder, [layout, contentOf, shown = std::make_shared<QStringList>(), &workbench] {
         const Content content = workbench.scan() ? contentOf(workbench) : Content();

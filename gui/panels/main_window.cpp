@@ -1,19 +1,12 @@
 #include "gui/panels/main_window.hpp"
 
-#include <QtWidgets>
-
 #include "engine/arguments/arguments.hpp"
-#include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
 #include "gui/panels/panel.hpp"
 #include "gui/panels/surround.hpp"
 #include "gui/views/canvas.hpp"
-#include "gui/views/follow.hpp"
-#include "gui/views/plain_text.hpp"
 #include "gui/views/plot.hpp"
-#include "gui/views/symbols.hpp"
-#include "gui/views/theme.hpp"
 #include "gui/views/view_area.hpp"
 
 namespace tomodesk::gui {

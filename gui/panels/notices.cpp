@@ -1,12 +1,6 @@
 // Errors, messages and progress.
-#include <QtWidgets>
 
-#include "gui/model/text.hpp"
 #include "gui/panels/surround.hpp"
-#include "gui/views/follow.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/symbols.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -77,13 +71,9 @@ QWidget* makeAlert(Workbench& workbench) {
         "#banner { background: #a82a24 } QLabel { color: white }"
         "QToolButton { background: transparent; border: none; padding: 2px }"
         "QToolButton:hover, QToolButton:focus { background: #7d1d19 }");
-    (new QHBoxLayout(holder))->addWidget(banner);
-    holder->layout()->setContentsMargins({});
-    QLabel* text = plainLabel();
+    tightLayout<QHBoxLayout>(holder)->addWidget(banner);
+    QLabel* text = paragraph();
     text->setObjectName("alert");
-    text->setWordWrap(true);
-    text->setMinimumWidth(1);
-    text->setTextInteractionFlags(Qt::TextSelectableByMouse);
     auto* close = new QToolButton;
     close->setAutoRaise(true);
     close->setText("Dismiss");

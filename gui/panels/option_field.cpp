@@ -1,14 +1,8 @@
 #include "gui/panels/option_field.hpp"
 
-#include <QtWidgets>
-
-#include "gui/model/text.hpp"
-#include "gui/panels/keypad.hpp"
 #include "gui/panels/option_help.hpp"
 #include "gui/panels/value_edit.hpp"
 #include "gui/views/handles.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -95,8 +89,7 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
       problem_(plainLabel({}, errorRole)) {
     setObjectName(qt(option.name));
     setToolTip(tipOf(option));
-    auto* lines = new QVBoxLayout(this);
-    lines->setContentsMargins({});
+    auto* lines = tightLayout<QVBoxLayout>(this);
     lines->setSpacing(3);
     auto* row = new QHBoxLayout;
     lines->addLayout(row);
@@ -206,12 +199,9 @@ void OptionField::commitEdits() {
 
 std::optional<Setting> OptionField::setting() const {
     std::optional<Setting> resolved;
-    const bool ofScan = &document_ == &workbench_.document() && workbench_.scan();
-    if (ofScan) {
-        const auto& settings = workbench_.scan()->resolved.settings;
-        if (const auto found = settings.find(option_); found != settings.end())
-            resolved = Setting{shortened(found->second.value), found->second.origin};
-    }
+    if (const auto& scan = workbench_.scan();
+        &document_ == &workbench_.document() && scan && scan->resolved.has(option_))
+        resolved = Setting{shortened(*scan->resolved.find(option_)), *scan->resolved.origin(option_)};
     if (const Value* typed = document_.job().find(option_)) {
         if (isAutomatic(document_.job(), option_) && resolved && resolved->origin == Origin::found) return resolved;
         return Setting{*typed, Origin::typed};

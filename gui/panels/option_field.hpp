@@ -1,14 +1,6 @@
 #pragma once
 
-#include <QWidget>
-
-#include "gui/model/workbench.hpp"
-
-class QComboBox;
-class QHBoxLayout;
-class QLabel;
-class QLineEdit;
-class QToolButton;
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

@@ -1,14 +1,11 @@
-#include <QtWidgets>
 
 #include "gui/panels/option_field.hpp"
-#include "gui/views/follow.hpp"
 
 namespace tomodesk::gui {
 
 QWidget* makeOptionForm(Workbench& workbench, JobDocument& document, const std::function<bool(const Option&)>& wanted) {
     auto* form = new QWidget;
-    auto* layout = new QVBoxLayout(form);
-    layout->setContentsMargins({});
+    auto* layout = tightLayout<QVBoxLayout>(form);
     auto* fold = new QToolButton;
     fold->setObjectName("advanced");
     fold->setText("Advanced");

@@ -1,12 +1,6 @@
 #include "gui/panels/option_help.hpp"
 
-#include <QtWidgets>
-
-#include "gui/model/angles.hpp"
-#include "gui/model/text.hpp"
 #include "gui/panels/dialogs.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/symbols.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -15,6 +9,30 @@ struct Offer {
     QString text, icon;
     std::function<void()> take;
 };
+
+/// Over a full and a half turn, without and with a view at the end. None for a single view.
+QList<Offer> usualSpreads(const ResolvedJob& job, const std::function<void(const QString&)>& set) {
+    QList<Offer> spreads;
+    const Index views = job.frames.planes;
+    if (views < 2) return spreads;
+    const bool radians = job.get(keys::angleUnit) == "rad";
+    for (const auto& [name, arc] : {std::pair("Full turn", 360.0), std::pair("Half turn", 180.0)})
+        for (const Index steps : {views, views - 1}) {
+            const double step = arc / steps;
+            const QString text = QString("%1%2: 0° to %3° in steps of %4°")
+                                     .arg(name, steps == views ? "" : " with both ends",
+                                          numberText(step * (views - 1), 6), numberText(step));
+            spreads.append({text, "", [=] { set("0:" + numberText(radians ? qDegreesToRadians(step) : step, 8)); }});
+        }
+    return spreads;
+}
+
+/// Such as "from 0° to 357°"; empty if the job has no angles.
+QString describeAngles(const ResolvedJob& job) {
+    if (!job.circular || job.circular->angles.empty()) return {};
+    const std::vector<double>& angles = job.circular->angles;
+    return QString("from %1° to %2°").arg(numberText(angles.front(), 6), numberText(angles.back(), 6));
+}
 
 QList<Offer> offersFor(Workbench& workbench, JobDocument& document, const Option& option, QWidget* parent) {
     QList<Offer> offers;
@@ -27,9 +45,7 @@ QList<Offer> offersFor(Workbench& workbench, JobDocument& document, const Option
     };
     for (const std::string_view choice : option.choices)
         offers.append({"Set to " + qt(choice), choice == "auto" ? "find" : "", [=] { set(qt(choice)); }});
-    if (option == keys::angles && workbench.scan())
-        for (const Spread& spread : usualSpreads(workbench.scan()->resolved))
-            offers.append({spread.name, "", [=] { set(spread.value); }});
+    if (option == keys::angles && workbench.scan()) offers += usualSpreads(workbench.scan()->resolved, set);
     if (option == keys::flat)
         offers.append(
             {"The air in a projection…", "box", [&workbench] { workbench.panes().pickAir(Tool::flatLevel); }});
@@ -78,10 +94,8 @@ QWidget* makeOffers(Workbench& workbench, JobDocument& document, const Option& o
 }
 
 Note noteOn(const Option& option, const ResolvedJob& job) {
-    const auto setting = job.settings.find(option);
-    const bool absent = setting == job.settings.end();
     const bool confirmed = std::ranges::count(job.found, OptionId(option), &FoundValue::option) > 0;
-    const bool assumed = !absent && setting->second.origin == Origin::fallback && !confirmed;
+    const bool assumed = job.origin(option) == Origin::fallback && !confirmed;
     if (option == keys::angles) {
         const QString span = describeAngles(job);
         if (assumed) return {span.isEmpty() ? "Assumed; the scan gives none" : "Assumed to run " + span, true};
@@ -91,7 +105,8 @@ Note noteOn(const Option& option, const ResolvedJob& job) {
         return {"Assumed; lab scanners use cone", true};
     if (option == keys::pixelSize && assumed) return {"Assumed; lengths are not to scale", true};
     if (option == keys::center && assumed) return {"Assumed to be the middle", true};
-    if (option == keys::flat && absent && job.flatCount == 0) return {"Guessed from the brightest pixels", true};
+    if (option == keys::flat && !job.has(option) && job.flatCount == 0)
+        return {"Guessed from the brightest pixels", true};
     return {};
 }
 

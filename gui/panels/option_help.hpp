@@ -1,9 +1,7 @@
 // What a field offers and says about its option, beyond the value.
 #pragma once
 
-#include "gui/model/workbench.hpp"
-
-class QWidget;
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

@@ -1,11 +1,6 @@
 #include "gui/panels/panel.hpp"
 
-#include <QtWidgets>
-
 #include "gui/panels/option_field.hpp"
-#include "gui/views/follow.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -40,8 +35,7 @@ Panel::Panel(Workbench& workbench, const QString& title, const QString& purpose)
     makeScrollBarSlim(*scroll);
     // A long name of a file must not widen the column.
     content->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = tightLayout<QVBoxLayout>(this);
     layout->setSpacing(0);
     layout->addWidget(scroll, 1);
     layout->addLayout(footer_);
@@ -58,14 +52,9 @@ void Panel::beginFooter() {
     column_ = footer_;
 }
 
-void Panel::append(QWidget* widget) {
-    column_->addWidget(widget);
-}
-
 QWidget* Panel::addRow(const QString& label, const QList<QWidget*>& widgets) {
     auto* row = add(new QWidget);
-    auto* layout = new QHBoxLayout(row);
-    layout->setContentsMargins({});
+    auto* layout = tightLayout<QHBoxLayout>(row);
     layout->setSpacing(label.isEmpty() ? 6 : 3);
     if (!label.isEmpty()) {
         QLabel* name = plainLabel(label);
@@ -95,10 +84,7 @@ QLabel* Panel::addHint(const QString& text) {
 }
 
 QLabel* Panel::addText(const Read<QString>& text, QPalette::ColorRole role) {
-    QLabel* label = addHint({});
-    label->setForegroundRole(role);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    label->setMinimumWidth(1);
+    QLabel* label = add(paragraph({}, role));
     onRefresh([label, text] {
         label->setText(text());
         label->setVisible(!label->text().isEmpty());

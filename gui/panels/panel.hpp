@@ -1,16 +1,6 @@
 #pragma once
 
-#include <QWidget>
-
-#include "gui/model/workbench.hpp"
-
-class QAction;
-class QBoxLayout;
-class QCheckBox;
-class QComboBox;
-class QLabel;
-class QPushButton;
-class QSlider;
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 
@@ -31,7 +21,7 @@ public:
     void beginFooter();
     template <class Widget>
     Widget* add(Widget* widget) {
-        append(widget);
+        column_->addWidget(widget);
         return widget;
     }
     /// Side by side, after a label unless that is empty.
@@ -60,12 +50,15 @@ public:
         return [this, member](int value) { workbench_.panes().setView(member, static_cast<T>(value)); };
     }
 
+    template <class T>
+    QWidget* addChoice(const QString& label, const QStringList& items, T ViewSettings::* member) {
+        return addRow(label, {comboBox(items, reads(member), changes(member))});
+    }
+
     void onRefresh(const std::function<void()>& refresh);
     void showWhen(QWidget* widget, const Read<bool>& visible);
 
 private:
-    void append(QWidget* widget);
-
     Workbench& workbench_;
     QBoxLayout *column_, *footer_;
 };

@@ -1,10 +1,7 @@
-#include <QtWidgets>
 
-#include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_help.hpp"
 #include "gui/panels/panel.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {

@@ -1,13 +1,10 @@
 // The steps after the reconstruction.
-#include <QtWidgets>
 
 #include "engine/arguments/arguments.hpp"
-#include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/panel.hpp"
 #include "gui/views/handles.hpp"
 #include "gui/views/image_overlay.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -21,6 +18,15 @@ QString resultSummary(const Workbench& workbench) {
     const QString side = numberText(voxel.x) + (cubes ? "" : " × " + numberText(voxel.y) + " × " + numberText(voxel.z));
     return QString("%1 voxels of %2 mm, %3").arg(sizeText(grid.size), side, memoryText(grid.size.bytes())) +
            (result->volume.values.inHostMemory() ? "" : ", read from disk as needed");
+}
+
+/// Why the job would not give the volume that is shown; empty if it would.
+QString caveatOn(Workbench& workbench) {
+    const ResultPointer result = workbench.panes().shownResult();
+    if (!result || !result->scan) return {};
+    if (!sameVolume(result->scan->job, workbench.document().job()))
+        return "The job has changed since this volume was made.";
+    return result->state == Result::State::stopped ? "This run was stopped; the job runs to its end." : "";
 }
 
 QString measurementText(const Workbench& workbench) {
@@ -46,9 +52,8 @@ QString inLines(const QString& command) {
 }
 
 void addArrangement(Panel& panel, Workbench& workbench) {
-    panel.addRow("Views",
-                 {panel.comboBox({"Slices and 3D", "Oblique plane", "Two side by side", "Reprojection"},
-                                 panel.reads(&ViewSettings::arrangement), panel.changes(&ViewSettings::arrangement))});
+    panel.addChoice("Views", {"Slices and 3D", "Oblique plane", "Two side by side", "Reprojection"},
+                    &ViewSettings::arrangement);
     const auto only = [&](Arrangement arrangement, QWidget* row) {
         panel.showWhen(row, [&workbench, arrangement] { return workbench.panes().view().arrangement == arrangement; });
     };
@@ -68,9 +73,7 @@ void addArrangement(Panel& panel, Workbench& workbench) {
     angle("Turn about z", 180, &ViewSettings::azimuth);
     angle("Slope", 90, &ViewSettings::slope);
     only(Arrangement::compare, panel.addRow("Compare with", {makeResultChooser(workbench, &ViewSettings::compared)}));
-    only(Arrangement::compare,
-         panel.addRow("Plane", {panel.comboBox({"YZ", "XZ", "XY"}, panel.reads(&ViewSettings::comparedPlane),
-                                               panel.changes(&ViewSettings::comparedPlane))}));
+    only(Arrangement::compare, panel.addChoice("Plane", {"YZ", "XZ", "XY"}, &ViewSettings::comparedPlane));
 }
 
 void addRendering(Panel& panel, Workbench& workbench) {
@@ -172,15 +175,7 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
     panel->add(panel->button(commands.exportPicture));
     panel->add(panel->button(commands.exportMovie));
     panel->addHeading("Job");
-    panel
-        ->addText([&workbench]() -> QString {
-            const ResultPointer result = workbench.panes().shownResult();
-            if (!result || !result->scan) return {};
-            if (!sameVolume(result->scan->job, workbench.document().job()))
-                return "The job has changed since this volume was made.";
-            return result->state == Result::State::stopped ? "This run was stopped; the job runs to its end." : "";
-        })
-        ->setForegroundRole(warningRole);
+    panel->addText([&workbench] { return caveatOn(workbench); }, warningRole);
     panel->showWhen(panel->add(panel->button(commands.takeSettings)),
                     [&commands] { return commands.takeSettings->isEnabled(); });
     panel->addRow({}, {panel->button(commands.saveJob), panel->button(commands.saveJobAs)});

@@ -1,12 +1,9 @@
 // The steps before the reconstruction.
-#include <QtWidgets>
 
 #include "gui/model/search.hpp"
-#include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
 #include "gui/panels/panel.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -85,10 +82,8 @@ Panel* makeScanPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Scan", "Look through the images. The axis of rotation must run up them.");
     panel->addText([&workbench] { return scanSummary(workbench.scan()->resolved); });
     panel->addHeading("Show");
-    panel->addRow("Images", {panel->comboBox({"Projections", "Flats", "Darks"}, panel->reads(&ViewSettings::frameKind),
-                                             panel->changes(&ViewSettings::frameKind))});
-    panel->addRow("Values", {panel->comboBox({"Raw", "Corrected"}, panel->reads(&ViewSettings::corrected),
-                                             panel->changes(&ViewSettings::corrected))});
+    panel->addChoice("Images", {"Projections", "Flats", "Darks"}, &ViewSettings::frameKind);
+    panel->addChoice("Values", {"Raw", "Corrected"}, &ViewSettings::corrected);
     panel->addHeading("Use");
     panel->addForm(Step::scan);
     const auto skip = [&workbench] {
@@ -133,8 +128,7 @@ Panel* makeCorrectPanel(Workbench& workbench, Commands& /*commands*/) {
     auto* panel = new Panel(workbench, "Correct", "Change a correction, and compare the same slice before and after.");
     panel->addForm(Step::correct);
     panel->addHeading("Compare");
-    panel->addRow("Plane", {panel->comboBox({"YZ", "XZ", "XY"}, panel->reads(&ViewSettings::comparedPlane),
-                                            panel->changes(&ViewSettings::comparedPlane))});
+    panel->addChoice("Plane", {"YZ", "XZ", "XY"}, &ViewSettings::comparedPlane);
     const auto differs = [&workbench] {
         return workbench.panes().view().before && workbench.panes().view().before->job != workbench.scan()->job;
     };

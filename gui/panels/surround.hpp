@@ -1,9 +1,7 @@
 // The parts of the window around the panels and the views.
 #pragma once
 
-#include <QWidget>
-
-#include "gui/model/workbench.hpp"
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <QLineEdit>
-
-class QAbstractButton;
+#include "engine/job/options/options.hpp"
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 
@@ -20,5 +19,12 @@ protected:
 private:
     void append(QWidget* widget, int width);
 };
+
+/// Whether the option's values can be written in figures.
+bool takesFigures(const Option& option);
+
+/// Pops up below `anchor` with `text`, which the first key replaces. `entered` is not called if it is dismissed.
+void showKeypad(QWidget& anchor, const Option& option, const QString& text,
+                const std::function<void(const QString&)>& entered);
 
 }  // namespace tomodesk::gui

@@ -1,15 +1,10 @@
 // The controls that belong to the views: the bar above them and the histogram below.
-#include <QtWidgets>
 
-#include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
 #include "gui/panels/panel.hpp"
 #include "gui/panels/surround.hpp"
-#include "gui/views/follow.hpp"
 #include "gui/views/handles.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {

@@ -1,12 +1,6 @@
-#include <QtWidgets>
 
-#include "gui/model/text.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/surround.hpp"
-#include "gui/views/follow.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/symbols.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {

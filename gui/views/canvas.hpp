@@ -9,7 +9,6 @@
 #include "engine/core/progress.hpp"
 #include "gui/model/display/colours.hpp"
 #include "gui/model/display/histogram.hpp"
-#include "gui/model/display/rendering.hpp"
 #include "gui/model/display/sampling.hpp"
 
 namespace tomodesk::gui {

@@ -1,7 +1,5 @@
 #include "gui/views/handles.hpp"
 
-#include <QtWidgets>
-
 namespace tomodesk::gui {
 namespace {
 

@@ -1,11 +1,7 @@
 // Small controls that are dragged. They show what they are given and report edits; they keep no value of their own.
 #pragma once
 
-#include <QWidget>
-#include <functional>
-
-#include "gui/model/display/colours.hpp"
-#include "gui/model/display/histogram.hpp"
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

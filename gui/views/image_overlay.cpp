@@ -1,10 +1,6 @@
 #include "gui/views/image_overlay.hpp"
 
-#include <QPainterPath>
-
 #include "gui/model/display/sampling.hpp"
-#include "gui/model/text.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {

@@ -1,13 +1,8 @@
 // What an image view shows. What the mouse does there is in image_view_input.cpp.
 #include "gui/views/image_view.hpp"
 
-#include <QPainter>
-
-#include "gui/model/text.hpp"
 #include "gui/views/canvas.hpp"
-#include "gui/views/follow.hpp"
 #include "gui/views/image_overlay.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 

@@ -1,6 +1,4 @@
 // What the mouse and the keys do in an image view.
-#include <QMouseEvent>
-#include <QtMath>
 
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/image_view.hpp"

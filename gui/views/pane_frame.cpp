@@ -1,13 +1,5 @@
 #include "gui/views/pane_frame.hpp"
 
-#include <QtWidgets>
-
-#include "gui/model/text.hpp"
-#include "gui/views/follow.hpp"
-#include "gui/views/plain_text.hpp"
-#include "gui/views/symbols.hpp"
-#include "gui/views/theme.hpp"
-
 namespace tomodesk::gui {
 namespace {
 
@@ -87,8 +79,7 @@ PaneFrame::PaneFrame(Workbench& workbench, QWidget* view, QWidget* parent)
     bar->addStretch(1);
     bar->addWidget(place_);
     bar->addWidget(maximise_);
-    auto* layout = new QGridLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = tightLayout<QGridLayout>(this);
     layout->setSpacing(0);
     layout->addLayout(bar, 0, 0);
     layout->addWidget(view, 1, 0);

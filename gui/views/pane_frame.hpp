@@ -1,12 +1,6 @@
 #pragma once
 
-#include <QWidget>
-
-#include "gui/model/workbench.hpp"
-
-class QLabel;
-class QSlider;
-class QToolButton;
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

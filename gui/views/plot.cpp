@@ -1,12 +1,7 @@
 #include "gui/views/plot.hpp"
 
-#include <QPainter>
-
-#include "gui/model/text.hpp"
-#include "gui/views/follow.hpp"
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/pane_frame.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {

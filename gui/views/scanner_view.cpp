@@ -1,14 +1,7 @@
 #include "gui/views/scanner_view.hpp"
 
-#include <QMouseEvent>
-#include <QPainter>
-#include <QtMath>
-
-#include "gui/model/text.hpp"
 #include "gui/views/canvas.hpp"
-#include "gui/views/follow.hpp"
 #include "gui/views/image_overlay.hpp"
-#include "gui/views/theme.hpp"
 
 namespace tomodesk::gui {
 namespace {

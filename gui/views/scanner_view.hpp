@@ -1,8 +1,6 @@
 #pragma once
 
-#include <QWidget>
-
-#include "gui/model/workbench.hpp"
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

@@ -1,4 +1,4 @@
-#include "gui/views/symbols.hpp"
+#include "gui/views/theme.hpp"
 
 #include <QFile>
 #include <QGuiApplication>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QColor>
+#include <QIcon>
 #include <QPalette>
 #include <QWidget>
 
@@ -30,5 +31,8 @@ void makePrimary(QWidget& button);
 /// The style's own mark of a checked button is lost on a dark palette.
 void tintWhenChecked(QWidget& button);
 void makeScrollBarSlim(QAbstractScrollArea& area);
+
+/// One of resources/icons/symbols.svg, in `colour` or else in the palette's text color.
+QIcon symbol(const QString& name, QColor colour = {});
 
 }  // namespace tomodesk::gui

@@ -1,9 +1,6 @@
 #include "gui/views/view_area.hpp"
 
-#include <QtWidgets>
-
 #include "gui/views/canvas.hpp"
-#include "gui/views/follow.hpp"
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/image_view.hpp"
 #include "gui/views/pane_frame.hpp"
@@ -13,12 +10,11 @@ namespace tomodesk::gui {
 
 ViewArea::ViewArea(Workbench& workbench)
     : workbench_(workbench),
-      grid_(new QGridLayout(this)),
+      grid_(tightLayout<QGridLayout>(this)),
       scanner_(new ScannerView(workbench)),
       volume_(new VolumeCanvas(this)),
       scannerFrame_(new PaneFrame(workbench, scanner_, this)),
       volumeFrame_(new PaneFrame(workbench, volume_, this)) {
-    grid_->setContentsMargins({});
     grid_->setSpacing(3);
     constexpr int mostImages = 4;
     for (int each = 0; each < mostImages; ++each) {

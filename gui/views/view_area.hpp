@@ -1,10 +1,6 @@
 #pragma once
 
-#include <QWidget>
-
-#include "gui/model/workbench.hpp"
-
-class QGridLayout;
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 

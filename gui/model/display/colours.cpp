@@ -1,8 +1,5 @@
 #include "gui/model/display/colours.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 namespace tomodesk::gui {
 namespace {
 

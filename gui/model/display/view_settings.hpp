@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "gui/model/display/rendering.hpp"
+#include "gui/model/display/colours.hpp"
 #include "gui/model/loaded_scan.hpp"
 
 namespace tomodesk::gui {

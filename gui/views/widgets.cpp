@@ -1,6 +1,4 @@
-#include "gui/views/follow.hpp"
-
-#include <QEvent>
+#include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -26,6 +24,26 @@ void follow(Workbench& workbench, QWidget* widget, const std::function<void()>& 
     QObject::connect(&workbench, &Workbench::changed, new Follower(widget, refresh), [widget, refresh] {
         if (widget->isVisible()) refresh();
     });
+}
+
+QLabel* plainLabel(const QString& text, QPalette::ColorRole role) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setForegroundRole(role);
+    return label;
+}
+
+QLabel* paragraph(const QString& text, QPalette::ColorRole role) {
+    QLabel* label = plainLabel(text, role);
+    label->setWordWrap(true);
+    label->setMinimumWidth(1);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    return label;
+}
+
+QString plainTip(const QString& text) {
+    return Qt::convertFromPlainText(text, Qt::WhiteSpaceNormal);
 }
 
 }  // namespace tomodesk::gui
