@@ -20,7 +20,9 @@ public:
 
 struct FrameTask;
 struct GriddingTask;
+struct LayeredTask;
 struct SparseMatrix;
+struct TiltTask;
 
 /// A sparse matrix in the memory of the back end that stored it.
 class StoredMatrix {
@@ -82,6 +84,9 @@ public:
     /// The same by the Fourier method, for a parallel beam. It takes the task's `bytesFor` beside its arrays.
     virtual void backprojectByGridding(const FilteredViews& views, const GriddingTask& task, const Array& volume,
                                        Write write, Progress& progress) = 0;
+    /// The same in layers, for a cone beam. It treats `field` as `backprojectFiltered` does.
+    virtual void backprojectFilteredInLayers(const FilteredViews& views, const LayeredTask& task, const Cylinder& field,
+                                             const Array& volume, Write write, Progress& progress) = 0;
 
     /// stack = A volume
     virtual void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
@@ -91,6 +96,14 @@ public:
                              Progress& progress) = 0;
     /// volume = the diagonal of A'A
     virtual void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) = 0;
+
+    /// The layered projector, and its transpose.
+    virtual void projectInLayers(const LayeredTask& task, const Array& volume, const Array& stack, Write write,
+                                 Progress& progress) = 0;
+    virtual void backprojectInLayers(const LayeredTask& task, const Array& stack, const Array& volume, Write write,
+                                     Progress& progress) = 0;
+    /// Adds to `tilted`, or to `upright` if the task is transposed.
+    virtual void tilt(const TiltTask& task, const Array& upright, const Array& tilted, Progress& progress) = 0;
 
     virtual std::unique_ptr<StoredMatrix> store(std::shared_ptr<const SparseMatrix> matrix) = 0;
     /// y = matrix x, with the elements of both in the order of storage.

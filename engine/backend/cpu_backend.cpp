@@ -6,6 +6,7 @@
 #include "engine/core/host_memory.hpp"
 #include "kernels/cpu/fbp/fbp.hpp"
 #include "kernels/cpu/frame_steps.hpp"
+#include "kernels/cpu/layers/layers.hpp"
 #include "kernels/cpu/pointwise.hpp"
 #include "kernels/cpu/projector/projector.hpp"
 #include "kernels/cpu/sparse_product.hpp"
@@ -62,6 +63,13 @@ public:
         cpu::backprojectByGridding(images, task, output(volume, write), progress);
     }
 
+    void backprojectFilteredInLayers(const FilteredViews& views, const LayeredTask& task, const Cylinder& field,
+                                     const Array& volume, Write write, Progress& progress) override {
+        const auto& images = dynamic_cast<const CpuFilteredViews&>(views).images;
+        requireFit(task, LayeredUse::fdk, volume.shape(), images.shape());
+        cpu::backprojectFilteredInLayers(task, images, field, output(volume, write), progress);
+    }
+
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {
         requireFit(task, volume.shape(), stack.shape());
@@ -77,6 +85,23 @@ public:
     void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
         requireFit(task, volume.shape(), task.layout.stack);
         cpu::squaredWeights(task, output(volume, write), progress);
+    }
+
+    void projectInLayers(const LayeredTask& task, const Array& volume, const Array& stack, Write write,
+                         Progress& progress) override {
+        requireFit(task, LayeredUse::projector, volume.shape(), stack.shape());
+        cpu::projectInLayers(task, input(volume), output(stack, write), progress);
+    }
+
+    void backprojectInLayers(const LayeredTask& task, const Array& stack, const Array& volume, Write write,
+                             Progress& progress) override {
+        requireFit(task, LayeredUse::projector, volume.shape(), stack.shape());
+        cpu::backprojectInLayers(task, input(stack), output(volume, write), progress);
+    }
+
+    void tilt(const TiltTask& task, const Array& upright, const Array& tilted, Progress& progress) override {
+        requireFit(task, upright.shape(), tilted.shape());
+        cpu::tilt(task, input(upright), input(tilted), progress);
     }
 
     std::unique_ptr<StoredMatrix> store(std::shared_ptr<const SparseMatrix> matrix) override {

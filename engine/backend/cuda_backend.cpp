@@ -7,6 +7,7 @@
 #include "engine/backend/preconditions.hpp"
 #include "kernels/cuda/fbp/fbp.hpp"
 #include "kernels/cuda/frame_steps.hpp"
+#include "kernels/cuda/layers/layers.hpp"
 #include "kernels/cuda/pointwise.hpp"
 #include "kernels/cuda/projector/projector.hpp"
 #include "kernels/cuda/runtime/transfer.hpp"
@@ -128,9 +129,9 @@ void checkSides(const char* what, std::initializer_list<Index> sides) {
                           std::max(sides), longest, keys::device);
 }
 
-void checkSides(const ProjectorLayout& layout) {
-    checkSides("detector", {layout.stack.columns, layout.stack.rows});
-    checkSides("volume", {layout.volume.columns, layout.volume.rows, layout.volume.planes});
+void checkSides(Shape volume, Shape stack) {
+    checkSides("detector", {stack.columns, stack.rows});
+    checkSides("volume", {volume.columns, volume.rows, volume.planes});
 }
 
 struct CudaFilteredViews final : FilteredViews {
@@ -244,10 +245,19 @@ public:
         cuda::backprojectByGridding(device_, transforms_, images, task, call.use(volume), write, progress);
     }
 
+    void backprojectFilteredInLayers(const FilteredViews& views, const LayeredTask& task, const Cylinder& field,
+                                     const Array& volume, Write write, Progress& progress) override {
+        const auto& images = dynamic_cast<const CudaFilteredViews&>(views).images;
+        requireFit(task, LayeredUse::fdk, volume.shape(), images.shape);
+        checkSides(task.volume, task.stack);
+        Call call(*card_);
+        cuda::backprojectFilteredInLayers(device_, task, images, field, call.useAsOutput(volume, write), progress);
+    }
+
     void project(const ProjectorTask& task, const Array& volume, const Array& stack, Write write,
                  Progress& progress) override {
         requireFit(task, volume.shape(), stack.shape());
-        checkSides(task.layout);
+        checkSides(task.layout.volume, task.layout.stack);
         Call call(*card_);
         const cuda::ProjectorCall pair{task, call.use(volume), call.useAsOutput(stack, write)};
         switch (cuda::choosePath(task)) {
@@ -264,7 +274,7 @@ public:
     void backproject(const ProjectorTask& task, const Array& stack, const Array& volume, Write write,
                      Progress& progress) override {
         requireFit(task, volume.shape(), stack.shape());
-        checkSides(task.layout);
+        checkSides(task.layout.volume, task.layout.stack);
         Call call(*card_);
         const cuda::ProjectorCall pair{task, call.useAsOutput(volume, write), call.use(stack)};
         switch (cuda::choosePath(task)) {
@@ -281,9 +291,32 @@ public:
 
     void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
         requireFit(task, volume.shape(), task.layout.stack);
-        checkSides(task.layout);
+        checkSides(task.layout.volume, task.layout.stack);
         Call call(*card_);
         cuda::addSquaredWeights(device_, {task, call.useAsOutput(volume, write), {}}, progress);
+    }
+
+    void projectInLayers(const LayeredTask& task, const Array& volume, const Array& stack, Write write,
+                         Progress& progress) override {
+        requireFit(task, LayeredUse::projector, volume.shape(), stack.shape());
+        checkSides(task.volume, task.stack);
+        Call call(*card_);
+        cuda::projectInLayers(device_, task, call.use(volume), call.useAsOutput(stack, write), progress);
+    }
+
+    void backprojectInLayers(const LayeredTask& task, const Array& stack, const Array& volume, Write write,
+                             Progress& progress) override {
+        requireFit(task, LayeredUse::projector, volume.shape(), stack.shape());
+        checkSides(task.volume, task.stack);
+        Call call(*card_);
+        cuda::backprojectInLayers(device_, task, call.use(stack), call.useAsOutput(volume, write), progress);
+    }
+
+    void tilt(const TiltTask& task, const Array& upright, const Array& tilted, Progress& progress) override {
+        requireFit(task, upright.shape(), tilted.shape());
+        checkSides("detector", {tilted.shape().columns, tilted.shape().rows});
+        Call call(*card_);
+        cuda::tilt(device_, task, call.use(upright), call.use(tilted), progress);
     }
 
     std::unique_ptr<StoredMatrix> store(std::shared_ptr<const SparseMatrix> matrix) override {

@@ -5,6 +5,8 @@
 #include "engine/core/errors.hpp"
 #include "kernels/shared/frame_steps.hpp"
 #include "kernels/shared/gridding.hpp"
+#include "kernels/shared/layers.hpp"
+#include "kernels/shared/tilting.hpp"
 
 namespace tomodesk {
 
@@ -25,6 +27,15 @@ inline void requireFit(const FrameTask& task, const Array& from, const Array& to
 inline void requireFit(const ProjectorTask& task, Shape volume, Shape stack) {
     require(volume == task.layout.volume && stack == task.layout.stack && std::ssize(task.views) == stack.planes,
             "the arrays have the shapes of the projector's task");
+}
+
+inline void requireFit(const LayeredTask& task, LayeredUse use, Shape volume, Shape stack) {
+    require(task.use == use && volume == task.volume && stack == task.stack, "the arrays suit the layered task");
+}
+
+inline void requireFit(const TiltTask& task, Shape upright, Shape tilted) {
+    require(std::ssize(task.maps) == upright.planes && upright.planes == tilted.planes,
+            "the tilt's task and both stacks have the same views");
 }
 
 inline void requireFit(std::span<const Array> arrays, Range planes) {

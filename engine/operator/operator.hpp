@@ -30,10 +30,13 @@ public:
     }
     /// Only a user's own matrix can.
     virtual bool hasNegativeEntries() const { return false; }
+    /// Layers interpolate with small negative weights, so at an edge the entries of a row or a column may cancel.
+    /// A method that divides by their sums must then keep those above a tenth of the largest, and MLEM can't be used.
+    virtual bool inLayers() const { return false; }
 
     virtual void project(const Array& volume, const Array& stack, Progress& progress) const = 0;
     virtual void backproject(const Array& stack, const Array& volume, Progress& progress) const = 0;
-    /// The diagonal of A'A.
+    /// The diagonal of A'A. In layers it is that of the direct projector.
     virtual void squaredWeights(const Array& volume, Progress& progress) const = 0;
 
     /// The rows of A that Array::everyNthPlane picks from a stack.
@@ -45,7 +48,7 @@ struct Supersampling {
     int detector = 1, voxel = 1;
 };
 
-/// The projector of docs/reference/projector.md.
+/// The projector of docs/reference/projector.md, of the workspace's kind. Throws InputError if that doesn't suit.
 std::unique_ptr<Operator> makeProjector(Workspace workspace, Geometry geometry, const Grid& grid,
                                         Supersampling supersampling = {});
 

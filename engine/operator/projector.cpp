@@ -3,7 +3,7 @@
 #include "engine/core/errors.hpp"
 #include "engine/geometry/field.hpp"
 #include "engine/geometry/voxel_space.hpp"
-#include "engine/operator/operator.hpp"
+#include "engine/operator/layers/layered_projector.hpp"
 #include "engine/operator/projector_cut.hpp"
 #include "engine/operator/sharing.hpp"
 #include "engine/operator/staging.hpp"
@@ -17,15 +17,18 @@ void fillWithZeros(Backend& backend, const Array& array) {
 
 class Projector final : public Operator {
 public:
-    Projector(Workspace workspace, Geometry geometry, const Grid& grid, Supersampling supersampling)
+    Projector(Workspace workspace, Geometry geometry, const Grid& grid, Supersampling supersampling,
+              std::shared_ptr<const LayeredProjector> layers)
         : workspace_(std::move(workspace)),
           geometry_(std::move(geometry)),
           grid_(grid),
-          supersampling_(supersampling) {}
+          supersampling_(supersampling),
+          layers_(std::move(layers)) {}
 
     const Workspace& workspace() const override { return workspace_; }
     Shape volumeShape() const override { return grid_.size; }
     Shape stackShape() const override { return geometry_.stackShape(); }
+    bool inLayers() const override { return layers_ != nullptr; }
 
     void project(const Array& volume, const Array& stack, Progress& progress) const override {
         require(volume.shape() == volumeShape() && stack.shape() == stackShape(), "the arrays suit the operator");
@@ -43,7 +46,8 @@ public:
     }
 
     std::unique_ptr<Operator> everyNthView(Index first, Index step) const override {
-        return makeProjector(workspace_, geometry_.everyNthView(first, step), grid_, supersampling_);
+        return makeProjectorPart(workspace_, geometry_.everyNthView(first, step), grid_, supersampling_,
+                                 layers_ ? layers_->everyNthView(workspace_, first, step) : nullptr);
     }
 
 private:
@@ -59,7 +63,8 @@ private:
     Piece pieceOf(Range planes, Range views, Range band) const {
         const Grid slab = grid_.slab(planes);
         const Geometry batch = geometry_.withViews(views);
-        const Range rows = planes.size() == grid_.size.planes ? band : band.within(rowsReached(batch, slab));
+        const Range rows =
+            planes.size() == grid_.size.planes ? band : band.within(rowsReached(batch, slab, layers_.get()));
         if (rows.empty()) return {};
         return {planes, views, rows, rows.size() == batch.rows ? batch : batch.withRows(rows)};
     }
@@ -71,20 +76,44 @@ private:
                 workspace_.precision()};
     }
 
-    /// Calls work(task, write) for each ray of a pixel, as that of a moved detector: the tuned kernels take only one.
+    /// Calls work(detector, write) for each ray of a pixel, as that of a moved detector: the tuned kernels take only
+    /// one.
     template <class Work>
     void forEachRay(const Piece& piece, Write write, Progress& progress, Work work) const {
         const int side = supersampling_.detector;
         const Geometry& detector = piece.detector;
-        const Grid slab = grid_.slab(piece.planes);
-        if (side == 1) return work(taskOf(piece, rayViews(detector, slab), 1), write);
+        if (side == 1) return work(detector, write);
         const auto shiftOf = [&](int k) { return (k + 0.5) / side - 0.5; };
         for (int ray = 0; ray < side * side; ++ray) {
             const Progress::Part part = partFor(progress, {ray, ray + 1}, Index{side} * side);
             const Geometry moved = withRowsAt(withColumnsAt(detector, shiftOf(ray % side), 1, detector.columns),
                                               shiftOf(ray / side), 1, detector.rows);
-            work(taskOf(piece, rayViews(moved, slab), 1), ray == 0 ? write : Write::add);
+            work(moved, ray == 0 ? write : Write::add);
         }
+    }
+
+    /// These two take `copyBytes` for the upright copy of a tilted stack.
+    void projectPiece(Backend& backend, const Piece& piece, const Array& volume, const Array& stack, Index copyBytes,
+                      Write write, Progress& progress) const {
+        const Grid slab = grid_.slab(piece.planes);
+        forEachRay(piece, write, progress, [&](const Geometry& detector, Write how) {
+            if (layers_)
+                layers_->project(backend, {detector, piece.views.begin, slab, volume, stack, copyBytes}, how, progress);
+            else
+                backend.project(taskOf(piece, rayViews(detector, slab), 1), volume, stack, how, progress);
+        });
+    }
+
+    void backprojectPiece(Backend& backend, const Piece& piece, const Array& stack, const Array& volume,
+                          Index copyBytes, Write write, Progress& progress) const {
+        const Grid slab = grid_.slab(piece.planes);
+        forEachRay(piece, write, progress, [&](const Geometry& detector, Write how) {
+            if (layers_)
+                layers_->backproject(backend, {detector, piece.views.begin, slab, volume, stack, copyBytes}, how,
+                                     progress);
+            else
+                backend.backproject(taskOf(piece, rayViews(detector, slab), 1), stack, volume, how, progress);
+        });
     }
 
     void averageRays(Backend& backend, const Array& sums) const {
@@ -93,12 +122,14 @@ private:
     }
 
     void sumOverSlabs(const Array& volume, const Array& stack, Progress& progress) const {
-        const auto cut = ProjectorCut::forward(workspace_, geometry_, grid_, held(volume), held(stack));
+        const auto cut = ProjectorCut::forward(workspace_, geometry_, grid_, held(volume), held(stack), layers_.get());
+        const Index copyBytes = uprightCopyBytes(workspace_, layers_.get());
         const Index batches = std::ssize(cut.batches), slabs = std::ssize(cut.slabs);
         std::vector<Range> shadows;
         shadows.reserve(slabs);
         for (const Range planes : cut.slabs)
-            shadows.push_back(slabs > 1 ? rowsReached(geometry_, grid_.slab(planes)) : cut.bands.front());
+            shadows.push_back(slabs > 1 ? rowsReached(geometry_, grid_.slab(planes), layers_.get())
+                                        : cut.bands.front());
         sharePieces(workspace_, std::ssize(cut.bands) * batches, progress,
                     [&](Backend& backend, const PieceQueue& takePieces) {
                         InputStaging input(backend, volume, grid_.slab(cut.slabs.front()).size);
@@ -118,11 +149,8 @@ private:
                                 if (piece.rows.empty()) continue;
                                 const Progress::Part part = partFor(own, {step, step + 1}, slabs);
                                 if (std::exchange(loaded, k) != k) slab = input.load(volume.planes(piece.planes));
-                                forEachRay(piece, slabs > 1 ? Write::add : Write::replace, own,
-                                           [&](const ProjectorTask& task, Write write) {
-                                               backend.project(task, slab, sums.rows(piece.rows.shifted(-band.begin)),
-                                                               write, own);
-                                           });
+                                projectPiece(backend, piece, slab, sums.rows(piece.rows.shifted(-band.begin)),
+                                             copyBytes, slabs > 1 ? Write::add : Write::replace, own);
                             }
                             averageRays(backend, sums);
                             output.end();
@@ -133,7 +161,9 @@ private:
 
     /// With no `stack`, it sums the squared weights.
     void sumOverViews(const Array& stack, const Array& volume, Progress& progress) const {
-        const auto cut = ProjectorCut::backward(workspace_, geometry_, grid_, held(volume), !stack || held(stack));
+        const auto cut =
+            ProjectorCut::backward(workspace_, geometry_, grid_, held(volume), !stack || held(stack), layers_.get());
+        const Index copyBytes = uprightCopyBytes(workspace_, layers_.get());
         sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const PieceQueue& takePieces) {
             InputStaging input(backend, stack ? stack : volume, cut.largestPart);
             OutputStaging output(backend, volume, grid_.slab(cut.slabs.front()).size);
@@ -146,9 +176,7 @@ private:
                     if (piece.rows.empty()) continue;
                     if (stack) {
                         const Array values = input.load(stack.planes(views).rows(piece.rows));
-                        forEachRay(piece, write, own, [&](const ProjectorTask& task, Write how) {
-                            backend.backproject(task, values, slab, how, own);
-                        });
+                        backprojectPiece(backend, piece, values, slab, copyBytes, write, own);
                     } else {
                         const auto rays = rayViews(piece.detector, grid_.slab(piece.planes));
                         backend.squaredWeights(taskOf(piece, rays, supersampling_.detector), slab, write, own);
@@ -167,6 +195,8 @@ private:
     Geometry geometry_;
     Grid grid_;
     Supersampling supersampling_;
+    /// Null for the direct projector.
+    std::shared_ptr<const LayeredProjector> layers_;
 };
 
 }  // namespace
@@ -174,7 +204,15 @@ private:
 std::unique_ptr<Operator> makeProjector(Workspace workspace, Geometry geometry, const Grid& grid,
                                         Supersampling supersampling) {
     require(geometry.stackShape().count() > 0 && grid.size.count() > 0, "the scan and the grid are not empty");
-    return std::make_unique<Projector>(std::move(workspace), std::move(geometry), grid, supersampling);
+    auto layers = LayeredProjector::choose(workspace, geometry, grid, supersampling);
+    return makeProjectorPart(std::move(workspace), std::move(geometry), grid, supersampling, std::move(layers));
+}
+
+std::unique_ptr<Operator> makeProjectorPart(Workspace workspace, Geometry geometry, const Grid& grid,
+                                            Supersampling supersampling,
+                                            std::shared_ptr<const LayeredProjector> layers) {
+    return std::make_unique<Projector>(std::move(workspace), std::move(geometry), grid, supersampling,
+                                       std::move(layers));
 }
 
 }  // namespace tomodesk

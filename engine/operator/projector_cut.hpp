@@ -7,8 +7,13 @@
 
 namespace tomodesk {
 
-/// The detector rows that the projector reaches from a grid; empty if there are none.
-Range rowsReached(const Geometry& geometry, const Grid& grid);
+class LayeredProjector;
+
+/// The detector rows that the projector reaches from a grid; empty if there are none. Null `layers` are the direct one.
+Range rowsReached(const Geometry& geometry, const Grid& grid, const LayeredProjector* layers = nullptr);
+
+/// What the cuts leave of the workspace's room for the upright copy of a tilted stack.
+Index uprightCopyBytes(const Workspace& workspace, const LayeredProjector* layers);
 
 struct ProjectorCut {
     std::vector<Range> slabs, bands, batches;
@@ -17,10 +22,10 @@ struct ProjectorCut {
 
     /// Each band and batch is a piece, summed over the slabs that reach it. The flags say what the back end holds.
     static ProjectorCut forward(const Workspace& workspace, const Geometry& geometry, const Grid& grid, bool volumeHeld,
-                                bool stackHeld);
+                                bool stackHeld, const LayeredProjector* layers = nullptr);
     /// Each slab is a piece, summed over the batches, of which it reads only the rows that it reaches.
     static ProjectorCut backward(const Workspace& workspace, const Geometry& geometry, const Grid& grid,
-                                 bool volumeHeld, bool stackHeld);
+                                 bool volumeHeld, bool stackHeld, const LayeredProjector* layers = nullptr);
 };
 
 }  // namespace tomodesk

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "engine/core/errors.hpp"
-#include "engine/operator/operator.hpp"
+#include "engine/operator/layers/layered_projector.hpp"
 #include "engine/operator/projector_cut.hpp"
 
 namespace tomodesk {
@@ -11,25 +11,28 @@ namespace {
 class SharedProjector final : public Operator {
 public:
     SharedProjector(const Workspace& workspace, std::shared_ptr<Ranks> ranks, Geometry geometry, const Grid& grid,
-                    Supersampling supersampling)
+                    Supersampling supersampling, std::shared_ptr<const LayeredProjector> layers)
         : own_(workspace),
           shared_(workspace.across(ranks)),
           ranks_(std::move(ranks)),
           place_(ranks_->inJob()),
           geometry_(std::move(geometry)),
           grid_(grid),
-          supersampling_(supersampling) {
+          supersampling_(supersampling),
+          layers_(std::move(layers)) {
         for (int rank = 0; rank < place_.count; ++rank) {
-            const Range rows = rowsReached(geometry_, grid_.slab(planesOf(rank)));
+            const Range rows = rowsReached(geometry_, grid_.slab(planesOf(rank)), layers_.get());
             shadows_.push_back(rows.empty() ? Range{0, 1} : rows);
         }
-        slab_ = makeProjector(own_, geometry_.withRows(shadow()), grid_.slab(planesOf(place_.rank)), supersampling);
+        slab_ = makeProjectorPart(own_, geometry_.withRows(shadow()), grid_.slab(planesOf(place_.rank)), supersampling,
+                                  layers_);
     }
 
     const Workspace& workspace() const override { return shared_; }
     Shape volumeShape() const override { return slab_->volumeShape(); }
     Shape stackShape() const override { return {geometry_.columns, band().size(), geometry_.viewCount()}; }
     Share share() const override { return {grid_.size, geometry_.stackShape(), planesOf(place_.rank), band()}; }
+    bool inLayers() const override { return layers_ != nullptr; }
 
     void project(const Array& volume, const Array& stack, Progress& progress) const override {
         const Array cast = own_.allocate(slab_->stackShape());
@@ -49,7 +52,9 @@ public:
     }
 
     std::unique_ptr<Operator> everyNthView(Index first, Index step) const override {
-        return makeSharedProjector(own_, ranks_, geometry_.everyNthView(first, step), grid_, supersampling_);
+        return std::make_unique<SharedProjector>(own_, ranks_, geometry_.everyNthView(first, step), grid_,
+                                                 supersampling_,
+                                                 layers_ ? layers_->everyNthView(own_, first, step) : nullptr);
     }
 
 private:
@@ -115,6 +120,7 @@ private:
     Geometry geometry_;
     Grid grid_;
     Supersampling supersampling_;
+    std::shared_ptr<const LayeredProjector> layers_;
     /// The rows that each rank's slab reaches.
     std::vector<Range> shadows_;
     std::unique_ptr<Operator> slab_;
@@ -129,7 +135,9 @@ std::unique_ptr<Operator> makeSharedProjector(const Workspace& workspace, std::s
         throw InputError(
             "{} ranks can't share {} planes and {} detector rows, since each needs one of both; start at most {}",
             ranks->inJob().count, grid.size.planes, geometry.rows, most);
-    return std::make_unique<SharedProjector>(workspace, std::move(ranks), std::move(geometry), grid, supersampling);
+    auto layers = LayeredProjector::choose(workspace, geometry, grid, supersampling);
+    return std::make_unique<SharedProjector>(workspace, std::move(ranks), std::move(geometry), grid, supersampling,
+                                             std::move(layers));
 }
 
 }  // namespace tomodesk

@@ -43,6 +43,12 @@ std::string Workspace::name() const {
     return names;
 }
 
+Workspace Workspace::withProjector(ProjectorKind kind) const {
+    Workspace other = *this;
+    other.projector_ = kind;
+    return other;
+}
+
 Workspace Workspace::offCard() const {
     Workspace other = *this;
     other.usesCard_ = false;

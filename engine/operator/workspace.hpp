@@ -10,6 +10,9 @@
 
 namespace tomodesk {
 
+/// How FBP and the projector treat a cone beam. `Auto` takes layers where they gain, judging by the job alone.
+enum class ProjectorKind : std::uint8_t { Auto, Direct, Layered };
+
 /// Back ends and the memory that work may take. It decides where arrays live, and does vector arithmetic on them
 /// wherever that is.
 class Workspace {
@@ -28,9 +31,12 @@ public:
     /// Such as "cuda:0 (NVIDIA H100) + cuda:1 (NVIDIA H100)".
     std::string name() const;
     Precision precision() const { return precision_; }
+    ProjectorKind projector() const { return projector_; }
     const Budget& budget() const { return budget_; }
     Ranks& ranks() const { return *ranks_; }
 
+    /// A new workspace has the direct projector.
+    Workspace withProjector(ProjectorKind kind) const;
     /// One that puts no array on a card. Arithmetic on arrays that are partly there would be slow.
     Workspace offCard() const;
     /// One whose arrays are this rank's parts of larger ones: reductions cover all parts, and the planes of the
@@ -61,6 +67,7 @@ private:
 
     Workers workers_;
     Precision precision_;
+    ProjectorKind projector_ = ProjectorKind::Direct;
     Budget budget_;
     Index fixedBlockBytes_ = 0;
     bool usesCard_;

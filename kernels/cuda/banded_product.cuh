@@ -5,6 +5,7 @@
 //
 // To back-project, an output is a voxel, a line is a view and a bin is a detector column. To project, an output is a
 // ray and a line is a row of voxels. Four warps own a patch of 64 outputs that lie close together, in 64 or 128 slices.
+// Cone beam in layers is the same product, with labels in place of slices.
 #pragma once
 
 #include <algorithm>
@@ -21,6 +22,8 @@ constexpr int windowBins = 16, patchOutputs = 64, patches = 4, warps = 4 * patch
 constexpr int packers = 256;
 /// Tensor cores truncate as they add, so longer sums would drift.
 constexpr Index mostLines = 1024;
+/// For `updatesPerLaunch`.
+constexpr int instructionsPerUpdate = 4;
 
 __device__ inline int ownPatch() {
     return threadIdx.x / 128;
@@ -77,36 +80,44 @@ struct Bins {
 };
 
 /// What one lane works out about a line for its warp.
+template <class Positions>
 struct alignas(16) LineTask {
-    float4 positions;  ///< as the Outputs like them
-    Bins starts;       ///< of its windows
-    unsigned address;  ///< that bin 0 would have in shared memory
+    Positions positions;  ///< as the Outputs like them
+    Bins starts;          ///< of its windows
+    unsigned address;     ///< that bin 0 would have in shared memory
+    int endedSegment;     ///< negative for none
 };
 
 /// What a block keeps in shared memory before its lines.
+template <class Outputs>
 struct Plan {
     Bins reached[mostLines];
-    LineTask tasks[warps][32];
+    int widest[warps];
+    LineTask<typename Outputs::Positions> tasks[warps][32];
+
+    /// The address of the first staged line.
+    __device__ static unsigned firstSlot() {
+        return (sharedAddress(dynamicShared() + sizeof(Plan)) + WindowData::alignment - 1) & -WindowData::alignment;
+    }
 };
 
 /// How a block keeps its lines in shared memory. One stage is copied while the other is multiplied.
 struct Staging {
     int linesPerStage;  ///< 1, 2, 4 or 8
-    /// Of a line, the windows that start in this many bins, a multiple of 8. A block that reaches further makes several
-    /// passes.
-    int starts;
+    /// Of a line, a whole number of windows. A block that reaches further makes several passes.
+    int bins;
 
-    __host__ __device__ unsigned panelBytes() const { return (starts + windowBins) * WindowData::rowBytes; }
-    __host__ __device__ unsigned lineBytes(int eights) const { return eights / 8 * panelBytes(); }
-    Index bytes(int eights) const {
-        return Index{sizeof(Plan)} + WindowData::alignment + 2 * linesPerStage * lineBytes(eights);
+    __device__ unsigned panelBytes() const { return bins * WindowData::rowBytes; }
+    __device__ unsigned lineBytes(int eights) const { return eights / 8 * panelBytes(); }
+
+    /// For a block that reaches `widest` bins, with `room` bytes for its lines.
+    __device__ static Staging of(int widest, int eights, unsigned room) {
+        const int mostBins = room / (2 * Staging{1, windowBins}.lineBytes(eights)) * windowBins;
+        Staging staging{8, min((widest + windowBins - 1) / windowBins * windowBins, mostBins)};
+        while (staging.linesPerStage * staging.bins > mostBins) staging.linesPerStage /= 2;
+        return staging;
     }
 };
-
-/// The address of the first staged line.
-__device__ inline unsigned firstSlot() {
-    return (sharedAddress(dynamicShared() + sizeof(Plan)) + WindowData::alignment - 1) & -WindowData::alignment;
-}
 
 /// Which part of the product a launch adds.
 struct Part {
@@ -114,37 +125,73 @@ struct Part {
     Write write;
 };
 
-template <int Eights, class Outputs>
-__device__ void addWindow(float (&sums)[Eights][4], const Outputs& outputs, const LineTask& task, int start,
-                          Staging staging) {
-    float2 distances;  // from this thread's first bin, times the sharpness
-    const float sharpness = outputs.distances(task.positions, start + threadIdx.x % 4 * 2, distances);
-    const auto tents = [&](float distance) {
-        return bitsOf(__hsub2_sat(__float2half2_rn(1), __habs2(__floats2half2_rn(distance, distance - sharpness))));
-    };
-    multiplyWindow(sums,
-                   {tents(distances.x), tents(distances.y), tents(fmaf(-8, sharpness, distances.x)),
-                    tents(fmaf(-8, sharpness, distances.y))},
-                   {task.address + start * WindowData::rowBytes, staging.panelBytes()});
+/// A thread's weights in a window: those of its first output and of its second on two neighbouring bins, and then the
+/// same 8 bins further on.
+struct Weights {
+    unsigned pairs[4];
+};
+
+/// max(height - |distance|, 0) for two distances. The height is at most 1.
+__device__ inline unsigned tents(half2 height, float first, float second) {
+    return bitsOf(__hsub2_sat(height, __habs2(__floats2half2_rn(first, second))));
 }
 
-/// Adds the windows that start `skipped` bins or more into the block's reach, as far as the staging goes.
+/// The Weights of two outputs at these distances from the thread's first bin, which grow by `step` with each bin.
+__device__ inline Weights tents(float2 distances, float2 step, half2 firstHeight, half2 secondHeight) {
+    const float2 later{fmaf(8, step.x, distances.x), fmaf(8, step.y, distances.y)};
+    return {tents(firstHeight, distances.x, distances.x + step.x),
+            tents(secondHeight, distances.y, distances.y + step.y), tents(firstHeight, later.x, later.x + step.x),
+            tents(secondHeight, later.y, later.y + step.y)};
+}
+
+/// In each 32 slices of a segment's sums, this one of the data comes at `slice`; and the reverse is true too. So the
+/// four pairs that a thread holds are stored as one word.
+__device__ constexpr int shuffledSlice(int slice) {
+    return slice / 32 * 32 + slice % 8 / 2 * 8 + slice % 32 / 8 * 2 + slice % 2;
+}
+
+/// Stores the sums as halves, and starts them anew.
 template <int Eights, class Outputs>
-__device__ void addPass(float (&sums)[Eights][4], const Outputs& outputs, const Packed& packed, Staging staging,
+__device__ void endSegment(float (&sums)[Eights][4], Outputs& outputs, int segment, Write write) {
+    const float gain = outputs.gain();
+#pragma unroll
+    for (int output = 0; output < 2; ++output) {
+        uint4* words = outputs.address(segment, output);
+#pragma unroll
+        for (int first = 0; first < Eights; first += 4) {
+            unsigned pairs[4];
+#pragma unroll
+            for (int k = 0; k < 4; ++k) {
+                float* pair = sums[first + k] + 2 * output;
+                pairs[k] = bitsOf(__floats2half2_rn(gain * pair[0], gain * pair[1]));
+                pair[0] = pair[1] = 0;
+            }
+            if (words != nullptr) storeHalves(words + first + threadIdx.x % 4, pairs, write);
+        }
+    }
+    outputs.beginSegment(segment + 1);
+}
+
+/// Adds the bins from `skipped` into the block's reach, as far as the staging goes.
+template <int Eights, class Outputs>
+__device__ void addPass(float (&sums)[Eights][4], Outputs& outputs, const Packed& packed, Staging staging,
                         int firstLine, int skipped) {
-    Plan& plan = *reinterpret_cast<Plan*>(dynamicShared());
+    auto& plan = *reinterpret_cast<Plan<Outputs>*>(dynamicShared());
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, perStage = staging.linesPerStage;
-    const auto slotOf = [&](int line) { return firstSlot() + (line & (2 * perStage - 1)) * staging.lineBytes(Eights); };
+    const auto slotOf = [&](int line) {
+        return plan.firstSlot() + (line & (2 * perStage - 1)) * staging.lineBytes(Eights);
+    };
     // 64 threads copy 8 bins of a line at a time.
     const int teams = threads / 64 / perStage, ownLine = threadIdx.x / 64 & (perStage - 1);
     const int ownBin = threadIdx.x / 64 / perStage * 8 + threadIdx.x / 8 % 8;
     const unsigned ownPlace = settled(WindowData::at(ownBin * WindowData::rowBytes, threadIdx.x % 8));
+    const int group = outputs.dataGroup();
     const auto copyStage = [&](int stage) {
         const int line = stage + ownLine;
         if (line >= packed.lines) return;
         const Bins reached = plan.reached[line];
-        const int first = reached.first + skipped, last = min(reached.last, first + staging.starts + windowBins - 1);
-        const uint4* from = packed.at(blockIdx.z, line, first + ownBin) + threadIdx.x % 8;
+        const int first = reached.first + skipped, last = min(reached.last, first + staging.bins - 1);
+        const uint4* from = packed.at(group, line, first + ownBin) + threadIdx.x % 8;
         unsigned to = slotOf(line) + ownPlace;
 #pragma unroll 1
         for (int bin = first + ownBin; bin <= last; bin += 8 * teams) {
@@ -155,17 +202,23 @@ __device__ void addPass(float (&sums)[Eights][4], const Outputs& outputs, const 
         }
     };
     copyStage(0);
+    if constexpr (Outputs::inSegments) outputs.beginSegment(0);
     for (int first = 0; first < packed.lines; first += 32) {
         const int own = min(first + lane, packed.lines - 1), staged = plan.reached[own].first + skipped;
+        const bool real = first + lane == own;
         Reach reach{};
-        const float4 positions = outputs.lookUp(firstLine + own, reach);
+        const auto positions = outputs.lookUp(firstLine + own, reach);
         const Bins needed = Bins::within(reach, packed.bins);
-        int start = max(needed.first, plan.reached[own].first);
-        start += max(staged - start + windowBins - 1, 0) / windowBins * windowBins;
-        const int last = first + lane == own ? min(min(needed.last, packed.bins - 1), staged + staging.starts - 1) : -1;
+        const int low = max(needed.first, staged);
+        const int high = min(min(needed.last, plan.reached[own].last), min(packed.bins, staged + staging.bins) - 1);
+        // The windows move down if they would leave the staged bins.
+        const int start = min(low, staged + staging.bins - ((high - low) / windowBins + 1) * windowBins);
+        int segment = -1;
+        if constexpr (Outputs::inSegments) segment = real ? outputs.segmentEndingAt(own) : -1;
         __syncwarp();
-        plan.tasks[warp][lane] = {positions, {start, last}, slotOf(own) - staged * WindowData::rowBytes};
-        const LineTask* next = plan.tasks[warp];
+        plan.tasks[warp][lane] = {positions, real && low <= high ? Bins{start, high} : Bins{0, -1},
+                                  slotOf(own) - staged * WindowData::rowBytes, segment};
+        const auto* next = plan.tasks[warp];
 #pragma unroll 1
         for (int stage = first; stage < min(first + 32, packed.lines); stage += perStage) {
             waitForCopies();
@@ -173,40 +226,22 @@ __device__ void addPass(float (&sums)[Eights][4], const Outputs& outputs, const 
             __syncthreads();
             copyStage(stage + perStage);
 #pragma unroll 1
-            for (const LineTask* end = next + perStage; next != end; ++next) {
-                const LineTask task = *next;
+            for (const auto* end = next + perStage; next != end; ++next) {
+                const auto task = *next;
 #pragma unroll 1
                 for (int bin = task.starts.first; bin <= task.starts.last; bin += windowBins)
-                    addWindow(sums, outputs, task, bin, staging);
+                    multiplyWindow(sums, outputs.weights(task.positions, bin + threadIdx.x % 4 * 2).pairs,
+                                   {task.address + bin * WindowData::rowBytes, staging.panelBytes()});
+                if constexpr (Outputs::inSegments)
+                    if (task.endedSegment >= 0)
+                        endSegment(sums, outputs, task.endedSegment, skipped == 0 ? Write::replace : Write::add);
             }
         }
     }
 }
 
-/// An Outputs is one thread's two outputs. It has
-///   skipped()                       whether the block has nothing to do
-///   lookUp(line, reach)             the patch's reach in a line, and the `positions` of the warp's task
-///   blockReach(line)                the whole block's
-///   distances(...)                  see addWindow; returns the sharpness
-///   address(output), sliceStride(), gain(output)   where sums go; the address is null for a spare output
-template <class Outputs, int Eights>
-__global__ __launch_bounds__(threads, 1) void multiply(typename Outputs::Arguments arguments, Packed packed,
-                                                       Staging staging, Part part) {
-    const Outputs outputs(arguments);
-    if (outputs.skipped()) return;
-    Plan& plan = *reinterpret_cast<Plan*>(dynamicShared());
-    int widest = 0;
-    for (int line = threadIdx.x; line < packed.lines; line += threads) {
-        const Bins bins = plan.reached[line] = Bins::within(outputs.blockReach(part.firstLine + line), packed.bins);
-        widest = max(widest, min(bins.last + 1, packed.bins) - bins.first);
-    }
-    // A window may hang over the bins that were copied. Its weights there are zero, so any finite values will do.
-    for (unsigned at = 16 * threadIdx.x; at < 2 * staging.linesPerStage * staging.lineBytes(Eights); at += 16 * threads)
-        *static_cast<uint4*>(__cvta_shared_to_generic(firstSlot() + at)) = {};
-    float sums[Eights][4] = {};
-    for (int skipped = 0; __syncthreads_or(skipped < widest); skipped += staging.starts)
-        addPass(sums, outputs, packed, staging, part.firstLine, skipped);
-
+template <int Eights, class Outputs>
+__device__ void storeSums(const float (&sums)[Eights][4], const Outputs& outputs, Part part) {
     const int slice = part.firstSlice + blockIdx.z * Eights * 8 + threadIdx.x % 4 * 2;
 #pragma unroll
     for (int output = 0; output < 2; ++output) {
@@ -222,26 +257,64 @@ __global__ __launch_bounds__(threads, 1) void multiply(typename Outputs::Argumen
     }
 }
 
+/// An Outputs is one thread's two outputs. It has
+///   skipped()                  whether the block has nothing to do
+///   dataGroup()                the group of the packed data that the block reads
+///   lookUp(line, reach)        the patch's reach in a line, and the Positions of the warp's task
+///   blockReach(line)           the whole block's
+///   weights(positions, bin)    from the thread's first bin on
+/// Its sums are stored as floats at the end, by
+///   address(output), sliceStride(), gain(output)
+/// or, if it is `inSegments`, as halves after each segment of the lines, by
+///   beginSegment(segment), segmentEndingAt(line), address(segment, output), gain()
+/// An address is null for a spare output.
+template <class Outputs, int Eights>
+__global__ __launch_bounds__(threads, 1) void multiply(__grid_constant__ const typename Outputs::Arguments arguments,
+                                                       Packed packed, unsigned room, Part part) {
+    Outputs outputs(arguments);
+    if (outputs.skipped()) return;
+    auto& plan = *reinterpret_cast<Plan<Outputs>*>(dynamicShared());
+    // Even an empty segment is stored.
+    int widest = Outputs::inSegments ? 1 : 0;
+    for (int line = threadIdx.x; line < packed.lines; line += threads) {
+        const Bins bins = plan.reached[line] = Bins::within(outputs.blockReach(part.firstLine + line), packed.bins);
+        widest = max(widest, min(bins.last + 1, packed.bins) - bins.first);
+    }
+    for (int lanes = 16; lanes > 0; lanes /= 2) widest = max(widest, __shfl_xor_sync(allLanes, widest, lanes));
+    if (threadIdx.x % 32 == 0) plan.widest[threadIdx.x / 32] = widest;
+    __syncthreads();
+    for (const int each : plan.widest) widest = max(widest, each);
+    const Staging staging = Staging::of(widest, Eights, room);
+    // A window may hang over the bins that were copied. Its weights there are zero, so any finite values will do.
+    for (unsigned at = 16 * threadIdx.x; at < 2 * staging.linesPerStage * staging.lineBytes(Eights); at += 16 * threads)
+        *static_cast<uint4*>(__cvta_shared_to_generic(plan.firstSlot() + at)) = {};
+    float sums[Eights][4] = {};
+    for (int skipped = 0; skipped < widest; skipped += staging.bins) {
+        __syncthreads();
+        addPass(sums, outputs, packed, staging, part.firstLine, skipped);
+    }
+    if constexpr (!Outputs::inSegments) storeSums(sums, outputs, part);
+}
+
+template <class Outputs>
+void launchProduct(const Device& device, dim3 blocks, const typename Outputs::Arguments& outputs, Packed packed,
+                   Part part = {}) {
+    // A block has all registers of its multiprocessor, so it may as well have all shared memory.
+    const auto bytes = static_cast<Index>(device.properties().sharedMemPerBlockOptin);
+    const auto room = static_cast<unsigned>(bytes - sizeof(Plan<Outputs>) - WindowData::alignment);
+    launch(device, packed.eights == 16 ? multiply<Outputs, 16> : multiply<Outputs, 8>, {blocks, threads, bytes},
+           outputs, packed, room, part);
+}
+
 struct Sizes {
     Index lines, bins, slices;
-    dim3 blocks;      ///< of outputs, in x and y
-    float blockBins;  ///< about the most that a block reaches in a line
+    dim3 blocks;  ///< of outputs, in x and y
 };
-
-inline Staging chooseStaging(const Device& device, const Sizes& sizes, int eights) {
-    const auto room = static_cast<Index>(device.properties().sharedMemPerBlockOptin);
-    const auto wanted = static_cast<Index>(std::min<float>(sizes.blockBins + 1, sizes.bins));
-    Staging staging{8, static_cast<int>(roundUp(wanted, 8))};
-    while (staging.linesPerStage > 1 && staging.bytes(eights) > room) staging.linesPerStage /= 2;
-    while (staging.bytes(eights) > room) staging.starts -= 8;
-    return staging;
-}
 
 /// Packs and multiplies, in pieces that suit the scratch memory and the length of a launch.
 template <class Outputs, class Source>
 void run(Device& device, const Source& source, const typename Outputs::Arguments& outputs, Sizes sizes, Write write,
          Progress& progress) {
-    constexpr int instructionsPerUpdate = 4;
     // Deep groups share their weights among more slices, unless they are half empty.
     const int groupSlices = roundUp(sizes.slices, 128) <= 1.4 * roundUp(sizes.slices, 64) ? 128 : 64;
     const Index lineUpdates = Index{sizes.blocks.x} * sizes.blocks.y * patches * patchOutputs * groupSlices;
@@ -256,7 +329,6 @@ void run(Device& device, const Source& source, const typename Outputs::Arguments
                           ceilDiv(sizes.slices, groupSlices));
     const auto words = device.allocate<uint4>(groups * groupWords);
     packed.words = words.get();
-    const Staging staging = chooseStaging(device, sizes, packed.eights);
     for (const Range lines : Range{0, sizes.lines}.split(linesEach))
         for (const Range slices : Range{0, sizes.slices}.split(groups * groupSlices)) {
             packed.lines = static_cast<int>(lines.size());
@@ -268,9 +340,7 @@ void run(Device& device, const Source& source, const typename Outputs::Arguments
             const dim3 packing = blocksOf(ceilDiv(near, packers / packed.eights), far, count);
             launch(device, pack<Source>, {packing, packers}, source, packed, part.firstLine, part.firstSlice,
                    part.slices);
-            launch(device, groupSlices == 128 ? multiply<Outputs, 16> : multiply<Outputs, 8>,
-                   {blocksOf(sizes.blocks.x, sizes.blocks.y, count), threads, staging.bytes(packed.eights)}, outputs,
-                   packed, staging, part);
+            launchProduct<Outputs>(device, blocksOf(sizes.blocks.x, sizes.blocks.y, count), outputs, packed, part);
             device.speedModel(
                 progress, (lines.begin + static_cast<double>(lines.size()) * slices.end / sizes.slices) / sizes.lines);
         }

@@ -11,7 +11,7 @@ struct alignas(16) ColumnMap {
     float perX, perY, offset, sharpness;
 
     /// Of the square of `side` voxels that starts at (x, y).
-    __host__ __device__ Reach reach(int x, int y, int side) const {
+    __device__ Reach reach(int x, int y, int side) const {
         const float half = 0.5f * (side - 1), middle = fmaf(perX, x + half, fmaf(perY, y + half, offset));
         const float radius = half * (fabsf(perX) + fabsf(perY)) + 1 / sharpness;
         return {middle - radius, middle + radius};
@@ -21,6 +21,9 @@ struct alignas(16) ColumnMap {
 /// 8 x 8 voxels to a patch, and 16 x 16 to a block.
 class Voxels {
 public:
+    using Positions = float4;
+    static constexpr bool inSegments = false;
+
     struct Arguments {
         const ColumnMap* maps;
         Block volume;
@@ -28,14 +31,8 @@ public:
         Cylinder field;
     };
 
-    static Sizes sizesFor(std::span<const ColumnMap> maps, Index bins, Shape volume) {
-        float widest = 0;
-        for (const ColumnMap& map : maps) {
-            const Reach reach = map.reach(0, 0, side);
-            widest = std::max(widest, reach.high - reach.low);
-        }
-        return {std::ssize(maps), bins, volume.planes,
-                blocksOf(ceilDiv(volume.columns, side), ceilDiv(volume.rows, side)), widest};
+    static Sizes sizesFor(Index views, Index bins, Shape volume) {
+        return {views, bins, volume.planes, blocksOf(ceilDiv(volume.columns, side), ceilDiv(volume.rows, side))};
     }
 
     __device__ explicit Voxels(const Arguments& arguments)
@@ -45,6 +42,8 @@ public:
         return in_.field.misses(Vector3<Index>{blockIdx.x * side, blockIdx.y * side, 0}.as<float>(),
                                 Vector3<Index>{side, side, in_.volume.shape.planes}.as<float>());
     }
+
+    __device__ static int dataGroup() { return blockIdx.z; }
 
     __device__ Reach blockReach(int view) const {
         return in_.maps[view].reach(blockIdx.x * side, blockIdx.y * side, side);
@@ -57,10 +56,11 @@ public:
                 fmaf(map.perX, x_, fmaf(map.perY, y_ + ownRun(0), map.offset)), map.sharpness};
     }
 
-    __device__ float distances(float4 positions, int bin, float2& result) const {
+    __device__ Weights weights(float4 positions, int bin) const {
         const auto [perX, perY, offset, sharpness] = positions;
-        result.x = fmaf(perX, placeInRun(), (offset - bin) * sharpness), result.y = result.x + perY;
-        return sharpness;
+        const float distance = fmaf(perX, placeInRun(), (offset - bin) * sharpness);
+        const half2 one = __float2half2_rn(1);
+        return tents({distance, distance + perY}, {-sharpness, -sharpness}, one, one);
     }
 
     __device__ float* address(int output) const {

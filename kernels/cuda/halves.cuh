@@ -1,8 +1,12 @@
 #pragma once
 
+#include "engine/core/block.hpp"
 #include "kernels/cuda/intrinsics.cuh"
 
 namespace tomodesk::cuda {
+
+/// Well inside the range of half floats.
+constexpr float largestHalf = 16384;
 
 __device__ inline unsigned bitsOf(half2 pair) {
     return reinterpret_cast<const unsigned&>(pair);
@@ -10,6 +14,17 @@ __device__ inline unsigned bitsOf(half2 pair) {
 
 __device__ inline half2 halvesOf(unsigned bits) {
     return reinterpret_cast<const half2&>(bits);
+}
+
+/// For the only writer of these eight halves.
+__device__ inline void storeHalves(uint4* place, const unsigned (&pairs)[4], Write write) {
+    uint4 word{pairs[0], pairs[1], pairs[2], pairs[3]};
+    if (write == Write::add) {
+        const auto sum = [](unsigned a, unsigned b) { return bitsOf(halvesOf(a) + halvesOf(b)); };
+        const uint4 old = *place;
+        word = {sum(word.x, old.x), sum(word.y, old.y), sum(word.z, old.z), sum(word.w, old.w)};
+    }
+    *place = word;
 }
 
 /// Two neighbouring values, as the halves that interpolate between them in the fewest steps.

@@ -6,6 +6,7 @@
 
 #include "engine/backend/devices.hpp"
 #include "tests/reference/fbp.hpp"
+#include "tests/reference/layers.hpp"
 #include "tests/reference/lines.hpp"
 #include "tests/reference/projector.hpp"
 
@@ -51,8 +52,8 @@ std::vector<reference::Matrix::Entry> weightsOf(const Geometry& geometry, Place 
 
 }  // namespace
 
-double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume,
-                const FilterSettings& filter) {
+double fbpError(const Workspace& workspace, const Geometry& geometry, const Grid& grid, const Array& stack,
+                const Array& volume, const FilterSettings& filter) {
     const auto places = placesIn(grid.size);
     std::vector<Vec3> points;
     points.reserve(places.size());
@@ -62,33 +63,49 @@ double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, 
     const Geometry& reshaped = plan.reshaping.geometry();
     const Range rows{0, reshaped.rows};
     const Array frames = plan.reshaping.apply(*openBackend("cpu"), stack.rows(plan.reshaping.sourceRows(rows)), rows);
-    Values right = reference::filteredBackprojectionAt(reshaped, plan, frames.block().data, points);
+    Values right =
+        reference::filteredBackprojectionAt(reshaped, plan, frames.block().data, points,
+                                            chooseLayering(workspace, plan.upright, grid, LayeredUse::fdk), grid);
     for (std::size_t k = 0; k < points.size(); ++k)
         if (std::hypot(points[k].x, points[k].y) > plan.radius) right[k] = 0;
     return errorOf(volume, places, right);
 }
 
-double projectionError(const Geometry& geometry, const Grid& grid, const Array& volume, const Array& stack) {
+double projectionError(const Workspace& workspace, const Geometry& geometry, const Grid& grid, const Array& volume,
+                       const Array& stack) {
+    const auto layers = LayeredProjector::choose(workspace, geometry, grid, {});
     return errorAgainst(stack, [&](Place pixel) {
         double sum = 0;
-        for (const auto [voxel, weight] : weightsOf(geometry, pixel, grid)) sum += weight * volume.block().data[voxel];
+        const auto add = [&](Index voxel, double weight) { sum += weight * volume.block().data[voxel]; };
+        if (layers)
+            reference::forEachLayeredWeight(*layers, geometry, grid, pixel, {}, add);
+        else
+            for (const auto [voxel, weight] : weightsOf(geometry, pixel, grid)) add(voxel, weight);
         return sum;
     });
 }
 
-double backprojectionError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume) {
-    constexpr Index reach = 3;  // pixels; enough while a voxel is no larger than a pixel at the axis
+double backprojectionError(const Workspace& workspace, const Geometry& geometry, const Grid& grid, const Array& stack,
+                           const Array& volume) {
+    const auto layers = LayeredProjector::choose(workspace, geometry, grid, {});
+    // In pixels; enough while a voxel is no larger than a pixel at the axis.
+    const Index reach = layers && layers->upright() ? 5 : 3, rowReach = layers ? reach + 5 : reach;
     return errorAgainst(volume, [&](Place place) {
         const Grid voxel{{1, 1, 1}, grid.voxel, grid.position(place.as<double>())};
         double sum = 0;
         for (Index view = 0; view < geometry.viewCount(); ++view) {
             const auto shadow = reference::shadowOf(geometry, geometry.views[view], voxel.origin);
             const Index column = std::llround(shadow.column), row = std::llround(shadow.row);
-            for (Index r = greater<Index>(row - reach, 0); r <= lesser(row + reach, geometry.rows - 1); ++r)
+            for (Index r = greater<Index>(row - rowReach, 0); r <= lesser(row + rowReach, geometry.rows - 1); ++r)
                 for (Index c = greater<Index>(column - reach, 0); c <= lesser(column + reach, geometry.columns - 1);
-                     ++c)
-                    for (const auto entry : weightsOf(geometry, {c, r, view}, voxel))
-                        sum += entry.value * valueAt(stack, {c, r, view});
+                     ++c) {
+                    const auto add = [&](Index, double weight) { sum += weight * valueAt(stack, {c, r, view}); };
+                    if (layers)
+                        reference::forEachLayeredWeight(*layers, geometry, grid, {c, r, view}, place, add);
+                    else
+                        for (const auto entry : weightsOf(geometry, {c, r, view}, voxel))
+                            add(entry.column, entry.value);
+                }
         }
         return sum;
     });

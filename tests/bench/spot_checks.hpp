@@ -5,12 +5,16 @@
 #include "engine/geometry/geometry.hpp"
 #include "engine/geometry/grid.hpp"
 #include "engine/operator/fbp/fbp_plan.hpp"
+#include "engine/operator/workspace.hpp"
 
 namespace tomodesk::bench {
 
-double fbpError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume,
-                const FilterSettings& filter = {});
-double projectionError(const Geometry& geometry, const Grid& grid, const Array& volume, const Array& stack);
-double backprojectionError(const Geometry& geometry, const Grid& grid, const Array& stack, const Array& volume);
+/// The workspace says which formula applies.
+double fbpError(const Workspace& workspace, const Geometry& geometry, const Grid& grid, const Array& stack,
+                const Array& volume, const FilterSettings& filter = {});
+double projectionError(const Workspace& workspace, const Geometry& geometry, const Grid& grid, const Array& volume,
+                       const Array& stack);
+double backprojectionError(const Workspace& workspace, const Geometry& geometry, const Grid& grid, const Array& stack,
+                           const Array& volume);
 
 }  // namespace tomodesk::bench

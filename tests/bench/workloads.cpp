@@ -91,9 +91,10 @@ public:
         const ResolvedJob job = runner_.opener.open(job_).resolved;
         const Array volume = onDevice ? backend_->allocate(job.grid.size) : Array::zeros(job.grid.size);
         const double seconds = timed([&] { runner_.reconstruct(job_, progress_, {volume}); });
-        return {.seconds = seconds,
-                .error = fbpError(job.geometry, job.grid, input_, fetched(volume), filterSettings(job)),
-                .updates = updatesOf(job)};
+        return {
+            .seconds = seconds,
+            .error = fbpError(workspaceOf(job), job.geometry, job.grid, input_, fetched(volume), filterSettings(job)),
+            .updates = updatesOf(job)};
     }
 
     /// From counts, with the flat, zingers and rings.
@@ -109,21 +110,22 @@ public:
             input_,
             {.flat = {1000}, .corrections = Corrections().set(correction::zingers, {0.1}).set(correction::rings, {3})},
             progress_);
-        return {seconds, fbpError(job.geometry, job.grid, onHost.load(progress_), volume)};
+        return {seconds, fbpError(workspaceOf(job), job.geometry, job.grid, onHost.load(progress_), volume)};
     }
 
-    Measurement applyOperator(bool transposed) {
+    Measurement applyOperator(bool transposed, ProjectorKind kind = ProjectorKind::Direct) {
         const ResolvedJob job = runner_.opener.open(job_).resolved;
-        const auto system = makeProjector(Workspace(backend_, precision(job)), job.geometry, job.grid);
+        const Workspace workspace = workspaceOf(job).withProjector(kind);
+        const auto system = makeProjector(workspace, job.geometry, job.grid);
         const Array values = transposed || job.grid.size == input_.shape() ? input_ : noise(job.grid.size);
         const Array from = Workspace(backend_).adopt(values),
                     to = backend_->allocate(transposed ? job.grid.size : input_.shape());
         const auto apply = transposed ? &Operator::backproject : &Operator::project;
         const double seconds = timed([&] { (*system.*apply)(from, to, progress_); });
-        return {
-            .seconds = seconds,
-            .error = (transposed ? backprojectionError : projectionError)(job.geometry, job.grid, values, fetched(to)),
-            .updates = updatesOf(job)};
+        return {.seconds = seconds,
+                .error = (transposed ? backprojectionError : projectionError)(workspace, job.geometry, job.grid, values,
+                                                                              fetched(to)),
+                .updates = updatesOf(job)};
     }
 
     /// The cost of one more, so that set-up drops out.
@@ -140,7 +142,9 @@ public:
         require(residuals.back() < residuals.front(), "the residual falls");
 
         const ResolvedJob job = runner_.opener.open(job_).resolved;
-        const Workspace exact(backend_, Precision::exact);
+        // Layers have no exact precision.
+        const bool inLayers = makeProjector(workspaceOf(job), job.geometry, job.grid)->inLayers();
+        const Workspace exact = inLayers ? workspaceOf(job) : Workspace(backend_, Precision::exact);
         const Array dataTerm = backend_->allocate(input_.shape());
         makeProjector(exact, job.geometry, job.grid)->project(volume, dataTerm, progress_);
         exact.apply(Axpby{.a = 1, .b = -1}, {dataTerm, data});
@@ -167,14 +171,17 @@ public:
             };
             edit();
             worst.seconds = std::max(worst.seconds, timed(edit));
-            worst.error =
-                std::max(fbpError(runner_.opener.open(job_).resolved.geometry, plane, input_, slice), worst.error);
+            worst.error = std::max(
+                fbpError(Workspace(backend_), runner_.opener.open(job_).resolved.geometry, plane, input_, slice),
+                worst.error);
         }
         return worst;
     }
 
 private:
     static double updatesOf(const ResolvedJob& job) { return 1.0 * job.grid.size.count() * job.geometry.viewCount(); }
+    /// With the projector that the pipeline reconstructs with.
+    Workspace workspaceOf(const ResolvedJob& job) const { return Workspace(backend_, precision(job)); }
     double middle() const { return 0.5 * (input_.shape().columns - 1); }
 
     double timed(const std::function<void()>& work) const {
@@ -233,6 +240,15 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"small fdk host to host", [=] { return Scene(settings, "cone", cube(size / 8)).fbp(false); }},
         {"parallel fourier on the GPU", [=] { return scene("parallel").set(keys::algorithm, "fourier").fbp(true); }},
     };
+    for (const auto& [direction, transposed] : {std::pair{"project", false}, {"backproject", true}}) {
+        const auto inLayers = [=](Scene& scan) { return scan.applyOperator(transposed, ProjectorKind::Layered); };
+        all.push_back(
+            {fmt::format("layered cone {}", direction), [=] { return inLayers(scene("cone").grid(size, 1)); }});
+        all.push_back(
+            {fmt::format("layered tilted cone {}", direction), [=] { return inLayers(scene("cone").tilted()); }});
+        all.push_back({fmt::format("layered helical cone {}", direction),
+                       [=] { return inLayers(scene("cone").helical().grid(size, 1)); }});
+    }
     for (const auto& [words, times] : {std::pair{"twice", 2}, {"four times", 4}})
         for (const std::string algorithm : {"fbp", "fourier"})
             all.push_back({fmt::format("parallel {} {} as wide", algorithm, words), [=] {

@@ -71,6 +71,21 @@ public:
     void squaredWeights(const ProjectorTask& task, const Array& volume, Write write, Progress& progress) override {
         cpu_->squaredWeights(task, inner(volume), write, progress);
     }
+    void backprojectFilteredInLayers(const FilteredViews& views, const LayeredTask& task, const Cylinder& field,
+                                     const Array& volume, Write write, Progress& progress) override {
+        cpu_->backprojectFilteredInLayers(views, task, field, inner(volume), write, progress);
+    }
+    void projectInLayers(const LayeredTask& task, const Array& volume, const Array& stack, Write write,
+                         Progress& progress) override {
+        cpu_->projectInLayers(task, inner(volume), inner(stack), write, progress);
+    }
+    void backprojectInLayers(const LayeredTask& task, const Array& stack, const Array& volume, Write write,
+                             Progress& progress) override {
+        cpu_->backprojectInLayers(task, inner(stack), inner(volume), write, progress);
+    }
+    void tilt(const TiltTask& task, const Array& upright, const Array& tilted, Progress& progress) override {
+        cpu_->tilt(task, inner(upright), inner(tilted), progress);
+    }
     std::unique_ptr<StoredMatrix> store(std::shared_ptr<const SparseMatrix> matrix) override {
         return cpu_->store(matrix);
     }

@@ -3,9 +3,11 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <map>
 #include <numbers>
 #include <numeric>
 
+#include "tests/reference/layers.hpp"
 #include "tests/reference/lines.hpp"
 
 namespace tomodesk::reference {
@@ -24,11 +26,6 @@ Values tapsOf(const FbpPlan& plan) {
         for (int k = 0; k < length; ++k)
             taps[n] += plan.response[std::min(k, length - k)] * std::cos(2 * pi * k * n / length) / length;
     return taps;
-}
-
-double keys(double distance) {
-    const double x = std::abs(distance);
-    return x < 1 ? 1.5 * x * x * x - 2.5 * x * x + 1 : -0.5 * x * x * x + 2.5 * x * x - 4 * x + 2;
 }
 
 /// The edges repeat.
@@ -138,17 +135,22 @@ double depthOf(Beam beam, const View& view, Vec3 point) {
 }
 
 template <class Rows>
-double contribution(Rows rowOf, const FbpPlan& plan, Index number, Vec3 point) {
+double contribution(Rows rowOf, const FbpPlan& plan, Index number, Vec3 point, const std::optional<Layering>& layering,
+                    const Grid& grid) {
     const Geometry& upright = plan.upright;
     const View& view = upright.views[number];
     const double depth = depthOf(upright.beam, view, point);
+    if (layering)
+        return ViewInLayers(*layering, upright, grid, number).interpolated(grid.indexAt(point), [&](Index c, Index r) {
+            return rowOf(r)(c);
+        }) / (depth * depth);
     return depth < 1e-3 ? 0 : sample(rowOf, upright, shadowOf(upright, view, point), plan.fourier) / (depth * depth);
 }
 
 }  // namespace
 
 Values filteredBackprojection(const Geometry& geometry, const FbpPlan& plan, const Values& projections,
-                              const Grid& grid) {
+                              const Grid& grid, const std::optional<Layering>& layering) {
     const Values taps = tapsOf(plan);
     std::vector<Vec3> centres;
     for (Index z = 0; z < grid.size.planes; ++z)
@@ -161,23 +163,28 @@ Values filteredBackprojection(const Geometry& geometry, const FbpPlan& plan, con
         const Values filtered =
             filteredView(geometry, plan, taps, &projections[number * geometry.columns * geometry.rows], number);
         const auto rowOf = [&](Index r) { return [&, r](Index c) { return filtered[r * plan.upright.columns + c]; }; };
-        for (std::size_t voxel = 0; voxel < centres.size(); ++voxel)
-            volume[voxel] += contribution(rowOf, plan, number, centres[voxel]);
+        tbb::parallel_for(std::size_t{0}, centres.size(), [&](std::size_t voxel) {
+            volume[voxel] += contribution(rowOf, plan, number, centres[voxel], layering, grid);
+        });
     }
     return volume;
 }
 
 Values filteredBackprojectionAt(const Geometry& geometry, const FbpPlan& plan, const float* projections,
-                                const std::vector<Vec3>& points) {
+                                const std::vector<Vec3>& points, const std::optional<Layering>& layering,
+                                const Grid& grid) {
     const Values taps = tapsOf(plan);
     Values values(points.size());
     tbb::parallel_for(std::size_t{0}, points.size(), [&](std::size_t k) {
         for (Index number = 0; number < geometry.viewCount(); ++number) {
             const float* image = projections + number * geometry.columns * geometry.rows;
+            std::map<Index, PaddedRow> rows;
             const auto rowOf = [&](Index r) {
-                return PaddedRow(weightedRow(geometry, plan, image, number, r), taps, plan.layout.edgePadding);
+                if (!rows.contains(r))
+                    rows.try_emplace(r, weightedRow(geometry, plan, image, number, r), taps, plan.layout.edgePadding);
+                return std::cref(rows.at(r));
             };
-            values[k] += contribution(rowOf, plan, number, points[k]);
+            values[k] += contribution(rowOf, plan, number, points[k], layering, grid);
         }
     });
     return values;

@@ -114,6 +114,9 @@ private:
             if (gridding_)
                 backend.backprojectByGridding(*filtered, gridding_->task(detector, batch, place, cut.griddedPairs),
                                               target, write, progress);
+            else if (cut.layering)
+                backend.backprojectFilteredInLayers(*filtered, cut.layering->task(detector, batch.begin, place),
+                                                    cylinderOn(plan_.radius, place), target, write, progress);
             else
                 backend.backprojectFiltered(*filtered, viewMaps(detector, place), cylinderOn(plan_.radius, place),
                                             target, write, progress);

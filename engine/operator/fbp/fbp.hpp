@@ -13,11 +13,12 @@ namespace tomodesk {
 
 /// Reconstructs `volume` from line integrals. Either array may live anywhere, and only the rows that the grid needs
 /// are read. `finished` is told, in ascending order and perhaps on another thread, of planes that are complete.
+/// Throws InputError if the workspace demands layers and the scan doesn't suit them.
 void filteredBackprojection(const Workspace& workspace, const FbpPlan& plan, const Array& projections, const Grid& grid,
                             const Array& volume, Progress& progress, const std::function<void(Range)>& finished = {});
 
 /// The filtered rows of a scan, kept in the back end's memory so that many slices can be made from them.
-/// Its slices equal those of `filteredBackprojection`.
+/// Its slices equal those of `filteredBackprojection` with the direct projector.
 class FilteredScan {
 public:
     /// The rows of plan.upright that `grid` needs; they take about 4 * columns * rows * views bytes.

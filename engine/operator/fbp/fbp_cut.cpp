@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/operator/fbp/fbp.hpp"
+#include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/fbp/filter_piece.hpp"
 #include "engine/operator/fbp/gridding_plan.hpp"
 #include "engine/operator/sharing.hpp"
@@ -18,10 +18,11 @@ Index batchCopies(const FbpPlan& plan) {
     return 5 + plan.reshaping.steps();
 }
 
-std::vector<Slab> slabsOf(const FbpPlan& plan, const Grid& grid, Index planesEach) {
+/// Voxels take rays that pass within `reach` voxels.
+std::vector<Slab> slabsOf(const FbpPlan& plan, const Grid& grid, Index planesEach, double reach = 0) {
     std::vector<Slab> slabs;
     for (const Range planes : Range{0, grid.size.planes}.split(planesEach))
-        slabs.push_back(Slab::of(plan, planes, FilteredScan::rowsFor(plan, grid.slab(planes))));
+        slabs.push_back(Slab::of(plan, planes, rowsUnder(plan.upright, grid.slab(planes), reach)));
     return slabs;
 }
 
@@ -36,20 +37,29 @@ Index thinnestSlab(const Workspace& workspace, const FbpPlan& plan, Shape volume
     return std::clamp(affordable, planes, deepest);
 }
 
+/// Each slab has labels beyond both its ends, and a card takes labels 128 at a time. So slabs are thick, unless someone
+/// waits for the first.
+Index thinnestInLayers(const Workspace& workspace, const FbpPlan& plan, Shape volume, FbpCut::Setting setting) {
+    const Index usual = thinnestSlab(workspace, plan, volume);
+    if (!workspace.backend().isCard()) return usual;
+    if (setting.volumeOnDisk || setting.watched) return std::max(usual, 3 * kernelDepth);
+    return setting.volumeHeld ? volume.planes : 2 * deepest;
+}
+
 /// Thin slabs let results leave while others are computed. But cone-beam slabs share rows, which are then read
 /// and filtered again, so this takes the thinnest that repeat no more than `repetition` times the rows.
 std::vector<Slab> chooseSlabs(const FbpPlan& plan, const Grid& grid, Index thinnest, Index mostPlanes,
-                              double repetition) {
+                              double repetition, double reach) {
     if (mostPlanes < grid.size.planes && mostPlanes > kernelDepth) mostPlanes -= mostPlanes % kernelDepth;
-    if (thinnest >= mostPlanes) return slabsOf(plan, grid, mostPlanes);
-    const auto rowsOnce = static_cast<double>(FilteredScan::rowsFor(plan, grid).size());
+    if (thinnest >= mostPlanes) return slabsOf(plan, grid, mostPlanes, reach);
+    const auto rowsOnce = static_cast<double>(rowsUnder(plan.upright, grid, reach).size());
     for (Index planes = thinnest; planes < mostPlanes; planes *= 2) {
-        auto slabs = slabsOf(plan, grid, planes);
+        auto slabs = slabsOf(plan, grid, planes, reach);
         Index rows = 0;
         for (const Slab& slab : slabs) rows += slab.uprightRows.size();
         if (rows <= repetition * rowsOnce) return slabs;
     }
-    return slabsOf(plan, grid, mostPlanes);
+    return slabsOf(plan, grid, mostPlanes, reach);
 }
 
 }  // namespace
@@ -66,7 +76,8 @@ Index viewsPerBatch(const FbpPlan& plan, Index rows, Index wantedBytes, Index ro
     return ceilDiv(views, ceilDiv(views, most));
 }
 
-FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting) {
+FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting)
+    : layering(chooseLayering(workspace, plan.upright, grid, LayeredUse::fdk)) {
     const Index room = workspace.blockBytes();
     // One slab leaves while the next is computed.
     const Index stagedBytes = setting.volumeHeld ? 0 : Shape{grid.size.columns, grid.size.rows, 2}.bytes();
@@ -79,12 +90,14 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     }
     // Writing is slower than all else, and so worth more repeated reading if it can start sooner.
     const double repetition = setting.volumeOnDisk ? 2.2 : !setting.volumeHeld || setting.watched ? 1.5 : 1.05;
-    const Index thinnest = thinnestSlab(workspace, plan, grid.size);
-    const Index mostRows = take(chooseSlabs(plan, grid, thinnest, mostPlanes, repetition));
+    const Index thinnest =
+        layering ? thinnestInLayers(workspace, plan, grid.size, setting) : thinnestSlab(workspace, plan, grid.size);
+    const Index mostRows =
+        take(chooseSlabs(plan, grid, thinnest, mostPlanes, repetition, layering ? Layering::reach : 0));
     bytes = stagedBytes * slabs.front().planes.size();
     // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.
     // Projections that are on the card already have no upload to overlap.
-    const Index share = setting.projectionsOnCard ? 2 : 8;
+    const Index share = !setting.projectionsOnCard ? 8 : layering ? 1 : 2;
     const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
     batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
     bytes += batchCopies(plan) * Shape{plan.upright.columns, mostRows, batchViews}.bytes();

@@ -3,6 +3,7 @@
 
 #include "engine/geometry/grid.hpp"
 #include "engine/operator/fbp/fbp_plan.hpp"
+#include "engine/operator/layers/layering.hpp"
 #include "engine/operator/workspace.hpp"
 
 namespace tomodesk {
@@ -24,6 +25,8 @@ struct FbpCut {
         bool watched = false;
     };
 
+    /// Nothing for the direct and the Fourier method.
+    std::optional<Layering> layering;
     std::vector<Slab> slabs;
     Index batchViews = 1;
     /// How many pairs of slices the Fourier method takes at once.
@@ -34,6 +37,7 @@ struct FbpCut {
     /// About what each worker takes for its pieces.
     Index bytes = 0;
 
+    /// Throws as `chooseLayering` does.
     FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting);
 
 private:

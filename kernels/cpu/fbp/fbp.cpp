@@ -38,11 +38,6 @@ void addSlice(const VoxelTile& tile, const float* sums, const Block& volume) {
             sums[point];
 }
 
-bool misses(const Cylinder& field, const Box& box) {
-    return field.misses(Vector3<Index>{box.columns.begin, box.rows.begin, box.planes.begin}.as<float>(),
-                        Vector3<Index>{box.columns.size(), box.rows.size(), box.planes.size()}.as<float>());
-}
-
 /// Neighbouring tiles of a slice read the same cache lines of a view, so a thread takes a square of tiles through a
 /// few views at a time.
 void backprojectSlices(const FilteredStack& stack, std::span<const ViewMap> maps, const Block& volume,

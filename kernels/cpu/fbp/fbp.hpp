@@ -31,6 +31,11 @@ private:
     Scratch values_;
 };
 
+inline bool misses(const Cylinder& field, const Box& box) {
+    return field.misses(Vector3<Index>{box.columns.begin, box.rows.begin, box.planes.begin}.as<float>(),
+                        Vector3<Index>{box.columns.size(), box.rows.size(), box.planes.size()}.as<float>());
+}
+
 FilteredStack filterRows(const FilterTask& task, const Block& measured, Progress& progress);
 
 /// Adds to `volume`, but may skip voxels outside `field`.

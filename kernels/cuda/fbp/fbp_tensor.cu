@@ -32,7 +32,8 @@ bool backprojectOnTensorCores(Device& device, const FbpCall& call, Progress& pro
     const Affine row = call.maps[0].row;
     const FilteredSlices source{Texels::of(images, 0), row.offset, row.slope.z};
     banded::run<banded::Voxels>(device, source, {maps.get(), call.volume, source.texels.scale, call.field},
-                                banded::Voxels::sizesFor(columnMaps, images.shape.columns, size), call.write, progress);
+                                banded::Voxels::sizesFor(std::ssize(columnMaps), images.shape.columns, size),
+                                call.write, progress);
     return true;
 }
 

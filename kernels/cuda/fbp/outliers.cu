@@ -24,23 +24,25 @@ __global__ __launch_bounds__(threads) void addSteps(Block views, Index viewStep,
     if (threadIdx.x % 32 == 0) atomicAdd(total, share * sum);
 }
 
-}  // namespace
-
-bool outliersSpoilHalves(const Device& device, Block views, const double* largest) {
+__global__ void judge(const float* meanStep, const double* largest, bool* spoiled) {
     // Filtered values are about as large as the steps between pixels, whether of a smooth sample or of noise.
     constexpr double mostRange = 5e4;
+    *spoiled = *largest > mostRange * *meanStep;
+}
+
+}  // namespace
+
+bool outliersSpoilHalves(Device& device, Block views, const double* largest) {
     constexpr Index someViews = 8;
     const Shape shape = views.shape;
     const Index count = std::min(shape.planes, someViews);
     const Buffer<float> total = device.zeros<float>(1);
     launch(device, addSteps, {blocksOf(ceilDiv(shape.planeSize(), threads * perThread), count), threads}, views,
            shape.planes / count, 1.f / static_cast<float>(count * shape.planeSize()), total.get());
-    float meanStep = 0;
-    double most = 0;
-    TOMODESK_CHECK(cudaMemcpyAsync(&meanStep, total.get(), sizeof meanStep, cudaMemcpyDeviceToHost, device.stream()));
-    TOMODESK_CHECK(cudaMemcpyAsync(&most, largest, sizeof most, cudaMemcpyDeviceToHost, device.stream()));
+    bool* spoiled = device.answer();
+    launch(device, judge, {1, 1}, total.get(), largest, spoiled);
     TOMODESK_CHECK(cudaStreamSynchronize(device.stream()));
-    return most > mostRange * meanStep;
+    return *spoiled;
 }
 
 }  // namespace tomodesk::cuda

@@ -7,6 +7,6 @@ namespace tomodesk::cuda {
 
 /// Whether a few pixels are so far above the sample's that half floats scaled for them would lose its filtered values.
 /// `largest` is the views' largest magnitude, on the card. It waits for the work queued so far.
-bool outliersSpoilHalves(const Device& device, Block views, const double* largest);
+bool outliersSpoilHalves(Device& device, Block views, const double* largest);
 
 }  // namespace tomodesk::cuda

@@ -10,9 +10,6 @@
 namespace tomodesk::cuda {
 namespace {
 
-/// Well inside the range of half floats.
-constexpr float largestHalf = 16384;
-
 /// Column c of a view crosses slice i at start + c * perColumn + i * step.
 struct alignas(16) Crossings {
     float start, perColumn, step, stepLength;
@@ -90,16 +87,27 @@ __host__ __device__ banded::Reach reachOf(const Crossings* views, int count, flo
     return reach;
 }
 
-/// How many neighbouring views a patch and a block take. The fewer, the more columns of each.
+/// How many neighbouring views a patch and a block take. The fewer, the more columns of each. A run is 8 columns
+/// of a view. Views and columns are counted from the block's first.
 struct Grouping {
     int patchViews, blockViews;
 
     __host__ __device__ int blockColumns() const { return banded::patches * banded::patchOutputs / blockViews; }
+    __host__ __device__ int patchColumns() const { return banded::patchOutputs / patchViews; }
+    __device__ int patchView() const { return banded::ownPatch() * patchViews % blockViews; }
+    __device__ int patchColumn() const { return banded::ownPatch() * patchViews / blockViews * patchColumns(); }
+    __device__ int view(int output) const { return patchView() + banded::ownRun(output) % patchViews; }
+    __device__ int column(int output) const {
+        return patchColumn() + banded::ownRun(output) / patchViews * 8 + banded::placeInRun();
+    }
 };
 
-/// The Outputs of a projection. A run is 8 columns of a view.
+/// The Outputs of a projection.
 class Rays {
 public:
+    using Positions = float;
+    static constexpr bool inSegments = false;
+
     struct Arguments {
         const Crossings* views;
         int viewCount;
@@ -117,21 +125,23 @@ public:
     }
 
     __device__ static bool skipped() { return false; }
+    __device__ static int dataGroup() { return blockIdx.z; }
 
     __device__ banded::Reach blockReach(int slice) const {
+        return reachAt(slice, firstView(), in_.grouping.blockViews, firstColumn(), in_.grouping.blockColumns());
+    }
+
+    __device__ float lookUp(int slice, banded::Reach& reach) const {
         const Grouping& grouping = in_.grouping;
-        return reachAt(slice, blockIdx.x * grouping.blockViews, grouping.blockViews,
-                       blockIdx.y * grouping.blockColumns(), grouping.blockColumns());
+        reach = reachAt(slice, firstView() + grouping.patchView(), grouping.patchViews,
+                        firstColumn() + grouping.patchColumn(), grouping.patchColumns());
+        return static_cast<float>(slice);
     }
 
-    __device__ float4 lookUp(int slice, banded::Reach& reach) const {
-        reach = reachAt(slice, firstView(), in_.grouping.patchViews, firstColumn(), patchColumns());
-        return {static_cast<float>(slice), 0, 0, 0};
-    }
-
-    __device__ float distances(float4 positions, int bin, float2& result) const {
-        result = {fmaf(positions.x, step_[0], start_[0]) - bin, fmaf(positions.x, step_[1], start_[1]) - bin};
-        return 1;
+    __device__ banded::Weights weights(float slice, int bin) const {
+        const half2 one = __float2half2_rn(1);
+        return banded::tents({fmaf(slice, step_[0], start_[0]) - bin, fmaf(slice, step_[1], start_[1]) - bin}, {-1, -1},
+                             one, one);
     }
 
     __device__ float* address(int output) const {
@@ -146,26 +156,13 @@ private:
         return reachOf(in_.views + firstView, min(views, in_.viewCount - firstView), firstColumn, columns, slice);
     }
 
-    /// These three are the patch's.
-    __device__ int patchColumns() const { return banded::patchOutputs / in_.grouping.patchViews; }
-    __device__ int firstView() const {
-        const auto [patchViews, blockViews] = in_.grouping;
-        return blockIdx.x * blockViews + banded::ownPatch() * patchViews % blockViews;
-    }
-    __device__ int firstColumn() const {
-        const auto [patchViews, blockViews] = in_.grouping;
-        return blockIdx.y * in_.grouping.blockColumns() + banded::ownPatch() * patchViews / blockViews * patchColumns();
-    }
-
-    __device__ int viewIndex(int output) const {
-        return firstView() + banded::ownRun(output) % in_.grouping.patchViews;
-    }
+    __device__ int firstView() const { return blockIdx.x * in_.grouping.blockViews; }
+    __device__ int firstColumn() const { return blockIdx.y * in_.grouping.blockColumns(); }
+    __device__ int viewIndex(int output) const { return firstView() + in_.grouping.view(output); }
     __device__ const Crossings& viewOf(int output) const {
         return in_.views[min(viewIndex(output), in_.viewCount - 1)];
     }
-    __device__ int columnOf(int output) const {
-        return firstColumn() + banded::ownRun(output) / in_.grouping.patchViews * 8 + banded::placeInRun();
-    }
+    __device__ int columnOf(int output) const { return firstColumn() + in_.grouping.column(output); }
 
     const Arguments& in_;
     float start_[2], step_[2];
@@ -221,13 +218,10 @@ void projectOnTensorCores(Device& device, const ProjectorCall& call, Progress& p
                                            stack.columns, volume.slices);
         const dim3 blocks =
             blocksOf(ceilDiv(std::ssize(views), grouping.blockViews), ceilDiv(stack.columns, grouping.blockColumns()));
-        // Long stages gain more than the few blocks at the corners lose by a second pass.
-        const float blockBins = 0.77f * std::ranges::max(sampleReaches(views, grouping.blockViews, blockRays,
-                                                                       stack.columns, volume.slices));
         const Progress::Part part(progress, 0.5 * axis, 0.5 * (axis + 1));
         banded::run<Rays>(device, VolumeAtRows{volume, RowHeights::of(call.task), scale, axis == 0},
                           {table.get(), static_cast<int>(views.size()), grouping, call.stack, scale},
-                          {volume.slices, volume.across, stack.rows, blocks, blockBins}, Write::add, progress);
+                          {volume.slices, volume.across, stack.rows, blocks}, Write::add, progress);
     }
 }
 
@@ -250,7 +244,7 @@ void backprojectOnTensorCores(Device& device, const ProjectorCall& call, Progres
     const auto mapTable = device.upload<banded::ColumnMap>(maps);
     banded::run<banded::Voxels>(device, StackAtSlices{call.stack, viewTable.get(), heights, 1 / heights.step, scale},
                                 {mapTable.get(), call.volume, scale, {}},
-                                banded::Voxels::sizesFor(maps, stack.columns, size), Write::add, progress);
+                                banded::Voxels::sizesFor(stack.planes, stack.columns, size), Write::add, progress);
 }
 
 }  // namespace tomodesk::cuda

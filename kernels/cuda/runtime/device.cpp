@@ -106,6 +106,11 @@ void Device::uploadBytes(void* to, std::span<const std::byte> from) {
     }
 }
 
+bool* Device::answer() {
+    if (!answer_) answer_ = pin(sizeof(bool));
+    return static_cast<bool*>(answer_.get());
+}
+
 Index Device::updatesPerLaunch(int instructions) const {
     // The slowest multiprocessor that we support has 64 lanes at about 1.3 GHz.
     constexpr Index instructionsPerMultiprocessor = 8'000'000'000;

@@ -86,6 +86,9 @@ public:
         return buffer;
     }
 
+    /// Host memory in which a kernel can leave an answer. A copy would wait until any download is over.
+    bool* answer();
+
     /// How many updates of `instructions` each make a launch of at most about 100 ms.
     Index updatesPerLaunch(int instructions) const;
     /// How much scratch a kernel may take to work on an array of `bytes`.
@@ -111,6 +114,7 @@ private:
     Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
     Stream stream_;
     std::array<TableSlot, 16> tableSlots_;
+    PinnedMemory answer_;
     std::array<Event, 4> launches_;
     std::size_t tablesSent_ = 0, launchesMade_ = 0;
     Index mostScratch_ = Index{4} << 30;
