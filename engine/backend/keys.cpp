@@ -12,6 +12,11 @@ const Key<std::string> precision{deviceSection, {
     .name = "precision", .label = "Precision", .type = OptionType::choice, .choices = {"fast", "exact"},
     .fallback = "fast"s, .help = "exact is float32 throughout; fast is within 0.001 of it (relative L2).",
     .advanced = true}};
+const Key<std::string> projector{deviceSection, {
+    .name = "projector", .label = "Projector", .type = OptionType::choice, .choices = {"auto", "direct", "layered"},
+    .fallback = "auto"s, .formerly = "direct"s,
+    .help = "layered is a faster method of equal quality for cone beam, and auto takes it where it gains. project and "
+            "backproject default to direct.", .advanced = true}};
 // clang-format on
 
 }  // namespace tomodesk::keys

@@ -6,6 +6,6 @@
 namespace tomodesk::keys {
 
 extern Section deviceSection;
-extern const Key<std::string> device, precision;
+extern const Key<std::string> device, precision, projector;
 
 }  // namespace tomodesk::keys

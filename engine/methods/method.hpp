@@ -52,6 +52,8 @@ struct Iterative {
     bool takesNegativeEntries = false;
     /// Its updates are factors, so a voxel that starts at 0 stays there.
     bool multiplies = false;
+    /// It projects a few views at a time.
+    bool visitsSubsets = false;
     /// Allocates the state and computes the weights, reporting its fraction.
     std::unique_ptr<Solver> (*start)(const Problem&, const Settings&, Progress&);
     Work work{"iteration", 5e8, 8e10};

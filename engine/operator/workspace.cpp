@@ -49,6 +49,10 @@ Workspace Workspace::withProjector(ProjectorKind kind) const {
     return other;
 }
 
+Workspace Workspace::withBudget(Budget budget) const {
+    return Workspace(workers_, precision_, std::move(budget)).withProjector(projector_);
+}
+
 Workspace Workspace::offCard() const {
     Workspace other = *this;
     other.usesCard_ = false;

@@ -37,6 +37,8 @@ public:
 
     /// A new workspace has the direct projector.
     Workspace withProjector(ProjectorKind kind) const;
+    /// The same workers, precision and projector, as new.
+    Workspace withBudget(Budget budget) const;
     /// One that puts no array on a card. Arithmetic on arrays that are partly there would be slow.
     Workspace offCard() const;
     /// One whose arrays are this rank's parts of larger ones: reductions cover all parts, and the planes of the

@@ -22,7 +22,7 @@ struct Placement {
     Workspace remainder() const {
         Budget budget = workspace.budget();
         budget.hostBytes -= static_cast<Index>(host);
-        return {workspace.workers(), workspace.precision(), budget};
+        return workspace.withBudget(budget);
     }
 };
 

@@ -57,7 +57,7 @@ Workspace Resources::workspace(const OpenedJob& job, const std::filesystem::path
         budget.cardBytes = static_cast<Index>(each);
     }
     budget.scratch = scratchFolder(resolved, output);
-    return {workers_, precision(resolved), budget};
+    return Workspace(workers_, precision(resolved), budget).withProjector(projectorKind(resolved));
 }
 
 Workspace KeptDevice::workspace(const OpenedJob& job, const std::function<void()>& leave,

@@ -63,7 +63,7 @@ Forecast Runner::forecast(const OpenedJob& job, const Workspace& workspace, cons
     budget.onCard = std::make_shared<Ledger>();
     const VolumeOutput file = output.empty() ? VolumeOutput() : volumeOutput({}, job.resolved, output, true);
     Forecast made = forecastMemory(
-        job, {workspace.workers(), workspace.precision(), budget}, output.empty() ? nullptr : &file, ranks,
+        job, workspace.withBudget(budget), output.empty() ? nullptr : &file, ranks,
         [&](Placement& arrays, std::vector<std::string>& plan) { return driverFor(job).place(run, arrays, plan); });
     const double passes = job.resolved.iterative() ? job.resolved.number(keys::iterations) + 1 : 0.5;
     made.seconds =

@@ -181,7 +181,9 @@ public:
 private:
     static double updatesOf(const ResolvedJob& job) { return 1.0 * job.grid.size.count() * job.geometry.viewCount(); }
     /// With the projector that the pipeline reconstructs with.
-    Workspace workspaceOf(const ResolvedJob& job) const { return Workspace(backend_, precision(job)); }
+    Workspace workspaceOf(const ResolvedJob& job) const {
+        return Workspace(backend_, precision(job)).withProjector(projectorKind(job));
+    }
     double middle() const { return 0.5 * (input_.shape().columns - 1); }
 
     double timed(const std::function<void()>& work) const {
@@ -236,11 +238,14 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"fan slice backproject", [=] { return fan().applyOperator(true); }},
         {"skipping fdk", [=] { return scene("cone").set(keys::outside, "skip").fbp(true); }},
         {"skipping parallel fbp", [=] { return scene("parallel").set(keys::outside, "skip").fbp(true); }},
+        {"direct fdk", [=] { return scene("cone").set(keys::projector, "direct").fbp(true); }},
         {"exact fdk", [=] { return scene("cone").set(keys::precision, "exact").fbp(true); }},
         {"small fdk host to host", [=] { return Scene(settings, "cone", cube(size / 8)).fbp(false); }},
         {"parallel fourier on the GPU", [=] { return scene("parallel").set(keys::algorithm, "fourier").fbp(true); }},
     };
     for (const auto& [direction, transposed] : {std::pair{"project", false}, {"backproject", true}}) {
+        // Layers have no exact precision, and need room between the source and the grid.
+        if (settings.precision == "exact" || size < 32) break;
         const auto inLayers = [=](Scene& scan) { return scan.applyOperator(transposed, ProjectorKind::Layered); };
         all.push_back(
             {fmt::format("layered cone {}", direction), [=] { return inLayers(scene("cone").grid(size, 1)); }});

@@ -11,7 +11,8 @@ foreach(suite corrections.Corrections health.Health estimates.Geometry estimates
     readers.Readers images.Images
     hdf5.Hdf5 export.Export large.Limits large.Checkpoints
     large.Ranks inputs.Spared inputs.Changed inputs.Tables inputs.Found
-    doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces)
+    doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces
+    layers.Layers)
   add_test(NAME command.${suite} COMMAND Python::Interpreter -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(command.${suite} PROPERTIES

@@ -113,11 +113,13 @@ Scene sceneNamed(const std::string& name) {
 }
 
 std::vector<std::string> namesOf(bool circular) {
+    constexpr int seeds = 6;
     std::vector<std::string> names;
+    names.reserve(circles.size() + others.size() + seeds);
     for (const auto& [name, make] : circles) names.push_back(name);
     for (const auto& [name, make] : others)
         if (!circular) names.push_back(name);
-    for (int seed = 1; seed <= 6; ++seed) names.push_back(fmt::format("random{}", seed));
+    for (int seed = 1; seed <= seeds; ++seed) names.push_back(fmt::format("random{}", seed));
     return names;
 }
 

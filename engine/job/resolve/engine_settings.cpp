@@ -62,6 +62,17 @@ Precision precision(const ResolvedJob& job) {
     return job.choice(keys::precision) == "exact" ? Precision::exact : Precision::fast;
 }
 
+ProjectorKind projectorKind(const ResolvedJob& job) {
+    const std::string kind = job.get(keys::projector).value_or("direct");
+    const Iterative method = job.method().iterative.value_or(Iterative{});
+    if (kind == "layered" && method.multiplies)
+        throw OptionError(keys::projector, "layered has small negative weights, which {} can't take",
+                          job.method().name);
+    if (kind == "layered") return ProjectorKind::Layered;
+    // A subset has too few views in each group to gain.
+    return kind == "auto" && !method.multiplies && !method.visitsSubsets ? ProjectorKind::Auto : ProjectorKind::Direct;
+}
+
 void checkMemory(const Option& name, std::string_view what, double bytes, Index available) {
     if (bytes > available)
         throw OptionError(name, "{} takes {} of memory, but {} is available", what, byteCountText(bytes),

@@ -18,6 +18,8 @@ const Analytic& analyticOf(const ResolvedJob& job);
 FilterSettings filterSettings(const ResolvedJob& job);
 Supersampling supersampling(const ResolvedJob& job);
 Precision precision(const ResolvedJob& job);
+/// Throws an OptionError if the job demands layers for a method that can't take them.
+ProjectorKind projectorKind(const ResolvedJob& job);
 
 /// Throws an OptionError that blames `name` if `bytes` are more than `available`. `what` takes them.
 void checkMemory(const Option& name, std::string_view what, double bytes, Index available = availableHostMemory());

@@ -146,6 +146,9 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
     const Framing turn = wholeFrames(resolved);
     resolved.frames = turn.turned(stored);
     fillFromFile(resolved, stated, turn);
+    // The operator on its own keeps its documented formula unless asked.
+    if (command == Command::project || command == Command::backproject)
+        fill(resolved, keys::projector, std::string("direct"));
     for (const Option& each : optionTable())
         if (each.fallback) fill(resolved, each, *each.fallback);
     checkFilesExist(resolved);

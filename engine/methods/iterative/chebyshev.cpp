@@ -25,7 +25,7 @@ public:
             system_->backproject(vectors_.indicator(system_->stackShape(), dataTerm_.weights()), voxelWeights_,
                                  progress);
         });
-        invertSums(vectors_, voxelWeights_, problem.volumeMask);
+        invertSums(*system_, voxelWeights_, problem.volumeMask);
         const Spectrum spectrum = within(progress, 0.12, 1, [&] {
             return estimateSpectrum(*system_, voxelWeights_, dataTerm_.weights(), lanczosSteps, progress);
         });

@@ -14,8 +14,9 @@ Array startingVolume(const Problem& problem, Bounds bounds) {
     return volume;
 }
 
-float invertSums(const Vectors& vectors, const Array& sums, const Array& keep, std::optional<float> largest) {
-    constexpr float leastShare = 1e-4f;
+float invertSums(const Operator& system, const Array& sums, const Array& keep, std::optional<float> largest) {
+    const Vectors vectors(system.workspace());
+    const float leastShare = system.inLayers() ? 0.1f : 1e-4f;
     if (!largest) largest = static_cast<float>(vectors.infinityNorm(sums));
     vectors.apply(Reciprocal{.least = *largest > 0 ? leastShare * *largest : 1}, {sums});
     vectors.mask(sums, keep);
@@ -28,7 +29,7 @@ Array rayWeights(const Problem& problem, const Array& scratch, Progress& progres
     vectors.fill(scratch, 1);
     vectors.mask(scratch, problem.volumeMask);
     problem.system->project(scratch, weights, progress);
-    invertSums(vectors, weights, problem.projectionMask);
+    invertSums(*problem.system, weights, problem.projectionMask);
     return weights;
 }
 

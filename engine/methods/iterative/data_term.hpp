@@ -11,7 +11,7 @@ Array startingVolume(const Problem& problem, Bounds bounds);
 
 /// Replaces sums of A's entries by their reciprocals, or by 0 where `keep` is 0. The sums of rays and voxels that
 /// barely touch count as a small share of the largest, which is returned and may be passed to save looking for it.
-float invertSums(const Vectors& vectors, const Array& sums, const Array& keep, std::optional<float> largest = {});
+float invertSums(const Operator& system, const Array& sums, const Array& keep, std::optional<float> largest = {});
 
 /// 1 / the length of each ray within the voxels that may change; 0 for masked pixels. `scratch` is a volume.
 Array rayWeights(const Problem& problem, const Array& scratch, Progress& progress);

@@ -98,7 +98,7 @@ private:
         vectors_.fill(ones, 1);
         vectors_.mask(ones, dataTerm_.weights().everyNthPlane(k, std::ssize(subsets_)));
         subset.system->backproject(ones, subset.weights, progress);
-        subset.largestSum = invertSums(vectors_, subset.weights, volumeMask_, subset.largestSum);
+        subset.largestSum = invertSums(*system_, subset.weights, volumeMask_, subset.largestSum);
     }
 
     std::shared_ptr<const Operator> system_;

@@ -67,10 +67,11 @@ Method sirtMethod() {
 }
 
 Method sartMethod() {
-    return {.name = "sart",
-            .options = iterativeOptions({keys::min, keys::max, keys::relaxation, keys::subsets, keys::viewOrder}),
-            .resolve = checkSubsets,
-            .iterative = {{.iterations = 5, .volumes = 4, .start = startAdding<usualSartSubsets>}}};
+    return {
+        .name = "sart",
+        .options = iterativeOptions({keys::min, keys::max, keys::relaxation, keys::subsets, keys::viewOrder}),
+        .resolve = checkSubsets,
+        .iterative = {{.iterations = 5, .volumes = 4, .visitsSubsets = true, .start = startAdding<usualSartSubsets>}}};
 }
 
 Method mlemMethod() {
@@ -84,8 +85,11 @@ Method osemMethod() {
     return {.name = "osem",
             .options = iterativeOptions({keys::min, keys::max, keys::subsets, keys::viewOrder}),
             .resolve = checkMultiplying,
-            .iterative = {
-                {.iterations = 5, .volumes = 4, .multiplies = true, .start = startMultiplying<usualOsemSubsets>}}};
+            .iterative = {{.iterations = 5,
+                           .volumes = 4,
+                           .multiplies = true,
+                           .visitsSubsets = true,
+                           .start = startMultiplying<usualOsemSubsets>}}};
 }
 
 }  // namespace tomodesk

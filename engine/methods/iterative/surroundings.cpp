@@ -129,7 +129,7 @@ Array solveCoarsely(const Workspace& workspace, const CoarseField& field, const 
                     std::optional<double> minimum, Progress& progress) {
     constexpr Index iterations = 14, subsets = 16;
     const Geometry& geometry = field.continuing.geometry();
-    Problem problem{.system = makeProjector(workspace, geometry, field.grid)};
+    Problem problem{.system = makeProjector(workspace.withProjector(ProjectorKind::Direct), geometry, field.grid)};
     within(progress, 0, 0.3, [&] {
         const Measurements data = binned(workspace, field.binning, measured, 0, field.viewStep, progress);
         problem.data = reshaped(workspace, field.continuing, data.values, {}, progress);
@@ -166,7 +166,8 @@ Array subtractSurroundings(const Workspace& workspace, const Region& region, con
 
     const Array all = vectors.allocate(system.stackShape());
     const Progress::Part rest(progress, 0.7, 1);
-    makeProjector(workspace, region.geometry.withRows(share.rows), coarseGrid)->project(coarse, all, progress);
+    makeProjector(workspace.withProjector(ProjectorKind::Direct), region.geometry.withRows(share.rows), coarseGrid)
+        ->project(coarse, all, progress);
     vectors.axpby(1, data, -1, all);
     return inside;
 }

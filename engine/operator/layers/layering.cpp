@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/core/errors.hpp"
+#include "engine/backend/keys.hpp"
 #include "engine/operator/layers/upright_view.hpp"
 
 namespace tomodesk {
@@ -235,8 +235,7 @@ std::optional<Layering> chooseLayering(const Workspace& workspace, const Geometr
     if (workspace.precision() == Precision::exact) obstacle = "the precision is exact";
     Survey found = obstacle.empty() ? survey(upright, grid, use) : Survey{.obstacle = std::move(obstacle)};
     if (!found.obstacle.empty()) {
-        if (demanded)
-            throw InputError("the layered projector can't be used, since {}. The direct one can", found.obstacle);
+        if (demanded) throw OptionError(keys::projector, "layered can't be used, since {}", found.obstacle);
         return std::nullopt;
     }
     Layering layering = cheapest(std::move(found), use);

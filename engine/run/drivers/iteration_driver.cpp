@@ -58,7 +58,7 @@ IterativeRun start(const RunContext& run, const std::shared_ptr<Ranks>& ranks) {
         // Another program has taken the room for pieces, and ranks can't start again one by one.
         if (!ranks->alone() || !workspace.fitsOnCard(0)) throw;
         run.kept.dropProjections();
-        return setUp(run, Workspace(workspace.workers(), workspace.precision(), workspace.budget()).offCard(), ranks);
+        return setUp(run, workspace.withBudget(workspace.budget()).offCard(), ranks);
     }
 }
 

@@ -83,7 +83,8 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
             FbpPlan direct = planned;
             direct.fourier = false;
             return eachSlice(grids, progress, [&](const Grid& grid, const Array& slice) {
-                filteredBackprojection(workspace, direct, measured.values, grid, slice, progress);
+                filteredBackprojection(workspace.withProjector(ProjectorKind::Direct), direct, measured.values, grid,
+                                       slice, progress);
                 measured.warnOfDeadPixels(progress);
             });
         }

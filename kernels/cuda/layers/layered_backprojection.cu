@@ -37,9 +37,10 @@ public:
           q_(in_.pass.firstSlice() + (blockIdx.y * blocksDeep() + blockIdx.x % blocksDeep()) * blockSide) {}
 
     __device__ bool skipped() const {
-        const Vec3f first = (in_.pass.axis == 0 ? Vector3<int>{q_, p_, 0} : Vector3<int>{p_, q_, 0}).as<float>();
+        const auto p = static_cast<float>(p_), q = static_cast<float>(q_);
+        const Vec3f first = in_.pass.axis == 0 ? Vec3f{q, p, 0} : Vec3f{p, q, 0};
         return q_ >= in_.pass.layers.along ||
-               in_.field.misses(first, Vector3<int>{blockSide, blockSide, in_.pass.layers.planes}.as<float>());
+               in_.field.misses(first, {blockSide, blockSide, static_cast<float>(in_.pass.layers.planes)});
     }
     __device__ int dataGroup() const { return blockIdx.y * in_.pass.chunks + blockIdx.z; }
     __device__ banded::Reach blockReach(int view) const { return reachOf(in_.pass.views[view], p_, q_, blockSide); }

@@ -34,7 +34,7 @@ std::vector<Crew> crewsOf(const LayeredTask& task, int axis, Sizes sizes, Index 
             const auto fits = [&](const Crew& crew) {
                 const Index count = crew.views.size() + views.size(), groups = std::ssize(crew.groups) + 1;
                 return count <= mostLines && sizes.bytes(count, groups) <= scratch &&
-                       spanning(labels, own).size() <= 1.15 * (ownLabels + own.size()) / groups + chunkLabels / 2;
+                       spanning(labels, own).size() <= 1.15 * (ownLabels + own.size()) / groups + 0.5 * chunkLabels;
             };
             if (crews.empty() || !fits(crews.back())) {
                 crews.push_back({{views.begin, views.begin}});
