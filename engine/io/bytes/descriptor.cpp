@@ -7,6 +7,7 @@
 
 #include "engine/core/errors.hpp"
 #include "engine/io/bytes/input_file.hpp"
+#include "engine/io/bytes/memory_file.hpp"
 
 namespace tomodesk {
 
@@ -30,6 +31,7 @@ void Descriptor::write(Index offset, const void* data, Index bytes) const {
 
 void Descriptor::reserve(Index bytes) const {
     checkWritten(ftruncate(descriptor_, bytes) == 0, shownName_);
+    if (MemoryFile::suits(*this, bytes)) return;
     // Not posix_fallocate, which would write to every block of a file on an older network share.
     checkWritten(TEMP_FAILURE_RETRY(fallocate(descriptor_, 0, 0, bytes)) == 0 || errno == EOPNOTSUPP, shownName_);
 }

@@ -22,7 +22,7 @@ public:
     int get() const { return descriptor_; }
     void write(Index offset, const void* data, Index bytes) const;
     void write(Index offset, std::string_view text) const { write(offset, text.data(), std::ssize(text)); }
-    /// Makes the file this long, and takes the room for it where the file system can.
+    /// Makes the file this long, and takes the room for it where the file system can, unless a MemoryFile will.
     void reserve(Index bytes) const;
     /// Starts writing to the disk, and waits for what was started before.
     void startWriteBack() const;

@@ -54,8 +54,9 @@ StoredVoxels::StoredVoxels(VoxelLayout layout, std::filesystem::path shownName)
     : layout_(std::move(layout)),
       shownName_(std::move(shownName)),
       clipped_(shownName_.empty() ? 0 : layout_.size.planes) {
-    if (!shownName_.empty() && layout_.chunks().count() == 1)
-        onlyFile_.emplace(layout_.fileOf(0), O_WRONLY, shownName_);
+    if (shownName_.empty() || layout_.chunks().count() > 1) return;
+    onlyFile_.emplace(layout_.fileOf(0), O_RDWR, shownName_);
+    if (MemoryFile::suits(*onlyFile_, layout_.fileBytes())) inMemory_.emplace(*onlyFile_, layout_.fileBytes());
 }
 
 std::vector<StoredVoxels::Piece> StoredVoxels::piecesOf(Index plane, Range rows) const {
@@ -104,6 +105,10 @@ void StoredVoxels::writeRows(Index plane, Range rows, const float* from) {
                     storeSamples(layout_.type, corner + row * width, piece.columns.size(), &buffer[row * rowBytes]);
             clipped_[plane] += clipped;
             samples = buffer.data();
+        }
+        if (inMemory_) {
+            inMemory_->write(piece.offset, samples, bytes);
+            continue;
         }
         withFile(piece.number, [&](const Descriptor& file) { file.write(piece.offset, samples, bytes); });
         noteWritten(piece.number, bytes);

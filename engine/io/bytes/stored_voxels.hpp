@@ -9,7 +9,7 @@
 #include <set>
 
 #include "engine/core/array.hpp"
-#include "engine/io/bytes/descriptor.hpp"
+#include "engine/io/bytes/memory_file.hpp"
 #include "engine/io/bytes/samples.hpp"
 #include "kernels/shared/vec3.hpp"
 
@@ -62,6 +62,7 @@ private:
     std::vector<std::atomic<Index>> clipped_;
     /// Kept open if there is only one: each close waits for the server of a network share.
     std::optional<Descriptor> onlyFile_;
+    std::optional<MemoryFile> inMemory_;
     std::mutex mutex_;
     Index unstartedBytes_ = 0;
     std::set<Index> unstarted_, started_, unflushed_;

@@ -1,4 +1,5 @@
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
@@ -50,6 +51,18 @@ protected:
         EXPECT_EQ(listing(), outputs);
     }
 };
+
+TEST_F(Output, LargeOnesInMemoryAreWhole) {
+    if (access("/dev/shm", W_OK) != 0 || std::filesystem::space("/dev/shm").available < 1 << 28)
+        GTEST_SKIP() << "there is no room in /dev/shm";
+    const Shape large{1031, 617, 15};
+    for (const char* extension : {"mha", "tif", "h5"}) {
+        const std::string name = fmt::format("/dev/shm/{}.{}", folder.filename().native(), extension);
+        write(name, large, false, progress);
+        EXPECT_TRUE(openVolume(name, progress).values.values() == pattern(large)) << name;
+        std::filesystem::remove(name);
+    }
+}
 
 TEST_F(Output, AnExistingOneNeedsOverwrite) {
     expectEarlierResultsKept([&](const std::string& name) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "engine/io/bytes/descriptor.hpp"
+
+namespace tomodesk {
+
+/// Writes a large file on a file system in memory, such as /dev/shm. There, taking the room and writing each cost about
+/// as much as a reconstruction, and the kernel lets only one thread write. So the room is taken in the background, and
+/// threads write side by side through mappings.
+class MemoryFile {
+public:
+    static bool suits(const Descriptor& file, Index bytes);
+
+    /// The file is `bytes` long, open for reading too, and outlives this.
+    MemoryFile(const Descriptor& file, Index bytes);
+
+    void write(Index offset, const void* data, Index bytes) const;
+
+private:
+    const Descriptor& file_;
+    mutable std::mutex mutex_;
+    mutable std::condition_variable changed_;
+    Index reservedBytes_ = 0;
+    bool reserving_ = true;
+    std::jthread reserver_;
+};
+
+}  // namespace tomodesk
