@@ -14,6 +14,7 @@ OpenScan::OpenScan(const Scan& scan, Progress& progress, ConstArray output)
     for (const Options& layer : scan.layers_) layOver(stated_, Taker::scan, layer, progress);
     job_ = Job(stated_).unset(keys::detector).unset(keys::views);
     if (scan.searched_) {
+        scan.searched_->inputs.checkUnchanged();
         job_ = settledJob(job_, scan.searched_->job);
         for (const Finding& finding : scan.searched_->job.findings) progress.warn(finding.text());
     }
@@ -40,9 +41,11 @@ OpenedJob OpenScan::open() {
 
 OpenedJob OpenScan::settled() {
     open().resolved.check();
+    const auto anyTrajectory =
+        std::ranges::find_if(methods(), [](const Method& each) { return each.iterative.has_value(); });
     // A trajectory that FBP refuses still has a geometry and line integrals.
     if (!opener().open(job_).resolved.errors.empty())
-        job_ = withoutUnavailable(job_.setText(keys::algorithm, "cgls").unset(keys::start));
+        job_ = withoutUnavailable(job_.setText(keys::algorithm, anyTrajectory->name).unset(keys::start));
     try {
         job_ = settledJob(job_, opener().searched(job_, progress_).resolved);
     } catch (const OptionError&) {

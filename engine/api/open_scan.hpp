@@ -1,12 +1,15 @@
 #pragma once
 
 #include "engine/api/call.hpp"
+#include "engine/job/input/input_stamps.hpp"
 #include "engine/run/runner.hpp"
 #include "tomodesk/scan.hpp"
 
 namespace tomodesk::api {
 
 struct Scan::Searched {
+    /// From before the search, whose decoded frames `job` may hold.
+    InputStamps inputs;
     ResolvedJob job;
 };
 

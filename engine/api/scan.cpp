@@ -4,7 +4,6 @@
 #include "engine/api/geometry_maker.hpp"
 #include "engine/api/open_scan.hpp"
 #include "engine/core/in_order.hpp"
-#include "engine/job/input/input_stamps.hpp"
 
 namespace tomodesk::api {
 namespace {
@@ -35,8 +34,9 @@ Scan Scan::searched(const Monitor& monitor) const {
         progress.beginStage("open");
         OpenScan scan(*this, progress);
         scan.open().resolved.check();
+        const InputStamps inputs(scan.opener().inputFiles(scan.job()));
         scan.opener().decodeOnce(scan.job());
-        other.searched_ = std::make_shared<Searched>(scan.opener().searched(scan.job(), progress).resolved);
+        other.searched_ = std::make_shared<Searched>(inputs, scan.opener().searched(scan.job(), progress).resolved);
     });
     return other;
 }

@@ -17,7 +17,6 @@ void sumUp(const Call& call, const BatchResult& result, const Progress& progress
                                     result.job.outputs.at(keys::output).string(),
                                     warnings == 0 ? "" : ", with " + counted(warnings, "warning")));
     } else {
-        call.terminal.print("error: " + result.error);
         report.set("error", result.error);
         call.report.say(fmt::format("{:<8}{}: {}", "failed", name, result.error));
     }
@@ -33,6 +32,7 @@ void batch(const Call& call) {
     const auto began = [&](std::size_t k) {
         call.terminal.print(fmt::format("Scan {} of {}: {}", k + 1, scans.size(), scans[k]));
     };
+    const auto failed = [&](const std::string& error) { call.terminal.print("error: " + error); };
     const auto ended = [&](const BatchResult& result, const Progress& progress) {
         sumUp(call, result, progress);
         failures += result.outcome ? 0 : 1;
@@ -40,7 +40,7 @@ void batch(const Call& call) {
     };
     const Batch whole{
         call.job(), arguments.typed, {scans.begin(), scans.end()}, call.fileRun(), call.has(keys::shareWindow.name)};
-    if (const auto range = runBatch(whole, {call.terminal.listener(), began, ended}, call.progress)) {
+    if (const auto range = runBatch(whole, {call.terminal.listener(), began, failed, ended}, call.progress)) {
         call.report.set("output_window", Numbers{range->low, range->high});
         call.report.say(fmt::format("All volumes share {} {},{}.", keys::outputWindow, range->low, range->high));
     }

@@ -39,10 +39,14 @@ void forEachPiece(const Array& array, Work work) {
     if (shape.count() == 0) return;
     const Index step = array.inHostMemory() ? ceilDiv(pieceFloats, shape.columns) : shape.rows;
     const Index pieces = ceilDiv(shape.rows, step);
-    tbb::parallel_for(Index{0}, shape.planes * pieces, [&](Index piece) {
+    const auto onePiece = [&](Index piece) {
         const Index first = piece % pieces * step;
         work(piece / pieces, Range{first, std::min(first + step, shape.rows)});
-    });
+    };
+    if (shape.planes * pieces == 1) return onePiece(0);
+    // Else a stop in a loop around this one would end it early with no error, and the caller might keep the result.
+    tbb::task_group_context ownFate(tbb::task_group_context::isolated);
+    tbb::parallel_for(Index{0}, shape.planes * pieces, onePiece, ownFate);
 }
 
 }  // namespace

@@ -61,6 +61,8 @@ struct Correction {
     bool always = false;
     /// The scan can't be measured without it, and it needs no pass over the scan.
     bool basic = false;
+    /// The name of its numbers in a checkpoint's fingerprint, if they may come from the scan's files.
+    std::string_view fingerprint;
 };
 
 namespace correction {

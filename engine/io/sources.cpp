@@ -8,7 +8,7 @@ NumberList listIn(const Value& source, Listed wanted, std::optional<Range> lines
     const auto* held = std::get_if<InMemory>(&source);
     if (held == nullptr) return readNumberList(std::get<std::filesystem::path>(source), wanted, lines);
     const Range all{0, std::ssize(*held->list)}, some = lines.value_or(all);
-    if (!all.contains(some)) throw InputError("the array has {} entries, and not {}", all.end, some.end);
+    if (!all.contains(some)) throw InputError("there is no entry {} in an array of {}", some.end, all.end);
     return {{held->list->begin() + some.begin, held->list->begin() + some.end}};
 }
 

@@ -45,7 +45,7 @@ Station stationOf(const Geometry& geometry, const View& view, Index number) {
 
 void refuseForFbp(const std::string& reason) {
     throw InputError(
-        "fbp needs views on a circle about the z axis, but {}. Use cgls or sirt, which take "
+        "fbp needs views on a circle about the z axis, but {}. Use the algorithm cgls or sirt, which take "
         "any geometry",
         reason);
 }

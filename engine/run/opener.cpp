@@ -42,7 +42,9 @@ OpenedJob Opener::open(const Job& job) {
         if (const auto least = analyticOf(resolved).leastMemory)
             opened.least = blaming(keys::algorithm, [&] { return least(plan, resolved.grid); });
     } catch (const OptionError& error) {
-        addError(resolved, resolved.iterative() ? OptionError(keys::start, "{}", error.reason()) : error);
+        addError(resolved, resolved.iterative()
+                               ? OptionError(keys::start, "fbp can't take this geometry; start from a volume")
+                               : error);
     }
     std::ranges::copy(progress.warnings(), std::back_inserter(resolved.warnings));
     return opened;

@@ -60,8 +60,8 @@ Workspace Resources::workspace(const OpenedJob& job, const std::filesystem::path
     return Workspace(workers_, precision(resolved), budget).withProjector(projectorKind(resolved));
 }
 
-Workspace KeptDevice::workspace(const OpenedJob& job, const std::function<void()>& leave,
-                                const std::filesystem::path& output, Ranks::Place place) {
+Workspace DeviceCache::workspace(const OpenedJob& job, const std::function<void()>& leave,
+                                 const std::filesystem::path& output, Ranks::Place place) {
     const std::string device = job.resolved.choice(keys::device);
     const std::pair limits(job.resolved.get(keys::memoryLimit), job.resolved.get(keys::gpuMemoryLimit));
     if (!resources_ || device != device_ || limits != limits_) {

@@ -24,7 +24,7 @@ private:
 };
 
 /// The device of the latest job, which stays open while jobs choose the same.
-class KeptDevice {
+class DeviceCache {
 public:
     /// `leave` drops what was kept on the device before, and is called only if this job needs another.
     Workspace workspace(const OpenedJob& job, const std::function<void()>& leave,

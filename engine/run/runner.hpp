@@ -42,7 +42,7 @@ private:
                       const Ranks& ranks);
 
     bool keeps_;
-    KeptDevice device_;
+    DeviceCache device_;
     SliceMaker kept_{Detail::full, opener.planner};
     std::unique_ptr<RunDriver> slabs_ = makeSlabDriver(), iterations_ = makeIterationDriver();
 };

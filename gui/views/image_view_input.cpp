@@ -157,7 +157,7 @@ ImageView::Drag ImageView::regionDrag(QPointF start) {
                 workbench_.document().edit(scan->withRegion(*workbench_.panes().image(pane_), region),
                                            "choice of a region");
         } catch (const InputError& error) {
-            workbench_.messages().fail(error.what());
+            workbench_.messages().fail(qt(error.what()));
         }
         if (pane_ != Pane::projection) workbench_.panes().setView(&ViewSettings::cameras, std::map<Pane, Camera>());
     });

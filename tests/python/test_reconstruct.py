@@ -71,6 +71,17 @@ class Files(ModuleTest):
         with self.assertWarnsRegex(tomodesk.TomodeskWarning, "`filter` hann is left out"):
             self.assertEqual(len(tomodesk.reconstruct(scan, algorithm="cgls", iterations=2).residuals), 2)
 
+    def test_a_file_that_changes_after_the_search_is_noticed(self):
+        stages = []
+
+        def rewrite(stage, fraction):
+            if stage == "check" and stage not in stages:
+                os.utime("scan.h5", (0, 0))
+            stages.append(stage)
+
+        with self.assertRaisesRegex(ValueError, "scan.h5 was changed"):
+            tomodesk.reconstruct(write_exchange(compression="gzip"), progress=rewrite, **CONE)
+
     def test_later_options_rule_out_a_scans(self):
         scan = tomodesk.load(write_exchange(), **CONE, filter="hann")
         sirt = {"algorithm": "sirt", "iterations": 2}

@@ -17,7 +17,7 @@ void addLogarithm(const Numbers& /*none*/, CorrectionChain& chain, const Prepari
 
 }  // namespace
 
-const Correction correction::doses{.add = addDoses, .basic = true};
+const Correction correction::doses{.add = addDoses, .basic = true, .fingerprint = "doses"};
 const Correction correction::binAndLogarithm{.add = addLogarithm, .always = true};
 
 }  // namespace tomodesk

@@ -89,9 +89,17 @@ void add(const Numbers& shifts, CorrectionChain& chain, const Preparing& scan) {
 
 }  // namespace
 
-const Correction correction::columnShifts{
-    .options = {keys::columnShifts}, .resolve = resolve<false>, .add = add<false>, .halo = halo<false>, .basic = true};
-const Correction correction::rowShifts{
-    .options = {keys::rowShifts}, .resolve = resolve<true>, .add = add<true>, .halo = halo<true>, .basic = true};
+const Correction correction::columnShifts{.options = {keys::columnShifts},
+                                          .resolve = resolve<false>,
+                                          .add = add<false>,
+                                          .halo = halo<false>,
+                                          .basic = true,
+                                          .fingerprint = "shifts"};
+const Correction correction::rowShifts{.options = {keys::rowShifts},
+                                       .resolve = resolve<true>,
+                                       .add = add<true>,
+                                       .halo = halo<true>,
+                                       .basic = true,
+                                       .fingerprint = "shifts"};
 
 }  // namespace tomodesk

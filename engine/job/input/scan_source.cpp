@@ -96,7 +96,7 @@ void ScanOpener::forget() {
 }
 
 Reference ScanOpener::reference(ResolvedJob& job, const Key<double>& name, const Array& frames, const Array& inScan,
-                                KeptImages& kept, Progress& progress) const {
+                                ImageCache& kept, Progress& progress) const {
     const Value* value = job.find(name);
     if (value == nullptr) return {.images = inScan};
     Reference result{.level = job.get(name)};

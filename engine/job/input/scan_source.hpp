@@ -63,17 +63,17 @@ public:
     std::vector<std::filesystem::path> files(const Job& job, Command command = Command::reconstruct);
 
 private:
-    using KeptImages = StageCache<std::tuple<FileStamp, Shape, ScanReading>, ReferenceImages>;
+    using ImageCache = StageCache<std::tuple<FileStamp, Shape, ScanReading>, ReferenceImages>;
 
     ScanReading readingOf(const Job& job, Command command) const;
     Reference reference(ResolvedJob& job, const Key<double>& name, const Array& frames, const Array& inScan,
-                        KeptImages& kept, Progress& progress) const;
+                        ImageCache& kept, Progress& progress) const;
 
     ScanReading reading_;
     StageCache<std::pair<FileStamp, ScanReading>, StoredScan> scan_;
     /// A copy of the frames in the second, for as long as those are the scan's.
     Array decoded_, decodedFrom_;
-    KeptImages flats_, darks_;
+    ImageCache flats_, darks_;
     StageCache<std::tuple<ScanSource::Origins, std::optional<double>, std::optional<double>>,
                std::shared_ptr<SharedFlatField>>
         field_;

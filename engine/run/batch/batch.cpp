@@ -16,8 +16,8 @@ namespace {
 
 /// One scan's part of a batch.
 struct ScanRun {
-    ScanRun(const Batch& whole, BatchResult first, const BatchListener& listener, const Progress& leader)
-        : batch(whole), result(std::move(first)), progress(listener.progress, &leader) {}
+    ScanRun(const Batch& whole, BatchResult first, const BatchListener& hearer, const Progress& leader)
+        : batch(whole), listener(hearer), result(std::move(first)), progress(hearer.progress, &leader) {}
 
     /// With a file for `floats`, the volume waits there.
     void reconstruct(const JobTransfer& transfer, const std::filesystem::path& floats) {
@@ -45,10 +45,12 @@ struct ScanRun {
         } catch (const std::exception& error) {
             result.error = error.what();
             result.badInput = dynamic_cast<const InputError*>(&error) != nullptr;
+            listener.failed(result.error);
         }
     }
 
     const Batch& batch;
+    const BatchListener& listener;
     BatchResult result;
     Progress progress;
     std::optional<WaitingVolume> waiting;

@@ -30,6 +30,7 @@ struct BatchListener {
     /// Hears each scan's own progress.
     Progress::Listener progress;
     std::function<void(std::size_t index)> began;
+    std::function<void(const std::string& error)> failed;
     std::function<void(const BatchResult&, const Progress&)> ended;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/core/file_storage.hpp"
+#include "engine/job/options/typed_numbers.hpp"
 
 namespace tomodesk {
 namespace {
@@ -21,8 +22,10 @@ void forEachArray(const IterativeRun& run, const CheckpointFolder& folder, Index
 }
 
 /// An earlier release's fingerprint lacks what came later. Each such option counts as having the value that it now has,
-/// if that does what runs did before it existed.
+/// if that does what runs did before it existed. Its entry for shifts ends in a space.
 Fingerprint migrated(Fingerprint saved, const Fingerprint& now, const ResolvedJob& job) {
+    if (const auto shifts = saved.find("shifts"); shifts != saved.end())
+        shifts->second = std::string(trimmed(shifts->second));
     saved.emplace(storedBytesKey, now.at(storedBytesKey));
     for (const auto& [option, setting] : job.settings) {
         const bool asBefore = option->formerly

@@ -86,11 +86,12 @@ Fingerprint sampledFingerprint(const OpenedJob& job, Progress& progress) {
                 ", " + framesText(each.content == Content::frames ? openScan(*file, progress).frames
                                                                   : openVolume(*file, progress).values,
                                   progress);
-    for (const Correction* each : {&correction::columnShifts, &correction::rowShifts})
-        if (const Numbers& shifts = preparation.corrections.of(*each); !shifts.empty())
-            print["shifts"] += textOf(checksum(shifts)) + " ";
-    if (const Numbers& doses = preparation.corrections.of(correction::doses); !doses.empty())
-        print["doses"] = textOf(checksum(doses));
+    for (const Correction* each : allCorrections()) {
+        const Numbers& numbers = preparation.corrections.of(*each);
+        if (numbers.empty() || each->fingerprint.empty()) continue;
+        std::string& entry = print[std::string(each->fingerprint)];
+        entry += (entry.empty() ? "" : " ") + textOf(checksum(numbers));
+    }
     return print;
 }
 

@@ -41,7 +41,7 @@ private:
     Workspace workspaceFor(const OpenedJob& job);
     void dropResults();
 
-    KeptDevice device_;
+    DeviceCache device_;
     StageCache<ScanSource::Key, PreparedScan> wholeScan_, selectedScan_;
     Planner quickPlanner_;
     SliceMaker full_{Detail::full, opener.planner}, quick_{Detail::quick, quickPlanner_};

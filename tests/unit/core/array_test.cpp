@@ -1,6 +1,7 @@
 #include "engine/core/array.hpp"
 
 #include <gmock/gmock.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <numeric>
 
@@ -65,6 +66,17 @@ TEST(Array, MayBeEmpty) {
     const Array none = counting({2, 2, 3}).planes({3, 3});
     copyValues(none, Array::zeros({2, 2, 0}));
     EXPECT_THAT(none.values(), ElementsAre());
+}
+
+TEST(Array, IsCopiedWholeWithinALoopThatWasCancelled) {
+    const Array ones = Array::allocate({4, 3, 5}), copy = Array::zeros({4, 3, 5});
+    std::fill_n(ones.block().data, 60, 1.f);
+    tbb::task_group loop;
+    loop.run_and_wait([&] {
+        loop.cancel();
+        copyValues(ones, copy);
+    });
+    EXPECT_EQ(copy.values(), std::vector<float>(60, 1));
 }
 
 }  // namespace

@@ -22,7 +22,10 @@ TEST_F(Pipelines, ABatchGoesOnPastABadScan) {
     batch.job.outputs[keys::output] = "made/{name}.mha";
     std::vector<BatchResult> results;
     runBatch(batch,
-             {{}, [](std::size_t) {}, [&](const BatchResult& result, const Progress&) { results.push_back(result); }},
+             {{},
+              [](std::size_t) {},
+              [](const std::string&) {},
+              [&](const BatchResult& result, const Progress&) { results.push_back(result); }},
              progress);
     ASSERT_EQ(results.size(), 2);
     EXPECT_TRUE(results[0].badInput && results[1].outcome);
