@@ -10,13 +10,6 @@ namespace {
 
 constexpr Index sampledViews = 32;
 
-/// The root mean square of a - b.
-double distance(const std::vector<float>& a, const std::vector<float>& b) {
-    double sum = 0;
-    for (std::size_t k = 0; k < a.size(); ++k) sum += (a[k] - b[k]) * (a[k] - b[k]);
-    return std::sqrt(sum / a.size());
-}
-
 std::vector<float> aboutMean(std::vector<float> levels) {
     const auto mean = static_cast<float>(meanOf(levels));
     for (float& level : levels) level -= mean;

@@ -35,11 +35,21 @@ std::vector<Index> copiesAmong(const std::vector<GlancedView>& frames, const Ope
         return k >= 2 && k + 1 < frames.size() && frames[k + 1].glance == frames[k - 2].glance &&
                frames[k + 1].glance != frames[k].glance;
     };
+    const auto repeats = [&](std::size_t k) {
+        return k < frames.size() && !frames[k].bad && !turnsBack(k) && frames[k].view == frames[k - 1].view + 1 &&
+               frames[k].glance == frames[k - 1].glance;
+    };
+    std::vector<float> steps(frames.size());
+    for (std::size_t k = 1; k < frames.size(); ++k) steps[k] = distance(frames[k - 1].glance, frames[k].glance);
+    const float usualStep = quantileOf(steps, 0.9);
     std::vector<Index> copies;
-    for (std::size_t k = 1; k < frames.size(); ++k)
-        if (!frames[k].bad && !turnsBack(k) && frames[k].view == frames[k - 1].view + 1 &&
-            frames[k].glance == frames[k - 1].glance)
-            copies.push_back(frames[k].view);
+    for (std::size_t k = 1, end = 1; k < frames.size(); k = ++end) {
+        while (repeats(end)) ++end;
+        // After a stuck detector the scan catches up at once. A sample whose features were out of view goes on gently.
+        constexpr std::size_t few = 3;
+        const bool catchesUp = end < frames.size() && steps[end] > 2 * usualStep;
+        for (const bool stuck = end - k <= few || catchesUp; stuck && k < end; ++k) copies.push_back(frames[k].view);
+    }
     if (10 * copies.size() > frames.size()) return {};
     const Array& stored = job.source.stored;
     const std::vector<View>& views = job.resolved.scanGeometry.views;

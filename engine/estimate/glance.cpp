@@ -66,6 +66,12 @@ Glance medianOf(const std::vector<Glance>& glances) {
     return middle;
 }
 
+double distance(const std::vector<float>& a, const std::vector<float>& b) {
+    double sum = 0;
+    for (std::size_t k = 0; k < a.size(); ++k) sum += (a[k] - b[k]) * (a[k] - b[k]);
+    return std::sqrt(sum / a.size());
+}
+
 Glance difference(Glance glance, const Glance& subtracted) {
     std::ranges::transform(glance, subtracted, glance.begin(), std::minus());
     return glance;

@@ -30,6 +30,8 @@ float quantileOf(std::vector<float> values, double share);
 /// Block by block.
 Glance medianOf(const std::vector<Glance>& glances);
 Glance difference(Glance glance, const Glance& subtracted);
+/// The root mean square of a - b.
+double distance(const std::vector<float>& a, const std::vector<float>& b);
 
 /// Ascending indices as an option's list, such as "0,17,100-120".
 std::string indexListText(const std::vector<Index>& indices);

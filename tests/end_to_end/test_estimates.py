@@ -168,6 +168,15 @@ class BadData(CommandTest):
         frames[40, :, :30] = self.counts(0.3 * self.shadows[40, :, :30])
         self.check(frames, self.flats, self.darks, found={"skip-views": "0,17,40,60-61"}, word="blank", most=0.08)
 
+    def test_copies_are_left_out_but_not_views_that_look_alike(self):
+        frames = self.frames.copy()
+        frames[11], frames[41:49] = frames[10], frames[40]
+        self.check(frames, self.flats, self.darks, found={"skip-views": "11,41-48"}, word="copy", most=0.2)
+        balls = [((0.0, 0.0, 0.0), 40.0, 0.02), ((0.0, 15.0, 0.0), 3.0, 0.05)]
+        write_mha("offset.mha", integrals(np.arange(360.0), rows=2, center=11.4, balls=balls))
+        self.volume("offset.mha --angles 0:1 --center 11.4 --values attenuation")
+        self.assertNotIn("skip-views", self.last["found"])
+
     def test_good_views_between_open_frames_stay(self):
         frames = self.frames.copy()
         frames[[0, 20]] = self.flats[:2]

@@ -3,7 +3,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor

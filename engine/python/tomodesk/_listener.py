@@ -8,7 +8,6 @@ import time
 import warnings
 from collections.abc import Callable
 
-
 type Progress = Callable[[str, float], object]
 
 
