@@ -57,6 +57,11 @@ class Limits(LargeTest):
         self.assertIn("scratch files", plan["plan"][0])
         self.assertEqual(os.listdir(), ["scan.mha"])
 
+    def test_planned_slabs_fit_the_limit(self):
+        plan = self.report(f"reconstruct {JOB} --size 256x256x128 --memory-limit 8M --output a.mha --dry-run")
+        planes = int(plan["plan"][0].split(" of up to ")[1].split()[0])
+        self.assertLess(2 * 4 * 256 * 256 * planes, 8 * 2**20)
+
     def test_too_little_is_refused_with_the_amount(self):
         line = f"reconstruct {JOB} --output a.mha"
         self.assert_refused(f"{line} --size 1024x1024x4 --memory-limit 4M", "--memory-limit", "needs 24M")

@@ -56,7 +56,10 @@ public:
         const Grid grid = arrays.largestShare(job.resolved.grid);
         const bool card = arrays.workspace.backend().isCard(),
                    inMemory = !arrays.toFile && arrays.add(grid.size.bytes());
-        const FbpCut::Setting setting{job.source.ready(), inMemory && !card, !inMemory, true};
+        const FbpCut::Setting setting{.projectionsInMemory = job.source.ready(),
+                                      .volumeHeld = inMemory && !card,
+                                      .volumeOnDisk = !inMemory,
+                                      .watched = true};
         FbpCut cut(arrays.remainder(), plan, grid, setting);
         if (const Storage& stored = job.source.stored.storage();
             cut.slabs.size() > 1 && stored.decodesWholePlanes() && !stored.jointBlock()) {
