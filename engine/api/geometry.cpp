@@ -39,7 +39,7 @@ Geometry GeometryMaker::of(const ResolvedJob& job) {
     for (const Option& each : optionTable())
         if (takes(Taker::geometry, each)) entry(options, each) = "default";
     // A circular scan stays one, since only then can its center be sought, and its grid be checked in full.
-    if (job.circular && geometry == job.scanGeometry) {
+    if (job.circular && geometry == job.scanGeometry && !job.learned.motion) {
         stateCircular(job, options);
     } else {
         entry(options, keys::vectors) = made.vectors_;

@@ -19,7 +19,8 @@
     CORRECTION(phase)                    \
     CORRECTION(beamHardening)            \
     CORRECTION(columnShifts)             \
-    CORRECTION(rowShifts)
+    CORRECTION(rowShifts)                \
+    CORRECTION(metal)
 
 namespace tomodesk {
 
@@ -103,7 +104,7 @@ struct Patch {
 std::optional<Patch> airPatchOf(const Corrections& corrections);
 
 namespace keys {
-extern const Key<std::string> interpolateFlats, rings;
+extern const Key<std::string> interpolateFlats, rings, metal;
 extern const Key<Numbers> airPatch;
 extern const Key<double> ringWidth, cupping;
 extern const Key<std::filesystem::path> columnShifts, rowShifts;

@@ -2,6 +2,7 @@
 
 #include "engine/core/in_order.hpp"
 #include "engine/corrections/correction_chain.hpp"
+#include "engine/corrections/metal_patch.hpp"
 #include "engine/corrections/normalised_frames.hpp"
 
 namespace tomodesk {
@@ -54,6 +55,7 @@ PreparedScan::PreparedScan(const Array& stored, const Preparation& asked, Progre
         done += each->setUpTime;
     }
     corrected_ = narrowed(chain.integrals(), preparation.framing, asked.framing, shape(), binning);
+    if (!wanted.of(correction::metal).empty()) corrected_ = patched(corrected_, asked.metal, asked.framing, binning);
 }
 
 Array PreparedScan::load(Progress& progress) const {

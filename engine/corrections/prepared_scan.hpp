@@ -20,6 +20,7 @@ struct Reference {
 };
 
 class SharedFlatField;
+struct MetalPatch;
 
 struct Preparation {
     Framing framing;
@@ -31,6 +32,8 @@ struct Preparation {
     std::optional<double> fullScale;
     /// If given, preparations of the same frames, flat and dark work their field out once.
     std::shared_ptr<SharedFlatField> sharedField;
+    /// It applies if the corrections include that for metal.
+    std::shared_ptr<const MetalPatch> metal;
 };
 
 class Backend;

@@ -33,22 +33,31 @@ const Estimation* Estimates::Slot::result(const Inquiry& inquiry, Progress* prog
     });
 }
 
-OpenedJob Estimates::settle(const Job& given, ScanOpener& opener, Progress* progress) {
+OpenedJob Estimates::settle(const Job& given, ScanOpener& opener, const WorkspaceMaker& workspaceFor,
+                            Progress* progress) {
     Job job = given;
     OpenedJob opened = opener.open(job);
     Estimation all;
     std::map<OptionId, Origin> origins;
     for (Slot& slot : slots_) {
         if (!opened.resolved.errors.empty()) break;
-        const Estimation* made = slot.result({given, job, opened, opener}, progress);
+        const Estimation* made = slot.result({given, job, opened, opener, workspaceFor}, progress);
         if (made == nullptr) continue;
+        for (const std::string& kind : made->resolves)
+            std::erase_if(all.findings, [&](const Finding& finding) { return finding.kind == kind; });
+        if (made->learned.motion) job.learned.motion = made->learned.motion;
+        if (made->learned.metal) job.learned.metal = made->learned.metal;
         for (const FoundValue& found : made->values) {
             const std::optional<Origin> before = opened.resolved.origin(found.option);
-            origins.try_emplace(found.option, found.confirms && before ? *before : Origin::found);
+            if (found.confirms && before)
+                origins.try_emplace(found.option, *before);
+            else
+                origins[found.option] = Origin::found;
             // The level of the air is no answer to a reader's doubts about the flat images.
             if (found.option == keys::flat)
                 std::ranges::copy(opened.resolved.findings, std::back_inserter(all.findings));
             job.set(found.option, found.value);
+            std::erase_if(all.values, [&](const FoundValue& earlier) { return earlier.option == found.option; });
             all.values.push_back(found);
         }
         std::ranges::copy(made->findings, std::back_inserter(all.findings));

@@ -10,9 +10,11 @@ public:
     Estimates();
 
     /// The job with what is known of it. Reads no frames.
-    OpenedJob known(const Job& job, ScanOpener& opener) { return settle(job, opener, nullptr); }
+    OpenedJob known(const Job& job, ScanOpener& opener) { return settle(job, opener, {}, nullptr); }
     /// The same, after the search for the rest.
-    OpenedJob search(const Job& job, ScanOpener& opener, Progress& progress) { return settle(job, opener, &progress); }
+    OpenedJob search(const Job& job, ScanOpener& opener, const WorkspaceMaker& workspaceFor, Progress& progress) {
+        return settle(job, opener, workspaceFor, &progress);
+    }
 
 private:
     struct Key {
@@ -30,7 +32,7 @@ private:
         const Estimation* result(const Inquiry& inquiry, Progress* progress);
     };
 
-    OpenedJob settle(const Job& given, ScanOpener& opener, Progress* progress);
+    OpenedJob settle(const Job& given, ScanOpener& opener, const WorkspaceMaker& workspaceFor, Progress* progress);
 
     std::vector<Slot> slots_;
 };

@@ -4,8 +4,12 @@
 #include <functional>
 
 #include "engine/job/input/scan_source.hpp"
+#include "engine/operator/workspace.hpp"
 
 namespace tomodesk {
+
+/// The device of a job, within its memory limits.
+using WorkspaceMaker = std::function<Workspace(const OpenedJob& job)>;
 
 /// A job, as far as the estimators before this one have settled it. It has no errors.
 struct Inquiry {
@@ -16,6 +20,8 @@ struct Inquiry {
     const OpenedJob& opened;
     /// For trying another reading of the scan.
     ScanOpener& opener;
+    /// Opens the device, so only a search that reconstructs calls it.
+    WorkspaceMaker workspaceFor;
 
     /// The user has left it to the file, the data or the default.
     bool leavesOpen(const Option& name) const { return !given.has(name) || isAutomatic(given, name); }
@@ -29,6 +35,9 @@ struct Inquiry {
 struct Estimation {
     std::vector<FoundValue> values;
     std::vector<Finding> findings;
+    Learned learned;
+    /// The kinds of earlier findings that no longer hold.
+    std::vector<std::string> resolves;
 };
 
 struct Estimator {

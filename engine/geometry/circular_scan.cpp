@@ -16,8 +16,9 @@ View viewAt(const CircularScan& scan, double angle) {
     const Vec3 toSource = level * std::cos(lean) + z * std::sin(lean), up = z * std::cos(lean) - level * std::sin(lean);
     // A fan-beam row is a slice, as thick as a pixel is high at the axis.
     const double rowPitch = scan.pixelHeight / (scan.beam == Beam::fan ? scan.magnification() : 1);
-    const Vec3 u = (across * std::cos(tilt) + up * std::sin(tilt)) * scan.pixelWidth;
-    const Vec3 v = (across * std::sin(tilt) - up * std::cos(tilt)) * rowPitch;
+    const Vec3 sideways = across * std::cos(radians(scan.slant)) - toSource * std::sin(radians(scan.slant));
+    const Vec3 u = (sideways * std::cos(tilt) + up * std::sin(tilt)) * scan.pixelWidth;
+    const Vec3 v = (sideways * std::sin(tilt) - up * std::cos(tilt)) * rowPitch;
     const double columnsOff = scan.center ? 0.5 * (scan.columns - 1) - *scan.center : 0;
     const Vec3 rowShift = v * (scan.centerRow ? 0.5 * (scan.rows - 1) - *scan.centerRow : 0);
     if (scan.beam == Beam::parallel) return {toSource, u * columnsOff + rowShift, u, v};

@@ -23,6 +23,8 @@ struct CircularScan {
     double helicalPitch = 0;
     /// How far the source is raised above the plane of rotation: laminography.
     double axisTilt = 0;
+    /// Of a flat detector, about the upright through the central ray's point.
+    double slant = 0;
 
     double magnification() const { return beam == Beam::parallel ? 1 : sourceDetector / sourceAxis; }
     Geometry geometry() const;

@@ -82,6 +82,13 @@ const Key<double> centerRow{alignmentSection, {
     .defaultText = "the file's; else the middle",
     .help = "The row, counted from 0 at the top, that the central ray meets. It lies at height 0.", .advanced = true,
     .conditions = {notWith(vectors), notWith(matrix)}, .traits = ofOneScan | followsFrameSize}};
+const Key<double> slant{alignmentSection, {
+    .name = "slant", .label = "Slant", .unit = "degrees", .limits = {-45, 45}, .fallback = 0.0,
+    .help = "How far the detector is turned about the upright line through the central ray's point. It is positive if "
+            "the right side is further from the source.", .advanced = true,
+    .conditions = {notWith(vectors), notWith(matrix), {detectorShape, {"flat"}}}, .traits = ofOneScan | zeroIsAbsent}};
+const Key<double> beadSpacing{Step::align, {.name = "bead-spacing"}};
+const Key<std::string> motion{Step::correct, {.name = "motion"}};
 
 Section gridSection{Step::reconstruct, {Command::reconstruct, Command::info, Command::backproject, Command::matrix}};
 const Key<Numbers> size{gridSection, {

@@ -6,9 +6,10 @@
 namespace tomodesk::keys {
 
 extern Section geometrySection, alignmentSection, gridSection;
-extern const Key<std::string> beam, angleUnit, reverseAngles, detectorShape;
+extern const Key<std::string> beam, angleUnit, reverseAngles, detectorShape, motion;
 extern const Key<Numbers> angles, pixelSize, angleLines, size, voxelSize, volumeCenter;
-extern const Key<double> sourceAxis, sourceDetector, helicalPitch, axisTilt, center, tilt, centerRow;
+extern const Key<double> sourceAxis, sourceDetector, helicalPitch, axisTilt, center, tilt, centerRow, slant,
+    beadSpacing;
 extern const Key<std::filesystem::path> vectors, matrix;
 
 }  // namespace tomodesk::keys

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "engine/job/learned.hpp"
 #include "engine/job/options/options.hpp"
 #include "engine/options/settings.hpp"
 
@@ -51,6 +52,8 @@ public:
     /// As they were typed: keys::output for the volume, and a file for each VolumeStep that is wanted. Job files leave
     /// them out.
     std::map<OptionId, std::filesystem::path> outputs;
+    /// Only a settled job has any.
+    Learned learned;
 
 private:
     Values values_;

@@ -4,8 +4,17 @@
 #include "engine/job/input/input_files.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/run/drivers/problem.hpp"
+#include "engine/run/resources.hpp"
 
 namespace tomodesk {
+namespace {
+
+/// Scratch files go beside any `output`.
+WorkspaceMaker workspacesFor(const std::filesystem::path& output) {
+    return [output](const OpenedJob& job) { return Resources(job.resolved).workspace(job, output); };
+}
+
+}  // namespace
 
 FbpInput FbpInput::of(const OpenedJob& job) {
     return {job.source, job.resolved.geometry, filterSettings(job.resolved), &analyticOf(job.resolved)};
@@ -58,7 +67,7 @@ OpenedJob Opener::validated(const Job& job, Progress& progress) {
 
 void Opener::search(const Job& job, const std::filesystem::path& output, Progress& progress) {
     scans_.unpack(job, output, progress);
-    if (searches_) estimates_.search(job, scans_, progress);
+    if (searches_) estimates_.search(job, scans_, workspacesFor(output), progress);
 }
 
 OpenedJob Opener::searched(const Job& job, Progress& progress, const std::filesystem::path& output) {
@@ -91,7 +100,7 @@ Calibration Opener::calibrate(const Job& job, Progress& progress) {
                           "only a circular scan has a center of rotation to find");
     const Job sought = Job(job).setText(keys::center, "auto").unset(keys::cupping);
     scans_.unpack(sought, {}, progress);
-    const OpenedJob opened = estimates_.search(sought, scans_, progress);
+    const OpenedJob opened = estimates_.search(sought, scans_, workspacesFor({}), progress);
     opened.resolved.check();
     for (const Finding& finding : opened.resolved.findings)
         if (!finding.mended && (finding.kind == "angles" || finding.kind == "orientation"))

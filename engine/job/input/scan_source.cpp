@@ -9,6 +9,7 @@
 #include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"
 #include "engine/corrections/flat_field.hpp"
+#include "engine/corrections/metal_patch.hpp"
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/sources.hpp"
@@ -201,6 +202,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
                          std::ssize(resolved.selection.views),
                          imageCount(preparation.flat)};
     if (keys::values.belongsTo(command)) preparation.corrections = resolveCorrections(resolved, used);
+    usePatch(preparation, job.learned.metal);
     const auto flat = preparation.flat.level, dark = preparation.dark.level;
     if (flat && !preparation.dark.images && *flat <= dark.value_or(0))
         addError(resolved, OptionError(keys::flat, "{} is not above the dark level, {}", *flat, dark.value_or(0)));

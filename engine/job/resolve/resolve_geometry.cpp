@@ -92,7 +92,8 @@ bool resolveCircular(ResolvedJob& job, const StatedGeometry& stated) {
                       .centerRow = job.get(keys::centerRow),
                       .tilt = job.get(keys::tilt).value_or(0),
                       .helicalPitch = job.get(keys::helicalPitch).value_or(0),
-                      .axisTilt = job.get(keys::axisTilt).value_or(0)};
+                      .axisTilt = job.get(keys::axisTilt).value_or(0),
+                      .slant = job.get(keys::slant).value_or(0)};
     bool sound = attempt(job, keys::angles, [&] { scan.angles = anglesInDegrees(job, stated); });
     if (job.find(keys::reverseAngles)) chooseDirection(job, scan);
     if (scan.center) sound &= attempt(job, keys::center, [&] { checkCenter(job, *scan.center); });

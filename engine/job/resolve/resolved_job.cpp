@@ -10,6 +10,7 @@
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/resolve/given_angles.hpp"
 #include "engine/job/resolve/resolve.hpp"
+#include "engine/job/resolve/sought_geometry.hpp"
 #include "engine/job/volume_output.hpp"
 
 namespace tomodesk {
@@ -21,7 +22,7 @@ void resolveBeam(ResolvedJob& job, const StatedGeometry& stated) {
     if (stated.beam) fill(job, keys::beam, beamName(*stated.beam), Origin::file);
     const bool distances = job.get(keys::sourceAxis).value_or(stated.sourceAxis.value_or(0)) > 0 ||
                            job.get(keys::sourceDetector).value_or(stated.sourceDetector.value_or(0)) > 0;
-    fill(job, keys::beam, beamName(distances ? Beam::cone : Beam::parallel));
+    fill(job, keys::beam, beamName(distances || seeksDistance(job) ? Beam::cone : Beam::parallel));
 }
 
 void refuseUnavailable(ResolvedJob& job) {
@@ -125,6 +126,7 @@ Job settledJob(Job job, const ResolvedJob& resolved) {
     for (const Option& each : optionTable())
         if (isAutomatic(job, each)) job.unset(each);
     for (const FoundValue& found : resolved.found) job.set(found.option, found.value);
+    job.learned = resolved.learned;
     if (resolved.decoded && !job.inputs.empty()) job.inputs.front().frames = resolved.decoded;
     return job;
 }
@@ -137,6 +139,7 @@ void fill(ResolvedJob& job, const Option& option, Value value, Origin origin) {
 ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const StatedGeometry& stated) {
     ResolvedJob resolved;
     resolved.command = command;
+    resolved.learned = job.learned;
     for (const auto& [name, value] : job.values()) resolved.settings.emplace(name, Setting{value, Origin::typed});
     resolveKindOfScan(resolved, stated);
     resolveBeam(resolved, stated);
@@ -146,6 +149,7 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
     const Framing turn = wholeFrames(resolved);
     resolved.frames = turn.turned(stored);
     fillFromFile(resolved, stated, turn);
+    startDistances(resolved, job);
     // The operator on its own keeps its documented formula unless asked.
     if (command == Command::project || command == Command::backproject)
         fill(resolved, keys::projector, std::string("direct"));
@@ -155,6 +159,7 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
 
     const bool selected = resolveSelection(resolved);
     if (resolveGeometry(resolved, stated) && selected) {
+        applyMotion(resolved);
         resolved.geometry = framed(resolved.scanGeometry, framing(resolved));
         if (keys::size.belongsTo(command)) attempt(resolved, keys::voxelSize, [&] { resolveGrid(resolved); });
     }

@@ -36,6 +36,7 @@ struct ResolvedJob : Settings {
     /// What the search of the scan has shown so far. The findings are among the warnings too.
     std::vector<FoundValue> found;
     std::vector<Finding> findings;
+    Learned learned;
 
     /// The scan after `rotate-images`, whole and unbinned. Geometry values refer to these frames.
     Shape frames;
