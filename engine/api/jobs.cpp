@@ -26,7 +26,7 @@ bool takes(Taker taker, const Option& option) {
                            option == keys::views;
     if (taker == Taker::geometry) return geometric;
     if (taker == Taker::projector) return option.step == Step::reconstruct && option.belongsTo(Command::backproject);
-    return geometric || (option.belongsTo(Command::reconstruct) && option.step != Step::output);
+    return geometric || (option.belongsTo(Command::reconstruct) && !option.followsReconstruction());
 }
 
 void layOver(Job& job, Taker taker, const Options& options, Progress& progress) {

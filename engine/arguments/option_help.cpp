@@ -49,8 +49,8 @@ std::string shellWord(std::string_view text) {
 }  // namespace
 
 std::string_view stepTitle(Step step) {
-    constexpr std::array titles{"Without a scan", "Scan",           "Geometry", "Alignment",
-                                "Correction",     "Reconstruction", "Output",   "Other"};
+    constexpr std::array titles{"Without a scan", "Scan",   "Geometry", "Alignment",    "Correction",
+                                "Reconstruction", "Output", "Shape",    "Segmentation", "Other"};
     return titles.at(static_cast<int>(step));
 }
 

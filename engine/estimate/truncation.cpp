@@ -173,7 +173,7 @@ bool applies(const Inquiry& inquiry) {
 bool restsOn(const Option& option) {
     if (option.step == Step::reconstruct)
         return option == keys::edgePadding || option == keys::outerAttenuation || option.name.starts_with("sample-");
-    return option.step != Step::output;
+    return !option.followsReconstruction();
 }
 
 class Truncation {

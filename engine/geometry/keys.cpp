@@ -90,7 +90,8 @@ const Key<double> slant{alignmentSection, {
 const Key<double> beadSpacing{Step::align, {.name = "bead-spacing"}};
 const Key<std::string> motion{Step::correct, {.name = "motion"}};
 
-Section gridSection{Step::reconstruct, {Command::reconstruct, Command::info, Command::backproject, Command::matrix}};
+Section gridSection{Step::reconstruct,
+                    {Command::reconstruct, Command::info, Command::backproject, Command::matrix, Command::convert}};
 const Key<Numbers> size{gridSection, {
     .name = "size", .label = "Size", .type = OptionType::numbers, .unit = "voxels", .limits = whole(1, 1e6),
     .parts = {"X", "Y", "Z"}, .separator = 'x',

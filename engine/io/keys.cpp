@@ -6,6 +6,8 @@ namespace {
 
 const std::vector<std::string_view> rawTypes{"off",     "uint8",   "uint16",    "int16",    "uint32",    "int32",
                                              "float32", "float64", "uint16-be", "int16-be", "float32-be"};
+const std::vector<Command> withinMemory{Command::reconstruct, Command::info,    Command::project,
+                                        Command::backproject, Command::measure, Command::convert};
 
 }  // namespace
 
@@ -88,7 +90,7 @@ const Key<std::string> skipDarks{flatFieldSection, {
     .help = "Images of the dark to leave out, counted from 0.", .advanced = true,
     .conditions = {{values, {"intensity"}}}, .traits = shapesIntegrals}};
 
-Section outputSection{Step::output, ofScans};
+Section outputSection{Step::output, {Command::reconstruct, Command::info, Command::convert}};
 const Key<std::string> outputType{outputSection, {
     .name = "output-type", .label = "Store as", .type = OptionType::choice, .choices = {"float32", "uint16", "uint8"},
     .fallback = "float32"s, .help = "Integers take less room. They span the output range, which the file records."}};
@@ -103,7 +105,7 @@ Section budgetSection{Step::reconstruct, computing};
 const Key<double> memoryLimit{budgetSection, {
     .name = "memory-limit", .label = "Memory limit", .type = OptionType::byteCount, .defaultText = "80% of what is free",
     .help = "The most working memory to take, such as 64M or 8G. What doesn't fit goes through scratch files, "
-            "with the same result.", .advanced = true, .traits = freeOnResume}};
+            "with the same result.", .advanced = true, .commands = withinMemory, .traits = freeOnResume}};
 const Key<double> gpuMemoryLimit{budgetSection, {
     .name = "gpu-memory-limit", .label = "GPU memory limit", .type = OptionType::byteCount,
     .defaultText = "85% of what is free",
@@ -113,7 +115,7 @@ const Key<std::filesystem::path> scratch{budgetSection, {
     .name = "scratch", .label = "Scratch folder", .type = OptionType::folder,
     .defaultText = "the output's folder; with no output, $TMPDIR or /var/tmp",
     .help = "Where arrays that don't fit in memory are kept while the job runs. A fast local disk is best.",
-    .advanced = true, .traits = freeOnResume}};
+    .advanced = true, .commands = withinMemory, .traits = freeOnResume}};
 // clang-format on
 
 const Key<std::filesystem::path> output{Step::none, {.name = "output", .type = OptionType::file}};

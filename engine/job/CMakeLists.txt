@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 tomodesk_layer(job)
-target_link_libraries(tomodesk_job PUBLIC tomodesk_methods tomodesk_corrections PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(tomodesk_job PUBLIC tomodesk_methods tomodesk_corrections tomodesk_volume
+  PRIVATE nlohmann_json::nlohmann_json)
 
 # The phantoms are compiled in, so that the programs need no files beside them.
 file(GLOB phantoms CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/phantoms/*.json)

@@ -43,9 +43,9 @@ enum class OptionType {
 enum class Content { other, list, vectors, frames, volume };
 
 /// The page of the window that shows an option.
-enum class Step { start, scan, geometry, align, correct, reconstruct, output, none };
+enum class Step { start, scan, geometry, align, correct, reconstruct, output, shape, segment, none };
 
-enum class Command { reconstruct, info, simulate, project, backproject, matrix };
+enum class Command { reconstruct, info, simulate, project, backproject, matrix, measure, convert };
 
 enum Trait : unsigned {
     shapesIntegrals = 1,    ///< decides which frames are read, or how they become line integrals before any correction
@@ -118,6 +118,8 @@ struct Option {
 
     bool belongsTo(Command command) const;
     bool is(Trait trait) const { return (traits & trait) != 0; }
+    /// It concerns only what is done with a finished volume.
+    bool followsReconstruction() const { return step == Step::output || step == Step::shape || step == Step::segment; }
     /// It is a number that "auto" leaves to a search.
     bool canBeSought() const { return type == OptionType::number && !choices.empty(); }
 };

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "engine/job/options/words.hpp"
+#include "engine/volume/keys.hpp"
 
 namespace tomodesk {
 namespace {
@@ -18,8 +19,8 @@ std::vector<OptionId> makeTable() {
     for (const Correction* each : allCorrections()) add(each->options);
     add({keys::algorithm});
     for (const Method& method : methods()) add(method.options);
-    for (const Section* section :
-         {&gridSection, &extentSection, &deviceSection, &budgetSection, &outputSection, &simulationSection})
+    for (const Section* section : {&gridSection, &extentSection, &deviceSection, &budgetSection, &outputSection,
+                                   &shapeSection, &segmentSection, &simulationSection})
         add(section->options);
     return table;
 }
@@ -54,7 +55,8 @@ std::vector<Condition> conditionsOf(const Option& option) {
 }
 
 std::string_view commandName(Command command) {
-    constexpr std::array names{"reconstruct", "info", "simulate", "project", "backproject", "matrix"};
+    constexpr std::array names{"reconstruct", "info",   "simulate", "project",
+                               "backproject", "matrix", "measure",  "convert"};
     return names.at(static_cast<int>(command));
 }
 
