@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/align/axis_search.hpp"
+#include "engine/align/helix_search.hpp"
 #include "engine/align/opposite_rays.hpp"
 #include "engine/align/shadow_swing.hpp"
 #include "engine/core/errors.hpp"
@@ -134,7 +135,7 @@ private:
 };
 
 std::string whyImpossible(const CircularScan& scan) {
-    if (scan.helicalPitch != 0 || scan.axisTilt != 0) return "a helical scan or laminography has no opposite rays";
+    if (scan.axisTilt != 0) return "laminography has no opposite rays";
     if (std::abs(std::remainder(scan.tilt, 180)) > 30) return "the axis must run up the frames, within 30 degrees";
     if (scan.columns < leastColumns) return fmt::format("it takes at least {} columns", leastColumns);
     return {};
@@ -155,7 +156,9 @@ Alignment findCenter(const Array& integrals, const CircularScan& scan, Progress&
     return found.center || band == all ? found : Look(integrals, scan, all, false, progress).result();
 }
 
-Alignment mirrorAxis(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress) {
+}  // namespace
+
+Alignment findMirrorAxis(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress) {
     if (sought == Sought::center) return findCenter(integrals, scan, progress);
 
     Alignment both{.doubt = fmt::format("it takes at least {} rows", leastRowsForTilt)};
@@ -174,15 +177,14 @@ Alignment mirrorAxis(const Array& integrals, const CircularScan& scan, Sought so
     return closer;
 }
 
-}  // namespace
-
 Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress) {
     require(integrals.shape() == Shape{scan.columns, scan.rows, std::ssize(scan.angles)}, "the scan fits its frames");
     if (std::string reason = whyImpossible(scan); !reason.empty())
         return {.doubt = std::move(reason), .featureless = scan.columns < leastColumns};
     // How many looks and steps it takes is not known beforehand.
     const Progress::Part unmeasured(progress, 0, 0);
-    Alignment found = mirrorAxis(integrals, scan, sought, progress);
+    if (scan.helicalPitch != 0) return alignHelix(integrals, scan, sought, progress);
+    Alignment found = findMirrorAxis(integrals, scan, sought, progress);
     // Far apart, views can't be interpolated, and may mirror each other about a wrong column.
     constexpr double widestStep = 8;
     if (found.center && ViewCircle(scan.angles).step() <= widestStep) return found;

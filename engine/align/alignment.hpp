@@ -25,6 +25,8 @@ struct Alignment {
     /// Why a value that was sought is absent, as a clause.
     std::string doubt;
     Direction direction = Direction::undecided;
+    /// The same for the sign of a helix's pitch, with the direction that the data show.
+    Direction pitch = Direction::undecided;
     /// Opposite rays did not decide, and the center is that of the shadow's swing.
     bool byCentroids = false;
     /// The frames show nothing that a center could sharpen.
@@ -36,5 +38,7 @@ enum class Sought { center, centerAndTilt };
 /// `integrals` may live anywhere, and only a part of it is read. The scan's `center` is ignored; its `tilt` is where
 /// the search starts, and stands if none is found.
 Alignment findAlignment(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress);
+/// The same for a circle, by its opposite rays alone.
+Alignment findMirrorAxis(const Array& integrals, const CircularScan& scan, Sought sought, Progress& progress);
 
 }  // namespace tomodesk

@@ -77,6 +77,23 @@ void concludeDirection(const Inquiry& inquiry, Direction direction, Estimation& 
             fmt::format("Give {} {}.", keys::reverseAngles, other), keys::reverseAngles, other));
 }
 
+void concludePitch(const Inquiry& inquiry, Direction pitch, Estimation& made) {
+    if (pitch == Direction::undecided) return;
+    const double standing = inquiry.opened.resolved.number(keys::helicalPitch);
+    const bool confirmed = pitch == Direction::confirmed;
+    if (inquiry.leavesOpen(keys::helicalPitch) && (confirmed || inquiry.opened.resolved.estimates()))
+        made.values.push_back({keys::helicalPitch,
+                               confirmed ? standing : -standing,
+                               {},
+                               "opposite rays match only with this sign of the pitch",
+                               confirmed});
+    else if (!confirmed)
+        made.findings.push_back(remediable(
+            "pitch", "The data fit a helical pitch of the opposite sign better, so the volume will come out smeared.",
+            fmt::format("Give {} {:.10g}.", keys::helicalPitch, -standing), keys::helicalPitch,
+            fmt::to_string(-standing)));
+}
+
 void concludeUndecided(const Inquiry& inquiry, const Alignment& found, Estimation& made) {
     for (const OptionId name : std::initializer_list<OptionId>{keys::center, keys::tilt})
         if (isAutomatic(inquiry.given, name))
@@ -144,6 +161,7 @@ public:
                                   : "opposite projections mirror each other about this column",
                 made);
         concludeDirection(inquiry, found.direction, made);
+        concludePitch(inquiry, found.pitch, made);
         return made;
     }
 

@@ -41,12 +41,17 @@ Station stationOf(const Geometry& geometry, const View& view, Index number) {
     return {std::atan2(toSource.x, -toSource.y), toSource, {-toSource.y, toSource.x, 0}, radius};
 }
 
+void checkSpread(double elevations) {
+    if (elevations > elevationSpread)
+        refuseForFbp(fmt::format("their angles to it differ by {:.3g} degrees", elevations / degree));
+}
+
 }  // namespace
 
 void refuseForFbp(const std::string& reason) {
     throw InputError(
-        "fbp needs views on a circle about the z axis, but {}. Use the algorithm cgls or sirt, which take "
-        "any geometry",
+        "fbp needs views on a circle or a helix about the z axis, but {}. Use the algorithm cgls or sirt, which "
+        "take any geometry",
         reason);
 }
 
@@ -69,16 +74,23 @@ Orbit orbitOf(const Geometry& geometry) {
         sourceElevations.push_back(geometry.beam == Beam::cone ? std::atan2(view.source.z, station.radius)
                                                                : elevations.back());
         heights.push_back(view.middle.z + slope * dot(view.middle, station.toSource));
+        orbit.stations.back().height = heights.back();
         detectorHeights.push_back(levelRowHeight * (geometry.beam == Beam::fan ? 1 : toAxis));
     }
-    if (spread(heights) > std::max(heightSpread, 1.0 / geometry.rows) * mean(detectorHeights))
-        refuseForFbp(fmt::format("they move {:.4g} mm along it, as in a helical scan", spread(heights)));
-    if (spread(sourceElevations) > elevationSpread)
-        refuseForFbp(fmt::format("their angles to it differ by {:.3g} degrees", spread(sourceElevations) / degree));
+    orbit.travel = spread(heights);
+    orbit.wobble = std::max(heightSpread, 1.0 / geometry.rows) * mean(detectorHeights);
+    orbit.sourceSpread = spread(sourceElevations);
+    if (orbit.travel > orbit.wobble) checkSpread(spread(elevations));
     if (spread(radii) > radiusSpread * mean(radii))
         refuseForFbp(fmt::format("their distances from it differ by {:.0f}%", 100 * spread(radii) / mean(radii)));
     orbit.elevation = mean(elevations);
     return orbit;
+}
+
+void checkIsCircle(const Orbit& orbit) {
+    if (orbit.travel > orbit.wobble)
+        refuseForFbp(fmt::format("they both jump along it and move {:.4g} mm between two jumps", orbit.travel));
+    checkSpread(orbit.sourceSpread);
 }
 
 }  // namespace tomodesk

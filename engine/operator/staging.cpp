@@ -36,6 +36,11 @@ Array OutputStaging::begin(const Array& part) {
     return staged_;
 }
 
+void OutputStaging::keepFirst(Index planes) {
+    part_ = part_.planes({0, planes});
+    staged_ = staged_.planes({0, planes});
+}
+
 void OutputStaging::end(std::function<void()> stored) {
     if (held_) {
         if (stored) stored();

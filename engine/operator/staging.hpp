@@ -52,6 +52,8 @@ public:
     Array begin(const Array& part);
     /// Starts moving the result of the latest `begin` to its place, and then calls `stored`.
     void end(std::function<void()> stored = {});
+    /// Before that: only so many of its first planes are to be moved.
+    void keepFirst(Index planes);
     /// Waits for the last move, and throws what it threw.
     void finish();
 

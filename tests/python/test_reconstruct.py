@@ -108,7 +108,7 @@ class Files(ModuleTest):
 
     def test_a_scan_that_fbp_refuses_has_a_geometry(self):
         with warnings.catch_warnings(action="ignore"):
-            geometry = tomodesk.load(write_exchange(), **CONE, helical_pitch=9).geometry
+            geometry = tomodesk.load(write_exchange(), **CONE, helical_pitch=9, axis_tilt=88).geometry
         self.assert_close(np.diff(geometry.vectors[:, 2]), np.full(89, 0.1), 1e-9)
 
     def test_a_volume_is_saved_with_its_grid(self):

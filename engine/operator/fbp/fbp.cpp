@@ -9,14 +9,15 @@
 #include "engine/operator/fbp/fbp_cut.hpp"
 #include "engine/operator/fbp/filter_piece.hpp"
 #include "engine/operator/fbp/gridding_plan.hpp"
+#include "engine/operator/fbp/seams.hpp"
 #include "engine/operator/sharing.hpp"
 #include "engine/operator/staging.hpp"
 
 namespace tomodesk {
 namespace {
 
-/// Filtering's share of the time, as the progress bar assumes it.
-constexpr double filterShare = 0.15;
+/// Shares of the time, as the progress bar assumes them.
+constexpr double filterShare = 0.15, decodingShare = 0.3;
 
 /// Line integrals from `firstRow` on.
 struct Measured {
@@ -26,20 +27,67 @@ struct Measured {
     Array part(Range views, Range rows) const { return values.planes(views).rows(rows.shifted(-firstRow)); }
 };
 
+/// The rows of some views that a slab needs.
+struct ViewBatch {
+    Range views;
+    FbpCut::Slab slab;
+};
+
+/// `next` may be null.
 std::unique_ptr<FilteredViews> filterViews(Backend& backend, Precision precision, const FbpPlan& plan,
-                                           const Measured& measured, const FbpCut::Slab& slab, Range views,
+                                           const Measured& measured, const ViewBatch& batch, const ViewBatch* next,
                                            InputStaging& input, Progress& progress) {
-    const FilterPiece piece(plan, views, slab.uprightRows, slab.reshapedRows);
-    const Array loaded = input.load(measured.part(views, slab.measuredRows));
-    if (const Range next = views.shifted(views.size()).within({0, plan.measured.planes}); !next.empty())
-        input.expect(measured.part(next, slab.measuredRows));
+    const FbpCut::Slab& slab = batch.slab;
+    const FilterPiece piece(plan, batch.views, slab.uprightRows, slab.reshapedRows);
+    const Array loaded = input.load(measured.part(batch.views, slab.measuredRows));
+    if (next != nullptr) input.expect(measured.part(next->views, next->slab.measuredRows));
     return backend.filter(piece.task(), plan.reshaping.apply(backend, loaded, slab.reshapedRows), precision, progress);
+}
+
+std::vector<ViewBatch> batchesOf(const FbpPlan& plan, const FbpCut::Slab& slab, Index batchViews) {
+    std::vector<ViewBatch> batches;
+    if (slab.uprightRows.empty()) return batches;
+    for (const Range views : Range{0, plan.upright.viewCount()}.split(batchViews)) batches.push_back({views, slab});
+    return batches;
+}
+
+const ViewBatch* after(const ViewBatch& batch, const std::vector<ViewBatch>& all) {
+    return &batch == &all.back() ? nullptr : &batch + 1;
 }
 
 void zeroOutside(Backend& backend, double radius, const Grid& grid, const Array& volume) {
     if (std::isfinite(radius))
         backend.apply(ZeroOutside{.field = cylinderOn(radius, grid)}, {&volume, 1}, {0, grid.size.planes});
 }
+
+/// A worker's buffers. They outlast a tier, so that its last slab leaves while the next tier is computed.
+class Lane {
+public:
+    void fit(Backend& backend, const Array& projections, Shape batch, const Array& volume, Shape slab) {
+        const bool fits = backend.holds(projections) == holdsInput_ && batch.rows <= batch_.rows &&
+                          batch.planes <= batch_.planes && slab.planes <= slab_.planes;
+        if (output && fits) return;
+        drain(backend);
+        holdsInput_ = backend.holds(projections);
+        input.emplace(backend, projections, batch_ = batch);
+        output.emplace(backend, volume, slab_ = slab);
+    }
+
+    void drain(Backend& backend) {
+        if (!output) return;
+        output->finish();
+        backend.finish();
+        output.reset();
+        input.reset();
+    }
+
+    std::optional<InputStaging> input;
+    std::optional<OutputStaging> output;
+
+private:
+    Shape batch_, slab_;
+    bool holdsInput_ = false;
+};
 
 /// One call of filteredBackprojection. It remembers the finished planes, so a second attempt makes only the others.
 class SlabRun {
@@ -51,77 +99,151 @@ public:
           measured_{projections},
           grid_(grid),
           volume_(std::move(volume)),
-          finished_(finished) {
-        if (plan.fourier) gridding_.emplace(plan.upright, grid, workspace.precision());
-    }
+          finished_(finished) {}
 
     void attempt(Progress& progress) {
         ahead_.clear();
         const Range left{done_, grid_.size.planes};
         if (left.empty()) return;
-        FbpCut cut = cutOf(left);
-        double start = 0;
-        if (cut.slabs.size() > 1 && measured_.values.storage().decodesWholePlanes() && !cut.measuredRows.empty()) {
-            // Else each slab would decode every frame again.
-            const Progress::Part part(progress, 0, start = 0.3);
-            measured_ = {workspace_.offCard().adopt(measured_.values.rows(cut.measuredRows), progress),
-                         cut.measuredRows.begin};
-            cut = cutOf(left);
-        }
-        const Progress::Part part(progress, std::lerp(start, 1.0, 1.0 * done_ / left.end), 1);
-        sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const PieceQueue& takePieces) {
-            InputStaging input(backend, measured_.values,
-                               {plan_.measured.columns, cut.mostMeasuredRows, cut.batchViews});
-            OutputStaging output(backend, volume_, grid_.slab(cut.slabs.front().planes).size);
-            takePieces([&](Index piece, Progress& own) {
-                const Range planes = cut.slabs[piece].planes.shifted(left.begin);
-                sum(backend, cut, cut.slabs[piece], grid_.slab(planes), input, output.begin(volume_.planes(planes)),
-                    own);
-                output.end([this, planes] { note(planes); });
-            });
-            output.finish();
-            backend.finish();
-        });
+        Lanes lanes;
+        for (const auto& worker : workspace_.workers()) lanes[worker.get()];
+        if (plan_.tiers)
+            makeTiers(*plan_.tiers, left, lanes, progress);
+        else
+            makePlanes({plan_, measured_, left}, lanes, progress);
     }
 
 private:
-    FbpCut cutOf(Range planes) const {
+    using Lanes = std::map<Backend*, Lane>;
+
+    /// Planes that are made from one plan.
+    struct Stretch {
+        const FbpPlan& plan;
+        Measured& measured;
+        Range planes;
+        /// Those that it shares with the tiers below and above.
+        Seam below, above;
+    };
+
+    void makeTiers(const Tiers& tiers, Range left, Lanes& lanes, Progress& progress) {
+        const auto planesOf = [&](Index tier) {
+            return tier < tiers.count() ? tiers.indicesOf(tier, grid_).within(left) : Range{};
+        };
+        Range views{plan_.measured.planes, 0};
+        Index reads = 0;
+        for (Index tier = 0; tier < tiers.count(); ++tier) {
+            if (planesOf(tier).empty()) continue;
+            const Range own = tiers.list[tier].views;
+            views = {std::min(views.begin, own.begin), std::max(views.end, own.end)};
+            reads += own.size();
+        }
+        Array projections = measured_.values.planes(views);
+        double start = 0;
+        if (reads > 2 * views.size() && projections.storage().decodesWholePlanes()) {
+            const Progress::Part part(progress, 0, start = decodingShare);
+            projections = workspace_.offCard().adopt(projections, progress);
+        }
+        const Progress::Part rest(progress, start, 1);
+        Seam below;
+        for (Index tier = 0; tier < tiers.count(); ++tier) {
+            const Range planes = planesOf(tier);
+            if (planes.empty()) continue;
+            Seam above;
+            if (const Range shared = planes.within(planesOf(tier + 1)); !shared.empty())
+                above = Seam(workspace_, tiers.list[tier + 1], grid_, shared);
+            const Progress::Part part =
+                partFor(progress, {std::max(planes.begin, below.planes().end), planes.end}, grid_.size.planes);
+            Measured measured{projections.planes(tiers.list[tier].views.shifted(-views.begin))};
+            makePlanes({tiers.planOf(tier), measured, planes, below, above}, lanes, progress);
+            below = above;
+        }
+        for (auto& [backend, lane] : lanes) lane.drain(*backend);
+    }
+
+    void makePlanes(const Stretch& stretch, Lanes& lanes, Progress& progress) {
+        const FbpPlan& plan = stretch.plan;
+        Measured& measured = stretch.measured;
+        std::optional<GriddingPlan> gridding;
+        if (plan.fourier) gridding.emplace(plan.upright, grid_, workspace_.precision());
+        FbpCut cut = cutOf(stretch);
+        double start = 0;
+        if (cut.slabs.size() > 1 && measured.values.storage().decodesWholePlanes() && !cut.measuredRows.empty()) {
+            // Else each slab would decode every frame again.
+            const Progress::Part part(progress, 0, start = decodingShare);
+            measured = {workspace_.offCard().adopt(measured.values.rows(cut.measuredRows), progress),
+                        cut.measuredRows.begin};
+            cut = cutOf(stretch);
+        }
+        const double done = plan_.tiers ? 0 : 1.0 * stretch.planes.begin / stretch.planes.end;
+        const Progress::Part part(progress, std::lerp(start, 1.0, done), 1);
+        sharePieces(workspace_, std::ssize(cut.slabs), progress, [&](Backend& backend, const PieceQueue& takePieces) {
+            Lane& lane = lanes.at(&backend);
+            lane.fit(backend, measured.values, {plan.measured.columns, cut.mostMeasuredRows, cut.batchViews}, volume_,
+                     grid_.slab(cut.slabs.front().planes).size);
+            takePieces([&](Index piece, Progress& own) {
+                Range planes = cut.slabs[piece].planes.shifted(stretch.planes.begin);
+                const Array target = lane.output->begin(volume_.planes(planes));
+                sum(backend, stretch, cut, gridding, cut.slabs[piece], grid_.slab(planes), *lane.input, target, own);
+                stretch.below.blendInto(backend, target, planes);
+                planes.end -= stretch.above.keepFrom(backend, target, planes);
+                if (planes.empty()) return lane.output->finish();
+                lane.output->keepFirst(planes.size());
+                lane.output->end([this, planes] { note(planes); });
+            });
+            if (!plan_.tiers) lane.drain(backend);
+        });
+    }
+
+    FbpCut cutOf(const Stretch& stretch) const {
         const bool held = workspace_.backend().holds(volume_);
+        const Array& values = stretch.measured.values;
         return {workspace_,
-                plan_,
-                grid_.slab(planes),
-                {.projectionsInMemory = measured_.values.storage().address() != nullptr,
-                 .projectionsOnCard = workspace_.backend().isCard() && workspace_.backend().holds(measured_.values),
+                stretch.plan,
+                grid_.slab(stretch.planes),
+                {.projectionsInMemory = values.storage().address() != nullptr,
+                 .projectionsOnCard = workspace_.backend().isCard() && workspace_.backend().holds(values),
                  .volumeHeld = held,
                  .volumeOnDisk = !held && !volume_.inHostMemory(),
                  .watched = static_cast<bool>(finished_)}};
     }
 
-    void sum(Backend& backend, const FbpCut& cut, const FbpCut::Slab& slab, const Grid& place, InputStaging& input,
-             const Array& target, Progress& progress) const {
-        const Index views = slab.uprightRows.empty() ? 0 : plan_.upright.viewCount();
-        if (views == 0) backend.apply(Fill{}, {&target, 1}, {0, place.size.planes});
-        for (const Range batch : Range{0, views}.split(cut.batchViews)) {
-            const Progress::Part batchPart = partFor(progress, batch, views);
+    void sum(Backend& backend, const Stretch& stretch, const FbpCut& cut, const std::optional<GriddingPlan>& gridding,
+             const FbpCut::Slab& slab, const Grid& place, InputStaging& input, const Array& target,
+             Progress& progress) const {
+        const FbpPlan& plan = stretch.plan;
+        std::vector<ViewBatch> batches = batchesOf(plan, slab, cut.batchViews);
+        if (plan.rises) {
+            for (ViewBatch& batch : batches) {
+                const Range rows =
+                    rowsUnder(plan.upright.withViews(batch.views), place, cut.layering ? Layering::reach : 0);
+                batch.slab = FbpCut::Slab::of(plan, slab.planes, rows);
+            }
+            std::erase_if(batches, [](const ViewBatch& batch) { return batch.slab.uprightRows.empty(); });
+        }
+        if (batches.empty()) backend.apply(Fill{}, {&target, 1}, {0, place.size.planes});
+        for (const ViewBatch& batch : batches) {
+            const Range views = batch.views;
+            const Progress::Part batchPart = partFor(progress, views, plan.upright.viewCount());
             std::unique_ptr<FilteredViews> filtered;
             {
                 const Progress::Part part(progress, 0, filterShare);
-                filtered = filterViews(backend, workspace_.precision(), plan_, measured_, slab, batch, input, progress);
+                filtered = filterViews(backend, workspace_.precision(), plan, stretch.measured, batch,
+                                       after(batch, batches), input, progress);
             }
             const Progress::Part part(progress, filterShare, 1);
-            const Geometry detector = plan_.upright.withViews(batch).withRows(slab.uprightRows);
-            const Write write = batch.begin == 0 ? Write::replace : Write::add;
-            if (gridding_)
-                backend.backprojectByGridding(*filtered, gridding_->task(detector, batch, place, cut.griddedPairs),
+            const Geometry detector = plan.upright.withViews(views).withRows(batch.slab.uprightRows);
+            const Write write = &batch == &batches.front() ? Write::replace : Write::add;
+            if (gridding)
+                backend.backprojectByGridding(*filtered, gridding->task(detector, views, place, cut.griddedPairs),
                                               target, write, progress);
             else if (cut.layering)
-                backend.backprojectFilteredInLayers(*filtered, cut.layering->task(detector, batch.begin, place),
-                                                    cylinderOn(plan_.radius, place), target, write, progress);
+                backend.backprojectFilteredInLayers(*filtered, cut.layering->task(detector, views.begin, place),
+                                                    cylinderOn(plan.radius, place), target, write, progress);
             else
-                backend.backprojectFiltered(*filtered, viewMaps(detector, place), cylinderOn(plan_.radius, place),
+                backend.backprojectFiltered(*filtered, viewMaps(detector, place), cylinderOn(plan.radius, place),
                                             target, write, progress);
         }
-        zeroOutside(backend, plan_.radius, place, target);
+        zeroOutside(backend, plan.radius, place, target);
     }
 
     /// Workers finish in any order, and the caller hears of planes in theirs.
@@ -140,7 +262,6 @@ private:
     Grid grid_;
     Array volume_;
     const std::function<void(Range)>& finished_;
-    std::optional<GriddingPlan> gridding_;
     std::mutex mutex_;
     Index done_ = 0;
     std::map<Index, Index> ahead_;
@@ -152,6 +273,11 @@ void filteredBackprojection(const Workspace& workspace, const FbpPlan& plan, con
                             const Array& volume, Progress& progress, const std::function<void(Range)>& finished) {
     require(projections.shape() == plan.measured && volume.shape() == grid.size,
             "the arrays suit the plan and the grid");
+    if (plan.tiers && !risesByPlanes(grid)) {
+        workspace.copy(turnedGridInTiers(workspace, *plan.tiers, projections, grid, progress), volume);
+        if (finished) finished({0, grid.size.planes});
+        return;
+    }
     SlabRun run(workspace, plan, projections, grid, volume, finished);
     retrying(workspace, [&] { run.attempt(progress); });
 }
@@ -163,18 +289,19 @@ Range FilteredScan::rowsFor(const FbpPlan& plan, const Grid& grid) {
 FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array& projections, Range rows,
                            Progress& progress)
     : workspace_(std::move(workspace)), rows_(rows), radius_(plan.radius) {
-    require(projections.shape() == plan.measured, "the projections suit the plan");
+    require(projections.shape() == plan.measured && !plan.tiers, "the projections suit the plan, of one circle");
     if (rows.empty()) return;
     const auto all = FbpCut::Slab::of(plan, {}, rows);
     const Index views = plan.upright.viewCount();
     const Index batchViews = viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), usualBatchBytes,
                                            workspace_.blockBytes() / 4);
     InputStaging input(workspace_.backend(), projections, {plan.measured.columns, all.measuredRows.size(), batchViews});
-    for (const Range batch : Range{0, views}.split(batchViews)) {
-        const Progress::Part part = partFor(progress, batch, views);
-        auto filtered =
-            filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, all, batch, input, progress);
-        batches_.push_back({plan.upright.withViews(batch).withRows(rows), std::move(filtered)});
+    const std::vector<ViewBatch> batches = batchesOf(plan, all, batchViews);
+    for (const ViewBatch& batch : batches) {
+        const Progress::Part part = partFor(progress, batch.views, views);
+        auto filtered = filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, batch,
+                                    after(batch, batches), input, progress);
+        batches_.push_back({plan.upright.withViews(batch.views).withRows(rows), std::move(filtered)});
     }
 }
 

@@ -100,6 +100,10 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     const Index share = !setting.projectionsOnCard ? 8 : layering ? 1 : 2;
     const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
     batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
+    // The views of a batch share their rows, and those of a long stretch of a helix would take them all.
+    constexpr Index helixBatches = 8, fewestViews = 32;
+    if (plan.rises)
+        batchViews = std::min(batchViews, std::max(ceilDiv(plan.upright.viewCount(), helixBatches), fewestViews));
     bytes += batchCopies(plan) * Shape{plan.upright.columns, mostRows, batchViews}.bytes();
 }
 

@@ -7,6 +7,8 @@
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/angles.hpp"
 #include "engine/operator/fbp/filter_response.hpp"
+#include "engine/operator/fbp/helix.hpp"
+#include "engine/operator/fbp/tiers.hpp"
 #include "engine/operator/fbp/upright_detector.hpp"
 #include "engine/operator/fbp/view_weights.hpp"
 #include "engine/operator/keys.hpp"
@@ -63,28 +65,51 @@ void averageOverSlices(const LargeVoxels& voxels, Reshaping& reshaping) {
     reshaping.averageRows(rows, count);
 }
 
+/// The rows on which these heights of the field of view fall in some views, at most `most` beyond the detector.
+Range rowsAt(Heights heights, double radius, const Geometry& upright, const Orbit& orbit, std::span<const Index> views,
+             Index most) {
+    Range rows{0, upright.rows};
+    for (const Index view : views) {
+        const Station& station = orbit.stations[view];
+        const Grid section{{2, 1, 2},
+                           {2 * radius, 1, heights.length()},
+                           station.toSource * -radius + Vec3{0, 0, heights.low},
+                           {station.toSource, station.across, Vec3{0, 0, 1}}};
+        const Geometry taller = upright.withViews({view, view + 1}).withRows(Range{0, upright.rows}.grown(most));
+        if (const Range needed = rowsUnder(taller, section, 0).shifted(-most); !needed.empty())
+            rows = {std::min(rows.begin, needed.begin), std::max(rows.end, needed.end)};
+    }
+    return rows;
+}
+
 /// Adds the rows on which the end slices of the field of view fall in any view. They are read as the outermost ones.
 void addRowsForEndSlices(const Geometry& measured, const Orbit& orbit, const SampleExtent& extent, Geometry& upright) {
     if (!extent.goesOnAbove && !extent.goesOnBelow) return;
     const DetectorAtAxis detector(measured);
     if (!detector.steady) return;
-    const double radius = std::max(detector.radiusAt(-0.5), detector.radiusAt(measured.columns - 0.5));
-    const double top = heightOfRow(measured, detector, -0.5);
-    const double bottom = heightOfRow(measured, detector, measured.rows - 0.5);
-    const Index most = std::max(upright.rows, upright.columns / 2);
-    Range rows{0, upright.rows};
-    for (const Index view : someViews(upright.viewCount(), 16)) {
-        const Station& station = orbit.stations[view];
-        const Grid section{{2, 1, 2},
-                           {2 * radius, 1, top - bottom},
-                           station.toSource * -radius + Vec3{0, 0, bottom},
-                           {station.toSource, station.across, Vec3{0, 0, 1}}};
-        const Geometry taller = upright.withViews({view, view + 1}).withRows(Range{0, upright.rows}.grown(most));
-        const Range needed = rowsUnder(taller, section, 0).shifted(-most);
-        if (extent.goesOnAbove) rows.begin = std::min(rows.begin, needed.begin);
-        if (extent.goesOnBelow) rows.end = std::max(rows.end, needed.end);
-    }
-    upright = upright.withRows(rows);
+    const Heights seen{heightOfRow(measured, detector, measured.rows - 0.5), heightOfRow(measured, detector, -0.5)};
+    const Range rows = rowsAt(seen, fieldRadius(detector), upright, orbit, someViews(upright.viewCount(), 16),
+                              std::max(upright.rows, upright.columns / 2));
+    upright = upright.withRows({extent.goesOnAbove ? rows.begin : 0, extent.goesOnBelow ? rows.end : upright.rows});
+}
+
+/// Lets a cone's rows run along the helix's tangent, where FDK errs least. Returns how much longer
+/// that makes a step along them.
+double followHelix(double rise, const Orbit& orbit, Geometry& upright) {
+    if (upright.beam != Beam::cone) return 1;
+    const double slope = rise / orbit.stations.front().radius;
+    for (View& view : upright.views) view.u.z += slope * length(view.u);
+    return std::hypot(1, slope);
+}
+
+/// Where a steep helix leaves a tier's rim unseen, the outermost rows stand in.
+void addRowsForTier(const Geometry& measured, const Orbit& orbit, Heights heights, Geometry& upright) {
+    std::vector<Index> views = someViews(upright.viewCount(), 16);
+    views.insert(views.end(), {0, upright.viewCount() - 1});
+    const double radius = fieldRadius(DetectorAtAxis(measured));
+    const Range rows = rowsAt(heights, radius, upright, orbit, views, 2 * upright.rows);
+    const double ofSlope = std::abs(unit(upright.views.front().u).z) * upright.columns / 2;
+    upright = upright.withRows(rows.grown(static_cast<Index>(ofSlope) + 1));
 }
 
 /// Over how many columns a row must be averaged to give the mean of the voxels, a pixel wide, in a larger one.
@@ -103,18 +128,35 @@ FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progre
             fmt::format("The first gain in {} is {}, not 1, so values are not attenuation. The gains multiply the "
                         "ramp, from frequency 0 up, and must not hold the ramp themselves.",
                         keys::filterFile, settings.gains[0]));
-    const Orbit orbit = orbitOf(geometry);
+    Orbit orbit = orbitOf(geometry);
+    const bool moves = orbit.travel > orbit.wobble;
+    if (auto joints = settings.joints.empty() && moves ? findJoints(orbit) : settings.joints; !joints.empty())
+        return planJoinedScans(geometry, std::move(joints), settings, progress);
+    if (moves) return planHelix(geometry, std::move(orbit), settings, progress);
+    checkIsCircle(orbit);
+    return planTurn(geometry, orbit, settings, nullptr, progress);
+}
+
+FbpPlan planTurn(const Geometry& geometry, const Orbit& orbit, const FilterSettings& settings, const Sweep* sweep,
+                 Progress& progress) {
     FbpPlan plan{.measured = geometry.stackShape(), .reshaping = Reshaping(geometry)};
     const Geometry& reshaped = plan.reshaping.geometry();
     averageOverSlices(settings.voxels, plan.reshaping);
     Geometry seen = uprightDetector(reshaped, orbit);
     if (settings.edgePadding == 0) plan.reshaping.continueRows(settings.extent.wide);
     plan.upright = reshaped.columns == geometry.columns ? seen : uprightDetector(reshaped, orbit);
-    ViewWeights weights = weighViews(seen, plan.upright, orbit, progress);
-    addRowsForEndSlices(geometry, orbit, settings.extent, plan.upright);
+    ViewWeights weights = weighViews(seen, plan.upright, orbit, sweep, progress);
+    plan.rises = sweep != nullptr;
+    double stretch = 1;
+    if (plan.rises) {
+        stretch = followHelix(sweep->rise, orbit, plan.upright);
+        addRowsForTier(geometry, orbit, sweep->heights, plan.upright);
+    } else {
+        addRowsForEndSlices(geometry, orbit, settings.extent, plan.upright);
+    }
     planResampling(reshaped, orbit, plan);
     for (std::size_t view = 0; view < plan.views.size(); ++view)
-        plan.views[view].weight *= static_cast<float>(weights.shares[view]);
+        plan.views[view].weight *= static_cast<float>(stretch * weights.shares[view]);
     plan.columnWeights = std::move(weights.columns);
     plan.layout.edgePadding = static_cast<int>(std::ceil(settings.edgePadding * geometry.columns));
     plan.layout.fftLength = fftLengthFor(2 * (plan.upright.columns + plan.layout.edgePadding));

@@ -1,15 +1,20 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/core/progress.hpp"
 #include "engine/geometry/geometry.hpp"
+#include "engine/operator/orbit.hpp"
 #include "engine/operator/reshaping.hpp"
 #include "kernels/shared/fbp.hpp"
 
 namespace tomodesk {
+
+struct Sweep;
+struct Tiers;
 
 /// Voxels that are to hold the mean over their size. In mm.
 struct LargeVoxels {
@@ -40,6 +45,8 @@ struct FilterSettings {
     /// rows, the outermost one stands in for those that are missing.
     SampleExtent extent;
     LargeVoxels voxels;
+    /// Of scans at several heights whose views follow each other: the first view of each but the first scan.
+    std::vector<Index> joints;
 
     bool operator==(const FilterSettings&) const = default;
 };
@@ -66,10 +73,19 @@ struct FbpPlan {
     double radius = INFINITY;
     /// The grid must then suit a GriddingPlan. A FilteredScan pays it no heed.
     bool fourier = false;
+    /// The views rise along a helix, so each sees a slab in rows of its own.
+    bool rises = false;
+    /// For a helix, or scans at several heights. All else but `measured` is then of one tier, and good only for
+    /// forecasts; a FilteredScan can't take it.
+    std::shared_ptr<const Tiers> tiers;
 };
 
 /// Warns of too little coverage. Throws InputError for settings out of range, and for a geometry that FBP can't handle,
 /// naming an algorithm that can.
 FbpPlan planFbp(const Geometry& geometry, const FilterSettings& settings, Progress& progress);
+
+/// The same for one circle, or with a `sweep` for one tier of a helix.
+FbpPlan planTurn(const Geometry& geometry, const Orbit& orbit, const FilterSettings& settings, const Sweep* sweep,
+                 Progress& progress);
 
 }  // namespace tomodesk

@@ -1,5 +1,6 @@
 // The ray at angle g from the central ray of the view at b is measured again at -g in the view at b + 180 - 2 g. With a
 // window c over the views and d over the detector, it gets c(b) d(g) / (c(b) d(g) + c(b + 180 - 2 g) d(-g)).
+// In a helix c may span several turns, and each c below the line is summed over them.
 #include "engine/operator/fbp/view_weights.hpp"
 
 #include <oneapi/tbb/blocked_range.h>
@@ -12,6 +13,7 @@
 #include "engine/geometry/keys.hpp"
 #include "engine/operator/angles.hpp"
 #include "engine/operator/fbp/angular_cover.hpp"
+#include "engine/operator/fbp/helix.hpp"
 
 namespace tomodesk {
 namespace {
@@ -122,6 +124,8 @@ struct Windows {
     /// 1 if the detector's long side has the higher columns, -1 if the lower, and 0 if it isn't offset.
     int longSide = 0;
     double overlap = 0;
+    /// There is one arc, of any length, and angles run on past a turn.
+    bool helical = false;
 
     float overDetector(double ray) const {
         if (longSide == 0) return 1;
@@ -131,6 +135,7 @@ struct Windows {
     /// result = c(angle + turns), for turns within half a turn of 0.
     void overViews(double angle, std::span<const float> turns, std::span<float> result) const {
         std::ranges::fill(result, arcs.empty() ? 1 : 0);
+        if (helical) return overTurns(angle, turns, result);
         for (const Arc arc : arcs) {
             const auto half = static_cast<float>(arc.length / 2), steepness = 1 / std::min<float>(taper, half);
             const auto fromMiddle =
@@ -140,6 +145,21 @@ struct Windows {
                 const float away = std::abs(fromMiddle + turns[k]);
                 result[k] += rise((half - lesser(away, static_cast<float>(fullTurn) - away)) * steepness);
             }
+        }
+    }
+
+    /// c of a helix in one turn alone, at an angle from the middle of its arc.
+    float onHelix(float fromMiddle) const {
+        return rise((static_cast<float>(arcs[0].length / 2) - std::abs(fromMiddle)) / static_cast<float>(taper));
+    }
+    double fromMiddle(double angle) const { return angle - arcs[0].start - arcs[0].length / 2; }
+
+    void overTurns(double angle, std::span<const float> turns, std::span<float> result) const {
+        const double reach = arcs[0].length / 2 + halfTurn, first = wrapped(fromMiddle(angle) + reach) - reach;
+        for (int turn = 0; first + turn * fullTurn < reach; ++turn) {
+            const auto at = static_cast<float>(first + turn * fullTurn);
+#pragma omp simd
+            for (std::size_t k = 0; k < turns.size(); ++k) result[k] += onHelix(at + turns[k]);
         }
     }
 };
@@ -156,9 +176,10 @@ public:
         float here = 0;
         windows_.overViews(angle, {&noTurn, 1}, {&here, 1});
         windows_.overViews(angle + halfTurn, turns_, weights);
+        const float alone = windows_.helical ? windows_.onHelix(static_cast<float>(windows_.fromMiddle(angle))) : here;
 #pragma omp simd
         for (std::size_t k = 0; k < weights.size(); ++k)
-            weights[k] = here * own_[k] / greater(here * own_[k] + weights[k] * opposite_[k], 1e-30f);
+            weights[k] = alone * own_[k] / greater(here * own_[k] + weights[k] * opposite_[k], 1e-30f);
     }
 
 private:
@@ -205,6 +226,18 @@ std::vector<float> rayWeights(const Geometry& upright, const Orbit& orbit, const
     return weights;
 }
 
+/// `offset` is 0 unless the detector counts as offset.
+std::vector<float> columnWeights(Geometry& seen, Geometry& upright, const Orbit& orbit, Windows windows,
+                                 double offset) {
+    Range measured{0, upright.columns};
+    if (offset != 0) {
+        windows.longSide = offset < 0 ? 1 : -1;
+        measured = widen(upright, orbit);
+        widen(seen, orbit);
+    }
+    return rayWeights(upright, orbit, windows, measured);
+}
+
 /// Level parallel rays repeat after half a turn, in every column alike.
 ViewWeights weighHalfTurn(std::span<const double> angles, Index columns, Progress& progress) {
     AngularCover cover = angularCover(angles, halfTurn, leastHole);
@@ -215,6 +248,15 @@ ViewWeights weighHalfTurn(std::span<const double> angles, Index columns, Progres
         warnOfBunches(angles, halfTurn, progress);
     }
     return {std::move(cover.shares), std::vector<float>(columns, 1)};
+}
+
+ViewWeights weighSweep(Geometry& seen, Geometry& upright, const Orbit& orbit, const Sweep& sweep, double offset,
+                       double overlap) {
+    // The ends of the arc have the steepest rays, so a long one fades over more.
+    const double taper = std::min(std::max(taperLength, sweep.arc.length / 6), sweep.arc.length / 2);
+    const Windows windows{.arcs = {sweep.arc}, .taper = taper, .overlap = overlap, .helical = true};
+    const bool isOffset = std::abs(offset) > DetectorAtAxis::leastOffset * seen.columns;
+    return {sweep.shares, columnWeights(seen, upright, orbit, windows, isOffset ? offset : 0)};
 }
 
 bool goesRound(const AngularCover& cover) {
@@ -234,7 +276,7 @@ bool isOffsetDetector(const Geometry& geometry) {
     return DetectorAtAxis(geometry).farOffCentre() && makesFullTurn(geometry);
 }
 
-ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, Progress& progress) {
+ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, const Sweep* sweep, Progress& progress) {
     std::vector<double> angles(orbit.stations.size());
     std::ranges::transform(orbit.stations, angles.begin(), &Station::angle);
     AngularCover cover = angularCover(angles, fullTurn, leastHole);
@@ -246,6 +288,7 @@ ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, Pr
     if (overlap <= 0)
         progress.warn(fmt::format(
             "The rotation axis misses the detector, so there is no coverage of the middle. Check {}.", keys::center));
+    if (sweep != nullptr) return weighSweep(seen, upright, orbit, *sweep, offset, overlap);
 
     const bool parallel = upright.beam == Beam::parallel, oneAngle = cover.step == fullTurn;
     const bool isOffset = std::abs(offset) > DetectorAtAxis::leastOffset * seen.columns && goesRound(cover);
@@ -265,13 +308,7 @@ ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, Pr
     }
 
     Windows windows{.arcs = cover.arcs, .taper = std::max(taperLength, 3 * cover.step), .overlap = overlap};
-    Range measured{0, upright.columns};
-    if (isOffset) {
-        windows.longSide = offset < 0 ? 1 : -1;
-        measured = widen(upright, orbit);
-        widen(seen, orbit);
-    }
-    return {std::move(cover.shares), rayWeights(upright, orbit, windows, measured)};
+    return {std::move(cover.shares), columnWeights(seen, upright, orbit, windows, isOffset ? offset : 0)};
 }
 
 }  // namespace tomodesk

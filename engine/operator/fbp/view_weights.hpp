@@ -8,6 +8,8 @@
 
 namespace tomodesk {
 
+struct Sweep;
+
 struct ViewWeights {
     /// Radians for each view.
     std::vector<double> shares;
@@ -22,7 +24,7 @@ bool isOffsetDetector(const Geometry& geometry);
 
 /// For `upright`, which is `seen` or continues it. If the detector is offset, this widens both to reach as far on
 /// either side of the axis, since the filter spreads each row past its short side; the added columns have no weight.
-/// Warns of too little coverage.
-ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, Progress& progress);
+/// With a `sweep` the views are a part of a helix. Else it warns of too little coverage.
+ViewWeights weighViews(Geometry& seen, Geometry& upright, const Orbit& orbit, const Sweep* sweep, Progress& progress);
 
 }  // namespace tomodesk

@@ -1,5 +1,6 @@
 // Runs an Analytic method.
 #include "engine/operator/fbp/fbp_cut.hpp"
+#include "engine/operator/fbp/tiers.hpp"
 #include "engine/run/checkpoints/checkpoints.hpp"
 
 namespace tomodesk {
@@ -36,6 +37,24 @@ void finish(Reconstruction& result, const FbpPlan& plan, const Array& projection
     result.complete = true;
 }
 
+/// Returns the plan of the thickest tier, and leaves `grid` with its planes.
+FbpPlan placeTiers(const Tiers& tiers, Grid& grid, Placement& arrays, std::vector<std::string>& sentences) {
+    Index thickest = 0, used = 0, views = 0, shared = 0;
+    for (Index tier = 0; tier < tiers.count(); ++tier) {
+        const Range planes = tiers.indicesOf(tier, grid);
+        if (planes.empty()) continue;
+        if (planes.size() > tiers.indicesOf(thickest, grid).size()) thickest = tier;
+        if (tier > 0) shared = std::max(shared, planes.within(tiers.indicesOf(tier - 1, grid)).size());
+        views = std::max(views, tiers.list[tier].views.size());
+        ++used;
+    }
+    arrays.add(2.0 * grid.slab({0, shared}).size.bytes());
+    sentences.push_back(fmt::format("The volume has {} along the axis, each from up to {}.", counted(used, "tier"),
+                                    counted(views, "view")));
+    grid = grid.slab(tiers.indicesOf(thickest, grid));
+    return tiers.planOf(thickest);
+}
+
 class SlabDriver final : public RunDriver {
 public:
     void drop() override { unfinished_.reset(); }
@@ -52,10 +71,12 @@ public:
 
     double place(const RunContext& run, Placement& arrays, std::vector<std::string>& sentences) override {
         const OpenedJob& job = run.job;
-        const FbpPlan& plan = run.plan();
-        const Grid grid = arrays.largestShare(job.resolved.grid);
+        Grid grid = arrays.largestShare(job.resolved.grid);
         const bool card = arrays.workspace.backend().isCard(),
                    inMemory = !arrays.toFile && arrays.add(grid.size.bytes());
+        std::optional<FbpPlan> ofTier;
+        if (run.plan().tiers) ofTier = placeTiers(*run.plan().tiers, grid, arrays, sentences);
+        const FbpPlan& plan = ofTier ? *ofTier : run.plan();
         const FbpCut::Setting setting{.projectionsInMemory = job.source.ready(),
                                       .volumeHeld = inMemory && !card,
                                       .volumeOnDisk = !inMemory,
@@ -68,14 +89,14 @@ public:
                 fmt::format("The frames are decoded once, into {}.", arrays.add(bytes) ? "memory" : "a scratch file"));
             cut = FbpCut(arrays.remainder(), plan, grid, setting);
         }
-        sentences.push_back(fmt::format(
-            "The volume is made in {} of up to {}, which {} {}. Each reads up to {} of the {} rows, {} at a time.",
-            counted(cut.slabs.size(), "slab"), counted(cut.slabs.front().planes.size(), "plane"),
-            cut.slabs.size() == 1 ? "goes" : "go",
-            arrays.toFile ? "straight to the output"
-            : inMemory    ? "to memory"
-                          : "to a scratch file",
-            cut.mostMeasuredRows, plan.measured.rows, counted(cut.batchViews, "view")));
+        sentences.push_back(
+            fmt::format("{} is made in {} of up to {}, which {} {}. Each reads up to {} of the {} rows, {} at a time.",
+                        ofTier ? "A tier" : "The volume", counted(cut.slabs.size(), "slab"),
+                        counted(cut.slabs.front().planes.size(), "plane"), cut.slabs.size() == 1 ? "goes" : "go",
+                        arrays.toFile ? "straight to the output"
+                        : inMemory    ? "to memory"
+                                      : "to a scratch file",
+                        cut.mostMeasuredRows, plan.measured.rows, counted(cut.batchViews, "view")));
         return cut.bytes;
     }
 

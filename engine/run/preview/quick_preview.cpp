@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/geometry/seen_heights.hpp"
 #include "engine/operator/regridding.hpp"
 
 namespace tomodesk {
@@ -9,7 +10,7 @@ namespace {
 
 constexpr Index mostPixels = 192, mostViews = 192, mostVoxels = 256;
 
-Framing roughFraming(const ResolvedJob& job, Framing framing) {
+Framing roughFraming(const ResolvedJob& job, Framing framing, Index viewsOfASlice) {
     const Shape shape = job.selection.shape();
     const Index wanted = ceilDiv(std::max(shape.columns, shape.rows), mostPixels);
     // A few rows are either kept as they are, or binned so mildly that the outer ones still count.
@@ -17,9 +18,17 @@ Framing roughFraming(const ResolvedJob& job, Framing framing) {
     const Index most = std::min(shape.columns, rowsStay ? wanted : shape.rows / 8);
     framing.bin *= std::clamp<Index>(most, 1, wanted);
     framing.views.clear();
-    for (Index view = 0; view < shape.planes; view += ceilDiv(shape.planes, mostViews))
+    for (Index view = 0; view < shape.planes; view += ceilDiv(viewsOfASlice, mostViews))
         framing.views.push_back(job.selection.views[view]);
     return framing;
+}
+
+/// Fewer than all, in a helix.
+Index viewsOfASlice(const Geometry& geometry) {
+    const Orbit orbit = orbitOf(geometry);
+    const double seen = SeenHeights::ofScan(geometry).everywhere.length();
+    const double share = orbit.travel > orbit.wobble ? std::clamp(seen / orbit.travel, 0.0, 1.0) : 1;
+    return std::max<Index>(std::llround(share * geometry.viewCount()), 1);
 }
 
 Grid coarser(const Grid& grid) {
@@ -36,7 +45,7 @@ Grid coarser(const Grid& grid) {
 }  // namespace
 
 QuickPreview quickPreview(const ResolvedJob& job, const FbpInput& full, std::span<const Grid> grids) {
-    const Framing framing = roughFraming(job, full.source.preparation.framing);
+    const Framing framing = roughFraming(job, full.source.preparation.framing, viewsOfASlice(job.geometry));
     QuickPreview quick{{full.source.withFraming(framing), framed(job.scanGeometry, framing), full.filter, full.method}};
     for (const Grid& grid : grids) quick.grids.push_back(coarser(grid));
     return quick;

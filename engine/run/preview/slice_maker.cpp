@@ -1,6 +1,7 @@
 #include "engine/run/preview/slice_maker.hpp"
 
 #include "engine/job/resolve/resolve.hpp"
+#include "engine/operator/fbp/tiers.hpp"
 
 namespace tomodesk {
 namespace {
@@ -21,6 +22,14 @@ Shape filteredShape(const FbpPlan& plan, Range rows) {
 
 bool serves(const FilteredScan* filtered, Range rows) {
     return filtered != nullptr && (rows.empty() || filtered->rows().contains(rows));
+}
+
+std::shared_ptr<const Tiers> withoutFourier(const Tiers& tiers) {
+    return std::make_shared<Tiers>(tiers.list, [planOf = tiers.planOf](Index tier) {
+        FbpPlan plan = planOf(tier);
+        plan.fourier = false;
+        return plan;
+    });
 }
 
 double updates(std::span<const Grid> grids, Index views) {
@@ -74,14 +83,16 @@ std::vector<Array> SliceMaker::slices(const FbpInput& input, const Workspace& wo
     if (const FilteredScan* kept = filtered_.find(key); !serves(kept, rows)) {
         const bool onlyThePlanesMoved = kept != nullptr;
         dropFiltered();
+        // Each tier filters the views in its own way, so to keep them would take several times the scan.
         const auto fits = [&](Range some) {
-            return filteredShape(planned, some).bytes() * 1.5 <= workspace.blockBytes();
+            return !planned.tiers && filteredShape(planned, some).bytes() * 1.5 <= workspace.blockBytes();
         };
         // A plane that has moved will move again, and should then find its rows ready.
         if (const Range all{0, planned.upright.rows}; onlyThePlanesMoved && fits(all)) rows = all;
         if (!fits(rows)) {
             FbpPlan direct = planned;
             direct.fourier = false;
+            if (planned.tiers) direct.tiers = withoutFourier(*planned.tiers);
             return eachSlice(grids, progress, [&](const Grid& grid, const Array& slice) {
                 filteredBackprojection(workspace.withProjector(ProjectorKind::Direct), direct, measured.values, grid,
                                        slice, progress);
@@ -114,10 +125,12 @@ double SliceMaker::slicingSeconds(const FbpInput& input, Precision precision, st
     Progress unheard;
     const FbpPlan& planned = plan(input, unheard);
     const FilteredScan* kept = filtered_.find(filteredKey(input, precision));
+    // A slice along the axis filters most rows of a scan in tiers twice.
+    const double repeats = planned.tiers ? 2.0 * planned.measured.planes / planned.upright.viewCount() : 1;
     const Range needed = rowsFor(planned, grids);
     const Range rows = serves(kept, needed) ? Range{} : kept ? Range{0, planned.upright.rows} : needed;
     return readingSeconds(input.source, speedModel) +
-           speedModel.seconds(filtering, filteredShape(planned, rows).count()) +
+           speedModel.seconds(filtering, repeats * filteredShape(planned, rows).count()) +
            speedModel.seconds(slicing, updates(grids, planned.upright.viewCount()));
 }
 

@@ -175,7 +175,7 @@ TEST_P(Aligning, SaysWhenTheDataCannotDecide) {
     EXPECT_THAT(doubt(sample(1), circular(Beam::parallel, 180, 1, 1)), HasSubstr("coverage"));
     CircularScan helix = circular(Beam::cone, 360, 1);
     helix.helicalPitch = 5;
-    EXPECT_THAT(doubt(sample(1), helix), HasSubstr("helical"));
+    EXPECT_THAT(doubt(sample(1), helix), HasSubstr("pitch"));
 }
 
 TEST_P(Aligning, TheShadowGivesTheCentreOfLessThanHalfATurn) {

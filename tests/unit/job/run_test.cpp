@@ -162,7 +162,7 @@ TEST_F(Pipelines, AReprojectionIsNearTheMeasuredView) {
 }
 
 TEST_F(Pipelines, WhatCannotRunIsRefusedBeforeReading) {
-    EXPECT_EQ(runner.opener.open(with(job, {{"helical-pitch", "20"}})).resolved.errors.at(0).option(), keys::algorithm);
+    EXPECT_EQ(runner.opener.open(with(job, {{"axis-tilt", "88"}})).resolved.errors.at(0).option(), keys::algorithm);
     const Job huge = with(job, {{"size", "900000x900000x900000"}});
     const Forecast forecast = runner.forecast(huge);
     EXPECT_EQ(forecast.refusal.value().option(), keys::size);

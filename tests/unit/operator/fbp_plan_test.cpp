@@ -94,12 +94,12 @@ TEST(FbpPlan, RefusesBadSettingsByName) {
 TEST(FbpPlan, RefusesOtherOrbitsAndNamesAnAlgorithm) {
     for (const Beam beam : {parallel, cone}) {
         const Geometry circle = scanOf(beam, {32, 16, 60});
-        Geometry aboutX = circle, collapsed = circle;
+        Geometry aboutX = circle, collapsed = circle, saddle = circle;
         for (View& view : aboutX.views)
             for (Vec3* part : {&view.source, &view.middle, &view.u, &view.v}) *part = rotated(*part, {0, 1, 0}, 90);
         collapsed.views[7].u = {};
-        for (const Geometry& geometry : {scanOf(beam, {32, 16, 60}, [](CircularScan& s) { s.helicalPitch = 16; }),
-                                         wobbled(circle, 30, 0, 1), aboutX, collapsed})
+        for (View& view : saddle.views) view.middle.z += 12 * view.u.x * view.u.y;
+        for (const Geometry& geometry : {saddle, wobbled(circle, 30, 0, 1), aboutX, collapsed})
             EXPECT_THAT([&] { planOf(geometry); }, ThrowsMessage<InputError>(HasSubstr("cgls")));
     }
     EXPECT_THAT([] { planOf(at(cone, evenAngles(9, 360), 1e6)); },
