@@ -17,19 +17,19 @@ const Key<std::string> algorithm{Step::reconstruct, {
     .aliases = {{"fdk", "fbp"}}, .fallback = "fbp"s,
     .help = "fbp is filtered back-projection, which is FDK for cone beam; fdk means the same. fourier gives "
             "nearly its result for a parallel beam, and sooner if the scan is wide. The others iterate, and suit "
-            "views that are few, noisy or oddly placed."}};
+            "views that are few, noisy or oddly placed. Of those, try mbir first."}};
 const Key<double> iterations{Step::reconstruct, {
     .name = "iterations", .label = "Iterations", .limits = whole(1, 1e7), .defaultText = "the algorithm's",
-    .help = "How many passes over all views to run.", .traits = freeOnResume}};
+    .help = "How many passes over all views to run. Without it, mbir and tv stop when they have converged.", .traits = freeOnResume}};
 const Key<double> min{Step::reconstruct, {
-    .name = "min", .label = "Minimum", .unit = "1/mm", .limits = anyValue, .defaultText = "none",
+    .name = "min", .label = "Minimum", .unit = "1/mm", .limits = anyValue, .defaultText = "none, or 0 for mbir",
     .help = "No voxel falls below this. 0 often helps."}};
 const Key<double> max{Step::reconstruct, {
     .name = "max", .label = "Maximum", .unit = "1/mm", .limits = anyValue, .defaultText = "none",
     .help = "No voxel rises above this."}};
 const Key<std::filesystem::path> start{Step::reconstruct, {
     .name = "start", .label = "Start from", .type = OptionType::file, .choices = {"fbp"},
-    .defaultText = "a constant volume", .help = "Starts from fbp at its defaults, or from a volume on this grid.",
+    .defaultText = "a constant volume, or fbp for mbir", .help = "Starts from fbp at its defaults, or from a volume on this grid.",
     .advanced = true, .content = Content::volume, .traits = ofOneScan}};
 const Key<double> tolerance{Step::reconstruct, {
     .name = "tolerance", .label = "Tolerance", .limits = {0, 1}, .fallback = 0.0,

@@ -17,7 +17,8 @@ const Method& methodNamed(std::string_view name) {
 void resolveMethod(const Method& method, Settings& job, Index views) {
     if (method.resolve != nullptr) method.resolve(job, views);
     if (!method.iterative) return;
-    job.byDefault(keys::iterations, static_cast<double>(method.iterative->iterations));
+    constexpr double mostUnasked = 200;
+    job.byDefault(keys::iterations, method.iterative->stopsItself ? mostUnasked : method.iterative->iterations);
     const auto least = job.get(keys::min), most = job.get(keys::max);
     if (least && most && *least > *most)
         addError(job, OptionError(keys::min, "{} is above {} {}", *least, keys::max, *most));
@@ -37,6 +38,14 @@ std::vector<OptionId> iterativeOptions(std::initializer_list<OptionId> own) {
                               keys::voxelSupersampling};
     all.insert(all.begin() + 1, own);
     return all;
+}
+
+bool runsUntilConverged(const Method& method, const Settings& settings) {
+    return method.iterative->stopsItself && settings.origin(keys::iterations) == Origin::fallback;
+}
+
+double likelyIterations(const Method& method, const Settings& settings) {
+    return runsUntilConverged(method, settings) ? method.iterative->iterations : settings.number(keys::iterations);
 }
 
 Bounds boundsOf(const Settings& settings) {

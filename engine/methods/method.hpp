@@ -42,7 +42,11 @@ struct Analytic {
 
 /// Takes any geometry, and resumes from its solver's state.
 struct Iterative {
+    /// The default. A method that `stopsItself` goes on until it has converged, which usually takes so many.
     int iterations = 0;
+    bool stopsItself = false;
+    /// Unless a start is given, it is offered a smooth FBP, where the scan has one.
+    bool likesFbpStart = false;
     /// The arrays that it keeps at its peak, the data included, but not the start and the masks.
     int volumes = 0, stacks = 3;
     /// How many more volumes it keeps with these settings, on a problem with this `regionDamping`.
@@ -82,6 +86,10 @@ void resolveMethod(const Method& method, Settings& job, Index views);
 
 /// `own` and those that every iterative method takes.
 std::vector<OptionId> iterativeOptions(std::initializer_list<OptionId> own = {});
+/// The settings leave it to an iterative method when to end.
+bool runsUntilConverged(const Method& method, const Settings& settings);
+/// How many iterations an iterative method is likely to run.
+double likelyIterations(const Method& method, const Settings& settings);
 Bounds boundsOf(const Settings& settings);
 /// For an iterative method, with settings that have no errors.
 std::unique_ptr<Solver> makeSolver(const Method& method, const Problem& problem, const Settings& settings,
@@ -89,8 +97,8 @@ std::unique_ptr<Solver> makeSolver(const Method& method, const Problem& problem,
 
 namespace keys {
 extern const Key<std::string> algorithm;
-extern const Key<double> iterations, min, max, tolerance;
-extern const Key<std::filesystem::path> start, volumeMask, projectionMask;
+extern const Key<double> iterations, min, max, tolerance, strength, slabSlices;
+extern const Key<std::filesystem::path> start, volumeMask, projectionMask, priorVolume;
 }  // namespace keys
 
 }  // namespace tomodesk

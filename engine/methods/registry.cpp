@@ -4,6 +4,7 @@
 #define TOMODESK_METHODS(METHOD) \
     METHOD(fbpMethod)            \
     METHOD(fourierMethod)        \
+    METHOD(mbirMethod)           \
     METHOD(sirtMethod)           \
     METHOD(sartMethod)           \
     METHOD(cglsMethod)           \

@@ -12,8 +12,7 @@ BlockArithmetic::BlockArithmetic(Backend& backend, Ranks& ranks, const Pointwise
     std::visit(
         [&]<class Op>(const Op&) {
             arrayCount_ = Op::arrays, outputs_ = Op::outputs, reduction_ = Op::reduction;
-            // CountRough looks only along its rows.
-            halo_ = Op::usesNeighbours && !std::is_same_v<Op, CountRough> ? 1 : 0;
+            halo_ = Op::crossesPlanes ? 1 : 0;
         },
         operation);
 }

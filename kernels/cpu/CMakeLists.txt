@@ -8,4 +8,4 @@ target_compile_options(tomodesk_kernels_cpu PRIVATE -fno-math-errno -fno-trappin
 target_compile_definitions(tomodesk_kernels_cpu PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)")
 # These leave their loops to the compiler, which at -O2 neither lifts their conditions out nor vectorises them.
-set_property(SOURCE frame_steps.cpp phase_retrieval.cpp PROPERTY COMPILE_OPTIONS -O3)
+set_property(SOURCE frame_steps.cpp phase_retrieval.cpp pointwise.cpp PROPERTY COMPILE_OPTIONS -O3)

@@ -27,21 +27,26 @@ template <int N>
 struct PlacedCell : Cell<N> {
     const Block* blocks;
     Index at[3];
+    /// Known to be at neither end of its row, which lets a compiler vectorize the loop along it.
+    bool insideRow = false;
 
-    TOMODESK_HD bool hasPrevious(int axis) const { return at[axis] > 0; }
+    TOMODESK_HD Index columns() const { return blocks[0].shape.columns; }
+    TOMODESK_HD bool hasPrevious(int axis) const { return (axis == 0 && insideRow) || at[axis] > 0; }
     TOMODESK_HD bool hasNext(int axis) const {
         const Shape& shape = blocks[0].shape;
-        return at[axis] + 1 < (axis == 0 ? shape.columns : axis == 1 ? shape.rows : shape.planes);
+        return (axis == 0 && insideRow) || at[axis] + 1 < (axis == 0   ? shape.columns
+                                                           : axis == 1 ? shape.rows
+                                                                       : shape.planes);
     }
-    TOMODESK_HD float previous(int array, int axis) const { return neighbour(array, axis, -1); }
-    TOMODESK_HD float next(int array, int axis) const { return neighbour(array, axis, 1); }
+    /// Where there is no such neighbor, these give the cell's own value.
+    TOMODESK_HD float previous(int array, int axis) const { return neighbour(array, axis, hasPrevious(axis) ? -1 : 0); }
+    TOMODESK_HD float next(int array, int axis) const { return neighbour(array, axis, hasNext(axis) ? 1 : 0); }
+    TOMODESK_HD float inRow(int array, Index column) const { return blocks[array].row(at[2], at[1])[column]; }
 
 private:
-    TOMODESK_HD float neighbour(int array, int axis, int side) const {
+    TOMODESK_HD float neighbour(int array, int axis, Index side) const {
         const Block& block = blocks[array];
-        return block.row(at[2], at[1])[at[0] + side * (axis == 0   ? 1
-                                                       : axis == 1 ? block.shape.columns
-                                                                   : block.planeStride)];
+        return inRow(array, at[0] + side * (axis == 0 ? 1 : axis == 1 ? block.shape.columns : block.planeStride));
     }
 };
 
@@ -50,6 +55,14 @@ struct Signature {
     static constexpr int arrays = Arrays, outputs = Outputs;
     static constexpr Reduction reduction = Combine;
     static constexpr bool usesNeighbours = Neighbours;
+    /// It needs the planes before and after a block.
+    static constexpr bool crossesPlanes = Neighbours;
+};
+
+/// For an operation that looks only along its own row.
+template <int Arrays, int Outputs, Reduction Combine = Reduction::none>
+struct RowSignature : Signature<Arrays, Outputs, Combine, true> {
+    static constexpr bool crossesPlanes = false;
 };
 
 }  // namespace tomodesk

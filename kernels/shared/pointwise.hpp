@@ -5,12 +5,13 @@
 
 #include "kernels/shared/arithmetic.hpp"
 #include "kernels/shared/cylinder.hpp"
+#include "kernels/shared/primal_dual_steps.hpp"
 #include "kernels/shared/solver_steps.hpp"
 
 namespace tomodesk {
 
-using Pointwise =
-    std::variant<Fill, Axpby, Dot, LargestMagnitude, Sum, Rescale, Multiply, ReplaceMasked, Reciprocal, LiftNegatives,
-                 AddAndMeasure, Residual, Descend, Extrapolate, TvPrimal, TvDual, CountRough, Tally, ZeroOutside>;
+using Pointwise = std::variant<Fill, Axpby, Dot, LargestMagnitude, Sum, Rescale, Multiply, ReplaceMasked, Reciprocal,
+                               LiftNegatives, AddAndMeasure, Residual, Descend, Extrapolate, WeighRays, Misfit,
+                               AddRampFiltered, PriorPrimal, PriorDual, CountRough, Tally, ZeroOutside>;
 
 }  // namespace tomodesk

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/shared/arithmetic.hpp"
-#include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {
 
@@ -58,36 +57,8 @@ struct Extrapolate : Signature<4, 1> {
     TOMODESK_HD double operator()(Cell<4>& c) const { return c[0] = c[1] + momentum * (c[2] - c[3]), 0; }
 };
 
-// The next two alternate to denoise z by total variation. D takes forward differences, times `scale` along each axis.
-
-/// (x, qx, qy, qz, z, w): x = bounds(z - D'q), or z where w is 0
-struct TvPrimal : Signature<6, 1, Reduction::none, true> {
-    Vec3f scale;
-    Bounds bounds;
-
-    TOMODESK_HD double operator()(PlacedCell<6>& c) const {
-        const auto along = [&](int axis) {
-            return c[1 + axis] - (c.hasPrevious(axis) ? c.previous(1 + axis, axis) : 0);
-        };
-        return c[0] = c[5] != 0 ? bounds(c[4] + dot(scale, {along(0), along(1), along(2)})) : c[4], 0;
-    }
-};
-
-/// (qx, qy, qz, x): q += step D x, then shortened to `radius`
-struct TvDual : Signature<4, 3, Reduction::none, true> {
-    Vec3f scale;
-    float step = 0, radius = 0;
-
-    TOMODESK_HD double operator()(PlacedCell<4>& c) const {
-        const auto along = [&](int axis) { return c.hasNext(axis) ? c.next(3, axis) - c[3] : 0; };
-        const Vec3f q = Vec3f{c[0], c[1], c[2]} + scaled(scale, {along(0), along(1), along(2)}) * step;
-        const float size = length(q), factor = size > radius ? radius / size : 1;
-        return c[0] = q.x * factor, c[1] = q.y * factor, c[2] = q.z * factor, 0;
-    }
-};
-
 /// (b, w): how many second differences along the rows exceed `threshold` in size, among pixels whose w isn't 0
-struct CountRough : Signature<2, 0, Reduction::sum, true> {
+struct CountRough : RowSignature<2, 0, Reduction::sum> {
     float threshold = 0;
 
     TOMODESK_HD double operator()(PlacedCell<2>& c) const {

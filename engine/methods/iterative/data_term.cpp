@@ -33,6 +33,15 @@ Array rayWeights(const Problem& problem, const Array& scratch, Progress& progres
     return weights;
 }
 
+double typicalDiagonal(const Operator& system, Progress& progress) {
+    const Vectors vectors(system.workspace());
+    const Array squares = vectors.allocate(system.volumeShape());
+    system.squaredWeights(squares, progress);
+    const double total = vectors.oneNorm(squares);
+    // Weighing the entries by themselves leaves out the voxels that no ray sees.
+    return total > 0 ? vectors.dot(squares, squares) / total : 0;
+}
+
 DataTerm::DataTerm(const Problem& problem, Array weights, bool asRatio)
     : system_(problem.system),
       vectors_(system_->workspace()),
@@ -73,6 +82,11 @@ void DataTerm::measureStart(const Array& volume, const Array& residual, Progress
         measure(volume, residual, progress);
     else
         dataNorm(residual);
+}
+
+double DataTerm::misfit(const Array& volume, const Array& dual, const Array& result, Progress& progress) const {
+    system_->project(volume, result, progress);
+    return std::sqrt(vectors_.apply(Misfit{}, {result, data_, weights_, dual}));
 }
 
 double DataTerm::weigh(const Array& projected, Index first, Index step) const {

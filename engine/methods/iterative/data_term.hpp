@@ -16,6 +16,9 @@ float invertSums(const Operator& system, const Array& sums, const Array& keep, s
 /// 1 / the length of each ray within the voxels that may change; 0 for masked pixels. `scratch` is a volume.
 Array rayWeights(const Problem& problem, const Array& scratch, Progress& progress);
 
+/// A typical entry on the diagonal of A'A, among the voxels that rays see. It costs a back-projection.
+double typicalDiagonal(const Operator& system, Progress& progress);
+
 /// Compares projections with the data.
 class DataTerm {
 public:
@@ -38,6 +41,8 @@ public:
     double measure(const Array& volume, const Array& residual, Progress& progress) const;
     /// The same, sparing the projection of a volume of zeros.
     void measureStart(const Array& volume, const Array& residual, Progress& progress) const;
+    /// Writes Ax - b - dual / weights, which is 0 at the minimum, and returns the norm of Ax - b.
+    double misfit(const Array& volume, const Array& dual, const Array& result, Progress& progress) const;
     /// Turns the projections of views first, first + step and so on into their weighted residuals.
     double weigh(const Array& projected, Index first = 0, Index step = 1) const;
 

@@ -121,11 +121,9 @@ Index viewStepFor(const Geometry& scan, const Field& field, Index columns) {
 }
 
 /// Its square is a share of the diagonal of A'A, which leaves about the error that cgls has on the whole field.
-double dampingFor(const Geometry& scan, const Field& field, Vec3 voxel) {
+double dampingFor(const Geometry& scan, Vec3 voxel) {
     constexpr double share = 0.6;
-    const DetectorAtAxis& pixel = field.detector();
-    const double rays = voxel.x / pixel.width * (scan.rows > 1 ? voxel.z / pixel.height : 1);
-    return std::sqrt(share * scan.viewCount() * shareOfViews(scan, field) * rays * voxel.x * voxel.y);
+    return std::sqrt(share * squaredLengthsPerVoxel(scan, voxel));
 }
 
 /// The fewest points from one end of a stretch to the other that are at most `step` apart.
@@ -291,7 +289,7 @@ Region Region::within(const Geometry& scan, const Grid& grid, Supersampling samp
     // Also if the margin holds all, for the sake of the start: few rays cross the margin.
     if (region.solved.size != grid.size) region.surroundings = coarseField(scan, region.rows, bin, wide);
     if (!field.heldBy(region.solved, 0, {}) || !field.heldBy(region.solved, 1, {}))
-        region.damping = dampingFor(scan, field, grid.voxel);
+        region.damping = dampingFor(scan, grid.voxel);
     return region;
 }
 
@@ -309,6 +307,16 @@ Array Region::wantedPart(const Array& volume, Range solvedPlanes) const {
     if (solved.size.planeSize() == wanted.size.planeSize())
         return volume.planes(planes.shifted(planesBelow(*this) - solvedPlanes.begin));
     return regridded(volume, solved.slab(solvedPlanes), wanted.slab(planes));
+}
+
+double viewsPerVoxel(const Geometry& scan) {
+    return scan.viewCount() * shareOfViews(scan, Field(scan, {}, {}));
+}
+
+double squaredLengthsPerVoxel(const Geometry& scan, Vec3 voxel) {
+    const DetectorAtAxis pixel(scan);
+    const double rays = voxel.x / pixel.width * (scan.rows > 1 ? voxel.z / pixel.height : 1);
+    return viewsPerVoxel(scan) * rays * voxel.x * voxel.y;
 }
 
 bool coversFieldOfView(const Geometry& scan, const Grid& grid) {

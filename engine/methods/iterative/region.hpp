@@ -47,6 +47,11 @@ struct Region {
     Array wantedPart(const Array& volume, Range solvedPlanes) const;
 };
 
+/// How many views see a voxel on the axis, which is fewer than all in a helix.
+double viewsPerVoxel(const Geometry& scan);
+/// The sum of the squared lengths of the rays through such a voxel. Interpolation lowers the diagonal of A'A from this.
+double squaredLengthsPerVoxel(const Geometry& scan, Vec3 voxel);
+
 /// Whether the grid is as wide as the field of view, and as tall as that is on the axis.
 bool coversFieldOfView(const Geometry& scan, const Grid& grid);
 

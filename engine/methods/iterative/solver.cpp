@@ -14,13 +14,14 @@ double Solver::iterate(Progress& progress) {
     return residual;
 }
 
-bool Solver::run(Index iterations, double tolerance, Progress& progress) {
+bool Solver::run(Index iterations, double tolerance, Progress& progress, bool untilConverged) {
     const auto count = static_cast<double>(iterations);
     for (Index k = 0; k < iterations; ++k) {
         const Progress::Part part(progress, k / count, (k + 1) / count);
         const double residual = iterate(progress);
         progress.addResidual(residual);
         if (tolerance > 0 && residual <= tolerance * dataNorm()) return true;
+        if (untilConverged && converged()) break;
     }
     return false;
 }

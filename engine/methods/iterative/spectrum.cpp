@@ -35,6 +35,15 @@ Spectrum spectrumOfTridiagonal(const std::vector<double>& diagonal, const std::v
 
 Spectrum estimateSpectrum(const Operator& system, const Array& voxelWeights, const Array& pixelWeights, int steps,
                           Progress& progress) {
+    const auto weigh = [&](const Array& stack) {
+        Vectors(system.workspace()).multiply(stack, stack, pixelWeights);
+        return stack;
+    };
+    return estimateSpectrum(system, voxelWeights, weigh, steps, progress);
+}
+
+Spectrum estimateSpectrum(const Operator& system, const Array& voxelWeights,
+                          const std::function<Array(const Array&)>& weigh, int steps, Progress& progress) {
     const Vectors vectors(system.workspace());
     const Shape shape = system.volumeShape();
     const Array stack = vectors.allocate(system.stackShape()), weighted = vectors.allocate(shape);
@@ -42,8 +51,7 @@ Spectrum estimateSpectrum(const Operator& system, const Array& voxelWeights, con
     const auto normalProduct = [&](int step, const Array& result) {
         const Progress::Part part(progress, step / (steps + 1.0), (step + 1) / (steps + 1.0));
         within(progress, 0, 0.5, [&] { system.project(weighted, stack, progress); });
-        vectors.multiply(stack, stack, pixelWeights);
-        within(progress, 0.5, 1, [&] { system.backproject(stack, result, progress); });
+        within(progress, 0.5, 1, [&] { system.backproject(weigh(stack), result, progress); });
     };
 
     // One product rids the start of what no ray sees.
@@ -53,7 +61,10 @@ Spectrum estimateSpectrum(const Operator& system, const Array& voxelWeights, con
     std::vector<double> diagonal, beside;
     for (int step = 1; step <= steps; ++step) {
         constexpr double exhausted = 1e-3;
-        vectors.multiply(weighted, current, voxelWeights);
+        if (voxelWeights)
+            vectors.multiply(weighted, current, voxelWeights);
+        else
+            vectors.copy(current, weighted);
         const double size = std::sqrt(vectors.dot(current, weighted));
         if (!(size > (diagonal.empty() ? 0 : exhausted * diagonal[0]))) break;
         vectors.scale(current, static_cast<float>(1 / size));

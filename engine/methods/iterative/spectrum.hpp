@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "engine/operator/operator.hpp"
 
 namespace tomodesk {
@@ -13,5 +15,9 @@ struct Spectrum {
 /// Lanczos' method from a fixed, irregular start; it costs steps + 1 projections and back-projections.
 Spectrum estimateSpectrum(const Operator& system, const Array& voxelWeights, const Array& pixelWeights, int steps,
                           Progress& progress);
+/// The same for any symmetric, positive W: `weigh` returns its product with a stack, which it may overwrite.
+/// `voxelWeights` may be empty.
+Spectrum estimateSpectrum(const Operator& system, const Array& voxelWeights,
+                          const std::function<Array(const Array&)>& weigh, int steps, Progress& progress);
 
 }  // namespace tomodesk

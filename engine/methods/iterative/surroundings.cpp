@@ -162,7 +162,7 @@ Array subtractSurroundings(const Workspace& workspace, const Region& region, con
     const Array data = vectors.allocate(system.stackShape());
     within(progress, 0.2, 0.7, [&] { system.project(inside, data, progress); });
     vectors.add(data, problem.data);
-    problem.data = data;
+    problem.measured = std::exchange(problem.data, data);
 
     const Array all = vectors.allocate(system.stackShape());
     const Progress::Part rest(progress, 0.7, 1);

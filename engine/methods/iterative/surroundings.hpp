@@ -6,11 +6,6 @@
 
 namespace tomodesk {
 
-/// The line integrals of a whole scan, and a stack that is 1 where they count and 0 elsewhere, if there is one.
-struct Measurements {
-    Array values, mask;
-};
-
 /// Whether some views show anything but air outside the grid, or at its top or bottom.
 bool showsMatterOutside(const Workspace& workspace, const Geometry& scan, const Measurements& measured,
                         const Grid& grid, Progress& progress);

@@ -11,10 +11,8 @@ namespace tomodesk {
 namespace {
 
 /// Calls move(the solver's array, the same part of the whole in its file).
-void forEachArray(const IterativeRun& run, const CheckpointFolder& folder, Index iterations, bool toWrite,
-                  const std::function<void(const Array&, const Array&)>& move) {
-    const SolverState state = run.solver().state();
-    const Share& share = run.share();
+void forEachArray(const SolverState& state, const Share& share, const CheckpointFolder& folder, Index iterations,
+                  bool toWrite, const std::function<void(const Array&, const Array&)>& move) {
     for (const auto& [name, array] : state.volumes)
         move(array, openFloats(folder.arrayFile(iterations, name), share.wholeVolume, toWrite).planes(share.planes));
     for (const auto& [name, array] : state.stacks)
@@ -186,13 +184,14 @@ void Checkpoints::notePlanes(Range planes) {
 void Checkpoints::restore(IterativeRun& run, const Workspace& workspace) {
     // A guess, until saving has been timed.
     constexpr double bytesPerSecond = 5e8;
-    const SolverState state = run.solver().state();
+    SolverState state = run.solver().state();
     savingSeconds_ = (1.0 * state.volumes.size() * run.share().wholeVolume.bytes() +
                       1.0 * state.stacks.size() * run.share().wholeStack.bytes()) /
                      bytesPerSecond;
     if (saved_.empty()) return;
     progress_.beginStage("resume");
-    forEachArray(run, *folder_, savedIterations_, false,
+    if (state.volumeSuffices && saved_[0].numbers.empty()) state = {{{"volume", run.solver().volume()}}};
+    forEachArray(state, run.share(), *folder_, savedIterations_, false,
                  [&](const Array& own, const Array& file) { workspace.copy(file, own, progress_); });
     for (const auto& [name, number] : state.numbers) {
         if (!saved_[0].numbers.contains(name))
@@ -208,10 +207,11 @@ void Checkpoints::noteIteration(const IterativeRun& run, const Workspace& worksp
     const Stopwatch saving;
     Progress own({}, &progress_);
     const bool failed = ranks.any(!trySaving([&] {
-        forEachArray(run, *folder_, run.iterationsDone(), true, [&](const Array& array, const Array& file) {
-            workspace.copy(array, file, own);
-            dynamic_cast<FileStorage&>(file.storage()).flush();
-        });
+        forEachArray(run.solver().state(), run.share(), *folder_, run.iterationsDone(), true,
+                     [&](const Array& array, const Array& file) {
+                         workspace.copy(array, file, own);
+                         dynamic_cast<FileStorage&>(file.storage()).flush();
+                     });
     }));
     if (ranks.leads()) {
         Saved record{inputs(), {}, run.residuals()};

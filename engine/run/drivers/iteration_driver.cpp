@@ -1,6 +1,7 @@
 // Runs an Iterative method.
 #include "engine/core/host_memory.hpp"
 #include "engine/job/options/words.hpp"
+#include "engine/methods/iterative/vectors.hpp"
 #include "engine/operator/projector_cut.hpp"
 #include "engine/run/checkpoints/checkpoints.hpp"
 #include "engine/run/drivers/problem.hpp"
@@ -18,6 +19,20 @@ Workspace solverWorkspace(const OpenedJob& job, const Region& region, const Work
     // The projections may be there already.
     const double kept = std::min<double>(workspace.budget().onCard->liveBytes(), counts.stackBytes);
     return workspace.fitsOnCard(counts.bytes() - kept) ? workspace : workspace.offCard();
+}
+
+/// For a method that likes a smooth FBP as its start, unless the scan has none that is worth starting from.
+std::optional<FbpPlan> planOfGuess(const OpenedJob& job, const Problem& problem) {
+    if (!job.resolved.method().iterative->likesFbpStart || !problem.layout || problem.projectionMask) return {};
+    FbpInput input = FbpInput::of(job);
+    input.filter.window = "hann";
+    input.filter.skipsOutside = true;
+    Progress unheard;
+    try {
+        return planFbp(input.geometry, input.filter, unheard);
+    } catch (const InputError&) {
+        return {};
+    }
 }
 
 IterativeRun setUp(const RunContext& run, const Workspace& offered, const std::shared_ptr<Ranks>& ranks) {
@@ -38,12 +53,18 @@ IterativeRun setUp(const RunContext& run, const Workspace& offered, const std::s
     // A second copy would only take the solver's room. A small region's isn't one, and the next region needs them.
     const bool small = problem.data.shape().count() < measured.values.shape().count() / 4;
     if (&problem.data.storage() != &measured.values.storage() && !small) run.kept.dropProjections();
-    if (resolved.as<std::string>(keys::start)) {
+    const auto startFrom = [&](const FbpPlan& plan) {
         progress.beginStage("start from fbp");
         const Grid slab = region.solved.slab(share.planes);
         problem.start = workspace.allocate(slab.size);
-        filteredBackprojection(workspace, run.plan(), allData ? problem.data : measured.values, slab, problem.start,
+        filteredBackprojection(workspace, plan, allData ? problem.data : measured.values, slab, problem.start,
                                progress);
+    };
+    if (resolved.as<std::string>(keys::start)) {
+        startFrom(run.plan());
+    } else if (const std::optional<FbpPlan> plan = problem.start ? std::nullopt : planOfGuess(job, problem)) {
+        startFrom(*plan);
+        Vectors(workspace).mask(problem.start, problem.volumeMask);
     }
     progress.beginStage("set up");
     return {blaming(keys::algorithm, [&] { return makeSolver(resolved.method(), problem, resolved, progress); }), share,
@@ -72,11 +93,11 @@ public:
         const double each = run.speedModel.seconds(job.method().iterative->work,
                                                    iterationWork(region) / run.workspace.workers().size());
         // Once a run has ended, what is of use is how long one like it takes.
-        if (const IterativeRun* kept = resumable(run.job);
-            kept != nullptr && kept->iterationsLeft(iterationsOf(job)) > 0)
-            return each * kept->iterationsLeft(iterationsOf(job));
+        const double likely = likelyIterations(job.method(), job);
+        if (const IterativeRun* kept = resumable(run.job); kept != nullptr && kept->iterationsLeft(job) > 0)
+            return each * std::max(likely - kept->iterationsDone(), 1.0);
         const Index forSetUp = region.surroundings ? 4 : 1;
-        return run.kept.readingSeconds(run.job.source, run.speedModel) + each * (iterationsOf(job) + forSetUp);
+        return run.kept.readingSeconds(run.job.source, run.speedModel) + each * (likely + forSetUp);
     }
 
     double place(const RunContext& run, Placement& arrays, std::vector<std::string>& sentences) override {
@@ -121,9 +142,8 @@ public:
         const auto startAlone = [&] { return start(run, std::make_shared<Ranks>()); };
         IterativeRun& solving =
             run.keeps ? latest_.get(RunKey::of(run.job), run.progress, startAlone) : passing.emplace(startAlone());
-        const Index wanted = iterationsOf(run.job.resolved);
         try {
-            solving.iterate(wanted, run, settings.partial, {});
+            solving.iterate(run, settings.partial, {});
         } catch (const Stopped&) {
             if (!run.keeps || solving.iterationsDone() == 0) throw;
         } catch (...) {
@@ -131,7 +151,7 @@ public:
             throw;
         }
         Reconstruction result = solving.result(run.workspace, settings.volume, !run.keeps);
-        result.complete = solving.iterationsLeft(wanted) == 0;
+        result.complete = solving.iterationsLeft(run.job.resolved) == 0;
         return result;
     }
 
@@ -139,8 +159,7 @@ public:
         IterativeRun solving = start(run, checkpoints.run().ranks);
         checkpoints.restore(solving, run.workspace);
         written.resumed = solving.iterationsDone();
-        solving.iterate(iterationsOf(run.job.resolved), run, {},
-                        [&] { checkpoints.noteIteration(solving, run.workspace); });
+        solving.iterate(run, {}, [&] { checkpoints.noteIteration(solving, run.workspace); });
         written.residuals = solving.residuals();
         run.progress.beginStage("write");
         solving.writeShare(run.workspace, checkpoints.volume(), run.progress);

@@ -11,19 +11,25 @@ double iterationWork(const Region& region) {
 IterativeRun::IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Region region)
     : solver_(std::move(solver)), share_(share), region_(std::move(region)) {}
 
+Index IterativeRun::iterationsLeft(const ResolvedJob& job) const {
+    if (withinTolerance_ || (runsUntilConverged(job.method(), job) && solver_->converged())) return 0;
+    return static_cast<Index>(job.number(keys::iterations)) - iterationsDone();
+}
+
 void IterativeRun::resumeAfter(const std::vector<double>& residuals, Progress& progress) {
     residuals_ = residuals;
     solver_->resumeAfter(iterationsDone());
     for (const double residual : residuals) progress.addResidual(residual);
 }
 
-void IterativeRun::runSome(Index count, double tolerance, Progress& progress) {
+void IterativeRun::runSome(Index count, const ResolvedJob& job, Progress& progress) {
     const auto noteResiduals = [&] {
         const std::vector<double> all = progress.residuals();
         residuals_.insert(residuals_.end(), all.end() - (solver_->iterationsDone() - iterationsDone()), all.end());
     };
     try {
-        converged_ = solver_->run(count, tolerance, progress);
+        withinTolerance_ =
+            solver_->run(count, job.number(keys::tolerance), progress, runsUntilConverged(job.method(), job));
     } catch (const Stopped&) {
         noteResiduals();
         throw;
@@ -31,31 +37,42 @@ void IterativeRun::runSome(Index count, double tolerance, Progress& progress) {
     noteResiduals();
 }
 
-void IterativeRun::iterate(Index wanted, const RunContext& context,
-                           const std::function<void(const Reconstruction&)>& listener,
+void IterativeRun::iterate(const RunContext& context, const std::function<void(const Reconstruction&)>& listener,
                            const std::function<void()>& between) {
     constexpr double leastInterval = 0.25, workPerCopy = 10;
     const ResolvedJob& job = context.job.resolved;
-    const auto first = static_cast<double>(iterationsDone()), total = wanted - first;
+    const bool openEnded = runsUntilConverged(job.method(), job);
+    const auto first = static_cast<double>(iterationsDone());
+    const double likely = likelyIterations(job.method(), job) - first;
+    // A run that takes longer than is likely still advances, and never quite to the end.
+    const auto fractionAt = [&](Index done) {
+        constexpr double alwaysLeft = 2;
+        return (done - first) / std::max(likely, openEnded ? done - first + alwaysLeft : 0);
+    };
     context.progress.beginStage("iterate");
-    for (Index count = listener || between ? 1 : wanted; iterationsLeft(wanted) > 0;) {
-        count = std::min(count, iterationsLeft(wanted));
+    Index nextCopy = 0;
+    for (Index count = listener || between ? 1 : iterationsLeft(job); iterationsLeft(job) > 0;) {
+        count = std::min(openEnded ? 1 : count, iterationsLeft(job));
         const Index before = iterationsDone();
-        const Progress::Part part(context.progress, (before - first) / total, (before + count - first) / total);
+        const Progress::Part part(context.progress, fractionAt(before), fractionAt(before + count));
         const Stopwatch working;
-        runSome(count, job.number(keys::tolerance), context.progress);
+        runSome(count, job, context.progress);
         context.speedModel.record(job.method().iterative->work, iterationWork(region_) * (iterationsDone() - before),
                                   working);
-        if (iterationsLeft(wanted) == 0) break;
+        if (iterationsLeft(job) == 0) break;
         if (between) between();
-        if (!listener) continue;
+        if (!listener || iterationsDone() < nextCopy) continue;
 
         const double each = working.seconds() / count;
         const Stopwatch copying;
         listener(result(context.workspace, {}, false));
         count =
             static_cast<Index>(std::clamp(std::max(leastInterval, workPerCopy * copying.seconds()) / each, 1.0, 1e6));
+        nextCopy = iterationsDone() + count;
     }
+    if (openEnded && !withinTolerance_ && !solver_->converged())
+        context.progress.warn(fmt::format("{} had not converged after {} iterations. Give {} for more.",
+                                          job.method().name, iterationsDone(), keys::iterations));
 }
 
 Reconstruction IterativeRun::result(const Workspace& workspace, Array volume, bool lend) const {

@@ -14,7 +14,8 @@ public:
     IterativeRun(std::unique_ptr<Solver> solver, const Share& share, Region region);
 
     Index iterationsDone() const { return std::ssize(residuals_); }
-    Index iterationsLeft(Index wanted) const { return converged_ ? 0 : wanted - iterationsDone(); }
+    /// At most.
+    Index iterationsLeft(const ResolvedJob& job) const;
     /// Of the solver's arrays, which may have a margin around the job's grid, and only the pixels of its shadow.
     const Share& share() const { return share_; }
     Solver& solver() const { return *solver_; }
@@ -22,9 +23,9 @@ public:
     /// Once the solver's state is that after these iterations.
     void resumeAfter(const std::vector<double>& residuals, Progress& progress);
 
-    /// Until `wanted` are done in all. If it throws Stopped, those that were done count. `listener` is as
+    /// Until the job has none left. If it throws Stopped, those that were done count. `listener` is as
     /// RunSettings::partial, and `between` is called after each iteration but the last.
-    void iterate(Index wanted, const RunContext& context, const std::function<void(const Reconstruction&)>& listener,
+    void iterate(const RunContext& context, const std::function<void(const Reconstruction&)>& listener,
                  const std::function<void()>& between);
     /// The current iterate: in `volume` if that is given, else off the card, and with `lend` perhaps the solver's own.
     Reconstruction result(const Workspace& workspace, Array volume, bool lend) const;
@@ -32,13 +33,13 @@ public:
     void writeShare(const Workspace& workspace, const Array& volume, Progress& progress) const;
 
 private:
-    void runSome(Index count, double tolerance, Progress& progress);
+    void runSome(Index count, const ResolvedJob& job, Progress& progress);
 
     std::unique_ptr<Solver> solver_;
     Share share_;
     Region region_;
     std::vector<double> residuals_;
-    bool converged_ = false;
+    bool withinTolerance_ = false;
 };
 
 }  // namespace tomodesk

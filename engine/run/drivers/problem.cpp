@@ -199,7 +199,10 @@ Problem readProblem(const ResolvedJob& job, const Region& region, const Measurem
                     .volumeMask = loadOnGrid(job, keys::volumeMask, region, *system, 1, progress),
                     .projectionMask = measured.mask ? load(measured.mask) : Array(),
                     .voxel = job.grid.voxel,
-                    .regionDamping = region.damping};
+                    .regionDamping = region.damping,
+                    .priorVolume = loadOnGrid(job, keys::priorVolume, region, *system, {}, progress),
+                    .scan = measured};
+    if (!job.has(keys::matrix)) problem.layout = {region.geometry, region.solved, supersampling(job)};
     if (isComputed(measured.values)) progress.beginStage("read");
     problem.data = load(measured.values);
     if (region.surroundings) addSurroundings(job, region, measured, workspace, problem, progress);

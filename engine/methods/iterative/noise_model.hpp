@@ -1,0 +1,17 @@
+// A detector's noise, from how the roughness of its frames follows their values.
+#pragma once
+
+#include "engine/methods/iterative/solver.hpp"
+
+namespace tomodesk {
+
+struct ScanNoise {
+    NoiseModel model;
+    /// The variance of a typical ray through the sample, and the root mean square of all line integrals.
+    double typicalVariance = 0, rms = 0;
+};
+
+/// Reads a sample of about 200,000 pixels. All is 0 if none of them has neighbors that count.
+ScanNoise estimateNoise(const Measurements& scan, Progress& progress);
+
+}  // namespace tomodesk
