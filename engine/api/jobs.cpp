@@ -22,8 +22,8 @@ tomodesk::Value editOf(const Option& option, const Value& value) {
 }  // namespace
 
 bool takes(Taker taker, const Option& option) {
-    const bool geometric = option.step == Step::geometry || option.step == Step::align || option == keys::detector ||
-                           option == keys::views;
+    const bool geometric = (option.step == Step::geometry || option.step == Step::align || option == keys::detector ||
+                           option == keys::views) && option != keys::motion && option != keys::beadSpacing;
     if (taker == Taker::geometry) return geometric;
     if (taker == Taker::projector) return option.step == Step::reconstruct && option.belongsTo(Command::backproject);
     return geometric || (option.belongsTo(Command::reconstruct) && !option.followsReconstruction());

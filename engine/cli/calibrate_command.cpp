@@ -1,18 +1,34 @@
 #include <array>
 
 #include "engine/cli/commands.hpp"
+#include "engine/job/preset.hpp"
 #include "engine/run/opener.hpp"
+#include "engine/run/outputs/volume_steps.hpp"
 #include "engine/run/resources.hpp"
 
 namespace tomodesk {
 namespace {
 
+/// Empty if none is wanted.
+std::filesystem::path checkedPresetFile(const Call& call, Opener& opener) {
+    if (!call.job().outputs.contains(savedPreset)) return {};
+    std::vector<std::filesystem::path> inputs = opener.inputFiles(call.job());
+    inputs.emplace_back(call.arguments.input);
+    checkOutputsSpare(call.job(), inputs);
+    checkSmallOutput(savedPreset, call.job().outputs.at(savedPreset), ".json", call.overwrite());
+    return call.job().outputs.at(savedPreset);
+}
+
 void calibrate(const Call& call) {
     Opener opener;
     const ResolvedJob given = opener.source(call.job()).resolved;
     given.check();
-    // The search runs on the processor, but a device that is named must exist.
-    if (given.choice(keys::device) != "auto") const Resources opened(given);
+    const std::filesystem::path presetFile = checkedPresetFile(call, opener);
+    // The search for the axis runs on the processor, but a device that is named must exist.
+    const bool reconstructs = fitsWholeGeometry(call.job(), given) && !given.has(keys::beadSpacing);
+    std::string device = "cpu";
+    if (given.choice(keys::device) != "auto" || reconstructs)
+        if (const Resources opened(given); reconstructs) device = opened.workers().front()->name();
     const auto [job, found] = opener.calibrate(call.job(), call.progress);
     Report& report = call.report;
     ResolvedJob onTheWay = job;
@@ -39,16 +55,29 @@ void calibrate(const Call& call) {
         report.set("direction", direction);
         report.say("direction  " + direction);
     }
-    call.report.setDevice("cpu", call.progress);
+    if (!presetFile.empty()) {
+        Job preset = presetOf(job).set(keys::center, found.center->value);
+        if (found.tilt) preset.set(keys::tilt, found.tilt->value);
+        saveJob(preset, presetFile);
+        report.setFile("preset", presetFile, "the scanner's geometry");
+    }
+    call.report.setDevice(device, call.progress);
 }
 
 }  // namespace
 
+const Option savedPreset{.name = "save-preset"};
+
 Subcommand calibrateCommand() {
-    return {{.summary = "Finds the center of rotation and the detector's tilt.",
+    return {{.summary = "Finds the center of rotation and the detector's tilt, or the whole geometry.",
              .command = Command::info,
              .inputHelp = "A scan or a saved job, as for reconstruct.",
-             .examples = "  tomodesk calibrate scan.h5\n  tomodesk calibrate job.json --json\n"},
+             .flags = {{"save-preset", "FILE.json", "Also writes the geometry as a job with no scan, for --preset."},
+                       presetFlag(), overwriteFlag()},
+             .examples = R"(  tomodesk calibrate scan.h5
+  tomodesk calibrate job.json --center-row auto --slant auto --json
+  tomodesk calibrate beads/ --angles 0:1 --pixel-size 0.1 --bead-spacing 2 --save-preset scanner.json
+)"},
             calibrate,
             "calibrate"};
 }

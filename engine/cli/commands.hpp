@@ -58,6 +58,10 @@ constexpr const char* scanHelp =
 
 Flag volumeOutputFlag(const std::string& name);
 Flag overwriteFlag();
+Flag presetFlag();
+
+/// Outputs that a command writes itself, from what the search has found.
+extern const Option savedMotion, savedPreset;
 
 /// Runs `tomodesk` with the arguments after its name, and returns its exit status.
 int runProgram(std::span<const std::string> words);

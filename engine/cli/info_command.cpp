@@ -86,7 +86,7 @@ Subcommand infoCommand() {
     return {{.summary = "Shows a scan's values, where each came from, its health, and what a run would take.",
              .command = Command::info,
              .inputHelp = scanHelp,
-             .flags = {{"no-health", "", "Reads no frames, and so finds no values and leaves out the health report."}},
+             .flags = {presetFlag(), {"no-health", "", "Reads no frames, and so finds no values and leaves out the health report."}},
              .examples = "  tomodesk info scan.h5\n  tomodesk info job.json --bin 2 --json\n"},
             info};
 }

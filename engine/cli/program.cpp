@@ -14,6 +14,7 @@
 #include "engine/cli/terminal.hpp"
 #include "engine/io/file_filters.hpp"
 #include "engine/job/options/words.hpp"
+#include "engine/job/preset.hpp"
 
 namespace tomodesk {
 namespace {
@@ -84,8 +85,16 @@ void nameOutputs(Arguments& arguments) {
         if (const auto given = arguments.flags.find(output.name); given != arguments.flags.end())
             arguments.job.outputs[output] = given->second;
     };
-    take(keys::output);
+    for (const Option& output : std::initializer_list<OptionId>{keys::output, savedMotion, savedPreset}) take(output);
     for (const VolumeStep& step : volumeSteps()) take(step.output);
+}
+
+void takePreset(Arguments& arguments) {
+    const auto given = arguments.flags.find(presetFlag().name);
+    if (given == arguments.flags.end()) return;
+    const std::filesystem::path file = given->second;
+    arguments.job = withPreset(std::move(arguments.job), loadJob(file));
+    checkOutputsSpare(arguments.job, {&file, 1});
 }
 
 /// Returns the answer to --help or --version, if that is all that was asked.
@@ -101,6 +110,7 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
     if (const auto launcher = findLauncher(); launcher && command.name == "batch")
         throw InputError("{}, but ranks don't share a batch; start one process, with no launcher", launcher->deed());
     nameOutputs(arguments);
+    takePreset(arguments);
     fitAllocatorToLimits(arguments.job);
     for (const std::string& warning : arguments.warnings) progress.warn(warning);
     progress.beginStage("open");
@@ -109,6 +119,10 @@ std::string dispatch(std::span<const std::string> words, Progress& progress, Rep
 }
 
 }  // namespace
+
+Flag presetFlag() {
+    return {"preset", "FILE.json", "Takes the options that you don't give from a scanner preset, or any job."};
+}
 
 std::vector<Subcommand> subcommands() {
     std::vector all{reconstructCommand(), batchCommand(),       infoCommand(),   calibrateCommand(), simulateCommand(),

@@ -1,15 +1,27 @@
 #include "engine/cli/commands.hpp"
+#include "engine/io/atomic_file.hpp"
+#include "engine/job/motion_table.hpp"
+#include "engine/run/outputs/volume_steps.hpp"
 
 namespace tomodesk {
 namespace {
 
 void reconstruct(const Call& call) {
     const FileRun run = call.fileRun();
+    const auto table = call.job().outputs.find(savedMotion);
+    const bool savesMotion = table != call.job().outputs.end();
+    if (savesMotion) checkSmallOutput(savedMotion, table->second, ".csv", run.overwrite);
     const Outcome outcome = runJob(call.job(), run, call.progress);
+    if (savesMotion && !run.dryRun && call.ranks->leads()) {
+        writeFile(table->second, motionTable(outcome.resolved), run.overwrite);
+        call.report.setFile("motion_table", table->second, "the shift and the turn of each view");
+    }
     if (run.dryRun || call.ranks->leads()) call.report.setOutcome(call.job(), run, outcome, call.progress);
 }
 
 }  // namespace
+
+const Option savedMotion{.name = "save-motion"};
 
 Subcommand reconstructCommand() {
     return {{.summary = "Reconstructs a volume from a scan.",
@@ -18,6 +30,8 @@ Subcommand reconstructCommand() {
              .flags = {volumeOutputFlag("VOLUME"),
                        {"picture", "FILE.png", "Also writes the three middle slices as a picture."},
                        {"save-job", "FILE.json", "Also writes the job, which repeats this run when given as SCAN."},
+                       {"save-motion", "FILE.csv", "Also writes the shift and the turn that were found for each view."},
+                       presetFlag(),
                        {"dry-run", "", "Prints the plan, with its memory, disk and time, and reconstructs nothing."},
                        {"resume", "", "Goes on from the output's checkpoint, if it has one."},
                        {"checkpoint-interval", "SECONDS",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
+#include <numeric>
 
 #include "engine/core/read_only_storage.hpp"
 
@@ -16,7 +16,7 @@ struct Tap {
 };
 
 /// For `count` pixels that each cover `bin` of the frame's, from `first` on.
-std::vector<Tap> tapsOf(MetalPatch::Side side, Index samples, Index first, Index bin, Index count) {
+std::vector<Tap> tapsOf(ViewImages::Side side, Index samples, Index first, Index bin, Index count) {
     std::vector<Tap> taps(count);
     for (Index k = 0; k < count; ++k) {
         const double place = std::clamp((first - side.first + (k + 0.5) * bin) / side.step - 0.5, 0.0, samples - 1.0);
@@ -26,114 +26,160 @@ std::vector<Tap> tapsOf(MetalPatch::Side side, Index samples, Index first, Index
     return taps;
 }
 
-/// Reads a patch's images at the pixels of a framed scan.
+/// Reads images at the pixels of a framed scan.
 class Enlarger {
 public:
-    Enlarger(std::shared_ptr<const MetalPatch> patch, Framing framing, const Binning& binning, Shape shape)
+    Enlarger(const ViewImages& images, const Framing& framing, const Binning& binning, Shape shape)
+        : values_(images.values),
+          columns_(tapsOf(images.columns, values_.shape().columns, framing.columns.value_or(Range{}).begin,
+                          binning.columns, shape.columns)),
+          rows_(tapsOf(images.rows, values_.shape().rows, framing.rows.value_or(Range{}).begin, binning.rows,
+                       shape.rows)),
+          asStored_(images.columns.step == binning.columns &&
+                    images.columns.first == framing.columns.value_or(Range{}).begin &&
+                    values_.shape().columns == shape.columns) {}
+
+    /// The samples that some rows of one image lie between.
+    class Band {
+    public:
+        Band(const Enlarger& whole, Index plane, Range rows)
+            : whole_(whole),
+              stored_{whole.rows_[rows.begin].before, whole.rows_[rows.end - 1].after + 1},
+              mixed_(whole.values_.shape().columns),
+              samples_(stored_.size() * mixed_.size()),
+              line_(whole.columns_.size()) {
+            readRows(whole.values_, plane, stored_, samples_.data());
+        }
+
+        bool isZeroAt(Index row) const {
+            const Tap tap = whole_.rows_[row];
+            return std::none_of(start(tap.before), start(tap.after + 1), std::identity());
+        }
+
+        /// It lasts until the next call.
+        const std::vector<float>& line(Index row) {
+            const Tap tap = whole_.rows_[row];
+            std::transform(start(tap.before), start(tap.before + 1), start(tap.after), mixed_.begin(),
+                           [&](float above, float below) { return above + tap.share * (below - above); });
+            if (whole_.asStored_) return mixed_;
+            std::ranges::transform(whole_.columns_, line_.begin(), [&](Tap at) {
+                return mixed_[at.before] + at.share * (mixed_[at.after] - mixed_[at.before]);
+            });
+            return line_;
+        }
+
+    private:
+        const float* start(Index sample) const { return samples_.data() + (sample - stored_.begin) * mixed_.size(); }
+
+        const Enlarger& whole_;
+        Range stored_;
+        std::vector<float> mixed_, samples_, line_;
+    };
+
+private:
+    Array values_;
+    std::vector<Tap> columns_, rows_;
+    bool asStored_;
+};
+
+/// Floats that are made from a patch, for the pixels of a framed scan.
+class PatchStorage : public ReadOnlyStorage {
+public:
+    PatchStorage(std::shared_ptr<const MetalPatch> patch, Framing framing, const Binning& binning, Shape shape)
         : patch_(std::move(patch)),
           framing_(std::move(framing)),
-          samples_(patch_->shadow.shape()),
-          columns_(tapsOf(patch_->columns, samples_.columns, framing_.columns.value_or(Range{}).begin, binning.columns,
-                          shape.columns)),
-          rows_(tapsOf(patch_->rows, samples_.rows, framing_.rows.value_or(Range{}).begin, binning.rows, shape.rows)) {}
+          metal_(patch_->metal, framing_, binning, shape),
+          columns_(shape.columns) {}
 
+protected:
     const MetalPatch& patch() const { return *patch_; }
-    std::span<const Tap> columns() const { return columns_; }
+    Index columns() const { return columns_; }
 
-    /// The rows of one of the patch's arrays that these rows of a plane lie between. Zeros if the view is not patched.
-    std::vector<float> band(const Array& images, Index plane, Range rows) const {
-        const Range needed{rows_[rows.begin].before, rows_[rows.end - 1].after + 1};
-        std::vector<float> values(needed.size() * samples_.columns);
+    /// Calls work(plane of the patch, row, the metal's line integrals) for each row that meets metal.
+    void forRowsWithMetal(Index plane, Range rows, const auto& work) const {
+        constexpr Index bandRows = 64;
         const auto view = std::ranges::equal_range(patch_->views, framing_.storedView(plane));
-        if (!view.empty()) readRows(images, view.begin() - patch_->views.begin(), needed, values.data());
-        return values;
-    }
-
-    /// The samples of a band at the height of one of its `rows`.
-    std::vector<float> line(const std::vector<float>& band, Range rows, Index row) const {
-        const Tap tap = rows_[row];
-        const auto start = [&](Index sample) {
-            return band.begin() + (sample - rows_[rows.begin].before) * samples_.columns;
-        };
-        std::vector<float> values(samples_.columns);
-        std::transform(start(tap.before), start(tap.before + 1), start(tap.after), values.begin(),
-                       [&](float above, float below) { return above + tap.share * (below - above); });
-        return values;
-    }
-
-    /// From the first to the last column at which a line may be other than 0.
-    Range reach(const std::vector<float>& line) const {
-        const auto first = std::ranges::find_if(line, std::identity());
-        if (first == line.end()) return {};
-        const auto end = std::find_if(line.rbegin(), line.rend(), std::identity()).base();
-        return {std::ranges::lower_bound(columns_, first - line.begin(), {}, &Tap::after) - columns_.begin(),
-                std::ranges::lower_bound(columns_, end - line.begin(), {}, &Tap::before) - columns_.begin()};
+        if (view.empty()) return;
+        const Index own = view.begin() - patch_->views.begin();
+        for (const Range some : rows.split(bandRows)) {
+            Enlarger::Band band(metal_, own, some);
+            for (Index row = some.begin; row < some.end; ++row)
+                if (!band.isZeroAt(row)) work(own, row, band.line(row));
+        }
     }
 
 private:
     std::shared_ptr<const MetalPatch> patch_;
     Framing framing_;
-    Shape samples_;
-    std::vector<Tap> columns_, rows_;
+    Enlarger metal_;
+    Index columns_;
 };
 
-float valueAt(const std::vector<float>& line, Tap tap) {
-    return line[tap.before] + tap.share * (line[tap.after] - line[tap.before]);
-}
-
-class PatchedStorage final : public ReadOnlyStorage {
+class PatchedStorage final : public PatchStorage {
 public:
-    PatchedStorage(Array integrals, Enlarger enlarger)
-        : integrals_(std::move(integrals)), enlarger_(std::move(enlarger)) {}
+    PatchedStorage(const Array& integrals, const std::shared_ptr<const MetalPatch>& patch, const Framing& framing,
+                   const Binning& binning)
+        : PatchStorage(patch, framing, binning, integrals.shape()),
+          integrals_(integrals),
+          guide_(patch->guide, framing, binning, integrals.shape()),
+          bridge_{patch->grazing, patch->lift, ceilDiv(patch->guide.columns.step, binning.columns)} {}
 
     bool decodesWholePlanes() const override { return integrals_.storage().decodesWholePlanes(); }
 
     void readRows(Index plane, Range rows, float* to) const override {
         tomodesk::readRows(integrals_, plane, rows, to);
-        if (rows.empty()) return;
-        const MetalPatch& patch = enlarger_.patch();
-        const std::vector<float> changes = enlarger_.band(patch.change, plane, rows);
-        if (std::ranges::none_of(changes, std::identity())) return;
-        const std::vector<float> measures = enlarger_.band(patch.measured, plane, rows);
-        const std::span<const Tap> taps = enlarger_.columns();
-        for (Index row = rows.begin; row < rows.end; ++row, to += taps.size()) {
-            const std::vector<float> change = enlarger_.line(changes, rows, row);
-            const Range reach = enlarger_.reach(change);
-            if (reach.empty()) continue;
-            const std::vector<float> measured = enlarger_.line(measures, rows, row);
-            for (Index column = reach.begin; column < reach.end; ++column) {
-                const float added = valueAt(change, taps[column]), coarse = valueAt(measured, taps[column]);
-                // The detail that the patch is too coarse for stays, as far as photons got through.
-                const float dark = std::clamp(coarse - patch.opaque, 0.f, 1.f);
-                to[column] += added != 0 ? added - dark * (to[column] - coarse) : 0;
-            }
-        }
+        std::optional<Enlarger::Band> guide;
+        forRowsWithMetal(plane, rows, [&](Index own, Index row, const std::vector<float>& metal) {
+            if (!guide) guide.emplace(guide_, own, Range{row, rows.end});
+            const std::span line(to + (row - rows.begin) * columns(), columns());
+            bridge_(line, metal.data(), guide->line(row).data());
+            std::ranges::transform(line, metal, line.begin(), std::plus());
+        });
     }
 
 private:
     Array integrals_;
-    Enlarger enlarger_;
+    Enlarger guide_;
+    Bridging bridge_;
 };
 
-class WeightStorage final : public ReadOnlyStorage {
+class WeightStorage final : public PatchStorage {
 public:
-    WeightStorage(Enlarger enlarger, float inShadow) : enlarger_(std::move(enlarger)), inShadow_(inShadow) {}
+    WeightStorage(const Preparation& preparation, const Binning& binning, Shape shape, float inShadow)
+        : PatchStorage(preparation.metal, preparation.framing, binning, shape), inShadow_(inShadow) {}
 
     void readRows(Index plane, Range rows, float* to) const override {
-        if (rows.empty()) return;
-        const std::vector<float> shadows = enlarger_.band(enlarger_.patch().shadow, plane, rows);
-        for (Index row = rows.begin; row < rows.end; ++row) {
-            const std::vector<float> shadow = enlarger_.line(shadows, rows, row);
-            for (const Tap tap : enlarger_.columns()) *to++ = valueAt(shadow, tap) >= 0.5f ? inShadow_ : 1;
-        }
+        std::fill_n(to, rows.size() * columns(), 1.f);
+        forRowsWithMetal(plane, rows, [&](Index /*own*/, Index row, const std::vector<float>& metal) {
+            std::ranges::transform(metal, to + (row - rows.begin) * columns(),
+                                   [&](float value) { return value > patch().grazing ? inShadow_ : 1; });
+        });
     }
 
 private:
-    Enlarger enlarger_;
     float inShadow_;
 };
 
 }  // namespace
+
+void Bridging::operator()(std::span<float> row, const float* metal, const float* guide) const {
+    const Index count = std::ssize(row);
+    const auto hidden = [&](float value) { return value > grazing; };
+    const auto ratioOver = [&](Range part) {
+        const float raised = lift * part.size();
+        return std::reduce(row.data() + part.begin, row.data() + part.end, raised) /
+               std::reduce(guide + part.begin, guide + part.end, raised);
+    };
+    for (Index begin = std::find_if(metal, metal + count, hidden) - metal; begin < count;) {
+        const Index end = std::find_if_not(metal + begin, metal + count, hidden) - metal;
+        const Index next = std::find_if(metal + end, metal + count, hidden) - metal;
+        const Range before{std::max<Index>(begin - footing, 0), begin}, after{end, std::min(end + footing, next)};
+        const float left = !before.empty() ? ratioOver(before) : !after.empty() ? ratioOver(after) : 1;
+        const float slope = after.empty() ? 0 : (ratioOver(after) - left) / (end - begin + 1);
+        for (Index k = begin; k < end; ++k) row[k] = (guide[k] + lift) * (left + slope * (k - begin + 1)) - lift;
+        begin = next;
+    }
+}
 
 double MetalPatch::nextSerial() {
     static std::atomic<Index> count = 0;
@@ -145,10 +191,9 @@ void usePatch(Preparation& preparation, std::shared_ptr<const MetalPatch> patch)
     preparation.metal = std::move(patch);
 }
 
-Array patched(const Array& integrals, std::shared_ptr<const MetalPatch> patch, const Framing& framing,
+Array patched(const Array& integrals, const std::shared_ptr<const MetalPatch>& patch, const Framing& framing,
               const Binning& binning) {
-    const Shape shape = integrals.shape();
-    return {std::make_shared<PatchedStorage>(integrals, Enlarger(std::move(patch), framing, binning, shape)), shape};
+    return {std::make_shared<PatchedStorage>(integrals, patch, framing, binning), integrals.shape()};
 }
 
 Array metalRayWeights(const Array& stored, const Preparation& preparation, float inShadow) {
@@ -156,7 +201,7 @@ Array metalRayWeights(const Array& stored, const Preparation& preparation, float
     const Framing& framing = preparation.framing;
     const Shape shape = framing.framed(stored.shape());
     const Binning binning(framing.bin, framing.ofReferences().framed(stored.shape()));
-    return {std::make_shared<WeightStorage>(Enlarger(preparation.metal, framing, binning, shape), inShadow), shape};
+    return {std::make_shared<WeightStorage>(preparation, binning, shape, inShadow), shape};
 }
 
 }  // namespace tomodesk

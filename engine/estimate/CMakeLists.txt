@@ -1,2 +1,3 @@
 tomodesk_layer(estimate)
 target_link_libraries(tomodesk_estimate PUBLIC tomodesk_job tomodesk_align)
+set_property(SOURCE metal/flattening.cpp metal/metal_mending.cpp PROPERTY COMPILE_OPTIONS -O3 -fopenmp-simd -fno-trapping-math)

@@ -98,7 +98,8 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     if (const double span = spanOf(job);
         !angleUnitIsStated(job) && span > 0 && span <= 2 * std::numbers::pi * (1 + 1e-4))
         return findRadians(inquiry, progress);
-    return evenStep(job) ? checkAngles(inquiry, progress) : Estimation();
+    // No two views of a tilt series are opposite, and those of a needle mirror each other at any angle.
+    return evenStep(job) && !isTiltSeries(job) ? checkAngles(inquiry, progress) : Estimation();
 }
 
 }  // namespace

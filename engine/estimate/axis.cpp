@@ -112,7 +112,9 @@ bool restsOn(const Option& option) {
 
 bool applies(const Inquiry& inquiry) {
     const ResolvedJob& job = inquiry.opened.resolved;
-    if (!job.circular || job.has(keys::matrix)) return false;
+    if (!job.circular || job.has(keys::matrix) || job.has(keys::beadSpacing)) return false;
+    // A slant moves the mirror line, so that it is only a start for the fit of the whole geometry.
+    if (job.circular->slant != 0 && !inquiry.leavesOpen(keys::center)) return false;
     if (isAutomatic(inquiry.given, keys::center) || isAutomatic(inquiry.given, keys::tilt)) return true;
     return job.estimates() && !inquiry.placedByCaller();
 }

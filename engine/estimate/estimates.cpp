@@ -16,7 +16,7 @@ Job::Values valuesFor(const Estimator& estimator, const Job& job) {
 Estimates::Estimates() {
     using namespace estimator;
     for (const Estimator* each : {&beam, &frameValues, &badReferences, &badViews, &orientation, &air, &arc, &axis,
-                                  &truncation, &cupping, &faults})
+                                  &truncation, &detector, &motion, &cupping, &metal, &faults})
         slots_.push_back({*each});
 }
 

@@ -24,6 +24,26 @@ std::vector<Index> spreadViews(const std::vector<Index>& views, Index count) {
     return some;
 }
 
+std::vector<Index> viewsByAngle(const ResolvedJob& job) {
+    std::vector<Index> views = job.selection.views;
+    if (job.circular) std::ranges::stable_sort(views, {}, [&](Index view) { return job.circular->angles[view]; });
+    return views;
+}
+
+bool isTiltSeries(const ResolvedJob& job) {
+    constexpr double steepest = 85;
+    if (!job.circular || job.circular->beam != Beam::parallel) return false;
+    const auto [least, most] = std::ranges::minmax(job.circular->angles);
+    return least < 0 && most > 0 && std::max(-least, most) < steepest;
+}
+
+bool shapesVolume(const Option& option) {
+    if (option == keys::motion) return false;
+    return option.is(shapesIntegrals) || option.step == Step::geometry || option.step == Step::align ||
+           option == keys::bin || option == keys::airPatch || option == keys::outerAttenuation ||
+           option == keys::sampleWidth || option == keys::sampleOverhang;
+}
+
 Array unbinnedIntegrals(const OpenedJob& job, Progress& progress) {
     ScanSource source = job.source.plain();
     source.preparation.framing.bin = 1;

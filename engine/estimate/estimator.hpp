@@ -57,6 +57,15 @@ Finding remediable(std::string kind, std::string problem, std::string advice, Op
 /// Up to `count` of `views`, at even steps from the first to the last.
 std::vector<Index> spreadViews(const std::vector<Index>& views, Index count);
 
+/// The views in use, by rising angle if the scan has angles.
+std::vector<Index> viewsByAngle(const ResolvedJob& job);
+
+/// A parallel beam with angles on both sides of 0 and short of 90 degrees, as in an electron microscope.
+bool isTiltSeries(const ResolvedJob& job);
+
+/// It changes what a search sees that reconstructs the whole field of view from uncorrected line integrals.
+bool shapesVolume(const Option& option);
+
 /// The job's line integrals in this framing, with the air's level but no correction that needs a pass over the scan.
 Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress);
 
@@ -64,8 +73,7 @@ Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress)
 Array unbinnedIntegrals(const OpenedJob& job, Progress& progress);
 
 namespace estimator {
-extern const Estimator beam, frameValues, badReferences, badViews, orientation, air, arc, axis, truncation, cupping,
-    faults;
+extern const Estimator beam, frameValues, badReferences, badViews, orientation, air, arc, axis, detector, truncation, motion, cupping, metal, faults;
 }  // namespace estimator
 
 }  // namespace tomodesk

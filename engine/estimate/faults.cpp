@@ -6,7 +6,6 @@
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
 #include "engine/estimate/estimator.hpp"
-#include "engine/estimate/movement.hpp"
 
 namespace tomodesk {
 namespace {
@@ -101,19 +100,14 @@ bool applies(const Inquiry& inquiry) {
     return inquiry.opened.resolved.estimates() && !inquiry.placedByCaller();
 }
 
-bool restsOn(const Option& option) {
-    return option.is(shapesIntegrals) || option.step == Step::geometry || option == keys::tilt;
-}
-
 Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     Estimation made;
-    for (const auto find : {findSaturation, findMovement})
-        if (auto finding = find(inquiry.opened, progress)) made.findings.push_back(std::move(*finding));
+    if (auto finding = findSaturation(inquiry.opened, progress)) made.findings.push_back(std::move(*finding));
     return made;
 }
 
 }  // namespace
 
-const Estimator estimator::faults{.applies = applies, .restsOn = restsOn, .estimate = estimate};
+const Estimator estimator::faults{.applies = applies, .estimate = estimate};
 
 }  // namespace tomodesk

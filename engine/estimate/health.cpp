@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "engine/estimate/estimator.hpp"
+#include "engine/estimate/metal/metal.hpp"
 #include "engine/estimate/movement.hpp"
 #include "engine/operator/fbp/fbp_plan.hpp"
 
@@ -59,6 +60,14 @@ void examineDeadPixels(const OpenedJob& job, Health& health, Progress& progress)
          .mended = true});
 }
 
+void examineMetal(const OpenedJob& job, Health& health, Progress& progress) {
+    try {
+        if (auto finding = findMetal(job, progress)) health.findings.push_back(std::move(*finding));
+    } catch (const InputError&) {
+        health.gaps.emplace_back("Metal was not checked: that takes a scan that fbp can reconstruct.");
+    }
+}
+
 }  // namespace
 
 void examine(const OpenedJob& job, Health& health, Progress& progress) {
@@ -70,6 +79,7 @@ void examine(const OpenedJob& job, Health& health, Progress& progress) {
     if (health.framesChecked) {
         progress.beginStage("check");
         examineDeadPixels(job, health, progress);
+        examineMetal(job, health, progress);
         if (!movementShows(job.resolved))
             health.gaps.emplace_back(
                 "Movement was not checked: the last view does not come back to the first one's place.");

@@ -11,6 +11,8 @@
 namespace tomodesk {
 namespace {
 
+constexpr Index viewsAtEachEnd = 4;
+
 using Outline = std::vector<double>;
 
 /// The slopes of a frame's sums down the columns, and along the rows. Slopes ignore a change of brightness.
@@ -116,11 +118,33 @@ Movement findJump(const OpenedJob& job, Progress& progress) {
     return {0, down, from, to};
 }
 
-Movement findShift(const OpenedJob& job, Progress& progress) {
+/// In pixels, from the first views and the last. As the sample turns evenly, each shift is about that before it.
+double findJitter(const ResolvedJob& job, const std::vector<Index>& some, const std::vector<Outlines>& ends) {
+    const auto angleOf = [&](Index k) { return job.circular->angles[job.selection.views[some[k]]]; };
+    double most = 0;
+    for (const auto way : {&Outlines::across, &Outlines::along}) {
+        double squares = 0, shifted = 0, unshifted = 0, count = 0;
+        for (Index k = 1; k + 1 < std::ssize(ends); ++k) {
+            if (k == viewsAtEachEnd - 1 || k == viewsAtEachEnd) continue;
+            const double step = angleOf(k) - angleOf(k - 1);
+            if (std::abs(angleOf(k + 1) - angleOf(k) - step) > 0.1 * std::abs(step) || std::abs(step) > 5) return 0;
+            const Match earlier(ends[k - 1].*way, ends[k].*way), later(ends[k].*way, ends[k + 1].*way);
+            squares += std::pow(later.shift - earlier.shift, 2);
+            shifted += earlier.shifted + later.shifted;
+            unshifted += earlier.unshifted + later.unshifted;
+            count += 1;
+        }
+        // A second difference has six times the variance of its terms.
+        if (shifted < 0.4 * unshifted) most = std::max(most, std::sqrt(squares / count / 6));
+    }
+    return most;
+}
+
+/// `ends` are of the first two views in use and the last two.
+Movement findShift(const OpenedJob& job, const std::vector<Outlines>& ends, Progress& progress) {
     const std::vector<Index>& views = job.resolved.selection.views;
     const std::vector<double>& angles = job.resolved.circular->angles;
     const Index last = std::ssize(views) - 1;
-    const std::vector<Outlines> ends = outlinesOf(job, {0, 1, last - 1, last}, progress);
     const double steps =
         std::remainder(angles[views[last]] - angles[views[0]], 360) / (angles[views[1]] - angles[views[0]]);
     if (std::abs(steps) <= 2.01)
@@ -140,17 +164,26 @@ bool movementShows(const ResolvedJob& job) {
 std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress) {
     if (!movementShows(job.resolved)) return {};
     const std::vector<Index>& views = job.resolved.selection.views;
-    const Movement moved = findShift(job, progress);
-    if (std::hypot(moved.right, moved.down) < 1) return {};
-    return Finding{
-        "movement",
-        fmt::format("The sample moved by {:.1f} pixels sideways and {:.1f} along the axis between projections "
-                    "{} and {}, so edges come out doubled.",
-                    std::abs(moved.right), std::abs(moved.down), views[moved.from], views[moved.to]),
-        fmt::format("If the movement is known, undo it with {} and {}. Else fix the sample more firmly, let it settle, "
-                    "and scan again.",
-                    keys::columnShifts, keys::rowShifts),
-        keys::columnShifts, views[moved.to]};
+    const Index count = std::ssize(views), each = std::min(viewsAtEachEnd, count / 2);
+    std::vector<Index> some(2 * each);
+    std::iota(some.begin(), some.begin() + each, 0);
+    std::iota(some.begin() + each, some.end(), count - each);
+    const std::vector<Outlines> ends = outlinesOf(job, some, progress);
+    const auto finding = [&](std::string problem, Index view) {
+        Finding made = remediable("movement", std::move(problem), fmt::format("Give {} auto.", keys::motion),
+                                  keys::motion, "auto");
+        made.view = views[view];
+        return made;
+    };
+    const Movement moved = findShift(job, {ends[0], ends[1], ends[2 * each - 2], ends.back()}, progress);
+    if (std::hypot(moved.right, moved.down) >= 1)
+        return finding(fmt::format("The sample moved by {:.1f} pixels sideways and {:.1f} along the axis between "
+                                   "projections {} and {}, which doubles edges.",
+                                   std::abs(moved.right), std::abs(moved.down), views[moved.from], views[moved.to]),
+                       moved.to);
+    const double jitter = each < viewsAtEachEnd ? 0 : findJitter(job.resolved, some, ends);
+    if (jitter < 0.5) return {};
+    return finding(fmt::format("The sample shakes by about {:.1f} pixels from one projection to the next, which blurs edges.", jitter), 1);
 }
 
 }  // namespace tomodesk

@@ -7,7 +7,7 @@ namespace tomodesk {
 /// The angles leave something to compare.
 bool movementShows(const ResolvedJob& job);
 
-/// Reads the first two views in use and the last two, and about thirty more where those can't tell.
+/// Reads the first four views in use and the last four, and about thirty more where those can't tell.
 std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress);
 
 }  // namespace tomodesk

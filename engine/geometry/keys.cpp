@@ -37,7 +37,8 @@ const Key<double> sourceAxis{geometrySection, {
     .conditions = {notWith(vectors), {beam, {"fan", "cone"}}}, .traits = ofOneScan | zeroIsAbsent}};
 const Key<double> sourceDetector{geometrySection, {
     .name = "source-detector", .label = "Source to detector", .unit = "mm", .limits = distance,
-    .defaultText = "the file's", .help = "The source-to-detector distance (SDD).",
+    .choices = {"auto"}, .defaultText = "the file's",
+    .help = "The source-to-detector distance (SDD). auto finds it in a scan with a wide fan.",
     .conditions = {notWith(vectors), {beam, {"fan", "cone"}}}, .traits = ofOneScan | zeroIsAbsent}};
 const Key<std::string> detectorShape{geometrySection, {
     .name = "detector-shape", .label = "Detector shape", .type = OptionType::choice, .choices = {"flat", "cylindrical"},
@@ -78,17 +79,29 @@ const Key<double> tilt{alignmentSection, {
             "right in the frames. auto insists on finding it in the scan.",
     .conditions = {notWith(vectors), notWith(matrix)}, .traits = ofOneScan}};
 const Key<double> centerRow{alignmentSection, {
-    .name = "center-row", .label = "Central row", .unit = "pixels", .limits = position,
+    .name = "center-row", .label = "Central row", .unit = "pixels", .limits = position, .choices = {"auto"},
     .defaultText = "the file's; else the middle",
-    .help = "The row, counted from 0 at the top, that the central ray meets. It lies at height 0.", .advanced = true,
+    .help = "The row, counted from 0 at the top, that the central ray meets. It lies at height 0. auto finds it in a "
+            "cone-beam scan.", .advanced = true,
     .conditions = {notWith(vectors), notWith(matrix)}, .traits = ofOneScan | followsFrameSize}};
 const Key<double> slant{alignmentSection, {
-    .name = "slant", .label = "Slant", .unit = "degrees", .limits = {-45, 45}, .fallback = 0.0,
+    .name = "slant", .label = "Slant", .unit = "degrees", .limits = {-45, 45}, .choices = {"auto"},
+    .fallback = 0.0,
     .help = "How far the detector is turned about the upright line through the central ray's point. It is positive if "
-            "the right side is further from the source.", .advanced = true,
+            "the right side is farther from the source. auto finds it in the scan.", .advanced = true,
     .conditions = {notWith(vectors), notWith(matrix), {detectorShape, {"flat"}}}, .traits = ofOneScan | zeroIsAbsent}};
-const Key<double> beadSpacing{Step::align, {.name = "bead-spacing"}};
-const Key<std::string> motion{Step::correct, {.name = "motion"}};
+const Key<double> beadSpacing{alignmentSection, {
+    .name = "bead-spacing", .label = "Bead spacing", .unit = "mm", .limits = positiveLength, .defaultText = "none",
+    .help = "Says that the scan is of a column of beads whose centers are this far apart. Both distances, the center, "
+            "the central row, the tilt and the slant are then found from the beads, unless you give them.",
+    .advanced = true, .commands = ofScans,
+    .conditions = {notWith(vectors), notWith(matrix), {beam, {"cone"}}, {detectorShape, {"flat"}}},
+    .traits = ofOneScan | neverShared}};
+const Key<std::string> motion{alignmentSection, {
+    .name = "motion", .label = "Correct motion", .type = OptionType::choice, .choices = {"off", "auto"},
+    .fallback = "off"s, .formerly = "off"s, .defaultText = "auto where the projections clearly show movement; else off",
+    .help = "Finds a shift for each projection, and in a tilt series a turn, to undo drift and jitter.",
+    .commands = ofScans, .conditions = {notWith(matrix)}}};
 
 Section gridSection{Step::reconstruct,
                     {Command::reconstruct, Command::info, Command::backproject, Command::matrix, Command::convert}};

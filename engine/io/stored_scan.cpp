@@ -2,6 +2,7 @@
 
 #include "engine/core/read_only_storage.hpp"
 #include "engine/io/formats/scan_formats.hpp"
+#include "engine/io/formats/tilt_angles.hpp"
 
 namespace tomodesk {
 namespace {
@@ -70,6 +71,7 @@ StoredScan openScan(const std::filesystem::path& path, Progress& progress, const
     if (reading.intensities) invertIfNegative(scan, progress);
     scan.path = path;
     if (!isFolder) noteFile(scan.files, path);
+    addTiltAngles(scan);
     return scan;
 }
 

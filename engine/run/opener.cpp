@@ -14,7 +14,18 @@ WorkspaceMaker workspacesFor(const std::filesystem::path& output) {
     return [output](const OpenedJob& job) { return Resources(job.resolved).workspace(job, output); };
 }
 
+std::optional<Estimate> foundEstimate(const ResolvedJob& job, const Key<double>& key) {
+    const auto found = std::ranges::find(job.found, OptionId(key), &FoundValue::option);
+    if (found == job.found.end() || !found->uncertainty) return {};
+    return Estimate{job.number(key), *found->uncertainty};
+}
+
 }  // namespace
+
+bool fitsWholeGeometry(const Job& given, const ResolvedJob& job) {
+    return job.has(keys::beadSpacing) || job.get(keys::slant).value_or(0) != 0 || isAutomatic(given, keys::centerRow) ||
+           isAutomatic(given, keys::slant) || isAutomatic(given, keys::sourceDetector);
+}
 
 FbpInput FbpInput::of(const OpenedJob& job) {
     return {job.source, job.resolved.geometry, filterSettings(job.resolved), &analyticOf(job.resolved)};
@@ -98,7 +109,8 @@ Calibration Opener::calibrate(const Job& job, Progress& progress) {
     if (!given.circular || given.find(keys::matrix))
         throw OptionError(given.circular ? keys::matrix : keys::vectors,
                           "only a circular scan has a center of rotation to find");
-    const Job sought = Job(job).setText(keys::center, "auto").unset(keys::cupping);
+    Job sought = Job(job).setText(keys::center, "auto").unset(keys::cupping).unset(keys::metal);
+    if (fitsWholeGeometry(job, given)) sought.setText(keys::tilt, "auto");
     scans_.unpack(sought, {}, progress);
     const OpenedJob opened = estimates_.search(sought, scans_, workspacesFor({}), progress);
     opened.resolved.check();
@@ -108,6 +120,11 @@ Calibration Opener::calibrate(const Job& job, Progress& progress) {
     for (const std::string& warning : opened.resolved.warnings) progress.warn(warning);
     Progress unheard({}, &progress);
     Alignment found = searchAxis(opened, Sought::centerAndTilt, unheard);
+    // On a crooked detector, opposite projections don't mirror each other.
+    if (const ResolvedJob& crooked = opened.resolved; fitsWholeGeometry(job, crooked)) {
+        found.center = foundEstimate(crooked, keys::center);
+        found.tilt = foundEstimate(crooked, keys::tilt);
+    }
     if (!found.center) throw OptionError(keys::center, "the data can't decide where the axis is: {}", found.doubt);
     if (!found.tilt)
         progress.warn(fmt::format("The data can't decide the tilt, so it stays at {} degrees: {}.",

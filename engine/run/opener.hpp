@@ -13,6 +13,9 @@ struct Calibration {
     Alignment alignment;
 };
 
+/// A calibration of this job finds more than opposite projections show.
+bool fitsWholeGeometry(const Job& given, const ResolvedJob& job);
+
 /// What decides the filtered projections.
 struct FbpInput {
     ScanSource source;

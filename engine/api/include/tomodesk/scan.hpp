@@ -14,6 +14,8 @@ struct Calibration {
     /// In degrees. If the data can't decide it, it is the scan's own and has no uncertainty.
     double tilt = 0;
     std::optional<double> tiltUncertainty;
+    /// The value and the uncertainty of the other options that were found with one, such as "slant".
+    std::map<std::string, std::array<double, 2>> found;
 };
 
 struct Result {
@@ -51,7 +53,11 @@ public:
 
     /// The frames in use, corrected, into an array in host memory of geometry().shape().
     void lineIntegrals(Array stack, const Monitor& monitor = {}) const;
-    /// Finds the center of rotation and the detector's tilt.
+    /// For each stored view, the column shift and the row shift in pixels and the turn in degrees that undo its
+    /// movement, after the search. Zeros if none is applied.
+    std::vector<std::array<double, 3>> motion(const Monitor& monitor = {}) const;
+
+    /// Finds the center of rotation and the detector's tilt, and what else the options leave to a search.
     Calibration calibrate(const Monitor& monitor = {}) const;
     /// Into an array of grid().shape(), in attenuation per mm.
     Result reconstruct(Array volume, const Monitor& monitor = {}) const;

@@ -1,0 +1,113 @@
+"""Known movements are found and undone, and a scan that stood still is left as it is."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+from ellipsoids import Scanner, grains, rock
+from scans import CommandTest, difference, write_mha
+
+FULL_TURN = np.arange(90) * 4.0
+
+
+def less_rigid(shifts, angles):
+    """Without the part that only moves the whole sample."""
+    rigid = np.c_[np.cos(np.radians(angles)), np.sin(np.radians(angles))]
+    right = shifts[:, 0] - rigid @ np.linalg.lstsq(rigid, shifts[:, 0])[0]
+    return np.c_[right, shifts[:, 1] - shifts[:, 1].mean(), shifts[:, 2]]
+
+
+def write_mrc(path, values):
+    header = bytearray(1024)
+    struct.pack_into("<10i6f3i", header, 0, *values.shape[::-1], 2, 0, 0, 0, *[1] * 3, *[1.0] * 3, *[90.0] * 3, 1, 2, 3)
+    header[208:216] = b"MAP DD\0\0"
+    Path(path).write_bytes(bytes(header) + values.astype("<f4").tobytes())
+
+
+class Motion(CommandTest):
+    def shaking(self, scanner, jitter=0.6, drift=3.0, turn=0.0):
+        time = np.linspace(0, 1, len(scanner.angles))[:, None]
+        motion = self.random.normal(size=(len(time), 3)) * [jitter, jitter, turn] + drift * time**2 * [1, -0.7, 0]
+        return less_rigid(motion * [1, scanner.rows > 1, 1], scanner.angles)
+
+    def write(self, scanner, parts, motion=None, name="scan.mha"):
+        stack = scanner.lengths(parts, motion)
+        write_mha(name, stack + self.random.normal(0, 0.004, stack.shape))
+        return f"{name} --values attenuation {scanner.options()}"
+
+    def found(self, line):
+        volume = self.volume(f"{line} --save-motion motion.csv")
+        return volume, np.loadtxt("motion.csv", delimiter=",", skiprows=1)[:, 1:]
+
+    def assert_near(self, found, right, pixels):
+        self.assertLess(np.sqrt(((found - right)[:, :2] ** 2).sum(1).mean()), pixels)
+
+    def test_drift_and_jitter(self):
+        cases = {
+            "half a turn": (Scanner(np.arange(90) * 2.0), (24, 17, 16)),
+            "a short scan of a tall sample": (Scanner(np.arange(90) * 2.4, source=60), (12, 9, 20)),
+            "wider than the detector": (Scanner(FULL_TURN, rows=32), (44, 38, 14)),
+            "an offset detector": (Scanner(np.arange(120) * 3.0, rows=32, source=150, center=14), (21, 17, 7)),
+            "one sinogram": (Scanner(np.arange(150) * 1.2, columns=128, rows=1), (50, 35, 3)),
+        }
+        for name, (scanner, half_axes) in cases.items():
+            with self.subTest(name):
+                motion = self.shaking(scanner)
+                line = self.write(scanner, rock(self.random, half_axes, 14), motion)
+                center = scanner.center or (scanner.columns - 1) / 2
+                self.assert_near(self.found(f"{line} --center {center} --tilt 0 --motion auto")[1], motion, 0.2)
+
+    def test_it_is_undone_unasked_unless_it_is_off(self):
+        scanner = Scanner(FULL_TURN, source=100)
+        parts, grid = rock(self.random, (12, 9, 8)), "--size 56x56x36"
+        still = self.volume(f"{self.write(scanner, parts)} {grid}")
+        for name, motion in ("jitter", self.shaking(scanner, 1, 0)), ("drift", self.shaking(scanner, 0, 4)):
+            with self.subTest(name):
+                line = f"{self.write(scanner, parts, motion)} {grid}"
+                mended = difference(self.volume(line), still)
+                self.assertEqual(self.last["found"]["motion"]["value"], "auto")
+                self.assertIn("--motion off", " ".join(self.last["warnings"]))
+                self.assertLess(mended, 0.5 * difference(self.volume(f"{line} --motion off"), still))
+                self.assertIn("--motion auto", " ".join(self.last["warnings"]))
+
+    def test_a_still_scan_is_unchanged(self):
+        for scanner in Scanner(FULL_TURN, source=40), Scanner(np.arange(90) * 2.0):
+            line = self.write(scanner, rock(self.random, (12, 8, 9)))
+            plain = self.volume(line)
+            self.assertEqual(self.last["warnings"], [])
+            volume, motion = self.found(f"{line} --motion auto")
+            self.assertTrue((volume == plain).all() and not motion.any())
+
+    def test_the_table_serves_as_shifts_and_limits_change_nothing(self):
+        scanner = Scanner(FULL_TURN)
+        motion = self.shaking(scanner)
+        line = f"{self.write(scanner, rock(self.random, (20, 15, 14)), motion)} --center 31.5 --tilt 0"
+        volume, found = self.found(f"{line} --motion auto")
+        self.assertLess(difference(self.volume(f"{line} --column-shifts motion.csv --row-shifts motion.csv"), volume), 0.06)
+        self.assert_near(self.found(f"{line} --motion auto --memory-limit 2M")[1], found, 0.01)
+        part = self.found(f"{line} --motion auto --crop-columns 3:62 --bin 2 --skip-views 7")[1]
+        self.assert_near(np.delete(part, 7, 0), np.delete(motion, 7, 0), 0.15)
+
+    def test_tilt_series(self):
+        scanner = Scanner(np.arange(-60, 61, 3.0), columns=96, rows=96)
+        needle = [((0, 0, 0), (20, 16, 40), 0.02), *grains(self.random, (20, 16, 40), 16)]
+        film = [((0, 0, 0), (900, 9, 900), 0.02), *grains(self.random, (70, 8, 60), 45, size=0.04)]
+        for name, parts in ("needle", needle), ("film", film):
+            with self.subTest(name):
+                motion = self.shaking(scanner, 2.5, 4, 0.6)
+                order = np.argsort(abs(scanner.angles), kind="stable")
+                write_mrc("series.mrc", scanner.lengths(parts, motion)[order])
+                np.savetxt("series.rawtlt", scanner.angles[order], "%7.2f")
+                found = self.found("series.mrc --values attenuation --motion auto")[1][np.argsort(order)]
+                self.assert_near(found, motion, 0.5)
+                self.assertLess((found - motion)[:, 2].std(), 0.2)
+        np.savetxt("series.tlt", scanner.angles[1:])
+        self.assert_refused("info series.mrc", "series.tlt", "40 angles")
+
+    def test_refusals(self):
+        line = self.write(Scanner(np.arange(8) * 22.5), rock(self.random, (20, 15, 14)))
+        self.assert_refused(f"reconstruct {line} --motion auto --output v.mha", "--motion", "12 views")
+        self.assert_refused(f"reconstruct {line} --save-motion m.txt --output v.mha", "--save-motion", ".csv")
+        Path("m.csv").write_text("0\n" * 8)
+        self.assert_refused(f"reconstruct {line} --row-shifts m.csv --save-motion m.csv --output v.mha --overwrite", "m.csv")
+        self.assertFalse(Path("v.mha").exists())
