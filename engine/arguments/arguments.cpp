@@ -15,7 +15,10 @@ void declare(CLI::App& app, const Usage& usage) {
     app.allow_extras();
     app.set_version_flag("--version", fmt::format("tomodesk {}\n", version()));
     app.get_formatter()->column_width(36);
-    if (!usage.inputName.empty()) app.add_option(usage.inputName, CLI::callback_t(), usage.inputHelp);
+    if (!usage.inputName.empty()) {
+        CLI::Option* input = app.add_option(usage.inputName, CLI::callback_t(), usage.inputHelp);
+        if (usage.joins) input->expected(1, -1)->allow_extra_args()->take_all();
+    }
     if (!usage.restName.empty())
         app.add_option(usage.restName, CLI::callback_t(), usage.restHelp)
             ->expected(1, -1)
@@ -70,6 +73,16 @@ Job jobAt(const Usage& usage, const std::string& input) {
     return job;
 }
 
+Job jobOfScans(const Usage& usage, const std::vector<std::string>& scans) {
+    for (const std::string& scan : scans)
+        if (std::error_code absent; !std::filesystem::exists(scan, absent))
+            throw InputError(
+                "unexpected argument '{}': there is no such scan to join. Quote a name that holds spaces. See {} "
+                "--help.",
+                scan, usage.program);
+    return Job().setScans(std::vector<std::filesystem::path>(scans.begin(), scans.end()));
+}
+
 void overlayOptions(const CLI::App& app, Arguments& arguments) {
     Edits edits;
     for (const Option& each : optionTable())
@@ -112,7 +125,11 @@ Arguments parseArguments(const Usage& usage, std::span<const std::string> words)
         if (word != "--") refuseExtra(usage, word);
 
     if (!usage.inputName.empty()) arguments.input = given(app, usage.inputName).value_or("");
-    if (!arguments.input.empty())
+    if (usage.joins && app.count(usage.inputName) > 1) {
+        const std::vector<std::string>& scans = app.get_option(usage.inputName)->results();
+        arguments.job = jobOfScans(usage, scans);
+        arguments.input = scans.front();
+    } else if (!arguments.input.empty())
         arguments.job = jobAt(usage, arguments.input);
     else if (!usage.inputName.empty() && usage.inputRequired)
         throw InputError("{} is missing. See {} --help.", usage.inputName, usage.program);

@@ -28,6 +28,8 @@ struct Usage {
     std::string inputName = "SCAN";
     std::string inputHelp;
     bool inputRequired = true;
+    /// It may be several scans, which are joined.
+    bool joins = false;
     /// Of the positional arguments that follow it, one or more; empty if there are none.
     std::string restName, restHelp;
     std::vector<Flag> flags;

@@ -74,6 +74,7 @@ std::string asFlag(std::string_view name) {
 
 std::string commandLine(const Job& job, const std::filesystem::path& output) {
     std::string line = "tomodesk reconstruct " + shellWord(job.scan().string());
+    for (std::size_t k = 1; k < job.inputs.size(); ++k) line += " " + shellWord(job.inputs[k].file.string());
     for (const Option& each : optionTable())
         if (job.has(each)) line += fmt::format(" --{}={}", each.name, shellWord(job.text(each)));
     return line + " --output=" + shellWord(output.string());

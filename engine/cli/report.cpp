@@ -82,6 +82,19 @@ void Report::setFound(const ResolvedJob& job) {
         say(fmt::format("Found {} {}{}: {}.", found.option, formatValue(found.option, setting.value),
                         found.uncertainty ? fmt::format(" +/- {}", *found.uncertainty) : "", found.evidence));
     }
+    for (const JoinedScan& part : job.parts) {
+        const auto& [shift, turn, gain, offset] = part.place;
+        content_->object["joined"].push_back({{"scan", part.input.file.string()},
+                                              {"shift", {shift.x, shift.y, shift.z}},
+                                              {"turn", turn},
+                                              {"gain", gain},
+                                              {"offset", offset},
+                                              {"found", Json::parse(foundJson(*part.job))}});
+        const auto center = part.job->get(keys::center);
+        say(fmt::format("{} lies at {:.6g},{:.6g},{:.6g} mm, turned by {:.6g} degrees, with a gain of {:.6g}{}.",
+                        part.input.file.string(), shift.x, shift.y, shift.z, turn, gain,
+                        center ? fmt::format(" and its center at {}", *center) : ""));
+    }
 }
 
 void Report::setOptions(const ResolvedJob& job) {
@@ -148,7 +161,7 @@ void Report::setVolume(const std::filesystem::path& file, const Grid& grid, cons
 }
 
 void Report::setOutcome(const Job& job, const FileRun& run, const Outcome& outcome, const Progress& progress) {
-    const auto& [resolved, forecast, result] = outcome;
+    const auto& [resolved, forecast, result, series] = outcome;
     setFound(resolved);
     if (forecast) return setForecast(*forecast);
     if (run.resume) {
@@ -164,7 +177,9 @@ void Report::setOutcome(const Job& job, const FileRun& run, const Outcome& outco
     if (!result.residuals.empty())
         say(fmt::format("The residual is {:.6g} after {} iteration{} of {}.", result.residuals.back(),
                         result.residuals.size(), result.residuals.size() == 1 ? "" : "s", resolved.method().name));
-    setVolume(job.outputs.at(keys::output), result.grid, result.window);
+    setVolume(series.size() == 1 ? series.front() : job.outputs.at(keys::output), result.grid, result.window);
+    if (series.size() > 1) say(fmt::format("That is one of {} times.", series.size()));
+    for (const std::filesystem::path& file : series) content_->object["series"].push_back(normalPath(file).string());
     for (const VolumeStep& step : volumeSteps())
         if (job.outputs.contains(step.output)) setFile(step.key, job.outputs.at(step.output), step.what);
     setDevice(result.device, progress);

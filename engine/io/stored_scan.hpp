@@ -20,6 +20,10 @@ struct StatedGeometry {
     /// None if the file has none. Their count is not checked against the views, since an option may replace them.
     std::vector<double> angles;
     std::optional<double> pixelWidth, pixelHeight, sourceAxis, sourceDetector, center, centerRow, tilt, axisTilt;
+    std::optional<double> helicalPitch;
+    /// Of one of `connectedScans` of a tall sample. It is greater if the scan sees a higher part.
+    std::optional<double> height;
+    Index connectedScans = 1;
     /// How the stored frames differ from upright ones that are seen from the source. They set `mirror-images` and
     /// `rotate-images`; `angles` and `axisTilt` hold for the frames after that.
     bool columnsReversed = false, rowsReversed = false;

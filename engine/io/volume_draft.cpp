@@ -22,13 +22,24 @@ double voxelCount(Shape size) {
     return 1.0 * size.columns * size.rows * size.planes;
 }
 
+std::vector<VoxelLayout> levelsOf(const VolumeOutput& output, const fs::path& root, Shape size,
+                                  const SampleType& type) {
+    const OutputFormat& format = outputFormatOf(output.path);
+    if (output.times == 0) return format.levels(root, size, type);
+    if (format.series == nullptr)
+        throw InputError(
+            "can't write a time series to {}: put {{time}} in the name, or use .h5, .zarr, .tif, .nii or .nrrd",
+            output.path.native());
+    return format.series(root, size, output.times, type);
+}
+
 /// An upper bound.
 double finishedBytes(const VolumeOutput& output, Shape size) {
     constexpr double metadataBytes = 20480, diskBlock = 4096, longestEscape = 6;
     const double recordBytes = longestEscape * output.job.size();
     double bytes = metadataBytes + recordBytes + 1.0 * tiffDirectoryBytes * size.planes;
     const OutputFormat& format = outputFormatOf(output.path);
-    for (const VoxelLayout& level : format.levels({}, size, sampleTypeOf(output.type)))
+    for (const VoxelLayout& level : levelsOf(output, {}, size, sampleTypeOf(output.type)))
         bytes += voxelCount(level.chunks()) * (voxelCount(level.chunk) * level.type.bytes + diskBlock +
                                                (format.belongs == isSlice ? diskBlock + output.job.size() : 0));
     return bytes;
@@ -71,7 +82,7 @@ struct VolumeDraft::State {
     /// Where `values` lies: in the volume's levels, or among the floats.
     std::vector<VoxelLayout> layouts(bool waiting, Index offset) const {
         if (waiting) return oneFile(file("floats"), grid.size, {});
-        std::vector<VoxelLayout> all = format.levels(root(), grid.size, header().type);
+        std::vector<VoxelLayout> all = levelsOf(output, root(), grid.size, header().type);
         for (VoxelLayout& level : all) level.offset = offset;
         return all;
     }
@@ -248,6 +259,7 @@ void checkVolumeOutput(const VolumeOutput& output, Shape size) {
     const OutputFormat& format = outputFormatOf(output.path);
     checkRoomFor(output.path, VolumeDraft::bytes(output, size));
     checkReplaceable(output);
+    if (output.times > 0) size.planes = std::max(size.planes / output.times, output.times);
     if (std::max({size.columns, size.rows, size.planes}) > format.longestSide)
         throw InputError("can't write {}: a size of {} x {} x {} passes the format's limit of {} a side",
                          output.path.native(), size.columns, size.rows, size.planes, format.longestSide);

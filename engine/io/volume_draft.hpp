@@ -32,6 +32,8 @@ struct VolumeOutput {
     std::string unit, job;
     /// A JSON object on the job's values that were found from the scan; may be empty.
     std::string found;
+    /// Unless it is 0, the file has a time axis, and the grid holds the planes of so many volumes in turn.
+    Index times = 0;
 };
 
 /// A volume on its way to a file, which appears whole or not at all. Failures are InputErrors that name the output.

@@ -25,6 +25,16 @@ Job& Job::setScan(const std::filesystem::path& scan) {
     return *this;
 }
 
+Job& Job::setScans(std::span<const std::filesystem::path> scans) {
+    inputs.clear();
+    for (const std::filesystem::path& scan : scans) {
+        if (scan.empty() || isJobFile(scan))
+            throw InputError("'{}' is no scan; only scans can be joined, and a saved job stands alone", scan.string());
+        inputs.push_back({normalPath(scan)});
+    }
+    return *this;
+}
+
 Job& Job::setFrames(const Array& frames) {
     require(frames && frames.shape().count() > 0, "a scan has frames");
     inputs = {{.frames = frames}};
@@ -111,6 +121,12 @@ Job withoutUnavailable(Job job) {
             !unavailability(each, Command::reconstruct, chosen).empty())
             job.unset(each);
     return job;
+}
+
+bool mayDifferBetweenScans(const Option& option) {
+    if (std::ranges::count(keys::seriesSection.options, OptionId(option)) > 0 || option == keys::estimate) return false;
+    return option.step == Step::scan || option.step == Step::geometry || option.step == Step::align ||
+           option.step == Step::correct || std::ranges::count(keys::extentSection.options, OptionId(option)) > 0;
 }
 
 bool isJobFile(const std::filesystem::path& path) {

@@ -4,6 +4,7 @@
 
 #include "engine/job/learned.hpp"
 #include "engine/job/options/options.hpp"
+#include "engine/job/scan_place.hpp"
 #include "engine/options/settings.hpp"
 
 namespace tomodesk {
@@ -14,9 +15,15 @@ struct ScanInput {
     std::filesystem::path file;
     /// Beside a file they are a decoded copy of its frames, which changes no result.
     Array frames;
+    /// These three are for one of several scans. Its own options count where the job has none.
+    std::map<OptionId, Value> values;
+    Learned learned;
+    /// In the first scan. Unless every input has one, all are found.
+    std::optional<ScanPlace> place;
 
     bool operator==(const ScanInput& other) const {
-        return file == other.file && (!file.empty() || InMemory{.images = frames} == InMemory{.images = other.frames});
+        return file == other.file && values == other.values && learned == other.learned && place == other.place &&
+               (!file.empty() || InMemory{.images = frames} == InMemory{.images = other.frames});
     }
 };
 
@@ -34,6 +41,8 @@ public:
     /// Each makes that the only input.
     Job& setScan(const std::filesystem::path& scan);
     Job& setFrames(const Array& frames);
+    /// Several are joined into one volume.
+    Job& setScans(std::span<const std::filesystem::path> scans);
 
     /// These throw OptionError and leave the job as it was.
     Job& set(const Option& option, Value value);
@@ -73,6 +82,9 @@ Job withoutUnavailable(Job job);
 /// null for its default.
 std::string unavailability(const Option& wanted, Command command,
                            const std::function<const Value*(const Option&)>& chosen);
+
+/// It describes how a scan was taken or is corrected, so each of several may have its own.
+bool mayDifferBetweenScans(const Option& option);
 
 /// By its extension, .json.
 bool isJobFile(const std::filesystem::path& path);

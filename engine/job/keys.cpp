@@ -12,6 +12,25 @@ const Key<std::string> estimate{searchSection, {
     .help = "on estimates missing values from the projections and excludes bad frames. off takes the scan "
             "literally, and corrects only dead pixels.", .traits = shapesIntegrals}};
 
+Section seriesSection{Step::scan, ofScans};
+const Key<double> viewsPerVolume{seriesSection, {
+    .name = "views-per-volume", .label = "Views per volume", .limits = whole(1, 1e9), .defaultText = "all",
+    .help = "Makes a time series (4D CT), with a volume from each run of this many views. The output's name holds "
+            "{time}, or has a format with a time axis.", .advanced = true, .traits = shapesIntegrals}};
+const Key<double> viewsBetweenVolumes{seriesSection, {
+    .name = "views-between-volumes", .label = "Views between volumes", .limits = whole(1, 1e9),
+    .defaultText = "the views per volume",
+    .help = "In a time series, the step from one volume's first view to the next one's. A smaller one gives a sliding "
+            "window.", .advanced = true, .traits = shapesIntegrals}};
+const Key<double> time{seriesSection, {
+    .name = "time", .label = "Time", .limits = whole(0, 1e9), .defaultText = "all",
+    .help = "The one volume of a time series to make, counted from 0.", .advanced = true, .traits = shapesIntegrals}};
+const Key<Numbers> heights{seriesSection, {
+    .name = "heights", .label = "Heights of the scans", .type = OptionType::numbers, .unit = "mm", .limits = position,
+    .parts = {"Z1,Z2,..."}, .onePartForAll = true, .defaultText = "found where they overlap; else the files'",
+    .help = "For scans that are joined (stitched): the height of each in the sample, in their order. Only the "
+            "differences count.", .advanced = true, .traits = ofOneScan | neverShared}};
+
 Section simulationSection{Step::start, {Command::simulate}};
 const Key<std::string> phantom{simulationSection, {
     .name = "phantom", .label = "Phantom", .type = OptionType::choice, .choices = phantomNames(),

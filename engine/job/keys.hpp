@@ -1,13 +1,13 @@
-// The options of the search and of a simulation.
+// The options of the search, of time series and joined scans, and of a simulation.
 #pragma once
 
 #include "engine/options/option.hpp"
 
 namespace tomodesk::keys {
 
-extern Section searchSection, simulationSection;
+extern Section searchSection, seriesSection, simulationSection;
 extern const Key<std::string> estimate, phantom;
-extern const Key<Numbers> detector;
-extern const Key<double> views, noise, centerError, seed;
+extern const Key<Numbers> detector, heights;
+extern const Key<double> views, noise, centerError, seed, viewsPerVolume, viewsBetweenVolumes, time;
 
 }  // namespace tomodesk::keys

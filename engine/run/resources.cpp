@@ -85,7 +85,8 @@ Index preparationBytes(const OpenedJob& job) {
     const Selection& used = job.resolved.selection;
     const double cache =
         job.source.stored.storage().decodesWholePlanes() ? job.resolved.get(keys::memoryLimit).value_or(0) / 16 : 0;
-    return Shape{used.columns.size(), used.rows.size(), tables}.bytes() + static_cast<Index>(cache);
+    const Index scans = std::max<Index>(std::ssize(job.source.joined), 1);
+    return scans * (Shape{used.columns.size(), used.rows.size(), tables}.bytes() + static_cast<Index>(cache / scans));
 }
 
 void checkLimits(const OpenedJob& job, const Workspace& workspace) {

@@ -36,9 +36,7 @@ ScanReader::ScanReader(const ScanSource& source, const Workspace& workspace, Pro
     if (source.ready()) return;
     progress.beginStage("read");
     Backend& backend = workspace.backend();
-    const PreparedScan prepared(source.stored, source.preparation, progress,
-                                backend.isCard() ? Card{&backend, workspace.blockBytes()} : Card{});
-    streamed_ = {prepared.corrected(), prepared};
+    streamed_ = LineIntegrals::of(source, progress, backend.isCard() ? Card{&backend, workspace.blockBytes()} : Card{});
     warnOfUnlikelyValues(streamed_.values, source.preparation.values, progress);
 }
 
@@ -49,7 +47,8 @@ Projections ScanReader::read(const Workspace& workspace, double reservedBytes, S
     if (!loaded_) {
         // The card needs room for filtered rows as well.
         const Workspace home = workspace.fitsOnCard(1.5 * shape.bytes()) ? workspace : workspace.offCard();
-        if (!streamed_.streamed) return {source.storage().address() != nullptr ? home.adopt(source, progress) : source};
+        if (streamed_.scans.empty())
+            return {source.storage().address() != nullptr ? home.adopt(source, progress) : source};
         if (!home.fitsOnCard(shape.bytes()) && !home.fitsOnHost(shape.bytes() + reservedBytes) &&
             !source.storage().decodesWholePlanes())
             return streamed_;

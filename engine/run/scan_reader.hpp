@@ -1,23 +1,14 @@
 // The second stage: frames become line integrals.
 #pragma once
 
-#include "engine/job/input/scan_source.hpp"
+#include "engine/job/input/line_integrals.hpp"
 #include "engine/operator/workspace.hpp"
 #include "engine/run/speed_model.hpp"
 
 namespace tomodesk {
 
-/// Line integrals.
-struct Projections {
-    Array values;
-    /// Present if `values` are corrected as they are read.
-    std::optional<PreparedScan> streamed;
-
-    /// Call it once the values have been used.
-    void warnOfDeadPixels(Progress& progress) const {
-        if (streamed) streamed->warnOfDeadPixels(progress);
-    }
-};
+/// They have no `scans` once they are corrected.
+using Projections = LineIntegrals;
 
 class ScanReader {
 public:

@@ -108,8 +108,9 @@ ImageStack openNifti(const std::filesystem::path& path, Progress& progress) {
 std::string niftiHeader(const VolumeHeader& header) {
     const Grid& grid = header.grid;
     const int type = header.type.bytes == 1 ? DT_UINT8 : header.type.bytes == 2 ? DT_UINT16 : DT_FLOAT32;
-    const Vector3<int> size = Vector3<Index>{grid.size.columns, grid.size.rows, grid.size.planes}.as<int>();
-    const int sizes[8] = {3, size.x, size.y, size.z, 1, 1, 1, 1};
+    const Vector3<int> size = Vector3<Index>{grid.size.columns, grid.size.rows, header.planesOfOneTime()}.as<int>();
+    const int times = static_cast<int>(header.times);
+    const int sizes[8] = {times > 0 ? 4 : 3, size.x, size.y, size.z, std::max(times, 1), 1, 1, 1};
     const std::unique_ptr<nifti_1_header, void (*)(void*)> made(nifti_make_new_header(sizes, type), std::free);
     if (!made) throw std::bad_alloc();
     nifti_1_header& fields = *made;

@@ -129,13 +129,15 @@ ImageStack openNrrd(const std::filesystem::path& path, Progress& progress) {
 
 std::string nrrdHeader(const VolumeHeader& header) {
     const Grid& grid = header.grid;
+    const bool timed = header.times > 0;
     std::string text = fmt::format(
-        "NRRD0004\ntype: {}\ndimension: 3\nspace: left-posterior-superior\nsizes: {} {} {}\n"
-        "space directions: {} {} {}\nkinds: domain domain domain\nendian: little\nencoding: raw\n"
+        "NRRD0004\ntype: {}\ndimension: {}\nspace: left-posterior-superior\nsizes: {} {} {}{}\n"
+        "space directions: {} {} {}{}\nkinds: domain domain domain{}\nendian: little\nencoding: raw\n"
         "space units: \"mm\" \"mm\" \"mm\"\nspace origin: {}\n",
-        header.window ? header.type.name() : "float", grid.size.columns, grid.size.rows, grid.size.planes,
-        bracketed(grid.axes[0] * grid.voxel.x), bracketed(grid.axes[1] * grid.voxel.y),
-        bracketed(grid.axes[2] * grid.voxel.z), bracketed(grid.origin));
+        header.window ? header.type.name() : "float", timed ? 4 : 3, grid.size.columns, grid.size.rows,
+        header.planesOfOneTime(), timed ? fmt::format(" {}", header.times) : "", bracketed(grid.axes[0] * grid.voxel.x),
+        bracketed(grid.axes[1] * grid.voxel.y), bracketed(grid.axes[2] * grid.voxel.z), timed ? " none" : "",
+        timed ? " list" : "", bracketed(grid.origin));
     if (header.window)
         text += fmt::format("old min: {}\nold max: {}\n", header.window->low - header.type.slope / 2,
                             header.window->high + header.type.slope / 2);

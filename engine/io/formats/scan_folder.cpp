@@ -2,12 +2,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/scan_formats.hpp"
 #include "engine/io/formats/scanners/scanner_scan.hpp"
 #include "engine/io/own_output.hpp"
+#include "engine/io/segments.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -35,8 +37,11 @@ std::string brief(const Names& names) {
     return names.size() <= mostShown ? fmt::format("{}", fmt::join(names, ", ")) : describeSeries({&names, 1});
 }
 
-InputError severalScans(const fs::path& folder, const Names& names) {
-    return InputError("{} holds more than one scan: {}; name one of them", folder.native(), brief(names));
+SeveralScans severalScans(const fs::path& folder, const Names& names) {
+    const Names paths = inside(folder, names);
+    return {InputError("{} holds more than one scan: {}; name one of them, or all that are to be joined",
+                       folder.native(), brief(names)),
+            {paths.begin(), paths.end()}};
 }
 
 bool isPreview(const std::string& name) {
@@ -58,14 +63,13 @@ std::string chooseSettings(const fs::path& folder, const Names& files, Progress&
         files, [&](const std::string& name) { return isSettingsName(name) && isConfirmed(folder / name, Role::scan); });
     if (all.empty()) return "";
     std::ranges::stable_sort(all, {}, [](const std::string& name) { return name.size(); });
-    Names usable, frames;
+    Names usable;
+    std::set<Names> scans;
     for (const std::string& name : all) {
         const Names own = scannerFrameNames(folder / name);
-        if (own.empty()) continue;
-        if (!frames.empty() && own != frames) throw severalScans(folder, {usable[0], name});
-        usable.push_back(name);
-        frames = own;
+        if (!own.empty() && scans.insert(own).second) usable.push_back(name);
     }
+    if (usable.size() > 1) throw severalScans(folder, usable);
     if (usable.empty() && imagesAmong(folder, withoutOwnOutputs(folder, files, progress)).size() > 1) {
         progress.warn(fmt::format("{} is not used: the images beside it are not named as its frames",
                                   (folder / all[0]).native()));

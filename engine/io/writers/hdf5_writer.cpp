@@ -53,8 +53,11 @@ Index writeMetadata(const fs::path& path, const VolumeHeader& header, const fs::
     checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), shownName);
     checked(H5Pset_obj_track_times(creation, false), shownName);
     const Grid& grid = header.grid;
-    const Vector3<hsize_t> size = Vector3<Index>{grid.size.columns, grid.size.rows, grid.size.planes}.as<hsize_t>();
-    const Object space(H5Screate_simple(3, std::array{size.z, size.y, size.x}.data(), nullptr), shownName);
+    const Vector3<hsize_t> size =
+        Vector3<Index>{grid.size.columns, grid.size.rows, header.planesOfOneTime()}.as<hsize_t>();
+    std::vector sides{size.z, size.y, size.x};
+    if (header.times > 0) sides.insert(sides.begin(), header.times);
+    const Object space(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr), shownName);
     const hid_t type = header.type.bytes == 1 ? H5T_STD_U8LE : header.type.bytes == 2 ? H5T_STD_U16LE : H5T_IEEE_F32LE;
 
     const Object file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), shownName);

@@ -19,12 +19,19 @@ struct OutputFormat {
     bool turns;
     /// For a folder: whether something in it is part of such a volume.
     bool (*belongs)(const std::filesystem::directory_entry&) = nullptr;
+    /// If it has a time axis: as `levels`, for the planes of all the volumes of a series in turn.
+    std::vector<VoxelLayout> (*series)(const std::filesystem::path& root, Shape size, Index times,
+                                       const SampleType& type) = nullptr;
 };
 
 /// Throws InputError if the name's ending is unknown.
 const OutputFormat& outputFormatOf(const std::filesystem::path& path);
 
 std::vector<VoxelLayout> oneFile(const std::filesystem::path& root, Shape size, const SampleType& type);
+inline std::vector<VoxelLayout> timesInOneFile(const std::filesystem::path& root, Shape size, Index /*times*/,
+                                               const SampleType& type) {
+    return oneFile(root, size, type);
+}
 /// A new file of `bytes` that starts with `start`.
 void reserveFile(const std::filesystem::path& path, std::string_view start, Index bytes,
                  const std::filesystem::path& shownName);
@@ -42,6 +49,8 @@ Index layOutSlices(const std::filesystem::path& root, const VolumeHeader& header
                    const std::filesystem::path& shownName);
 Index layOutHdf5(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
 std::vector<VoxelLayout> zarrLevels(const std::filesystem::path& root, Shape size, const SampleType& type);
+std::vector<VoxelLayout> timesInZarr(const std::filesystem::path& root, Shape size, Index times,
+                                     const SampleType& type);
 Index layOutZarr(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
 
 }  // namespace tomodesk

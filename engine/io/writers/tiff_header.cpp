@@ -42,10 +42,10 @@ void check(int result) {
 std::string imageJDescription(const VolumeHeader& header) {
     const Grid& grid = header.grid;
     std::string text = fmt::format(
-        "ImageJ=1.11a\nimages={0}\nslices={0}\nunit=mm\nspacing={1}\nloop=false\nxorigin={2}\nyorigin={3}\nzorigin={4}"
-        "\n",
-        grid.size.planes, grid.voxel.z, -grid.origin.x / grid.voxel.x, -grid.origin.y / grid.voxel.y,
-        -grid.origin.z / grid.voxel.z);
+        "ImageJ=1.11a\nimages={}\nslices={}\nunit=mm\nspacing={}\nloop=false\nxorigin={}\nyorigin={}\nzorigin={}\n",
+        grid.size.planes, header.planesOfOneTime(), grid.voxel.z, -grid.origin.x / grid.voxel.x,
+        -grid.origin.y / grid.voxel.y, -grid.origin.z / grid.voxel.z);
+    if (header.times > 0) text += fmt::format("frames={}\nhyperstack=true\n", header.times);
     // Calibration function 0 is the straight line.
     if (header.window) text += fmt::format("cf=0\nc0={}\nc1={}\n", header.type.intercept, header.type.slope);
     if (!header.unit.empty()) text += fmt::format("vunit={}\n", header.unit);

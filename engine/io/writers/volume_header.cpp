@@ -44,6 +44,8 @@ VolumeHeader volumeHeader(const VolumeOutput& output, const Grid& grid) {
     record["voxel-size"] = listOf(grid.voxel);
     record["origin"] = listOf(grid.origin);
     record["axes"] = {listOf(grid.axes[0]), listOf(grid.axes[1]), listOf(grid.axes[2])};
+    header.times = output.times;
+    if (output.times > 0) record["times"] = output.times;
     if (!output.job.empty()) record["job"] = Json::parse(output.job);
     if (!output.job.empty() && !output.found.empty()) record["found"] = Json::parse(output.found);
     header.record = plainLine(record);

@@ -19,6 +19,10 @@ struct VolumeHeader {
     /// All of the above and the job, as one line of JSON in printable ASCII with no '='. So no header's syntax can
     /// mistake a user's text for its own.
     std::string record;
+    /// As in VolumeOutput.
+    Index times = 0;
+
+    Index planesOfOneTime() const { return grid.size.planes / greater<Index>(times, 1); }
 };
 
 /// Without a slope.

@@ -27,6 +27,12 @@ Json slowestFirst(Shape shape) {
     return {shape.planes, shape.rows, shape.columns};
 }
 
+/// Puts an entry for the time axis, if there is one, before those of space.
+Json afterTime(const VolumeHeader& header, Index entry, Json space) {
+    if (header.times > 0) space.insert(space.begin(), entry);
+    return space;
+}
+
 void writeJson(const fs::path& file, const Json& json, const fs::path& shownName) {
     const std::string text = json.dump(2, ' ', /*ensure_ascii=*/true) + '\n';
     reserveFile(file, text, std::ssize(text), shownName);
@@ -34,12 +40,13 @@ void writeJson(const fs::path& file, const Json& json, const fs::path& shownName
 
 Json imageAttributes(const VolumeHeader& header, std::size_t levels) {
     Json axes, datasets;
+    if (header.times > 0) axes.push_back({{"name", "t"}, {"type", "time"}});
     for (const char* name : {"z", "y", "x"})
         axes.push_back({{"name", name}, {"type", "space"}, {"unit", "millimeter"}});
     Grid grid = header.grid;
     for (std::size_t level = 0; level < levels; ++level) {
-        const Json scale{{"type", "scale"}, {"scale", slowestFirst(grid.voxel)}},
-            translation{{"type", "translation"}, {"translation", slowestFirst(grid.origin)}};
+        const Json scale{{"type", "scale"}, {"scale", afterTime(header, 1, slowestFirst(grid.voxel))}},
+            translation{{"type", "translation"}, {"translation", afterTime(header, 0, slowestFirst(grid.origin))}};
         datasets.push_back(
             {{"path", std::to_string(level)}, {"coordinateTransformations", Json::array({scale, translation})}});
         grid = halved(grid);
@@ -48,10 +55,12 @@ Json imageAttributes(const VolumeHeader& header, std::size_t levels) {
     return {{"multiscales", Json::array({image})}, {"tomodesk", Json::parse(header.record)}};
 }
 
-Json arrayMetadata(const VoxelLayout& level) {
+Json arrayMetadata(const VoxelLayout& level, const VolumeHeader& header) {
+    Shape size = level.size;
+    if (header.times > 0) size.planes = header.planesOfOneTime();
     return {{"zarr_format", 2},
-            {"shape", slowestFirst(level.size)},
-            {"chunks", slowestFirst(level.chunk)},
+            {"shape", afterTime(header, header.times, slowestFirst(size))},
+            {"chunks", afterTime(header, 1, slowestFirst(level.chunk))},
             {"dtype", level.type.bytes == 1   ? "|u1"
                       : level.type.bytes == 2 ? "<u2"
                                               : "<f4"},
@@ -76,8 +85,24 @@ std::vector<VoxelLayout> zarrLevels(const fs::path& root, Shape size, const Samp
     }
 }
 
+std::vector<VoxelLayout> timesInZarr(const fs::path& root, Shape size, Index times, const SampleType& type) {
+    // No chunk may reach into the next time. Chunks that this makes thin are wider instead.
+    const Index planes = std::max<Index>(size.planes / times, 1);
+    Index depth = std::min(planes, largestChunk.planes);
+    while (planes % depth != 0) --depth;
+    const auto side = static_cast<Index>(largestChunk.columns * std::sqrt(1.0 * largestChunk.planes / depth));
+    return {{size,
+             {chunkSide(size.columns, side), chunkSide(size.rows, side), depth},
+             type,
+             [root, each = planes / depth](Vector3<Index> at) {
+                 return root / fmt::format("0/{}/{}/{}/{}", at.z / each, at.z % each, at.y, at.x);
+             }}};
+}
+
 Index layOutZarr(const fs::path& root, const VolumeHeader& header, const fs::path& shownName) {
-    const std::vector<VoxelLayout> levels = zarrLevels(root, header.grid.size, header.type);
+    const std::vector<VoxelLayout> levels = header.times > 0
+                                                ? timesInZarr(root, header.grid.size, header.times, header.type)
+                                                : zarrLevels(root, header.grid.size, header.type);
     for (std::size_t index = 0; index < levels.size(); ++index) {
         const VoxelLayout& level = levels[index];
         const Shape chunks = level.chunks();
@@ -89,7 +114,7 @@ Index layOutZarr(const fs::path& root, const VolumeHeader& header, const fs::pat
             for (Index column = 0; column < chunks.columns; ++column)
                 reserveFile(level.fileOf(row * chunks.columns + column), "", level.fileBytes(), shownName);
         });
-        writeJson(root / std::to_string(index) / ".zarray", arrayMetadata(level), shownName);
+        writeJson(root / std::to_string(index) / ".zarray", arrayMetadata(level, header), shownName);
     }
     writeJson(root / ".zgroup", {{"zarr_format", 2}}, shownName);
     writeJson(root / ".zattrs", imageAttributes(header, levels.size()), shownName);

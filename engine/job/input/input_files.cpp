@@ -36,13 +36,19 @@ fs::path withLinksFollowed(const fs::path& path) {
 
 std::vector<fs::path> namedInputs(const Job& job) {
     std::vector<fs::path> files;
-    if (!job.scan().empty()) files.push_back(job.scan());
-    for (const auto& [name, value] : job.values()) {
-        const auto* path = std::get_if<fs::path>(&value);
-        if (path == nullptr) continue;
-        files.push_back(*path);
-        std::ranges::copy(filesBehind(name, *path), std::back_inserter(files));
+    const auto addFilesOf = [&](const Job::Values& values) {
+        for (const auto& [name, value] : values) {
+            const auto* path = std::get_if<fs::path>(&value);
+            if (path == nullptr) continue;
+            files.push_back(*path);
+            std::ranges::copy(filesBehind(name, *path), std::back_inserter(files));
+        }
+    };
+    for (const ScanInput& input : job.inputs) {
+        if (!input.file.empty()) files.push_back(input.file);
+        addFilesOf(input.values);
     }
+    addFilesOf(job.values());
     return files;
 }
 

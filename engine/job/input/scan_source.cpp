@@ -55,17 +55,22 @@ Index imageCount(const Reference& reference) {
 }  // namespace
 
 ScanSource::Key ScanSource::key() const {
-    return {origins,
-            preparation.framing,
-            preparation.values,
-            preparation.flat.level,
-            preparation.dark.level,
-            preparation.corrections};
+    Key all{{origins, preparation.framing, preparation.values, preparation.flat.level, preparation.dark.level,
+             preparation.corrections, gain, offset}};
+    for (const ScanSource& scan : joined) all.push_back(scan.key().front());
+    return all;
+}
+
+Shape ScanSource::shape() const {
+    Shape all = preparation.framing.framed(stored.shape());
+    for (std::size_t k = 1; k < joined.size(); ++k) all.planes += joined[k].shape().planes;
+    return all;
 }
 
 ScanSource ScanSource::withFraming(Framing framing) const {
     ScanSource other = *this;
     other.preparation.framing = std::move(framing);
+    other.joined.clear();
     return other;
 }
 
@@ -76,7 +81,7 @@ ScanSource ScanSource::plain() const {
 }
 
 bool ScanSource::ready() const {
-    return origins.scan.held.images && preparation.values == FrameValues::attenuation &&
+    return joined.empty() && origins.scan.held.images && preparation.values == FrameValues::attenuation &&
            preparation.framing == Framing{} && preparation.corrections == Corrections{};
 }
 
@@ -167,8 +172,7 @@ std::vector<std::filesystem::path> ScanOpener::files(const Job& job, Command com
 
 OpenedJob ScanOpener::open(const Job& job, Command command) {
     if (job.inputs.empty()) throw InputError("the job names no scan");
-    if (job.inputs.size() > 1)
-        throw InputError("the job names {} scans, and a volume is made from one", job.inputs.size());
+    if (job.inputs.size() > 1) throw InputError("the job names {} scans, and this takes one", job.inputs.size());
     const ScanInput& input = job.inputs.front();
     const bool inMemory = input.file.empty();
     Progress progress;

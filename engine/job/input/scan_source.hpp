@@ -21,16 +21,23 @@ struct ScanSource {
         bool operator==(const Origins&) const = default;
     };
     /// Equal for sources that give equal line integrals.
-    using Key = std::tuple<Origins, Framing, FrameValues, std::optional<double>, std::optional<double>, Corrections>;
+    using ScanKey = std::tuple<Origins, Framing, FrameValues, std::optional<double>, std::optional<double>, Corrections,
+                               double, double>;
+    using Key = std::vector<ScanKey>;
 
     Array stored;
     Preparation preparation;
     Origins origins;
     /// The frames in their files, of which `stored` may be a decoded copy.
     Array inFiles;
+    /// None for one scan. Else they are all whose views follow each other, and the members above are the first one's.
+    std::vector<ScanSource> joined;
+    /// Of one of those, as in ScanPlace.
+    double gain = 1, offset = 0;
 
     Key key() const;
-    Shape shape() const { return preparation.framing.framed(stored.shape()); }
+    Shape shape() const;
+    /// Of the first scan alone.
     ScanSource withFraming(Framing framing) const;
     /// With no correction but the doses and the shifts, which is enough to measure the scan by, and needs no pass over
     /// it.

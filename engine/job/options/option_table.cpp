@@ -13,8 +13,8 @@ std::vector<OptionId> makeTable() {
         for (const OptionId each : options)
             if (std::ranges::count(table, each) == 0) table.push_back(each);
     };
-    for (const Section* section :
-         {&searchSection, &frameSection, &readingSection, &geometrySection, &alignmentSection, &flatFieldSection})
+    for (const Section* section : {&searchSection, &frameSection, &readingSection, &seriesSection, &geometrySection,
+                                   &alignmentSection, &flatFieldSection})
         add(section->options);
     for (const Correction* each : allCorrections()) add(each->options);
     add({keys::algorithm});

@@ -229,7 +229,7 @@ std::string valueSyntax(const Option& option) {
         case OptionType::number:
             return (option.limits.whole ? "N" : "NUMBER") + (choices.empty() ? "" : "|" + choices);
         case OptionType::numbers:
-            return option.onePartForAll ? "NUMBER|" + parts : parts;
+            return option.onePartForAll && !takesAnyCount(option) ? "NUMBER|" + parts : parts;
         case OptionType::file:
             return choices.empty() ? "FILE" : choices + "|FILE";
         case OptionType::numberOrFile:

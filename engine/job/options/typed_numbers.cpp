@@ -120,7 +120,12 @@ std::optional<Numbers> typedNumbers(const Option& option, std::string_view text)
     return numbersIn(option, own, unit);
 }
 
+bool takesAnyCount(const Option& option) {
+    return option.parts.size() == 1 && option.parts[0].ends_with("...");
+}
+
 bool countFits(const Option& option, std::size_t count) {
+    if (takesAnyCount(option)) return count > 0;
     return count == option.parts.size() || (count == 1 && option.onePartForAll);
 }
 

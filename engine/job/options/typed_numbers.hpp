@@ -23,4 +23,7 @@ bool countFits(const Option& option, std::size_t count);
 /// Whether a unit follows the last number.
 bool endsInUnit(std::string_view text);
 
+/// Its one part ends in "...".
+bool takesAnyCount(const Option& option);
+
 }  // namespace tomodesk

@@ -50,6 +50,11 @@ FilterSettings filterSettings(const ResolvedJob& job) {
     FilterSettings settings = analyticOf(job).filter(job);
     settings.extent = sampleExtent(job);
     settings.voxels = largeVoxels(job);
+    Index views = 0;
+    for (const JoinedScan& part : job.parts) {
+        if (views > 0) settings.joints.push_back(views);
+        views += part.job->geometry.viewCount();
+    }
     return settings;
 }
 

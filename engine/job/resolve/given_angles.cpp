@@ -28,11 +28,13 @@ bool inRadians(const ResolvedJob& job) {
 Numbers assumedAngles(ResolvedJob& job) {
     if (inRadians(job))
         throw OptionError(keys::angleUnit, "there are no angles that it could apply to; give {}", keys::angles);
-    const double arc = job.choice(keys::beam) == "parallel" ? 180 : 360, step = arc / job.frames.planes;
+    const double step =
+        (job.choice(keys::beam) == "parallel" ? 180 : 360) / job.get(keys::viewsPerVolume).value_or(job.frames.planes);
+    const double arc = step * job.frames.planes;
     fill(job, keys::angles, Numbers{0, step});
     if (job.has(keys::angles) && !job.has(keys::detector))
         job.warnings.push_back(
-            fmt::format("The scan gives no angles, so its {} views are spread over {} degrees; {} sets them.",
+            fmt::format("The scan gives no angles, so its {} views are spread over {:.6g} degrees; {} sets them.",
                         job.frames.planes, arc, keys::angles));
     return evenAngles(0, step, job.frames.planes);
 }
@@ -127,7 +129,7 @@ Numbers anglesInDegrees(ResolvedJob& job, const StatedGeometry& stated) {
     if (inRadians(job)) {
         constexpr double mostUsualTurns = 8;
         if (const double turns = (most - least) / (2 * pi);
-            turns > mostUsualTurns && job.get(keys::helicalPitch).value_or(0) == 0)
+            turns > mostUsualTurns && job.get(keys::helicalPitch).value_or(0) == 0 && !job.has(keys::viewsPerVolume))
             job.warnings.push_back(
                 fmt::format("As radians, the angles span {:.0f} turns. If they are degrees, or the scan's file names "
                             "their unit itself, give {} deg.",

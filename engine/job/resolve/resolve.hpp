@@ -20,8 +20,13 @@ void resolveKindOfScan(ResolvedJob& job, const StatedGeometry& stated);
 bool resolveGeometry(ResolvedJob& job, const StatedGeometry& stated);
 /// Fills `selection`. True if it could.
 bool resolveSelection(ResolvedJob& job);
+/// Fills `times`, and leaves only this time's among the `views` in use. Throws OptionError.
+void resolveTimes(ResolvedJob& job, std::vector<Index>& views);
 /// Fills `grid`, after the other two.
 void resolveGrid(ResolvedJob& job);
+
+/// For a scan that is one of `count`, and is opened alone.
+std::string connectedScansWarning(Index count);
 
 /// The choice of `beam` that means this.
 std::string beamName(Beam beam);

@@ -119,7 +119,7 @@ bool resolveSelection(ResolvedJob& job) {
         attempt(job, keys::cropColumns, [&] { chosen.columns = cropped(job, keys::cropColumns, job.frames.columns); });
     sound &= attempt(job, keys::cropRows, [&] { chosen.rows = cropped(job, keys::cropRows, job.frames.rows); });
     sound &= attempt(job, keys::skipViews, [&] { chosen.views = chosenViews(job); });
-    if (!sound) return false;
+    if (!sound || !attempt(job, keys::viewsPerVolume, [&] { resolveTimes(job, chosen.views); })) return false;
     if (chosen.columns.size() < chosen.bin) {
         addError(job,
                  OptionError(keys::bin, "{} is more than the {} columns in use", chosen.bin, chosen.columns.size()));

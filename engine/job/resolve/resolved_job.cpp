@@ -68,6 +68,10 @@ void fillFromFile(ResolvedJob& job, const StatedGeometry& stated, const Framing&
     take(keys::sourceAxis, stated.sourceAxis);
     take(keys::sourceDetector, stated.sourceDetector);
     take(keys::axisTilt, stated.axisTilt);
+    take(keys::helicalPitch, stated.helicalPitch);
+    job.statedHeight = stated.height;
+    job.connectedScans = stated.connectedScans;
+    if (job.connectedScans > 1) job.warnings.push_back(connectedScansWarning(job.connectedScans));
     // These describe the frames as they are stored, and mean nothing after a quarter turn.
     if (turn.rotation % 180 == 0) {
         const bool upsideDown = turn.rotation == 180, sidesSwapped = upsideDown != turn.mirrored;
@@ -128,7 +132,23 @@ Job settledJob(Job job, const ResolvedJob& resolved) {
     for (const FoundValue& found : resolved.found) job.set(found.option, found.value);
     job.learned = resolved.learned;
     if (resolved.decoded && !job.inputs.empty()) job.inputs.front().frames = resolved.decoded;
+    if (!resolved.parts.empty()) job.inputs.clear();
+    for (const JoinedScan& part : resolved.parts) {
+        ScanInput& input = job.inputs.emplace_back(part.input);
+        for (const FoundValue& found : part.job->found) input.values.insert_or_assign(found.option, found.value);
+        std::erase_if(input.values, [](const auto& entry) {
+            return entry.first->canBeSought() && std::holds_alternative<std::string>(entry.second);
+        });
+        input.learned = part.job->learned;
+        if (part.job->decoded) input.frames = part.job->decoded;
+        if (resolved.placed) input.place = part.place;
+    }
     return job;
+}
+
+std::string connectedScansWarning(Index count) {
+    return fmt::format(
+        "This is one of {} connected scans; the others are not joined to it. Their folder opens them as one.", count);
 }
 
 void fill(ResolvedJob& job, const Option& option, Value value, Origin origin) {
@@ -157,6 +177,8 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
         if (each.fallback) fill(resolved, each, *each.fallback);
     checkFilesExist(resolved);
 
+    if (const auto heights = resolved.get(keys::heights); heights && heights->size() > 1)
+        addError(resolved, OptionError(keys::heights, "it holds {}, but there is one scan", heights->size()));
     const bool selected = resolveSelection(resolved);
     if (resolveGeometry(resolved, stated) && selected) {
         applyMotion(resolved);

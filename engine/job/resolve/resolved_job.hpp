@@ -29,6 +29,16 @@ struct Selection {
     bool operator==(const Selection&) const = default;
 };
 
+struct ResolvedJob;
+
+/// One of several scans that make a volume.
+struct JoinedScan {
+    ScanInput input;
+    ScanPlace place;
+    /// Of the scan alone.
+    std::shared_ptr<const ResolvedJob> job;
+};
+
 /// A job with what its scan's file says and the defaults filled in, such as the `center` and `size` for this scan.
 /// While it has errors, `scanGeometry`, `geometry` and `grid` may be empty.
 struct ResolvedJob : Settings {
@@ -52,6 +62,17 @@ struct ResolvedJob : Settings {
     Grid grid;
     /// The copy of the frames that later readers should share, if there is one.
     Array decoded;
+    /// The volumes of a time series. `selection` has the views of one.
+    Index times = 1;
+
+    /// What its file says: the height of the stage, and how many scans the scanner took to be joined.
+    std::optional<double> statedHeight;
+    Index connectedScans = 1;
+    /// None for one scan. Else `geometry` has the views of all in this order, and `grid` is for all. The other values
+    /// are the first one's.
+    std::vector<JoinedScan> parts;
+    /// Their places are given or found, and no guess.
+    bool placed = false;
 
     /// Why the algorithm or the geometry can't honor this option; empty if it can. A form hides such an option.
     std::string whyUnavailable(const Option& option) const;
@@ -69,5 +90,7 @@ bool isAutomatic(const Job& job, const Option& option);
 
 /// `job` with all that `resolved` has found and decoded, and so with no `auto`.
 Job settledJob(Job job, const ResolvedJob& resolved);
+/// The job of all the views of a time series at once.
+Job wholeSeries(Job job);
 
 }  // namespace tomodesk

@@ -74,6 +74,13 @@ Fingerprint settingsFingerprint(const OpenedJob& job) {
 
 Fingerprint sampledFingerprint(const OpenedJob& job, Progress& progress) {
     Fingerprint print = settingsFingerprint(job);
+    for (std::size_t k = 0; k < job.resolved.parts.size(); ++k) {
+        const ScanSource& scan = job.source.joined[k];
+        std::string text = fmt::format("{:.4f} {:.6f}", scan.gain, scan.offset);
+        for (const auto& [name, value] : sampledFingerprint({*job.resolved.parts[k].job, scan}, progress))
+            text += name + value;
+        print[fmt::format("scan {}", k + 1)] = textOf(checksum(text));
+    }
     const Preparation& preparation = job.source.preparation;
     print["frames"] = framesText(job.source.inFiles, progress);
     if (preparation.flat.images) print["flats"] = framesText(preparation.flat.images, progress);

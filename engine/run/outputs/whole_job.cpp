@@ -2,6 +2,7 @@
 
 #include "engine/io/writers/reduction.hpp"
 #include "engine/run/checkpoints/checkpoints.hpp"
+#include "engine/run/outputs/time_series.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
 #include "engine/run/runner.hpp"
 
@@ -34,9 +35,13 @@ void takeSteps(const Job& job, const FileRun& run, Progress& progress) {
 
 }  // namespace
 
-Outcome runJob(const Job& given, const FileRun& run, Progress& progress) {
-    const Job job = jobToRun(given, run);
+Outcome runJob(const Job& job, const FileRun& run, Progress& progress) {
     Runner runner;
+    return (job.has(keys::viewsPerVolume) ? runSeries : runVolume)(job, run, runner, progress);
+}
+
+Outcome runVolume(const Job& given, const FileRun& run, Runner& runner, Progress& progress) {
+    const Job job = jobToRun(given, run);
     checkOutputs(job, run, runner.opener);
     if (run.dryRun) {
         Outcome outcome{runner.opener.searched(job, progress).resolved, runner.forecast(job, run)};
@@ -48,17 +53,26 @@ Outcome runJob(const Job& given, const FileRun& run, Progress& progress) {
     takeSteps(job, run, progress);
     Outcome outcome{.resolved = runner.opener.open(job).resolved, .written = written};
     outcome.resolved.decoded = {};
+    for (JoinedScan& part : outcome.resolved.parts) {
+        ResolvedJob alone = *part.job;
+        alone.decoded = {};
+        part.job = std::make_shared<ResolvedJob>(std::move(alone));
+    }
     return outcome;
 }
 
-WaitingVolume::WaitingVolume(Job job, FileRun run, fs::path floats, Progress& progress)
+WaitingVolume::WaitingVolume(Job job, FileRun run, fs::path floats, Progress& progress, Runner* runner)
     : job_(std::move(job)), run_(std::move(run)), floats_(std::move(floats)) {
-    Opener opener;
-    checkOutputs(job_, run_, opener);
+    if (job_.has(keys::viewsPerVolume) && !job_.has(keys::time))
+        throw OptionError(keys::viewsPerVolume, "several time series share a range only if {} gives it",
+                          keys::outputWindow);
+    Runner own;
+    if (runner == nullptr) runner = &own;
+    checkOutputs(job_, run_, runner->opener);
     Job asFloats = Job(job_).unset(keys::outputType);
     asFloats.outputs = {{keys::output, floats_}};
     // Nothing could go on from a checkpoint, since the floats' folder goes with the batch.
-    outcome_ = runJob(asFloats, {.checkpointSeconds = INFINITY}, progress);
+    outcome_ = runVolume(asFloats, {.checkpointSeconds = INFINITY}, *runner, progress);
     range_ = findWindow(openVolume(floats_, progress).values, progress);
 }
 

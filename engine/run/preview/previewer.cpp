@@ -132,7 +132,9 @@ Previewer::Reprojection Previewer::reproject(const Job& job, const Array& volume
     const OpenedJob opened = opener.searched(job, progress);
     const Index views = opened.resolved.geometry.viewCount();
     const Range chosen = only(view, views, "view");
-    const Array measured = inMemory(prepared(selectedScan_, opened.source, progress).corrected().planes(chosen));
+    const LineIntegrals& all =
+        selectedScan_.get(opened.source.key(), progress, [&] { return LineIntegrals::of(opened.source, progress); });
+    const Array measured = inMemory(all.values.planes(chosen));
     const Workspace workspace = workspaceFor(opened);
     const Array computed = Array::allocate(measured.shape());
     progress.beginStage("project");

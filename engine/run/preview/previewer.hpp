@@ -42,7 +42,8 @@ private:
     void dropResults();
 
     DeviceCache device_;
-    StageCache<ScanSource::Key, PreparedScan> wholeScan_, selectedScan_;
+    StageCache<ScanSource::Key, PreparedScan> wholeScan_;
+    StageCache<ScanSource::Key, LineIntegrals> selectedScan_;
     Planner quickPlanner_;
     SliceMaker full_{Detail::full, opener.planner}, quick_{Detail::quick, quickPlanner_};
 };

@@ -31,6 +31,12 @@ Index viewsOfASlice(const Geometry& geometry) {
     return std::max<Index>(std::llround(share * geometry.viewCount()), 1);
 }
 
+/// Of one scan.
+FbpInput roughInput(const ResolvedJob& job, const ScanSource& source, const FbpInput& full) {
+    const Framing framing = roughFraming(job, source.preparation.framing, viewsOfASlice(job.geometry));
+    return {source.withFraming(framing), framed(job.scanGeometry, framing), full.filter, full.method};
+}
+
 Grid coarser(const Grid& grid) {
     const auto fewer = [](Index count) { return ceilDiv(count, ceilDiv(count, mostVoxels)); };
     const Shape size = grid.size;
@@ -45,8 +51,15 @@ Grid coarser(const Grid& grid) {
 }  // namespace
 
 QuickPreview quickPreview(const ResolvedJob& job, const FbpInput& full, std::span<const Grid> grids) {
-    const Framing framing = roughFraming(job, full.source.preparation.framing, viewsOfASlice(job.geometry));
-    QuickPreview quick{{full.source.withFraming(framing), framed(job.scanGeometry, framing), full.filter, full.method}};
+    QuickPreview quick{roughInput(job.parts.empty() ? job : *job.parts.front().job, full.source, full)};
+    FbpInput& all = quick.input;
+    for (std::size_t k = 0; k < job.parts.size(); ++k) {
+        const FbpInput part = roughInput(*job.parts[k].job, full.source.joined[k], full);
+        all.source.joined.push_back(part.source);
+        if (k == 0) continue;
+        all.filter.joints[k - 1] = all.geometry.viewCount();
+        all.geometry = all.geometry.joined(job.parts[k].place.placed(part.geometry));
+    }
     for (const Grid& grid : grids) quick.grids.push_back(coarser(grid));
     return quick;
 }

@@ -10,12 +10,15 @@
 namespace tomodesk {
 namespace {
 
-SettingsFile::Key key(std::string_view name) {
-    return {"XTekCT", name};
-}
+/// The keys of a circular and of a helical scan differ only in their section.
+struct Keys {
+    std::string_view section;
+
+    SettingsFile::Key operator()(std::string_view name) const { return {section, name}; }
+};
 
 /// Newer files place the axis at the object; older ones give its shadow at the top and bottom of the detector.
-void readAxis(const SettingsFile& file, ScannerSettings& settings) {
+void readAxis(const SettingsFile& file, Keys key, ScannerSettings& settings) {
     const StatedGeometry& geometry = settings.geometry;
     const auto orZero = [&](std::string_view name) { return file.optionalNumber(key(name)).value_or(0); };
     const double top = orZero("CentreOfRotationTop"), bottom = orZero("CentreOfRotationBottom");
@@ -38,9 +41,7 @@ void readAxis(const SettingsFile& file, ScannerSettings& settings) {
         settings.geometry.axisTilt = guessOffset(settings.geometry, keys::axisTilt, 0, -lean, "ObjectTilt");
 }
 
-}  // namespace
-
-ScannerSettings readNikonSettings(const SettingsFile& file) {
+ScannerSettings readCommonSettings(const SettingsFile& file, Keys key) {
     ScannerSettings settings{.format = "Nikon", .closingFrame = true};
     // The frames are seen from behind the detector.
     settings.geometry.columnsReversed = true;
@@ -62,7 +63,27 @@ ScannerSettings readNikonSettings(const SettingsFile& file) {
     settings.readDistances(file, key("SrcToObject"), key("SrcToDetector"));
     settings.geometry.pixelWidth = file.positive(key("DetectorPixelSizeX"));
     settings.geometry.pixelHeight = file.positive(key("DetectorPixelSizeY"));
-    readAxis(file, settings);
+    readAxis(file, key, settings);
+    return settings;
+}
+
+}  // namespace
+
+ScannerSettings readNikonSettings(const SettingsFile& file) {
+    return readCommonSettings(file, {"XTekCT"});
+}
+
+ScannerSettings readNikonHelixSettings(const SettingsFile& file) {
+    const Keys key{"XTekHelixCT"};
+    ScannerSettings settings = readCommonSettings(file, key);
+    StatedGeometry& geometry = settings.geometry;
+    readUnlessReplaced(geometry, keys::helicalPitch, [&] {
+        geometry.helicalPitch = file.number(key("Pitch"));
+        geometry.doubts.push_back(
+            {keys::helicalPitch,
+             fmt::format("The scanner's Pitch, {:.6g}, is taken for the mm of one turn, which is a guess; check {}.",
+                         *geometry.helicalPitch, keys::helicalPitch)});
+    });
     return settings;
 }
 

@@ -70,12 +70,18 @@ void readSubScanCenter(const SettingsFile& file, ScannerSettings& settings) {
 
 void noteUnusualScans(const SettingsFile& file, ScannerSettings& settings) {
     const auto word = [&](std::string_view name) { return lowerCase(file.text(key(name))); };
-    const std::string name = file.path();
-    if (const std::string trajectory = word("Scanning Trajectory"); !trajectory.empty() && trajectory != "round")
-        throw file.refusal(key("Scanning Trajectory"), "only ROUND scans are read");
-    if (const auto parts = file.optionalNumber(key("Number of connected scans")); parts > 1)
-        settings.warnings.push_back(
-            fmt::format("{} describes one of {} connected scans; the others are not joined to it.", name, *parts));
+    if (const std::string trajectory = word("Scanning Trajectory"); trajectory == "spiral" || trajectory == "helical")
+        settings.geometry.doubts.push_back(
+            {keys::helicalPitch,
+             file.refusal(key("Scanning Trajectory"), "the pitch of such a scan is not read").what(), true});
+    else if (!trajectory.empty() && trajectory != "round")
+        throw file.refusal(key("Scanning Trajectory"), "only ROUND and SPIRAL scans are read");
+    if (file.optionalNumber(key("Number of connected scans")) > 1) {
+        settings.geometry.connectedScans = file.count(key("Number of connected scans"));
+        const std::string position = word("Scanning position");
+        if (position.ends_with("mm"))
+            settings.geometry.height = parseNumber(trimmed(std::string_view(position).substr(0, position.size() - 2)));
+    }
     if (word("Camera Offset") == "on" || file.optionalNumber(key("Number Of Horizontal Offset Positions")) > 1)
         settings.geometry.doubts.push_back(
             {keys::center,

@@ -1,0 +1,275 @@
+#include "engine/estimate/join/overlap.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <numeric>
+
+#include "engine/core/quantile.hpp"
+#include "engine/operator/angles.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// About how many voxels of a sketch share their noise.
+constexpr double voxelsInBlur = 8;
+
+float interpolated(const Block& block, Vec3 index) {
+    const auto split = [](double at, Index count) {
+        const Index first = std::clamp<Index>(static_cast<Index>(at), 0, std::max<Index>(count - 2, 0));
+        return std::tuple{first, std::min(first + 1, count - 1), static_cast<float>(at - first)};
+    };
+    const auto [x0, x1, x] = split(index.x, block.shape.columns);
+    const auto [y0, y1, y] = split(index.y, block.shape.rows);
+    const auto [z0, z1, z] = split(index.z, block.shape.planes);
+    const auto between = [](float from, float to, float share) { return from + share * (to - from); };
+    const auto inPlane = [&](Index plane) {
+        const float *near = block.row(plane, y0), *far = block.row(plane, y1);
+        return between(between(near[x0], near[x1], x), between(far[x0], far[x1], x), y);
+    };
+    return between(inPlane(z0), inPlane(z1), z);
+}
+
+/// A voxel of the first sketch that is sound in both.
+struct SharedVoxel {
+    Vec3 point;
+    const float* first;
+    /// In the second's grid.
+    Vec3 index;
+};
+
+template <class Visit>
+void forSharedVoxels(const Sketch& first, const Sketch& second, const ScanPlace& place, Visit visit) {
+    const ScanPlace back = place.inverse();
+    const Block block = first.values.block();
+    const Vec3 step = back.placed(Vec3{first.grid.voxel.x, 0, 0}) - back.shift;
+    for (Index plane = 0; plane < block.shape.planes; ++plane) {
+        const double z = first.grid.slab({plane, plane + 1}).origin.z;
+        const double radius = first.soundRadius(z), otherRadius = second.soundRadius(z - place.shift.z);
+        for (Index row = 1; row < block.shape.rows - 1 && radius > 0 && otherRadius > 0; ++row) {
+            const Vec3 start = first.grid.position(Vector3<Index>{0, row, plane}.as<double>());
+            const Vec3 otherStart = back.placed(start);
+            for (Index column = 1; column < block.shape.columns - 1; ++column) {
+                const Vec3 point = start + Vec3{column * first.grid.voxel.x, 0, 0}, other = otherStart + step * column;
+                if (point.x * point.x + point.y * point.y <= radius * radius &&
+                    other.x * other.x + other.y * other.y <= otherRadius * otherRadius)
+                    visit(SharedVoxel{point, block.row(plane, row) + column, second.grid.indexAt(other)});
+            }
+        }
+    }
+}
+
+/// The normal equations for a change of x, y, z and the turn in radians.
+struct Normal {
+    Eigen::Matrix4d matrix = Eigen::Matrix4d::Zero();
+    Eigen::Vector4d side = Eigen::Vector4d::Zero();
+    double squares = 0, count = 0;
+};
+
+Normal normalEquations(const Sketch& first, const Sketch& second, const ScanPlace& place) {
+    const Block own = first.values.block(), other = second.values.block();
+    const Vec3 voxel = first.grid.voxel;
+    Normal normal;
+    forSharedVoxels(first, second, place, [&](const SharedVoxel& at) {
+        // Central differences share no noise with their voxel.
+        const auto slope = [&](Index stride, double size) {
+            return (at.first[stride] - at.first[-stride]) / (2 * size);
+        };
+        const double x = slope(1, voxel.x), y = slope(own.shape.columns, voxel.y);
+        const Eigen::Vector4d gradient(x, y, slope(own.planeStride, voxel.z), y * at.point.x - x * at.point.y);
+        const double residual = place.gain * interpolated(other, at.index) - *at.first;
+        normal.matrix += gradient * gradient.transpose();
+        normal.side += gradient * residual;
+        normal.squares += residual * residual;
+        normal.count += 1;
+    });
+    return normal;
+}
+
+/// Returns the uncertainties, which are infinite if it fails.
+Eigen::Vector4d descend(const Sketch& first, const Sketch& second, ScanPlace& place, std::array<bool, 4> free) {
+    constexpr int mostSteps = 8;
+    const Vec3 voxel = first.grid.voxel;
+    const Eigen::Vector4d voxelOf(voxel.x, voxel.y, voxel.z, voxel.x / first.fieldRadius);
+    Eigen::Vector4d uncertainty = Eigen::Vector4d::Constant(INFINITY);
+    for (int step = 0; step < mostSteps; ++step) {
+        const Normal normal = normalEquations(first, second, place);
+        Eigen::Matrix4d matrix = voxelOf.asDiagonal() * normal.matrix * voxelOf.asDiagonal();
+        Eigen::Vector4d side = voxelOf.cwiseProduct(normal.side);
+        const double scale = matrix.trace();
+        if (!(scale > 0)) break;
+        for (int k = 0; k < 4; ++k) {
+            if (free[k]) continue;
+            matrix.row(k).setZero();
+            matrix.col(k).setZero();
+            side[k] = 0;
+        }
+        // A round sample shows no turn.
+        matrix.diagonal().array() += 1e-4 * scale;
+        const Eigen::Matrix4d inverse = matrix.ldlt().solve(Eigen::Matrix4d::Identity());
+        const Eigen::Vector4d voxels = (inverse * side).cwiseMax(-1).cwiseMin(1), change = voxels.cwiseProduct(voxelOf);
+        place = ScanPlace{{change[0], change[1], change[2]}, change[3] / degree}.placed(place);
+        uncertainty =
+            (voxelsInBlur * normal.squares / normal.count * inverse.diagonal()).cwiseSqrt().cwiseProduct(voxelOf);
+        if (voxels.cwiseAbs().maxCoeff() < 0.005) break;
+    }
+    return uncertainty;
+}
+
+/// The means over some shared voxels.
+struct Levels {
+    double first = 0, second = 0, ofOffset = 0, count = 0;
+
+    Levels mean() const { return {first / count, second / count, ofOffset / count, count}; }
+};
+
+}  // namespace
+
+SliceChanges::SliceChanges(const Sketch& sketch) : grid_(sketch.grid), slices_(sketch.grid.size.planes) {
+    const Shape size = grid_.size;
+    std::vector<std::pair<double, Index>> outwards;
+    for (Index row = 0; row < size.rows; ++row)
+        for (Index column = 0; column < size.columns; ++column)
+            outwards.emplace_back(std::hypot(column - 0.5 * (size.columns - 1), row - 0.5 * (size.rows - 1)),
+                                  row * size.columns + column);
+    std::ranges::sort(outwards);
+    for (Index plane = 1; plane < size.planes - 1; ++plane) {
+        const double reach = sketch.soundRadius(grid_.slab({plane, plane + 1}).origin.z) / grid_.voxel.x;
+        Slice& slice = slices_[plane];
+        const auto change = [&](const Block& block, Index voxel) {
+            return block.row(plane + 1, 0)[voxel] - block.row(plane - 1, 0)[voxel];
+        };
+        const Block values = sketch.values.block(), noise = sketch.noise.block();
+        for (const auto& [radius, voxel] : outwards) {
+            if (radius > reach) break;
+            slice.changes.push_back(change(values, voxel));
+            slice.energy.push_back(slice.energy.back() + squared(slice.changes.back()));
+            slice.noise.push_back(slice.noise.back() + squared(change(noise, voxel)));
+        }
+    }
+}
+
+SliceChanges::Match SliceChanges::matchAt(const SliceChanges& other, Index shift) const {
+    Match match{.height = grid_.origin.z - other.grid_.origin.z + shift * grid_.voxel.z};
+    double product = 0, most = 0, voxels = 0;
+    std::array<double, 2> energy{}, noise{};
+    const Range shared = Range{0, grid_.size.planes}.within(Range{0, other.grid_.size.planes}.shifted(shift));
+    for (Index plane = shared.begin; plane < shared.end; ++plane) {
+        const std::array pair{&slices_[plane], &other.slices_[plane - shift]};
+        const Index count = std::min(std::ssize(pair[0]->changes), std::ssize(pair[1]->changes));
+        const double sum = Eigen::VectorXf::Map(pair[0]->changes.data(), count)
+                               .dot(Eigen::VectorXf::Map(pair[1]->changes.data(), count));
+        for (const int k : {0, 1}) {
+            energy[k] += pair[k]->energy[count];
+            noise[k] += pair[k]->noise[count];
+        }
+        if (sum > most) {
+            most = sum;
+            match.clearest = grid_.slab({plane, plane + 1}).origin.z;
+        }
+        product += sum;
+        voxels += count;
+    }
+    // Less than about a slice may match by chance.
+    if (2 * voxels < grid_.size.planeSize() || !(energy[0] * energy[1] > 0)) return match;
+    match.correlation = product / std::sqrt(energy[0] * energy[1]);
+    constexpr double deviations = 6, leastDetail = 0.1;
+    const double chance = std::max(deviations * std::sqrt(voxelsInBlur / voxels), leastDetail);
+    const double detail = std::sqrt(std::max(1 - noise[0] / energy[0], 0.0) * std::max(1 - noise[1] / energy[1], 0.0));
+    match.showsDetail = detail > chance;
+    if (match.showsDetail) match.agreement = match.correlation / detail;
+    return match;
+}
+
+SliceChanges::Match SliceChanges::matchAt(const SliceChanges& other, double height) const {
+    return matchAt(other, Index{std::llround((height - grid_.origin.z + other.grid_.origin.z) / grid_.voxel.z)});
+}
+
+SliceChanges::Match SliceChanges::bestMatch(const SliceChanges& other) const {
+    std::vector<Match> all;
+    for (Index shift = -other.grid_.size.planes; shift <= grid_.size.planes; ++shift)
+        all.push_back(matchAt(other, shift));
+    const auto scoreOf = [](const Match& match) { return match.showsDetail ? match.correlation : 0; };
+    const Index best = std::ranges::max_element(all, {}, scoreOf) - all.begin();
+    Match found = all[best];
+    if (!found.showsDetail) return found;
+    const double below = all[best - 1].correlation, above = all[best + 1].correlation;
+    if (const double bend = 2 * found.correlation - below - above; bend > 0 && below > 0 && above > 0) {
+        const double off = std::clamp((above - below) / (2 * bend), -0.5, 0.5);
+        found.height += off * grid_.voxel.z;
+        found.agreement *= 1 + off * (above - below) / 4 / found.correlation;
+    }
+    // Rivals are told by what they leave unexplained.
+    constexpr double nearlyAsGood = 1.5, rounding = 0.01;
+    const auto rivals = [&](Index k) {
+        return scoreOf(all[k]) > 0.8 * found.correlation &&
+               1 - all[k].correlation < nearlyAsGood * (1 - found.correlation) + rounding;
+    };
+    for (Index k = 0; k < std::ssize(all); ++k) found.ambiguous |= std::abs(k - best) > 2 && rivals(k);
+    return found;
+}
+
+ScanPlace fittedPosition(const Sketch& first, const Sketch& second, ScanPlace place, bool freeHeight, double pixel) {
+    constexpr double deviations = 4, leastPixels = 0.25;
+    ScanPlace fitted = place;
+    const Eigen::Vector4d uncertainty = descend(first, second, fitted, {true, true, freeHeight, true});
+    if (!uncertainty.allFinite()) return place;
+    const bool shifts =
+        std::hypot(fitted.shift.x, fitted.shift.y) > leastPixels * pixel + deviations * uncertainty.head<2>().norm();
+    const bool turns =
+        std::abs(fitted.turn * degree) > leastPixels * pixel / first.fieldRadius + deviations * uncertainty[3];
+    if (shifts && turns) return fitted;
+    if (!turns) fitted.turn = 0;
+    if (!shifts) fitted.shift = {0, 0, fitted.shift.z};
+    descend(first, second, fitted, {shifts, shifts, freeHeight, turns});
+    return fitted;
+}
+
+ScanPlace fittedLevels(const Sketch& first, const Sketch& second, ScanPlace place) {
+    const Block other = second.values.block();
+    std::vector<Levels> voxels;
+    std::vector<float> means;
+    double height = 0, noise = 0;
+    forSharedVoxels(first, second, place, [&](const SharedVoxel& at) {
+        const float ofOffset = second.ofOffset ? interpolated(second.ofOffset.block(), {at.index.x, at.index.y, 0}) : 0;
+        voxels.push_back({*at.first, interpolated(other, at.index), ofOffset, 1});
+        means.push_back(static_cast<float>(voxels.back().first + voxels.back().second) / 2);
+        noise += squared(interpolated(second.noise.block(), at.index));
+        height += at.point.z;
+    });
+    constexpr double fewestVoxels = 100;
+    if (voxels.size() < fewestVoxels) return place;
+    // The sample is what lies above half of the usual value of all that is clearly more than air.
+    const float faint = std::max(quantile(means, 0.99) / 10, static_cast<float>(3 * std::sqrt(noise / voxels.size())));
+    std::vector<float> matter;
+    std::ranges::copy_if(means, std::back_inserter(matter), [&](float value) { return value > faint; });
+    if (matter.size() < fewestVoxels) return place;
+    const float edge = median(matter) / 2;
+    std::array<Levels, 2> sums;
+    for (std::size_t k = 0; k < voxels.size(); ++k) {
+        Levels& sum = sums[means[k] > edge ? 1 : 0];
+        sum = {sum.first + voxels[k].first, sum.second + voxels[k].second, sum.ofOffset + voxels[k].ofOffset,
+               sum.count + 1};
+    }
+    const Levels air = sums[0].mean(), sample = sums[1].mean();
+    double gain = sample.first / sample.second, offset = 0;
+
+    // FDK's values fall with the square of the cone angle, and by how much depends on the sample's shape.
+    const double cone = (first.seen.onAxis.length() - first.seen.everywhere.length()) / first.fieldRadius *
+                        std::max(std::abs(height / voxels.size()), std::abs(height / voxels.size() - place.shift.z)) /
+                        first.seen.onAxis.length();
+    const double chance =
+        std::sqrt(2 * voxelsInBlur * noise / voxels.size() / std::min(sample.count, std::max(air.count, 1.0)));
+    const double ofNoise = 3 * (air.count > fewestVoxels ? chance : chance / std::sqrt(sample.count)) / sample.first;
+    const double tolerance = 0.005 + cone * cone + ofNoise;
+    if (second.ofOffset && 10 * air.count > sample.count &&
+        std::abs(air.first - gain * air.second) > (tolerance + 0.1 * cone) * sample.first) {
+        const double determinant = sample.second * air.ofOffset - air.second * sample.ofOffset;
+        gain = (sample.first * air.ofOffset - air.first * sample.ofOffset) / determinant;
+        offset = (sample.second * air.first - air.second * sample.first) / determinant;
+    }
+    if (!(gain > 0) || !std::isfinite(gain * offset) || (offset == 0 && std::abs(gain - 1) <= tolerance))
+        gain = 1, offset = 0;
+    return {place.shift, place.turn, gain, offset};
+}
+
+}  // namespace tomodesk

@@ -1,0 +1,14 @@
+// A job with `views-per-volume`, to a file for each time or to one of four dimensions.
+#pragma once
+
+#include "engine/run/outputs/whole_job.hpp"
+
+namespace tomodesk {
+
+/// Stands for a time's number in the name of an output.
+inline constexpr std::string_view timeMark = "{time}";
+
+/// As runJob: the job's own `time`, or else all. The outcome is that of the last, but for its `series`.
+Outcome runSeries(const Job& job, const FileRun& run, Runner& runner, Progress& progress);
+
+}  // namespace tomodesk
