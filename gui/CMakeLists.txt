@@ -11,6 +11,12 @@ add_subdirectory(model)
 add_subdirectory(views)
 add_subdirectory(panels)
 
+# The manual, where the program finds it before it is installed.
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/manual)
+foreach(part README.md docs)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${CMAKE_CURRENT_BINARY_DIR}/manual/${part} SYMBOLIC)
+endforeach()
+
 add_executable(tomodesk-gui main.cpp)
 target_link_libraries(tomodesk-gui PRIVATE tomodesk_panels)
 target_compile_options(tomodesk-gui PRIVATE ${TOMODESK_WIDGET_OPTIONS})

@@ -21,7 +21,8 @@ constexpr int failed = 1, badInput = 2;
 Usage usage() {
     return {.program = "tomodesk-gui",
             .summary = "The workbench for CT reconstruction. Options are shown in its forms.",
-            .inputHelp = "A scan or a saved job, as for tomodesk reconstruct, or a volume that tomodesk wrote.",
+            .inputHelp =
+                "A scan or a saved job, as for tomodesk reconstruct, a workspace, or a volume that tomodesk wrote.",
             .inputRequired = false,
             .flags = {{"reconstruct", "", "Starts the reconstruction at once."},
                       {"screenshot", "FILE.png", "Waits for all work, saves a picture of the window, and exits."},
@@ -94,11 +95,11 @@ int run(int count, char** values) {
     window.show();
     for (const std::string& warning : arguments.warnings) workbench.messages().warn(qt(warning));
     if (arguments.job.scan().empty())
-        workbench.document().reset(arguments.job, arguments.job);
+        workbench.startJob(arguments.job);
     else if (reconstruct)
-        workbench.open(arguments.job, jobFileIn(words), [&] { workbench.reconstruct(); });
+        workbench.open(arguments.job, jobFileIn(words), [&] { workbench.reconstruct(); }, true);
     else
-        workbench.open(arguments.job, jobFileIn(words));
+        workbench.open(arguments.job, jobFileIn(words), {}, true);
     const auto screenshot = arguments.flags.find("screenshot");
     return screenshot == arguments.flags.end() ? QApplication::exec()
                                                : takeScreenshot(workbench, window, screenshot->second);

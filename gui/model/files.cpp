@@ -5,7 +5,6 @@
 #include <QSettings>
 #include <QStandardPaths>
 
-#include "engine/core/host_memory.hpp"
 #include "engine/job/input/input_files.hpp"
 #include "engine/job/simulation.hpp"
 #include "gui/model/text.hpp"
@@ -23,17 +22,10 @@ Files::Files(Workbench& workbench) : workbench_(workbench) {
     for (const QString& path : settings.value("recent").toStringList()) recent_.append({path, volumes.contains(path)});
 }
 
-void Files::openVolume(const std::filesystem::path& path) {
-    const double most = workbench_.document().job().get(keys::memoryLimit).value_or(INFINITY);
-    const auto work = [this, path, most](Progress& progress) -> Lane::Then {
-        progress.beginStage("reading the volume");
-        Result result{.name = scanName(Job(path)), .volume = tomodesk::openVolume(path, progress)};
-        if (!result.volume.voxelStated)
-            progress.warn(fmt::format("{} gives no voxel size, so lengths are in voxels of 1 mm.", path.string()));
-        if (result.volume.grid.size.bytes() <= std::min(most, availableHostMemory() / 4.0))
-            result.volume.values = loadArray(result.volume.values, progress);
-        result.planes = {0, result.volume.grid.size.planes};
-        result.histogram = Histogram::of(result.volume.values);
+void Files::openVolume(const std::filesystem::path& path, const std::function<void(Result&)>& describe) {
+    const auto work = [this, path, describe, job = workbench_.document().job()](Progress& progress) -> Lane::Then {
+        Result result = Result::read(path, job, progress);
+        if (describe) describe(result);
         return [this, path, result] {
             remember({pathText(std::filesystem::absolute(path)), true});
             Panes& panes = workbench_.panes();
@@ -44,7 +36,7 @@ void Files::openVolume(const std::filesystem::path& path) {
                     view.windows.clear();
                 });
             workbench_.runs().adopt(result);
-            workbench_.messages().dismissAlert();
+            workbench_.messages().resolve("Could not open");
             workbench_.messages().note(
                 QString("Opened %1: %2 voxels.").arg(pathText(path), sizeText(result.volume.grid.size)));
             panes.showPage(Page::inspect);
@@ -79,6 +71,7 @@ void Files::saveJob(const std::filesystem::path& file, const std::function<void(
         return [=, this] {
             remember({pathText(std::filesystem::absolute(file))});
             if (job.scan() == workbench_.document().job().scan()) workbench_.document().markSaved(job, file);
+            workbench_.messages().resolve("Could not save the job");
             workbench_.messages().note("Saved the job as " + pathText(file));
             if (saved) saved();
         };
@@ -108,7 +101,7 @@ void Files::exportFile(const std::filesystem::path& path, const std::function<vo
         spared();
         write(progress);
         return [=, this] {
-            workbench_.messages().dismissAlert();
+            workbench_.messages().resolve("Could not write");
             workbench_.messages().note("Wrote " + pathText(path));
             if (written) written();
         };

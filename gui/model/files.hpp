@@ -6,6 +6,7 @@
 namespace tomodesk::gui {
 
 class Workbench;
+struct SavedWorkspace;
 
 /// Where the program keeps its own files.
 QString dataFolder();
@@ -27,7 +28,13 @@ public:
     void remember(const Recent& entry);
 
     /// One that would crowd the memory, or pass the job's `memory-limit`, stays in its file.
-    void openVolume(const std::filesystem::path& path);
+    void openVolume(const std::filesystem::path& path, const std::function<void(Result&)>& describe = {});
+    /// The job, the volumes, their measurements and the queue. Volumes that are in no file go into a folder beside it.
+    void saveWorkspace(const std::filesystem::path& file);
+    /// In place of the volumes at hand. If it can't be read, all stays as it was.
+    void openWorkspace(const std::filesystem::path& file);
+    /// The one that was last saved or opened; may be empty.
+    const std::filesystem::path& workspace() const { return workspace_; }
     void simulate();
     void saveJob(const std::filesystem::path& file, const std::function<void()>& saved = {});
     /// As the output options of `settings` say, and with the job that made it.
@@ -40,7 +47,10 @@ public:
     std::function<void()> inputsSpared(const std::filesystem::path& path) const;
 
 private:
+    void restore(const SavedWorkspace& workspace, const Job& job, const QList<Result>& results);
+
     Workbench& workbench_;
+    std::filesystem::path workspace_;
     QList<Recent> recent_;
     Lane lane_;
 };

@@ -37,8 +37,9 @@ ImagePointer differenceOf(const Image& first, const Image& second, Progress& pro
 
 ImagePointer sampled(const Request& request, const Volume& volume, Range known, Progress& progress) {
     progress.beginStage("reading a plane");
-    Image image = Image::slice(request.plane, samplePlane(volume.grid, volume.values, known, request.plane, progress));
-    if (!request.result->scan) image.unit.clear();
+    Image image = Image::slice(request.plane, samplePlane(request.turned.value_or(volume.grid), volume.values, known,
+                                                          request.plane, progress));
+    image.unit = request.result->unit;
     return shared(image);
 }
 
@@ -46,8 +47,8 @@ ImagePointer sampled(const Request& request, const Volume& volume, Range known, 
 bool readsMuch(const Request& request) {
     const Result& result = *request.result;
     constexpr double promptBytes = 1 << 24;
-    return bytesToSample(result.volume.grid, result.volume.values, result.planes, request.plane) >
-           std::max(promptBytes, 4.0 * request.plane.size.bytes());
+    return bytesToSample(request.turned.value_or(result.volume.grid), result.volume.values, result.planes,
+                         request.plane) > std::max(promptBytes, 4.0 * request.plane.size.bytes());
 }
 
 }  // namespace
@@ -119,7 +120,11 @@ void Gallery::show(const std::map<Pane, Request>& requests) {
         Entry& shown = at->second;
         if (!added && shown.request == request) continue;
         if (shown.request.kind != request.kind) withdraw(pane, shown.request);
-        shown = {request, request.kind == Kind::sweep ? QList<ImagePointer>() : shown.images};
+        shown = {request,
+                 request.kind == Kind::sweep ? QList<ImagePointer>() : shown.images,
+                 State::waiting,
+                 {},
+                 shown.layer};
         if (request.kind == Kind::nothing)
             shown = {request, {}, State::done, request.note};
         else if (request.kind == Kind::copy)
@@ -153,7 +158,7 @@ void Gallery::submit(Pane pane, const Request& request) {
                 request, {}, State::done, "The volume is on disk. This plane comes when the run has ended."};
             return disk_.cancel(keyOf(pane));
         }
-        if (request.result->reduced.values) submitReduced(pane, request);
+        if (request.result->reduced.values && !request.turned) submitReduced(pane, request);
     }
     const auto work = [this, pane, request](Progress& progress) -> Lane::Then {
         return [this, pane, request, images = make(request, progress)] { deliver(pane, request, images, State::done); };
@@ -198,7 +203,13 @@ void Gallery::submitLive(const QString& key, const Batch& batch, bool refine) {
 QList<ImagePointer> Gallery::make(const Request& request, Progress& progress) {
     const ResultPointer& result = request.result;
     if (request.kind == Kind::difference) return {differenceOf(*request.first, *request.second, progress)};
-    if (request.kind == Kind::sampled) return {sampled(request, result->volume, result->planes, progress)};
+    if (request.kind == Kind::sampled) {
+        QList<ImagePointer> planes{sampled(request, result->volume, result->planes, progress)};
+        if (request.layer)
+            planes << shared({request.plane, samplePlane(result->volume.grid, request.layer->values, result->planes,
+                                                         request.plane, progress)});
+        return planes;
+    }
 
     Previewer& previewer = (&laneFor(request) == &disk_ ? diskPreviewer_ : previewer_).of(request.opening);
     const auto frame = [&](Index index) {
@@ -237,6 +248,7 @@ void Gallery::deliver(Pane pane, const Request& request, const QList<ImagePointe
     // An outdated image is still newer than the one on screen, which keeps a drag fluid.
     if (shown.request != request && shown.state != State::waiting) return;
     shown.images = images;
+    shown.layer = request.layer;
     if (shown.request == request) shown.state = state;
     Q_EMIT changed();
 }

@@ -11,13 +11,26 @@ namespace tomodesk::gui {
 
 using ImagePointer = std::shared_ptr<const Image>;
 
+/// A map of sizes over a volume, which is positive where it is shown in color.
+struct Layer {
+    /// With no name it is the material, in one color.
+    QString name, unit;
+    /// On the volume's grid.
+    Array values;
+    Interval range;
+    /// For the 3D view, on the grid of the reduced volume: each voxel's size and then its opacity from 0 to 1.
+    Array pairs;
+};
+
+using LayerPointer = std::shared_ptr<const Layer>;
+
 /// All that decides a pane's images. They are made again when it changes.
 struct Request {
     enum class Kind {
         nothing,       ///< for the reason in `note`
         live,          ///< `plane`, from the projections
         sweep,         ///< `plane` for each of `centers`
-        sampled,       ///< `plane` of `result`
+        sampled,       ///< `plane` of `result`, and then that of any `layer`
         frame,         ///< `index` of `frameKind`
         sinogram,      ///< of row `index`
         opposite,      ///< views `index` and `other`, mirrored about `axis`
@@ -38,6 +51,9 @@ struct Request {
     bool corrected = false;
     QLineF axis;
     ImagePointer first, second;
+    LayerPointer layer;
+    /// Where the voxels of `result` are to be taken to lie, if not on its own grid.
+    std::optional<Grid> turned;
 
     bool operator==(const Request&) const = default;
 };
@@ -56,6 +72,8 @@ public:
         State state = State::waiting;
         /// Why there is no image.
         QString note;
+        /// The one that the second image is of.
+        std::weak_ptr<const Layer> layer;
     };
 
     explicit Gallery(Messages& messages);
@@ -78,6 +96,8 @@ public:
     Lane& liveLane() { return live_; }
     /// Of what takes a little from every image of a scan or a volume on disk.
     Lane& diskLane() { return disk_; }
+    /// Of what is quick.
+    Lane& samplingLane() { return sampling_; }
     bool busy() const { return live_.busy() || sampling_.busy() || disk_.busy(); }
 
 Q_SIGNALS:

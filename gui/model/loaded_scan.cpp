@@ -47,12 +47,13 @@ ResolvedJob asTyped(const Job& job) {
 }
 
 bool sameVolume(const Job& first, const Job& second) {
-    return without(first, {Step::output}) == without(second, {Step::output});
+    return without(first, {Step::output, Step::shape, Step::segment}) ==
+           without(second, {Step::output, Step::shape, Step::segment});
 }
 
 std::shared_ptr<const LoadedScan> LoadedScan::of(const Job& job, ResolvedJob resolved, int opening,
                                                  std::shared_ptr<const InputStamps> inputs) {
-    const Job settled = settledJob(without(job, {Step::output}), resolved);
+    const Job settled = settledJob(without(job, {Step::output, Step::shape, Step::segment}), resolved);
     return std::make_shared<LoadedScan>(job, std::move(resolved), opening, settled, std::move(inputs));
 }
 

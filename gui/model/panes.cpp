@@ -60,7 +60,9 @@ void Panes::editView(const std::function<void(ViewSettings&)>& edit) {
 }
 
 bool Panes::canShow(Page page) const {
-    return page == Page::start || scan_ || (page >= Page::inspect && !runs_.results().isEmpty());
+    if (page == Page::start || page == Page::queue) return true;
+    if (page > Page::inspect && page < Page::exporting) return !runs_.results().isEmpty();
+    return scan_ || (page >= Page::inspect && !runs_.results().isEmpty());
 }
 
 void Panes::showPage(Page page) {
@@ -69,7 +71,10 @@ void Panes::showPage(Page page) {
         view.page = page;
         view.maximised.reset();
         view.sweep.reset();
-        if (view.tool == Tool::region) view.tool = Tool::point;
+        if (view.tool == Tool::region || view.tool == Tool::angle || view.tool == Tool::circle ||
+            view.tool == Tool::turn)
+            view.tool = Tool::point;
+        if (page == Page::analyze && view.overlay <= Overlay::material) view.overlay = Overlay::pores;
         if (page != Page::scan) view.frameKind = FrameKind::projection;
         if (page == Page::correct) {
             view.before = scan_;
@@ -84,7 +89,9 @@ void Panes::sync() {
     const QList<ResultPointer>& results = runs_.results();
     if (view_.shown != 0 && !runs_.find(view_.shown)) view_.shown = results.isEmpty() ? 0 : results.last()->id;
     if (!runs_.find(view_.compared)) view_.compared = 0;
-    if (!canShow(view_.page)) view_.page = Page::start;
+    if (!canShow(view_.page)) view_.page = scan_ ? Page::inspect : Page::start;
+    workbench_.measurements().prune();
+    workbench_.analysis().sync();
     std::map<Pane, Request> requests;
     for (const Pane pane : view_.allPanes())
         if (pane < Pane::scanner) requests[pane] = requestFor(pane);
@@ -144,7 +151,7 @@ Request Panes::requestFor(Pane pane) const {
             return {};
         case Pane::measured: {
             const ResultPointer result = shownResult();
-            if (!result || !result->scan || result->state == Result::State::running)
+            if (!result || !result->scan || result->parent != 0 || result->state == Result::State::running)
                 return {.note = "This needs a volume that was reconstructed here from its scan."};
             return {.kind = Kind::reprojection,
                     .job = result->scan->settled,
@@ -163,7 +170,12 @@ Request Panes::sliceRequest(Pane pane) const {
     const Grid plane = pane == Pane::oblique
                            ? obliquePlane(*grid, view_.azimuth, view_.slope, view_.crosshair.value_or(grid->middle()))
                            : orthogonalPlane(*grid, static_cast<int>(view_.leaderOf(pane)), crosshair());
-    if (const ResultPointer result = shownResult()) return {.kind = Kind::sampled, .result = result, .plane = plane};
+    if (const ResultPointer result = shownResult())
+        return {.kind = Kind::sampled,
+                .result = result,
+                .plane = plane,
+                .layer = workbench_.analysis().layer(),
+                .turned = workbench_.shaper().trialGrid()};
     if (!workbench_.unresolved().isEmpty()) return {.note = workbench_.unresolved()};
     Request request{.kind = Kind::live, .job = scan_->settled, .opening = scan_->opening, .plane = plane};
     if (pane == Pane::candidate) {
@@ -176,7 +188,7 @@ Request Panes::sliceRequest(Pane pane) const {
 Request Panes::referenceRequest() const {
     const Request leader = sliceRequest(view_.comparedPlane);
     if (leader.kind == Kind::nothing) return {};
-    const ResultPointer other = view_.page == Page::inspect ? runs_.find(view_.compared) : nullptr;
+    const ResultPointer other = view_.page >= Page::inspect ? runs_.find(view_.compared) : nullptr;
     if (other) {
         // On the other volume's own pixels, but in just the same plane.
         Grid plane = orthogonalPlane(other->volume.grid, static_cast<int>(view_.comparedPlane), crosshair());
@@ -215,6 +227,17 @@ Request Panes::projectionRequest(Pane pane) const {
 
 ImagePointer Panes::image(Pane pane) const {
     return gallery_.image(pane, pane == Pane::candidate && view_.sweep ? view_.sweep->index : 0);
+}
+
+Tint Panes::tint(Pane pane) const {
+    if (!shownResult() || pane > Pane::oblique || !image(pane)) return {};
+    const Analyzer& analysis = workbench_.analysis();
+    // Until the plane has come, the map at hand may be that of another layer.
+    const Gallery::Entry& entry = gallery_.entry(pane);
+    if (const LayerPointer layer = analysis.layer(); layer && entry.images.size() > 1 && entry.layer.lock() == layer)
+        return {.map = entry.images[1], .layer = layer};
+    if (analysis.overlay() != Overlay::material) return {};
+    return {analysis.threshold(), analysis.limitIn(*image(pane))};
 }
 
 Histogram Panes::histogram(Scale scale) const {
@@ -268,6 +291,24 @@ Panes::Place Panes::place(Pane pane) const {
         return {std::min(view_.frame, views - 1), views};
     }
     return {};
+}
+
+void Panes::lookAt(Vec3 position, double size) {
+    const std::optional<Grid> grid = shownGrid();
+    if (!grid) return;
+    constexpr double sizesInView = 10, leastVoxels = 40;
+    editView([&](ViewSettings& view) {
+        view.crosshair = position;
+        for (const Pane pane : {Pane::yz, Pane::xz, Pane::xy}) {
+            const Image slice{orthogonalPlane(*grid, static_cast<int>(pane), position)};
+            const QRectF frame = slice.frame();
+            const double zoom =
+                std::max(frame.width(), frame.height()) / std::max(sizesInView * size, leastVoxels * grid->voxel.x);
+            const QPointF off = slice.pointOf(position) - frame.center();
+            view.cameras[pane] =
+                zoom > 1.5 ? Camera{zoom, {off.x() / frame.width(), off.y() / frame.height()}} : Camera();
+        }
+    });
 }
 
 void Panes::moveTo(Pane pane, Index index) {

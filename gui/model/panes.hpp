@@ -1,11 +1,25 @@
 #pragma once
 
+#include <QPainterPath>
+
 #include "gui/model/gallery.hpp"
 #include "gui/model/runs.hpp"
 
 namespace tomodesk::gui {
 
 class Workbench;
+
+/// What lies in color over a slice.
+struct Tint {
+    /// The material, where there is no `map`.
+    std::optional<double> threshold;
+    /// In the slice's points, what the threshold is limited to; empty for all.
+    QPainterPath limit;
+    ImagePointer map;
+    LayerPointer layer;
+
+    bool operator==(const Tint&) const = default;
+};
 
 /// What a workbench's panes show.
 class Panes {
@@ -39,6 +53,7 @@ public:
     Index frameIndex() const;
     /// Null if there is none.
     ImagePointer image(Pane pane) const;
+    Tint tint(Pane pane) const;
     /// What the window of a scale is chosen from.
     Histogram histogram(Scale scale) const;
     Interval window(Scale scale) const;
@@ -49,6 +64,8 @@ public:
     };
     Place place(Pane pane) const;
     void moveTo(Pane pane, Index index);
+    /// Puts the crosshair there, and closes in on something of this size if it would be too small to see.
+    void lookAt(Vec3 position, double size);
 
     /// Asks for the images that the panes now need, and tells the workbench's listeners.
     void sync();

@@ -1,9 +1,24 @@
 #include "gui/model/result.hpp"
 
+#include "engine/core/host_memory.hpp"
+#include "engine/io/own_output.hpp"
 #include "engine/job/volume_output.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
+
+Result Result::read(const std::filesystem::path& path, const Job& job, Progress& progress) {
+    progress.beginStage("reading the volume");
+    Result result{.name = scanName(Job(path)), .volume = openVolume(path, progress), .file = Job(path).scan()};
+    if (!result.volume.voxelStated)
+        progress.warn(fmt::format("{} gives no voxel size, so lengths are in voxels of 1 mm.", path.string()));
+    if (result.volume.grid.size.bytes() <=
+        std::min(job.get(keys::memoryLimit).value_or(INFINITY), availableHostMemory() / 4.0))
+        result.volume.values = loadArray(result.volume.values, progress);
+    result.planes = {0, result.volume.grid.size.planes};
+    result.histogram = Histogram::ofVolume(result.volume.values, result.volume.grid);
+    return result;
+}
 
 QString Result::title() const {
     QString text = QString("%1: %2").arg(QString::number(id), name);
@@ -16,6 +31,7 @@ VolumeOutput Result::output(const std::filesystem::path& path, const Job& settin
     Job job = scan ? scan->settled : Job();
     for (const auto& [key, value] : settings.values())
         if (key->step == Step::output) job.set(key, value);
+    for (const auto& [key, value] : shaping.values()) job.set(key, value);
     if (!residuals.empty()) job.set(keys::iterations, static_cast<double>(residuals.size()));
     ResolvedJob typed = asTyped(withoutUnavailable(job));
     for (const FoundValue& found : scan ? scan->resolved.found : std::vector<FoundValue>()) {
@@ -25,7 +41,7 @@ VolumeOutput Result::output(const std::filesystem::path& path, const Job& settin
     VolumeOutput made = volumeOutput(job, typed, path, true);
     // No job gives a volume from a file, or one that lacks planes.
     if (!scan || planes.size() < volume.grid.size.planes) made.job.clear();
-    if (!scan) made.unit.clear();
+    made.unit = engineUnit();
     return made;
 }
 

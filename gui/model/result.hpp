@@ -5,7 +5,7 @@
 
 #include "engine/io/volume.hpp"
 #include "engine/io/volume_draft.hpp"
-#include "gui/model/display/histogram.hpp"
+#include "gui/model/display/field_of_view.hpp"
 #include "gui/model/loaded_scan.hpp"
 
 namespace tomodesk::gui {
@@ -28,6 +28,22 @@ struct Result {
     /// For the volume rendering, and for a first look at planes that are slow to read. It comes after the run has
     /// ended.
     Volume reduced;
+    /// Of its values; empty if that is unknown.
+    QString unit;
+    /// The scan that it is listed under, and a file that holds just these values. Either may be empty.
+    std::filesystem::path source, file;
+    std::optional<FieldOfView> field;
+    /// The volume that it was shaped from, if any, and the options that did it.
+    int parent = 0;
+    Job shaping;
+
+    /// From a file, where it stays if it would crowd the memory or pass the job's `memory-limit`.
+    static Result read(const std::filesystem::path& path, const Job& job, Progress& progress);
+
+    /// Between `unit` and the engine's spelling of it.
+    static QString shownUnit(const std::string& unit) { return unit == "1/mm" ? "/mm" : QString::fromStdString(unit); }
+    static std::string engineUnit(const QString& unit) { return unit == "/mm" ? "1/mm" : unit.toStdString(); }
+    std::string engineUnit() const { return engineUnit(unit); }
 
     bool solid() const {
         return std::min({volume.grid.size.columns, volume.grid.size.rows, volume.grid.size.planes}) > 1;

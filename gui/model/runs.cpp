@@ -2,19 +2,28 @@
 
 #include "gui/model/display/sampling.hpp"
 #include "gui/model/text.hpp"
+#include "gui/model/volume/shaper.hpp"
 
 namespace tomodesk::gui {
 namespace {
 
 ResultPointer resultOf(const Runs::Run& run, const Reconstruction& made, Result::State state) {
-    return std::make_shared<Result>(Result{run.id,
-                                           run.name(),
-                                           run.scan,
-                                           state,
-                                           {made.volume, made.grid, true},
-                                           made.planes,
-                                           made.residuals,
-                                           Histogram::of(made.volume.planes(made.planes))});
+    return std::make_shared<Result>(
+        Result{run.id,
+               run.name(),
+               run.scan,
+               state,
+               {made.volume, made.grid, true},
+               made.planes,
+               made.residuals,
+               state == Result::State::running
+                   ? Histogram::ofSlices(made.volume.planes(made.planes))
+                   : Histogram::ofVolume(made.volume.planes(made.planes), made.grid.slab(made.planes)),
+               {},
+               "/mm",
+               run.scan->job.scan(),
+               {},
+               FieldOfView::of(run.scan->resolved.geometry)});
 }
 
 }  // namespace
@@ -24,7 +33,9 @@ QString Runs::Run::name() const {
 }
 
 Runs::Runs(Messages& messages) : messages_(messages) {
-    connect(&lane_, &Lane::warned, &messages, &Messages::warn);
+    connect(&lane_, &Lane::warned, this, [this](const QString& warning) {
+        if (current_) messages_.warnOfRun(warning, pathText(current_->scan->job.scan()));
+    });
     connect(&lane_, &Lane::iterated, this, [this](double residual) {
         residuals_.push_back(residual);
         Q_EMIT changed();
@@ -66,6 +77,7 @@ void Runs::startNext() {
         residuals_ = earlier ? earlier->residuals : std::vector<double>();
         latestRun_ = current_->id;
         currentAppeared_ = false;
+        messages_.dropRunWarnings(pathText(current_->scan->job.scan()));
         clock_.start();
         const auto work = [this, run = *current_](Progress& progress) -> Lane::Then {
             const auto partial = [&](const Reconstruction& made) {
@@ -105,7 +117,9 @@ void Runs::finish(const ResultPointer& result, const QString& device) {
     store(result);
     const bool complete = result->state == Result::State::complete;
     messages_.note(QString(complete ? "Volume %1. Done in %2 on %3." : "Volume %1. Kept after %2 on %3.")
-                       .arg(result->title(), durationText(clock_.elapsed() / 1e3), device));
+                       .arg(result->title(), durationText(clock_.elapsed() / 1e3), device),
+                   pathText(result->source));
+    messages_.resolve("Could not reconstruct " + pathText(result->source.stem()) + ", ");
     if (complete) Q_EMIT completed(result, current_->output);
     endRun();
 }
@@ -113,11 +127,15 @@ void Runs::finish(const ResultPointer& result, const QString& device) {
 void Runs::summarise(const ResultPointer& result) {
     const auto work = [this, result](Progress& progress) -> Lane::Then {
         progress.beginStage("preparing the 3D view");
-        auto summary = std::make_shared<Result>(*result);
-        summary->reduced = reduceForRendering(result->volume.grid, result->volume.values, result->planes, progress);
-        return [this, result, summary] {
-            if (const qsizetype at = results_.indexOf(result); at >= 0) results_[at] = summary;
-            Q_EMIT changed();
+        const Volume reduced = reduceForRendering(result->volume.grid, result->volume.values, result->planes, progress);
+        const std::optional<Levels>& levels = result->histogram.levels;
+        if (const std::optional<Grid> scanned = beforeShaping(reduced.grid, result->shaping); scanned && result->field)
+            result->field->hideOutside(*scanned, reduced.values, levels ? levels->air : result->histogram.bulk.low);
+        return [this, result, reduced] {
+            edit(result->id, [&](Result& now) {
+                if (now.state == result->state && now.residuals == result->residuals && now.planes == result->planes)
+                    now.reduced = reduced;
+            });
         };
     };
     summaries_.submit({QString::number(result->id), work, messages_.failure("Could not prepare the 3D view")});
@@ -177,13 +195,29 @@ ResultPointer Runs::find(int id) const {
     return found == results_.end() ? nullptr : *found;
 }
 
-void Runs::adopt(Result result) {
+int Runs::adopt(Result result, bool saved) {
     const int id = result.id = ++lastId_;
     results_.append(std::make_shared<Result>(std::move(result)));
-    saved_.insert(id);
+    if (saved) saved_.insert(id);
     summarise(results_.last());
     Q_EMIT appeared(id);
     Q_EMIT changed();
+    return id;
+}
+
+void Runs::edit(int id, const std::function<void(Result&)>& change) {
+    if (const ResultPointer older = find(id)) {
+        auto newer = std::make_shared<Result>(*older);
+        change(*newer);
+        results_[results_.indexOf(older)] = newer;
+    }
+    Q_EMIT changed();
+}
+
+void Runs::rename(int id, const QString& name) {
+    edit(id, [&](Result& result) {
+        if (!name.trimmed().isEmpty()) result.name = name.trimmed();
+    });
 }
 
 void Runs::discard(int id) {
@@ -195,10 +229,12 @@ void Runs::discard(int id) {
     plan(planned_);
 }
 
-void Runs::markSaved(const Result& result) {
-    const ResultPointer now = find(result.id);
-    if (now && now->planes == result.planes && now->residuals == result.residuals) saved_.insert(result.id);
-    Q_EMIT changed();
+void Runs::markSaved(const Result& result, const std::filesystem::path& file) {
+    edit(result.id, [&](Result& now) {
+        if (now.planes != result.planes || now.residuals != result.residuals) return;
+        saved_.insert(result.id);
+        if (!file.empty()) now.file = file;
+    });
 }
 
 bool Runs::hasUnsaved() const {

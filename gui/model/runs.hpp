@@ -50,10 +50,12 @@ public:
     const QList<ResultPointer>& results() const { return results_; }
     /// Null if there is none.
     ResultPointer find(int id) const;
-    /// Gives it an id, and takes it as saved.
-    void adopt(Result result);
+    /// Gives it an id, which it returns.
+    int adopt(Result result, bool saved = true);
+    void rename(int id, const QString& name);
     void discard(int id);
-    void markSaved(const Result& result);
+    /// A `file` holds just its values.
+    void markSaved(const Result& result, const std::filesystem::path& file = {});
     bool isSaved(int id) const { return saved_.contains(id); }
     bool hasUnsaved() const;
 
@@ -72,6 +74,7 @@ private:
     void finish(const ResultPointer& result, const QString& device);
     void summarise(const ResultPointer& result);
     void endRun();
+    void edit(int id, const std::function<void(Result&)>& change);
     void store(const ResultPointer& result);
 
     Messages& messages_;

@@ -10,6 +10,7 @@ namespace tomodesk::gui {
 ResolvedJob withEarlierFinds(Opener& opener, const Job& job, const ResolvedJob& earlier) {
     opener.decodeOnce(job);
     Job guessed = job;
+    guessed.learned = earlier.learned;
     std::vector<FoundValue> taken;
     for (const FoundValue& found : earlier.found)
         if (!job.has(found.option) || isAutomatic(job, found.option))

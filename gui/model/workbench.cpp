@@ -2,6 +2,7 @@
 
 #include "engine/backend/devices.hpp"
 #include "engine/io/own_output.hpp"
+#include "gui/model/day/workspace_file.hpp"
 #include "gui/model/search.hpp"
 #include "gui/model/text.hpp"
 
@@ -31,6 +32,7 @@ std::shared_ptr<const InputStamps> inputsAfterEdit(Opener& opener, const Job& jo
 Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
     simulation_.reset(Job().setText(keys::beam, "cone").setText(keys::detector, "192x192"), {});
     const auto sync = [this] { panes_.sync(); };
+    connect(&document_, &JobDocument::jobChanged, this, [this] { shaper_.jobEdited(); });
     connect(&document_, &JobDocument::jobChanged, this, &Workbench::resolve);
     for (JobDocument* document : {&document_, &simulation_}) connect(document, &JobDocument::changed, this, sync);
     connect(&messages_, &Messages::changed, this, &Workbench::changed);
@@ -40,13 +42,22 @@ Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
     connect(&runs_, &Runs::appeared, this, [this](int id) { panes_.resultAppeared(id); });
     connect(&runs_, &Runs::completed, this, [this](const ResultPointer& result, const std::filesystem::path& output) {
         if (!output.empty()) files_.exportVolume(result, output, result->scan->job);
+        const Job shaping = optionsOf(result->scan->job, Step::shape);
+        if (shaping != Job() && shaping == optionsOf(document_.job(), Step::shape)) shaper_.apply(result->id);
     });
     connect(&health_, &HealthCheck::changed, this, &Workbench::changed);
     connect(&jobs_, &Lane::changed, this, [this, was = false]() mutable {
         if (std::exchange(was, searching()) != searching()) panes_.sync();
     });
     for (Lane* lane : lanes()) connect(lane, &Lane::changed, this, &Workbench::progressed);
-    connect(&files_.lane(), &Lane::warned, &messages_, &Messages::warn);
+    for (Lane* lane : {&files_.lane(), &queue_.lane(), &shaper_.lane()})
+        connect(lane, &Lane::warned, &messages_, &Messages::warn);
+    // Their panels say whether they are at work.
+    for (Lane* lane : {&shaper_.lane(), &analysis_.lane(), &queue_.lane()})
+        connect(lane, &Lane::changed, this, [this, lane, was = false]() mutable {
+            if (std::exchange(was, lane->busy()) != lane->busy()) panes_.sync();
+        });
+    presets_.list();
 
     runs_.lane().submit({.work = [this](Progress&) -> Lane::Then {
         return [this, devices = usableDevices()] {
@@ -57,35 +68,57 @@ Workbench::Workbench() : recovery_(document_, dataFolder() + "/recovery") {
 }
 
 QList<Lane*> Workbench::lanes() {
-    return {
-        &files_.lane(),  &jobs_,       &panes_.gallery().liveLane(), &runs_.summaryLane(), &panes_.gallery().diskLane(),
-        &health_.lane(), &runs_.lane()};
+    return {&files_.lane(),
+            &jobs_,
+            &panes_.gallery().liveLane(),
+            &runs_.summaryLane(),
+            &panes_.gallery().diskLane(),
+            &health_.lane(),
+            &runs_.lane(),
+            &shaper_.lane(),
+            &analysis_.lane(),
+            &queue_.lane()};
 }
 
 bool Workbench::busy() {
-    return panes_.gallery().busy() || std::ranges::any_of(lanes(), &Lane::busy);
+    return panes_.gallery().busy() || analysis_.busy() || shaper_.busy() || std::ranges::any_of(lanes(), &Lane::busy);
 }
 
-void Workbench::open(const std::filesystem::path& path) {
-    const auto work = [this, path](Progress&) -> Lane::Then {
-        return [this, path, job = openJob(path)]() mutable {
+void Workbench::startJob(const Job& job) {
+    if (!scan_) document_.reset(job, job);
+}
+
+void Workbench::open(const std::filesystem::path& path, const std::function<void()>& opened) {
+    const auto work = [this, path, opened](Progress&) -> Lane::Then {
+        return [this, path, opened, job = openJob(path)]() mutable {
             // Options that came with no scan wait for the first one.
             if (!scan_)
                 for (const auto& [name, value] : document_.job().values()) job.set(name, value);
-            open(job, isJobFile(path) ? path : std::filesystem::path());
+            open(job, isJobFile(path) ? path : std::filesystem::path(), opened, true);
         };
     };
     jobs_.submit({"open", work, messages_.failure("Could not open " + pathText(path.filename()))});
 }
 
-void Workbench::open(const Job& job, const std::filesystem::path& file, const std::function<void()>& opened) {
-    const auto work = [=, this, opening = ++openings_](Progress& progress) -> Lane::Then {
+void Workbench::open(const Job& job, const std::filesystem::path& file, const std::function<void()>& opened,
+                     bool fresh) {
+    if (file.empty() && isWorkspaceFile(job.scan())) return files_.openWorkspace(job.scan());
+    const auto work = [=, this, opening = ++openings_,
+                       chosen = scan_ ? Preset() : presets_.inUse()](Progress& progress) -> Lane::Then {
         progress.beginStage("opening the scan");
         if (file.empty() && isOwnVolume(job.scan())) return [this, job] { files_.openVolume(job.scan()); };
-        const auto scan = openAfresh(opener_, job, opening);
-        const Job saved = file.empty() ? Job(job.scan()) : loadJob(file);
-        return [=, this] {
+        Job whole = job;
+        const Preset preset = fresh && file.empty() ? takePreset(whole, chosen, progress) : Preset();
+        const auto scan = openAfresh(opener_, whole, opening);
+        // A preset can be had again, so taking one is no unsaved work.
+        const Job saved = !file.empty()           ? loadJob(file)
+                          : preset.name.isEmpty() ? Job(job.scan())
+                                                  : scannerPart(whole).setScan(job.scan());
+        return [=, this, warnings = progress.warnings()] {
+            presets_.setInUse(preset);
             adopt(scan, saved, file);
+            for (const std::string& warning : warnings) messages_.warn(qt(warning));
+            if (!preset.name.isEmpty()) messages_.note("It has taken the preset “" + preset.name + "”.");
             if (opened) opened();
         };
     };
@@ -95,11 +128,13 @@ void Workbench::open(const Job& job, const std::filesystem::path& file, const st
 void Workbench::adopt(const std::shared_ptr<const LoadedScan>& scan, const Job& saved,
                       const std::filesystem::path& file) {
     scan_ = scan;
+    messages_.beginScan(pathText(scan->job.scan()));
     panes_.scanOpened();
     files_.remember({pathText(file.empty() ? scan->job.scan() : std::filesystem::absolute(file))});
     document_.reset(scan->job, saved, file);
     const Shape frames = scan->resolved.frames;
     messages_.dismissAlert();
+    messages_.resolve("Could not open");
     messages_.note(QString("Opened %1: %2 views of %3 × %4 pixels.")
                        .arg(scanName(scan->job), QString::number(frames.planes), QString::number(frames.columns),
                             QString::number(frames.rows)));
@@ -147,6 +182,7 @@ void Workbench::whenResolved(const std::function<void()>& action) {
             if (searching()) return whenResolved(action);
             if (const QString reason = obstacle(); !reason.isEmpty()) return messages_.fail("Can't start. " + reason);
             messages_.dismissAlert();
+            messages_.resolve("Can't start");
             action();
         };
     }});

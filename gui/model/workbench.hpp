@@ -2,12 +2,17 @@
 
 #include <QStringList>
 
+#include "gui/model/day/presets.hpp"
+#include "gui/model/day/scan_queue.hpp"
 #include "gui/model/files.hpp"
 #include "gui/model/health_check.hpp"
 #include "gui/model/job_document.hpp"
 #include "gui/model/panes.hpp"
 #include "gui/model/recovery.hpp"
 #include "gui/model/runs.hpp"
+#include "gui/model/volume/analyzer.hpp"
+#include "gui/model/volume/measurements.hpp"
+#include "gui/model/volume/shaper.hpp"
 
 namespace tomodesk::gui {
 
@@ -20,6 +25,7 @@ public:
     Workbench();
 
     JobDocument& document() { return document_; }
+    const JobDocument& document() const { return document_; }
     /// The settings of the next simulated scan.
     JobDocument& simulation() { return simulation_; }
     Messages& messages() { return messages_; }
@@ -30,6 +36,13 @@ public:
     Files& files() { return files_; }
     Recovery& recovery() { return recovery_; }
     HealthCheck& health() { return health_; }
+    Presets& presets() { return presets_; }
+    ScanQueue& queue() { return queue_; }
+    Measurements& measurements() { return measurements_; }
+    const Measurements& measurements() const { return measurements_; }
+    Shaper& shaper() { return shaper_; }
+    Analyzer& analysis() { return analysis_; }
+    const Analyzer& analysis() const { return analysis_; }
     /// Opens, resolves and saves jobs.
     Lane& jobLane() { return jobs_; }
 
@@ -48,10 +61,13 @@ public:
     QList<Lane*> lanes();
     bool busy();
 
-    /// A scan, a job file, or a volume that tomodesk wrote. If that fails, all stays as it was.
-    void open(const std::filesystem::path& path);
-    /// Unsaved, unless `file` holds it.
-    void open(const Job& job, const std::filesystem::path& file = {}, const std::function<void()>& opened = {});
+    /// A scan, a job file, a workspace, or a volume that tomodesk wrote. If that fails, all stays as it was.
+    void open(const std::filesystem::path& path, const std::function<void()>& opened = {});
+    /// Unsaved, unless `file` holds it. A scan that is `fresh` takes its scanner's preset.
+    void open(const Job& job, const std::filesystem::path& file = {}, const std::function<void()>& opened = {},
+              bool fresh = false);
+    /// A job with no scan, whose options wait for one.
+    void startJob(const Job& job);
     /// Gives the center and the tilt back to the data.
     void findAxis();
     /// Runs the job, or queues it, on its files as they are now. With an `output`, the volume is then written there.
@@ -84,10 +100,15 @@ private:
     Recovery recovery_;
     Runs runs_{messages_};
     Panes panes_{*this};
+    Presets presets_{*this};
+    Measurements measurements_{*this};
     HealthCheck health_;
     PerOpening<Opener> opener_{Opener()};
     Lane jobs_;
     Files files_{*this};
+    ScanQueue queue_{*this};
+    Analyzer analysis_{*this};
+    Shaper shaper_{*this};
 };
 
 }  // namespace tomodesk::gui

@@ -1,6 +1,7 @@
 #include "gui/panels/commands.hpp"
 
 #include "engine/arguments/arguments.hpp"
+#include "gui/model/day/workspace_file.hpp"
 #include "gui/panels/dialogs.hpp"
 #include "gui/views/view_area.hpp"
 
@@ -18,6 +19,7 @@ Commands::Commands(Workbench& workbench, ViewArea& views, QWidget* window)
     redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     addFileCommands();
     addExportCommands();
+    addResultCommands();
     addRunCommands();
     addViewCommands();
 }
@@ -59,6 +61,23 @@ void Commands::addFileCommands() {
                      asking(Ask::file, "Open a volume", filtersFor(FileUse::readVolume), asVolume));
     openSlices = add("Open folder of s&lices…", "", {}, "Inspect a volume that was saved as TIFF slices",
                      asking(Ask::folder, "Open a folder of slices", {}, asVolume));
+    const QStringList workspaces{QString("Workspace (*%1)").arg(workspaceExtension)};
+    openWorkspace = add("Open &workspace…", "", {}, "A job with its volumes and measurements",
+                        asking(Ask::file, "Open a workspace", workspaces, asScan));
+    saveWorkspace = add(
+        "Save wor&kspace…", "save", QKeySequence("Ctrl+Alt+S"),
+        "Save the job, the volumes and their measurements, to go on later",
+        [this, workspaces] {
+            const Path last = workbench_.files().workspace();
+            askForPath(window_, Ask::newFile, "Save the workspace", workspaces,
+                       last.empty() ? suggestion(workspaceExtension) : last, [this](Path path) {
+                           workbench_.files().saveWorkspace(isWorkspaceFile(path) ? path : path += workspaceExtension);
+                       });
+        },
+        [this] { return workbench_.scan() || !workbench_.runs().results().isEmpty(); });
+    queueFolder = add("&Add a folder of scans…", "start", {}, "Put each scan in a folder into the queue",
+                      asking(Ask::folder, "Add a folder of scans", {},
+                             [this](const Path& path) { workbench_.queue().addAllIn(path); }));
     simulate =
         add("Si&mulate a scan", "play", {}, "Scan a phantom with the settings of the Start step, and open the result",
             [this] { afterSavingJob([this] { workbench_.files().simulate(); }); });
@@ -105,12 +124,18 @@ void Commands::addRunCommands() {
         "&Go on", "redo", QKeySequence("Ctrl+G"), "Finish the latest run, or add iterations to it",
         [this] { workbench_.goOn(); },
         [this, &runs] { return workbench_.obstacle().isEmpty() && runs.resumable(workbench_.document().job()); });
+    runQueue = add(
+        "Run the q&ueue", "play", {}, "Apply the job to each scan of the queue that is not done",
+        [this] { workbench_.queue().start(); }, [this] { return workbench_.queue().obstacle().isEmpty(); });
     discard = add(
         "&Discard this volume", "close", {}, "Free the memory of the volume that is shown",
         [this, &runs] {
             const ResultPointer result = workbench_.panes().shownResult();
-            if (runs.isSaved(result->id)) return runs.discard(result->id);
-            askQuestion(window_, "Volume " + result->title() + " has not been exported. Discard it?",
+            const bool saved = runs.isSaved(result->id);
+            if (saved && workbench_.measurements().shown().isEmpty()) return runs.discard(result->id);
+            askQuestion(window_,
+                        "Volume " + result->title() + (saved ? " has measurements." : " has not been exported.") +
+                            " Discard it?",
                         QMessageBox::Discard, [&runs, id = result->id](auto) { runs.discard(id); });
         },
         [this] { return showsEndedRun(); });
@@ -137,16 +162,25 @@ void Commands::addViewCommands() {
          "Drag sideways for contrast, up and down for brightness; the right button always does", "Contrast"},
         {"&Pan and zoom", "move", "P", "Drag to pan, wheel to zoom; the middle button and Ctrl+wheel always do", "Pan"},
         {"&Distance and profile", "line", "D", "Drag a line to measure it and plot the values along it", "Line"},
+        {"&Angle", "angle", "A", "Click an end, the vertex and the other end", "Angle"},
+        {"C&ircle", "circle", "O", "Click three points of the rim", "Circle"},
         {"&Mean in a box", "box", "M", "Drag a box for the mean and deviation in it", "Box"},
         {"&Region of interest", "region", "R",
-         "Drag on a slice to choose what to reconstruct, or on a projection to crop", "Region"}};
+         "Drag on a slice to choose what to reconstruct, keep or measure, or on a projection to crop", "Region"},
+        {"&Turn the volume", "shape", "T", "Drag around the middle of a slice", "Turn"}};
     auto* group = new QActionGroup(this);
     for (const QStringList& row : rows) {
         const auto tool = static_cast<Tool>(tools.size());
         tools.append(add(
             row[0], row[1], QKeySequence(row[2]), row[3],
             [this, tool] { workbench_.panes().setView(&ViewSettings::tool, tool); },
-            [this, tool] { return tool != Tool::region || workbench_.panes().view().page <= Page::reconstruct; }));
+            [this, tool] {
+                const Page page = workbench_.panes().view().page;
+                if (tool == Tool::angle || tool == Tool::circle) return page == Page::measure;
+                if (tool == Tool::turn) return page == Page::shape;
+                return tool != Tool::region || page <= Page::reconstruct || page == Page::shape ||
+                       page == Page::segment;
+            }));
         group->addAction(tools.last())->setCheckable(true);
         tools.last()->setIconText(row[4]);
     }
@@ -173,7 +207,10 @@ bool Commands::showsEndedRun() const {
 }
 
 void Commands::open(const Path& path) {
-    afterSavingJob([this, path] { workbench_.open(path); });
+    const auto proceed = [this, path] { afterSavingJob([this, path] { workbench_.open(path); }); };
+    if (!isWorkspaceFile(path) || unsavedWork().isEmpty()) return proceed();
+    askQuestion(window_, unsavedWork().join(' ') + " Open the workspace in their place?", QMessageBox::Open,
+                [proceed](auto) { proceed(); });
 }
 
 void Commands::openRecent(const Files::Recent& recent) {
@@ -196,11 +233,19 @@ void Commands::afterSavingJob(const std::function<void()>& proceed) {
                 });
 }
 
+QStringList Commands::unsavedWork() const {
+    QStringList losses;
+    if (workbench_.runs().hasUnsaved()) losses << "A volume has not been exported.";
+    if (workbench_.measurements().modified()) losses << "The measurements are in no saved workspace.";
+    return losses;
+}
+
 void Commands::confirmClosing(const std::function<void()>& close) {
     QStringList losses;
     if (workbench_.runs().current()) losses << "A reconstruction is running.";
     if (workbench_.files().lane().busy()) losses << "A file is being read or written.";
-    if (workbench_.runs().hasUnsaved()) losses << "A volume has not been exported.";
+    if (workbench_.queue().running()) losses << "The queue is running.";
+    losses += unsavedWork();
     if (losses.isEmpty()) return afterSavingJob(close);
     askQuestion(window_, losses.join(' ') + " Close anyway?", QMessageBox::Close,
                 [this, close](auto) { afterSavingJob(close); });

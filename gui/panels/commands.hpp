@@ -19,7 +19,9 @@ public:
     void confirmClosing(const std::function<void()>& close);
 
     QAction *openScan, *openFolder, *openVolume, *openSlices, *simulate, *saveJob, *saveJobAs, *copyCommand;
-    QAction *exportVolume, *exportPicture, *exportMovie;
+    QAction *openWorkspace, *saveWorkspace, *queueFolder, *runQueue;
+    QAction *exportVolume, *exportFigure, *exportMovie;
+    QAction *exportSurface, *exportTable, *exportChart, *exportReport, *exportMeasurements;
     QAction *undo, *redo;
     QAction *findAxis, *reconstruct, *pause, *stop, *goOn, *discard, *takeSettings;
     QAction *fit, *guides, *smooth;
@@ -31,9 +33,12 @@ private:
                  const std::function<void()>& run, const std::function<bool()>& enabled = {});
     void addFileCommands();
     void addExportCommands();
+    void addResultCommands();
     void addRunCommands();
     void addViewCommands();
     bool showsEndedRun() const;
+    /// Sentences on the volumes and measurements that are in no file.
+    QStringList unsavedWork() const;
     void afterSavingJob(const std::function<void()>& proceed);
     void save(bool askName, const std::function<void()>& saved = {});
     void askForVolumeName(const std::function<void(const std::filesystem::path&)>& chosen);

@@ -1,10 +1,11 @@
 // The commands that write volumes, pictures and movies.
 
-#include "engine/io/atomic_file.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/dialogs.hpp"
 #include "gui/panels/pictures.hpp"
 #include "gui/views/canvas.hpp"
+#include "gui/views/figure.hpp"
+#include "gui/views/movie.hpp"
 #include "gui/views/view_area.hpp"
 
 namespace tomodesk::gui {
@@ -20,20 +21,21 @@ void Commands::addExportCommands() {
             });
         },
         [this] { return showsEndedRun(); });
-    exportPicture = add(
-        "Export &picture…", "picture", QKeySequence("Ctrl+Shift+E"), "Write the views as they are on screen",
+    exportFigure = add(
+        "Export fi&gure…", "picture", QKeySequence("Ctrl+Shift+E"),
+        "Write the views with scale bars and a color bar, at the size that the Export step gives",
         [this] {
-            askForPath(window_, Ask::newFile, "Export a picture", {"PNG (*.png)", "JPEG (*.jpg)", "TIFF (*.tif)"},
-                       suggestion("-picture"), [this, picture = views_.grab().toImage()](const Path& path) {
-                           workbench_.files().exportFile(path,
-                                                         [picture, path](Progress&) { writePicture(picture, path); });
+            askForPath(window_, Ask::newFile, "Export a figure", {"PNG (*.png)", "JPEG (*.jpg)", "TIFF (*.tif)"},
+                       suggestion("-figure"), [this](const Path& path) {
+                           workbench_.files().exportFile(path, [figure = Figure::of(workbench_, views_), path](
+                                                                   Progress&) { writePicture(figure.paint(), path); });
                        });
         },
         [this] { return !workbench_.panes().view().panes().isEmpty(); });
     exportMovie = add(
         "Export movie of a &turn…", "movie", {}, "Write one turn of the 3D view, at its size on screen",
         [this] {
-            askForPath(window_, Ask::newFile, "Export a movie", {"Ogg Theora (*.ogv)"}, suggestion("-turn"),
+            askForPath(window_, Ask::newFile, "Export a movie", movieFilters(), suggestion("-turn"),
                        [this](const Path& path) { recordTurn(path); });
         },
         [this] {
@@ -53,30 +55,24 @@ void Commands::recordTurn(const Path& path) {
     dialog->setMinimumDuration(0);
     dialog->setWindowTitle("Export a movie");
     dialog->show();
+    const QSize onScreen = views_.volumeCanvas().size() * window_->devicePixelRatio();
+    const QSize size = onScreen * std::min(1.0, 1.0 * widestFrame / onScreen.width());
     // One frame at a time, so that the window stays alive between them.
     auto* timer = new QTimer(dialog);
     const auto frames = std::make_shared<QList<QImage>>();
     connect(timer, &QTimer::timeout, dialog, [=, this] {
         const bool given = dialog->wasCanceled() || !views_.volumeCanvas().isVisible();
         if (!given) {
-            const QImage frame = views_.volumeCanvas().turn(360.0 / frameCount);
-            frames->append(frame.width() > widestFrame ? frame.scaledToWidth(widestFrame) : frame);
+            views_.volumeCanvas().turn(360.0 / frameCount);
+            frames->append(views_.volumeCanvas().picture(size, false).first);
             dialog->setValue(static_cast<int>(frames->size()));
             if (frames->size() < frameCount) return;
         }
         timer->stop();
         dialog->deleteLater();
         if (given) return workbench_.messages().note("The movie was stopped, and nothing was written.");
-        workbench_.files().exportFile(path, [frames, path](Progress& progress) {
-            // The encoder writes by name and ignores failed writes, so the room is checked first.
-            QTemporaryFile encoded;
-            if (!encoded.open())
-                throw InputError("no temporary file can be made in {}", QDir::tempPath().toStdString());
-            const double mostBytes = 0.5 * frames->size() * frames->first().width() * frames->first().height();
-            checkOutputFile(pathFrom(encoded.fileName()), mostBytes, true);
-            writeMovie(*frames, encoded.fileName(), progress);
-            writeFile(path, encoded.readAll().toStdString(), true);
-        });
+        workbench_.files().exportFile(path,
+                                      [frames, path](Progress& progress) { writeMovie(*frames, path, progress); });
     });
     timer->start();
 }

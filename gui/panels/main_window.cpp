@@ -13,16 +13,24 @@ namespace tomodesk::gui {
 namespace {
 
 struct StepEntry {
-    const char *name, *icon;
+    const char *name, *icon, *keys;
     Panel* (*make)(Workbench&, Commands&);
 };
 
 /// In the order of Page.
-constexpr StepEntry stepTable[]{
-    {"Start", "start", makeStartPanel},          {"Scan", "scan", makeScanPanel},
-    {"Geometry", "geometry", makeGeometryPanel}, {"Align", "align", makeAlignPanel},
-    {"Correct", "correct", makeCorrectPanel},    {"Reconstruct", "reconstruct", makeReconstructPanel},
-    {"Inspect", "inspect", makeInspectPanel},    {"Export", "export", makeExportPanel}};
+constexpr StepEntry stepTable[]{{"Start", "start", "Ctrl+1", makeStartPanel},
+                                {"Scan", "scan", "Ctrl+2", makeScanPanel},
+                                {"Geometry", "geometry", "Ctrl+3", makeGeometryPanel},
+                                {"Align", "align", "Ctrl+4", makeAlignPanel},
+                                {"Correct", "correct", "Ctrl+5", makeCorrectPanel},
+                                {"Reconstruct", "reconstruct", "Ctrl+6", makeReconstructPanel},
+                                {"Inspect", "inspect", "Ctrl+7", makeInspectPanel},
+                                {"Shape", "shape", "Alt+1", makeShapePanel},
+                                {"Segment", "segment", "Alt+2", makeSegmentPanel},
+                                {"Analyze", "analyze", "Alt+3", makeAnalyzePanel},
+                                {"Measure", "line", "Alt+4", makeMeasurePanel},
+                                {"Export", "export", "Ctrl+8", makeExportPanel},
+                                {"Queue", "queue", "Ctrl+9", makeQueuePanel}};
 
 QWidget* packed(QBoxLayout::Direction direction, QWidget* fixed, QWidget* growing) {
     auto* widget = new QWidget;
@@ -44,8 +52,11 @@ bool hasProblem(const Workbench& workbench, Page page) {
            });
 }
 
-QString droppedPath(const QMimeData& data) {
-    return data.urls().size() == 1 ? data.urls().first().toLocalFile() : QString();
+QList<std::filesystem::path> droppedPaths(const QMimeData& data) {
+    QList<std::filesystem::path> paths;
+    for (const QUrl& url : data.urls())
+        if (url.isLocalFile()) paths << pathFrom(url.toLocalFile());
+    return paths;
 }
 
 }  // namespace
@@ -95,7 +106,7 @@ MainWindow::MainWindow(Workbench& workbench) : workbench_(workbench) {
         if (height() == screen()->availableSize().height()) setWindowState(Qt::WindowMaximized);
     }
     resetLayout();
-    for (QSplitter* splitter : {columns_, rows_, below_})
+    for (QSplitter* splitter : {columns_, left_, rows_, below_})
         splitter->restoreState(settings.value(splitter->objectName()).toByteArray());
 }
 
@@ -115,7 +126,9 @@ QSplitter* MainWindow::makeSplitter(Qt::Orientation orientation, const QString& 
 void MainWindow::resetLayout() {
     const int line = fontMetrics().height();
     columns_->setSizes({1, 10'000});
-    rows_->setSizes({std::max(height() - 14 * line, 1), height() > 60 * line ? 12 * line : 9 * line});
+    const QList<int> rows{std::max(height() - 14 * line, 1), height() > 60 * line ? 12 * line : 9 * line};
+    rows_->setSizes(rows);
+    left_->setSizes(rows);
     below_->setSizes({2400, 3800, 3800});
 }
 
@@ -125,26 +138,26 @@ QWidget* MainWindow::makeSteps() {
     rail->setAutoFillBackground(true);
     rail->setBackgroundRole(QPalette::AlternateBase);
     rail->setStyleSheet(
-        "QToolButton { border: none; border-radius: 5px; padding: 7px 0 4px 0 }"
+        "QToolButton { border: none; border-radius: 5px; padding: 4px 0 2px 0 }"
         "QToolButton:hover, QToolButton:focus { background: rgba(128, 136, 148, 22%) }"
         "QToolButton:checked { background: rgba(53, 128, 216, 32%) }");
     auto* buttons = new QVBoxLayout(rail);
     buttons->setContentsMargins(4, 6, 4, 6);
-    buttons->setSpacing(3);
+    buttons->setSpacing(1);
     auto* panels = new QStackedWidget;
     panels->setMinimumWidth(labelWidth(*this) * 3);
     auto* group = new QActionGroup(this);
-    for (const auto& [name, icon, make] : stepTable) {
+    for (const auto& [name, icon, keys, make] : stepTable) {
         const auto page = static_cast<Page>(steps_.size());
         QAction* action = group->addAction(symbol(icon), name);
         action->setCheckable(true);
-        action->setShortcut(QString("Ctrl+%1").arg(steps_.size() + 1));
+        action->setShortcut(QString(keys));
         connect(action, &QAction::triggered, this, [this, page] { workbench_.panes().showPage(page); });
         steps_.append(action);
         auto* button = new QToolButton;
         button->setDefaultAction(action);
         button->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
-        button->setIconSize({22, 22});
+        button->setIconSize({20, 20});
         button->setFont(scaledFont(font(), 0.9));
         button->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
         buttons->addWidget(button);
@@ -166,20 +179,29 @@ QWidget* MainWindow::makeSteps() {
             steps_[at]->setIcon(marked ? symbol("error", errorColour) : symbol(stepTable[at].icon));
         }
     });
-    return packed(QBoxLayout::LeftToRight, rail, panels);
+    QWidget* tree = makeDataTree(workbench_, *commands_);
+    left_ = makeSplitter(Qt::Vertical, "left", {panels, tree});
+    left_->setStretchFactor(0, 1);
+    follow(workbench_, panels, [this, tree] {
+        const Page page = workbench_.panes().view().page;
+        tree->setVisible(page >= Page::reconstruct && !workbench_.runs().results().isEmpty());
+    });
+    return packed(QBoxLayout::LeftToRight, rail, left_);
 }
 
 QWidget* MainWindow::makeMiddle() {
     auto* pages = new QStackedWidget;
     pages->addWidget(makeWelcome(workbench_, *commands_));
     pages->addWidget(packed(QBoxLayout::TopToBottom, makeViewBar(workbench_, *commands_), views_));
+    pages->addWidget(makeQueueList(workbench_));
     below_ = makeSplitter(Qt::Horizontal, "below",
                           {makeContrastBox(workbench_), new Plot(workbench_), makeMessageList(workbench_)});
     follow(workbench_, pages, [this, pages] {
-        const bool atStart = workbench_.panes().view().page == Page::start;
-        pages->setCurrentIndex(atStart ? 0 : 1);
-        for (const int part : {0, 1}) below_->widget(part)->setHidden(atStart);
-        below_->setHidden(atStart && workbench_.messages().all().isEmpty());
+        const Page page = workbench_.panes().view().page;
+        const bool noViews = page == Page::start || page == Page::queue;
+        pages->setCurrentIndex(page == Page::start ? 0 : page == Page::queue ? 2 : 1);
+        for (const int part : {0, 1}) below_->widget(part)->setHidden(noViews);
+        below_->setHidden(noViews && workbench_.messages().all().isEmpty());
     });
     rows_ = makeSplitter(Qt::Vertical, "rows", {packed(QBoxLayout::TopToBottom, makeAlert(workbench_), pages), below_});
     rows_->setStretchFactor(0, 1);
@@ -189,7 +211,7 @@ QWidget* MainWindow::makeMiddle() {
 void MainWindow::addMenus() {
     const Commands& all = *commands_;
     QMenu* file = menuBar()->addMenu("&File");
-    file->addActions({all.openScan, all.openFolder, all.openVolume, all.openSlices});
+    file->addActions({all.openScan, all.openFolder, all.openVolume, all.openSlices, all.openWorkspace});
     QMenu* recent = file->addMenu("Open &recent");
     connect(file, &QMenu::aboutToShow, this, [this, recent] {
         recent->clear();
@@ -197,8 +219,9 @@ void MainWindow::addMenus() {
         for (const Files::Recent& entry : workbench_.files().recent())
             recent->addAction(QString(entry.path).replace("&", "&&"), [this, entry] { commands_->openRecent(entry); });
     });
-    file->addActions({all.simulate, file->addSeparator(), all.saveJob, all.saveJobAs});
-    file->addActions({file->addSeparator(), all.exportVolume, all.exportPicture, all.exportMovie});
+    file->addActions({all.simulate, file->addSeparator(), all.saveJob, all.saveJobAs, all.saveWorkspace});
+    file->addActions({file->addSeparator(), all.exportVolume, all.exportSurface, all.exportTable, all.exportChart,
+                      all.exportMeasurements, all.exportReport, all.exportFigure, all.exportMovie});
     file->addSeparator();
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
@@ -212,19 +235,13 @@ void MainWindow::addMenus() {
     view->addAction("Reset &layout", this, &MainWindow::resetLayout);
     menuBar()->addMenu("&Tools")->addActions(all.tools);
     QMenu* run = menuBar()->addMenu("&Run");
-    run->addActions({all.findAxis, all.reconstruct, all.pause, all.stop, all.goOn, run->addSeparator(), all.discard});
+    run->addActions({all.findAxis, all.reconstruct, all.pause, all.stop, all.goOn, run->addSeparator(), all.queueFolder,
+                     all.runQueue, run->addSeparator(), all.discard});
 
     QMenu* help = menuBar()->addMenu("&Help");
-    help->addAction("&Mouse and keys", QKeySequence::HelpContents, this, [this] {
-        QMessageBox::information(this, "Mouse and keys",
-                                 "In a slice or an image:\n"
-                                 "The wheel and the arrow keys step through slices.\n"
-                                 "Ctrl+wheel, + and - zoom; the middle button pans; F fits.\n"
-                                 "The right button sets window and level.\n"
-                                 "The left button uses the chosen tool.\n\n"
-                                 "In 3D, a drag or the arrow keys turn; the wheel, + and - zoom.\n\n"
-                                 "Ctrl+1 to Ctrl+8 go to the steps.");
-    });
+    help->addAction("&Manual", QKeySequence("F1"), this, [this] { showManual(this, "guide/application.md"); });
+    help->addAction("&Troubleshooting", this, [this] { showManual(this, "guide/troubleshooting.md"); });
+    help->addAction("Mouse and &keys", this, [this] { showManual(this, "guide/application.md#mouse-and-keyboard"); });
     help->addAction("&About tomodesk", this, [this] {
         QMessageBox::about(this, "About tomodesk",
                            "tomodesk " + qt(version()) + "\nA workbench for CT reconstruction.");
@@ -263,21 +280,28 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     *deciding = false;
     event->setAccepted(mayClose_);
     if (!mayClose_) return;
-    workbench_.runs().lane().cancelAll();
+    for (Lane* lane : {&workbench_.runs().lane(), &workbench_.queue().lane(), &workbench_.shaper().lane(),
+                       &workbench_.analysis().lane()})
+        lane->cancelAll();
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
     settings.setValue(columns_->objectName(), columns_->saveState());
     // A hidden part would be stored with no size.
+    if (!left_->widget(1)->isHidden()) settings.setValue(left_->objectName(), left_->saveState());
     if (!below_->isHidden()) settings.setValue(rows_->objectName(), rows_->saveState());
-    if (workbench_.panes().view().page != Page::start) settings.setValue(below_->objectName(), below_->saveState());
+    if (!below_->widget(0)->isHidden()) settings.setValue(below_->objectName(), below_->saveState());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (!droppedPath(*event->mimeData()).isEmpty()) event->acceptProposedAction();
+    if (!droppedPaths(*event->mimeData()).isEmpty()) event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    commands_->open(pathFrom(droppedPath(*event->mimeData())));
+    const QList<std::filesystem::path> paths = droppedPaths(*event->mimeData());
+    if (paths.size() == 1 && (workbench_.panes().view().page != Page::queue || isJobFile(paths[0])))
+        commands_->open(paths[0]);
+    else
+        workbench_.queue().add(paths);
     event->acceptProposedAction();
 }
 

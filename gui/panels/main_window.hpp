@@ -42,7 +42,7 @@ private:
     ViewArea* views_;
     std::unique_ptr<Commands> commands_;
     QList<QAction*> steps_;
-    QSplitter *columns_ = nullptr, *rows_ = nullptr, *below_ = nullptr;
+    QSplitter *columns_ = nullptr, *left_ = nullptr, *rows_ = nullptr, *below_ = nullptr;
     bool mayClose_ = false;
 };
 

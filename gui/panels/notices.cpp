@@ -25,6 +25,8 @@ public:
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
         if (option.state.testFlag(QStyle::State_HasFocus))
             painter->fillRect(option.rect, option.palette.alternateBase());
+        if (const QVariant ground = index.data(Qt::BackgroundRole); ground.isValid())
+            painter->fillRect(option.rect, ground.value<QBrush>());
         const int side = option.fontMetrics.height();
         index.data(Qt::DecorationRole)
             .value<QIcon>()
@@ -104,13 +106,16 @@ QWidget* makeMessageList(Workbench& workbench) {
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     follow(workbench, list, [&workbench, list, listed = std::make_shared<QList<Message>>()] {
-        const QList<Message>& messages = workbench.messages().all();
+        const ResultPointer shown = workbench.panes().shownResult();
+        const QList<Message> messages = workbench.messages().about(shown ? pathText(shown->source) : "");
         if (std::exchange(*listed, messages) == messages) return;
         list->clear();
-        // Newest first, so that it is in sight however the list is sized.
-        for (const auto& [level, text] : messages) {
+        // Errors and then the newest first, so that they are in sight however the list is sized.
+        for (const auto& [level, text, scan] : messages) {
             auto* item = new QListWidgetItem(iconOf(level), asSentence(text));
             item->setToolTip(plainTip(item->text()));
+            if (level == Message::Level::error)
+                item->setBackground(QColor(errorColour.red(), errorColour.green(), errorColour.blue(), 60));
             list->insertItem(0, item);
         }
     });

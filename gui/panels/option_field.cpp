@@ -1,5 +1,6 @@
 #include "gui/panels/option_field.hpp"
 
+#include "gui/model/day/choice_names.hpp"
 #include "gui/panels/option_help.hpp"
 #include "gui/panels/value_edit.hpp"
 #include "gui/views/handles.hpp"
@@ -96,7 +97,8 @@ OptionField::OptionField(Workbench& workbench, JobDocument& document, const Opti
 
     // Three numbers need a line of their own.
     const bool twoLines = hasParts(option) && option.parts.size() > 2;
-    QLabel* label = plainLabel(qt(option.label) + (twoLines && option.parts[0] == "X" ? " in x, y, z" : "") +
+    QLabel* label = plainLabel(qt(option.label) +
+                               (twoLines && option.parts.size() == 3 && option.parts[0] == "X" ? " in x, y, z" : "") +
                                (hasParts(option) && !option.unit.empty() ? " (" + qt(option.unit) + ")" : ""));
     row->addWidget(label, twoLines ? 1 : 0);
     QHBoxLayout* editors = twoLines ? new QHBoxLayout : row;
@@ -152,6 +154,7 @@ void OptionField::addChoices(QHBoxLayout& row) {
 
 void OptionField::addEdits(QHBoxLayout& row) {
     const bool parts = hasParts(option_);
+    QHBoxLayout* line = &row;
     for (const std::string_view part : parts ? option_.parts : std::vector<std::string_view>{""}) {
         auto* edit = new ValueEdit(parts ? "" : qt(option_.unit));
         edit->setAccessibleName((qt(option_.label) + " " + qt(part)).trimmed());
@@ -159,7 +162,11 @@ void OptionField::addEdits(QHBoxLayout& row) {
         connect(edit, &QLineEdit::editingFinished, this, [this, edit] {
             if (edit->isModified()) commitEdits();
         });
-        row.addWidget(edit, 1);
+        // More than four take several lines.
+        if (const qsizetype inLine = option_.parts.size() == 6 ? 2 : 3;
+            parts && option_.parts.size() > 4 && !edits_.isEmpty() && edits_.size() % inLine == 0)
+            static_cast<QBoxLayout*>(layout())->addLayout(line = new QHBoxLayout);
+        line->addWidget(edit, 1);
         edits_.append(edit);
     }
     if (!takesFigures(option_)) return;
@@ -260,9 +267,10 @@ void OptionField::showChoice(const QString& text) {
     if (!text.isEmpty() && !values.contains(text)) values << text;
     if (choices_->count() != values.size() || choices_->findData(text) != values.indexOf(text)) {
         choices_->clear();
-        for (const QString& value : values) choices_->addItem((value + " " + qt(option_.unit)).trimmed(), value);
+        for (const QString& value : values) choices_->addItem(choiceName(option_, value), value);
     }
     choices_->setCurrentIndex(static_cast<int>(values.indexOf(text)));
+    choices_->view()->setMinimumWidth(choices_->view()->sizeHintForColumn(0) + 16);
     if (choices_->isEditable() && choices_->currentText() != text) choices_->setEditText(text);
 }
 

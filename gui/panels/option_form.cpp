@@ -3,6 +3,15 @@
 
 namespace tomodesk::gui {
 
+namespace {
+
+/// Long lists of numbers are set with the mouse.
+bool isFolded(const Option& option) {
+    return option.advanced || option.parts.size() > 4;
+}
+
+}  // namespace
+
 QWidget* makeOptionForm(Workbench& workbench, JobDocument& document, const std::function<bool(const Option&)>& wanted) {
     auto* form = new QWidget;
     auto* layout = tightLayout<QVBoxLayout>(form);
@@ -18,7 +27,7 @@ QWidget* makeOptionForm(Workbench& workbench, JobDocument& document, const std::
     for (const bool advanced : {false, true}) {
         if (advanced) layout->addWidget(fold);
         for (const Option& option : optionTable())
-            if (option.advanced == advanced && wanted(option)) {
+            if (isFolded(option) == advanced && wanted(option)) {
                 fields.append(new OptionField(workbench, document, option));
                 layout->addWidget(fields.last());
             }
@@ -35,8 +44,8 @@ QWidget* makeOptionForm(Workbench& workbench, JobDocument& document, const std::
                                 (ofScan && !workbench.problemWith(option).isEmpty());
             const bool available = ofScan ? workbench.scan()->resolved.whyUnavailable(option).empty()
                                           : !scanless || asTyped(document.job()).whyUnavailable(option).empty();
-            const bool shown = urgent || (available && (!option.advanced || fold->arrowType() == Qt::DownArrow));
-            anyAdvanced |= option.advanced && (available || urgent);
+            const bool shown = urgent || (available && (!isFolded(option) || fold->arrowType() == Qt::DownArrow));
+            anyAdvanced |= isFolded(option) && (available || urgent);
             if (shown) field->refresh();
             field->setVisible(shown);
         }

@@ -52,6 +52,13 @@ void Panel::beginFooter() {
     column_ = footer_;
 }
 
+void Panel::addGrowing(QWidget* widget) {
+    widget->setMinimumHeight(7 * fontMetrics().height());
+    widget->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
+    column_->addWidget(widget, 1);
+    static_cast<QBoxLayout*>(column_->parent())->setStretch(0, 1000);
+}
+
 QWidget* Panel::addRow(const QString& label, const QList<QWidget*>& widgets) {
     auto* row = add(new QWidget);
     auto* layout = tightLayout<QHBoxLayout>(row);

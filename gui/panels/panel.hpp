@@ -24,6 +24,8 @@ public:
         column_->addWidget(widget);
         return widget;
     }
+    /// It takes the room that is left.
+    void addGrowing(QWidget* widget);
     /// Side by side, after a label unless that is empty.
     QWidget* addRow(const QString& label, const QList<QWidget*>& widgets);
     QWidget* addHeading(const QString& text);
@@ -66,6 +68,9 @@ private:
 /// A list of the results, after the live reconstruction, that chooses one of the view settings' ids.
 QComboBox* makeResultChooser(Workbench& workbench, int ViewSettings::* id);
 
+/// The list of scanner presets, and if they are `editable` the buttons that save and delete one.
+void addPresetChooser(Panel& panel, Workbench& workbench, bool editable);
+
 /// The findings on the scan, each with the way to what it speaks of.
 QWidget* makeHealthReport(Workbench& workbench);
 /// Those of its findings that are about the axis and the angles, and are not mended.
@@ -78,6 +83,11 @@ Panel* makeAlignPanel(Workbench& workbench, Commands& commands);
 Panel* makeCorrectPanel(Workbench& workbench, Commands& commands);
 Panel* makeReconstructPanel(Workbench& workbench, Commands& commands);
 Panel* makeInspectPanel(Workbench& workbench, Commands& commands);
+Panel* makeShapePanel(Workbench& workbench, Commands& commands);
+Panel* makeSegmentPanel(Workbench& workbench, Commands& commands);
+Panel* makeAnalyzePanel(Workbench& workbench, Commands& commands);
+Panel* makeMeasurePanel(Workbench& workbench, Commands& commands);
 Panel* makeExportPanel(Workbench& workbench, Commands& commands);
+Panel* makeQueuePanel(Workbench& workbench, Commands& commands);
 
 }  // namespace tomodesk::gui

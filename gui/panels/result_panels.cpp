@@ -1,10 +1,13 @@
 // The steps after the reconstruction.
 
 #include "engine/arguments/arguments.hpp"
+#include "engine/volume/keys.hpp"
 #include "gui/panels/commands.hpp"
+#include "gui/panels/option_field.hpp"
 #include "gui/panels/panel.hpp"
 #include "gui/views/handles.hpp"
 #include "gui/views/image_overlay.hpp"
+#include "gui/views/pane_frame.hpp"
 
 namespace tomodesk::gui {
 namespace {
@@ -93,33 +96,36 @@ void addRendering(Panel& panel, Workbench& workbench) {
                                         [&now] { return static_cast<int>(now.mode); },
                                         [edit](int mode) { edit(&Rendering::mode, static_cast<Mode>(mode)); })}));
 
-    QStringList names;
+    QStringList names{"The sample"};
     for (const TransferPreset& preset : transferPresets()) names << preset.name;
     const auto presetInUse = [&now] {
         const auto found = std::ranges::find(transferPresets(), now.transfer, &TransferPreset::points);
-        return found == transferPresets().end() ? -1 : static_cast<int>(found - transferPresets().begin());
+        if (now.transfer.isEmpty()) return 0;
+        return found == transferPresets().end() ? -1 : 1 + static_cast<int>(found - transferPresets().begin());
     };
-    QComboBox* presets = panel.comboBox(names, presetInUse,
-                                        [edit](int at) { edit(&Rendering::transfer, transferPresets()[at].points); });
+    QComboBox* presets = panel.comboBox(
+        names, presetInUse, [edit](int at) { edit(&Rendering::transfer, transferPresets().value(at - 1).points); });
     presets->setPlaceholderText("Your own");
     when(Mode::shaded, panel.addRow("Preset", {presets}));
     auto* transfer = panel.add(new TransferEditor);
     transfer->edited = [edit](const QList<TransferPoint>& points) { edit(&Rendering::transfer, points); };
-    panel.onRefresh(
-        [transfer, &workbench, &now] { transfer->present(workbench.panes().histogram(Scale::slices), now.transfer); });
+    const auto settled = [&workbench, &now] { return now.settled(workbench.analysis().histogram()); };
+    panel.onRefresh([transfer, &workbench, settled] {
+        transfer->present(workbench.panes().histogram(Scale::slices), settled().transfer);
+    });
     when(Mode::shaded, transfer);
 
     constexpr int levels = 200;
     when(Mode::surface,
          panel.addRow("Level", {panel.slider(
-                                   0, levels, [&now] { return qRound(now.level * levels); },
+                                   0, levels, [settled] { return qRound(*settled().level * levels); },
                                    [edit](int level) { edit(&Rendering::level, 1.0 * level / levels); })}));
     panel.addText(
-        [&workbench, &now] {
+        [&workbench, &now, settled] {
             const bool shown =
                 now.mode == Mode::surface && workbench.panes().view().allPanes().contains(Pane::rendering);
             return shown ? "The surface is at " +
-                               numberText(workbench.panes().histogram(Scale::slices).range.at(now.level)) + "."
+                               numberText(workbench.panes().histogram(Scale::slices).range.at(*settled().level)) + "."
                          : "";
         },
         QPalette::PlaceholderText);
@@ -137,6 +143,44 @@ void addRendering(Panel& panel, Workbench& workbench) {
                  [edit](bool shown) { edit(&Rendering::handles, shown); })));
 }
 
+void addFigure(Panel& panel, Workbench& workbench, Commands& commands) {
+    const ViewSettings& view = workbench.panes().view();
+    panel.addHeading("Figure");
+    QComboBox* panes = makeComboBox();
+    QObject::connect(panes, &QComboBox::activated, &panel, [&workbench, &view](int at) {
+        workbench.panes().setView(&ViewSettings::figurePane,
+                                  at == 0 ? std::nullopt : std::optional(view.panes()[at - 1]));
+    });
+    panel.onRefresh([panes, &view, listed = std::make_shared<QList<Pane>>()] {
+        if (std::exchange(*listed, view.panes()) != view.panes()) {
+            panes->clear();
+            panes->addItem("All on screen");
+            for (const Pane pane : view.panes()) panes->addItem(paneName(pane));
+        }
+        panes->setCurrentIndex(view.figurePane ? 1 + static_cast<int>(listed->indexOf(*view.figurePane)) : 0);
+    });
+    panel.addRow("Figure of", {panes});
+    QList<QWidget*> sides;
+    for (const auto side : {&QSize::rwidth, &QSize::rheight}) {
+        auto* pixels = new QSpinBox;
+        pixels->setRange(200, 8000);
+        pixels->setSingleStep(100);
+        pixels->setValue((QSize(view.figureSize).*side)());
+        QObject::connect(pixels, &QSpinBox::valueChanged, &panel, [&workbench, side](int count) {
+            workbench.panes().editView([&](ViewSettings& edited) { (edited.figureSize.*side)() = count; });
+        });
+        panel.onRefresh([pixels, side, &view] {
+            if (const int count = (QSize(view.figureSize).*side)(); count != pixels->value()) pixels->setValue(count);
+        });
+        sides << pixels;
+    }
+    panel.addRow("Size in pixels", sides);
+    sides[0]->setAccessibleName("Figure width");
+    sides[1]->setAccessibleName("Figure height");
+    panel.add(panel.button(commands.exportFigure));
+    panel.add(panel.button(commands.exportMovie));
+}
+
 }  // namespace
 
 Panel* makeInspectPanel(Workbench& workbench, Commands& commands) {
@@ -144,7 +188,7 @@ Panel* makeInspectPanel(Workbench& workbench, Commands& commands) {
     panel->addText([&workbench] { return resultSummary(workbench); });
     addArrangement(*panel, workbench);
     addRendering(*panel, workbench);
-    panel->addHeading("Measure");
+    panel->addHeading("Probe");
     const auto toolButton = [&](const QString& text, Tool tool) {
         return panel->toolButton(text, commands.tools[static_cast<int>(tool)]);
     };
@@ -161,7 +205,9 @@ Panel* makeInspectPanel(Workbench& workbench, Commands& commands) {
     panel->addText([&workbench] { return measurementText(workbench); })->setObjectName("measurements");
     panel->beginFooter();
     panel->addRow({}, {panel->button(commands.discard),
-                       panel->button("Next: Export", [&workbench] { workbench.panes().showPage(Page::exporting); })});
+                       panel->button(
+                           "Next: Shape", [&workbench] { workbench.panes().showPage(Page::shape); },
+                           [&workbench] { return workbench.panes().canShow(Page::shape); })});
     return panel;
 }
 
@@ -171,14 +217,19 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
     panel->addText([&workbench] { return resultSummary(workbench); });
     panel->addForm(Step::output);
     panel->add(panel->button(commands.exportVolume, true));
-    panel->addHeading("Views");
-    panel->add(panel->button(commands.exportPicture));
-    panel->add(panel->button(commands.exportMovie));
+    panel->addHeading("Results");
+    panel->add(
+        makeOptionForm(workbench, workbench.document(), [](const Option& each) { return each == keys::simplify; }));
+    panel->addRow({}, {panel->button(commands.exportSurface), panel->button(commands.exportReport)});
+    panel->addRow({}, {panel->button(commands.exportTable), panel->button(commands.exportChart)});
+    panel->add(panel->button(commands.exportMeasurements));
+    addFigure(*panel, workbench, commands);
     panel->addHeading("Job");
     panel->addText([&workbench] { return caveatOn(workbench); }, warningRole);
     panel->showWhen(panel->add(panel->button(commands.takeSettings)),
                     [&commands] { return commands.takeSettings->isEnabled(); });
     panel->addRow({}, {panel->button(commands.saveJob), panel->button(commands.saveJobAs)});
+    panel->add(panel->button(commands.saveWorkspace));
     panel->add(panel->button(commands.copyCommand));
     auto* command = panel->add(new QPlainTextEdit);
     command->setReadOnly(true);

@@ -70,6 +70,7 @@ Panel* makeStartPanel(Workbench& workbench, Commands& commands) {
     auto* panel = new Panel(workbench, "Start", "Open your own scan, or try everything on a simulated one.");
     for (QAction* action : {commands.openScan, commands.openFolder, commands.openVolume})
         panel->add(panel->button(action));
+    addPresetChooser(*panel, workbench, false);
     panel->addHeading("Simulate");
 
     panel->add(makeOptionForm(workbench, workbench.simulation(),
@@ -107,6 +108,8 @@ Panel* makeGeometryPanel(Workbench& workbench, Commands& /*commands*/) {
     auto* panel = new Panel(workbench, "Geometry",
                             "Make the drawing match your scanner. Beside each value is where it came from.");
     panel->addForm(Step::geometry);
+    panel->addHeading("Preset");
+    addPresetChooser(*panel, workbench, true);
     addNextButton(*panel, workbench, "Align", Page::align);
     return panel;
 }

@@ -9,6 +9,10 @@ class Commands;
 
 /// In place of the views at the start: where to drop a scan, the recent ones, and a job left by a crash.
 QWidget* makeWelcome(Workbench& workbench, Commands& commands);
+/// The scans of the queue, in place of the views.
+QWidget* makeQueueList(Workbench& workbench);
+/// The scans, their volumes and what was made from those.
+QWidget* makeDataTree(Workbench& workbench, Commands& commands);
 QWidget* makeViewBar(Workbench& workbench, Commands& commands);
 /// The last error, until it is dismissed.
 QWidget* makeAlert(Workbench& workbench);
@@ -17,5 +21,8 @@ QWidget* makeContrastBox(Workbench& workbench);
 QWidget* makeMessageList(Workbench& workbench);
 /// The stage, progress and time left of long work, and its Stop button.
 QWidget* makeActivityBar(Workbench& workbench);
+
+/// `page` is such as "guide/application.md".
+void showManual(QWidget* parent, const QString& page);
 
 }  // namespace tomodesk::gui

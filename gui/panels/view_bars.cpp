@@ -20,7 +20,7 @@ Scale scaleInView(const ViewSettings& view) {
 class ViewBar : public QToolBar {
 protected:
     void resizeEvent(QResizeEvent* event) override {
-        const bool roomy = width() > 165 * fontMetrics().horizontalAdvance('x');
+        const bool roomy = width() > 125 * fontMetrics().horizontalAdvance('x');
         setToolButtonStyle(roomy ? Qt::ToolButtonTextBesideIcon : Qt::ToolButtonIconOnly);
         QToolBar::resizeEvent(event);
     }
@@ -44,10 +44,13 @@ QWidget* makeViewBar(Workbench& workbench, Commands& commands) {
         bar->addAction(action);
     }
     bar->addSeparator();
-    bar->addActions(commands.tools);
+    // The tools of a single step are in its panel.
+    QList<QAction*> tools = commands.tools;
+    for (const Tool tool : {Tool::turn, Tool::circle, Tool::angle}) tools.removeAt(static_cast<int>(tool));
+    bar->addActions(tools);
     bar->addSeparator();
     bar->addActions({commands.fit, commands.guides});
-    for (QAction* action : commands.tools + QList{commands.guides}) tintWhenChecked(*bar->widgetForAction(action));
+    for (QAction* action : tools + QList{commands.guides}) tintWhenChecked(*bar->widgetForAction(action));
     bar->addSeparator();
 
     QComboBox* colours = makeComboBox();
@@ -61,17 +64,7 @@ QWidget* makeViewBar(Workbench& workbench, Commands& commands) {
                      [&workbench](int map) { workbench.panes().setView(&ViewSettings::colourMap, map); });
     bar->addWidget(colours);
 
-    QLabel* label = plainLabel("Showing ");
-    label->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    label->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    QComboBox* shown = makeResultChooser(workbench, &ViewSettings::shown);
-    shown->setAccessibleName("Showing");
-    shown->setMinimumContentsLength(28);
-    shown->setMaximumWidth(420);
-    follow(workbench, bar, [&workbench, colours, choice = QList{bar->addWidget(label), bar->addWidget(shown)}] {
-        colours->setCurrentIndex(workbench.panes().view().colourMap);
-        for (QAction* part : choice) part->setVisible(workbench.panes().view().page >= Page::reconstruct);
-    });
+    follow(workbench, bar, [&workbench, colours] { colours->setCurrentIndex(workbench.panes().view().colourMap); });
     return bar;
 }
 

@@ -6,10 +6,10 @@
 #include <QWidget>
 #include <memory>
 
-#include "engine/core/progress.hpp"
 #include "gui/model/display/colours.hpp"
 #include "gui/model/display/histogram.hpp"
 #include "gui/model/display/sampling.hpp"
+#include "gui/model/gallery.hpp"
 
 namespace tomodesk::gui {
 
@@ -50,11 +50,23 @@ public:
     explicit VolumeCanvas(QWidget* parent);
     ~VolumeCanvas() override;
 
-    /// `volume` is in host memory and may be empty. The transfer function spans `range`.
-    void present(const Volume& volume, Interval range, const Rendering& rendering);
+    struct Content {
+        /// In host memory; may be empty.
+        Volume volume;
+        /// What the transfer function spans.
+        Interval range;
+        /// Settled.
+        Rendering rendering;
+        /// In place of the volume's own colors; may be null.
+        LayerPointer layer;
+    };
+
+    void present(const Content& content);
     void resetCamera();
-    /// Turns the camera about z, and returns what it then sees.
-    QImage turn(double degrees);
+    /// Turns the camera about z.
+    void turn(double degrees);
+    /// What the camera sees, with no handles. Only one that is `toScale`, with no perspective, has pixels per mm.
+    std::pair<QImage, double> picture(QSize size, bool toScale);
     /// Where the handle on the low or high face across an axis is drawn.
     QPoint handlePosition(int axis, bool high) const;
 
@@ -68,8 +80,5 @@ private:
     struct Scene;
     std::unique_ptr<Scene> scene_;
 };
-
-/// Writes frames of one size as Ogg Theora. It touches no view, so any thread may call it.
-void writeMovie(const QList<QImage>& frames, const QString& path, Progress& progress);
 
 }  // namespace tomodesk::gui

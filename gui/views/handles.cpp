@@ -159,6 +159,59 @@ void IntervalEditor::move(const Grip& grip, double pixels) {
     edited({grip.from.low + (grip.low ? shift : 0), grip.from.high + (grip.high ? shift : 0)});
 }
 
+ThresholdEditor::ThresholdEditor() {
+    setFixedHeight(96);
+    setFocusPolicy(Qt::StrongFocus);
+    setCursor(Qt::SizeHorCursor);
+    setAccessibleName("Threshold on the histogram");
+}
+
+void ThresholdEditor::present(const Histogram& histogram, std::optional<double> value) {
+    histogram_ = histogram;
+    value_ = value;
+    update();
+}
+
+double ThresholdEditor::xOf(double value) const {
+    return inset + (width() - 2 * inset) * std::clamp(histogram_.range.fractionOf(value), 0.0, 1.0);
+}
+
+void ThresholdEditor::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    paintWell(painter, *this);
+    const QRectF area = QRectF(rect()).adjusted(inset, 4, -inset, -2);
+    paintCounts(painter, area, histogram_.counts, palette().color(QPalette::PlaceholderText));
+    if (!value_) return;
+    const double x = xOf(*value_);
+    painter.setClipRect(QRectF(x, 0, width(), height()));
+    for (int coat = 0; coat < 2; ++coat) paintCounts(painter, area, histogram_.counts, materialColour);
+    painter.setClipping(false);
+    painter.setPen(QPen(palette().highlight(), 1.5));
+    painter.setBrush(palette().highlight());
+    painter.drawLine(QLineF(x, 2, x, height() - 2));
+    painter.drawRoundedRect(QRectF(x - 3, height() / 2.0 - 7, 6, 14), 2, 2);
+}
+
+void ThresholdEditor::moveTo(double x) {
+    const double step = roundStepBelow(histogram_.range.width() / width());
+    edited(std::round(histogram_.range.at(std::clamp((x - inset) / (width() - 2 * inset), 0.0, 1.0)) / step) * step);
+}
+
+void ThresholdEditor::mousePressEvent(QMouseEvent* event) {
+    gripped();
+    mouseMoveEvent(event);
+}
+
+void ThresholdEditor::mouseMoveEvent(QMouseEvent* event) {
+    moveTo(event->position().x());
+}
+
+void ThresholdEditor::keyPressEvent(QKeyEvent* event) {
+    if (keyDirection(*event) == 0) return QWidget::keyPressEvent(event);
+    if (!event->isAutoRepeat()) gripped();
+    moveTo(xOf(value_.value_or(histogram_.range.middle())) + keyDirection(*event));
+}
+
 TransferEditor::TransferEditor() {
     setFixedHeight(84);
     setAccessibleName("Transfer function");

@@ -60,6 +60,29 @@ private:
     std::optional<Grip> grip_;
 };
 
+/// One handle over a histogram, with the values above it in the material's color.
+class ThresholdEditor : public QWidget {
+public:
+    ThresholdEditor();
+
+    void present(const Histogram& histogram, std::optional<double> value);
+    std::function<void()> gripped;
+    std::function<void(double)> edited;
+    double xOf(double value) const;
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void moveTo(double x);
+
+    Histogram histogram_;
+    std::optional<double> value_;
+};
+
 /// Opacity and color over a histogram. A click adds a point, a right click removes one, a double click colors one.
 class TransferEditor : public QWidget {
 public:

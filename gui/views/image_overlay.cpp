@@ -27,6 +27,29 @@ QList<QLineF> sidesOf(const QRectF& box) {
             {box.bottomLeft(), box.topLeft()}};
 }
 
+void labelNear(QPainter& painter, const QRectF& area, const QRectF& shape, const QString& text) {
+    const double width = painter.fontMetrics().horizontalAdvance(text) + 4 * margin;
+    const double left = std::max(area.left(), std::min(shape.center().x() - width / 2, area.right() - width));
+    paintCaption(painter, {left, std::min(shape.bottom(), area.bottom() - 60), width, 40},
+                 Qt::AlignHCenter | Qt::AlignTop, text, measureColour);
+}
+
+QList<QLineF> withEndTicks(const QLineF& line) {
+    const QPointF tick = (line.normalVector().unitVector().p2() - line.p1()) * 4;
+    return {line, {line.p1() - tick, line.p1() + tick}, {line.p2() - tick, line.p2() + tick}};
+}
+
+QList<QLineF> arcAbout(QPointF center, QSizeF radii, double from, double degrees) {
+    constexpr int pieces = 72;
+    const auto at = [&](int piece) {
+        const QPointF step = QLineF::fromPolar(1, from + degrees * piece / pieces).p2();
+        return center + QPointF(step.x() * radii.width(), step.y() * radii.height());
+    };
+    QList<QLineF> lines;
+    for (int piece = 0; piece < pieces; ++piece) lines.append({at(piece), at(piece + 1)});
+    return lines;
+}
+
 struct Marks {
     QPainter& painter;
     QRectF area;
@@ -51,7 +74,7 @@ struct Marks {
         if (!grid) return;
         const ViewSettings& view = workbench.panes().view();
         for (const Pane other : {Pane::yz, Pane::xz, Pane::xy})
-            if (view.allPanes().contains(other) || view.page == Page::inspect || (view.sweep && other == Pane::xy))
+            if (view.allPanes().contains(other) || view.page >= Page::inspect || (view.sweep && other == Pane::xy))
                 trace(grid->axes[static_cast<int>(other)], planeColour(other));
         if (view.allPanes().contains(Pane::oblique))
             trace(obliquePlane(*grid, view.azimuth, view.slope, {}).axes[2], planeColour(Pane::oblique));
@@ -101,29 +124,25 @@ struct Marks {
         axis();
     }
 
-    void labelNear(const QRectF& shape, const QString& text) const {
-        const double width = painter.fontMetrics().horizontalAdvance(text) + 4 * margin;
-        const double left = std::max(area.left(), std::min(shape.center().x() - width / 2, area.right() - width));
-        paintCaption(painter, {left, std::min(shape.bottom(), area.bottom() - 60), width, 40},
-                     Qt::AlignHCenter | Qt::AlignTop, text, measureColour);
-    }
-
     void measurements() const {
         const ViewSettings& view = workbench.panes().view();
-        const auto here = [&](const std::optional<Measurement>& each) {
-            return each && view.leaderOf(each->pane) == view.leaderOf(pane);
+        const QList<Measurement> kept = measurementsIn(workbench, pane, image);
+        const Measurement* selected = view.page == Page::measure ? workbench.measurements().selected() : nullptr;
+        for (const Measurement& each : kept)
+            paintMeasurement(painter, area, each, toWidget, selected != nullptr && selected->id == each.id);
+        const auto here = [&](const std::optional<Probe>& probe) {
+            return probe && view.page != Page::measure && view.leaderOf(probe->pane) == view.leaderOf(pane) &&
+                   std::ranges::count(kept, QList{probe->span.p1(), probe->span.p2()}, &Measurement::points) == 0;
         };
         if (here(view.line)) {
             const QLineF line = toWidget.map(view.line->span);
-            const QPointF tick = (line.normalVector().unitVector().p2() - line.p1()) * 4;
-            strokeVisibly(painter, {line, {line.p1() - tick, line.p1() + tick}, {line.p2() - tick, line.p2() + tick}},
-                          measureColour);
-            labelNear({line.center(), QSizeF()}, describeLine(image, view.line->span));
+            strokeVisibly(painter, withEndTicks(line), measureColour);
+            labelNear(painter, area, {line.center(), QSizeF()}, describeLine(image, view.line->span));
         }
         if (here(view.box)) {
             const QRectF box = toWidget.mapRect(QRectF(view.box->span.p1(), view.box->span.p2()).normalized());
             strokeVisibly(painter, sidesOf(box), measureColour);
-            labelNear(box, describeBox(workbench, pane));
+            labelNear(painter, area, box, describeBox(workbench, pane));
         }
     }
 
@@ -174,6 +193,89 @@ void paintScaleBar(QPainter& painter, const QRectF& area, double pixelsPerMm) {
     strokeVisibly(painter, {{left, right}, {left, left + up}, {right, right + up}}, captionColour, 1.6);
     paintCaption(painter, area.adjusted(0, 0, -4, -12), Qt::AlignRight | Qt::AlignBottom,
                  mm < 1 ? numberText(mm * 1000) + " µm" : numberText(mm) + " mm", captionColour);
+}
+
+void paintColourBar(QPainter& painter, const QRectF& area, const ColourBar& bar) {
+    const double line = painter.fontMetrics().height();
+    const QRectF room = area.adjusted(margin, margin, -2, -margin - line / 2);
+    painter.setPen(captionColour);
+    painter.drawText(room, Qt::AlignLeft | Qt::AlignTop, bar.name + (bar.unit.isEmpty() ? "" : "\n(" + bar.unit + ")"));
+    const QRectF ramp(room.left(), room.top() + 2.8 * line, line, room.height() - 2.8 * line);
+    QLinearGradient gradient(ramp.bottomLeft(), ramp.topLeft());
+    for (qsizetype stop = 0; stop < bar.colours.stops.size(); ++stop)
+        gradient.setColorAt(stop / (bar.colours.stops.size() - 1.0), bar.colours.stops[stop]);
+    painter.setBrush(gradient);
+    painter.setPen(faded(captionColour, 0.6f));
+    painter.drawRect(ramp);
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(captionColour);
+    const double step = roundStepBelow(bar.range.width() / std::clamp(ramp.height() / (3.5 * line), 1.5, 5.0));
+    for (double tick = std::ceil(bar.range.low / step); tick * step <= bar.range.high && tick + 1 > tick; ++tick) {
+        const QPointF at(ramp.right(), ramp.bottom() - ramp.height() * bar.range.fractionOf(tick * step));
+        painter.drawLine(at, at + QPointF(3, 0));
+        painter.drawText(QRectF(at + QPointF(6, 0), QSizeF()), Qt::AlignVCenter | Qt::TextDontClip,
+                         numberText(tick * step));
+    }
+}
+
+std::optional<ColourBar> layerBar(const Workbench& workbench) {
+    const LayerPointer layer = workbench.analysis().layer();
+    if (!layer || layer->name.isEmpty()) return {};
+    return ColourBar{layer->name, layer->unit, layer->range, sizeColourMap()};
+}
+
+QImage paintTint(const Image& image, const Tint& tint, const Raster& raster) {
+    if (tint.map && tint.layer->name.isEmpty()) return paintAbove(*tint.map, raster, 0.5, materialColour);
+    if (tint.map) return paintMap(*tint.map, raster, tint.layer->range, sizeColourMap());
+    if (!tint.threshold) return {};
+    QImage picture = paintAbove(image, raster, *tint.threshold, materialColour);
+    if (tint.limit.isEmpty()) return picture;
+    QPainterPath outside;
+    outside.addRect(picture.rect());
+    outside.addPath(raster.pointToPixel.map(tint.limit));
+    QPainter painter(&picture);
+    painter.setCompositionMode(QPainter::CompositionMode_Source);
+    painter.fillPath(outside, QColor(10, 14, 30, 120));
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setCompositionMode(QPainter::CompositionMode_SourceOver);
+    painter.strokePath(raster.pointToPixel.map(tint.limit), QPen(gridColour, 1.3, Qt::DashLine));
+    painter.end();
+    return picture;
+}
+
+QList<Measurement> measurementsIn(const Workbench& workbench, Pane pane, const Image& image) {
+    QList<Measurement> some = workbench.measurements().shown();
+    some.removeIf([&](const Measurement& each) { return pane > Pane::oblique || !each.liesIn(image); });
+    return some;
+}
+
+void paintMeasurement(QPainter& painter, const QRectF& area, const Measurement& measurement,
+                      const QTransform& pointToWidget, bool selected) {
+    using Kind = Measurement::Kind;
+    const QPolygonF points = pointToWidget.map(QPolygonF(measurement.points));
+    const bool whole = points.size() == measurement.pointsNeeded();
+    QRectF shape(pointToWidget.map(measurement.middle()), QSizeF());
+    QList<QLineF> lines;
+    if (measurement.kind == Kind::line) {
+        lines = withEndTicks({points[0], points[1]});
+    } else if (measurement.kind == Kind::box) {
+        shape = points.boundingRect();
+        lines = sidesOf(shape);
+    } else if (measurement.kind == Kind::angle) {
+        for (qsizetype at = 1; at < points.size(); ++at) lines.append({points[1], points[at == 1 ? 0 : 2]});
+        if (whole)
+            lines += arcAbout(points[1], {16, 16}, lines[0].angle(), std::remainder(lines[0].angleTo(lines[1]), 360));
+    } else if (const std::optional<double> diameter = measurement.value()) {
+        const QSizeF radii = pointToWidget.mapRect(QRectF(0, 0, *diameter / 2, *diameter / 2)).size();
+        lines = arcAbout(shape.center(), radii, 0, 360);
+        shape.setHeight(radii.height());
+    }
+    strokeVisibly(painter, lines, measureColour);
+    painter.setPen(QColor(0, 0, 0, 160));
+    painter.setBrush(measureColour);
+    for (const QPointF point : selected ? points : QPolygonF()) painter.drawEllipse(point, 3.5, 3.5);
+    painter.setBrush(Qt::NoBrush);
+    labelNear(painter, area, shape, measurement.valueText());
 }
 
 std::optional<QLineF> axisIn(const Workbench& workbench, Pane pane) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/model/display/painting.hpp"
 #include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
@@ -14,6 +15,27 @@ void paintCaption(QPainter& painter, const QRectF& area, Qt::Alignment alignment
 /// Wrapped text in the middle of an empty view.
 void paintNotice(QPainter& painter, const QRectF& area, const QString& text);
 void paintScaleBar(QPainter& painter, const QRectF& area, double pixelsPerMm);
+
+/// What the colors of a view stand for.
+struct ColourBar {
+    QString name, unit;
+    Interval range;
+    ColourMap colours;
+
+    bool operator==(const ColourBar&) const = default;
+};
+
+/// Upright, with its name and ticks.
+void paintColourBar(QPainter& painter, const QRectF& area, const ColourBar& bar);
+/// Of the map that lies over the volume, if there is one.
+std::optional<ColourBar> layerBar(const Workbench& workbench);
+/// Null if there is nothing to paint.
+QImage paintTint(const Image& image, const Tint& tint, const Raster& raster);
+
+/// Those that lie in the plane that a pane shows.
+QList<Measurement> measurementsIn(const Workbench& workbench, Pane pane, const Image& image);
+void paintMeasurement(QPainter& painter, const QRectF& area, const Measurement& measurement,
+                      const QTransform& pointToWidget, bool selected);
 
 /// The axis of rotation in a pane that shows a whole frame.
 std::optional<QLineF> axisIn(const Workbench& workbench, Pane pane);

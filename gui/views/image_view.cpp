@@ -111,13 +111,23 @@ QString ImageView::stateText() const {
     return live ? &workbench_.scan()->resolved.method() != &methods().front() ? "Live (FBP)" : "Live" : "";
 }
 
-void ImageView::paintOverlay(QPainter& painter) const {
+void ImageView::paintOverlay(QPainter& painter) {
     const ImagePointer image = workbench_.panes().image(pane_);
     if (!image) {
         const Gallery::Entry& entry = workbench_.panes().gallery().entry(pane_);
         return paintNotice(painter, rect(), entry.state == Gallery::Entry::State::waiting ? "Working…" : entry.note);
     }
+    const std::tuple wanted(image, workbench_.panes().tint(pane_), Raster{pointToWidget(), size()});
+    if (std::exchange(tintedFrom_, wanted) != wanted)
+        tinted_ = paintTint(*image, std::get<Tint>(wanted), std::get<Raster>(wanted));
+    painter.drawImage(0, 0, tinted_);
     paintMarks(painter, rect(), workbench_, pane_, *image, pointToWidget());
+    if (const std::optional<ColourBar> bar = layerBar(workbench_);
+        bar && pane_ == workbench_.panes().view().panes().value(0)) {
+        const QRectF corner(width() - 84, 4, 80, std::min(height() - 56, 240));
+        painter.fillRect(corner, QColor(14, 16, 20, 185));
+        paintColourBar(painter, corner, *bar);
+    }
     if (band_) {
         painter.setPen(QPen(gridColour, 1.5, Qt::DashLine));
         painter.setBrush(QColor(gridColour.red(), gridColour.green(), gridColour.blue(), 40));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/model/display/painting.hpp"
 #include "gui/views/widgets.hpp"
 
 namespace tomodesk::gui {
@@ -37,7 +38,7 @@ private:
     };
 
     void refresh();
-    void paintOverlay(QPainter& painter) const;
+    void paintOverlay(QPainter& painter);
     QString stateText() const;
     Camera camera() const;
     QPointF pointAt(QPointF position) const { return pointToWidget().inverted().map(position); }
@@ -48,6 +49,11 @@ private:
     /// `taken` gets the box in the image's points, or a null one after a mere click.
     Drag bandDrag(QPointF start, const std::function<void(const QRectF&)>& taken);
     Drag regionDrag(QPointF start);
+    Drag turnDrag(QPointF start);
+    /// Draws a measurement that is kept, or moves a point of one.
+    Drag measureDrag(Measurement::Kind kind, QPointF start);
+    /// On the surface, if that is near and wanted.
+    QPointF snapped(QPointF position) const;
     std::optional<Drag> axisDrag(QPointF start);
     /// The axis, if `position` would grip it.
     std::optional<QLineF> grippedAxis(QPointF position) const;
@@ -60,6 +66,9 @@ private:
     std::optional<QPointF> pointer_;
     std::optional<QRectF> band_;
     int wheelRest_ = 0;
+    /// The tint as it was last painted, and what it was made from.
+    QImage tinted_;
+    std::tuple<ImagePointer, Tint, Raster> tintedFrom_;
 };
 
 }  // namespace tomodesk::gui

@@ -104,17 +104,25 @@ ImageView::Drag ImageView::dragFor(Tool tool, QPointF start) {
                     [&](ViewSettings& view) { view.cameras[view.leaderOf(pane_)] = {from.zoom, from.shift - moved}; });
             }};
         }
+        case Tool::angle:
+        case Tool::circle:
+            return measureDrag(tool == Tool::angle ? Measurement::Kind::angle : Measurement::Kind::circle, start);
         case Tool::line:
         case Tool::box: {
+            if (workbench_.panes().view().page == Page::measure && pane_ <= Pane::oblique)
+                return measureDrag(tool == Tool::line ? Measurement::Kind::line : Measurement::Kind::box, start);
             const auto measurement = tool == Tool::line ? &ViewSettings::line : &ViewSettings::box;
             workbench_.panes().setView(measurement, std::nullopt);
+            const bool snaps = tool == Tool::line && workbench_.panes().view().page == Page::shape;
+            const auto placed = [this, snaps](QPointF at) { return snaps ? snapped(at) : pointAt(at); };
             return {[=, this](QPointF to) {
-                if (to != start)
-                    workbench_.panes().setView(measurement, Measurement{pane_, {pointAt(start), pointAt(to)}});
+                if (to != start) workbench_.panes().setView(measurement, Probe{pane_, {placed(start), placed(to)}});
             }};
         }
         case Tool::region:
             return regionDrag(start);
+        case Tool::turn:
+            return turnDrag(start);
         case Tool::flatLevel:
         case Tool::airPatch:
             return bandDrag(start, [this](const QRectF& region) {
@@ -145,12 +153,75 @@ ImageView::Drag ImageView::bandDrag(QPointF start, const std::function<void(cons
     return {[this, start](QPointF to) { band_ = QRectF(start, to).normalized(); }, end};
 }
 
+QPointF ImageView::snapped(QPointF position) const {
+    const QPointF point = pointAt(position);
+    const std::optional<double> surface = workbench_.analysis().threshold();
+    if (!surface || !workbench_.panes().view().snap || QGuiApplication::keyboardModifiers().testFlag(Qt::ShiftModifier))
+        return point;
+    return nearestCrossing(*workbench_.panes().image(pane_), *surface, point, gripPixels / pointToWidget().m11())
+        .value_or(point);
+}
+
+ImageView::Drag ImageView::measureDrag(Measurement::Kind kind, QPointF start) {
+    const ResultPointer result = workbench_.panes().shownResult();
+    if (!result || pane_ > Pane::oblique) return {};
+    const ImagePointer slice = workbench_.panes().image(pane_);
+    const auto placed = [this, kind](QPointF at) { return kind == Measurement::Kind::box ? pointAt(at) : snapped(at); };
+    const auto drawn = std::make_shared<Measurement>(Measurement::on(*slice, pane_, result->id, kind));
+    qsizetype moved = -1;
+    for (const Measurement& each : measurementsIn(workbench_, pane_, *slice)) {
+        if (each.kind != kind) continue;
+        if (each.points.size() < each.pointsNeeded()) {
+            *drawn = each;
+            moved = -1;
+            break;
+        }
+        for (qsizetype at = 0; at < each.points.size(); ++at)
+            if (isNear(start, pointToWidget().map(each.points[at]))) std::tie(*drawn, moved) = std::pair(each, at);
+    }
+    const bool inClicks = drawn->pointsNeeded() > 2 && moved < 0;
+    if (moved < 0) {
+        drawn->points += QList(inClicks ? 1 : 2, placed(start));
+        moved = drawn->points.size() - 1;
+    }
+    const auto place = [=, this](QPointF to) {
+        if (to == start && !inClicks) return;
+        Measurements& kept = workbench_.measurements();
+        if (const Measurement* now = kept.find(drawn->id)) *drawn = *now;
+        drawn->points[moved] = placed(to);
+        drawn->id = kept.store(*drawn, slice);
+        if (kind == Measurement::Kind::line)
+            workbench_.panes().setView(&ViewSettings::line, Probe{pane_, {drawn->points[0], drawn->points[1]}});
+    };
+    place(start);
+    return {place};
+}
+
+ImageView::Drag ImageView::turnDrag(QPointF start) {
+    if (!isOrthogonal(pane_)) return {};
+    const ImagePointer slice = workbench_.panes().image(pane_);
+    const QPointF middle = pointToWidget().map(slice->frame().center());
+    const int axis = static_cast<int>(pane_);
+    // Counterclockwise on screen is right-handed where the axis points at the viewer.
+    const double sense = cross(slice->grid.axes[0], slice->grid.axes[1])[axis] > 0 ? 1 : -1;
+    return {[=, this, from = turnOf(workbench_.document().job()),
+             gesture = workbench_.document().beginGesture()](QPointF to) {
+        if (to != middle)
+            workbench_.shaper().turn(from, axis, sense * QLineF(middle, start).angleTo({middle, to}), gesture);
+    }};
+}
+
 ImageView::Drag ImageView::regionDrag(QPointF start) {
     if (!isOrthogonal(pane_) && pane_ != Pane::projection) return {};
     return bandDrag(start, [this](const QRectF& region) {
         const std::shared_ptr<const LoadedScan> scan = workbench_.scan();
-        if (region.isNull() || !scan) return;
+        const ViewSettings& view = workbench_.panes().view();
+        if (region.isNull()) return;
         try {
+            if (view.page == Page::shape) return workbench_.shaper().cropTo(*workbench_.panes().image(pane_), region);
+            if (view.page == Page::segment)
+                return workbench_.analysis().limitTo(*workbench_.panes().image(pane_), region, view.roundLimit);
+            if (!scan) return;
             if (pane_ == Pane::projection)
                 workbench_.document().edit(scan->withCrop(region), "crop");
             else if (scan->runnable())

@@ -1,5 +1,6 @@
 #include "gui/views/plot.hpp"
 
+#include "gui/model/volume/findings.hpp"
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/pane_frame.hpp"
 
@@ -30,6 +31,42 @@ Curve rowCurve(const Workbench& workbench, Pane pane, const Image& image) {
     return curve;
 }
 
+Curve thicknessCurve(const Thickness& thickness) {
+    Curve curve{"Material in thinner walls (%)", "thickness (mm)"};
+    for (const double limit : thickness.percentiles) curve.points.append({limit, 1.0 * curve.points.size()});
+    return curve;
+}
+
+Curve chartOf(const Workbench& workbench, const VolumeFindings& found) {
+    const ViewSettings& view = workbench.panes().view();
+    const Measures& measures = found.analysis.measures;
+    if (view.chartsProfile) {
+        Curve curve{"Porosity by slice (%)",
+                    qt(workbench.document().job().get(keys::profileAxis).value_or("z")) + " (mm)"};
+        for (const SlicePorosity& slice : found.profile)
+            if (std::isfinite(slice.porosity())) curve.points.append({slice.position, 100 * slice.porosity()});
+        return curve;
+    }
+    if (view.overlay == Overlay::thickness && measures.thickness) return thicknessCurve(*measures.thickness);
+    const bool particles = view.overlay == Overlay::particles;
+    Curve curve{particles ? "Number of particles" : "Number of pores", "diameter (mm)"};
+    for (const SizeClass& each : sizeDistribution(particles ? measures.porosity.particles : measures.porosity.pores)) {
+        curve.points.append({(each.low + each.high) / 2, 1.0 * each.count});
+        curve.barWidth = each.high - each.low;
+    }
+    return curve;
+}
+
+Curve motionCurve(const ResolvedJob& job) {
+    Curve curve{"Motion in pixels: right blue, down orange", "view"};
+    for (const Index view : job.selection.views) {
+        const ViewMotion& shift = job.learned.motion->at(view);
+        curve.points.append({1.0 * view, shift.right});
+        curve.second.append({1.0 * view, shift.down});
+    }
+    return curve;
+}
+
 QList<double> ticksIn(Interval range, double most, double leastStep) {
     const double step = std::max(roundStepBelow(2.5 * range.width() / std::max(most, 2.0)), leastStep);
     QList<double> ticks;
@@ -46,6 +83,13 @@ Interval spanOf(double low, double high) {
 
 Curve curveOf(const Workbench& workbench) {
     const ViewSettings& view = workbench.panes().view();
+    if (view.page == Page::analyze) {
+        const FindingsPointer found = workbench.analysis().findings();
+        return found ? chartOf(workbench, *found) : Curve();
+    }
+    if (const auto& scan = workbench.scan();
+        scan && scan->resolved.learned.motion && !view.line && (view.page == Page::align || view.page == Page::correct))
+        return motionCurve(scan->resolved);
     if (const ImagePointer image = view.line ? workbench.panes().image(view.line->pane) : nullptr)
         return {"Profile along " + describeLine(*image, view.line->span) +
                     (image->unit.isEmpty() ? "" : " (" + image->unit + ")"),
@@ -81,7 +125,8 @@ void Plot::paintEvent(QPaintEvent* /*event*/) {
     QPolygonF points(curve_.points);
     if (curve_.logarithmic)
         for (QPointF& point : points) point.setY(std::log10(point.y()));
-    const QRectF bounds = points.boundingRect();
+    QRectF bounds = QPolygonF(points + curve_.second).boundingRect();
+    if (curve_.barWidth > 0) bounds.adjust(-curve_.barWidth / 2, -bounds.top(), curve_.barWidth / 2, 0);
     const Interval across = spanOf(bounds.left(), bounds.right()), tight = spanOf(bounds.top(), bounds.bottom());
     const Interval along{tight.at(-0.06), tight.at(1.06)};
     painter.setFont(scaledFont(font(), 0.88));
@@ -101,14 +146,23 @@ void Plot::paintEvent(QPaintEvent* /*event*/) {
     };
     for (const double x : ticksIn(across, area.width() / 45, curve_.across == "iteration" ? 1 : 0))
         tick({place(x, along.low), place(x, along.high)}, {place(x, along.low), QSizeF(0, line)}, Qt::AlignCenter, x);
-    for (const double y : ticksIn(along, area.height() / line, curve_.logarithmic ? 1 : 0))
+    for (const double y : ticksIn(along, area.height() / line, curve_.logarithmic || curve_.barWidth > 0 ? 1 : 0))
         tick({place(across.low, y), place(across.high, y)}, {place(across.low, y) - QPointF(4, 0), QSizeF(0, 0)},
              Qt::AlignRight | Qt::AlignVCenter, curve_.logarithmic ? std::pow(10, y) : y);
     painter.drawText(QRectF(area.left(), text.top(), area.width(), text.height()), Qt::AlignHCenter | Qt::AlignBottom,
                      curve_.across);
 
-    for (QPointF& point : points) point = place(point.x(), point.y());
+    if (const double half = 0.45 * curve_.barWidth; half > 0) {
+        for (const QPointF top : points)
+            painter.fillRect(QRectF(place(top.x() - half, top.y()), place(top.x() + half, 0)), palette().link());
+        return;
+    }
+    QPolygonF second(curve_.second);
+    for (QPolygonF* line : {&points, &second})
+        for (QPointF& point : *line) point = place(point.x(), point.y());
     painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(materialColour, 0));
+    painter.drawPolyline(second);
     // Wider pens are very slow on long, noisy curves.
     painter.setPen(QPen(palette().link(), points.size() < 300 ? 1.5 : 0));
     painter.drawPolyline(points);

@@ -21,7 +21,7 @@ constexpr QColor errorColour(0xe0, 0x4a, 0x42), warningColour(0xd0, 0x8a, 0x10);
 constexpr QPalette::ColorRole errorRole = QPalette::BrightText, warningRole = QPalette::LinkVisited;
 /// For marks over images.
 constexpr QColor axisColour(0xff, 0xc8, 0x57), gridColour(0x5c, 0xc8, 0xff), measureColour(0xff, 0xf0, 0x80),
-    captionColour(0xdc, 0xe0, 0xe8);
+    captionColour(0xdc, 0xe0, 0xe8), materialColour(0xff, 0x8a, 0x3c);
 /// Of a plane's title and of its trace in the other planes.
 QColor planeColour(Pane pane);
 

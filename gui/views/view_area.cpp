@@ -83,8 +83,11 @@ void ViewArea::arrange() {
 void ViewArea::presentVolume() {
     const ResultPointer result = workbench_.runs().find(workbench_.panes().view().shown);
     const bool solid = result && result->solid(), ready = result && result->renderable();
-    volume_->present(ready ? result->reduced : Volume(), ready ? result->histogram.range : Interval(),
-                     workbench_.panes().view().rendering);
+    VolumeCanvas::Content content;
+    if (const LayerPointer layer = workbench_.analysis().latestLayer(); ready)
+        content = {result->reduced, result->histogram.range,
+                   workbench_.panes().view().rendering.settled(workbench_.analysis().histogram()), layer};
+    volume_->present(content);
     volumeFrame_->setNotice(ready    ? ""
                             : !solid ? "A single slice has no 3D view."
                             : result->state == Result::State::running

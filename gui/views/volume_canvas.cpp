@@ -7,20 +7,20 @@
 #include <vtkColorTransferFunction.h>
 #include <vtkContourValues.h>
 #include <vtkGPUVolumeRayCastMapper.h>
-#include <vtkOggTheoraWriter.h>
+
 #include <vtkOrientationMarkerWidget.h>
 #include <vtkOutlineSource.h>
 #include <vtkPiecewiseFunction.h>
 #include <vtkPolyDataMapper.h>
 #include <vtkProperty.h>
 #include <vtkTextProperty.h>
+#include <vtkUnsignedCharArray.h>
 #include <vtkVolume.h>
 #include <vtkVolumeProperty.h>
 
-#include <QFile>
 #include <QKeyEvent>
 
-#include "engine/core/errors.hpp"
+#include "gui/views/cut_faces.hpp"
 #include "gui/views/vtk_parts.hpp"
 
 namespace tomodesk::gui {
@@ -48,12 +48,28 @@ void setTransfer(vtkVolumeProperty& property, const QList<TransferPoint>& points
     property.SetScalarOpacity(opacities);
 }
 
+/// The first of each pair of values gives the color, and the second the opacity.
+void setTransfer(vtkVolumeProperty& property, const Layer& layer) {
+    vtkNew<vtkColorTransferFunction> colours;
+    vtkNew<vtkPiecewiseFunction> opacities;
+    colours->AddRGBPoint(-1e-3 * layer.range.high, 0.75, 0.8, 0.88);
+    const QList<QColor>& stops = coloursOf(layer).stops;
+    for (qsizetype at = 0; at < stops.size(); ++at)
+        colours->AddRGBPoint(layer.range.at(at / (stops.size() - 1.0)), stops[at].redF(), stops[at].greenF(),
+                             stops[at].blueF());
+    for (const auto& [at, opacity] : layerOpacities) opacities->AddPoint(at, opacity);
+    property.SetColor(colours);
+    property.SetScalarOpacity(opacities);
+}
+
 }  // namespace
 
 struct VolumeCanvas::Scene {
     Volume shown;
     Interval range;
     Rendering rendering;
+    LayerPointer layer;
+    CutFaces cuts;
     vtkNew<vtkRenderer> renderer;
     vtkNew<vtkGPUVolumeRayCastMapper> mapper;
     vtkNew<vtkVolume> volume;
@@ -111,6 +127,7 @@ VolumeCanvas::VolumeCanvas(QWidget* parent) : QWidget(parent), scene_(std::make_
     property->SetSpecular(0.2);
     property->SetSpecularPower(25);
     scene.renderer->AddVolume(scene.volume);
+    scene.cuts.addTo(*scene.renderer);
 
     vtkNew<vtkPolyDataMapper> lines;
     lines->SetInputConnection(scene.box->GetOutputPort());
@@ -153,10 +170,12 @@ VolumeCanvas::VolumeCanvas(QWidget* parent) : QWidget(parent), scene_(std::make_
 
 VolumeCanvas::~VolumeCanvas() = default;
 
-void VolumeCanvas::present(const Volume& volume, Interval range, const Rendering& rendering) {
+void VolumeCanvas::present(const Content& content) {
     Scene& scene = *scene_;
-    const bool sameValues = sameFloats(volume.values, scene.shown.values);
+    const auto& [volume, range, rendering, layer] = content;
+    const bool sameValues = sameFloats(volume.values, scene.shown.values) && layer == scene.layer;
     if (sameValues && range == scene.range && rendering == scene.rendering) return;
+    scene.layer = layer;
     const bool sameGrid = volume.grid == scene.shown.grid;
     scene.shown = volume;
     scene.range = range;
@@ -164,11 +183,12 @@ void VolumeCanvas::present(const Volume& volume, Interval range, const Rendering
     scene.volume->SetVisibility(static_cast<bool>(volume.values));
     scene.outline->SetVisibility(static_cast<bool>(volume.values));
     scene.widget->redraw();
+    scene.cuts.present(content, scene.spacing());
     if (!volume.values) return scene.handles->Off();
 
     const Vec3 spacing = scene.spacing(), extent = scene.extent();
     if (!sameValues) {
-        const auto image = borrowAsImage(volume.values);
+        const auto image = layer ? borrowAsImage(layer->pairs, 2) : borrowAsImage(volume.values);
         image->SetSpacing(spacing.x, spacing.y, spacing.z);
         scene.mapper->SetInputData(image);
     }
@@ -179,16 +199,21 @@ void VolumeCanvas::present(const Volume& volume, Interval range, const Rendering
     scene.handles->SetEnabled(rendering.handles);
 
     vtkVolumeProperty& property = *scene.volume->GetProperty();
-    setTransfer(property, transferOf(rendering), range);
+    const Rendering::Mode mode = layer ? Rendering::Mode::shaded : rendering.mode;
+    property.SetIndependentComponents(layer == nullptr);
+    if (layer)
+        setTransfer(property, *layer);
+    else
+        setTransfer(property, transferOf(rendering), range);
     // An opacity is per hundredth of the diagonal, so a preset looks the same at any resolution; or, so that a thin
     // slab shows, per tenth of its thickness.
     property.SetScalarOpacityUnitDistance(
         std::min(length(extent) / 100, std::min({extent.x, extent.y, extent.z}) / 10));
-    property.SetShade(rendering.mode != Rendering::Mode::maximum);
-    property.GetIsoSurfaceValues()->SetValue(0, range.at(rendering.level));
-    scene.mapper->SetBlendMode(rendering.mode == Rendering::Mode::maximum   ? vtkVolumeMapper::MAXIMUM_INTENSITY_BLEND
-                               : rendering.mode == Rendering::Mode::surface ? vtkVolumeMapper::ISOSURFACE_BLEND
-                                                                            : vtkVolumeMapper::COMPOSITE_BLEND);
+    property.SetShade(mode != Rendering::Mode::maximum);
+    property.GetIsoSurfaceValues()->SetValue(0, range.at(rendering.level.value()));
+    scene.mapper->SetBlendMode(mode == Rendering::Mode::maximum   ? vtkVolumeMapper::MAXIMUM_INTENSITY_BLEND
+                               : mode == Rendering::Mode::surface ? vtkVolumeMapper::ISOSURFACE_BLEND
+                                                                  : vtkVolumeMapper::COMPOSITE_BLEND);
     if (!sameGrid) resetCamera();
 }
 
@@ -202,13 +227,41 @@ void VolumeCanvas::resetCamera() {
     scene_->widget->redraw();
 }
 
-QImage VolumeCanvas::turn(double degrees) {
+void VolumeCanvas::turn(double degrees) {
     vtkCamera* camera = scene_->renderer->GetActiveCamera();
     camera->SetViewUp(0, 0, 1);
     camera->Azimuth(degrees);
     scene_->renderer->ResetCameraClippingRange();
     scene_->widget->redraw();
-    return scene_->widget->grabFramebuffer();
+}
+
+std::pair<QImage, double> VolumeCanvas::picture(QSize size, bool toScale) {
+    Scene& scene = *scene_;
+    vtkRenderWindow& target = *scene.widget->renderWindow();
+    vtkCamera& camera = *scene.renderer->GetActiveCamera();
+    const QSize onScreen(target.GetSize()[0], target.GetSize()[1]);
+    // A frame that is narrower than the view still holds all of its width.
+    const double widening = std::max(1.0, 1.0 * size.height() / size.width()), angle = camera.GetViewAngle();
+    const double slope = widening * std::tan(qDegreesToRadians(angle / 2)), halfHeight = camera.GetDistance() * slope;
+    camera.SetViewAngle(2 * qRadiansToDegrees(std::atan(slope)));
+    camera.SetParallelScale(halfHeight);
+    camera.SetParallelProjection(toScale);
+    scene.handles->Off();
+    scene.widget->makeCurrent();
+    target.SetSize(size.width(), size.height());
+    target.Render();
+    vtkNew<vtkUnsignedCharArray> pixels;
+    target.GetPixelData(0, 0, size.width() - 1, size.height() - 1, 1, pixels);
+    const QImage image =
+        QImage(pixels->GetPointer(0), size.width(), size.height(), 3 * qsizetype{size.width()}, QImage::Format_RGB888)
+            .flipped();
+    target.SetSize(onScreen.width(), onScreen.height());
+    camera.SetViewAngle(angle);
+    camera.ParallelProjectionOff();
+    scene.handles->SetEnabled(scene.rendering.handles && scene.shown.values);
+    scene.widget->redraw();
+    const double mmPerUnit = scene.shown.grid.voxel.x / scene.spacing().x;
+    return {image, toScale && scene.shown.values ? size.height() / (2 * halfHeight * mmPerUnit) : 0};
 }
 
 QPoint VolumeCanvas::handlePosition(int axis, bool high) const {
@@ -237,32 +290,6 @@ std::optional<std::pair<QPointF, double>> cameraStep(int key) {
         {Qt::Key_Left, {{-10, 0}, 1}}, {Qt::Key_Right, {{10, 0}, 1}}, {Qt::Key_Up, {{0, -10}, 1}},
         {Qt::Key_Down, {{0, 10}, 1}},  {Qt::Key_Plus, {{}, 1.25}},    {Qt::Key_Minus, {{}, 0.8}}};
     return steps.contains(key) ? std::optional(steps.at(key)) : std::nullopt;
-}
-
-void writeMovie(const QList<QImage>& frames, const QString& path, Progress& progress) {
-    // Color is stored for pairs of pixels, and an unpaired edge would come out green.
-    const QSize size(std::max(2, frames.front().width() / 2 * 2), std::max(2, frames.front().height() / 2 * 2));
-    vtkNew<vtkImageData> image;
-    image->SetDimensions(size.width(), size.height(), 1);
-    image->AllocateScalars(VTK_UNSIGNED_CHAR, 3);
-    vtkNew<vtkOggTheoraWriter> writer;
-    writer->SetInputData(image);
-    writer->SetFileName(QFile::encodeName(path).constData());
-    writer->SetRate(20);
-    writer->SetSubsampling(true);  // the only kind that every player knows
-    writer->Start();
-    for (qsizetype index = 0; index < frames.size() && writer->GetError() == 0 && !progress.stopRequested(); ++index) {
-        progress.advance(static_cast<double>(index) / frames.size());
-        const QImage frame = frames[index].scaled(size).convertToFormat(QImage::Format_RGB888);
-        for (int row = 0; row < size.height(); ++row)
-            std::memcpy(image->GetScalarPointer(0, size.height() - 1 - row, 0), frame.constScanLine(row),
-                        3 * static_cast<size_t>(size.width()));
-        image->Modified();
-        writer->Write();
-    }
-    if (writer->GetError() != 0) throw InputError("could not write the movie {}", path.toStdString());
-    writer->End();
-    progress.checkpoint();
 }
 
 }  // namespace tomodesk::gui

@@ -14,13 +14,15 @@
 
 namespace tomodesk::gui {
 
-/// Shares the floats of a dense array in host memory, which the caller keeps alive.
-inline vtkSmartPointer<vtkImageData> borrowAsImage(const Array& array) {
+/// Shares the floats of a dense array in host memory, which the caller keeps alive. A row has `components` floats for
+/// each voxel.
+inline vtkSmartPointer<vtkImageData> borrowAsImage(const Array& array, int components = 1) {
     const Shape shape = array.shape();
     vtkNew<vtkFloatArray> scalars;
+    scalars->SetNumberOfComponents(components);
     scalars->SetArray(array.block().data, shape.count(), 1);
     auto image = vtkSmartPointer<vtkImageData>::New();
-    image->SetDimensions(shape.columns, shape.rows, shape.planes);
+    image->SetDimensions(shape.columns / components, shape.rows, shape.planes);
     image->GetPointData()->SetScalars(scalars);
     return image;
 }

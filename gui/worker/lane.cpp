@@ -105,13 +105,15 @@ void Lane::post(Then then) {
     QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
 }
 
+void Lane::report(const std::string& stage, double fraction) {
+    post([=, this] { advance(QString::fromStdString(stage), fraction); });
+}
+
 void Lane::startNext() {
     if (running_ || waiting_.empty()) return;
     Task task = std::move(waiting_.front());
     waiting_.pop_front();
-    Progress::Listener listener{[this](const std::string& stage, double fraction) {
-                                    post([=, this] { advance(QString::fromStdString(stage), fraction); });
-                                },
+    Progress::Listener listener{[this](const std::string& stage, double fraction) { report(stage, fraction); },
                                 [this](const std::string& warning) { post([=, this] { Q_EMIT warned(qt(warning)); }); },
                                 [this](double residual) { post([=, this] { Q_EMIT iterated(residual); }); }};
     running_ = std::make_shared<Running>(task, std::move(listener));

@@ -53,6 +53,8 @@ public:
     void dispose(std::shared_ptr<const void> object);
     /// For the running task: has the main thread do `then`, unless the task is cancelled by that time.
     void post(Then then);
+    /// For the running task too: reports for work that has a Progress of its own.
+    void report(const std::string& stage, double fraction);
 
     bool busy() const { return running_ != nullptr || !waiting_.empty(); }
     /// Whether a task with this key is running or waiting.

@@ -218,9 +218,11 @@ void Driver::answer(QMessageBox::StandardButton button) {
     QCoreApplication::processEvents();
 }
 
-void Driver::drop(const std::filesystem::path& path) {
+void Driver::drop(const QList<std::filesystem::path>& paths) {
+    QList<QUrl> urls;
+    for (const std::filesystem::path& path : paths) urls << QUrl::fromLocalFile(pathText(path));
     QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(pathText(path))});
+    data.setUrls(urls);
     QDragEnterEvent enter(QRectF(window.rect()).center(), Qt::CopyAction, &data, Qt::LeftButton, {});
     QDropEvent release(window.rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(&window, &enter);
@@ -229,6 +231,20 @@ void Driver::drop(const std::filesystem::path& path) {
 
 void Driver::open(const std::filesystem::path& path) {
     drop(path);
+    settle();
+}
+
+void Driver::openVolumeOf(const std::filesystem::path& file, Shape size, const std::function<double(Vec3)>& valueAt) {
+    const Grid grid = Grid::centred(size, {1, 1, 1});
+    std::vector<float> values;
+    values.reserve(size.count());
+    for (Index at = 0; at < size.count(); ++at)
+        values.push_back(valueAt(grid.position(
+            Vector3<Index>{at % size.columns, at / size.columns % size.rows, at / size.planeSize()}.as<double>())));
+    Progress progress;
+    writeVolume(file, Array::borrow(values.data(), size), grid, true, progress);
+    click("Open volume…");
+    answerWithPath(file);
     settle();
 }
 

@@ -61,10 +61,13 @@ public:
     /// Clicks an entry of the folder that a file dialog shows, unless `name` is empty, and then accepts.
     void answerByMouse(const QString& name = {});
     void answer(QMessageBox::StandardButton button);
-    void drop(const std::filesystem::path& path);
+    void drop(const QList<std::filesystem::path>& paths);
+    void drop(const std::filesystem::path& path) { drop(QList{path}); }
 
     /// Drops a scan and waits for it.
     void open(const std::filesystem::path& path);
+    /// Writes a volume of 1 mm voxels about the origin, and opens it from the Start step.
+    void openVolumeOf(const std::filesystem::path& file, Shape size, const std::function<double(Vec3)>& valueAt);
     void reconstruct();
 
     /// As it is on screen.

@@ -14,6 +14,7 @@ class Sandbox {
 public:
     Sandbox() {
         qputenv("XDG_DATA_HOME", path("data").c_str());
+        qputenv("XDG_CONFIG_HOME", path("settings").c_str());
         QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_.filePath("settings"));
     }
 

@@ -32,6 +32,24 @@ const ColourMap& signedColourMap() {
     return map;
 }
 
+const ColourMap& sizeColourMap() {
+    static const ColourMap map{"Size", {0x3b5bdb, 0x22a7e0, 0x2fcf8f, 0xc4e038, 0xfba325, 0xe53528}};
+    return map;
+}
+
+Rendering Rendering::settled(const Histogram& histogram) const {
+    Rendering whole = *this;
+    const std::optional<Levels>& levels = histogram.levels;
+    const auto share = [&](double value) { return std::clamp(histogram.range.fractionOf(value), 0.0, 1.0); };
+    if (!level) whole.level = levels ? share(levels->surface) : 0.4;
+    if (!transfer.isEmpty()) return whole;
+    whole.transfer = transferPresets().front().points;
+    if (!levels) return whole;
+    const Interval rise{levels->surface, levels->material};
+    whole.transfer = {{share(rise.at(-0.1)), 0, 0xd2bd9a}, {share(rise.at(0.15)), 1, 0xe4d5b8}, {1, 1, 0xfffaf0}};
+    return whole;
+}
+
 const QList<TransferPreset>& transferPresets() {
     static const QList<TransferPreset> presets{
         {"Translucent", {{0.2, 0, 0x1d4e89}, {0.34, 0.035, 0x58a6d8}, {0.55, 0.12, 0xf0b060}, {0.85, 0.5, 0xfff4e0}}},

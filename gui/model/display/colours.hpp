@@ -20,6 +20,8 @@ struct ColourMap {
 
 /// Gray is first.
 const QList<ColourMap>& colourMaps();
+/// For sizes, from blue to red.
+const ColourMap& sizeColourMap();
 /// Dark at zero, for differences.
 const ColourMap& signedColourMap();
 
@@ -46,13 +48,17 @@ struct Rendering {
     enum class Mode { shaded, maximum, surface };
 
     Mode mode = Mode::shaded;
-    QList<TransferPoint> transfer = transferPresets().front().points;
-    /// Of the isosurface, from 0 to 1 over the volume's histogram.
-    double level = 0.4;
+    /// Empty for one that shows the sample's surface.
+    QList<TransferPoint> transfer;
+    /// Of the isosurface, from 0 to 1 over the volume's histogram. Default: the sample's surface.
+    std::optional<double> level;
     /// The clipping box, from 0 to 1 along each axis.
     std::array<Interval, 3> box;
     /// On the box's faces, to drag them.
     bool handles = false;
+
+    /// With a `transfer` and a `level` for a volume of this histogram.
+    Rendering settled(const Histogram& histogram) const;
 
     bool operator==(const Rendering&) const = default;
 };

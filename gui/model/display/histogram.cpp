@@ -5,6 +5,7 @@
 #include <random>
 
 #include "engine/core/quantile.hpp"
+#include "engine/volume/segment/threshold.hpp"
 #include "gui/model/display/sampling.hpp"
 
 namespace tomodesk::gui {
@@ -49,20 +50,49 @@ Interval between(std::vector<float>& sample, double lowShare, double highShare) 
     return {at(lowShare), at(highShare)};
 }
 
-}  // namespace
+std::vector<float> sampleOf(const Array& values) {
+    return finiteSample(values.inHostMemory() ? values : someRowsOf(values));
+}
 
-Histogram Histogram::of(const Array& values) {
+/// `main` runs from the air to the main material, if those are known.
+Histogram histogramOf(std::vector<float> sample, std::optional<Interval> main) {
     constexpr int bins = 160;
-    std::vector<float> sample = finiteSample(values.inHostMemory() ? values : someRowsOf(values));
     if (sample.empty()) return {};
     Interval bulk = between(sample, 0.01, 0.998);
     if (bulk.width() <= 0) bulk = between(sample, 0, 1);
     if (bulk.width() <= 0) bulk = {std::min(bulk.low, 0.0), bulk.low < 0 ? 0 : bulk.low > 0 ? 2 * bulk.low : 1};
+    // What is far denser goes white, and its dark streaks go black.
+    if (main && main->width() > 0 && bulk.high > main->at(3)) bulk = {std::max(bulk.low, main->at(-0.3)), main->at(2)};
     Histogram result{{bulk.at(-0.2), bulk.at(1.3)}, bulk, std::vector<int>(bins)};
     for (const float value : sample) {
         const double bin = result.range.fractionOf(value) * bins;
         if (bin >= 0 && bin < bins) ++result.counts[static_cast<int>(bin)];
     }
+    return result;
+}
+
+}  // namespace
+
+Histogram Histogram::of(const Array& values) {
+    return histogramOf(sampleOf(values), {});
+}
+
+Histogram Histogram::ofSlices(const Array& values) {
+    std::vector<float> sample = sampleOf(values), dense;
+    if (sample.empty()) return {};
+    // The noise of the air reaches as far above zero as below it.
+    const Interval bulk = between(sample, 0.01, 0.998);
+    const double floor = std::max(-1.5 * bulk.low, 0.02 * bulk.high);
+    std::ranges::copy_if(sample, std::back_inserter(dense), [floor](float value) { return value > floor; });
+    return histogramOf(sample, dense.empty() ? std::nullopt : std::optional(Interval{0, median(dense)}));
+}
+
+Histogram Histogram::ofVolume(const Array& values, const Grid& grid) {
+    Progress unheard;
+    const std::optional<MaterialLevels> found = findMaterialLevels(values, grid, {}, VolumeMemory(), unheard);
+    if (!found) return of(values);
+    Histogram result = histogramOf(sampleOf(values), Interval{found->air, found->material});
+    result.levels = {found->air, found->threshold(), found->material};
     return result;
 }
 

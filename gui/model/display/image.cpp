@@ -25,7 +25,7 @@ QRectF Image::frame() const {
 }
 
 Image Image::slice(const Grid& plane, const Array& values) {
-    return {plane, values, Histogram::of(values), true, axisName(plane.axes[0]), axisName(plane.axes[1]), "/mm"};
+    return {plane, values, Histogram::ofSlices(values), true, axisName(plane.axes[0]), axisName(plane.axes[1]), "/mm"};
 }
 
 Image Image::pixels(const Array& values, const QString& rowName) {

@@ -37,6 +37,8 @@ struct Image {
 struct RegionStatistics {
     Index count = 0;
     double mean = 0, deviation = 0, least = 0, most = 0;
+
+    bool operator==(const RegionStatistics&) const = default;
 };
 
 /// Over the finite pixels whose centers are in `region`.

@@ -3,6 +3,7 @@
 namespace tomodesk::gui {
 
 Page pageOf(Step step) {
+    if (step == Step::shape || step == Step::segment) return step == Step::shape ? Page::shape : Page::segment;
     return step == Step::output ? Page::exporting : step == Step::none ? Page::start : static_cast<Page>(step);
 }
 
@@ -17,6 +18,7 @@ QList<Pane> ViewSettings::allPanes() const {
     using enum Pane;
     switch (page) {
         case Page::start:
+        case Page::queue:
             return {};
         case Page::scan:
             return {projection, sinogram};
@@ -29,7 +31,7 @@ QList<Pane> ViewSettings::allPanes() const {
         default:
             break;
     }
-    switch (page == Page::inspect ? arrangement : Arrangement::slices) {
+    switch (page == Page::inspect || page >= Page::measure ? arrangement : Arrangement::slices) {
         case Arrangement::oblique:
             return {oblique, xy, xz};
         case Arrangement::compare:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QLineF>
+#include <QSize>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,7 +12,21 @@
 
 namespace tomodesk::gui {
 
-enum class Page { start, scan, geometry, align, correct, reconstruct, inspect, exporting };
+enum class Page {
+    start,
+    scan,
+    geometry,
+    align,
+    correct,
+    reconstruct,
+    inspect,
+    shape,
+    segment,
+    analyze,
+    measure,
+    exporting,
+    queue
+};
 
 /// Where the fields of a step's options are.
 Page pageOf(Step step);
@@ -43,7 +58,7 @@ constexpr bool isOrthogonal(Pane pane) {
 enum class Arrangement { slices, oblique, compare, reprojection };
 
 /// What the left button does in a flat view. The last two last for one drag over the air in a projection.
-enum class Tool { point, contrast, move, line, box, region, flatLevel, airPatch };
+enum class Tool { point, contrast, move, line, angle, circle, box, region, turn, flatLevel, airPatch };
 
 constexpr bool picksAir(Tool tool) {
     return tool >= Tool::flatLevel;
@@ -62,12 +77,15 @@ struct Camera {
     bool operator==(const Camera&) const = default;
 };
 
-/// A line, or the diagonal of a box, in the points of a pane's image.
-struct Measurement {
+/// What is shown in color over a volume.
+enum class Overlay { none, material, pores, particles, thickness };
+
+/// A line, or the diagonal of a box, in the points of a pane's image. It stays there from slice to slice.
+struct Probe {
     Pane pane;
     QLineF span;
 
-    bool operator==(const Measurement&) const = default;
+    bool operator==(const Probe&) const = default;
 };
 
 /// Evenly spaced centers to choose from.
@@ -105,7 +123,11 @@ struct ViewSettings {
     bool corrected = false;
 
     Tool tool = Tool::point;
-    std::optional<Measurement> line, box;
+    std::optional<Probe> line, box;
+    bool snap = true;
+    Overlay overlay = Overlay::none;
+    /// A dragged limit is a cylinder; and the chart is of the porosity by slice, not of the sizes.
+    bool roundLimit = false, chartsProfile = false;
     bool guides = true, smooth = true;
     int colourMap = 0;
     /// A scale without one follows its images.
@@ -113,6 +135,9 @@ struct ViewSettings {
     /// By `leaderOf`.
     std::map<Pane, Camera> cameras;
     Rendering rendering;
+    /// With no pane, a figure has all that are on screen.
+    QSize figureSize{2000, 1500};
+    std::optional<Pane> figurePane;
 
     int moreIterations = 10;
     bool writeWhenDone = false;

@@ -2,6 +2,7 @@
 #include <ctime>
 
 #include "driver.hpp"
+#include "engine/volume/keys.hpp"
 #include "sandbox.hpp"
 
 namespace {
@@ -81,6 +82,21 @@ int main(int count, char** values) try {
     measure("open", [&] { workbench.open(sandbox.path("scan.json")); });
     measure("live slices", [&] { workbench.panes().showPage(Page::reconstruct); });
     measure("FDK", [&] { workbench.reconstruct(); });
+    measure("segment", [&] { workbench.panes().showPage(Page::segment); });
+    // From the edit until the three slices are painted anew.
+    double slowest = 0;
+    for (int step = 0; step < 20; ++step) {
+        QElapsedTimer clock;
+        clock.start();
+        workbench.document().setNumber(keys::threshold, 0.01 + 0.001 * step);
+        user.window.repaint();
+        slowest = std::max(slowest, clock.nsecsElapsed() / 1e9);
+    }
+    user.settle();
+    fmt::print("{:<12}{:>10.3f}\n", "threshold", slowest);
+    measure("pores", [&] { workbench.panes().showPage(Page::analyze); });
+    measure("thickness", [&] { workbench.panes().setView(&ViewSettings::overlay, Overlay::thickness); });
+    workbench.panes().showPage(Page::reconstruct);
     measure("export",
             [&] { workbench.files().exportVolume(workbench.panes().shownResult(), sandbox.path("volume.mha"), {}); });
     measure("SIRT", [&] {

@@ -42,7 +42,7 @@ int main(int count, char** values) try {
     user.drag(Pane::xy, {-11.5, 0}, {11.5, 0});
     user.click("Box");
     user.drag(Pane::xz, {-2, 4}, {1, 6.5});
-    save("window");
+    save("inspect");
     return 0;
 } catch (const std::exception& error) {
     qCritical("%s", error.what());

@@ -14,8 +14,11 @@ int main(int count, char** values) {
     Views views;
     Mouse mouse;
     Habits habits;
+    Day day;
+    AfterVolume afterVolume;
     const QMap<QString, QObject*> suites{
-        {"Walkthrough", &walkthrough}, {"Views", &views}, {"Mouse", &mouse}, {"Habits", &habits}};
+        {"Walkthrough", &walkthrough}, {"Views", &views}, {"Mouse", &mouse},
+        {"Habits", &habits},           {"Day", &day},     {"AfterVolume", &afterVolume}};
     if (suites.contains(name)) return QTest::qExec(suites[name], arguments);
     qCritical() << "name one of" << suites.keys();
     return 2;

@@ -44,6 +44,25 @@ private Q_SLOTS:
     void thinVolume();
 };
 
+class Day : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void fromThreeScansToPoresASurfaceAndAFigure();
+    void aBadScanDoesNotStopTheQueue();
+    void theWorkspaceReopensAfterAMove();
+    void helpOpensTheManual();
+};
+
+class AfterVolume : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void turnCropScaleAndCalibrate();
+    void thresholdLimitAndThickness();
+    void measurementsSnapAndAreKept();
+    void cutFacesAreSolid();
+    void moviesPlay();
+};
+
 class Habits : public QObject {
     Q_OBJECT
 

@@ -1,27 +1,13 @@
 #include "driver.hpp"
 #include "gui/views/canvas.hpp"
 #include "gui/views/handles.hpp"
+#include "gui/views/movie.hpp"
 #include "gui/views/scanner_view.hpp"
 #include "sandbox.hpp"
 #include "suites.hpp"
 
 namespace tomodesk::gui {
 namespace {
-
-/// Writes a volume of 1 mm voxels about the origin, and opens it from the Start step.
-void openVolumeOf(Driver& user, const Sandbox& sandbox, Shape size, const std::function<double(Vec3)>& valueAt) {
-    const Grid grid = Grid::centred(size, {1, 1, 1});
-    std::vector<float> values;
-    values.reserve(size.count());
-    for (Index at = 0; at < size.count(); ++at)
-        values.push_back(valueAt(grid.position(
-            Vector3<Index>{at % size.columns, at / size.columns % size.rows, at / size.planeSize()}.as<double>())));
-    Progress progress;
-    writeVolume(sandbox.path("volume.mha"), Array::borrow(values.data(), size), grid, true, progress);
-    user.click("Open volume…");
-    user.answerWithPath(sandbox.path("volume.mha"));
-    user.settle();
-}
 
 double meanSize(const Image& image) {
     double sum = 0;
@@ -179,7 +165,7 @@ void Views::volumesBeyondTheMemoryLimit() {
     QCOMPARE_LT(std::abs(*workbench.panes().image(Pane::xy)->valueAt(inBrain) - live), 1e-5);
 
     user.step("Export");
-    user.choose("Store as", "uint16");
+    user.choose("Store as", "16-bit");
     user.press(QKeySequence("Ctrl+E"));
     user.answerWithPath(sandbox.path("volume.mha"));
     user.settle();
@@ -196,7 +182,7 @@ void Views::slicesOfAVolumeWithNoScan() {
     Driver user;
     Workbench& workbench = user.workbench;
     const auto ramp = [](Vec3 at) { return at.x + 2 * at.y + 4 * at.z; };
-    openVolumeOf(user, sandbox, {21, 31, 15}, ramp);
+    user.openVolumeOf(sandbox.path("volume.mha"), {21, 31, 15}, ramp);
     QVERIFY(!workbench.scan());
 
     // The crosshair links the planes, and each pixel on screen has its voxel's value.
@@ -241,12 +227,14 @@ void Views::slicesOfAVolumeWithNoScan() {
 void Views::renderingModes() {
     const Sandbox sandbox;
     Driver user;
-    openVolumeOf(user, sandbox, {20, 20, 20}, [](Vec3 at) { return std::max(0.0, 1 - length(at) / 10); });
+    user.openVolumeOf(sandbox.path("volume.mha"), {20, 20, 20},
+                      [](Vec3 at) { return std::max(0.0, 1 - length(at) / 10); });
     VolumeCanvas& canvas = user.window.views().volumeCanvas();
     const auto covered = [&] {
         const QImage picture = user.picture(canvas);
         return shareBrighterThan(picture.copy(picture.rect().adjusted(picture.width() / 5, 0, 0, 0)), 110);
     };
+    user.choose("Preset", "Translucent");
     const double translucent = covered();
     user.choose("Preset", "Dense parts");
     const double dense = covered();
@@ -267,7 +255,7 @@ void Views::renderingModes() {
 
     user.step("Export");
     user.click("Export movie of a turn…");
-    user.answerWithPath(sandbox.path("turn"));
+    user.answerWithPath(sandbox.path("turn.ogv"));
     user.waitFor(
         [&] {
             return std::filesystem::exists(sandbox.path("turn.ogv")) || !user.workbench.messages().alert().isEmpty();
@@ -283,7 +271,7 @@ void Views::movieHasEvenSides() {
     frame.fill(Qt::gray);
     QFile movie(sandbox.path("odd.ogv"));
     Progress progress;
-    writeMovie({frame, frame}, movie.fileName(), progress);
+    writeMovie({frame, frame}, sandbox.path("odd.ogv"), progress);
     QVERIFY(movie.open(QIODevice::ReadOnly));
     // Theora's first header has the picture's width and height, in 24 bits each, 13 bytes on from its name.
     const QByteArray bytes = movie.readAll();
@@ -336,7 +324,7 @@ void Views::axisOf2049() {
     Vector3<Index> size{24, 24, 24};
     size[axis] = 2049;
     // Only the very last plane has the top value.
-    openVolumeOf(user, sandbox, {size.x, size.y, size.z}, [axis](Vec3 at) {
+    user.openVolumeOf(sandbox.path("volume.mha"), {size.x, size.y, size.z}, [axis](Vec3 at) {
         return at[axis] == 1024 ? 2 : at[axis] > 0 ? 1 : 0;
     });
     QCOMPARE_GT(shareBrighterThan(user.picture(user.window.views().volumeCanvas()), 130), 0);

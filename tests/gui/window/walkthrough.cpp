@@ -133,7 +133,7 @@ void Walkthrough::fromSimulationToReopenedJob() {
 
     user.step("Export");
     for (const auto& [button, name] : QList<std::pair<QString, QString>>{
-             {"Export volume…", "volume"}, {"Export picture…", "picture"}, {"Save job", "job"}}) {
+             {"Export volume…", "volume"}, {"Export figure…", "picture"}, {"Save job", "job"}}) {
         user.click(button);
         user.answerWithPath(sandbox.path(name));
         user.settle();
