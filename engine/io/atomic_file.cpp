@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/core/errors.hpp"
+#include "engine/io/bytes/input_file.hpp"
 #include "engine/io/bytes/output_folder.hpp"
 #include "engine/io/keys.hpp"
 
@@ -58,6 +59,12 @@ void AtomicFile::append(const void* data, std::size_t bytes) {
     if (unstartedBytes_ < Descriptor::writeBehindBytes) return;
     unstartedBytes_ = 0;
     file_.startWriteBack();
+}
+
+void AtomicFile::append(const AtomicFile& part) {
+    constexpr Index stepBytes = Index{1} << 20;
+    const InputFile written(part.temporary_);
+    for (Index done = 0; done < part.length_; done += stepBytes) append(written.text(done, stepBytes));
 }
 
 void AtomicFile::commit() {

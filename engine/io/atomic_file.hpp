@@ -25,6 +25,10 @@ public:
 
     void append(const void* data, std::size_t bytes);
     void append(std::string_view text) { append(text.data(), text.size()); }
+    /// All that has been appended to `part`, which is left uncommitted.
+    void append(const AtomicFile& part);
+    /// Replaces the first bytes, for a header whose counts are known last.
+    void restart(std::string_view header) { file_.write(0, header); }
     /// Flushes to the disk and renames.
     void commit();
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "engine/core/array.hpp"
@@ -20,6 +21,8 @@ struct Volume {
     bool voxelStated = false;
     /// Every file that it is read from.
     std::vector<std::filesystem::path> files;
+    /// Of the values, such as "1/mm" or "HU"; empty if the file states none.
+    std::string unit;
 };
 
 /// Reads and checks the headers, but no voxels.
