@@ -56,6 +56,7 @@ void info(const Call& call) {
     report.say(fmt::format("{} ({})", call.job().scan().string(), job.format));
     report.say(fmt::format("{} views of {} columns and {} rows; flats: {}; darks: {}", frames.planes, frames.columns,
                            frames.rows, job.flatCount, job.darkCount));
+    if (!job.parts.empty()) report.say(fmt::format("That is the first of {} scans that are joined.", job.parts.size()));
     sayOptions(job, report);
 
     report.set("beam", job.choice(keys::beam));
@@ -71,6 +72,7 @@ void info(const Call& call) {
         report.set("source_detector", scan->sourceDetector);
         if (scan->center) report.set("center", *scan->center);
     }
+    if (job.has(keys::viewsPerVolume)) report.set("times", static_cast<double>(job.times));
     report.set("voxel_size", job.grid.voxel.x);
     report.setOptions(job);
     report.setForecast(forecast);
@@ -86,7 +88,9 @@ Subcommand infoCommand() {
     return {{.summary = "Shows a scan's values, where each came from, its health, and what a run would take.",
              .command = Command::info,
              .inputHelp = scanHelp,
-             .flags = {presetFlag(), {"no-health", "", "Reads no frames, and so finds no values and leaves out the health report."}},
+             .joins = true,
+             .flags = {presetFlag(),
+                       {"no-health", "", "Reads no frames, and so finds no values and leaves out the health report."}},
              .examples = "  tomodesk info scan.h5\n  tomodesk info job.json --bin 2 --json\n"},
             info};
 }

@@ -1,16 +1,25 @@
 #include "engine/cli/commands.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/job/motion_table.hpp"
+#include "engine/run/opener.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
 
 namespace tomodesk {
 namespace {
+
+void checkHasOneMotion(const Job& job) {
+    if (job.has(keys::viewsPerVolume) && !job.has(keys::time))
+        throw OptionError(savedMotion, "each volume of a time series has its own; give {}", keys::time);
+    if (!Opener().source(job).resolved.parts.empty())
+        throw OptionError(savedMotion, "each of the joined scans has its own; reconstruct one by itself");
+}
 
 void reconstruct(const Call& call) {
     const FileRun run = call.fileRun();
     const auto table = call.job().outputs.find(savedMotion);
     const bool savesMotion = table != call.job().outputs.end();
     if (savesMotion) checkSmallOutput(savedMotion, table->second, ".csv", run.overwrite);
+    if (savesMotion) checkHasOneMotion(call.job());
     const Outcome outcome = runJob(call.job(), run, call.progress);
     if (savesMotion && !run.dryRun && call.ranks->leads()) {
         writeFile(table->second, motionTable(outcome.resolved), run.overwrite);
@@ -26,7 +35,8 @@ const Option savedMotion{.name = "save-motion"};
 Subcommand reconstructCommand() {
     return {{.summary = "Reconstructs a volume from a scan.",
              .command = Command::reconstruct,
-             .inputHelp = scanHelp,
+             .inputHelp = std::string(scanHelp) + " Several scans of one sample at different heights are joined.",
+             .joins = true,
              .flags = {volumeOutputFlag("VOLUME"),
                        {"picture", "FILE.png", "Also writes the three middle slices as a picture."},
                        {"save-job", "FILE.json", "Also writes the job, which repeats this run when given as SCAN."},

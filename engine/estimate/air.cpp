@@ -73,7 +73,7 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     preparation.corrections = preparation.corrections.only({&correction::flatTimes, &correction::doses});
     Framing& framing = preparation.framing;
     framing.bin = 1;
-    framing.views = spreadViews(inquiry.opened.resolved.selection.views, sampledViews);
+    framing.views = spreadViews(inquiry.atAllTimes().resolved.selection.views, sampledViews);
     const auto look = [&] { return findAir(PreparedScan(source.stored, preparation, progress).corrected(), progress); };
     // A crop may cut off the air, or the collimator beyond it.
     const auto cropped = std::exchange(framing.columns, std::nullopt);

@@ -21,7 +21,11 @@ bool isAssumed(const ResolvedJob& job) {
 }
 
 Estimation findAngles(const OpenedJob& job, Progress& progress) {
-    const FoundArc arc = searchArc(job, true, progress);
+    FoundArc arc = searchArc(job, true, progress);
+    // The error of a step that one volume shows would turn each later volume further.
+    if (const auto views = job.resolved.get(keys::viewsPerVolume); views && arc.step)
+        for (const double turn : {180, 360})
+            if (std::abs(*arc.step * *views / turn - 1) < 0.01 + 1.5 / *views) arc.step = turn / *views;
     if (!arc.step) {
         if (!align::isFeatureless(unbinnedIntegrals(job, progress), progress)) return {};
         return {{{keys::angles,

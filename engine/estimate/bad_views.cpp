@@ -93,7 +93,7 @@ bool applies(const Inquiry& inquiry) {
 }
 
 Estimation estimate(const Inquiry& inquiry, Progress& progress) {
-    const OpenedJob& job = inquiry.opened;
+    const OpenedJob job = inquiry.atAllTimes();
     const bool intensity = job.source.preparation.values == FrameValues::intensity;
     std::vector<GlancedView> frames = look(job, job.resolved.selection.views, 3, progress);
     markUnlit(frames, intensity);

@@ -16,8 +16,12 @@ Job::Values valuesFor(const Estimator& estimator, const Job& job) {
 Estimates::Estimates() {
     using namespace estimator;
     for (const Estimator* each : {&beam, &frameValues, &badReferences, &badViews, &orientation, &air, &arc, &axis,
-                                  &truncation, &detector, &motion, &cupping, &metal, &faults})
+                                  &turns, &truncation, &detector, &motion, &cupping, &metal, &faults})
         slots_.push_back({*each});
+}
+
+Estimates::Estimates(std::initializer_list<const Estimator*> only) {
+    for (const Estimator* each : only) slots_.push_back({*each});
 }
 
 const Estimation* Estimates::Slot::result(const Inquiry& inquiry, Progress* progress) {

@@ -8,6 +8,7 @@ namespace tomodesk {
 class Estimates {
 public:
     Estimates();
+    explicit Estimates(std::initializer_list<const Estimator*> only);
 
     /// The job with what is known of it. Reads no frames.
     OpenedJob known(const Job& job, ScanOpener& opener) { return settle(job, opener, {}, nullptr); }

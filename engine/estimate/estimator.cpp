@@ -14,6 +14,10 @@ bool Inquiry::placedByCaller() const {
     return staysOnCard() || (opened.source.ready() && !leavesOpen(keys::center) && !leavesOpen(keys::tilt));
 }
 
+OpenedJob Inquiry::atAllTimes() const {
+    return job.has(keys::viewsPerVolume) ? opener.open(wholeSeries(job)) : opened;
+}
+
 Finding remediable(std::string kind, std::string problem, std::string advice, OptionId option, std::string value) {
     return {std::move(kind), std::move(problem), std::move(advice), option, -1, {{option, std::move(value)}}};
 }

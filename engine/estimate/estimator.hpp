@@ -29,6 +29,8 @@ struct Inquiry {
     bool staysOnCard() const;
     /// The caller has computed line integrals in memory and given their geometry, which needs no check.
     bool placedByCaller() const;
+    /// As `opened`, but with all the views of a time series.
+    OpenedJob atAllTimes() const;
 };
 
 /// No values if the data can't decide, or call for none. A run warns of the findings.
@@ -73,7 +75,8 @@ Array sampleIntegrals(const OpenedJob& job, Framing framing, Progress& progress)
 Array unbinnedIntegrals(const OpenedJob& job, Progress& progress);
 
 namespace estimator {
-extern const Estimator beam, frameValues, badReferences, badViews, orientation, air, arc, axis, detector, truncation, motion, cupping, metal, faults;
+extern const Estimator beam, frameValues, badReferences, badViews, orientation, air, arc, axis, turns, detector,
+    truncation, motion, cupping, metal, faults;
 }  // namespace estimator
 
 }  // namespace tomodesk

@@ -39,7 +39,7 @@ OpenedJob SeriesEstimates::settle(const Job& job, ScanOpener& opener, const Sett
     for (const auto& [option, setting] : found.resolved.settings)
         if (option != keys::time && std::ranges::count(ofOneTime, option) == 0 && resolved.has(option))
             resolved.settings.at(option) = setting;
-    resolved.found = found.resolved.found;
+    resolved.found.insert(resolved.found.begin(), found.resolved.found.begin(), found.resolved.found.end());
     for (const Finding& finding : found.resolved.findings) {
         if (std::ranges::count(resolved.warnings, finding.text()) > 0) continue;
         resolved.findings.push_back(finding);

@@ -15,8 +15,8 @@ private:
 
     OpenedJob settle(const Job& job, ScanOpener& opener, const Settle& with);
 
-    /// The second is for what belongs to one time's views: their movement, and the shadow of metal.
-    Estimates shared_, ofTime_;
+    Estimates shared_;
+    Estimates ofTime_{&estimator::motion, &estimator::metal};
 };
 
 }  // namespace tomodesk

@@ -1,8 +1,8 @@
 #include "engine/run/joiner.hpp"
 
 #include "engine/io/segments.hpp"
+#include "engine/job/input/input_files.hpp"
 #include "engine/job/input/joined_job.hpp"
-#include "engine/run/opener.hpp"
 
 namespace tomodesk {
 namespace {
@@ -57,17 +57,18 @@ std::optional<Job> Joiner::ofSeveralScans(const Job& job, ScanOpener& alone) {
     return all.inputs.size() > 1 ? std::optional(std::move(all)) : std::nullopt;
 }
 
-Opener& Joiner::openerOf(Index input) {
-    while (std::ssize(openers_) <= input) openers_.push_back(std::make_shared<Opener>(search_));
-    return *openers_[input];
+Joiner::Part& Joiner::partOf(Index input) {
+    while (std::ssize(parts_) <= input) parts_.emplace_back();
+    return parts_[input];
 }
 
-std::vector<fs::path> Joiner::inputFiles(const Job& job) {
-    std::vector<fs::path> files;
-    std::set<fs::path> seen;
+std::vector<fs::path> Joiner::inputFiles(const Job& given, const Job& job) {
+    std::vector<fs::path> files = namedInputs(given);
     for (Index input = 0; input < std::ssize(job.inputs); ++input)
-        for (const fs::path& file : openerOf(input).inputFiles(jobOfInput(job, input)))
-            if (seen.insert(file).second) files.push_back(file);
+        std::ranges::copy(tomodesk::inputFiles(partOf(input).opener, jobOfInput(job, input)),
+                          std::back_inserter(files));
+    std::set<fs::path> seen;
+    std::erase_if(files, [&](const fs::path& file) { return !seen.insert(file).second; });
     return files;
 }
 
@@ -75,20 +76,25 @@ void Joiner::decodeOnce(const Job& job, const fs::path& output) {
     // Each may take an eighth of the memory.
     constexpr Index mostKept = 4;
     for (Index input = 0; input < std::min(std::ssize(job.inputs), mostKept); ++input)
-        openerOf(input).decodeOnce(jobOfInput(job, input), output);
+        partOf(input).opener.decodeOnce(jobOfInput(job, input), output);
+}
+
+void Joiner::unpack(const Job& job, const fs::path& output, Progress& progress) {
+    for (Index input = 0; input < std::ssize(job.inputs); ++input)
+        partOf(input).opener.unpack(jobOfInput(job, input), output, progress);
 }
 
 OpenedJob Joiner::source(const Job& job) {
     std::vector<OpenedJob> scans;
     for (Index input = 0; input < std::ssize(job.inputs); ++input)
-        scans.push_back(openerOf(input).source(jobOfInput(job, input)));
+        scans.push_back(partOf(input).opener.open(jobOfInput(job, input)));
     return joinedJob(job, scans, givenPlaces(job));
 }
 
 std::vector<OpenedJob> Joiner::knownScans(const Job& job) {
     std::vector<OpenedJob> scans;
     for (Index input = 0; input < std::ssize(job.inputs); ++input)
-        scans.push_back(openerOf(input).known(jobOfInput(job, input)));
+        scans.push_back(partOf(input).estimates.known(jobOfInput(job, input), partOf(input).opener));
     return scans;
 }
 
@@ -114,16 +120,16 @@ OpenedJob Joiner::known(const Job& job) {
     return joined;
 }
 
-void Joiner::search(const Job& job, const fs::path& output, const WorkspaceMaker& workspaceFor, Progress& progress) {
+void Joiner::search(const Job& job, const WorkspaceMaker& workspaceFor, Progress& progress) {
     if (!source(job).resolved.errors.empty()) return;
     for (Index input = 0; input < std::ssize(job.inputs); ++input) {
         try {
-            openerOf(input).search(jobOfInput(job, input), output, progress);
+            partOf(input).estimates.search(jobOfInput(job, input), partOf(input).opener, workspaceFor, progress);
         } catch (const OptionError& error) {
             throw OptionError(error.option(), "{} (in {})", error.reason(), nameOfInput(job, input));
         }
     }
-    if (search_ == Search::done || !givenPlaces(job).empty()) return;
+    if (!givenPlaces(job).empty()) return;
     const std::vector<OpenedJob> scans = knownScans(job);
     if (!joinedJob(job, scans, {}).resolved.errors.empty()) return;
     places_.get(keyOf(job, scans), progress, [&] {
@@ -132,6 +138,24 @@ void Joiner::search(const Job& job, const fs::path& output, const WorkspaceMaker
                          &progress);
         return findPlaces(job, scans, workspaceFor, unheard);
     });
+}
+
+void examineJoined(const OpenedJob& job, Health& health, Progress& progress) {
+    health.findings = job.resolved.findings;
+    const bool checked = health.framesChecked;
+    for (std::size_t k = 0; k < job.resolved.parts.size(); ++k) {
+        const JoinedScan& part = job.resolved.parts[k];
+        Health own{.framesChecked = checked};
+        examine({*part.job, job.source.joined[k]}, own, progress);
+        health.framesChecked = own.framesChecked;
+        for (Finding& finding : std::span(own.findings).subspan(part.job->findings.size())) {
+            if (std::ranges::count(health.findings, finding.kind, &Finding::kind) > 0) continue;
+            if (k > 0) finding.problem.insert(0, part.input.file.string() + ": ");
+            health.findings.push_back(std::move(finding));
+        }
+        for (const std::string& gap : own.gaps)
+            if (std::ranges::count(health.gaps, gap) == 0) health.gaps.push_back(gap);
+    }
 }
 
 }  // namespace tomodesk

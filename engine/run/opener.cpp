@@ -40,18 +40,34 @@ const FbpPlan& Planner::plan(const FbpInput& input, Progress& progress) {
 void Opener::forget() {
     scans_.forget();
     estimates_ = {};
+    joiner_ = {};
 }
 
 std::vector<std::filesystem::path> Opener::inputFiles(const Job& job) {
-    return tomodesk::inputFiles(scans_, job);
+    const std::optional<Job> several = joiner_.ofSeveralScans(job, scans_);
+    return several ? joiner_.inputFiles(job, *several) : tomodesk::inputFiles(scans_, job);
 }
 
 void Opener::decodeOnce(const Job& job, const std::filesystem::path& output) {
-    if (searches_) scans_.decodeOnce(job, output);
+    if (!searches_) return;
+    if (const std::optional<Job> several = joiner_.ofSeveralScans(job, scans_))
+        joiner_.decodeOnce(*several, output);
+    else
+        scans_.decodeOnce(job, output);
+}
+
+OpenedJob Opener::source(const Job& job) {
+    const std::optional<Job> several = joiner_.ofSeveralScans(job, scans_);
+    return several ? joiner_.source(*several) : scans_.open(job);
+}
+
+OpenedJob Opener::known(const Job& job) {
+    const std::optional<Job> several = joiner_.ofSeveralScans(job, scans_);
+    return several ? joiner_.known(*several) : estimates_.known(job, scans_);
 }
 
 OpenedJob Opener::open(const Job& job) {
-    OpenedJob opened = estimates_.known(job, scans_);
+    OpenedJob opened = known(job);
     ResolvedJob& resolved = opened.resolved;
     if (!resolved.errors.empty()) return opened;
     if (resolved.iterative()) checkProblemFiles(opened);
@@ -77,6 +93,11 @@ OpenedJob Opener::validated(const Job& job, Progress& progress) {
 }
 
 void Opener::search(const Job& job, const std::filesystem::path& output, Progress& progress) {
+    if (const std::optional<Job> several = joiner_.ofSeveralScans(job, scans_)) {
+        joiner_.unpack(*several, output, progress);
+        if (searches_) joiner_.search(*several, workspacesFor(output), progress);
+        return;
+    }
     scans_.unpack(job, output, progress);
     if (searches_) estimates_.search(job, scans_, workspacesFor(output), progress);
 }
@@ -87,7 +108,7 @@ OpenedJob Opener::searched(const Job& job, Progress& progress, const std::filesy
 }
 
 Health Opener::health(const Job& job, Progress& progress) {
-    scans_.open(job).resolved.check();
+    source(job).resolved.check();
     Health health;
     try {
         search(job, {}, progress);
@@ -97,9 +118,9 @@ Health Opener::health(const Job& job, Progress& progress) {
     } catch (const InputError& error) {
         health.gaps.push_back(fmt::format("The frames were not checked: {}.", error.what()));
     }
-    const OpenedJob opened = estimates_.known(job, scans_);
+    const OpenedJob opened = known(job);
     opened.resolved.check();
-    examine(opened, health, progress);
+    (opened.resolved.parts.empty() ? examine : examineJoined)(opened, health, progress);
     return health;
 }
 

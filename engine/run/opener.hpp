@@ -1,8 +1,9 @@
 #pragma once
 
 #include "engine/align/alignment.hpp"
-#include "engine/estimate/estimates.hpp"
 #include "engine/estimate/health.hpp"
+#include "engine/estimate/series_estimates.hpp"
+#include "engine/run/joiner.hpp"
 
 namespace tomodesk {
 
@@ -55,7 +56,7 @@ public:
     void decodeOnce(const Job& job, const std::filesystem::path& output = {});
 
     /// The scan as it is read here, so unpacked if a call has done that. Nothing is sought or guessed.
-    OpenedJob source(const Job& job) { return scans_.open(job); }
+    OpenedJob source(const Job& job);
     /// With what has been found so far, and the errors that are quick to check. Reads no frames, and throws only if the
     /// scan can't be opened.
     OpenedJob open(const Job& job);
@@ -73,11 +74,14 @@ public:
     Planner planner;
 
 private:
+    OpenedJob known(const Job& job);
     void search(const Job& job, const std::filesystem::path& output, Progress& progress);
 
     bool searches_;
     ScanOpener scans_;
-    Estimates estimates_;
+    SeriesEstimates estimates_;
+    /// It takes the place of those two for a job of several scans.
+    Joiner joiner_;
 };
 
 }  // namespace tomodesk

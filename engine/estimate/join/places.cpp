@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/core/in_order.hpp"
 #include "engine/estimate/join/overlap.hpp"
@@ -23,14 +22,6 @@ struct Link {
     bool agrees() const { return match.agreement >= leastAgreement; }
 };
 
-/// Indices of the scans, from the lowest up.
-std::vector<Index> upwards(const Numbers& heights) {
-    std::vector<Index> order(heights.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](Index scan) { return heights[scan]; });
-    return order;
-}
-
 /// To digits that are quick to type, and finer than any estimate.
 double rounded(double value, double unit) {
     const double scale = std::pow(10, std::ceil(-std::log10(unit)));
@@ -42,15 +33,7 @@ public:
     PlaceSearch(const Job& job, std::span<const OpenedJob> scans, Progress& progress)
         : job_(job), scans_(scans), progress_(progress), pixel_(scans.front().resolved.geometry) {}
 
-    FoundPlaces atHeights(const Numbers& heights) const {
-        checkHeights(heights);
-        FoundPlaces found;
-        for (const double height : heights) found.places.push_back({{0, 0, height}});
-        return found;
-    }
-
     FoundPlaces search(const Workspace& workspace, const std::optional<Numbers>& known) {
-        if (job_.has(keys::heights)) checkHeights(*known);
         sketchAll(workspace);
         FoundPlaces found{std::vector<ScanPlace>(scans_.size())};
         std::vector<Link> links = job_.has(keys::heights) ? std::vector<Link>() : spanningLinks(!known);
@@ -60,7 +43,6 @@ public:
         for (const Link& link : links)
             found.places[link.second] = found.places[link.first].placed(fit(link, sought, workspace));
         const ScanPlace toFirst = found.places.front().inverse();
-        Numbers heights;
         for (std::size_t scan = 0; scan < scans_.size(); ++scan) {
             ScanPlace& place = found.places[scan];
             place = scan == 0 ? ScanPlace() : toFirst.placed(place);
@@ -72,33 +54,12 @@ public:
             // A stage is more exact than an overlap, if the two agree.
             if (known && (!sought || std::abs((*known)[scan] - place.shift.z) < 0.2 * pixel_.height))
                 place.shift.z = (*known)[scan];
-            heights.push_back(place.shift.z);
         }
-        checkHeights(heights);
         return found;
     }
 
 private:
     std::string name(Index scan) const { return nameOfInput(job_, scan); }
-
-    void checkHeights(const Numbers& heights) const {
-        const auto seenBy = [&](Index scan) {
-            const Heights own = SeenHeights::ofScan(scans_[scan].resolved.geometry).onAxis;
-            return Heights{own.low + heights[scan], own.high + heights[scan]};
-        };
-        const std::vector<Index> order = upwards(heights);
-        for (std::size_t k = 1; k < order.size(); ++k) {
-            const Heights lower = seenBy(order[k - 1]), upper = seenBy(order[k]);
-            if (upper.low - lower.high > pixel_.height)
-                throw OptionError(keys::heights, "{} and {} don't overlap: {:.4g} mm between them was not scanned",
-                                  name(order[k - 1]), name(order[k]), upper.low - lower.high);
-            if (std::abs(upper.low - lower.low) < std::max(0.5 * pixel_.height, 0.02 * lower.length()))
-                throw OptionError(keys::heights,
-                                  "{} and {} lie at the same height, so there is nothing to join; reconstruct each by "
-                                  "itself",
-                                  name(order[k - 1]), name(order[k]));
-        }
-    }
 
     void sketchAll(const Workspace& workspace) {
         const ResolvedJob& first = scans_.front().resolved;
@@ -215,7 +176,9 @@ FoundPlaces findPlaces(const Job& job, std::span<const OpenedJob> scans, const W
     if (!known)
         throw OptionError(keys::heights, "with {} off, the {} scans' heights are needed, and their files state none",
                           keys::estimate, scans.size());
-    return search.atHeights(*known);
+    FoundPlaces found;
+    for (const double height : *known) found.places.push_back({{0, 0, height}});
+    return found;
 }
 
 }  // namespace tomodesk

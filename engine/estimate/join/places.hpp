@@ -12,7 +12,7 @@ struct FoundPlaces {
 };
 
 /// `scans` are the searched inputs of `job`, and could be parts of one. Throws OptionError, with their names, for scans
-/// that overlap no other, or lie at one height.
+/// that match no other.
 FoundPlaces findPlaces(const Job& job, std::span<const OpenedJob> scans, const WorkspaceMaker& workspaceFor,
                        Progress& progress);
 

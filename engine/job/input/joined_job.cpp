@@ -1,6 +1,7 @@
 #include "engine/job/input/joined_job.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/geometry/seen_heights.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
@@ -28,6 +29,39 @@ std::string differenceOf(const OpenedJob& first, const OpenedJob& other) {
     if (std::max(width / otherWidth, otherWidth / width) > mostMagnification)
         return fmt::format("their pixels are {:.6g} and {:.6g} mm wide at the axis", width, otherWidth);
     return {};
+}
+
+void checkBelongTogether(const Job& job, std::span<const OpenedJob> scans) {
+    for (Index input = 0; input < std::ssize(scans); ++input) {
+        const std::string name = nameOfInput(job, input);
+        if (const std::string obstacle = obstacleIn(scans[input].resolved); !obstacle.empty())
+            throw OptionError(keys::heights, "{} {}, so it can't be joined to other scans", name, obstacle);
+        if (const std::string difference = differenceOf(scans.front(), scans[input]); !difference.empty())
+            throw OptionError(keys::heights, "{} and {} can't be joined: {}", nameOfInput(job, 0), name, difference);
+        for (Index earlier = 0; earlier < input; ++earlier)
+            if (scans[earlier].source.origins.scan == scans[input].source.origins.scan)
+                throw OptionError(keys::heights, "{} is given twice; name each scan once", name);
+    }
+}
+
+void checkHeights(const Job& job, std::span<const OpenedJob> scans, const Numbers& heights) {
+    const auto seenBy = [&](Index scan) {
+        const Heights own = SeenHeights::ofScan(scans[scan].resolved.geometry).onAxis;
+        return Heights{own.low + heights[scan], own.high + heights[scan]};
+    };
+    const double pixel = DetectorAtAxis(scans.front().resolved.geometry).height;
+    const std::vector<Index> order = upwards(heights);
+    for (std::size_t k = 1; k < order.size(); ++k) {
+        const Heights lower = seenBy(order[k - 1]), upper = seenBy(order[k]);
+        const std::string pair = nameOfInput(job, order[k - 1]) + " and " + nameOfInput(job, order[k]);
+        if (upper.low - lower.high > pixel)
+            throw OptionError(keys::heights, "{} don't overlap: {:.4g} mm between them was not scanned", pair,
+                              upper.low - lower.high);
+        if (std::abs(upper.low - lower.low) < std::max(0.5 * pixel, 0.02 * lower.length()))
+            throw OptionError(keys::heights,
+                              "{} lie at the same height, so there is nothing to join; reconstruct each by itself",
+                              pair);
+    }
 }
 
 void refuseOptions(const Job& job, ResolvedJob& resolved) {
@@ -125,17 +159,11 @@ std::string nameOfInput(const Job& job, Index input) {
     return file.empty() ? fmt::format("scan {} of {}", input + 1, job.inputs.size()) : file.string();
 }
 
-void checkBelongTogether(const Job& job, std::span<const OpenedJob> scans) {
-    for (Index input = 0; input < std::ssize(scans); ++input) {
-        const std::string name = nameOfInput(job, input);
-        if (const std::string obstacle = obstacleIn(scans[input].resolved); !obstacle.empty())
-            throw OptionError(keys::heights, "{} {}, so it can't be joined to other scans", name, obstacle);
-        if (const std::string difference = differenceOf(scans.front(), scans[input]); !difference.empty())
-            throw OptionError(keys::heights, "{} and {} can't be joined: {}", nameOfInput(job, 0), name, difference);
-        for (Index earlier = 0; earlier < input; ++earlier)
-            if (scans[earlier].source.origins.scan == scans[input].source.origins.scan)
-                throw OptionError(keys::heights, "{} is given twice; name each scan once", name);
-    }
+std::vector<Index> upwards(const Numbers& heights) {
+    std::vector<Index> order(heights.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](Index scan) { return heights[scan]; });
+    return order;
 }
 
 std::optional<Numbers> knownHeights(const Job& job, std::span<const OpenedJob> scans) {
@@ -177,6 +205,9 @@ OpenedJob joinedJob(const Job& job, std::span<const OpenedJob> scans, std::vecto
             all.found.push_back({keys::heights, heights, {}, "the scans match where they overlap"});
     }
     if (!all.errors.empty() || !attempt(all, keys::heights, [&] { checkBelongTogether(job, scans); })) return joined;
+    // The heights in the files are a guess until the search has checked them.
+    if ((placed || job.has(keys::heights)) && !attempt(all, keys::heights, [&] { checkHeights(job, scans, heights); }))
+        return joined;
     for (const JoinedScan& scan : std::span(all.parts).subspan(1))
         all.geometry = all.geometry.joined(scan.place.placed(scan.job->geometry));
     gatherExtent(all);

@@ -11,8 +11,8 @@ Job jobOfInput(const Job& job, Index input);
 /// For messages: its file, or its place in the list.
 std::string nameOfInput(const Job& job, Index input);
 
-/// Throws OptionError, which names two of them, unless the scans could be parts of one. They have no errors.
-void checkBelongTogether(const Job& job, std::span<const OpenedJob> scans);
+/// Indices of the scans at these heights, from the lowest up.
+std::vector<Index> upwards(const Numbers& heights);
 
 /// In the first scan's coordinates, as they are typed, or else as all the files state them; or nothing.
 std::optional<Numbers> knownHeights(const Job& job, std::span<const OpenedJob> scans);

@@ -74,7 +74,7 @@ LineIntegrals LineIntegrals::of(const ScanSource& source, Progress& progress, co
     for (Index k = 0; k < count; ++k) {
         const Progress::Part part(progress, 1.0 * k / count, (k + 1.0) / count);
         const ScanSource& scan = source.joined[k];
-        views->add(scan.ready() ? scan.stored : corrected(scan), scan);
+        views->add(corrected(scan), scan);
     }
     made.values = {views, source.shape()};
     return made;

@@ -6,8 +6,9 @@
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/job/input/input_files.hpp"
-#include "engine/job/input/scan_source.hpp"
 #include "engine/job/options/words.hpp"
+#include "engine/run/opener.hpp"
+#include "engine/run/outputs/time_series.hpp"
 
 namespace tomodesk {
 namespace {
@@ -62,8 +63,7 @@ std::vector<fs::path> missingFolders(const fs::path& output) {
 std::vector<fs::path> filesOf(const Job& job) {
     if (job.scan().empty()) return namedInputs(job);
     try {
-        ScanOpener opener;
-        return inputFiles(opener, job);
+        return Opener().inputFiles(job);
     } catch (const InputError&) {
         std::vector<fs::path> files = namedInputs(job);
         std::error_code noFolder;
@@ -83,8 +83,8 @@ fs::path outputFor(std::string_view pattern, const fs::path& scan) {
             name += scanName(scan);
         else if (piece == "{folder}")
             name += scan.parent_path().filename();
-        else if (rest[0] == '{')
-            throw InputError("in {}, only {{name}} and {{folder}} may be in braces", pattern);
+        else if (rest[0] == '{' && piece != timeMark)
+            throw InputError("in {}, only {{name}}, {{folder}} and {{time}} may be in braces", pattern);
         else
             name += piece;
         rest.remove_prefix(piece.size());
