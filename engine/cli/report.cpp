@@ -161,7 +161,7 @@ void Report::setVolume(const std::filesystem::path& file, const Grid& grid, cons
 }
 
 void Report::setOutcome(const Job& job, const FileRun& run, const Outcome& outcome, const Progress& progress) {
-    const auto& [resolved, forecast, result, series] = outcome;
+    const auto& [resolved, forecast, result, series, unit, measures] = outcome;
     setFound(resolved);
     if (forecast) return setForecast(*forecast);
     if (run.resume) {

@@ -63,6 +63,8 @@ struct FileRun {
     std::optional<double> checkpointSeconds;
     /// All of them make the same call.
     std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
+    /// Measures the volume even if no output needs that.
+    bool measure = false;
 };
 
 struct WrittenVolume {

@@ -14,6 +14,8 @@ struct Batch {
     FileRun run;
     /// Integers get one range, which clips none of the volumes, and are written once the last scan is done.
     bool shareRange = false;
+    /// If it is given, each volume is measured, and this CSV file gets a line for each scan.
+    std::filesystem::path summary;
 };
 
 struct BatchResult {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/run/results.hpp"
+#include "engine/run/volume/analysis.hpp"
 
 namespace tomodesk {
 
@@ -15,6 +16,10 @@ struct Outcome {
     WrittenVolume written;
     /// Of a time series: the file of each time that was asked for. It is the same for all if it has a time axis.
     std::vector<std::filesystem::path> series;
+    /// Of the volume's values, after any calibration.
+    std::string unit = "1/mm";
+    /// If a step measured the volume.
+    std::optional<Measures> measures;
 };
 
 /// Checks all that needs no run, reconstructs, and on the leading rank takes the steps on the volume.
