@@ -7,6 +7,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/job/options/words.hpp"
 #include "engine/job/volume_output.hpp"
+#include "engine/run/drivers/solver_slabs.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
 
 namespace tomodesk {
@@ -168,7 +169,7 @@ void Report::setOutcome(const Job& job, const FileRun& run, const Outcome& outco
         set("resumed", static_cast<double>(result.resumed));
         say(result.resumed == 0 ? "There was no checkpoint, so the run started afresh."
                                 : fmt::format("Went on from a checkpoint of {} {}.", result.resumed,
-                                              resolved.iterative() ? "iterations" : "planes"));
+                                              finishesByPlanes(resolved) ? "planes" : "iterations"));
     }
     if (const int ranks = run.ranks->inJob().count; ranks > 1) {
         set("ranks", static_cast<double>(ranks));

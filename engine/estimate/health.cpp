@@ -6,6 +6,8 @@
 #include "engine/estimate/estimator.hpp"
 #include "engine/estimate/metal/metal.hpp"
 #include "engine/estimate/movement.hpp"
+#include "engine/methods/iterative/noise_model.hpp"
+#include "engine/methods/iterative/region.hpp"
 #include "engine/operator/fbp/fbp_plan.hpp"
 
 namespace tomodesk {
@@ -18,9 +20,9 @@ void examineViewCount(const ResolvedJob& job, Health& health) {
         remediable("few-views",
                    fmt::format("{} views are few for {} columns, so fbp gives streaks; full resolution takes {:.0f}.",
                                views, columns, std::numbers::pi / 2 * columns),
-                   fmt::format("Use {} tv, which needs fewer, or {} {}.", keys::algorithm, keys::bin,
+                   fmt::format("Use {} mbir, which needs fewer, or {} {}.", keys::algorithm, keys::bin,
                                std::min<Index>(job.selection.bin * ceilDiv(2 * columns, 5 * views), 64)),
-                   keys::algorithm, "tv"));
+                   keys::algorithm, "mbir"));
 }
 
 void examineCoverage(const ResolvedJob& job, Health& health) {
@@ -35,11 +37,11 @@ void examineCoverage(const ResolvedJob& job, Health& health) {
         if (warning.find("coverage") != std::string::npos)
             health.findings.push_back({"coverage",
                                        warning.substr(0, warning.find(". ") + 1),
-                                       fmt::format("Check {} and {}. If they are right, use {} tv or sirt.",
-                                                   keys::angles, keys::center, keys::algorithm),
+                                       fmt::format("Check {} and {}. If they are right, use {} mbir.", keys::angles,
+                                                   keys::center, keys::algorithm),
                                        keys::angles,
                                        -1,
-                                       {{keys::algorithm, "tv"}}});
+                                       {{keys::algorithm, "mbir"}}});
 }
 
 void examineDeadPixels(const OpenedJob& job, Health& health, Progress& progress) {
@@ -58,6 +60,26 @@ void examineDeadPixels(const OpenedJob& job, Health& health, Progress& progress)
          .advice = fmt::format("If rings remain, give {} auto.", keys::rings),
          .option = keys::rings,
          .mended = true});
+}
+
+void examineNoise(const OpenedJob& job, Health& health, Progress& progress) {
+    // The noise of a ramp filter and linear interpolation, and the share of the sample's value that hides detail.
+    constexpr double rampGain = 0.63, noisy = 0.25;
+    if (job.resolved.iterative()) return;
+    Preparation preparation = job.source.plain().preparation;
+    preparation.framing.views = spreadViews(job.resolved.selection.views, 4);
+    Progress unheard({}, &progress);
+    const ScanNoise noise =
+        estimateNoise({PreparedScan(job.source.stored, preparation, unheard).load(unheard)}, unheard);
+    if (!(noise.typicalLevel > 0)) return;
+    const Geometry& geometry = job.resolved.geometry;
+    const double perPixel = noise.typicalLevel / (noise.covered * geometry.columns);
+    const double share = rampGain * std::sqrt(noise.typicalVariance / viewsPerVoxel(geometry)) / perPixel;
+    if (share < noisy) return;
+    health.findings.push_back(remediable(
+        "noise",
+        fmt::format("With the ramp filter, the noise in a slice is about {:.0f}% of the sample's value.", 100 * share),
+        fmt::format("Use {} mbir, or {} hann, which blurs.", keys::algorithm, keys::filter), keys::algorithm, "mbir"));
 }
 
 void examineMetal(const OpenedJob& job, Health& health, Progress& progress) {
@@ -80,6 +102,7 @@ void examine(const OpenedJob& job, Health& health, Progress& progress) {
         progress.beginStage("check");
         examineDeadPixels(job, health, progress);
         examineMetal(job, health, progress);
+        examineNoise(job, health, progress);
         if (!movementShows(job.resolved))
             health.gaps.emplace_back(
                 "Movement was not checked: the last view does not come back to the first one's place.");

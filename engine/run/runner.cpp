@@ -6,6 +6,7 @@
 #include "engine/job/input/input_files.hpp"
 #include "engine/job/volume_output.hpp"
 #include "engine/run/checkpoints/checkpoints.hpp"
+#include "engine/run/drivers/solver_slabs.hpp"
 
 namespace tomodesk {
 namespace {
@@ -24,7 +25,7 @@ void shareWarnings(Ranks& ranks, Progress& progress) {
 RunKey RunKey::of(const OpenedJob& job) {
     RunKey key{job.source.key()};
     for (const auto& [option, setting] : job.resolved.settings) {
-        if (option != keys::iterations) key.values.emplace(option, setting.value);
+        if (option != keys::iterations || finishesByPlanes(job.resolved)) key.values.emplace(option, setting.value);
         if (isSource(&setting.value)) key.files.push_back(FileStamp::ofValue(&setting.value));
     }
     return key;
@@ -38,6 +39,12 @@ void Runner::dropResults() {
     kept_.drop();
     slabs_->drop();
     iterations_->drop();
+    solverSlabs_->drop();
+}
+
+RunDriver& Runner::driverFor(const OpenedJob& job) {
+    if (!job.resolved.iterative()) return *slabs_;
+    return finishesByPlanes(job.resolved) ? *solverSlabs_ : *iterations_;
 }
 
 void Runner::forget() {
@@ -65,7 +72,7 @@ Forecast Runner::forecast(const OpenedJob& job, const Workspace& workspace, cons
     Forecast made = forecastMemory(
         job, workspace.withBudget(budget), output.empty() ? nullptr : &file, ranks,
         [&](Placement& arrays, std::vector<std::string>& plan) { return driverFor(job).place(run, arrays, plan); });
-    const double passes = job.resolved.iterative() ? job.resolved.number(keys::iterations) + 1 : 0.5;
+    const double passes = job.resolved.iterative() ? likelyIterations(job.resolved.method(), job.resolved) + 1 : 0.5;
     made.seconds =
         driverFor(job).seconds(run) / ranks.inJob().count +
         run.speedModel.seconds(storing, 4 * passes * made.scratchBytes + (output.empty() ? 0 : made.diskBytes));
@@ -96,7 +103,7 @@ Reconstruction Runner::reconstruct(const Job& job, Progress& progress, const Run
         checkLimits(opened, workspace);
     else
         forecast(opened, workspace, {}, Ranks()).check();
-    for (RunDriver* other : {slabs_.get(), iterations_.get()})
+    for (RunDriver* other : {slabs_.get(), iterations_.get(), solverSlabs_.get()})
         if (other != &driverFor(opened)) other->drop();
     return driverFor(opened).toArray(contextFor(opened, workspace, progress), settings);
 }

@@ -35,7 +35,7 @@ public:
 private:
     Workspace workspaceFor(const OpenedJob& job, const std::filesystem::path& output = {}, Ranks::Place place = {});
     void dropResults();
-    RunDriver& driverFor(const OpenedJob& job) { return job.resolved.iterative() ? *iterations_ : *slabs_; }
+    RunDriver& driverFor(const OpenedJob& job);
     RunContext contextFor(const OpenedJob& job, const Workspace& workspace, Progress& progress);
     /// With no `output`, the volume is an array.
     Forecast forecast(const OpenedJob& job, const Workspace& workspace, const std::filesystem::path& output,
@@ -44,7 +44,8 @@ private:
     bool keeps_;
     DeviceCache device_;
     SliceMaker kept_{Detail::full, opener.planner};
-    std::unique_ptr<RunDriver> slabs_ = makeSlabDriver(), iterations_ = makeIterationDriver();
+    std::unique_ptr<RunDriver> slabs_ = makeSlabDriver(), iterations_ = makeIterationDriver(),
+                               solverSlabs_ = makeSolverSlabsDriver();
 };
 
 }  // namespace tomodesk

@@ -1,7 +1,7 @@
 #include "engine/methods/iterative/solver.hpp"
 
 #include "engine/core/errors.hpp"
-#include "engine/methods/iterative/fista.hpp"
+#include "engine/methods/iterative/primal_dual.hpp"
 #include "engine/methods/iterative/spectrum.hpp"
 #include "engine/methods/method.hpp"
 #include "engine/operator/system_matrix.hpp"
@@ -14,7 +14,7 @@ namespace tomodesk::reference {
 namespace {
 
 constexpr int subsets = 4;
-constexpr double relaxation = 1.3, damping = 0.8, tvWeight = 0.5;
+constexpr double relaxation = 1.3, damping = 0.8, priorWeight = 0.5;
 
 Values randomMask(Shape shape, unsigned seed) {
     Values mask = uniform(shape, seed, 0, 1);
@@ -32,11 +32,26 @@ protected:
         if (methodNamed(variant()).takes(keys::min)) small.low = 0.3, small.high = 0.8;
     }
 
-    /// tv's own weight follows the data, so here it is put together with a known one.
-    std::unique_ptr<Solver> solverOf(const Problem& task) {
-        if (variant() != "tv" || settings.empty()) return solverFor(variant(), task, settings, progress);
+    bool hasPrior() const { return variant() == "tv" || variant() == "mbir"; }
+
+    /// mbir's differ from ray to ray, and its prior is Huber's, about another volume.
+    Values rayWeights() const {
+        return variant() == "tv" ? small.projectionMask : product(small.projectionMask, uniform(stack, 8, 0.02, 3));
+    }
+    EdgePrior prior() const {
+        const Vec3 scale{1, 1, grid.voxel.x / grid.voxel.z};
+        if (variant() == "tv") return {priorWeight, 0, scale, Values(volume.count())};
+        return {priorWeight, 0.1, scale, uniform(volume, 9, 0, 0.5)};
+    }
+
+    /// The weights of tv and mbir follow the data, so here they are put together with known ones.
+    std::unique_ptr<Solver> solverOf(Problem task) {
+        if (!hasPrior() || settings.empty()) return solverFor(variant(), task, settings, progress);
         const Bounds bounds{static_cast<float>(small.low), static_cast<float>(small.high)};
-        return makeFista(task, DataTerm(task), totalVariation(task, tvWeight, bounds), bounds, progress);
+        if (variant() == "mbir") task.priorVolume = arrayOf(prior().volume, volume);
+        const DataTerm data(task, task.system->workspace().adopt(arrayOf(rayWeights(), stack), progress));
+        return makePrimalDual(task, data, edgePreservingPrior(task, priorWeight, prior().threshold, bounds),
+                              {rampMetric(task, progress), bounds});
     }
 
     Problem problem(std::shared_ptr<const Operator> system) const {
@@ -62,14 +77,12 @@ protected:
     }
 
     /// The algorithms that are held against a minimum run until they are there; the others are followed step by step.
-    Index iterations() const {
-        return variant() == "cgls" ? 60 : variant() == "tv" || variant() == "chebyshev" ? 400 : 6;
-    }
+    Index iterations() const { return variant() == "cgls" ? 60 : hasPrior() || variant() == "chebyshev" ? 400 : 6; }
 
     Values expected() const {
         if (variant() == "cgls") return leastSquares(small, small.projectionMask, damping);
         if (variant() == "chebyshev") return leastSquares(small, small.rowWeights(), 0);
-        if (variant() == "tv") return tvMinimum(small, tvWeight, {1, 1, grid.voxel.x / grid.voxel.z});
+        if (hasPrior()) return edgePreservingMinimum(small, rayWeights(), prior());
         const int count = variant() == "sart" || variant() == "osem" ? subsets : 1;
         return variant() == "sirt" || variant() == "sart" ? sart(small, count, relaxation, iterations())
                                                           : osem(small, count, iterations());
@@ -166,7 +179,9 @@ TEST_P(Solvers, ScaleWithTheDataAtTheirDefaults) {
         return combined(scale == 0 ? 1 : 1 / scale, x, 0, x);
     };
     const Values usual = solvedAt(1);
-    for (const double scale : {0x1p23, 0x1p-27}) EXPECT_LE(relativeError(solvedAt(scale), usual), 1e-3) << scale;
+    // The weights of mbir follow the photons that the values stand for.
+    const double tolerance = variant() == "mbir" ? 0.3 : 1e-3;
+    for (const double scale : {0x1p23, 0x1p-27}) EXPECT_LE(relativeError(solvedAt(scale), usual), tolerance) << scale;
     EXPECT_EQ(norm(solvedAt(0)), 0);
 }
 

@@ -62,16 +62,39 @@ TEST_P(VectorArithmetic, SumsInFloat64) {
 
 TEST_P(VectorArithmetic, TakesDifferencesThatAreEachOthersTranspose) {
     const Vec3f scale{1, 0.5, 0.25};
+    constexpr float step = 0.05f;
     const Values zeros(x.size());
-    const Array dx = placed(zeros), dy = placed(zeros), dz = placed(zeros), back = placed(zeros);
+    const Array first = placed(zeros), second = placed(zeros), back = placed(zeros), none = placed(zeros);
     const Vectors v = vectors();
-    v.apply(TvDual{.scale = scale, .step = 1, .radius = INFINITY}, {dx, dy, dz, placed(x)});
-    v.apply(TvPrimal{.scale = scale}, {back, dx, dy, dz, placed(zeros), placed(Values(x.size(), 1))});
-    Values alongZ = zeros;
-    for (std::size_t k = 0; k + shape.planeSize() < x.size(); ++k)
-        alongZ[k] = scale.z * (x[k + shape.planeSize()] - x[k]);
-    EXPECT_LE(relativeError(fetched(dz), alongZ), 1e-6);
-    EXPECT_NEAR(-inner(x, fetched(back)) / (v.dot(dx, dx) + v.dot(dy, dy) + v.dot(dz, dz)), 1, 1e-6);
+    v.apply(PriorDual{.scale = scale, .step = step}, {first, second, placed(x)});
+    v.apply(PriorPrimal{.scale = scale, .radius = 1}, {back, first, second, none, none, none});
+    const Values firsts = fetched(first), seconds = fetched(second);
+    Values alongZ = zeros, unpacked = zeros;
+    double squares = 0;
+    for (std::size_t k = 0; k < x.size(); ++k) {
+        if (k + shape.planeSize() < x.size()) alongZ[k] = step * scale.z * (x[k + shape.planeSize()] - x[k]);
+        const auto a = static_cast<float>(firsts[k]), b = static_cast<float>(seconds[k]);
+        unpacked[k] = PackedVector::z(a, b);
+        squares += squared(PackedVector::major(a)) + squared(PackedVector::major(b)) + squared(unpacked[k]);
+    }
+    EXPECT_LE(relativeError(unpacked, alongZ), 1e-4);
+    EXPECT_NEAR(-step * inner(x, fetched(back)) / squares, 1, 1e-5);
+}
+
+TEST_P(VectorArithmetic, FiltersRowsSymmetricallyAndNoMoreForLowerWeights) {
+    const AddRampFiltered filter{
+        .links = 3, .strides = {1, 4, 60}, .gains = {0.3f, 0.1f, 0.05f}, .diagonal = 0.01f, .fullWeight = 1};
+    const auto filtered = [&](const Values& values, const Values& weights) {
+        const Array result = placed(Values(x.size()));
+        vectors().apply(filter, {result, placed(values), placed(weights)});
+        return fetched(result);
+    };
+    const Values full(x.size(), 1), mixed = uniform(shape, 3, 0, 2), ramped = filtered(x, full);
+    EXPECT_NEAR(ramped[1], 0.01 * x[1] + 0.3 * (2 * x[1] - x[0] - x[2]) + 0.1 * (x[1] - x[5]) + 0.05 * (x[1] - x[61]),
+                1e-6);
+    EXPECT_NEAR(inner(filtered(x, mixed), y), inner(x, filtered(y, mixed)), 1e-3);
+    EXPECT_GT(inner(filtered(x, mixed), x), 0);
+    EXPECT_LT(inner(filtered(x, mixed), x), inner(ramped, x));
 }
 
 TOMODESK_ON_EACH_DEVICE(VectorArithmetic, (std::vector<std::string>{"dense", "strided", "file"}));

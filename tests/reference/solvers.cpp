@@ -107,16 +107,19 @@ Values leastSquares(const SmallProblem& problem, const Values& weights, double d
     return combined(1, problem.start, 1, solved(normal, right));
 }
 
-Values tvMinimum(const SmallProblem& problem, double weight, Vec3 scale) {
+Values edgePreservingMinimum(const SmallProblem& problem, const Values& weights, const EdgePrior& prior) {
+    const auto& [weight, threshold, scale, volume] = prior;
     const Matrix gradient = differences(problem.volume, scale);
-    const double lipschitz = largestEigenvalue(problem.matrix, problem.volumeMask, problem.projectionMask);
+    const double lipschitz = largestEigenvalue(problem.matrix, problem.volumeMask, weights);
     const double step = 1 / lipschitz, dualStep = 0.45 * lipschitz / (4 * dot(scale, scale));
     Values x = problem.feasible(problem.start), dual(gradient.rows.size());
     for (int iteration = 0; iteration < 5000; ++iteration) {
-        const Values slope =
-            combined(-1, problem.matrix.transposeTimes(problem.residual(x)), 1, gradient.transposeTimes(dual));
+        const Values slope = combined(-1, problem.matrix.transposeTimes(product(problem.residual(x), weights)), 1,
+                                      gradient.transposeTimes(dual));
         const Values next = problem.feasible(combined(1, x, -step, slope));
-        dual = combined(1, dual, dualStep, gradient.times(combined(2, next, -1, x)));
+        const double shrink = 1 / (1 + dualStep * threshold / weight);
+        dual = combined(shrink, dual, shrink * dualStep,
+                        gradient.times(combined(1, combined(2, next, -1, x), -1, volume)));
         for (std::size_t k = 0; k < dual.size(); k += 3) {
             const double excess = std::max(1.0, std::hypot(dual[k], dual[k + 1], dual[k + 2]) / weight);
             for (int a = 0; a < 3; ++a) dual[k + a] /= excess;

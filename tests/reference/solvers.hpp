@@ -28,8 +28,15 @@ Values osem(const SmallProblem& problem, int subsets, int iterations);
 /// Minimises the sum of weights (Ax - b)^2, plus damping^2 |x - start|^2, by a dense factorisation. It has no bounds.
 Values leastSquares(const SmallProblem& problem, const Values& weights, double damping);
 
-/// Minimises |Ax - b|^2 / 2 + weight TV(x), with differences times `scale`, by the primal-dual method of Condat and Vu.
-Values tvMinimum(const SmallProblem& problem, double weight, Vec3 scale);
+/// The sum of `weight` Huber(|D (x - volume)|), for differences D times `scale`. A threshold of 0 is total variation.
+struct EdgePrior {
+    double weight = 0, threshold = 0;
+    Vec3 scale;
+    Values volume;
+};
+
+/// Minimises the sum of weights (Ax - b)^2 / 2, plus the prior, by the primal-dual method of Condat and Vu.
+Values edgePreservingMinimum(const SmallProblem& problem, const Values& weights, const EdgePrior& prior);
 
 /// Of C A' W A, for diagonal C and W.
 double largestEigenvalue(const Matrix& matrix, const Values& voxelWeights, const Values& pixelWeights);

@@ -18,6 +18,10 @@ const Key<std::filesystem::path> priorVolume{Step::reconstruct, {
     .name = "prior-volume", .label = "Prior volume", .type = OptionType::file, .defaultText = "none",
     .help = "A good volume of the same part on this grid. The prior then penalizes the difference from it.",
     .advanced = true, .content = Content::volume}};
+const Key<double> slabSlices{Step::reconstruct, {
+    .name = "slab-slices", .label = "Slices in a slab", .limits = whole(1, 1e6), .defaultText = "1 GiB's worth, at least 96",
+    .help = "A parallel or fan beam scan is solved slab by slab. Thinner slabs take less memory and more time.",
+    .advanced = true}};
 // clang-format on
 }  // namespace keys
 
@@ -77,7 +81,8 @@ std::unique_ptr<Solver> start(const Problem& problem, const Settings& settings, 
 Method mbirMethod() {
     return {
         .name = "mbir",
-        .options = iterativeOptions({keys::strength, keys::prior, keys::min, keys::max, keys::priorVolume}),
+        .options =
+            iterativeOptions({keys::strength, keys::prior, keys::min, keys::max, keys::priorVolume, keys::slabSlices}),
         .resolve = [](Settings& job, Index) { job.byDefault(keys::min, 0.0); },
         .iterative = {{.iterations = 12,
                        .stopsItself = true,

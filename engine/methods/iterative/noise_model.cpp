@@ -119,7 +119,9 @@ ScanNoise estimateNoise(const Measurements& scan, Progress& progress) {
 
     ScanNoise noise;
     if (const std::vector<Bin> bins = binned(inSample); !bins.empty()) noise.model = fitted(bins);
-    noise.typicalVariance = noise.model.variance(levelAt(inSample, typical));
+    noise.typicalLevel = levelAt(inSample, typical);
+    noise.typicalVariance = noise.model.variance(static_cast<float>(noise.typicalLevel));
+    noise.covered = static_cast<double>(inSample.size()) / std::ssize(sample);
     for (const Triple& triple : sample) noise.rms += squared(triple.level) / std::ssize(sample);
     noise.rms = std::sqrt(noise.rms);
     return noise;

@@ -9,6 +9,8 @@ struct ScanNoise {
     NoiseModel model;
     /// The variance of a typical ray through the sample, and the root mean square of all line integrals.
     double typicalVariance = 0, rms = 0;
+    /// That ray's line integral, and the share of the pixels that the sample covers.
+    double typicalLevel = 0, covered = 0;
 };
 
 /// Reads a sample of about 200,000 pixels. All is 0 if none of them has neighbors that count.

@@ -293,6 +293,18 @@ Region Region::within(const Geometry& scan, const Grid& grid, Supersampling samp
     return region;
 }
 
+Region Region::slab(const Geometry& scan, const Grid& grid, Supersampling sampling, Range planes) {
+    constexpr Index margin = 6;
+    const Field field(scan, sampling, {});
+    const Range all{0, grid.size.planes}, grown = planes.grown(margin).within(all);
+    const Range rows = field.rowsMeeting(grid.slab(grown));
+    // No ray meets it, and so any row will do.
+    if (rows.empty()) return {grid.slab(planes), grid.slab(planes), {0, 1}, {}, scan.withRows({0, 1})};
+    const auto [before, after] = field.lacking(grid.slab(grown), 2, rows);
+    const Range solved = Range{grown.begin - before, grown.end + after}.within(all);
+    return {grid.slab(planes), grid.slab(solved), rows, {}, scan.withRows(rows)};
+}
+
 Array Region::shadowIn(const Array& stack) const {
     if (firstColumns.empty()) return stack.rows(rows);
     return {std::make_shared<MovingWindow>(stack.rows(rows), firstColumns, geometry.columns), geometry.stackShape()};

@@ -38,6 +38,8 @@ struct Region {
     static Region holding(const Geometry& scan, const Grid& grid, Supersampling sampling);
     /// For a sample that may fill the field of view, go on above and below it, and be `wide`.
     static Region within(const Geometry& scan, const Grid& grid, Supersampling sampling, const WideSample& wide);
+    /// Some planes of a grid that holds the sample, with a margin for a prior.
+    static Region slab(const Geometry& scan, const Grid& grid, Supersampling sampling, Range planes);
 
     /// The pixels of `geometry`, from a stack of the whole scan. Nothing is copied.
     Array shadowIn(const Array& stack) const;

@@ -19,7 +19,7 @@ public:
                 Progress& progress);
 
     /// The draft holds finished planes already, and so its room on the disk.
-    bool resumesDraft() const { return !saved_.empty() && !job_.resolved.iterative(); }
+    bool resumesDraft() const { return !saved_.empty() && saved_[0].residuals.empty(); }
     void openDraft();
     const FileRun& run() const { return run_; }
     Array volume() const { return draft_->values(); }

@@ -8,6 +8,7 @@
 #include "engine/io/bytes/input_file.hpp"
 #include "engine/io/volume.hpp"
 #include "engine/job/options/words.hpp"
+#include "engine/run/drivers/solver_slabs.hpp"
 
 namespace tomodesk {
 namespace {
@@ -64,7 +65,8 @@ std::string entryOf(const Option& option) {
 Fingerprint settingsFingerprint(const OpenedJob& job) {
     Fingerprint print{{"geometry", textOf(geometryChecksum(job.resolved.geometry))}};
     for (const auto& [name, setting] : job.resolved.settings) {
-        if (name->is(freeOnResume)) continue;
+        // Slabs that are finished get no more iterations.
+        if (name->is(freeOnResume) && (name != keys::iterations || solverSlabs(job.resolved).empty())) continue;
         require(!job.resolved.as<InMemory>(name), "a run with checkpoints reads its options from files");
         const auto* file = std::get_if<std::filesystem::path>(&setting.value);
         print[entryOf(name)] = file != nullptr ? textOf(fileChecksum(*file)) : formatValue(name, setting.value);

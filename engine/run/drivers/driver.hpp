@@ -54,5 +54,6 @@ public:
 
 std::unique_ptr<RunDriver> makeSlabDriver();
 std::unique_ptr<RunDriver> makeIterationDriver();
+std::unique_ptr<RunDriver> makeSolverSlabsDriver();
 
 }  // namespace tomodesk

@@ -82,7 +82,7 @@ Array loadOnGrid(const ResolvedJob& job, const Option& name, const Region& regio
         if (!stored) return Array();
         const fs::path file = sourceName(*job.find(name));
         if (name == keys::volumeMask) checkLeavesSome(stored, file, progress);
-        return loadFinite(regridded(stored, region.wanted, region.solved, outside).planes(system.share().planes), file,
+        return loadFinite(regridded(stored, job.grid, region.solved, outside).planes(system.share().planes), file,
                           system.workspace(), progress);
     });
 }
@@ -175,6 +175,12 @@ Region expectedRegion(const ResolvedJob& job) {
     if (takesGridLiterally(job)) return Region::whole(job.geometry, job.grid);
     if (surelyHoldsSample(job)) return Region::holding(job.geometry, job.grid, supersampling(job));
     return Region::within(job.geometry, job.grid, supersampling(job), sampleExtent(job).wide);
+}
+
+Region slabRegion(const ResolvedJob& job, Range planes) {
+    if (takesGridLiterally(job) || surelyHoldsSample(job))
+        return Region::slab(job.geometry, job.grid, supersampling(job), planes);
+    return Region::within(job.geometry, job.grid.slab(planes), supersampling(job), sampleExtent(job).wide);
 }
 
 Region findRegion(const ResolvedJob& job, const Workspace& workspace, const Measurements& measured,

@@ -18,7 +18,9 @@ Array projectionMask(const OpenedJob& job, Progress& progress);
 
 /// What the solver works on, as far as the job tells without its data.
 Region expectedRegion(const ResolvedJob& job);
-/// The same, after a look at the data if that may show that the grid holds the whole sample.
+/// What it works on for these planes of the grid alone.
+Region slabRegion(const ResolvedJob& job, Range planes);
+/// The first, after a look at the data if that may show that the grid holds the whole sample.
 Region findRegion(const ResolvedJob& job, const Workspace& workspace, const Measurements& measured, Progress& progress);
 
 /// This rank's share of everything but a start from FBP.
