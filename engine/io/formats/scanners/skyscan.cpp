@@ -80,7 +80,7 @@ void noteUnusualScans(const SettingsFile& file, ScannerSettings& settings) {
         settings.geometry.connectedScans = file.count(key("Number of connected scans"));
         const std::string position = word("Scanning position");
         if (position.ends_with("mm"))
-            settings.geometry.height = parseNumber(trimmed(std::string_view(position).substr(0, position.size() - 2)));
+            settings.geometry.height = parseNumber(position.substr(0, position.find_first_of(" m")));
     }
     if (word("Camera Offset") == "on" || file.optionalNumber(key("Number Of Horizontal Offset Positions")) > 1)
         settings.geometry.doubts.push_back(
