@@ -8,10 +8,33 @@
 
 namespace tomodesk::api {
 
+Job OpenScan::statedJob(const Scan& scan, Progress& progress) {
+    Job job = scan.path_.empty() ? Job() : openJob(scan.path_);
+    for (const Scan& part : scan.parts_) join(job, part, progress);
+    for (const Options& layer : scan.layers_) layOver(job, Taker::scan, layer, progress);
+    return job;
+}
+
+void OpenScan::join(Job& all, const Scan& part, Progress& progress) {
+    Job own = statedJob(part, progress).unset(keys::detector).unset(keys::views);
+    if (own.inputs.empty()) own.setFrames(onHost(part.frames_, "the frames of a scan that is joined"));
+    if (own.inputs.size() > 1) throw InputError("scans that are joined can't be joined again; give them in one list");
+    ScanInput& input = all.inputs.emplace_back(own.inputs.front());
+    for (const auto& [option, value] : own.values()) {
+        if (mayDifferBetweenScans(option))
+            input.values.emplace(option, value);
+        else if (!all.has(option))
+            all.set(option, value);
+        else if (*all.find(option) != value)
+            throw OptionError(option, "joined scans share it, but one has {} and another {}", all.text(option),
+                              own.text(option));
+    }
+}
+
 OpenScan::OpenScan(const Scan& scan, Progress& progress, ConstArray output)
-    : progress_(progress), runner_(Runner::Use::once, scan.searched_ ? Search::done : Search::wanted) {
-    if (!scan.path_.empty()) stated_ = openJob(scan.path_);
-    for (const Options& layer : scan.layers_) layOver(stated_, Taker::scan, layer, progress);
+    : progress_(progress),
+      stated_(statedJob(scan, progress)),
+      runner_(Runner::Use::once, scan.searched_ ? Search::done : Search::wanted) {
     job_ = Job(stated_).unset(keys::detector).unset(keys::views);
     if (scan.searched_) {
         scan.searched_->inputs.checkUnchanged();
@@ -19,7 +42,7 @@ OpenScan::OpenScan(const Scan& scan, Progress& progress, ConstArray output)
         for (const Finding& finding : scan.searched_->job.findings) progress.warn(finding.text());
     }
     job_.set(keys::device, deviceFor(scan.frames_, output, job_.get(keys::device).value_or("auto")));
-    if (!scan.path_.empty()) return;
+    if (!scan.path_.empty() || !scan.parts_.empty()) return;
     // The runner opens its back end only for a scan, of which it needs the shape alone.
     job_.setFrames(tomodesk::Array::borrow(nullptr, shapeOf(scan.frames_, "the frames")));
     job_.setFrames(borrow(scan.frames_, "the frames"));
@@ -57,7 +80,8 @@ OpenedJob OpenScan::settled() {
     return open();
 }
 
-bool OpenScan::isPlaced() const {
+bool OpenScan::isPlaced() {
+    if (!open().resolved.parts.empty()) return false;
     return (job_.has(keys::center) && !isAutomatic(job_, keys::center)) ||
            (job_.has(keys::vectors) && job_.has(keys::beam));
 }

@@ -27,14 +27,18 @@ public:
     OpenedJob open();
     /// Sound, and with all that was left to be found.
     OpenedJob settled();
-    /// It has a center, or vectors and a beam, so nothing that is found can change its grid.
-    bool isPlaced() const;
+    /// It is one scan with a center, or vectors and a beam, so nothing that is found can change its grid.
+    bool isPlaced();
     /// `array` for the job's back end.
     tomodesk::Array borrow(ConstArray array, std::string_view what);
     /// Of frames that the caller holds.
     bool framesAreFinite();
 
 private:
+    /// With the scan's options. Frames in memory are left out, but for those of joined scans.
+    static Job statedJob(const Scan& scan, Progress& progress);
+    static void join(Job& all, const Scan& part, Progress& progress);
+
     Progress& progress_;
     /// The second also has the shape that the caller stated.
     Job job_, stated_;

@@ -20,6 +20,36 @@ Scan::Scan(const std::filesystem::path& path, Options options) : layers_{std::mo
 
 Scan::Scan(ConstArray frames, Options options) : frames_(frames), layers_{std::move(options)} {}
 
+Scan Scan::joined(std::vector<Scan> scans, Options options) {
+    if (scans.empty()) throw std::invalid_argument("there are no scans to join");
+    if (scans.size() == 1) return scans.front().with(options);
+    Scan all;
+    all.parts_ = std::move(scans);
+    all.layers_ = {std::move(options)};
+    return all;
+}
+
+std::int64_t Scan::times() const {
+    if (searched_) return searched_->job.times;
+    std::int64_t times = 1;
+    run(silent, [&](Progress& progress) {
+        const ResolvedJob job = OpenScan(*this, progress).open().resolved;
+        job.check();
+        times = job.times;
+    });
+    return times;
+}
+
+Scan Scan::atTime(std::int64_t time) const {
+    Scan other = with({{std::string(keys::time.name), static_cast<double>(time)}});
+    // Movement and metal are sought for each time.
+    const auto sought = [&](const Key<std::string>* key) {
+        return searched_->job.get(*key) == "auto" || searched_->job.origin(*key) == Origin::found;
+    };
+    if (searched_ && std::ranges::none_of(std::array{&keys::motion, &keys::metal}, sought)) other.searched_ = searched_;
+    return other;
+}
+
 Scan Scan::with(const Options& options) const {
     Scan other = *this;
     other.layers_.push_back(options);
@@ -74,9 +104,9 @@ void Scan::lineIntegrals(Array stack, const Monitor& monitor) const {
         const OpenedJob job = scan.settled();
         checkShape(stack, job.resolved.geometry.stackShape(), "the stack");
         progress.beginStage("read");
-        const PreparedScan prepared(job.source.stored, job.source.preparation, progress);
-        copyInOrder(prepared.corrected(), onHost(stack, "the stack"), progress);
-        prepared.warnOfDeadPixels(progress);
+        const LineIntegrals integrals = LineIntegrals::of(job.source, progress);
+        copyInOrder(integrals.values, onHost(stack, "the stack"), progress);
+        integrals.warnOfDeadPixels(progress);
         inputs.checkUnchanged();
     });
 }
@@ -103,6 +133,9 @@ Result Scan::reconstruct(Array volume, const Monitor& monitor) const {
         const InputStamps inputs(scan.opener().inputFiles(scan.job()));
         const OpenedJob job = scan.open();
         job.resolved.check();
+        if (job.resolved.times > 1 && !scan.job().has(keys::time))
+            throw OptionError(keys::viewsPerVolume, "it makes {} volumes; give {}, or reconstruct the series",
+                              job.resolved.times, keys::time);
         if (scan.isPlaced()) checkShape(volume, job.resolved.grid.size, "the volume");
         // The runner takes such frames as they are, so one NaN would spoil the whole volume.
         if (job.source.ready() && !scan.framesAreFinite())

@@ -174,6 +174,10 @@ void bindScan(nb::module_& core) {
             "of_frames",
             [](const Input& frames, const Given& given) { return Scan(arrayOf(frames), optionsOf(given)); },
             nb::arg().noconvert(), nb::arg())
+        .def_static("joined", [](const std::vector<Scan>& scans,
+                                 const Given& given) { return Scan::joined(scans, optionsOf(given)); })
+        .def("at_time", &Scan::atTime)
+        .def("times", &Scan::times, nb::call_guard<nb::gil_scoped_release>())
         .def("with_options", [](const Scan& scan, const Given& given) { return scan.with(optionsOf(given)); })
         .def("shape", &Scan::shape, nb::call_guard<nb::gil_scoped_release>())
         .def("grid", &Scan::grid, nb::call_guard<nb::gil_scoped_release>())

@@ -7,7 +7,8 @@ add_dependencies(test-command tomodesk)
 
 # In Python, whose libraries are independent readers and writers of the formats.
 find_package(Python REQUIRED COMPONENTS Interpreter)
-foreach(suite corrections.Corrections health.Health estimates.Geometry estimates.BadData estimates.SoundScans
+foreach(suite series.Helix series.Joined series.Times
+    corrections.Corrections health.Health estimates.Geometry estimates.BadData estimates.SoundScans
     readers.Readers images.Images
     hdf5.Hdf5 export.Export large.Limits large.Checkpoints
     large.Ranks inputs.Spared inputs.Changed inputs.Tables inputs.Found

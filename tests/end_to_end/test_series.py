@@ -1,12 +1,17 @@
 """Helical scans, scans at several heights and time series, from the command."""
 
 import json
+import os
+import re
 import shutil
+import unittest
 from pathlib import Path
 
 import h5py
 import numpy as np
 import tifffile
+from ellipsoids import Scanner, grains, rock
+from runs import running
 from scans import CommandTest, difference, integrals, read_mha, write_mha
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -30,7 +35,9 @@ def moved(balls, shift, turn=0.0):
 
 def grid_of(path):
     """The z, y and x of the voxels' centers, which broadcast."""
-    header = dict(line.split(" = ", 1) for line in Path(path).read_bytes().partition(b"ElementDataFile")[0].decode().splitlines())
+    header = dict(
+        line.split(" = ", 1) for line in Path(path).read_bytes().partition(b"ElementDataFile")[0].decode().splitlines()
+    )
     origin, spacing, size = (np.array(header[key].split(), float) for key in ("Offset", "ElementSpacing", "DimSize"))
     return np.ix_(*[origin[axis] + spacing[axis] * np.arange(size[axis]) for axis in (2, 1, 0)])
 
@@ -76,7 +83,9 @@ class Helix(SeriesTest):
                 self.assertAlmostEqual(self.last["center"], 25.2, delta=0.1)
                 self.assertAlmostEqual(len(volume), 64 + 24, delta=1)
                 self.assertLess(error_of("result.mha", self.balls, 26), 0.15)
-                self.assertLess(difference(self.volume(f"{line} --helical-pitch={pitch} --memory-limit 200K"), volume), 1e-4)
+                self.assertLess(
+                    difference(self.volume(f"{line} --helical-pitch={pitch} --memory-limit 200K"), volume), 1e-4
+                )
                 self.volume(f"{line} --helical-pitch={-pitch}")
                 self.assertIn(f"Give --helical-pitch {pitch}.", " ".join(self.last["warnings"]))
 
@@ -132,20 +141,75 @@ class Joined(SeriesTest):
         write_mha("b.mha", 0.9 * self.stack((0.8, -0.6, 16.4), turn=2, center=22.1))
         write_mha("c.mha", self.stack((0, 0, -15.7)) + 0.2)
         self.volume(f"a.mha b.mha c.mha {self.LINE}")
-        np.testing.assert_allclose([found["center"]["value"] for found in self.places("found")], [24.6, 22.1, 23.5], atol=0.1)
+        np.testing.assert_allclose(
+            [found["center"]["value"] for found in self.places("found")], [24.6, 22.1, 23.5], atol=0.1
+        )
         np.testing.assert_allclose(self.places("shift"), [(0, 0, 0), (0.8, -0.6, 16.4), (0, 0, -15.7)], atol=0.1)
         np.testing.assert_allclose(self.places("turn"), [0, 2, 0], atol=0.3)
         np.testing.assert_allclose(self.places("gain"), [1, 1 / 0.9, 1], atol=0.015)
         np.testing.assert_allclose(self.places("offset"), [0, 0, -0.2], atol=0.02)
         self.assertLess(error_of("result.mha", self.balls, 26), 0.15)
 
+    def test_a_rock_in_counts_is_joined_without_a_seam(self):
+        """Its heights differ by no whole number of slices, in which blur could pass for another gray level."""
+        parts = [*rock(self.random, (13, 10, 40), 0), *grains(self.random, (13, 10, 22), 40, -0.02, 0.2)]
+        for angles, source, center in ((np.arange(60) * 3.0, 0, 22.7), (np.arange(50) * 4.4, 60, 24.1)):
+            with self.subTest(source=source):
+                # A cone is magnified twice.
+                scale = 0.5 if source else 1
+                scanner = Scanner(angles, 48, 30, source, center)
+                for name, z in (("a", 0), ("b", 18.4)):
+                    own = [
+                        (scale * np.subtract(at, (0, 0, z - 9)), scale * np.array(half), w / scale)
+                        for at, half, w in parts
+                    ]
+                    write_mha(f"{name}.mha", self.random.poisson(30000 * np.exp(-scanner.lengths(own))))
+                lower, upper = (self.volume(f"{name}.mha {scanner.options()}") for name in "ab")
+                whole = self.volume(f"a.mha b.mha {scanner.options()}")
+                np.testing.assert_allclose(self.places("shift")[1] / scale, (0, 0, 18.4), atol=0.1)
+                self.assertEqual(list(self.places("gain")), [1, 1])
+                self.assertLess(difference(whole[:18], lower[:18]), 1e-4)
+                # The mass of a slice does not depend on its blur.
+                masses = np.interp(np.arange(23, 44) - 18.4, np.arange(30), upper.sum((1, 2)))
+                np.testing.assert_allclose(whole[23:44].sum((1, 2)), masses, rtol=0.02)
+
+    def test_a_stopped_run_goes_on_unless_a_scan_has_changed(self):
+        line = f"{self.write([0, 17.3])} {self.LINE} --size 96x96x1500 --voxel-size 0.03 --precision exact"
+        with running(f"{line} --memory-limit 1M --output result.mha"):
+            pass
+        shutil.copy("part1.mha", "kept.mha")
+        write_mha("part1.mha", self.stack((0, 0, 17.3)))
+        self.assert_refused(f"reconstruct {line} --output result.mha --resume", "other inputs")
+        shutil.copy("kept.mha", "part1.mha")
+        resumed = self.volume(f"{line} --resume")
+        self.assertTrue(0 < self.last["resumed"] < 1500)
+        self.assertLess(difference(resumed, self.volume(line)), 1e-5)
+
+    @unittest.skipUnless(os.environ["TOMODESK_MPI"] == "ON", "tomodesk was built without MPI")
+    def test_ranks_give_the_result_of_one(self):
+        line = f"{self.write([0, 17.3])} {self.LINE}"
+        self.assertLess(difference(self.volume(line, "mpirun -n 2"), self.volume(line)), 1e-4)
+
+    def test_a_batch_takes_folders_of_segments(self):
+        whole = self.volume(f"{self.write([0, 17.3], 'first')} {self.LINE} --save-job job.json")
+        self.write([0, -16], "second")
+        self.report("batch job.json first second --precision exact --output {name}.mha")
+        np.testing.assert_array_equal(read_mha("first.mha"), whole)
+        self.assertEqual(len(read_mha("second.mha")), 28 + 16)
+
     def test_a_folder_a_job_a_limit_and_a_solver_give_the_same(self):
         scans = self.write([0, 17.3], "segments")
         whole = self.volume(f"{scans} {self.LINE} --save-job job.json")
         heights = ",".join(str(height + 5) for height in self.last["heights"])
-        record = Path("result.mha").read_bytes().partition(b"ElementDataFile")[0].decode()
-        Path("recorded.json").write_text(json.dumps(json.JSONDecoder().raw_decode(record, record.index("{"))[0]["job"]))
-        for line in (f"segments {self.LINE}", "job.json", "recorded.json", "job.json --memory-limit 200K", f"job.json --heights {heights}"):
+        record = b"".join(re.findall(rb"^tomodesk_\d+ = '(.*)'$", Path("result.mha").read_bytes(), re.MULTILINE))
+        Path("recorded.json").write_text(json.dumps(json.loads(record)["job"]))
+        for line in (
+            f"segments {self.LINE}",
+            "job.json",
+            "recorded.json",
+            "job.json --memory-limit 200K",
+            f"job.json --heights {heights}",
+        ):
             self.assertLess(difference(self.volume(line), whole), 1e-4, line)
         self.assertLess(difference(self.volume("job.json --algorithm cgls --iterations 12")[4:-4], whole[4:-4]), 0.2)
         self.assertEqual(self.report("info job.json")["options"]["size"]["value"], list(whole.shape[::-1]))
@@ -176,6 +240,7 @@ class Joined(SeriesTest):
             ("part0.mha part1.mha --estimate off", "--heights"),
             ("part0.mha part1.mha --views-per-volume 36", "--views-per-volume"),
             ("part0.mha part1.mha --helical-pitch 9", "helical"),
+            ("part0.mha part1.mha --save-motion refused.csv", "--save-motion"),
             ("part0.mha absent.mha", "absent.mha"),
         ]:
             self.assert_refused(f"reconstruct {scans} {self.LINE} --output refused.mha", *causes)
@@ -233,7 +298,9 @@ class Times(SeriesTest):
         volumes = self.each("--save-job job.json --picture at_{time}.png")
         self.assertAlmostEqual(self.last["center"], 25.3, delta=0.15)
         self.assertEqual(self.last["skip-views"], "200")
-        self.assertEqual(sorted(file.name for file in Path().glob("at_*.png")), [f"at_000{time}.png" for time in range(4)])
+        self.assertEqual(
+            sorted(file.name for file in Path().glob("at_*.png")), [f"at_000{time}.png" for time in range(4)]
+        )
         for time, balls in enumerate(self.times):
             self.assertLess(error_of(f"at_000{time}.mha", balls, 5), 0.1)
         self.report("reconstruct job.json --time 2 --output one.mha")
@@ -241,6 +308,18 @@ class Times(SeriesTest):
         sliding = self.each("--views-between-volumes 30", "sliding_{time}.mha")
         self.assertEqual(len(sliding), 7)
         np.testing.assert_array_equal(sliding[::2], volumes)
+
+    def test_without_angles_each_volume_is_half_a_turn(self):
+        self.report(
+            "reconstruct scan.mha --values attenuation --pixel-size 1 --views-per-volume 60 --output a{time}.mha"
+        )
+        self.assertLess(error_of("a0003.mha", self.times[3], 5), 0.1)
+
+    def test_a_batch_names_scans_and_times(self):
+        volumes = self.each("--save-job job.json")
+        shutil.copy("scan.mha", "other.mha")
+        self.report("batch job.json other.mha --output out/{name}-{time}.mha")
+        np.testing.assert_array_equal([read_mha(f"out/other-000{time}.mha") for time in range(4)], volumes)
 
     def test_one_file_has_a_time_axis(self):
         volumes = self.each()

@@ -225,13 +225,17 @@ ScanPlace fittedPosition(const Sketch& first, const Sketch& second, ScanPlace pl
 }
 
 ScanPlace fittedLevels(const Sketch& first, const Sketch& second, ScanPlace place) {
-    const Block other = second.values.block();
+    const Block own = first.values.block(), other = second.values.block();
     std::vector<Levels> voxels;
     std::vector<float> means;
     double height = 0, noise = 0;
     forSharedVoxels(first, second, place, [&](const SharedVoxel& at) {
+        // Halfway between the voxels of the two, interpolation blurs both alike. A blurred sample would seem fainter.
+        Vec3 back;
+        for (int axis = 0; axis < 3; ++axis) back[axis] = (std::round(at.index[axis]) - at.index[axis]) / 2;
         const float ofOffset = second.ofOffset ? interpolated(second.ofOffset.block(), {at.index.x, at.index.y, 0}) : 0;
-        voxels.push_back({*at.first, interpolated(other, at.index), ofOffset, 1});
+        voxels.push_back({interpolated(own, first.grid.indexAt(at.point) + back), interpolated(other, at.index + back),
+                          ofOffset, 1});
         means.push_back(static_cast<float>(voxels.back().first + voxels.back().second) / 2);
         noise += squared(interpolated(second.noise.block(), at.index));
         height += at.point.z;

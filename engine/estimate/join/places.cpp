@@ -7,6 +7,7 @@
 #include "engine/core/in_order.hpp"
 #include "engine/estimate/join/overlap.hpp"
 #include "engine/job/input/joined_job.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
 
 namespace tomodesk {
 namespace {
@@ -61,6 +62,12 @@ public:
 private:
     std::string name(Index scan) const { return nameOfInput(job_, scan); }
 
+    /// An offset of the line integrals makes the sample seem wide in one scan alone.
+    bool isWide() const {
+        return std::ranges::all_of(scans_,
+                                   [](const OpenedJob& scan) { return sampleExtent(scan.resolved).wide.width > 0; });
+    }
+
     void sketchAll(const Workspace& workspace) {
         const ResolvedJob& first = scans_.front().resolved;
         const double slice = pixel_.height * ceilDiv(first.geometry.rows, mostRoughSlices);
@@ -68,7 +75,7 @@ private:
             const auto done = static_cast<double>(sketches_.size());
             const Progress::Part part(progress_, 0.7 * done / scans_.size(), 0.7 * (done + 1) / scans_.size());
             const Grid grid = sketchGrid(first, roughAcross, slice, SeenHeights::ofScan(scan.resolved.geometry).onAxis);
-            changes_.emplace_back(sketches_.emplace_back(Sketch::of(scan, grid, true, workspace, progress_)));
+            changes_.emplace_back(sketches_.emplace_back(Sketch::of(scan, grid, isWide(), true, workspace, progress_)));
         }
     }
 
@@ -151,7 +158,7 @@ private:
             const Heights heights{middle - slice * closeSlices / 2, middle + slice * closeSlices / 2};
             const Grid grid = sketchGrid(scans_.front().resolved, closeAcross, slice, heights);
             const Progress::Part part(progress_, 0.8, 1);
-            return Sketch::of(scans_[scan], grid, false, workspace, progress_);
+            return Sketch::of(scans_[scan], grid, isWide(), false, workspace, progress_);
         };
         return fittedPosition(closeUp(link.first, link.match.clearest),
                               closeUp(link.second, link.match.clearest - place.shift.z), place, freeHeight,

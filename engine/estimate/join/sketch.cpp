@@ -32,14 +32,14 @@ double Sketch::soundRadius(double z) const {
                                    share(z - margin - seen.onAxis.low, seen.everywhere.low - seen.onAxis.low)});
 }
 
-Sketch Sketch::of(const OpenedJob& scan, const Grid& grid, bool withNoise, const Workspace& workspace,
+Sketch Sketch::of(const OpenedJob& scan, const Grid& grid, bool wide, bool withNoise, const Workspace& workspace,
                   Progress& progress) {
     const ResolvedJob& job = scan.resolved;
     const Framing framing = framingFor(scan, grid);
     const Geometry geometry = framed(job.scanGeometry, framing);
     const FilterSettings filter{.window = "hann",
                                 .edgePadding = job.get(keys::edgePadding).value_or(0),
-                                .extent = {sampleExtent(job).wide, true, true},
+                                .extent = {wide ? sampleExtent(job).wide : SampleExtent().wide, true, true},
                                 .voxels = {grid.voxel.x, grid.voxel.z, grid.origin.z}};
     const Workspace direct = workspace.withProjector(ProjectorKind::Direct);
     const auto reconstructed = [&](const Geometry& views, const Array& integrals, const Grid& place) {

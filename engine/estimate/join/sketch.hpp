@@ -22,8 +22,9 @@ struct Sketch {
     double soundRadius(double z) const;
     bool isSound(Vec3 point) const { return std::hypot(point.x, point.y) <= soundRadius(point.z); }
 
-    /// On a grid that is centered on the axis, from as few views and pixels as that needs.
-    static Sketch of(const OpenedJob& scan, const Grid& grid, bool withNoise, const Workspace& workspace,
+    /// On a grid that is centered on the axis, from as few views and pixels as that needs. Rows are continued beyond
+    /// the detector only if the sample is `wide`; otherwise the sketch is linear in the line integrals.
+    static Sketch of(const OpenedJob& scan, const Grid& grid, bool wide, bool withNoise, const Workspace& workspace,
                      Progress& progress);
 };
 

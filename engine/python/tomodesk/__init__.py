@@ -11,7 +11,7 @@ from ._geometry import Geometry
 from ._grid import Grid
 from ._listener import TomodeskWarning
 from ._operator import Operator
-from ._scan import Calibration, Scan, calibrate, load, reconstruct
+from ._scan import Calibration, Scan, calibrate, load, reconstruct, reconstruct_series
 from ._volume import Volume
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "calibrate",
     "load",
     "reconstruct",
+    "reconstruct_series",
 ]
 __version__: str = _core.version
 

@@ -1,6 +1,7 @@
 import dataclasses
 import functools
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,14 @@ from ._listener import Listener, Progress
 from ._options import Value
 from ._volume import Volume
 
-type Source = Scan | str | os.PathLike[str] | _arrays.Array
+type Source = Scan | str | os.PathLike[str] | _arrays.Array | Sequence[Scan | str | os.PathLike[str]]
 
 
 class Scan:
     """Projections and options for them, from tomodesk.load. It can't be changed."""
 
     # The engine borrows the arrays among these.
-    _source: Path | _arrays.Array
+    _source: "Path | _arrays.Array | tuple[Scan, ...]"
     _layers: tuple[dict[str, Any], ...]
 
     def __init__(self, *_arguments: object, **_options: object) -> None:
@@ -31,6 +32,9 @@ class Scan:
         if isinstance(self._source, Path):
             first, *later = self._layers
             engine = _core.Scan.of_file(self._source, first)
+        elif isinstance(self._source, tuple):
+            first, *later = self._layers
+            engine = _core.Scan.joined([part._engine() for part in self._source], first)
         else:
             first, *later = map(self._beside_frames, self._layers)
             engine = _core.Scan.of_frames(_arrays.lent(self._source), first)
@@ -53,6 +57,12 @@ class Scan:
         return views, rows, columns
 
     @functools.cached_property
+    def times(self) -> int:
+        """How many volumes views_per_volume makes; else 1."""
+        with Listener():
+            return self._engine().times()
+
+    @functools.cached_property
     def geometry(self) -> Geometry:
         """Of the line integrals, after the search for all that the options leave open."""
         with Listener() as listener:
@@ -72,6 +82,8 @@ class Scan:
         return stack
 
     def __repr__(self) -> str:
+        if isinstance(self._source, tuple):
+            return f"<tomodesk.Scan of {len(self._source)} joined scans>"
         return f"<tomodesk.Scan of {self._source if isinstance(self._source, Path) else 'an array'}>"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -98,7 +110,7 @@ def _frames(source: object) -> _arrays.Array:
     return frames if frames.ndim == 3 else frames[:, None]
 
 
-def _made(source: Path | _arrays.Array, *layers: dict[str, Any]) -> Scan:
+def _made(source: "Path | _arrays.Array | tuple[Scan, ...]", *layers: dict[str, Any]) -> Scan:
     scan = Scan.__new__(Scan)
     scan._source, scan._layers = source, layers
     return scan
@@ -112,7 +124,17 @@ def _scan(source: Source, geometry: Geometry | None, grid: Grid | None, options:
     if isinstance(source, str | os.PathLike):
         os.stat(source)  # for Python's own FileNotFoundError
         return _made(Path(source).absolute(), given)
+    if isinstance(source, list | tuple) and any(isinstance(part, Scan | str | os.PathLike) for part in source):
+        return _made(tuple(_scan(part, None, None, {}) for part in source), given)
     return _made(_frames(source), given)
+
+
+def _volume(scan: Scan, engine: _core.Scan, listener: Listener) -> Volume:
+    engine = engine.searched(listener)
+    values = _arrays.empty(_grid.from_engine(engine.grid()).shape, beside=scan._source)
+    result = engine.reconstruct(_arrays.lent(values), listener)
+    found = {name.replace("-", "_"): value for name, value in result.found.items()}
+    return Volume(values, _grid.from_engine(result.grid), result.device, tuple(result.residuals), found)
 
 
 def load(source: Source, /, geometry: Geometry | None = None, grid: Grid | None = None, **options: Value) -> Scan:
@@ -134,16 +156,38 @@ def reconstruct(
 ) -> Volume:
     """Reconstructs a Scan, a path, or an array of frames (view, row, column) or of one sinogram (view, column).
 
+    A list of Scans or paths is joined: they are scans of one sample at several heights.
     A geometry and a grid replace the scan's own, and the options override both. progress(stage, fraction) is called
     on this thread ten times a second.
     """
     scan = _scan(source, geometry, grid, options)
     with Listener(progress) as listener:
+        return _volume(scan, scan._engine(), listener)
+
+
+def reconstruct_series(
+    source: Source,
+    /,
+    geometry: Geometry | None = None,
+    grid: Grid | None = None,
+    *,
+    views_per_volume: int,
+    progress: Progress | None = None,
+    **options: Value,
+) -> Iterator[Volume]:
+    """The volumes of a time series, each made when it is asked for. The other arguments are those of reconstruct.
+
+    The scan is searched once, so all have one geometry and grid. Frames in memory must stay as they are meanwhile.
+    """
+    scan = _scan(source, geometry, grid, options | {"views_per_volume": views_per_volume})
+    with Listener(progress) as listener:
         engine = scan._engine().searched(listener)
-        values = _arrays.empty(_grid.from_engine(engine.grid()).shape, beside=scan._source)
-        result = engine.reconstruct(_arrays.lent(values), listener)
-    found = {name.replace("-", "_"): value for name, value in result.found.items()}
-    return Volume(values, _grid.from_engine(result.grid), result.device, tuple(result.residuals), found)
+
+    def at(time: int) -> Volume:
+        with Listener(progress) as listener:
+            return _volume(scan, engine.at_time(time), listener)
+
+    return map(at, range(engine.times()))
 
 
 def calibrate(

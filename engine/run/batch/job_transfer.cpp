@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "engine/estimate/axis.hpp"
+#include "engine/job/input/joined_job.hpp"
 #include "engine/job/input/scan_reading.hpp"
 #include "engine/job/resolve/resolve.hpp"
+#include "engine/run/joiner.hpp"
 
 namespace tomodesk {
 namespace {
@@ -15,6 +17,16 @@ namespace fs = std::filesystem;
 
 bool among(const std::vector<OptionId>& names, OptionId name) {
     return std::ranges::find(names, name) != names.end();
+}
+
+/// Of each by itself, if it joins several.
+std::vector<Job> jobsOfScans(const Job& job) {
+    ScanOpener opener;
+    const std::optional<Job> several = Joiner().ofSeveralScans(job, opener);
+    if (!several) return {job};
+    std::vector<Job> jobs(several->inputs.size());
+    for (Index input = 0; input < std::ssize(jobs); ++input) jobs[input] = jobOfInput(*several, input);
+    return jobs;
 }
 
 ScanFacts factsOf(const Job& job, Progress& progress) {
@@ -62,7 +74,7 @@ JobTransfer::JobTransfer(Job job, const Job& forAll, Progress& progress)
     : job_(std::move(job)), forAll_(job_.scan().empty() ? job_ : forAll) {
     if (job_.scan().empty()) return;
     try {
-        own_ = factsOf(job_, progress);
+        own_ = factsOf(jobsOfScans(job_).front(), progress);
     } catch (const InputError& error) {
         progress.warn(
             fmt::format("The size of the scans is not compared with that of the job's own: {}.", error.what()));
@@ -163,17 +175,19 @@ std::vector<OptionId> JobTransfer::checkAxis(const Job& moved, Progress& progres
 
 void JobTransfer::check(const Job& moved, Progress& progress) const {
     if (job_.scan().empty() || moved.scan() == job_.scan()) return;
-    const ScanFacts facts = factsOf(moved, progress);
-    checkFiles(moved, facts);
-    checkFrames(moved, facts.frames);
-    std::vector<OptionId> confirmed = checkStated(moved, facts);
-    std::vector<std::string> assumed;
-    std::ranges::copy(checkAxis(moved, progress), std::back_inserter(confirmed));
-    for (const auto& [name, value] : job_.values())
-        if (name->is(ofOneScan) && inherits(moved, name) && !among(confirmed, name))
-            assumed.push_back(fmt::format("{} {}", name, job_.text(name)));
-    if (!assumed.empty())
-        progress.warn(fmt::format("Nothing in the scan confirms the job's {}.", fmt::join(assumed, ", ")));
+    for (const Job& scan : jobsOfScans(moved)) {
+        const ScanFacts facts = factsOf(scan, progress);
+        checkFiles(moved, facts);
+        checkFrames(moved, facts.frames);
+        std::vector<OptionId> confirmed = checkStated(moved, facts);
+        std::vector<std::string> assumed;
+        std::ranges::copy(checkAxis(scan, progress), std::back_inserter(confirmed));
+        for (const auto& [name, value] : job_.values())
+            if (name->is(ofOneScan) && inherits(moved, name) && !among(confirmed, name))
+                assumed.push_back(fmt::format("{} {}", name, job_.text(name)));
+        if (!assumed.empty())
+            progress.warn(fmt::format("Nothing in the scan confirms the job's {}.", fmt::join(assumed, ", ")));
+    }
 }
 
 }  // namespace tomodesk

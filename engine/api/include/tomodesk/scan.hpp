@@ -36,6 +36,10 @@ public:
     /// The frames, like any array among the options, must outlive the Scan and its copies. They are not changed.
     explicit Scan(ConstArray frames, Options options = {});
 
+    /// Scans of one sample at several heights, as one, in the first one's coordinates. Each keeps its own options for
+    /// how it was taken and is corrected, unless the whole has them. Frames must be in host memory.
+    static Scan joined(std::vector<Scan> scans, Options options = {});
+
     /// The same projections, with `options` laid over these. Earlier ones that they rule out are left out, with a
     /// warning.
     Scan with(const Options& options) const;
@@ -44,7 +48,13 @@ public:
     /// frames must stay as they are.
     Scan searched(const Monitor& monitor = {}) const;
 
-    /// Of all frames, whole and unbinned. It needs no geometry, and reads no frames.
+    /// How many volumes "views-per-volume" makes; else 1. It reads no frames.
+    std::int64_t times() const;
+    /// One of those, counted from 0. The search of a searched scan holds for all.
+    Scan atTime(std::int64_t time) const;
+
+    /// Of all frames, whole and unbinned; of the first one's if scans are joined.
+    /// It needs no geometry, and reads no frames.
     Shape shape() const;
     /// Of the volume. Unless `center` is given, that takes the search.
     Grid grid() const;
@@ -66,6 +76,10 @@ private:
     friend class OpenScan;
     struct Searched;
 
+    Scan() = default;
+
+    /// It has one of these three.
+    std::vector<Scan> parts_;
     std::filesystem::path path_;
     ConstArray frames_;
     /// The constructor's, then those of each `with`.
