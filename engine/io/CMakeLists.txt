@@ -38,4 +38,4 @@ target_link_libraries(tomodesk_io PRIVATE nlohmann_json::nlohmann_json)
 set_property(SOURCE writers/volume_header.cpp PROPERTY COMPILE_DEFINITIONS TOMODESK_VERSION="${PROJECT_VERSION}")
 # Their work is metadata, and they compile several times faster unoptimised.
 set_property(SOURCE formats/volume_formats.cpp formats/images/itk_images.cpp writers/volume_header.cpp writers/zarr_writer.cpp
-  PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)
+  writers/dicom_writer.cpp PROPERTY COMPILE_OPTIONS -O0 -U_FORTIFY_SOURCE)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 namespace tomodesk {
@@ -12,6 +13,9 @@ inline constexpr std::string_view pictureMark = "tomodesk-picture";
 /// A reconstruction in any format, slice folders too: its record gives a unit. The stacks of `project` and `simulate`
 /// have a record with none.
 bool isOwnVolume(const std::filesystem::path& path);
+
+/// The unit in the record of such a volume; else empty.
+std::string recordedUnit(const std::filesystem::path& path);
 
 /// Such a volume, a picture or a checkpoint folder.
 bool isOwnOutput(const std::filesystem::path& path);

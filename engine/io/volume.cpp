@@ -2,6 +2,7 @@
 
 #include "engine/core/in_order.hpp"
 #include "engine/io/formats/images/image_formats.hpp"
+#include "engine/io/own_output.hpp"
 
 namespace tomodesk {
 namespace {
@@ -20,11 +21,15 @@ void checkPlacement(const Grid& grid, const std::filesystem::path& path) {
 }  // namespace
 
 Volume openVolume(const std::filesystem::path& path, Progress& progress) {
-    const ImageStack stack = openImages(path, {}, FileUse::readVolume, progress);
+    const std::filesystem::path header = vgiBeside(path);
+    const ImageStack stack = openImages(header.empty() ? path : header, {}, FileUse::readVolume, progress);
+    if (std::error_code absent; !header.empty() && !equivalent(stack.files.at(0), path, absent))
+        throw InputError("{} has no header: {} describes {}", path.native(), header.native(), stack.files[0].native());
     Grid grid{stack.values.shape(), stack.spacing.value_or(Vec3{1, 1, 1}), {}, stack.axes};
     grid.origin = stack.origin.value_or(-grid.middle());
     checkPlacement(grid, path);
-    return {stack.values, grid, stack.spacing.has_value(), stack.files};
+    return {stack.values, grid, stack.spacing.has_value(), stack.files,
+ stack.unit.empty() ? recordedUnit(path) : stack.unit};
 }
 
 Array loadArray(const Array& array, Progress& progress) {

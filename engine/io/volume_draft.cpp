@@ -13,6 +13,16 @@
 namespace tomodesk {
 namespace {
 
+/// With the type that its format holds.
+VolumeOutput asStored(VolumeOutput output) {
+    const std::optional<OutputType> only = outputFormatOf(output.path).onlyType;
+    if (only && output.type != OutputType::float32 && output.type != only)
+        throw InputError("can't write {} as {}: its format holds {}", output.path.native(),
+                         sampleTypeOf(output.type).name(), sampleTypeOf(*only).name());
+    output.type = only.value_or(output.type);
+    return output;
+}
+
 /// Then the values wait as floats in a file of their own.
 bool findsWindow(const VolumeOutput& output) {
     return output.type != OutputType::float32 && !output.window;
@@ -39,9 +49,10 @@ double finishedBytes(const VolumeOutput& output, Shape size) {
     const double recordBytes = longestEscape * output.job.size();
     double bytes = metadataBytes + recordBytes + 1.0 * tiffDirectoryBytes * size.planes;
     const OutputFormat& format = outputFormatOf(output.path);
+    const bool sliced = format.belongs == isSlice || format.belongs == isDicomSlice;
     for (const VoxelLayout& level : levelsOf(output, {}, size, sampleTypeOf(output.type)))
         bytes += voxelCount(level.chunks()) * (voxelCount(level.chunk) * level.type.bytes + diskBlock +
-                                               (format.belongs == isSlice ? diskBlock + output.job.size() : 0));
+                                               (sliced ? diskBlock + output.job.size() : 0));
     return bytes;
 }
 
@@ -65,13 +76,20 @@ void checkReplaceable(const VolumeOutput& output) {
         checkReplaceableFolder(output.path, output.overwrite, belongs);
     else
         checkReplaceableFile(output.path, output.overwrite);
+    const fs::path companion = companionOf(output.path);
+    if (companion.empty()) return;
+    // Alone it is no earlier result, and the user has not named it.
+    if (std::error_code absent; exists(companion, absent) && !exists(output.path, absent))
+        throw InputError("can't write {}: it needs the name {}, which is taken", output.path.native(),
+                         companion.native());
+    checkReplaceableFile(companion, output.overwrite);
 }
 
 }  // namespace
 
 struct VolumeDraft::State {
     State(const VolumeOutput& wanted, const Grid& placed, const fs::path& given)
-        : output(wanted), grid(placed), format(outputFormatOf(wanted.path)), window(wanted.window) {
+        : output(asStored(wanted)), grid(placed), format(outputFormatOf(wanted.path)), window(wanted.window) {
         if (given.empty()) hidden.emplace(output.path);
         folder = hidden ? hidden->path() : absolute(given);
     }
@@ -108,7 +126,7 @@ struct VolumeDraft::State {
     }
 
     void removeFiles() const {
-        for (const char* part : {"index", "next", "volume", "floats"}) removeUnfinished(file(part));
+        for (const char* part : {"index", "next", "volume", "floats", "derived"}) removeUnfinished(file(part));
     }
     /// Returns the offset of the voxels.
     Index reserve() const {
@@ -128,6 +146,18 @@ struct VolumeDraft::State {
         const Progress::Part part(progress, 0.25, 1);
         copyInOrder(levels[0], finished[0], progress);
         return finished;
+    }
+    void derive(const Array& values, Progress& progress) const {
+        removeUnfinished(file("derived"));
+        format.derived.write(file("derived"), {root(), output.path, values, header()}, progress);
+    }
+    /// The parts of the draft that are kept, each with its final name. The output's own comes last.
+    std::vector<std::pair<fs::path, fs::path>> moves() const {
+        if (format.derived.files == nullptr) return {{root(), output.path}};
+        const auto [voxels, derived] = format.derived.files(output.path);
+        if (voxels.empty()) return {{file("derived"), derived}};
+        if (voxels == output.path) return {{file("derived"), derived}, {root(), voxels}};
+        return {{root(), voxels}, {file("derived"), derived}};
     }
 
     VolumeOutput output;
@@ -159,7 +189,7 @@ VolumeDraft VolumeDraft::create(const VolumeOutput& output, const Grid& grid, co
             output.path.native());
     try {
         const Index offset = state->reserve();
-        state->levels = state->open(state->layouts(findsWindow(output), offset));
+        state->levels = state->open(state->layouts(findsWindow(state->output), offset));
         const std::string index = state->identity() + std::to_string(offset);
         if (!folder.empty()) {
             // The file appears whole, and last.
@@ -182,7 +212,7 @@ VolumeDraft VolumeDraft::reopen(const VolumeOutput& output, const Grid& grid, co
         const std::string index = withoutProgram(InputFile(state->file("index")).text(0, mostBytes));
         const auto offset = index.starts_with(identity) ? parseNumber(index.substr(identity.size())) : std::nullopt;
         if (!(offset >= 0.0 && offset < 1e12)) throw InputError("it is of another format, type, window or grid");
-        const std::vector<VoxelLayout> layouts = state->layouts(findsWindow(output), static_cast<Index>(*offset));
+        const std::vector<VoxelLayout> layouts = state->layouts(findsWindow(state->output), static_cast<Index>(*offset));
         for (const VoxelLayout& layout : layouts) layout.checkWhole();
         state->levels = state->open(layouts);
     } catch (const InputError& error) {
@@ -192,7 +222,9 @@ VolumeDraft VolumeDraft::reopen(const VolumeOutput& output, const Grid& grid, co
 }
 
 double VolumeDraft::bytes(const VolumeOutput& output, Shape size) {
-    return finishedBytes(output, size) + (findsWindow(output) ? sizeof(float) * voxelCount(size) : 0);
+    const VolumeOutput stored = asStored(output);
+    return finishedBytes(stored, size) * (1 + outputFormatOf(output.path).derived.share) +
+           (findsWindow(stored) ? sizeof(float) * voxelCount(size) : 0);
 }
 
 Array VolumeDraft::values() const {
@@ -234,9 +266,14 @@ void VolumeDraft::publish(Progress& progress) {
         const Progress::Part part(progress, from, done);
         halve(levels[level - 1], levels[level], progress);
     }
-    {
+    if (state.format.derived.write != nullptr) {
+        const double from = std::exchange(done, done + 0.8 * (1 - done));
+        const Progress::Part part(progress, from, done);
+        state.derive(levels[0], progress);
+    }
+    for (const auto& [from, to] : state.moves()) {
         const Progress::Part part(progress, done, 1);
-        flushTree(state.root(), state.output.path, progress);
+        flushTree(from, to, progress);
     }
     // The name may have been taken since the start.
     checkReplaceable(state.output);
@@ -244,7 +281,7 @@ void VolumeDraft::publish(Progress& progress) {
     std::error_code ignored;
     fs::rename(state.file("index"), state.file("next"), ignored);
     try {
-        moveIntoPlace(state.root(), state.output.path);
+        for (const auto& [from, to] : state.moves()) moveIntoPlace(from, to);
     } catch (const InputError&) {
         fs::rename(state.file("next"), state.file("index"), ignored);
         throw;
@@ -274,20 +311,21 @@ std::optional<ValueWindow> writeVolume(const VolumeOutput& output, const Array& 
                                        Progress& progress) {
     require(values.shape() == grid.size, "the values fill the grid");
     // All values are at hand, so none has to wait for the window.
-    VolumeOutput settled = output;
-    if (findsWindow(output)) {
+    VolumeOutput settled = asStored(output);
+    if (findsWindow(settled)) {
         const Progress::Part part(progress, 0, 0.2);
         settled.window = findWindow(values, progress);
     }
     VolumeDraft draft = VolumeDraft::create(settled, grid);
+    const double copied = outputFormatOf(output.path).derived.share > 0 ? 0.3 : 0.85;
     {
-        const Progress::Part part(progress, 0.2, 0.85);
+        const Progress::Part part(progress, 0.2, copied);
         copyInOrder(values, draft.values(), progress);
     }
     std::optional<ValueWindow> window = draft.window();
     for (Index plane = 0; window && plane < grid.size.planes; ++plane)
         window->clipped += draft.clipped(plane) / voxelCount(grid.size);
-    const Progress::Part part(progress, 0.85, 1);
+    const Progress::Part part(progress, copied, 1);
     draft.publish(progress);
     return window;
 }

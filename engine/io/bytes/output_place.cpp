@@ -56,6 +56,14 @@ void removeAbandoned(const fs::path& folder) {
     }
 }
 
+bool isNumbered(const fs::directory_entry& entry, std::string_view suffix) {
+    const std::string name = entry.path().filename();
+    std::error_code ignored;
+    return name.starts_with(slicePrefix) && name.ends_with(suffix) && entry.is_regular_file(ignored) &&
+           name.size() >= slicePrefix.size() + 4 + suffix.size() &&
+           name.find_first_not_of("0123456789", slicePrefix.size()) == name.size() - suffix.size();
+}
+
 }  // namespace
 
 std::filesystem::path resolvedOutput(const std::filesystem::path& path) {
@@ -103,11 +111,11 @@ std::vector<fs::directory_entry> entriesOf(const fs::path& folder, std::error_co
 }
 
 bool isSlice(const fs::directory_entry& entry) {
-    const std::string name = entry.path().filename();
-    std::error_code ignored;
-    return name.starts_with(slicePrefix) && name.ends_with(sliceSuffix) && entry.is_regular_file(ignored) &&
-           name.size() >= slicePrefix.size() + 4 + sliceSuffix.size() &&
-           name.find_first_not_of("0123456789", slicePrefix.size()) == name.size() - sliceSuffix.size();
+    return isNumbered(entry, sliceSuffix);
+}
+
+bool isDicomSlice(const fs::directory_entry& entry) {
+    return isNumbered(entry, dicomSuffix);
 }
 
 bool isPartOfZarr(const fs::directory_entry& entry) {
@@ -120,7 +128,7 @@ void removeUnfinished(const fs::path& path) {
     std::error_code ignored;
     if (is_directory(symlink_status(path, ignored)))
         for (const auto& entry : entriesOf(path, ignored))
-            if (isSlice(entry) || isPartOfZarr(entry) || isTemporary(entry) ||
+            if (isSlice(entry) || isDicomSlice(entry) || isPartOfZarr(entry) || isTemporary(entry) ||
                 entry.path().filename().native().starts_with(draftPrefix))
                 removeUnfinished(entry);
     fs::remove(path, ignored);

@@ -24,8 +24,9 @@ void markInUse(int descriptor);
 
 std::vector<std::filesystem::directory_entry> entriesOf(const std::filesystem::path& folder, std::error_code& error);
 
-constexpr std::string_view slicePrefix = "slice_", sliceSuffix = ".tif", draftPrefix = "draft-";
+constexpr std::string_view slicePrefix = "slice_", sliceSuffix = ".tif", dicomSuffix = ".dcm", draftPrefix = "draft-";
 bool isSlice(const std::filesystem::directory_entry& entry);
+bool isDicomSlice(const std::filesystem::directory_entry& entry);
 /// A chunk, a folder of them, or metadata.
 bool isPartOfZarr(const std::filesystem::directory_entry& entry);
 

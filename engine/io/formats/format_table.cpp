@@ -28,6 +28,7 @@ static const std::vector<FileFormat>& formats() {
                                       .references = EXTERN(OpenReferences, openHdf5References),
                                       .confirms = EXTERN(Recognize, mayHoldHdf5Scan)},
         itk{EXTERN(OpenImages, openWithItk)};
+    constexpr OutputFormat vgi{oneFile, layOutAfter<noHeader>, anySide, false, nullptr, nullptr, {writeVgi, vgiFiles}};
     // clang-format off
     static const std::vector<FileFormat> table{
         {"MetaImage", {".mha"}, stack, {openMetaImage}, {oneFile, layOutAfter<metaImageHeader>, anySide, true}},
@@ -40,16 +41,18 @@ static const std::vector<FileFormat>& formats() {
         {"NRRD", {".nhdr"}, stack, {openNrrd}},
         {"NIfTI", {".nii"}, stack, {openNifti},
          {oneFile, layOutAfter<niftiHeader>, 32767, true, nullptr, timesInOneFile}},
-        {"NIfTI", {".nii.gz"}, stack, {openNifti}},
+        {"NIfTI", {".nii.gz"}, stack, {openNifti},
+         {oneFile, layOutAfter<niftiHeader>, 32767, true, nullptr, timesInOneFile, {writeGzipped, derivedAlone, 1.001}}},
         {"HDF5", {".h5", ".hdf5"}, container, hdf5, {oneFile, layOutHdf5, anySide, true, nullptr, timesInOneFile}},
         {"HDF5", {".hdf"}, container, hdf5},
         {"OME-Zarr", {".zarr"}, stack, {.store = openZarr, .recognizes = isZarr},
          {zarrLevels, layOutZarr, anySide, false, isPartOfZarr, timesInZarr}},
-        {"New folder of TIFF slices", {}, stack, {}, {sliceFiles, layOutSlices, anySide, false, isSlice}},
         {"PNG", {".png"}, usualFrame, {EXTERN(OpenImages, openPng)}},
         {"JPEG", {".jpg", ".jpeg"}, frame, {EXTERN(OpenImages, openJpeg)}},
         {"BMP", {".bmp"}, frame, {EXTERN(OpenImages, openBmp)}},
-        {"DICOM", {".dcm", ".dicom", ".ima"}, frame, {.images = openDicom, .recognizes = hasDicomMark}},
+        {"DICOM", {".dcm"}, frame, {.images = openDicom, .recognizes = hasDicomMark},
+         {dicomFiles, layOutDicom, 32767, true, isDicomSlice, nullptr, {}, OutputType::uint16}},
+        {"DICOM", {".dicom", ".ima"}, frame, {openDicom}},
         {"MRC", {".mrc"}, frame, {openMrc}},
         {"MRC", {".mrcs", ".st", ".ali", ".rec"}, stack, {openMrc}},
         {"Analyze", {".hdr"}, stack, {openNifti}},
@@ -58,6 +61,9 @@ static const std::vector<FileFormat>& formats() {
         {"GIPL", {".gipl", ".gipl.gz"}, stack, itk},
         {"MGH", {".mgh", ".mgz"}, stack, itk},
         {"Raw", {".raw", ".bin", ".dat", ".img"}, headerless, {}},
+        {"Raw with VGI", {".vgi"}, volume, {EXTERN(OpenImages, openVgi)}, vgi},
+        {"Raw with VGI", {".raw"}, volume, {}, vgi},
+        {"New folder of TIFF slices", {}, stack, {}, {sliceFiles, layOutSlices, anySide, false, isSlice}},
         {"NeXus", {".nx", ".nxs"}, scan, {.scan = hdf5.scan, .references = hdf5.references}},
         {"Nikon", {".xtekct"}, scan, {.settings = EXTERN(ReadSettings, readNikonSettings)}},
         {"Nikon", {".xtekhelixct"}, scan, {.settings = EXTERN(ReadSettings, readNikonHelixSettings)}},
@@ -76,15 +82,19 @@ static const std::vector<FileFormat>& formats() {
 
 static bool serves(const FileFormat& format, FileUse use) {
     if (use == FileUse::writeVolume) return format.writer.layOut != nullptr;
+    if (use == FileUse::readScan && format.role == volume) return false;
     if (format.reader.images != nullptr || format.reader.store != nullptr) return true;
     return use == FileUse::readScan && (format.role == scan || format.role == headerless);
+}
+
+static bool endsAs(const FileFormat& format, const std::string& lower) {
+    return std::ranges::any_of(format.extensions, [&](const std::string& each) { return lower.ends_with(each); });
 }
 
 const FileFormat* formatNamed(const fs::path& name) {
     const std::string lower = lowerCase(name.filename().native());
     for (const FileFormat& format : formats())
-        if (std::ranges::any_of(format.extensions, [&](const std::string& each) { return lower.ends_with(each); }))
-            return &format;
+        if (endsAs(format, lower)) return &format;
     return nullptr;
 }
 
@@ -143,13 +153,25 @@ std::vector<std::string> fileFilters(FileUse use) {
     return filters;
 }
 
-const OutputFormat& outputFormatOf(const fs::path& path) {
+static const OutputFormat* writerNamed(const fs::path& path) {
     for (const FileFormat& format : formats()) {
         // A shell completes the name of a folder with a slash.
         const fs::path name = format.writer.belongs != nullptr && !path.has_filename() ? path.parent_path() : path;
-        const bool named = format.extensions.empty() ? !path.has_extension() : formatNamed(name) == &format;
-        if (named && serves(format, FileUse::writeVolume)) return format.writer;
+        const bool named = format.extensions.empty() ? !path.has_extension() : endsAs(format, lowerCase(name.native()));
+        if (named && serves(format, FileUse::writeVolume)) return &format.writer;
     }
+    return nullptr;
+}
+
+fs::path companionOf(const fs::path& output) {
+    const OutputFormat* format = writerNamed(output);
+    if (format == nullptr || format->derived.files == nullptr) return {};
+    const OutputFiles files = format->derived.files(output);
+    return files.voxels == output ? files.derived : files.voxels;
+}
+
+const OutputFormat& outputFormatOf(const fs::path& path) {
+    if (const OutputFormat* format = writerNamed(path)) return *format;
     throw InputError("can't write {}: the name must end in {}, or in a slash for a folder of TIFF slices",
                      path.native(), fmt::join(extensionsFor(FileUse::writeVolume), ", "));
 }

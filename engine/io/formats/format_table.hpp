@@ -19,8 +19,8 @@ using Recognize = bool(const std::filesystem::path&);
 /// A row of the table in format_table.cpp.
 struct FileFormat {
     /// What a file is to the folder that holds it. A series of `usualFrame` files hides those of other frame formats,
-    /// and a `scan` comes before a `container`, which may only hold its frames.
-    enum class Role { usualFrame, frame, stack, container, scan, headerless };
+    /// and a `scan` comes before a `container`, which may only hold its frames. A `volume` is never a scan.
+    enum class Role { usualFrame, frame, stack, container, scan, headerless, volume };
 
     std::string_view name;
     std::vector<std::string> extensions;

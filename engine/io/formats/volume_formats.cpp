@@ -5,6 +5,7 @@
 
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/hdf5/hdf5_layouts.hpp"
+#include "engine/io/formats/volume_record.hpp"
 #include "engine/io/formats/zarr_array.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"
@@ -159,12 +160,7 @@ void readZarrPlacement(const Json& image, ImageStack& stack, Progress& progress)
 
 }  // namespace
 
-ImageStack openHdf5Volume(const fs::path& path, Progress& /*progress*/) {
-    const Hdf5File file(path);
-    if (!file.has(hdf5VolumeName)) return file.images(chooseDataset(file, {}));
-    ImageStack stack = file.images(hdf5VolumeName);
-    const std::string text = file.attribute(hdf5VolumeName, "tomodesk");
-    if (text.empty()) return stack;
+ImageStack withRecord(ImageStack stack, const std::string& text, const fs::path& path) {
     return withMetadata(path, [&] {
         const Json record = parse(text, path);
         readScale(record, path, stack.type);
@@ -175,6 +171,14 @@ ImageStack openHdf5Volume(const fs::path& path, Progress& /*progress*/) {
         for (int axis = 0; axis < 3; ++axis) stack.axes[axis] = unit(vectorOf(record.at("axes").at(axis)));
         return stack;
     });
+}
+
+ImageStack openHdf5Volume(const fs::path& path, Progress& /*progress*/) {
+    const Hdf5File file(path);
+    if (!file.has(hdf5VolumeName)) return file.images(chooseDataset(file, {}));
+    const ImageStack stack = file.images(hdf5VolumeName);
+    const std::string text = file.attribute(hdf5VolumeName, "tomodesk");
+    return text.empty() ? stack : withRecord(stack, text, path);
 }
 
 bool isZarr(const fs::path& folder) {

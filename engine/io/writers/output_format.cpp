@@ -9,11 +9,15 @@
 
 namespace tomodesk {
 
-std::vector<VoxelLayout> sliceFiles(const fs::path& root, Shape size, const SampleType& type) {
+std::vector<VoxelLayout> numberedFiles(const fs::path& root, Shape size, const SampleType& type, std::string_view suffix) {
     const auto digits = std::max<std::size_t>(4, std::to_string(size.planes - 1).size());
     return {{size, {size.columns, size.rows, 1}, type, [=](Vector3<Index> at) {
-                 return root / fmt::format("{}{:0{}}{}", slicePrefix, at.z, digits, sliceSuffix);
+                 return root / fmt::format("{}{:0{}}{}", slicePrefix, at.z, digits, suffix);
              }}};
+}
+
+std::vector<VoxelLayout> sliceFiles(const fs::path& root, Shape size, const SampleType& type) {
+    return numberedFiles(root, size, type, sliceSuffix);
 }
 
 Index layOutSlices(const fs::path& root, const VolumeHeader& header, const fs::path& shownName) {

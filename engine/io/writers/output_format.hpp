@@ -8,6 +8,18 @@
 
 namespace tomodesk {
 
+/// A draft whose voxels are all in place.
+struct FinishedVolume {
+    std::filesystem::path root, output;
+    Array values;
+    VolumeHeader header;
+};
+
+/// Where a draft's voxels go, and where the file goes that is derived from them. Either may be empty.
+struct OutputFiles {
+    std::filesystem::path voxels, derived;
+};
+
 struct OutputFormat {
     /// Where the voxels of a volume at `root` lie, but for their offset: the whole volume, then any pyramid.
     std::vector<VoxelLayout> (*levels)(const std::filesystem::path& root, Shape size, const SampleType& type);
@@ -22,10 +34,21 @@ struct OutputFormat {
     /// If it has a time axis: as `levels`, for the planes of all the volumes of a series in turn.
     std::vector<VoxelLayout> (*series)(const std::filesystem::path& root, Shape size, Index times,
                                        const SampleType& type) = nullptr;
+    /// For a format with a file that can only be made from the finished voxels.
+    struct Derived {
+        void (*write)(const std::filesystem::path& file, const FinishedVolume&, Progress&) = nullptr;
+        OutputFiles (*files)(const std::filesystem::path& output) = nullptr;
+        /// The most that its size can be, over that of the voxels.
+        double share = 0;
+    } derived{};
+    /// If it holds no other.
+    std::optional<OutputType> onlyType{};
 };
 
 /// Throws InputError if the name's ending is unknown.
 const OutputFormat& outputFormatOf(const std::filesystem::path& path);
+/// The second file of an output that has two; else empty, as for an unknown name.
+std::filesystem::path companionOf(const std::filesystem::path& output);
 
 std::vector<VoxelLayout> oneFile(const std::filesystem::path& root, Shape size, const SampleType& type);
 inline std::vector<VoxelLayout> timesInOneFile(const std::filesystem::path& root, Shape size, Index /*times*/,
@@ -44,6 +67,13 @@ Index layOutAfter(const std::filesystem::path& file, const VolumeHeader& header,
     return std::ssize(start);
 }
 
+inline std::string noHeader(const VolumeHeader& /*header*/) {
+    return {};
+}
+
+/// A file for each plane.
+std::vector<VoxelLayout> numberedFiles(const std::filesystem::path& root, Shape size, const SampleType& type,
+                                       std::string_view suffix);
 std::vector<VoxelLayout> sliceFiles(const std::filesystem::path& root, Shape size, const SampleType& type);
 Index layOutSlices(const std::filesystem::path& root, const VolumeHeader& header,
                    const std::filesystem::path& shownName);
@@ -52,5 +82,14 @@ std::vector<VoxelLayout> zarrLevels(const std::filesystem::path& root, Shape siz
 std::vector<VoxelLayout> timesInZarr(const std::filesystem::path& root, Shape size, Index times,
                                      const SampleType& type);
 Index layOutZarr(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
+std::vector<VoxelLayout> dicomFiles(const std::filesystem::path& root, Shape size, const SampleType& type);
+Index layOutDicom(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
+
+void writeGzipped(const std::filesystem::path& file, const FinishedVolume& volume, Progress& progress);
+inline OutputFiles derivedAlone(const std::filesystem::path& output) {
+    return {{}, output};
+}
+void writeVgi(const std::filesystem::path& file, const FinishedVolume& volume, Progress& progress);
+OutputFiles vgiFiles(const std::filesystem::path& output);
 
 }  // namespace tomodesk

@@ -6,6 +6,7 @@
 
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
+#include "engine/io/writers/output_format.hpp"
 #include "engine/job/input/scan_source.hpp"
 #include "engine/job/options/words.hpp"
 
@@ -115,6 +116,9 @@ void ProtectedFiles::checkSpared(const fs::path& output) const {
     if (const fs::path* input = lost(output))
         throw InputError("{} would replace {}, which is an input; choose another name", output.string(),
                          input->string());
+    if (const fs::path companion = companionOf(output); !companion.empty() && lost(companion) != nullptr)
+        throw InputError("{} comes with {}, which would replace an input; choose another name", output.string(),
+                         companion.string());
     const fs::path checkpoint = withLinksFollowed(output) += checkpointSuffix;
     if (const fs::path* input = lost(checkpoint))
         throw InputError("{} would be written in {}, which is or holds the input {}; choose another name",

@@ -1,6 +1,7 @@
 // A job's steps that change a volume: those of Step::shape.
 #pragma once
 
+#include "engine/io/volume.hpp"
 #include "engine/job/job.hpp"
 #include "engine/volume/keys.hpp"
 #include "engine/volume/memory.hpp"
@@ -17,8 +18,14 @@ struct ShapedVolume {
 /// By the job's memory limit and scratch folder. The default for that is the folder of the job's first output.
 VolumeMemory volumeMemory(const Job& job);
 
+/// As openVolume, with a warning if neither the file nor the job gives a voxel size.
+Volume openSourceVolume(const std::filesystem::path& path, const Job& job, Progress& progress);
+
 /// Whether the job has any such step.
 bool shapesVolume(const Job& job);
+
+/// Throws the OptionErrors of shapeVolume that need no volume. Call it before long work.
+void checkShaping(const Job& job);
 
 /// Scales, turns, crops, resamples, denoises and calibrates, in that order. With nothing to do it returns `volume`.
 /// Only Command::convert takes the job's size, voxel size and volume center for the grid after the turn.

@@ -60,13 +60,18 @@ public:
             throw InputError("{} has samples of {} bits; 8, 16 and 32 are read", file.name(), pixel.GetBitsAllocated());
     }
 
-    /// The numbers of an element of decimal text; none if it is absent or holds anything else.
-    std::vector<double> numbers(const Tag& tag) const {
+    /// Those of a text element, if it is there.
+    std::vector<std::string_view> words(const Tag& tag) const {
         const gdcm::DataSet& all = reader_.GetFile().GetDataSet();
         const gdcm::ByteValue* bytes = all.FindDataElement(tag) ? all.GetDataElement(tag).GetByteValue() : nullptr;
         if (bytes == nullptr) return {};
+        return splitWords({bytes->GetPointer(), bytes->GetLength()}, {"\\ \0", 3});
+    }
+
+    /// The numbers of an element of decimal text; none if it is absent or holds anything else.
+    std::vector<double> numbers(const Tag& tag) const {
         std::vector<double> values;
-        for (const std::string_view word : splitWords({bytes->GetPointer(), bytes->GetLength()}, {"\\ \0", 3}))
+        for (const std::string_view word : words(tag))
             if (!std::isfinite(values.emplace_back(parseNumber(word).value_or(NAN)))) return {};
         return values;
     }
@@ -77,7 +82,8 @@ public:
                          .values = values(),
                          .twoDimensional = shape_.planes == 1,
                          .files = {file_.version().path},
-                         .savedAsColors = channels_.count > 1};
+                         .savedAsColors = channels_.count > 1,
+ .unit = inHounsfieldUnits() ? "HU" : ""};
         readPlacement(stack);
         return stack;
     }
@@ -98,6 +104,12 @@ public:
     }
 
 private:
+    /// CT that names no unit is in HU by the standard, but micro-CT programs write their gray levels that way too.
+    bool inHounsfieldUnits() const {
+        const auto kind = words(Tag(0x28, 0x1054)), modality = words(Tag(0x08, 0x60));
+        return !kind.empty() ? kind[0] == "HU" : !modality.empty() && modality[0] == "CT" && type_.intercept <= -1000;
+    }
+
     /// This reader knows more compressions than that of regions.
     bool decodeOnlyFrame(std::vector<char>& frame) const {
         gdcm::ImageReader whole;

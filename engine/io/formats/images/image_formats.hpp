@@ -18,6 +18,9 @@ ImageStack openDicomSeries(const std::filesystem::path& folder, Names& names, Pr
 bool isDicom(const std::filesystem::path& path);
 bool hasDicomMark(const std::filesystem::path& path);
 
+/// The header that lies beside a .raw or .vol file; empty if there is none.
+std::filesystem::path vgiBeside(const std::filesystem::path& voxels);
+
 /// One file. `use` is for the message about an unknown format.
 ImageStack openImageFile(const std::filesystem::path& path, Progress& progress, FileUse use = FileUse::readVolume);
 /// A file, a Zarr store or a folder. In a folder, `option` is empty for frames and slices, whose numbering must have

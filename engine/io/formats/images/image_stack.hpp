@@ -32,6 +32,8 @@ struct ImageStack {
     bool savedAsColors = false;
     /// Unsigned integers that are to be shown with zero as white, and that may be stored as a negative.
     bool whiteIsZero = false;
+    /// Of the values, if the format has a field for it.
+    std::string unit;
 
     /// Throws InputError if the first image is in color. The others are checked as they are read.
     void checkGray() const;
