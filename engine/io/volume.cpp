@@ -29,7 +29,7 @@ Volume openVolume(const std::filesystem::path& path, Progress& progress) {
     grid.origin = stack.origin.value_or(-grid.middle());
     checkPlacement(grid, path);
     return {stack.values, grid, stack.spacing.has_value(), stack.files,
- stack.unit.empty() ? recordedUnit(path) : stack.unit};
+            stack.unit.empty() ? recordedUnit(path) : stack.unit};
 }
 
 Array loadArray(const Array& array, Progress& progress) {

@@ -212,7 +212,8 @@ VolumeDraft VolumeDraft::reopen(const VolumeOutput& output, const Grid& grid, co
         const std::string index = withoutProgram(InputFile(state->file("index")).text(0, mostBytes));
         const auto offset = index.starts_with(identity) ? parseNumber(index.substr(identity.size())) : std::nullopt;
         if (!(offset >= 0.0 && offset < 1e12)) throw InputError("it is of another format, type, window or grid");
-        const std::vector<VoxelLayout> layouts = state->layouts(findsWindow(state->output), static_cast<Index>(*offset));
+        const std::vector<VoxelLayout> layouts =
+            state->layouts(findsWindow(state->output), static_cast<Index>(*offset));
         for (const VoxelLayout& layout : layouts) layout.checkWhole();
         state->levels = state->open(layouts);
     } catch (const InputError& error) {

@@ -1,6 +1,7 @@
-"""A small writer of DICOM files, from the standard's parts 5 and 10."""
+"""A small writer and reader of DICOM files, from the standard's parts 5 and 10."""
 
 import struct
+from pathlib import Path
 
 import numpy as np
 
@@ -35,3 +36,16 @@ def write_dicom(path, frames, fields=(), kind=X_RAY, syntax=EXPLICIT, bits=None,
     meta = element(2, 2, "UI", kind) + element(2, 3, "UI", "1.2.3") + element(2, 0x10, "UI", syntax)
     with open(path, "wb") as file:
         file.write(bytes(128) + b"DICM" + element(2, 0, "UL", struct.pack("<I", len(meta))) + meta + body)
+
+
+def read_dicom(path: Path) -> dict[tuple[int, int], bytes]:
+    """The values of a file with explicit types and no sequences, by their tags, which must rise."""
+    data, at, values = path.read_bytes(), 132, {}
+    while at < len(data):
+        group, number, kind, length = struct.unpack_from("<HH2sH", data, at)
+        at += 8
+        if kind in (b"OB", b"OW", b"UT"):
+            (length,), at = struct.unpack_from("<I", data, at), at + 4
+        values[group, number], at = data[at : at + length], at + length
+    assert data[128:132] == b"DICM" and at == len(data) and list(values) == sorted(values)
+    return values

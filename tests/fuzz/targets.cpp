@@ -11,6 +11,7 @@
 #include "engine/io/rtk_geometry.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/tables/number_table.hpp"
+#include "engine/io/volume.hpp"
 #include "engine/io/words.hpp"
 #include "engine/run/checkpoints/checkpoint_folder.hpp"
 
@@ -28,8 +29,8 @@ void openAndRead(const fs::path& file) {
 }  // namespace
 
 std::span<const std::string_view> targetNames() {
-    static constexpr std::array<std::string_view, 10> names{"names", "zarr",   "numbers", "settings",    "rtk",
-                                                            "zeiss", "matrix", "job",     "description", "bmp"};
+    static constexpr std::array<std::string_view, 11> names{"names",  "zarr", "numbers",     "settings", "rtk", "zeiss",
+                                                            "matrix", "job",  "description", "bmp",      "vgi"};
     return names;
 }
 
@@ -66,6 +67,9 @@ int feed(std::string_view target, std::string_view bytes, const fs::path& folder
         attempt([&] { openAndRead(saved("scan.txrm", bytes)); });
     } else if (target == "bmp") {
         attempt([&] { openAndRead(saved("scan.bmp", bytes)); });
+    } else if (target == "vgi") {
+        saved("voxels.vol", std::string(64, 'a'));
+        attempt([&] { openVolume(saved("volume.vgi", bytes), progress).values.planes({0, 1}).values(); });
     } else if (target == "names") {
         std::vector<std::string_view> lines;
         splitWords(bytes, std::string_view("\n\0", 2), lines);

@@ -12,10 +12,10 @@
 namespace tomodesk {
 namespace {
 
-using Key = SettingsFile::Key;
+using VgiKey = SettingsFile::Key;
 
 /// With decimal points or commas.
-Vec3 threePositive(const SettingsFile& file, Key key) {
+Vec3 threePositive(const SettingsFile& file, VgiKey key) {
     std::string text = file.text(key);
     if (text.empty()) throw InputError("{} gives no {} under [{}]", file.path().native(), key.name, key.section);
     std::ranges::replace(text, ',', '.');
@@ -29,7 +29,7 @@ Vec3 threePositive(const SettingsFile& file, Key key) {
 }
 
 SampleType sampleTypeOf(const SettingsFile& file) {
-    constexpr Key kindKey{"file1", "Datatype"}, bitsKey{"file1", "BitsPerElement"};
+    constexpr VgiKey kindKey{"file1", "Datatype"}, bitsKey{"file1", "BitsPerElement"};
     const Index bits = file.count(bitsKey);
     const std::string kind = lowerCase(file.text(kindKey));
     if (kind != "float" && kind != "unsigned integer" && kind != "signed integer" && kind != "integer")
@@ -52,7 +52,7 @@ fs::path voxelFileOf(const SettingsFile& file) {
 
 ImageStack openVgi(const fs::path& path, Progress& progress) {
     const SettingsFile file(path);
-    constexpr Key sizeKey{"file1", "Size"}, formatKey{"file1", "FileFormat"}, skipKey{"file1", "SkipHeader"},
+    constexpr VgiKey sizeKey{"file1", "Size"}, formatKey{"file1", "FileFormat"}, skipKey{"file1", "SkipHeader"},
         resolutionKey{"geometry", "resolution"};
     const Vec3 size = threePositive(file, sizeKey);
     const Vector3<Index> sides = size.as<Index>();
@@ -93,14 +93,15 @@ OutputFiles vgiFiles(const fs::path& output) {
     return namesHeader ? OutputFiles{other, output} : OutputFiles{output, other};
 }
 
-void writeVgi(const fs::path& file, const FinishedVolume& volume, Progress& progress) {
+void writeVgi(const fs::path& file, const FilledDraft& volume, Progress& progress) {
     const VolumeHeader& header = volume.header;
     const Shape size = header.grid.size;
     const Vec3 voxel = header.grid.voxel;
     const Index bits = 8 * header.type.bytes;
     const ValueWindow range = header.window ? ValueWindow{0, (1 << bits) - 1.0} : findWindow(volume.values, progress);
     const std::string text = fmt::format(
-        "{{volume1}}\n[representation]\nsize = {size}\ndatatype = {type}\ndatarange = {range}\nbitsperelement = {bits}\n"
+        "{{volume1}}\n[representation]\nsize = {size}\ndatatype = {type}\ndatarange = {range}\nbitsperelement = "
+        "{bits}\n"
         "[file1]\nRegionOfInterestStart = 0 0 0\nRegionOfInterestEnd = {last}\nFileFormat = raw\nSkipHeader = 0\n"
         "Size = {size}\nName = {file}\nDatatype = {type}\ndatarange = {range}\nBitsPerElement = {bits}\n"
         "{{volumeprimitive1}}\n[geometry]\nstatus = visible\nresolution = {voxel}\nunit = mm\n"

@@ -74,7 +74,8 @@ private:
             put(0x28, element, VR::US, {static_cast<char>(count & 255), static_cast<char>(count >> 8)});
         };
         const Grid& grid = header_.grid;
-        const Vec3 corner = grid.position({0, 0, static_cast<double>(plane)}), across = grid.axes[0], down = grid.axes[1];
+        const Vec3 corner = grid.position({0, 0, static_cast<double>(plane)}), across = grid.axes[0],
+                   down = grid.axes[1];
         const ValueWindow window = header_.window.value();
         const std::string date = fmt::format("{:%Y%m%d}", made_), time = fmt::format("{:%H%M%S}", made_);
         // Those that are empty must be there, though we don't know them.

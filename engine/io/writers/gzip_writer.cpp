@@ -38,7 +38,7 @@ Deflated deflated(std::string plain, bool last) {
 
 }  // namespace
 
-void writeGzipped(const fs::path& file, const FinishedVolume& volume, Progress& progress) {
+void writeGzipped(const fs::path& file, const FilledDraft& volume, Progress& progress) {
     constexpr Index blockBytes = Index{1} << 18;
     const InputFile plain(volume.root);
     const Descriptor packed(file, O_WRONLY | O_CREAT | O_EXCL, volume.output);

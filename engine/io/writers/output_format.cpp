@@ -9,7 +9,8 @@
 
 namespace tomodesk {
 
-std::vector<VoxelLayout> numberedFiles(const fs::path& root, Shape size, const SampleType& type, std::string_view suffix) {
+std::vector<VoxelLayout> numberedFiles(const fs::path& root, Shape size, const SampleType& type,
+                                       std::string_view suffix) {
     const auto digits = std::max<std::size_t>(4, std::to_string(size.planes - 1).size());
     return {{size, {size.columns, size.rows, 1}, type, [=](Vector3<Index> at) {
                  return root / fmt::format("{}{:0{}}{}", slicePrefix, at.z, digits, suffix);

@@ -9,7 +9,7 @@
 namespace tomodesk {
 
 /// A draft whose voxels are all in place.
-struct FinishedVolume {
+struct FilledDraft {
     std::filesystem::path root, output;
     Array values;
     VolumeHeader header;
@@ -36,7 +36,7 @@ struct OutputFormat {
                                        const SampleType& type) = nullptr;
     /// For a format with a file that can only be made from the finished voxels.
     struct Derived {
-        void (*write)(const std::filesystem::path& file, const FinishedVolume&, Progress&) = nullptr;
+        void (*write)(const std::filesystem::path& file, const FilledDraft&, Progress&) = nullptr;
         OutputFiles (*files)(const std::filesystem::path& output) = nullptr;
         /// The most that its size can be, over that of the voxels.
         double share = 0;
@@ -83,13 +83,14 @@ std::vector<VoxelLayout> timesInZarr(const std::filesystem::path& root, Shape si
                                      const SampleType& type);
 Index layOutZarr(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
 std::vector<VoxelLayout> dicomFiles(const std::filesystem::path& root, Shape size, const SampleType& type);
-Index layOutDicom(const std::filesystem::path& root, const VolumeHeader& header, const std::filesystem::path& shownName);
+Index layOutDicom(const std::filesystem::path& root, const VolumeHeader& header,
+                  const std::filesystem::path& shownName);
 
-void writeGzipped(const std::filesystem::path& file, const FinishedVolume& volume, Progress& progress);
+void writeGzipped(const std::filesystem::path& file, const FilledDraft& volume, Progress& progress);
 inline OutputFiles derivedAlone(const std::filesystem::path& output) {
     return {{}, output};
 }
-void writeVgi(const std::filesystem::path& file, const FinishedVolume& volume, Progress& progress);
+void writeVgi(const std::filesystem::path& file, const FilledDraft& volume, Progress& progress);
 OutputFiles vgiFiles(const std::filesystem::path& output);
 
 }  // namespace tomodesk

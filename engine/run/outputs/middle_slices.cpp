@@ -47,8 +47,9 @@ MiddleSlices middlePanels(const Array& volume, const Grid& grid, Index leastSide
     const double finest = std::min({voxel.x, voxel.y, voxel.z});
     const double pixel = std::max(finest / std::ceil(leastSide * finest / longest), longest / mostSide);
     const std::array slices = middleSlices(volume, progress);
-    return {pixel, {panelOf(slices[2].block(), voxel, 0, 1, pixel), panelOf(slices[1].block(), voxel, 0, 2, pixel),
-                    panelOf(slices[0].block(), voxel, 1, 2, pixel)}};
+    return {pixel,
+            {panelOf(slices[2].block(), voxel, 0, 1, pixel), panelOf(slices[1].block(), voxel, 0, 2, pixel),
+             panelOf(slices[0].block(), voxel, 1, 2, pixel)}};
 }
 
 std::pair<float, float> greyWindow(std::span<const SlicePanel> panels) {

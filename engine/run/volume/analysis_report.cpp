@@ -40,7 +40,8 @@ void addSlices(PdfDocument& document, const Analysis& analysis, Progress& progre
     document.heading("Middle slices", rows * scale + captionHeight + gap);
     const PdfBox box = document.take(rows * scale + captionHeight);
     PdfCanvas& canvas = document.canvas();
-    const Vec3 middle = grid.position((Vector3<Index>{grid.size.columns, grid.size.rows, grid.size.planes} / 2).as<double>());
+    const Vec3 middle =
+        grid.position((Vector3<Index>{grid.size.columns, grid.size.rows, grid.size.planes} / 2).as<double>());
     for (int view = 0; view < 3; ++view) {
         const SlicePanel& panel = panels[view];
         std::vector<PdfColor> pixels(panel.values.size());
@@ -49,8 +50,10 @@ void addSlices(PdfDocument& document, const Analysis& analysis, Progress& progre
         const double left = box.left + view * (column + gap);
         canvas.image({left, box.top + (rows - panel.height) * scale, panel.width * scale, panel.height * scale}, pixels,
                      static_cast<int>(panel.width));
-        const std::string caption = grid.axes != Grid().axes ? fmt::format("Across index {}", "kji"[view])
-                                                             : fmt::format("{} at {} = {:.4g} mm", std::array{"xy", "xz", "yz"}[view], "zyx"[view], middle[2 - view]);
+        const std::string caption = grid.axes != Grid().axes
+                                        ? fmt::format("Across index {}", "kji"[view])
+                                        : fmt::format("{} at {} = {:.4g} mm", std::array{"xy", "xz", "yz"}[view],
+                                                      "zyx"[view], middle[2 - view]);
         canvas.text(caption, {left, box.top + rows * scale + 3}, column, {.size = 7.5, .color = pdfColors::muted});
     }
     const double length = roundStep(0.5 * column / scale * pixel), drawn = length / pixel * scale;

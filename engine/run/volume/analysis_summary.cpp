@@ -61,9 +61,9 @@ std::vector<std::pair<std::string, std::string>> describeMeasures(const Measures
     lines.emplace_back("Particles", describeFeatures(found.particles));
     if (measures.specks > 0) lines.emplace_back("Too small to count", std::to_string(measures.specks));
     if (const auto& walls = measures.thickness)
-        lines.emplace_back("Thickness", fmt::format("median {:.4g} mm, mean {:.4g} ± {:.2g} mm, from {:.4g} to {:.4g} mm",
-                                                    walls->median, walls->mean, walls->deviation, walls->least,
-                                                    walls->most));
+        lines.emplace_back("Thickness",
+                           fmt::format("median {:.4g} mm, mean {:.4g} ± {:.2g} mm, from {:.4g} to {:.4g} mm",
+                                       walls->median, walls->mean, walls->deviation, walls->least, walls->most));
     return lines;
 }
 

@@ -1,6 +1,8 @@
 #include "engine/run/volume/shaping.hpp"
 
+#include "engine/core/host_memory.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "engine/job/options/words.hpp"
 #include "engine/run/volume/analysis.hpp"
 #include "engine/volume/shape/filters.hpp"
 #include "engine/volume/shape/resampling.hpp"
@@ -73,11 +75,21 @@ Grid cropped(const Grid& grid, const Numbers& box) {
         first[axis] = std::max(std::ceil(indexOf(low) - rounding), 0.0);
         const double last = std::min(std::floor(indexOf(high) + rounding), sidesOf(grid.size)[axis] - 1);
         if (last < first[axis])
-            throw OptionError(keys::crop, "{} from {} to {} holds no voxel; the volume spans {}", "xyz"[axis], low, high,
-                              extentText(grid));
+            throw OptionError(keys::crop, "{} from {} to {} holds no voxel; the volume spans {}", "xyz"[axis], low,
+                              high, extentText(grid));
         counts[axis] = static_cast<Index>(last - first[axis]) + 1;
     }
     return {{counts.x, counts.y, counts.z}, grid.voxel, grid.position(first)};
+}
+
+void checkRoom(const Grid& grid, const Option& option, const VolumeMemory& memory) {
+    const Vec3 sides = sidesOf(grid.size);
+    const double bytes = sizeof(float) * sides.x * sides.y * sides.z;
+    std::error_code unknown;
+    const double free = static_cast<double>(space(memory.scratch(), unknown).available);
+    if (bytes > std::max(free, 1.0 * availableHostMemory()))
+        throw OptionError(option, "{} voxels take {}, and {} has {} free", shapeText(grid.size), byteCountText(bytes),
+                          memory.scratch().string(), byteCountText(free));
 }
 
 /// For the voxels of `to` that lie beyond the volume. Other programs put air at any level.
@@ -105,6 +117,9 @@ void regrid(ShapedVolume& volume, const Job& job, bool typed, const VolumeMemory
     if (typed) to = typedGrid(to, job);
     if (const auto box = job.get(keys::crop)) to = cropped(to, *box);
     if (const auto side = job.get(keys::resample)) to = withVoxel(to, {*side, *side, *side}, keys::resample);
+    const std::initializer_list<OptionId> causes{keys::resample, keys::size, keys::voxelSize, keys::turn};
+    const auto* cause = std::ranges::find_if(causes, [&](OptionId each) { return job.has(each); });
+    checkRoom(to, cause != causes.end() ? *cause : OptionId(keys::scratch), memory);
     progress.beginStage("resample");
     Progress quiet({}, &progress);
     const float air = airOf(volume, to, memory, quiet);
@@ -161,7 +176,8 @@ void calibrate(ShapedVolume& volume, const Job& job, const VolumeMemory& memory,
     const std::array<double, 2> found = referencesIn(volume, job), known = knownValues(job);
     if (!job.has(keys::referenceValues) && found[0] > found[1])
         throw OptionError(job.has(keys::references) ? keys::references : keys::referenceRegions,
-                          "air comes first and water second, but {:.6g} is above {:.6g}; swap them, or give {}", found[0], found[1], keys::referenceValues);
+                          "air comes first and water second, but {:.6g} is above {:.6g}; swap them, or give {}",
+                          found[0], found[1], keys::referenceValues);
     volume.values = linearlyMapped(volume.values, found, known, memory, progress);
     volume.unit = job.get(keys::calibrateTo) == "hounsfield" ? "HU" : "g/cm3";
 }
@@ -205,6 +221,11 @@ ShapedVolume shapeVolume(ShapedVolume volume, const Job& job, const VolumeMemory
         regrid(volume, job, typed, memory, progress);
     if (isOn(job, keys::denoise)) volume.values = denoised(volume.values, job, memory, progress);
     if (isOn(job, keys::calibrateTo)) calibrate(volume, job, memory, progress);
+    return volume;
+}
+
+ShapedVolume uprightVolume(ShapedVolume volume, const VolumeMemory& memory, Progress& progress) {
+    regrid(volume, Job(), false, memory, progress);
     return volume;
 }
 

@@ -32,6 +32,9 @@ void checkShaping(const Job& job);
 ShapedVolume shapeVolume(ShapedVolume volume, const Job& job, const VolumeMemory& memory, Progress& progress,
                          Command command = Command::reconstruct);
 
+/// On the smallest grid along x, y and z that holds it.
+ShapedVolume uprightVolume(ShapedVolume volume, const VolumeMemory& memory, Progress& progress);
+
 /// The turn, in degrees, that keys::principalAxes stands for.
 Vec3 findPrincipalTurn(const ShapedVolume& volume, const Job& job, const VolumeMemory& memory, Progress& progress);
 

@@ -42,7 +42,8 @@ void drawChart(PdfCanvas& canvas, PdfBox box, const PdfChart& chart) {
     canvas.text(chart.across, {plot.left, yOf(0) + 15}, plot.width, {labelSize, pdfColors::muted, center});
     forEachTick(0, highest, bars ? 1 : 0, [&](double y, const std::string& label) {
         canvas.line({{plot.left, yOf(y)}, {xOf(high), yOf(y)}}, y == 0 ? pdfColors::muted : pdfColors::rule, 0.5);
-        canvas.text(label, {box.left - labelWidth, yOf(y) - 4}, 2 * labelWidth - 4, {labelSize, pdfColors::muted, right});
+        canvas.text(label, {box.left - labelWidth, yOf(y) - 4}, 2 * labelWidth - 4,
+                    {labelSize, pdfColors::muted, right});
     });
     forEachTick(low, high, 0, [&](double x, const std::string& label) {
         canvas.line({{xOf(x), yOf(0)}, {xOf(x), yOf(0) + 3}}, pdfColors::muted, 0.5);

@@ -48,10 +48,11 @@ ResultTable sizeTable(const std::vector<SizeClass>& classes) {
 }
 
 ResultTable profileTable(const std::vector<SlicePorosity>& slices) {
-    return {{"position_mm", "material_area_mm2", "pore_area_mm2", "porosity"}, std::ssize(slices), [&slices](Index row) {
-                const SlicePorosity& each = slices[row];
-                return Cells{each.position, each.materialArea, each.poreArea, each.porosity()};
-            }};
+    return {
+        {"position_mm", "material_area_mm2", "pore_area_mm2", "porosity"}, std::ssize(slices), [&slices](Index row) {
+            const SlicePorosity& each = slices[row];
+            return Cells{each.position, each.materialArea, each.poreArea, each.porosity()};
+        }};
 }
 
 void writeCsv(const std::filesystem::path& file, const ResultTable& table, bool overwrite) {

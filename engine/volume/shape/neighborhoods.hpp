@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/volume/memory.hpp"
+#include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {
 

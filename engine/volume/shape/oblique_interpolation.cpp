@@ -144,7 +144,8 @@ void fillBrick(const Placement& placement, const std::array<Range, 3>& brick, co
     const Index rowStride = box[0].size(), planeStride = rowStride * box[1].size();
     // From the box's second voxel, so that a place's whole part is that of its first tap.
     const Vec3 corner = Voxel{box[0].begin + 1, box[1].begin + 1, box[2].begin + 1}.as<double>();
-    const Vec3f least = (-corner).as<float>(), most = ((placement.oldSides - Voxel{1, 1, 1}).as<double>() - corner).as<float>();
+    const Vec3f least = (-corner).as<float>(),
+                most = ((placement.oldSides - Voxel{1, 1, 1}).as<double>() - corner).as<float>();
     const Vec3f step = placement.steps[0].as<float>();
     const int count = static_cast<int>(brick[0].size());
     std::array<std::array<float, brickSide>, 3> fractions;

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "engine/core/errors.hpp"
 #include "engine/volume/shape/interpolation.hpp"
 
 namespace tomodesk {

@@ -277,8 +277,9 @@ TEST_F(ImageFolder, TheValuesTellWhetherWhiteIsZeroMeansANegative) {
 
 TEST(FileFilters, FollowTheTableOfFormats) {
     EXPECT_EQ(fileFilters(FileUse::writeVolume),
-              (Names{"MetaImage (*.mha)", "TIFF (*.tif *.tiff)", "NRRD (*.nrrd)", "NIfTI (*.nii)", "HDF5 (*.h5 *.hdf5)",
-                     "OME-Zarr (*.zarr)", "New folder of TIFF slices (*)"}));
+              (Names{"MetaImage (*.mha)", "TIFF (*.tif *.tiff)", "NRRD (*.nrrd)", "NIfTI (*.nii *.nii.gz)",
+                     "HDF5 (*.h5 *.hdf5)", "OME-Zarr (*.zarr)", "DICOM (*.dcm)", "Raw with VGI (*.vgi *.raw)",
+                     "New folder of TIFF slices (*)"}));
     const Names scans = fileFilters(FileUse::readScan), volumes = fileFilters(FileUse::readVolume);
     EXPECT_EQ(std::ranges::count(scans, "Nikon (*.xtekct)"), 1);
     EXPECT_EQ(std::ranges::count(volumes, "Nikon (*.xtekct)"), 0);

@@ -123,7 +123,7 @@ TEST_F(Output, TheCheckForeseesFailuresAndLeavesNothing) {
             expectRefusal([&] { checkVolumeOutput(folder / name, {side, side, side}, false); }, {name, "size", "free"});
         expectRefusal([&] { checkVolumeOutput(folder / "absent" / name, size, false); }, {"no folder", "absent"});
     }
-    expectRefusal([&] { checkVolumeOutput(folder / "v.raw", size, false); }, {"v.raw", ".mha"});
+    expectRefusal([&] { checkVolumeOutput(folder / "v.bin", size, false); }, {"v.bin", ".mha"});
     expectRefusal([&] { checkVolumeOutput(folder / "v.nii", {2, 2, 40000}, false); }, {"v.nii", "32767"});
     EXPECT_EQ(listing(), Names{});
 }

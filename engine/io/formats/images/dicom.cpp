@@ -83,7 +83,7 @@ public:
                          .twoDimensional = shape_.planes == 1,
                          .files = {file_.version().path},
                          .savedAsColors = channels_.count > 1,
- .unit = inHounsfieldUnits() ? "HU" : ""};
+                         .unit = inHounsfieldUnits() ? "HU" : ""};
         readPlacement(stack);
         return stack;
     }

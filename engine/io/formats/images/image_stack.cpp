@@ -68,7 +68,7 @@ void ImageStack::turnUpright(int orientation) {
 
 void ImageStack::setSteps(const std::array<Vec3, 3>& steps) {
     spacing = Vec3{length(steps[0]), length(steps[1]), length(steps[2])};
-    std::ranges::transform(steps, axes.begin(), unit<double>);
+    std::ranges::transform(steps, axes.begin(), tomodesk::unit<double>);
 }
 
 void noteFile(std::vector<std::filesystem::path>& files, const std::filesystem::path& path) {
