@@ -18,7 +18,9 @@ build:
 requirements:
   host:
     - blosc
+    - cairo
     - fmt
+    - glib
     - hdf5
     - libgcc
     - libhwy
@@ -30,6 +32,7 @@ requirements:
     - libstdcxx
     - libtiff
     - lz4-c
+    - pango
     - pugixml
     - python
     - qt6-main
