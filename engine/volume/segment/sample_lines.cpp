@@ -1,0 +1,124 @@
+#include "engine/volume/segment/sample_lines.hpp"
+
+#include <algorithm>
+
+#include "engine/volume/slab_work.hpp"
+
+namespace tomodesk {
+namespace {
+
+/// Up to `most` indices, evenly spread.
+std::vector<Index> spreadOver(Range range, Index most) {
+    const Index count = std::min(most, range.size());
+    std::vector<Index> chosen(std::max<Index>(count, 0));
+    for (Index k = 0; k < count; ++k) chosen[k] = range.begin + (2 * k + 1) * range.size() / (2 * count);
+    return chosen;
+}
+
+/// Rows along x that lie side by side in y or in z.
+struct Slice {
+    Range rows, planes;
+};
+
+std::vector<float> readSlice(const Array& values, const Grid& grid, const LineSampling& sampling, Slice slice) {
+    std::vector<float> image = values.planes(slice.planes).rows(slice.rows).values();
+    const Index columns = grid.size.columns;
+    float* row = image.data();
+    for (Index z = slice.planes.begin; z < slice.planes.end; ++z)
+        for (Index y = slice.rows.begin; y < slice.rows.end; ++y, row += columns) {
+            if (sampling.padding) replacePadding(row, columns, *sampling.padding, NAN);
+            const Range inside = sampling.limit.columnsInside(grid, z, y);
+            std::fill(row, row + inside.begin, NAN);
+            std::fill(row + inside.end, row + columns, NAN);
+        }
+    return image;
+}
+
+std::vector<SampleLine> linesIn(const std::vector<float>& image, Index stride, Range columns, Index bin) {
+    constexpr Index linesEachWay = 64;
+    const Index height = std::ssize(image) / stride;
+    const Index binX = std::min(bin, columns.size()), binY = std::min(bin, height);
+    const Range across{0, columns.size() / binX}, down{0, height / binY};
+    const auto mean = [&](Index x, Index y) {
+        float sum = 0;
+        for (Index j = y * binY; j < (y + 1) * binY; ++j)
+            for (Index i = x * binX; i < (x + 1) * binX; ++i) sum += image[j * stride + columns.begin + i];
+        return std::isfinite(sum) ? sum / static_cast<float>(binX * binY) : NAN;
+    };
+    std::vector<SampleLine> lines;
+    for (const Index y : spreadOver(down, linesEachWay)) {
+        SampleLine& line = lines.emplace_back(across.size());
+        for (Index x = 0; x < across.end; ++x) line[x] = mean(x, y);
+    }
+    for (const Index x : spreadOver(across, linesEachWay)) {
+        SampleLine& line = lines.emplace_back(down.size());
+        for (Index y = 0; y < down.end; ++y) line[y] = mean(x, y);
+    }
+    return lines;
+}
+
+}  // namespace
+
+std::array<Range, 3> boundsOf(const VolumeLimit& limit, const Grid& grid) {
+    const Shape size = grid.size;
+    if (!limit.limits()) return {Range{0, size.columns}, Range{0, size.rows}, Range{0, size.planes}};
+    std::array<Range, 3> bounds;
+    const auto widen = [](Range& range, Range more) {
+        range = range.empty() ? more : Range{std::min(range.begin, more.begin), std::max(range.end, more.end)};
+    };
+    for (Index z = 0; z < size.planes; ++z)
+        for (Index y = 0; y < size.rows; ++y) {
+            const Range inside = limit.columnsInside(grid, z, y);
+            if (inside.empty()) continue;
+            widen(bounds[0], inside);
+            widen(bounds[1], {y, y + 1});
+            widen(bounds[2], {z, z + 1});
+        }
+    return bounds;
+}
+
+std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const LineSampling& sampling,
+                                    const VolumeMemory& memory, Progress& progress) {
+    const auto [columns, rows, planes] = boundsOf(sampling.limit, grid);
+    // An upright slice of a compressed volume would cost as much as all of it.
+    const bool upright = planes.size() > 1 && !values.storage().decodesWholePlanes();
+    std::vector<Slice> slices;
+    for (const Index z : spreadOver(planes, sampling.slices * 2 / 3)) slices.push_back({rows, {z, z + 1}});
+    for (const Index y : spreadOver(rows, upright ? sampling.slices / 3 : 0)) slices.push_back({{y, y + 1}, planes});
+    std::vector<SampleLine> lines;
+    makeAndTake(
+        std::ssize(slices), planeBytes({grid.size.columns, std::max(rows.size(), planes.size()), 1}), memory, progress,
+        [&](Index k) {
+            return linesIn(readSlice(values, grid, sampling, slices[k]), grid.size.columns, columns, sampling.bin);
+        },
+        [&](std::vector<SampleLine>& more) { std::ranges::move(more, std::back_inserter(lines)); });
+    return lines;
+}
+
+std::optional<float> findPadding(const Array& values) {
+    const Shape size = values.shape();
+    std::vector<float> buffer;
+    const float* plane = planeOf(values, size.planes / 2, buffer);
+    const float corner = plane[0];
+    const Index lastColumn = size.columns - 1, lastRow = size.rows - 1;
+    const auto padded = [&](Index x, Index y) { return plane[y * size.columns + x] == corner; };
+    if (!padded(lastColumn, 0) || !padded(0, lastRow) || !padded(lastColumn, lastRow)) return {};
+    std::array<bool, 4> reached{};
+    for (Index k = 0; k < std::min(size.columns, 3 + size.columns / 40); ++k) {
+        reached[0] |= !padded(k, size.rows / 2);
+        reached[1] |= !padded(lastColumn - k, size.rows / 2);
+    }
+    for (Index k = 0; k < std::min(size.rows, 3 + size.rows / 40); ++k) {
+        reached[2] |= !padded(size.columns / 2, k);
+        reached[3] |= !padded(size.columns / 2, lastRow - k);
+    }
+    return std::ranges::count(reached, true) == 4 ? std::optional(corner) : std::nullopt;
+}
+
+void replacePadding(float* row, Index columns, float padding, float replacement) {
+    Index first = 0;
+    for (; first < columns && row[first] == padding; ++first) row[first] = replacement;
+    for (Index last = columns - 1; last > first && row[last] == padding; --last) row[last] = replacement;
+}
+
+}  // namespace tomodesk

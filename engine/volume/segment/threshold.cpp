@@ -1,0 +1,267 @@
+// Edges along sample lines vote for the levels on their two sides. Unlike a split of the histogram, that doesn't depend
+// on how much there is of each material.
+#include "engine/volume/segment/threshold.hpp"
+
+#include <numbers>
+
+#include "engine/core/quantile.hpp"
+#include "engine/core/read_only_storage.hpp"
+#include "engine/volume/segment/sample_lines.hpp"
+
+namespace tomodesk {
+namespace {
+
+using Lines = std::vector<SampleLine>;
+
+/// In standard deviations of the noise: the least height of an edge, and one at which few edges are missed.
+constexpr double visibleHeight = 6, clearHeight = 11;
+
+/// Of the values from `low` to `high`. It goes by a low quantile of the differences, which edges hardly move.
+double noiseBetween(const Lines& lines, double low, double high) {
+    constexpr double share = 0.3, unitDifference = 0.3853 * std::numbers::sqrt2;
+    std::vector<float> differences;
+    for (const SampleLine& line : lines)
+        // Not neighbors, which share much of their noise.
+        for (std::size_t k = 2; k < line.size(); k += 7)
+            if (const float mean = (line[k] + line[k - 2]) / 2; mean >= low && mean <= high)
+                differences.push_back(std::abs(line[k] - line[k - 2]));
+    return differences.empty() ? 0 : quantile(std::move(differences), share) / unitDifference;
+}
+
+struct Edge {
+    struct Side {
+        float level = 0;
+        /// If not, the feature may be too thin to reach its material's level.
+        bool flat = false;
+    };
+    Side low, high;
+
+    double height() const { return high.level - low.level; }
+    /// How far from its middle a threshold may lie and still be this edge's.
+    double reach() const { return 0.2 * height(); }
+    double middle() const { return (low.level + high.level) / 2; }
+};
+
+/// Where a slope that leads away from `at` levels off; nothing if it steepens, goes on or meets a gap.
+std::optional<Index> footOf(const SampleLine& line, Index at, Index way, float slope) {
+    constexpr int widest = 8;
+    for (int steps = 0; steps < widest && at + way >= 0 && at + way < std::ssize(line); ++steps, at += way) {
+        const float share = (line[at + way] - line[at]) / slope;
+        if (share <= 0.15f) return at;
+        if (!(way > 0 ? share < 1 : share <= 1)) break;
+    }
+    return {};
+}
+
+Edge::Side sideBeyond(const SampleLine& line, Index foot, Index way, double tolerance) {
+    constexpr Index width = 3;
+    float sum = 0;
+    for (Index at = foot + way; at != foot + (width + 1) * way; at += way) {
+        if (at < 0 || at >= std::ssize(line) || !(std::abs(line[at] - line[foot]) <= tolerance)) return {line[foot]};
+        sum += line[at];
+    }
+    return {sum / width, true};
+}
+
+std::vector<Edge> findEdges(const Lines& lines, double noise) {
+    std::vector<Edge> edges;
+    for (const SampleLine& line : lines)
+        for (Index k = 0; k + 1 < std::ssize(line); ++k) {
+            const float slope = line[k + 1] - line[k];
+            if (!(std::abs(slope) > 2.5 * noise)) continue;
+            const auto before = footOf(line, k, -1, -slope), after = footOf(line, k + 1, 1, slope);
+            if (!before || !after) continue;
+            const double tolerance = 0.15 * std::abs(line[*after] - line[*before]) + 2.5 * noise;
+            Edge edge{sideBeyond(line, *before, -1, tolerance), sideBeyond(line, *after, 1, tolerance)};
+            if (slope < 0) std::swap(edge.low, edge.high);
+            const double rounding = 1e-5 * std::abs(edge.middle());
+            if ((edge.low.flat || edge.high.flat) && edge.height() > std::max(visibleHeight * noise, rounding))
+                edges.push_back(edge);
+        }
+    return edges;
+}
+
+/// The lowest threshold with a good share of the most votes. Metal has high edges, but is seldom the sample.
+double firstGuess(const std::vector<Edge>& edges) {
+    std::vector<double> heights;
+    heights.reserve(edges.size());
+    for (const Edge& edge : edges) heights.push_back(edge.height());
+    // Streaks and rounding make faint edges by the thousand where there is little noise to measure them by.
+    const double faint = 0.025 * ranked(heights, std::ssize(heights) - std::min<Index>(std::ssize(heights), 32));
+    std::vector<std::pair<double, double>> changes;
+    for (const Edge& edge : edges) {
+        if (edge.height() < faint) continue;
+        changes.emplace_back(edge.middle() - edge.reach(), edge.height());
+        changes.emplace_back(edge.middle() + edge.reach(), -edge.height());
+    }
+    std::ranges::sort(changes);
+    double votes = 0, most = 0;
+    for (auto& [at, change] : changes) most = std::max(most, change = votes += change);
+    const auto first = std::ranges::find_if(changes, [&](const auto& each) { return each.second >= most / 4; });
+    return (first->first + std::next(first)->first) / 2;
+}
+
+/// The level of one side of some edges. `extreme` is the quantile that stands for it if few are flat.
+Edge::Side levelOf(const std::vector<Edge>& edges, Edge::Side Edge::* side, double extreme) {
+    std::vector<float> flat, all;
+    for (const Edge& edge : edges) {
+        all.push_back((edge.*side).level);
+        if ((edge.*side).flat) flat.push_back(all.back());
+    }
+    if (flat.size() * 10 < all.size()) return {quantile(all, extreme)};
+    return {median(flat), flat.size() * 3 >= all.size()};
+}
+
+/// The typical edge of the surface whose threshold is near `guess`.
+std::optional<Edge> surfaceNear(double guess, const std::vector<Edge>& edges) {
+    constexpr std::size_t leastVotes = 8;
+    std::optional<Edge> typical;
+    for (int round = 0; round < 6; ++round) {
+        std::vector<Edge> voters;
+        std::ranges::copy_if(edges, std::back_inserter(voters),
+                             [&](const Edge& edge) { return std::abs(edge.middle() - guess) <= edge.reach(); });
+        if (voters.size() < leastVotes) break;
+        typical = {levelOf(voters, &Edge::low, 0.1), levelOf(voters, &Edge::high, 0.9)};
+        guess = typical->middle();
+    }
+    return typical;
+}
+
+double noiseBeside(const Edge& surface, const Lines& lines) {
+    double noise = 0;
+    const double reach = 0.45 * surface.height();
+    for (const Edge::Side side : {surface.low, surface.high})
+        if (side.flat) noise = std::max(noise, noiseBetween(lines, side.level - reach, side.level + reach));
+    return noise;
+}
+
+/// Between two materials few voxels lie half way, which is not so between the peaks and troughs of smooth noise.
+bool hasValley(const Edge& surface, const Lines& lines) {
+    const auto countNear = [&, reach = static_cast<float>(0.12 * surface.height())](float level) {
+        Index count = 0;
+        for (const SampleLine& line : lines)
+            for (std::size_t k = 0; k < line.size(); k += 3) count += std::abs(line[k] - level) <= reach;
+        return count;
+    };
+    return 2 * countNear(surface.middle()) < std::max(countNear(surface.low.level), countNear(surface.high.level));
+}
+
+class LevelSearch {
+public:
+    LevelSearch(const Array& values, const Grid& grid, const VolumeLimit& limit, std::optional<double> threshold,
+                const VolumeMemory& memory, Progress& progress)
+        : values_(values),
+          grid_(grid),
+          threshold_(threshold),
+          memory_(memory),
+          unheard_({}, &progress),
+          sampling_{limit, findPadding(values)} {}
+
+    std::optional<MaterialLevels> find() {
+        if (auto found = atAnyScale()) return found;
+        // With no noise, the corners are air like any other.
+        if (sampling_.padding && noise_ == 0) sampling_.padding.reset();
+        sampling_.slices *= 4;
+        return atAnyScale();
+    }
+
+private:
+    /// Bins the lines until the edges stand clear of the noise.
+    std::optional<MaterialLevels> atAnyScale() {
+        std::optional<Edge> best;
+        double bestClarity = visibleHeight;
+        Lines finest;
+        for (sampling_.bin = 1; sampling_.bin <= 16 && bestClarity < clearHeight; sampling_.bin *= 2) {
+            Lines coarser;
+            Lines& lines = sampling_.bin == 1 ? finest : coarser;
+            lines = sampleLines(values_, grid_, sampling_, memory_, unheard_);
+            const double noise = noiseBetween(lines, -INFINITY, INFINITY);
+            if (sampling_.bin == 1) noise_ = noise;
+            const std::optional<Edge> surface = mainSurface(findEdges(lines, noise));
+            if (!surface || !hasValley(*surface, lines)) continue;
+            if (const double clarity = surface->height() / noiseBeside(*surface, lines); clarity > bestClarity) {
+                best = surface;
+                bestClarity = clarity;
+            }
+        }
+        if (!best) return {};
+        return MaterialLevels{best->low.level, best->high.level, std::max(noise_, noiseBeside(*best, finest)),
+                              sampling_.padding};
+    }
+
+    std::optional<Edge> mainSurface(std::vector<Edge> edges) const {
+        if (threshold_)
+            std::erase_if(edges,
+                          [&](const Edge& edge) { return std::abs(edge.middle() - *threshold_) > 2 * edge.reach(); });
+        return edges.empty() ? std::nullopt : surfaceNear(firstGuess(edges), edges);
+    }
+
+    const Array& values_;
+    const Grid& grid_;
+    std::optional<double> threshold_;
+    const VolumeMemory& memory_;
+    Progress unheard_;
+    LineSampling sampling_;
+    double noise_ = 0;
+};
+
+class UnpaddedStorage final : public ReadOnlyStorage {
+public:
+    UnpaddedStorage(Array values, float padding, float air)
+        : values_(std::move(values)), padding_(padding), air_(air) {}
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        tomodesk::readRows(values_, plane, rows, to);
+        const Index columns = values_.shape().columns;
+        for (Index y = 0; y < rows.size(); ++y) replacePadding(to + y * columns, columns, padding_, air_);
+    }
+
+private:
+    Array values_;
+    float padding_, air_;
+};
+
+/// The share of white noise that a Gaussian leaves.
+double noiseLeftBy(double sigma) {
+    double sum = 0, squares = 0;
+    for (int k = -12; k <= 12; ++k) {
+        const double weight = std::exp(-k * k / (2 * sigma * sigma));
+        sum += weight;
+        squares += weight * weight;
+    }
+    return std::pow(squares / (sum * sum), 1.5);
+}
+
+}  // namespace
+
+double MaterialLevels::smoothing() const {
+    // More than this share of the contrast roughens a surface enough to add a percent to its area.
+    const double bearable = 0.035 * (material - air);
+    if (noise <= 1.2 * bearable) return 0;
+    int tenths = 5;
+    while (tenths < 30 && noise * noiseLeftBy(tenths / 10.0) > bearable) ++tenths;
+    return tenths / 10.0;
+}
+
+std::optional<MaterialLevels> findMaterialLevels(const Array& values, const Grid& grid, const VolumeLimit& limit,
+                                                 const VolumeMemory& memory, Progress& progress) {
+    return LevelSearch(values, grid, limit, {}, memory, progress).find();
+}
+
+std::optional<MaterialLevels> findLevelsAround(double threshold, const Array& values, const Grid& grid,
+                                               const VolumeLimit& limit, const VolumeMemory& memory,
+                                               Progress& progress) {
+    return LevelSearch(values, grid, limit, threshold, memory, progress).find();
+}
+
+Array withoutPadding(const Array& values, const MaterialLevels& levels) {
+    if (!levels.padding) return values;
+    return {std::make_shared<UnpaddedStorage>(values, *levels.padding, levels.air), values.shape()};
+}
+
+double findNoise(const Array& values, const VolumeMemory& memory, Progress& progress) {
+    const Lines lines = sampleLines(values, {values.shape()}, {.padding = findPadding(values)}, memory, progress);
+    return noiseBetween(lines, -INFINITY, INFINITY);
+}
+
+}  // namespace tomodesk
