@@ -1,8 +1,11 @@
 #include "engine/estimate/join/overlap.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "engine/core/quantile.hpp"
 #include "engine/operator/angles.hpp"
@@ -12,6 +15,8 @@ namespace {
 
 /// About how many voxels of a sketch share their noise.
 constexpr double voxelsInBlur = 8;
+/// A slice's changes come in runs of so many voxels.
+constexpr Index runLength = 16;
 
 float interpolated(const Block& block, Vec3 index) {
     const auto split = [](double at, Index count) {
@@ -37,25 +42,31 @@ struct SharedVoxel {
     Vec3 index;
 };
 
-template <class Visit>
-void forSharedVoxels(const Sketch& first, const Sketch& second, const ScanPlace& place, Visit visit) {
+/// Calls visit(voxel, sums) in parallel, with the sums of the voxel's slice, and returns those.
+template <class Sums, class Visit>
+std::vector<Sums> overSharedVoxels(const Sketch& first, const Sketch& second, const ScanPlace& place, Visit visit) {
     const ScanPlace back = place.inverse();
     const Block block = first.values.block();
     const Vec3 step = back.placed(Vec3{first.grid.voxel.x, 0, 0}) - back.shift;
-    for (Index plane = 0; plane < block.shape.planes; ++plane) {
+    const Vec3 indexStep = second.grid.indexAt(second.grid.origin + step);
+    std::vector<Sums> slices(block.shape.planes);
+    tbb::parallel_for(Index{0}, block.shape.planes, [&](Index plane) {
+        Sums sums;
         const double z = first.grid.slab({plane, plane + 1}).origin.z;
         const double radius = first.soundRadius(z), otherRadius = second.soundRadius(z - place.shift.z);
         for (Index row = 1; row < block.shape.rows - 1 && radius > 0 && otherRadius > 0; ++row) {
             const Vec3 start = first.grid.position(Vector3<Index>{0, row, plane}.as<double>());
-            const Vec3 otherStart = back.placed(start);
+            const Vec3 otherStart = back.placed(start), otherIndex = second.grid.indexAt(otherStart);
             for (Index column = 1; column < block.shape.columns - 1; ++column) {
                 const Vec3 point = start + Vec3{column * first.grid.voxel.x, 0, 0}, other = otherStart + step * column;
                 if (point.x * point.x + point.y * point.y <= radius * radius &&
                     other.x * other.x + other.y * other.y <= otherRadius * otherRadius)
-                    visit(SharedVoxel{point, block.row(plane, row) + column, second.grid.indexAt(other)});
+                    visit(SharedVoxel{point, block.row(plane, row) + column, otherIndex + indexStep * column}, sums);
             }
         }
-    }
+        slices[plane] = std::move(sums);
+    });
+    return slices;
 }
 
 /// The normal equations for a change of x, y, z and the turn in radians.
@@ -68,8 +79,7 @@ struct Normal {
 Normal normalEquations(const Sketch& first, const Sketch& second, const ScanPlace& place) {
     const Block own = first.values.block(), other = second.values.block();
     const Vec3 voxel = first.grid.voxel;
-    Normal normal;
-    forSharedVoxels(first, second, place, [&](const SharedVoxel& at) {
+    const auto slices = overSharedVoxels<Normal>(first, second, place, [&](const SharedVoxel& at, Normal& normal) {
         // Central differences share no noise with their voxel.
         const auto slope = [&](Index stride, double size) {
             return (at.first[stride] - at.first[-stride]) / (2 * size);
@@ -82,7 +92,10 @@ Normal normalEquations(const Sketch& first, const Sketch& second, const ScanPlac
         normal.squares += residual * residual;
         normal.count += 1;
     });
-    return normal;
+    Normal all;
+    for (const Normal& slice : slices)
+        all = {all.matrix + slice.matrix, all.side + slice.side, all.squares + slice.squares, all.count + slice.count};
+    return all;
 }
 
 /// Returns the uncertainties, which are infinite if it fails.
@@ -115,6 +128,25 @@ Eigen::Vector4d descend(const Sketch& first, const Sketch& second, ScanPlace& pl
     return uncertainty;
 }
 
+/// What the two sketches hold in a shared voxel.
+struct SharedValues {
+    float first, second, ofOffset, noise, z;
+};
+
+/// Slice by slice.
+std::vector<std::vector<SharedValues>> sharedValues(const Sketch& first, const Sketch& second, const ScanPlace& place) {
+    const Block own = first.values.block(), other = second.values.block(), noise = second.noise.block();
+    const Block ofOffset = second.ofOffset ? second.ofOffset.block() : Block();
+    return overSharedVoxels<std::vector<SharedValues>>(first, second, place, [&](const SharedVoxel& at, auto& slice) {
+        // Halfway between the voxels of the two, interpolation blurs both alike. A blurred sample would seem fainter.
+        Vec3 back;
+        for (int axis = 0; axis < 3; ++axis) back[axis] = (std::round(at.index[axis]) - at.index[axis]) / 2;
+        slice.push_back({interpolated(own, first.grid.indexAt(at.point) + back), interpolated(other, at.index + back),
+                         second.ofOffset ? interpolated(ofOffset, {at.index.x, at.index.y, 0}) : 0,
+                         interpolated(noise, at.index), static_cast<float>(at.point.z)});
+    });
+}
+
 /// The means over some shared voxels.
 struct Levels {
     double first = 0, second = 0, ofOffset = 0, count = 0;
@@ -139,11 +171,17 @@ SliceChanges::SliceChanges(const Sketch& sketch) : grid_(sketch.grid), slices_(s
             return block.row(plane + 1, 0)[voxel] - block.row(plane - 1, 0)[voxel];
         };
         const Block values = sketch.values.block(), noise = sketch.noise.block();
-        for (const auto& [radius, voxel] : outwards) {
-            if (radius > reach) break;
-            slice.changes.push_back(change(values, voxel));
-            slice.energy.push_back(slice.energy.back() + squared(slice.changes.back()));
-            slice.noise.push_back(slice.noise.back() + squared(change(noise, voxel)));
+        const Index sound =
+            std::ranges::upper_bound(outwards, reach, {}, &std::pair<double, Index>::first) - outwards.begin();
+        slice.changes.resize(sound - sound % runLength);
+        double ofChanges = 0, ofNoise = 0;
+        for (Index k = 0; k < std::ssize(slice.changes); ++k) {
+            slice.changes[k] = change(values, outwards[k].second);
+            ofChanges += squared(slice.changes[k]);
+            ofNoise += squared(change(noise, outwards[k].second));
+            if ((k + 1) % runLength != 0) continue;
+            slice.energy.push_back(ofChanges);
+            slice.noise.push_back(ofNoise);
         }
     }
 }
@@ -159,8 +197,8 @@ SliceChanges::Match SliceChanges::matchAt(const SliceChanges& other, Index shift
         const double sum = Eigen::VectorXf::Map(pair[0]->changes.data(), count)
                                .dot(Eigen::VectorXf::Map(pair[1]->changes.data(), count));
         for (const int k : {0, 1}) {
-            energy[k] += pair[k]->energy[count];
-            noise[k] += pair[k]->noise[count];
+            energy[k] += pair[k]->energy[count / runLength];
+            noise[k] += pair[k]->noise[count / runLength];
         }
         if (sum > most) {
             most = sum;
@@ -225,44 +263,36 @@ ScanPlace fittedPosition(const Sketch& first, const Sketch& second, ScanPlace pl
 }
 
 ScanPlace fittedLevels(const Sketch& first, const Sketch& second, ScanPlace place) {
-    const Block own = first.values.block(), other = second.values.block();
-    std::vector<Levels> voxels;
+    const auto slices = sharedValues(first, second, place);
     std::vector<float> means;
     double height = 0, noise = 0;
-    forSharedVoxels(first, second, place, [&](const SharedVoxel& at) {
-        // Halfway between the voxels of the two, interpolation blurs both alike. A blurred sample would seem fainter.
-        Vec3 back;
-        for (int axis = 0; axis < 3; ++axis) back[axis] = (std::round(at.index[axis]) - at.index[axis]) / 2;
-        const float ofOffset = second.ofOffset ? interpolated(second.ofOffset.block(), {at.index.x, at.index.y, 0}) : 0;
-        voxels.push_back({interpolated(own, first.grid.indexAt(at.point) + back), interpolated(other, at.index + back),
-                          ofOffset, 1});
-        means.push_back(static_cast<float>(voxels.back().first + voxels.back().second) / 2);
-        noise += squared(interpolated(second.noise.block(), at.index));
-        height += at.point.z;
-    });
+    for (const SharedValues& voxel : std::views::join(slices)) {
+        means.push_back((voxel.first + voxel.second) / 2);
+        noise += squared(voxel.noise);
+        height += voxel.z;
+    }
     constexpr double fewestVoxels = 100;
-    if (voxels.size() < fewestVoxels) return place;
+    if (means.size() < fewestVoxels) return place;
     // The sample is what lies above half of the usual value of all that is clearly more than air.
-    const float faint = std::max(quantile(means, 0.99) / 10, static_cast<float>(3 * std::sqrt(noise / voxels.size())));
+    const float faint = std::max(quantile(means, 0.99) / 10, static_cast<float>(3 * std::sqrt(noise / means.size())));
     std::vector<float> matter;
     std::ranges::copy_if(means, std::back_inserter(matter), [&](float value) { return value > faint; });
     if (matter.size() < fewestVoxels) return place;
     const float edge = median(matter) / 2;
     std::array<Levels, 2> sums;
-    for (std::size_t k = 0; k < voxels.size(); ++k) {
-        Levels& sum = sums[means[k] > edge ? 1 : 0];
-        sum = {sum.first + voxels[k].first, sum.second + voxels[k].second, sum.ofOffset + voxels[k].ofOffset,
-               sum.count + 1};
+    for (const SharedValues& voxel : std::views::join(slices)) {
+        Levels& sum = sums[voxel.first + voxel.second > 2 * edge ? 1 : 0];
+        sum = {sum.first + voxel.first, sum.second + voxel.second, sum.ofOffset + voxel.ofOffset, sum.count + 1};
     }
     const Levels air = sums[0].mean(), sample = sums[1].mean();
     double gain = sample.first / sample.second, offset = 0;
 
     // FDK's values fall with the square of the cone angle, and by how much depends on the sample's shape.
     const double cone = (first.seen.onAxis.length() - first.seen.everywhere.length()) / first.fieldRadius *
-                        std::max(std::abs(height / voxels.size()), std::abs(height / voxels.size() - place.shift.z)) /
+                        std::max(std::abs(height / means.size()), std::abs(height / means.size() - place.shift.z)) /
                         first.seen.onAxis.length();
     const double chance =
-        std::sqrt(2 * voxelsInBlur * noise / voxels.size() / std::min(sample.count, std::max(air.count, 1.0)));
+        std::sqrt(2 * voxelsInBlur * noise / means.size() / std::min(sample.count, std::max(air.count, 1.0)));
     const double ofNoise = 3 * (air.count > fewestVoxels ? chance : chance / std::sqrt(sample.count)) / sample.first;
     const double tolerance = 0.005 + cone * cone + ofNoise;
     if (second.ofOffset && 10 * air.count > sample.count &&

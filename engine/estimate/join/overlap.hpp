@@ -33,7 +33,7 @@ private:
     struct Slice {
         /// Of the sound voxels, from the axis outwards.
         std::vector<float> changes;
-        /// The sums of the squares before each voxel: of those, and of their noise.
+        /// The sums of the squares before each run of voxels: of those, and of their noise.
         std::vector<double> energy{0}, noise{0};
     };
 
