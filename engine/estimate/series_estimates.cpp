@@ -22,7 +22,11 @@ OpenedJob SeriesEstimates::settle(const Job& job, ScanOpener& opener, const Sett
     for (const Option& each : ofOneTime) first.setText(each, "off");
     first = withoutUnavailable(first);
     const OpenedJob found = with(shared_, first);
-    if (!found.resolved.errors.empty()) return opener.open(job);
+    if (!found.resolved.errors.empty()) {
+        OpenedJob refused = opener.open(job);
+        if (refused.resolved.errors.empty()) refused.resolved.errors = found.resolved.errors;
+        return refused;
+    }
 
     Job now = settledJob(first, found.resolved);
     if (job.has(keys::time)) now.set(keys::time, *job.find(keys::time));

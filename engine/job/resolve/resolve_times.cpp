@@ -16,10 +16,12 @@ void resolveTimes(ResolvedJob& job, std::vector<Index>& views) {
         throw OptionError(keys::viewsPerVolume, "a helical scan is no time series, and {} is {}", keys::helicalPitch,
                           job.number(keys::helicalPitch));
     fill(job, keys::viewsBetweenVolumes, 1.0 * each);
-    fill(job, keys::time, 0.0);
     const auto step = static_cast<Index>(job.number(keys::viewsBetweenVolumes));
-    const auto time = static_cast<Index>(job.number(keys::time));
     job.times = (count - each) / step + 1;
+    // The search is made at this time, so it starts about where any blank views at the start end.
+    const Index start = std::max<Index>(views.front() - each / 8, 0);
+    fill(job, keys::time, 1.0 * std::min(ceilDiv(start, step), job.times - 1));
+    const auto time = static_cast<Index>(job.number(keys::time));
     if (time >= job.times)
         throw OptionError(keys::time, "there is no time {}; they run from 0 to {}", time, job.times - 1);
     // One more view that closes the last turn is usual.
@@ -29,7 +31,7 @@ void resolveTimes(ResolvedJob& job, std::vector<Index>& views) {
     const Range window = Range{0, each}.shifted(time * step);
     std::erase_if(views, [&](Index view) { return !window.contains({view, view + 1}); });
     if (views.empty())
-        throw OptionError(keys::viewsPerVolume, "none of the views of time {}, {} to {}, is in use", time, window.begin,
+        throw OptionError(keys::time, "the views of time {}, {} to {}, are all blank or skipped", time, window.begin,
                           window.end - 1);
 }
 

@@ -281,8 +281,8 @@ TEST(FileFilters, FollowTheTableOfFormats) {
                      "HDF5 (*.h5 *.hdf5)", "OME-Zarr (*.zarr)", "DICOM (*.dcm)", "Raw with VGI (*.vgi *.raw)",
                      "New folder of TIFF slices (*)"}));
     const Names scans = fileFilters(FileUse::readScan), volumes = fileFilters(FileUse::readVolume);
-    EXPECT_EQ(std::ranges::count(scans, "Nikon (*.xtekct)"), 1);
-    EXPECT_EQ(std::ranges::count(volumes, "Nikon (*.xtekct)"), 0);
+    EXPECT_EQ(std::ranges::count(scans, "Nikon (*.xtekct *.xtekhelixct)"), 1);
+    EXPECT_EQ(std::ranges::count(volumes, "Nikon (*.xtekct *.xtekhelixct)"), 0);
     EXPECT_EQ(std::ranges::count(volumes, "NIfTI (*.nii *.nii.gz)"), 1);
 }
 

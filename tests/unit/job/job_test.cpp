@@ -211,7 +211,7 @@ TEST_F(JobFile, MovesWithItsFolderAndThroughLinks) {
 
 TEST_F(JobFile, FaultsAreNamed) {
     const std::string head = R"({"tomodesk-job": 1, )";
-    const Typed faults{{R"({"tomodesk-job": 2, "later": 1})", "newer tomodesk"},
+    const Typed faults{{R"({"tomodesk-job": 3, "later": 1})", "newer tomodesk"},
                        {R"({"name": "other"})", "not a tomodesk job"},
                        {head + R"("option": {}})", "unknown key \"option\""},
                        {head + R"("options": {"pixel_size": 1}})", "Did you mean 'pixel-size'?"},
