@@ -64,7 +64,8 @@ std::optional<std::string> given(const CLI::App& app, const std::string& name) {
 }
 
 Job jobAt(const Usage& usage, const std::string& input) {
-    if (usage.command == Command::project || usage.command == Command::backproject) return Job(input);
+    for (const Command onImages : {Command::project, Command::backproject, Command::measure, Command::convert})
+        if (usage.command == onImages) return Job(input);
     Job job = openJob(input);
     if (usage.command != Command::matrix) return job;
     // How a job corrects and reconstructs its scan has no bearing on its matrix.

@@ -38,12 +38,15 @@ void batch(const Call& call) {
         failures += result.outcome ? 0 : 1;
         badInputs += result.badInput ? 1 : 0;
     };
+    const std::filesystem::path summary = call.has("summary") ? arguments.flags.at("summary") : "";
     const Batch whole{
-        call.job(), arguments.typed, {scans.begin(), scans.end()}, call.fileRun(), call.has(keys::shareWindow.name)};
+        call.job(), arguments.typed, {scans.begin(), scans.end()}, call.fileRun(), call.has(keys::shareWindow.name),
+        summary};
     if (const auto range = runBatch(whole, {call.terminal.listener(), began, failed, ended}, call.progress)) {
         call.report.set("output_window", Numbers{range->low, range->high});
         call.report.say(fmt::format("All volumes share {} {},{}.", keys::outputWindow, range->low, range->high));
     }
+    if (!summary.empty() && !call.has("dry-run")) call.report.setFile("summary", summary, "the measures of all scans");
     call.report.say(fmt::format("{} of {} scans {}.", scans.size() - failures, scans.size(),
                                 call.has("dry-run") ? "are ready" : "were reconstructed"));
     const std::string verdict = fmt::format("{} of {} scans failed", failures, scans.size());
@@ -54,30 +57,32 @@ void batch(const Call& call) {
 }  // namespace
 
 Subcommand batchCommand() {
-    return {
-        {.summary = "Applies a saved job to many scans, goes on past a bad one, and sums up.",
-         .command = Command::reconstruct,
-         .inputName = "JOB",
-         .inputHelp = "A saved job. Options given here override it, for all scans.",
-         .restName = "SCAN",
-         .restHelp = "The scans, which take the place of the job's own.",
-         .flags = {{"output", "PATTERN",
-                    "Where to write each volume. {name} stands for the scan's name, and {folder} for that of the "
-                    "folder above it. Missing folders are made.",
-                    true},
-                   {"picture", "PATTERN",
-                    "Also writes each volume's three middle slices, to a name that ends in .png."},
-                   {"share-window", "",
-                    "Gives all integer volumes one output range, which clips none of them. They are written once the "
-                    "last scan is done."},
-                   {"dry-run", "", "Checks each scan against the job, and reconstructs nothing."},
-                   {"resume", "", "Goes on from the checkpoints that outputs have."},
-                   overwriteFlag()},
-         .examples = R"(  tomodesk batch job.json scans/*.h5 --output 'volumes/{name}.mha'
+    return {{.summary = "Applies a saved job to many scans, goes on past a bad one, and sums up.",
+             .command = Command::reconstruct,
+             .inputName = "JOB",
+             .inputHelp = "A saved job. Options given here override it, for all scans.",
+             .restName = "SCAN",
+             .restHelp = "The scans, which take the place of the job's own.",
+             .flags = withMeasuringFlags(
+                 {{"output", "PATTERN",
+                   "Where to write each volume. {name} stands for the scan's name, and {folder} for that of the "
+                   "folder above it. Missing folders are made.",
+                   true},
+                  {"picture", "PATTERN", "Also writes each volume's three middle slices, to a name that ends in .png."},
+                  {"share-window", "",
+                   "Gives all integer volumes one output range, which clips none of them. They are written once the "
+                   "last scan is done."},
+                  {"dry-run", "", "Checks each scan against the job, and reconstructs nothing."},
+                  {"resume", "", "Goes on from the checkpoints that outputs have."},
+                  overwriteFlag(),
+                  {"summary", "FILE.csv", "Measures each volume, and writes one table with a line for each scan."}},
+                 true),
+             .examples = R"(  tomodesk batch job.json scans/*.h5 --output 'volumes/{name}.mha'
   tomodesk batch job.json samples/*/frames --center auto --output '{folder}.zarr' --picture '{folder}.png'
+  tomodesk batch job.json scans/*.h5 --output '{name}.mha' --pores '{name}.csv' --summary all.csv
 )"},
-        batch,
-        "batch"};
+            batch,
+            "batch"};
 }
 
 }  // namespace tomodesk

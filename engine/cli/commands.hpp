@@ -49,6 +49,7 @@ Subcommand simulateCommand();
 Subcommand projectCommand();
 Subcommand backprojectCommand();
 Subcommand matrixCommand();
+Subcommand measureCommand();
 Subcommand doctorCommand();
 /// All of them, with their names and the flags that they have in common.
 std::vector<Subcommand> subcommands();
@@ -59,6 +60,8 @@ constexpr const char* scanHelp =
 Flag volumeOutputFlag(const std::string& name);
 Flag overwriteFlag();
 Flag presetFlag();
+/// With those of the steps that measure a volume, which name files or a batch's patterns.
+std::vector<Flag> withMeasuringFlags(std::vector<Flag> flags, bool patterns = false);
 
 /// Outputs that a command writes itself, from what the search has found.
 extern const Option savedMotion, savedPreset;

@@ -126,7 +126,7 @@ Flag presetFlag() {
 
 std::vector<Subcommand> subcommands() {
     std::vector all{reconstructCommand(), batchCommand(),       infoCommand(),   calibrateCommand(), simulateCommand(),
-                    projectCommand(),     backprojectCommand(), matrixCommand(), doctorCommand()};
+                    projectCommand(),     backprojectCommand(), matrixCommand(), measureCommand(),   doctorCommand()};
     for (Subcommand& each : all) {
         if (each.name.empty()) each.name = commandName(*each.usage.command);
         each.usage.program = fmt::format("tomodesk {}", each.name);

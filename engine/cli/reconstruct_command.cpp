@@ -37,16 +37,17 @@ Subcommand reconstructCommand() {
              .command = Command::reconstruct,
              .inputHelp = std::string(scanHelp) + " Several scans of one sample at different heights are joined.",
              .joins = true,
-             .flags = {volumeOutputFlag("VOLUME"),
-                       {"picture", "FILE.png", "Also writes the three middle slices as a picture."},
-                       {"save-job", "FILE.json", "Also writes the job, which repeats this run when given as SCAN."},
-                       {"save-motion", "FILE.csv", "Also writes the shift and the turn that were found for each view."},
-                       presetFlag(),
-                       {"dry-run", "", "Prints the plan, with its memory, disk and time, and reconstructs nothing."},
-                       {"resume", "", "Goes on from the output's checkpoint, if it has one."},
-                       {"checkpoint-interval", "SECONDS",
-                        "How often to save. Default: 30, or ten times as long as saving takes."},
-                       overwriteFlag()},
+             .flags = withMeasuringFlags(
+                 {volumeOutputFlag("VOLUME"),
+                  {"picture", "FILE.png", "Also writes the three middle slices as a picture."},
+                  {"save-job", "FILE.json", "Also writes the job, which repeats this run when given as SCAN."},
+                  {"save-motion", "FILE.csv", "Also writes the shift and the turn that were found for each view."},
+                  presetFlag(),
+                  {"dry-run", "", "Prints the plan, with its memory, disk and time, and reconstructs nothing."},
+                  {"resume", "", "Goes on from the output's checkpoint, if it has one."},
+                  {"checkpoint-interval", "SECONDS",
+                   "How often to save. Default: 30, or ten times as long as saving takes."},
+                  overwriteFlag()}),
              .examples = R"(  tomodesk reconstruct scan.h5 --pixel-size 0.0065 --center 1021.5 --output volume.mha
   tomodesk reconstruct frames/ --flat flat.tif --dark dark.tif --angles 0:0.25 \
       --pixel-size 0.2 --source-axis 80 --source-detector 600 --output volume.tif

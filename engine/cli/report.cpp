@@ -9,6 +9,7 @@
 #include "engine/job/volume_output.hpp"
 #include "engine/run/drivers/solver_slabs.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
+#include "engine/run/volume/analysis_report.hpp"
 
 namespace tomodesk {
 namespace {
@@ -25,6 +26,22 @@ Json valueJson(const Value& value) {
     if (isSource(&value)) return sourceName(value);
     Json list = Json::array();
     for (const double number : std::get<Numbers>(value)) list.push_back(jsonOf(number));
+    return list;
+}
+
+Json featuresJson(const std::vector<Feature>& features, bool mayBeCut) {
+    Json list = Json::array();
+    for (const Feature& feature : features) {
+        Json::object_t fields;
+        fields.reserve(6);
+        fields.emplace("volume", feature.volume);
+        fields.emplace("center", Json::array_t{feature.center.x, feature.center.y, feature.center.z});
+        fields.emplace("diameter", feature.diameter);
+        fields.emplace("area", feature.area);
+        fields.emplace("sphericity", feature.sphericity);
+        if (mayBeCut) fields.emplace("cut", feature.cut);
+        list.push_back(std::move(fields));
+    }
     return list;
 }
 
@@ -161,6 +178,34 @@ void Report::setVolume(const std::filesystem::path& file, const Grid& grid, cons
     setFile("output", file, what);
 }
 
+void Report::setMeasures(const Measures& measures) {
+    for (const auto& [name, value] : describeMeasures(measures)) say(fmt::format("{:<20}{}", name, value));
+    Json& object = content_->object;
+    const Porosity& found = measures.porosity;
+    object["threshold"] = measures.threshold;
+    if (!measures.unit.empty()) object["unit"] = measures.unit;
+    if (const auto& levels = measures.levels)
+        object["levels"] = {{"air", levels->air}, {"material", levels->material}, {"noise", levels->noise}};
+    object["smoothing"] = measures.smoothing;
+    object["specks"] = measures.specks;
+    object["selected_volume"] = found.selectedVolume;
+    object["material_volume"] = found.materialVolume;
+    object["pore_volume"] = found.poreVolume;
+    object["porosity"] = found.porosity();
+    object["surface_area"] = found.surfaceArea;
+    object["cut_area"] = found.cutArea;
+    if (const auto& walls = measures.thickness)
+        object["thickness"] = {{"median", walls->median}, {"mean", walls->mean}, {"deviation", walls->deviation},
+                               {"least", walls->least},   {"most", walls->most}, {"percentiles", walls->percentiles}};
+    object["pores"] = featuresJson(found.pores, false);
+    object["particles"] = featuresJson(found.particles, true);
+}
+
+void Report::setSteps(const Job& job) {
+    for (const VolumeStep& step : volumeSteps())
+        if (job.outputs.contains(step.output)) setFile(step.key, job.outputs.at(step.output), step.what);
+}
+
 void Report::setOutcome(const Job& job, const FileRun& run, const Outcome& outcome, const Progress& progress) {
     const auto& [resolved, forecast, result, series, unit, measures] = outcome;
     setFound(resolved);
@@ -181,8 +226,9 @@ void Report::setOutcome(const Job& job, const FileRun& run, const Outcome& outco
     setVolume(series.size() == 1 ? series.front() : job.outputs.at(keys::output), result.grid, result.window);
     if (series.size() > 1) say(fmt::format("That is one of {} times.", series.size()));
     for (const std::filesystem::path& file : series) content_->object["series"].push_back(normalPath(file).string());
-    for (const VolumeStep& step : volumeSteps())
-        if (job.outputs.contains(step.output)) setFile(step.key, job.outputs.at(step.output), step.what);
+    if (unit != "1/mm") set("unit", unit);
+    if (measures) setMeasures(*measures);
+    setSteps(job);
     setDevice(result.device, progress);
 }
 

@@ -35,6 +35,9 @@ public:
     void setVolume(const std::filesystem::path& file, const Grid& grid, const std::optional<ValueWindow>& window);
     /// What a run would take, and its plan.
     void setForecast(const Forecast& forecast);
+    void setMeasures(const Measures& measures);
+    /// The files of the steps on the volume.
+    void setSteps(const Job& job);
     void setOutcome(const Job& job, const FileRun& run, const Outcome& outcome, const Progress& progress);
 
     std::string text() const;

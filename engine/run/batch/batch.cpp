@@ -7,12 +7,15 @@
 #include "engine/run/batch/job_transfer.hpp"
 #include "engine/run/opener.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
+#include "engine/run/volume/analysis_report.hpp"
 
 namespace tomodesk {
 
 const Option keys::shareWindow{.name = "share-window"};
 
 namespace {
+
+const Option summaryOutput{.name = "summary"};
 
 /// One scan's part of a batch.
 struct ScanRun {
@@ -86,14 +89,60 @@ std::filesystem::path waitingPlace(const Job& job) {
                                   : withExistingFolders(job).outputs.at(keys::output);
 }
 
+/// The table of all scans.
+class Summary {
+public:
+    explicit Summary(const Batch& batch) : batch_(batch) { job_.outputs = {{summaryOutput, batch.summary}}; }
+
+    /// A job that writes the table alone.
+    const Job& job() const { return job_; }
+
+    void prepare() {
+        if (batch_.job.has(keys::viewsPerVolume) && !batch_.job.has(keys::time))
+            throw OptionError(summaryOutput, "it has one line for a scan, and a time series has many volumes; give {}",
+                              keys::time);
+        if (!batch_.run.dryRun) folders_.emplace(job_);
+        checkSmallOutput(summaryOutput, withExistingFolders(job_).outputs.at(summaryOutput), ".csv",
+                         batch_.run.overwrite);
+    }
+
+    void add(const BatchResult& result) {
+        rows_.push_back(
+            {batch_.scans[result.index], result.outcome ? result.outcome->measures : std::nullopt, result.error});
+    }
+
+    void write() const {
+        if (!batch_.run.dryRun) writeSummary(batch_.summary, rows_, batch_.run.overwrite);
+    }
+
+private:
+    const Batch& batch_;
+    Job job_;
+    std::optional<OutputFolders> folders_;
+    std::vector<SummaryRow> rows_;
+};
+
 }  // namespace
 
-std::optional<ValueWindow> runBatch(const Batch& batch, const BatchListener& listener, Progress& progress) {
+std::optional<ValueWindow> runBatch(const Batch& given, const BatchListener& listener, Progress& progress) {
+    Batch batch = given;
+    std::optional<Summary> summary;
+    if (!batch.summary.empty()) {
+        batch.run.measure = true;
+        summary.emplace(batch);
+    }
     if (batch.shareRange) checkSharing(batch);
     const JobTransfer transfer(batch.job, batch.forAll, progress);
     const std::vector<Job> jobs = jobsOf(batch, transfer);
-    checkOutputsApart(jobs);
-    checkInputsSpared(jobs, batch.job, batch.run.jobFile, progress);
+    std::vector<Job> writers = jobs;
+    if (summary) writers.push_back(summary->job());
+    checkOutputsApart(writers);
+    checkInputsSpared(writers, batch.job, batch.run.jobFile, progress);
+    if (summary) summary->prepare();
+    const auto end = [&](const ScanRun& run) {
+        if (summary) summary->add(run.result);
+        listener.ended(run.result, run.progress);
+    };
     std::optional<HiddenFolder> folder;
     if (batch.shareRange && !batch.run.dryRun) folder.emplace(waitingPlace(jobs.front()));
 
@@ -108,13 +157,14 @@ std::optional<ValueWindow> runBatch(const Batch& batch, const BatchListener& lis
         if (run.waiting)
             range = {std::min(range.low, run.waiting->range().low), std::max(range.high, run.waiting->range().high)};
         if (folder) continue;
-        listener.ended(run.result, run.progress);
+        end(run);
         runs.pop_back();
     }
     for (ScanRun& run : runs) {
         if (run.waiting) run.attempt([&](const Job&) { run.result.outcome = run.waiting->write(range, run.progress); });
-        listener.ended(run.result, run.progress);
+        end(run);
     }
+    if (summary) summary->write();
     return range.low <= range.high ? std::optional(range) : std::nullopt;
 }
 

@@ -58,6 +58,11 @@ public:
             once_ = &step;
             job_.outputs.erase(step.output);
         }
+        if (shapesVolume(job) && !isTimed(output()))
+            throw OptionError(
+                keys::output,
+                "the volumes of a time series are turned, cropped, filtered or calibrated only if the name holds {}",
+                timeMark);
         if (!run.ranks->alone() && (sharesWindow_ || !isTimed(output())))
             throw OptionError(keys::output,
                               "ranks write a time series only to a name with {}, and integers only with {}", timeMark,
@@ -72,8 +77,9 @@ public:
     Outcome run() {
         if (run_.dryRun) return forecast();
         Outcome outcome = !isTimed(output()) ? writeOneFile() : sharesWindow_ ? writeInOneWindow() : writeEach();
-        if (once_ != nullptr && run_.ranks->leads())
-            once_->write(whole_.outputs.at(once_->output), whole_, run_.overwrite, progress_);
+        if (once_ != nullptr && run_.ranks->leads()) saveJob(whole_, whole_.outputs.at(once_->output));
+        // Each time has its own, in its files.
+        outcome.measures.reset();
         for (Index time = 0; time < times_; ++time) outcome.series.push_back(at(time).outputs.at(keys::output));
         return outcome;
     }
@@ -103,9 +109,7 @@ private:
             for (const auto& [key, file] : job.outputs) blaming(key, [&] { spared.checkSpared(file); });
             finished_.push_back(run_.resume && !run_.overwrite && isOwnVolume(volume));
             if (finished_.back()) continue;
-            for (const VolumeStep& step : volumeSteps())
-                if (job.outputs.contains(step.output))
-                    checkSmallOutput(step.output, job.outputs.at(step.output), step.extension, run_.overwrite);
+            checkSteps(job, {1, 1, 1}, run_.overwrite);
             const VolumeOutput file = volumeOutput(job, resolved, volume, run_.overwrite);
             checkVolumeOutput(file, {1, 1, 1});
             if (std::error_code absent;

@@ -1,7 +1,9 @@
 #include "engine/run/outputs/whole_job.hpp"
 
+#include "engine/io/bytes/output_place.hpp"
 #include "engine/io/writers/reduction.hpp"
 #include "engine/run/checkpoints/checkpoints.hpp"
+#include "engine/run/outputs/finished_volume.hpp"
 #include "engine/run/outputs/time_series.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
 #include "engine/run/runner.hpp"
@@ -16,9 +18,7 @@ void checkOutputs(const Job& job, const FileRun& run, Opener& opener) {
     std::vector<fs::path> inputs = opener.inputFiles(job);
     inputs.push_back(run.jobFile);
     checkOutputsSpare(job, inputs);
-    for (const VolumeStep& step : volumeSteps())
-        if (job.outputs.contains(step.output))
-            checkSmallOutput(step.output, job.outputs.at(step.output), step.extension, run.overwrite);
+    checkSteps(job, {1, 1, 1}, run.overwrite);
     // Its warnings wait for the search, which may settle them.
     resolved.check();
     if (!run.ranks->leads()) return;
@@ -28,9 +28,47 @@ void checkOutputs(const Job& job, const FileRun& run, Opener& opener) {
     checkVolumeOutput(job, resolved, run.overwrite, earlier ? Shape{1, 1, 1} : resolved.grid.size, keys::size);
 }
 
-void takeSteps(const Job& job, const FileRun& run, Progress& progress) {
-    for (const VolumeStep& step : volumeSteps())
-        if (job.outputs.contains(step.output)) step.write(job.outputs.at(step.output), job, run.overwrite, progress);
+/// Where the volume waits to be shaped. The name is fixed, so that a run can go on from its checkpoint.
+fs::path unshapedFile(const Job& job) {
+    return resolvedOutput(job.outputs.at(keys::output)).concat(".unshaped.mha");
+}
+
+Job withoutShaping(Job job) {
+    job.outputs = {{keys::output, unshapedFile(job)}};
+    for (const Section* section : {&keys::shapeSection, &keys::outputSection})
+        for (const Option& each : section->options) job.unset(each);
+    return job;
+}
+
+void writeShaped(const Job& job, const FileRun& run, Outcome& outcome, Progress& progress) {
+    const fs::path file = unshapedFile(job);
+    try {
+        const Volume plain = openVolume(file, progress);
+        const ShapedVolume shaped =
+            shapeVolume({plain.values, plain.grid, plain.unit}, job, volumeMemory(job), progress);
+        VolumeOutput output = volumeOutput(job, outcome.resolved, job.outputs.at(keys::output), run.overwrite);
+        output.unit = outcome.unit = shaped.unit;
+        progress.beginStage("write");
+        outcome.written.grid = shaped.grid;
+        outcome.written.window = writeVolume(output, shaped.values, shaped.grid, progress);
+    } catch (...) {
+        if (std::error_code absent; !file.filename().native().starts_with(draftPrefix) && fs::exists(file, absent))
+            progress.warn(fmt::format("The volume as it was reconstructed is kept in {}.", file.string()));
+        throw;
+    }
+    fs::remove(file);
+}
+
+void takeSteps(const Job& job, const FileRun& run, Outcome& outcome, Progress& progress) {
+    FinishedVolume volume(
+        job, [&] { return openVolume(job.outputs.at(keys::output), progress); }, run.overwrite, progress);
+    for (const FoundValue& found : outcome.resolved.found)
+        if (!found.confirms)
+            volume.findings.push_back(
+                fmt::format("Found {} {}: {}.", found.option, formatValue(found.option, found.value), found.evidence));
+    takeSteps(volume);
+    if (run.measure) volume.analysis();
+    outcome.measures = volume.measures();
 }
 
 }  // namespace
@@ -48,9 +86,8 @@ Outcome runVolume(const Job& given, const FileRun& run, Runner& runner, Progress
         outcome.forecast->check();
         return outcome;
     }
-    const WrittenVolume written = runner.reconstruct(job, run, progress);
+    const WrittenVolume written = runner.reconstruct(shapesVolume(job) ? withoutShaping(job) : job, run, progress);
     if (!run.ranks->leads()) return {.written = written};
-    takeSteps(job, run, progress);
     Outcome outcome{.resolved = runner.opener.open(job).resolved, .written = written};
     outcome.resolved.decoded = {};
     for (JoinedScan& part : outcome.resolved.parts) {
@@ -58,6 +95,8 @@ Outcome runVolume(const Job& given, const FileRun& run, Runner& runner, Progress
         alone.decoded = {};
         part.job = std::make_shared<ResolvedJob>(std::move(alone));
     }
+    if (shapesVolume(job)) writeShaped(job, run, outcome, progress);
+    takeSteps(job, run, outcome, progress);
     return outcome;
 }
 
@@ -81,11 +120,12 @@ Outcome WaitingVolume::write(ValueWindow window, Progress& progress) {
     for (const Option& each : keys::outputSection.options)
         outcome_.resolved.settings.insert_or_assign(each, Setting{*job_.find(each), Origin::typed});
     progress.beginStage("write");
+    VolumeOutput output = volumeOutput(job_, outcome_.resolved, job_.outputs.at(keys::output), run_.overwrite);
+    output.unit = outcome_.unit;
     outcome_.written.window =
-        writeVolume(volumeOutput(job_, outcome_.resolved, job_.outputs.at(keys::output), run_.overwrite),
-                    openVolume(floats_, progress).values, outcome_.written.grid, progress);
+        writeVolume(output, openVolume(floats_, progress).values, outcome_.written.grid, progress);
     fs::remove(floats_);
-    takeSteps(job_, run_, progress);
+    takeSteps(job_, run_, outcome_, progress);
     return outcome_;
 }
 
