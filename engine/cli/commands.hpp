@@ -50,6 +50,7 @@ Subcommand projectCommand();
 Subcommand backprojectCommand();
 Subcommand matrixCommand();
 Subcommand measureCommand();
+Subcommand convertCommand();
 Subcommand doctorCommand();
 /// All of them, with their names and the flags that they have in common.
 std::vector<Subcommand> subcommands();

@@ -125,8 +125,9 @@ Flag presetFlag() {
 }
 
 std::vector<Subcommand> subcommands() {
-    std::vector all{reconstructCommand(), batchCommand(),       infoCommand(),   calibrateCommand(), simulateCommand(),
-                    projectCommand(),     backprojectCommand(), matrixCommand(), measureCommand(),   doctorCommand()};
+    std::vector all{reconstructCommand(), batchCommand(),   infoCommand(),        calibrateCommand(),
+                    simulateCommand(),    projectCommand(), backprojectCommand(), matrixCommand(),
+                    measureCommand(),     convertCommand(), doctorCommand()};
     for (Subcommand& each : all) {
         if (each.name.empty()) each.name = commandName(*each.usage.command);
         each.usage.program = fmt::format("tomodesk {}", each.name);
