@@ -353,15 +353,40 @@ class Times(SeriesTest):
         self.report(f"reconstruct {self.SERIES} --output-type uint16 --output all.tif")
         np.testing.assert_allclose(tifffile.imread("all.tif"), stored, atol=1)
 
-    def test_a_series_goes_on_and_replaces_nothing_unasked(self):
+    def test_times_without_a_beam_cost_no_others(self):
         volumes = self.each()
+        counts = 1000 * np.exp(-self.stack)
+        counts[:60] = counts[120:180] = 0
+        write_mha("scan.mha", counts)
+        lit = self.each("--values intensity --flat 1000", "lit_{time}.mha")
+        self.assertIn("get no volume: 0,2.", " ".join(self.last["warnings"]))
+        self.assertEqual(sorted(file.name for file in Path().glob("lit_*")), ["lit_0001.mha", "lit_0003.mha"])
+        self.assertLess(difference(lit, volumes[1::2]), 0.02)
+        self.report(f"reconstruct {self.SERIES} --values intensity --flat 1000 --output all.tif")
+        np.testing.assert_array_equal(tifffile.imread("all.tif"), [0 * lit[0], lit[0], 0 * lit[0], lit[1]])
+
+    def test_a_stopped_series_goes_on_with_the_same_options_only(self):
+        # Volumes of an earlier run must not pass for finished ones.
+        self.each("--filter hann")
+        options = "--algorithm sirt --iterations 50 --overwrite"
+        line = f"reconstruct {self.SERIES} {options} --output at_{{time}}.mha"
+        with running(line.removeprefix("reconstruct"), "at_0000.mha.series"):
+            pass
+        self.assert_refused(f"{line} --resume --min 0", "other inputs", "--min")
+        resumed = self.each(f"{options} --resume")
+        self.assertGreaterEqual(self.last["resumed"], 50)
+        self.assertLess(difference(resumed, self.each(options)), 1e-4)
+        self.assertEqual(list(Path().glob("*checkpoint")), [])
+
+    def test_a_series_replaces_nothing_unasked(self):
+        self.each()
         Path("at_0000.mha").unlink()
         self.assert_refused(f"reconstruct {self.SERIES} --output at_{{time}}.mha", "at_0001.mha")
         self.assertFalse(Path("at_0000.mha").exists())
-        np.testing.assert_array_equal(self.each("--resume"), volumes)
         shutil.copy("scan.mha", "in_0002.mha")
         for line, cause in [
             (f"{self.SERIES} --output all.mha", "{time}"),
+            (f"{self.LINE} --output one_{{time}}.mha", "--views-per-volume"),
             (f"{self.SERIES} --output all.h5 --picture all.png", "{time}"),
             (f"{self.SERIES} --time 4 --output one.mha", "0 to 3"),
             (f"{self.LINE} --time 1 --output one.mha", "--views-per-volume"),

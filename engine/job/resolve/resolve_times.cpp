@@ -1,7 +1,13 @@
-// Which views make the volume of one time.
+#include "engine/job/resolve/resolve_times.hpp"
+
 #include "engine/job/resolve/resolve.hpp"
 
 namespace tomodesk {
+
+Range viewsOfTime(const ResolvedJob& job, Index time) {
+    return Range{0, static_cast<Index>(job.number(keys::viewsPerVolume))}.shifted(
+        time * static_cast<Index>(job.number(keys::viewsBetweenVolumes)));
+}
 
 void resolveTimes(ResolvedJob& job, std::vector<Index>& views) {
     if (!job.has(keys::viewsPerVolume)) {
@@ -28,7 +34,7 @@ void resolveTimes(ResolvedJob& job, std::vector<Index>& views) {
     if (const Index left = (count - each) % step; left > 1)
         job.warnings.push_back(
             fmt::format("The last {} of the {} views make no whole volume, and are left out.", left, count));
-    const Range window = Range{0, each}.shifted(time * step);
+    const Range window = viewsOfTime(job, time);
     std::erase_if(views, [&](Index view) { return !window.contains({view, view + 1}); });
     if (views.empty())
         throw OptionError(keys::time, "the views of time {}, {} to {}, are all blank or skipped", time, window.begin,

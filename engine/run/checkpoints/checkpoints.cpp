@@ -39,6 +39,8 @@ bool predates(const std::vector<Saved>& records, const Option& option) {
            std::ranges::any_of(records, [&](const Saved& record) { return !record.inputs.contains(entryOf(option)); });
 }
 
+}  // namespace
+
 void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const std::filesystem::path& folder) {
     const auto textIn = [](const Fingerprint& print, const std::string& name) {
         return print.contains(name) ? print.at(name) : "none";
@@ -56,8 +58,6 @@ void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const std
                 folder.string(), name, textIn(saved, name), textIn(now, name), keys::overwrite, keys::resume);
     }
 }
-
-}  // namespace
 
 Job jobToRun(Job job, const FileRun& run) {
     const auto records = run.resume ? CheckpointFolder::recordsOf(job.outputs.at(keys::output)) : std::vector<Saved>();

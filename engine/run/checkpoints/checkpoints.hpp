@@ -9,6 +9,9 @@ namespace tomodesk {
 /// The job as `run` does it: a checkpoint from before an option existed goes on with its Option::formerly.
 Job jobToRun(Job job, const FileRun& run);
 
+/// Throws OptionError, with the first difference, unless a run may go on from the checkpoint in `folder`.
+void checkSameInputs(const Fingerprint& saved, const Fingerprint& now, const std::filesystem::path& folder);
+
 /// Saves a run to a file as it goes, and restores it. Arrays are saved whole, so any number of ranks can go on.
 /// All ranks make the same calls, except for `notePlanes`. If saving fails, the run goes on with a warning.
 class Checkpoints {

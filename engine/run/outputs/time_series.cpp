@@ -2,13 +2,16 @@
 
 #include <deque>
 
+#include "engine/estimate/glance.hpp"
 #include "engine/io/bytes/output_folder.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "engine/io/formats/images/image_stack.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/job/input/input_files.hpp"
 #include "engine/job/input/input_stamps.hpp"
+#include "engine/job/resolve/resolve_times.hpp"
 #include "engine/job/volume_output.hpp"
-#include "engine/run/checkpoints/checkpoint_folder.hpp"
+#include "engine/run/checkpoints/checkpoints.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
 #include "engine/run/runner.hpp"
 
@@ -75,18 +78,39 @@ public:
     }
 
     Outcome run() {
+        findTimesWithViews();
         if (run_.dryRun) return forecast();
         Outcome outcome = !isTimed(output()) ? writeOneFile() : sharesWindow_ ? writeInOneWindow() : writeEach();
         if (once_ != nullptr && run_.ranks->leads()) saveJob(whole_, whole_.outputs.at(once_->output));
         // Each time has its own, in its files.
         outcome.measures.reset();
-        for (Index time = 0; time < times_; ++time) outcome.series.push_back(at(time).outputs.at(keys::output));
+        for (const Index time : withViews_) outcome.series.push_back(at(time).outputs.at(keys::output));
         return outcome;
     }
 
 private:
     const fs::path& output() const { return job_.outputs.at(keys::output); }
     Job at(Index time) const { return jobAt(job_, time, times_); }
+
+    /// As if this were an output, its checkpoint says which times are finished, in place of planes.
+    fs::path recordsName() const { return resolvedOutput(at(0).outputs.at(keys::output)) += ".series"; }
+
+    /// The beam may have been off for a while, which must not cost the later times.
+    void findTimesWithViews() {
+        const fs::path beside = run_.dryRun ? "" : at(0).outputs.at(keys::output);
+        const ResolvedJob first = runner_.opener.searched(job_, progress_, beside).resolved;
+        const Job whole = wholeSeries(settledJob(job_, first));
+        const std::vector<Index> views = runner_.opener.source(whole).resolved.selection.views;
+        std::vector<Index> empty;
+        for (Index time = 0; time < times_; ++time) {
+            const Range window = viewsOfTime(first, time);
+            const auto next = std::ranges::lower_bound(views, window.begin);
+            (next != views.end() && *next < window.end ? withViews_ : empty).push_back(time);
+        }
+        if (!empty.empty())
+            progress_.warn(fmt::format("All projections of these times are blank or skipped, so they {}: {}.",
+                                       isTimed(output()) ? "get no volume" : "hold zeros", indexListText(empty)));
+    }
 
     VolumeOutput oneFile(const ResolvedJob& resolved) const {
         VolumeOutput file = volumeOutput(job_, resolved, output(), run_.overwrite);
@@ -102,12 +126,15 @@ private:
         const Grid all = resolved.grid.slab({0, resolved.grid.size.planes * times_});
         if (!isTimed(output())) return blaming(keys::output, [&] { checkVolumeOutput(oneFile(resolved), all.size); });
         const ProtectedFiles spared(files);
+        blaming(keys::output, [&] { spared.checkSpared(recordsName()); });
+        if (run_.resume)
+            for (Saved& record : CheckpointFolder::recordsOf(recordsName())) saved_ = std::move(record);
         double bytes = 0;
         for (Index time = 0; time < times_; ++time) {
             const Job job = at(time);
             const fs::path& volume = job.outputs.at(keys::output);
             for (const auto& [key, file] : job.outputs) blaming(key, [&] { spared.checkSpared(file); });
-            finished_.push_back(run_.resume && !run_.overwrite && isOwnVolume(volume));
+            finished_.push_back(saved_ && time < saved_->planes.end && isOwnVolume(volume));
             if (finished_.back()) continue;
             checkSteps(job, {1, 1, 1}, run_.overwrite);
             const VolumeOutput file = volumeOutput(job, resolved, volume, run_.overwrite);
@@ -121,7 +148,8 @@ private:
     }
 
     Outcome forecast() {
-        Outcome outcome{runner_.opener.searched(job_, progress_).resolved, runner_.forecast(at(0), run_)};
+        Outcome outcome{runner_.opener.searched(job_, progress_).resolved,
+                        runner_.forecast(at(withViews_.front()), run_)};
         outcome.forecast->check();
         outcome.forecast->seconds *= static_cast<double>(times_);
         outcome.forecast->diskBytes *= times_;
@@ -130,19 +158,30 @@ private:
     }
 
     Outcome writeEach() {
-        const ResolvedJob resolved = runner_.opener.searched(job_, progress_, at(0).outputs.at(keys::output)).resolved;
-        Outcome outcome{.resolved = resolved, .written = {resolved.grid, runner_.backend(job_)->name()}};
+        const OpenedJob first = runner_.opener.searched(job_, progress_);
+        Ranks& ranks = *run_.ranks;
+        Saved record{sampledFingerprint(first, progress_)};
+        record.inputs[entryOf(keys::iterations)] = job_.text(keys::iterations);
+        if (saved_) checkSameInputs(saved_->inputs, record.inputs, CheckpointFolder::of(recordsName()));
+        std::optional<CheckpointFolder> folder;
+        if (ranks.leads()) folder.emplace(recordsName(), true);
+        if (folder && !saved_) folder->clear();
+
+        Outcome outcome{.resolved = first.resolved, .written = {first.resolved.grid, runner_.backend(job_)->name()}};
         Index resumed = 0;
-        for (Index time = 0; time < times_; ++time) {
-            if (finished_[time]) continue;
+        for (const Index time : withViews_) {
+            if (finished_[time]) {
+                resumed += first.resolved.get(keys::iterations).value_or(first.resolved.grid.size.planes);
+                continue;
+            }
             inputs_.checkUnchanged();
             outcome = runVolume(at(time), run_, runner_, progress_);
             resumed += outcome.written.resumed;
+            record.planes.end = std::max(time + 1, saved_ ? saved_->planes.end : 0);
+            if (folder) folder->write(record);
         }
+        if (folder) folder->clear();
         outcome.written.resumed = resumed;
-        if (const auto kept = std::ranges::count(finished_, true); kept > 0)
-            progress_.warn(
-                fmt::format("{} of the {} volumes were there already, and are kept as they are.", kept, times_));
         return outcome;
     }
 
@@ -151,7 +190,7 @@ private:
                                                           : at(0).outputs.at(keys::output));
         std::deque<WaitingVolume> waiting;
         ValueWindow range{INFINITY, -INFINITY};
-        for (Index time = 0; time < times_; ++time) {
+        for (const Index time : withViews_) {
             inputs_.checkUnchanged();
             const fs::path floats = folder.path() / fmt::format("{}{}.mha", draftPrefix, time);
             const ValueWindow own = waiting.emplace_back(at(time), run_, floats, progress_, &runner_).range();
@@ -163,12 +202,19 @@ private:
     }
 
     Outcome writeOneFile() {
-        Outcome outcome{runner_.opener.searched(job_, progress_, output()).resolved};
+        Outcome outcome{runner_.opener.searched(job_, progress_).resolved};
         const Grid& grid = outcome.resolved.grid;
         const Range planes{0, grid.size.planes}, all{0, planes.end * times_};
         VolumeDraft draft = VolumeDraft::create(oneFile(outcome.resolved), grid.slab(all));
         for (Index time = 0; time < times_; ++time) {
             const Array volume = draft.values().planes(planes.shifted(time * planes.end));
+            if (!std::ranges::binary_search(withViews_, time)) {
+                const auto zeros = [&](Index, Range rows, float* to) {
+                    std::fill_n(to, rows.size() * grid.size.columns, 0.f);
+                };
+                copyValues(arrayOnDemand(grid.size, zeros), volume);
+                continue;
+            }
             const Reconstruction made = runner_.reconstruct(at(time), progress_, {.volume = volume});
             outcome.written = {grid, made.device, made.residuals};
         }
@@ -191,11 +237,23 @@ private:
     Index times_ = 1;
     bool sharesWindow_ = false;
     const VolumeStep* once_ = nullptr;
+    std::vector<Index> withViews_;
+    /// Of the run that this one resumes.
+    std::optional<Saved> saved_;
     /// For each time: a run that is resumed finds its volume.
     std::vector<bool> finished_;
 };
 
 }  // namespace
+
+bool isSeries(const Job& job) {
+    if (job.has(keys::viewsPerVolume)) return true;
+    for (const auto& [output, file] : job.outputs)
+        if (isTimed(file))
+            throw OptionError(output, "{} holds {}, which is for a time series; give {}", file.string(), timeMark,
+                              keys::viewsPerVolume);
+    return false;
+}
 
 Outcome runSeries(const Job& job, const FileRun& run, Runner& runner, Progress& progress) {
     if (!job.has(keys::time)) return SeriesRun(job, run, runner, progress).run();

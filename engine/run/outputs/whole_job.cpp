@@ -75,7 +75,7 @@ void takeSteps(const Job& job, const FileRun& run, Outcome& outcome, Progress& p
 
 Outcome runJob(const Job& job, const FileRun& run, Progress& progress) {
     Runner runner;
-    return (job.has(keys::viewsPerVolume) ? runSeries : runVolume)(job, run, runner, progress);
+    return (isSeries(job) ? runSeries : runVolume)(job, run, runner, progress);
 }
 
 Outcome runVolume(const Job& given, const FileRun& run, Runner& runner, Progress& progress) {
