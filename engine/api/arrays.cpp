@@ -42,6 +42,18 @@ void checkShape(ConstArray array, tomodesk::Shape expected, std::string_view wha
         throw InputError("{}: expected the shape {}, not {}", what, text(publicShape(expected)), text(array.shape));
 }
 
+tomodesk::Grid gridOf(ConstArray volume, const Grid& grid) {
+    const auto checked = [](const Option& name, const std::array<double, 3>& xyz) {
+        checkedValue(name, Numbers(xyz.begin(), xyz.end()));
+        return Vec3{xyz[0], xyz[1], xyz[2]};
+    };
+    const auto placed =
+        tomodesk::Grid::centred({grid.size[0], grid.size[1], grid.size[2]}, checked(keys::voxelSize, grid.voxelSize),
+                                checked(keys::volumeCenter, grid.volumeCenter));
+    checkShape(volume, placed.size, "the volume");
+    return placed;
+}
+
 tomodesk::Array onHost(ConstArray array, std::string_view what) {
     if (array.gpu >= 0) throw InputError("{}: expected an array in host memory, not on cuda:{}", what, array.gpu);
     return tomodesk::Array::borrow(const_cast<float*>(array.data), shapeOf(array, what));

@@ -13,6 +13,8 @@ Grid publicGrid(const ResolvedJob& job);
 /// Throws InputError if it is null or empty.
 tomodesk::Shape shapeOf(ConstArray array, std::string_view what);
 void checkShape(ConstArray array, tomodesk::Shape expected, std::string_view what);
+/// Throws InputError unless it is sound, and the volume fills it.
+tomodesk::Grid gridOf(ConstArray volume, const Grid& grid);
 
 tomodesk::Array onHost(ConstArray array, std::string_view what);
 /// For an array in host memory, or on the back end's card.

@@ -23,14 +23,17 @@ tomodesk::Value editOf(const Option& option, const Value& value) {
 
 bool takes(Taker taker, const Option& option) {
     const bool geometric = (option.step == Step::geometry || option.step == Step::align || option == keys::detector ||
-                           option == keys::views) && option != keys::motion && option != keys::beadSpacing;
+                            option == keys::views) &&
+                           option != keys::motion && option != keys::beadSpacing;
+    if (taker == Taker::conversion) return option.belongsTo(Command::convert);
+    if (taker == Taker::measurement) return option.belongsTo(Command::measure);
     if (taker == Taker::geometry) return geometric;
     if (taker == Taker::projector) return option.step == Step::reconstruct && option.belongsTo(Command::backproject);
     return geometric || (option.belongsTo(Command::reconstruct) && !option.followsReconstruction());
 }
 
 void layOver(Job& job, Taker taker, const Options& options, Progress& progress) {
-    constexpr std::array takers{"a geometry", "a projector", "a scan"};
+    constexpr std::array takers{"a geometry", "a projector", "a scan", "a conversion", "a measurement"};
     Edits edits;
     for (const auto& [name, value] : options) {
         const Option& known = option(name);

@@ -15,7 +15,7 @@ struct ValueReader {
 };
 
 /// What takes options.
-enum class Taker { geometry, projector, scan };
+enum class Taker { geometry, projector, scan, conversion, measurement };
 
 bool takes(Taker taker, const Option& option);
 /// Lays `options` over the job, as the command does. Throws InputError for one that is unknown, or that `taker` has no

@@ -158,14 +158,7 @@ Result Scan::reconstruct(Array volume, const Monitor& monitor) const {
 void save(const std::filesystem::path& path, ConstArray volume, const Grid& grid, bool overwrite,
           const Monitor& monitor) {
     run(monitor, [&](Progress& progress) {
-        const auto checked = [](const Option& name, const std::array<double, 3>& xyz) {
-            checkedValue(name, Numbers(xyz.begin(), xyz.end()));
-            return Vec3{xyz[0], xyz[1], xyz[2]};
-        };
-        const auto placed = tomodesk::Grid::centred({grid.size[0], grid.size[1], grid.size[2]},
-                                                    checked(keys::voxelSize, grid.voxelSize),
-                                                    checked(keys::volumeCenter, grid.volumeCenter));
-        checkShape(volume, placed.size, "the volume");
+        const tomodesk::Grid placed = gridOf(volume, grid);
         progress.beginStage("write");
         writeVolume({.path = path, .overwrite = overwrite, .unit = "1/mm"}, onHost(volume, "the volume"), placed,
                     progress);

@@ -97,6 +97,7 @@ void bindOptions(nb::module_& core) {
         .def_ro("choices", &Option::choices)
         .def_prop_ro("default", &describeDefault)
         .def_prop_ro("of_geometry", [](const Option& option) { return takes(Taker::geometry, option); })
+        .def_prop_ro("of_conversion", [](const Option& option) { return takes(Taker::conversion, option); })
         .def_prop_ro("of_operator", [](const Option& option) { return takes(Taker::projector, option); })
         .def_prop_ro("of_scan", [](const Option& option) { return takes(Taker::scan, option); });
     const auto table = [] {
@@ -212,6 +213,22 @@ void bindScan(nb::module_& core) {
     });
 }
 
+void bindConversion(nb::module_& core) {
+    using Path = std::filesystem::path;
+    core.def("convert_file",
+             [](const Path& volume, const Path& output, const Given& given, bool overwrite, nb::handle listener) {
+                 return heard(listener, [&](const Monitor& monitor) {
+                     return convert(volume, output, optionsOf(given), overwrite, monitor);
+                 });
+             });
+    core.def("convert_values", [](const Input& volume, const Grid& grid, const Path& output, const Given& given,
+                                  bool overwrite, nb::handle listener) {
+        return heard(listener, [&](const Monitor& monitor) {
+            return convert(arrayOf(volume), grid, output, optionsOf(given), overwrite, monitor);
+        });
+    });
+}
+
 void bindAll(nb::module_& core) {
     // A daemon thread may hold objects at exit, which is no fault.
     nb::set_leak_warnings(false);
@@ -223,6 +240,7 @@ void bindAll(nb::module_& core) {
     bindGeometry(core);
     bindProjector(core);
     bindScan(core);
+    bindConversion(core);
 }
 
 }  // namespace

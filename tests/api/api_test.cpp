@@ -1,6 +1,7 @@
 // What only a caller in C++ can do, through the shared library. The Python module's tests cover the rest.
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <numbers>
 #include <tomodesk/tomodesk.hpp>
 
@@ -27,6 +28,17 @@ TEST_F(Api, ProjectsAndBackprojects) {
     std::ranges::copy(std::array{1, 0, 0, 0, 0, 10}, sinogram.begin());
     projector.backproject(stack, volume);
     EXPECT_THAT(image, Pointwise(FloatNear(1e-4f), std::vector<float>{2, 0, 0, 2, 0, 0, 22, 20, 20}));
+}
+
+TEST_F(Api, ConvertsAnArrayAndAFile) {
+    const std::filesystem::path first = "api-turned.mha", second = "api-turned.raw";
+    const Grid grid = convert(volume, {.size = {3, 3, 1}, .voxelSize = {1, 2, 3}}, first, {{"turn", {0, 0, 90}}}, true);
+    EXPECT_THAT(grid.voxelSize, ElementsAre(2, 1, 3));
+    convert(first, second, {{"crop", "-9,9,0,9,-9,9"}}, true);
+    std::ifstream(second).read(reinterpret_cast<char*>(sinogram.data()), 6 * sizeof(float));
+    EXPECT_THAT(sinogram, ElementsAre(8, 5, 2, 9, 6, 3));
+    EXPECT_THAT([&] { convert(first, second, {{"center", 1}}, true); }, refuses("a conversion doesn't take"));
+    for (const auto& file : {first, second, std::filesystem::path("api-turned.vgi")}) remove(file);
 }
 
 TEST_F(Api, RefusesArraysThatDontFit) {

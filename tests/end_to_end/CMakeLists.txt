@@ -10,7 +10,8 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 foreach(suite series.Helix series.Joined series.Times
     corrections.Corrections health.Health estimates.Geometry estimates.BadData estimates.SoundScans
     readers.Readers images.Images
-    hdf5.Hdf5 export.Export large.Limits large.Checkpoints
+    hdf5.Hdf5 export.Export convert.Shaping convert.Formats convert.Surfaces documents.Documents
+    large.Limits large.Checkpoints
     large.Ranks inputs.Spared inputs.Changed inputs.Tables inputs.Found
     doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces
     layers.Layers)

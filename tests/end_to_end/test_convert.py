@@ -211,6 +211,8 @@ class Formats(ConvertTest):
         self.assertFalse(list(Path().glob(".*")))
 
     def test_gzip_holds_the_plain_file(self) -> None:
+        self.values[:25] = 0.02
+        write_volume("in.mha", self.values)
         for name in ("a.nii", "a.nii.gz"):
             self.report(f"convert in.mha --output {name}")
         self.assertEqual(gzip.decompress(Path("a.nii.gz").read_bytes()), Path("a.nii").read_bytes())
@@ -272,6 +274,7 @@ class Formats(ConvertTest):
         for source, output in (("a.mhd", "a.vgi"), ("a.mhd", "a.raw"), ("in.mha", "./in.mha")):
             self.assert_refused(f"convert {source} --output {output} --overwrite", "would replace")
         np.testing.assert_array_equal(np.fromfile("a.raw", "f4"), self.values.ravel())
+        self.assert_refused("measure in.mha --labels b.vgi --thickness b.raw --overwrite", "both name")
         self.report("convert in.mha --output a.dcm")
         self.assert_refused("convert in.mha --output a.dcm", "--overwrite")
         self.assert_refused("convert a.dcm --output a.dcm --overwrite", "would replace")

@@ -91,6 +91,6 @@ class Export(CommandTest):
     def test_volumes_of_version_1_open(self):
         right = self.projected(write_mha("right.mha", np.load(SAMPLES / "volume-1.npy")))
         samples = sorted((SAMPLES / "volume-1").iterdir())
-        self.assertEqual(len(samples), 7)
+        self.assertEqual(len(samples), 11)
         for sample in samples:
             self.assertLess(difference(self.projected(sample), right), 1e-3, sample)

@@ -18,10 +18,10 @@ struct Deflated {
     Index plainBytes = 0;
 };
 
-Deflated deflated(std::string plain, bool last) {
+std::string deflatedBy(int strategy, std::string& plain, bool last) {
     constexpr int headerless = -15, memoryLevel = 8, flushBytes = 16;
     z_stream stream{};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, headerless, memoryLevel, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, headerless, memoryLevel, strategy) != Z_OK)
         throw std::bad_alloc();
     const std::unique_ptr<z_stream, decltype(&deflateEnd)> ending(&stream, deflateEnd);
     std::string bytes(deflateBound(&stream, plain.size()) + flushBytes, '\0');
@@ -29,11 +29,18 @@ Deflated deflated(std::string plain, bool last) {
     stream.avail_in = plain.size();
     stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
     stream.avail_out = bytes.size();
-    const uLong checksum = crc32_z(0, stream.next_in, plain.size());
     const int result = deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
     require(result == (last ? Z_STREAM_END : Z_OK) && stream.avail_out > 0, "zlib's bound holds");
     bytes.resize(stream.total_out);
-    return {std::move(bytes), checksum, std::ssize(plain)};
+    return bytes;
+}
+
+Deflated deflated(std::string plain, bool last) {
+    // A search for repeats takes most of the time, and in noisy voxels it finds none.
+    std::string bytes = deflatedBy(Z_RLE, plain, last);
+    if (bytes.size() < plain.size() / 2) bytes = deflatedBy(Z_DEFAULT_STRATEGY, plain, last);
+    return {std::move(bytes), crc32_z(0, reinterpret_cast<const Bytef*>(plain.data()), plain.size()),
+            std::ssize(plain)};
 }
 
 }  // namespace

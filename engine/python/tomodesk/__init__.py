@@ -7,6 +7,7 @@ projections (view, row, column). Options are those of the command, with undersco
 """
 
 from . import _core
+from ._convert import convert
 from ._geometry import Geometry
 from ._grid import Grid
 from ._listener import TomodeskWarning
@@ -23,6 +24,7 @@ __all__ = [
     "TomodeskWarning",
     "Volume",
     "calibrate",
+    "convert",
     "load",
     "reconstruct",
     "reconstruct_series",

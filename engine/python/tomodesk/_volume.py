@@ -30,12 +30,8 @@ class Volume:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes float32 with the grid, whole or not at all. The name chooses the format."""
-        grid = _core.Grid(self.grid.size, self.grid.voxel_size, self.grid.volume_center)
-        values = _arrays.dense(_arrays.on_host(self.values))
-        if values.shape != self.grid.shape:
-            raise ValueError(f"the values have the shape {values.shape}, but the grid has {self.grid.shape}")
         with Listener() as listener:
-            _core.save(path, values, grid, bool(overwrite), listener)
+            _core.save(path, *for_engine(self), bool(overwrite), listener)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False and not _arrays.is_on_host(self.values):
@@ -50,3 +46,12 @@ class Volume:
 
     def __repr__(self) -> str:
         return f"<tomodesk.Volume on {self.grid}>"
+
+
+def for_engine(volume: Volume) -> tuple[_arrays.Array, _core.Grid]:
+    """Its values in host memory, and its grid."""
+    grid = _core.Grid(volume.grid.size, volume.grid.voxel_size, volume.grid.volume_center)
+    values = _arrays.dense(_arrays.on_host(volume.values))
+    if values.shape != volume.grid.shape:
+        raise ValueError(f"the values have the shape {values.shape}, but the grid has {volume.grid.shape}")
+    return values, grid

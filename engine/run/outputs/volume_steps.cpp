@@ -1,6 +1,7 @@
 #include "engine/run/outputs/volume_steps.hpp"
 
 #include "engine/io/atomic_file.hpp"
+#include "engine/io/writers/output_format.hpp"
 #include "engine/job/input/input_files.hpp"
 #include "engine/job/options/words.hpp"
 #include "engine/run/outputs/finished_volume.hpp"
@@ -133,7 +134,8 @@ void checkOutputsSpare(const Job& job, std::span<const fs::path> inputs) {
         std::error_code absent;
         for (const auto& [other, otherFile] : job.outputs)
             if (other != output &&
-                (normalPath(file) == normalPath(otherFile) || fs::equivalent(file, otherFile, absent)))
+                (normalPath(file) == normalPath(otherFile) || normalPath(file) == companionOf(normalPath(otherFile)) ||
+                 fs::equivalent(file, otherFile, absent)))
                 throw InputError("{} and {} both name {}", output, other, file.string());
     }
 }
