@@ -2,14 +2,25 @@
 
 #include "engine/api/arrays.hpp"
 #include "engine/api/geometry_maker.hpp"
+#include "engine/api/jobs.hpp"
 #include "engine/api/open_scan.hpp"
 #include "engine/core/in_order.hpp"
+#include "engine/job/motion_table.hpp"
+#include "engine/job/preset.hpp"
+#include "engine/run/outputs/volume_steps.hpp"
 
 namespace tomodesk::api {
 namespace {
 
 /// For quick questions, which leave their warnings to the calls that do the work.
 const Monitor silent{.warning = [](const std::string&) {}};
+
+Preset textsOf(const Job& job) {
+    Preset texts;
+    for (const auto& [option, value] : job.values())
+        if (takes(Taker::scan, option)) texts[std::string(option->name)] = formatValue(option, value);
+    return texts;
+}
 
 }  // namespace
 
@@ -111,6 +122,15 @@ void Scan::lineIntegrals(Array stack, const Monitor& monitor) const {
     });
 }
 
+std::vector<std::array<double, 3>> Scan::motion(const Monitor& monitor) const {
+    std::vector<std::array<double, 3>> motion;
+    run(monitor, [&](Progress& progress) {
+        const ResolvedJob job = OpenScan(*this, progress).settled().resolved;
+        for (const ViewMotion& view : appliedMotion(job)) motion.push_back({view.right, view.down, view.turn});
+    });
+    return motion;
+}
+
 Calibration Scan::calibrate(const Monitor& monitor) const {
     Calibration result;
     run(monitor, [&](Progress& progress) {
@@ -122,6 +142,10 @@ Calibration Scan::calibrate(const Monitor& monitor) const {
             result.tilt = found.tilt->value;
             result.tiltUncertainty = found.tilt->uncertainty;
         }
+        for (const FoundValue& each : job.found)
+            if (each.uncertainty && std::holds_alternative<double>(each.value) && each.option != keys::center && each.option != keys::tilt)
+                result.found[std::string(each.option->name)] = {std::get<double>(each.value), *each.uncertainty};
+        result.preset = textsOf(presetOf(job));
     });
     return result;
 }
@@ -162,6 +186,21 @@ void save(const std::filesystem::path& path, ConstArray volume, const Grid& grid
         progress.beginStage("write");
         writeVolume({.path = path, .overwrite = overwrite, .unit = "1/mm"}, onHost(volume, "the volume"), placed,
                     progress);
+    });
+}
+
+Preset loadPreset(const std::filesystem::path& path) {
+    Preset preset;
+    run(silent, [&](Progress&) { preset = textsOf(loadJob(path)); });
+    return preset;
+}
+
+void savePreset(const std::filesystem::path& path, const Preset& preset, bool overwrite) {
+    run(silent, [&](Progress& progress) {
+        Job job;
+        layOver(job, Taker::scan, Options(preset.begin(), preset.end()), progress);
+        checkSmallOutput(keys::output, path, ".json", overwrite);
+        saveJob(job, path);
     });
 }
 

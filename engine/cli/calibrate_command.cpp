@@ -56,9 +56,7 @@ void calibrate(const Call& call) {
         report.say("direction  " + direction);
     }
     if (!presetFile.empty()) {
-        Job preset = presetOf(job).set(keys::center, found.center->value);
-        if (found.tilt) preset.set(keys::tilt, found.tilt->value);
-        saveJob(preset, presetFile);
+        saveJob(presetOf(job), presetFile);
         report.setFile("preset", presetFile, "the scanner's geometry");
     }
     call.report.setDevice(device, call.progress);

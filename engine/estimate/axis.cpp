@@ -29,6 +29,14 @@ Alignment searchFrom(const OpenedJob& job, const CircularScan& scan, Sought soug
     return found;
 }
 
+/// How far the slant misplaces details at the side of the detector.
+double slantInPixels(const ResolvedJob& job) {
+    const CircularScan& scan = *job.circular;
+    if (scan.beam == Beam::parallel) return 0;
+    const double half = 0.5 * job.selection.columns.size();
+    return std::abs(scan.slant) * std::numbers::pi / 180 * half * half * scan.pixelWidth / scan.sourceDetector;
+}
+
 /// What the data say of the center or the tilt, against the value that the job has without them.
 struct Comparison {
     OptionId option;
@@ -48,8 +56,8 @@ struct Comparison {
                                    !differs() && !inquiry.given.has(option)});
             return;
         }
-        if (difference() <=
-            toleratedShift * onePixel * inquiry.opened.resolved.selection.bin + 2 * caution * estimate.uncertainty)
+        const ResolvedJob& job = inquiry.opened.resolved;
+        if (difference() <= (toleratedShift * job.selection.bin + slantInPixels(job)) * onePixel + 2 * caution * estimate.uncertainty)
             return;
         made.findings.push_back(
             remediable("axis",
@@ -113,8 +121,6 @@ bool restsOn(const Option& option) {
 bool applies(const Inquiry& inquiry) {
     const ResolvedJob& job = inquiry.opened.resolved;
     if (!job.circular || job.has(keys::matrix) || job.has(keys::beadSpacing)) return false;
-    // A slant moves the mirror line, so that it is only a start for the fit of the whole geometry.
-    if (job.circular->slant != 0 && !inquiry.leavesOpen(keys::center)) return false;
     if (isAutomatic(inquiry.given, keys::center) || isAutomatic(inquiry.given, keys::tilt)) return true;
     return job.estimates() && !inquiry.placedByCaller();
 }
@@ -199,6 +205,10 @@ Alignment searchAxis(const OpenedJob& job, Sought sought, Progress& progress) {
 
 double tiltOfOnePixel(const ResolvedJob& job) {
     return 180 / std::numbers::pi / (0.5 * std::max(job.selection.columns.size(), job.selection.rows.size()));
+}
+
+bool isSlanted(const ResolvedJob& job) {
+    return slantInPixels(job) > harmlessShift;
 }
 
 const Estimator estimator::axis{.applies = applies, .restsOn = restsOn, .estimate = Axis(), .stage = "align"};

@@ -16,6 +16,9 @@ Alignment searchAxis(const OpenedJob& job, Sought sought, Progress& progress);
 /// In degrees: the tilt that moves the furthest pixel in use by one pixel.
 double tiltOfOnePixel(const ResolvedJob& job);
 
+/// Enough that opposite views don't mirror each other, so that the search for the axis is only a start.
+bool isSlanted(const ResolvedJob& job);
+
 /// The scan turns about an axis that stands square to the beam, and so has opposite rays.
 bool isPlainTurn(const ResolvedJob& job);
 

@@ -73,6 +73,8 @@ std::string_view whyHidden(const CircularScan& scan, Unknown unknown) {
     constexpr Index leastColumns = 32, leastViews = 24;
     if (scan.columns < leastColumns || std::ssize(scan.angles) < leastViews) return "there are too few columns or views";
     if (scan.detector != DetectorShape::flat) return "the detector is not flat";
+    if (scan.helicalPitch != 0 || scan.axisTilt != 0) return "the scan is not a plain circle";
+    if (unknown == Unknown::slant && scan.beam == Beam::parallel) return "only a fan or a cone beam shows it";
     if (unknown == Unknown::centerRow && scan.beam != Beam::cone) return "only a cone beam shows it";
     if ((unknown == Unknown::centerRow || unknown == Unknown::tilt) && scan.rows < 2 * align::leastRowsForTilt)
         return "there are too few rows";
@@ -94,7 +96,7 @@ Estimation fromSample(const Inquiry& inquiry, Progress& progress) {
         else if (!placesAxis(unknown))
             made.findings.push_back(undecided(job, unknown, why));
     }
-    if (unknowns.empty() || (sample.scan.slant == 0 && std::ranges::all_of(unknowns, placesAxis))) return made;
+    if (unknowns.empty() || (!isSlanted(job) && std::ranges::all_of(unknowns, placesAxis))) return made;
 
     const align::DetectorFit fit = [&] {
         const Progress::Part part(progress, 0, 0.3);
@@ -120,7 +122,7 @@ Estimation fromSample(const Inquiry& inquiry, Progress& progress) {
             made.values.back().value = job.number(key);
         }
     }
-    if (sample.scan.slant == 0 && std::ranges::all_of(changed, placesAxis)) return made;
+    if (!isSlanted(job) && std::ranges::all_of(changed, placesAxis)) return made;
     align::FoundUnknowns found = first;
     if (changed.size() < unknowns.size() && !changed.empty()) {
         for (const Unknown unknown : unknowns)
@@ -188,9 +190,8 @@ bool applies(const Inquiry& inquiry) {
     if (!job.circular || job.has(keys::matrix)) return false;
     const auto sought = [&](Unknown unknown) {
         const bool asked = isAutomatic(inquiry.given, keyOf(unknown));
-        // Opposite views don't mirror each other on a slanted detector.
         return placesAxis(unknown)
-                   ? job.circular->slant != 0 && (asked || (job.estimates() && inquiry.leavesOpen(keyOf(unknown))))
+                   ? isSlanted(job) && (asked || (job.estimates() && inquiry.leavesOpen(keyOf(unknown))))
                    : asked;
     };
     return job.has(keys::beadSpacing) || std::ranges::any_of(allUnknowns, sought);

@@ -162,7 +162,11 @@ void bindScan(nb::module_& core) {
         .def_ro("center", &Calibration::center)
         .def_ro("center_uncertainty", &Calibration::centerUncertainty)
         .def_ro("tilt", &Calibration::tilt)
-        .def_ro("tilt_uncertainty", &Calibration::tiltUncertainty);
+        .def_ro("tilt_uncertainty", &Calibration::tiltUncertainty)
+        .def_ro("found", &Calibration::found)
+        .def_ro("preset", &Calibration::preset);
+    core.def("load_preset", &loadPreset);
+    core.def("save_preset", &savePreset);
     nb::class_<Result>(core, "Result")
         .def_ro("grid", &Result::grid)
         .def_ro("device", &Result::device)
@@ -189,6 +193,10 @@ void bindScan(nb::module_& core) {
         .def("geometry",
              [](const Scan& scan, nb::handle listener) {
                  return heard(listener, [&](const Monitor& monitor) { return scan.geometry(monitor); });
+             })
+        .def("motion",
+             [](const Scan& scan, nb::handle listener) {
+                 return heard(listener, [&](const Monitor& monitor) { return scan.motion(monitor); });
              })
         .def("calibrate",
              [](const Scan& scan, nb::handle listener) {

@@ -23,7 +23,7 @@ std::optional<Estimate> foundEstimate(const ResolvedJob& job, const Key<double>&
 }  // namespace
 
 bool fitsWholeGeometry(const Job& given, const ResolvedJob& job) {
-    return job.has(keys::beadSpacing) || job.get(keys::slant).value_or(0) != 0 || isAutomatic(given, keys::centerRow) ||
+    return job.has(keys::beadSpacing) || (job.circular && isSlanted(job)) || isAutomatic(given, keys::centerRow) ||
            isAutomatic(given, keys::slant) || isAutomatic(given, keys::sourceDetector);
 }
 

@@ -1,79 +1,16 @@
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
 
 #include "engine/core/in_order.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
-#include "engine/job/resolve/resolve.hpp"
 #include "engine/run/runner.hpp"
 #include "engine/run/speed_model.hpp"
-#include "workloads.hpp"
+#include "scene.hpp"
 
 namespace tomodesk::bench {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// In widths of the volume, and attenuations per width.
-struct Ball {
-    Vec3 middle;
-    double radius, attenuation;
-};
-constexpr std::array balls{Ball{{0.02, 0, 0}, 0.42, 1}, Ball{{0.2, 0.1, 0.15}, 0.08, 2},
-                           Ball{{-0.1, -0.2, -0.05}, 0.08, 3}};
-
-/// A cone-beam scan of the balls, in the geometry of the other workloads.
-struct Scene {
-    Job job;
-    Array integrals;
-    Grid grid;
-
-    Scene(const Settings& settings, Shape shape, double offCentre = 0) : integrals(Array::allocate(shape)) {
-        const double width = shape.columns;
-        job.setText(keys::device, settings.device)
-            .setText(keys::precision, settings.precision)
-            .setText(keys::values, "attenuation");
-        job.set(keys::pixelSize, 2.0)
-            .set(keys::sourceAxis, 2 * width)
-            .set(keys::sourceDetector, 4 * width)
-            .set(keys::center, (width - 1) / 2 + offCentre);
-        const ResolvedJob resolved = resolveJob(job, Command::reconstruct, shape, {});
-        grid = resolved.grid;
-        tbb::parallel_for(Index{0}, shape.planes * shape.rows, [&](Index line) {
-            const View& view = resolved.geometry.views[line / shape.rows];
-            const Vec3f first =
-                ((resolved.geometry.pixelPosition(view, 0, line % shape.rows) - view.source) / width).as<float>();
-            const Vec3f step = (view.u / width).as<float>();
-            float* row = integrals.block().data + line * shape.columns;
-            std::fill_n(row, shape.columns, 0);
-            for (const Ball& ball : balls) {
-                const Vec3f middle = (ball.middle - view.source / width).as<float>();
-                const float radius = ball.radius, attenuation = ball.attenuation;
-                for (int column = 0, count = shape.columns; column < count; ++column) {
-                    const Vec3f ray = first + step * static_cast<float>(column), miss = cross(ray, middle);
-                    row[column] +=
-                        2 * attenuation * std::sqrt(greater(radius * radius - dot(miss, miss) / dot(ray, ray), 0.f));
-                }
-            }
-        });
-    }
-
-    /// The worst relative error in the middle of a ball. FDK itself is up to 2% off there.
-    double errorOf(const Array& volume) const {
-        double worst = 0;
-        for (const Ball& ball : balls) {
-            const auto at = grid.indexAt(ball.middle * static_cast<double>(grid.size.columns)).as<Index>();
-            const double found =
-                volume.planes({at.z, at.z + 1}).rows({at.y, at.y + 1}).values()[at.x] * grid.size.columns;
-            const double right = ball.attenuation + (&ball == balls.data() ? 0 : balls[0].attenuation);
-            worst = std::max(std::abs(found / right - 1), worst);
-        }
-        return worst;
-    }
-};
-
-constexpr double mostFdkError = 0.03;
 
 /// Runs one job with and without a limit on the card, on one scan and into one volume.
 class Limited {
@@ -198,7 +135,7 @@ std::vector<Workload> largeWorkloads(const Settings& settings) {
     const auto fdk = sharing("fdk", std::type_identity<Limited>(), settings, 2 * settings.size, 8.0);
     const auto sirt = sharing("sirt", std::type_identity<Limited>(), settings, settings.size, 4.0);
     const auto files = sharing("files", std::type_identity<Streamed>(), settings);
-    return {{"finding the centre", [=] { return findCentre(settings); }},
+    std::vector<Workload> all{{"finding the centre", [=] { return findCentre(settings); }},
             {"fdk with no limit", [=] { return fdk().fdk(false); }},
             {"fdk under a limit", [=] { return fdk().fdk(true); }},
             {"sirt with no limit", [=] { return sirt().sirt(false); }},
@@ -207,6 +144,8 @@ std::vector<Workload> largeWorkloads(const Settings& settings) {
             {"files: computing alone", [=] { return files().compute(); }},
             {"files: writing alone", [=] { return files().write(); }},
             {"files: all three", [=] { return files().all(); }}};
+    std::ranges::copy(mendingWorkloads(settings), std::back_inserter(all));
+    return all;
 }
 
 }  // namespace tomodesk::bench

@@ -34,5 +34,7 @@ struct Workload {
 std::vector<Workload> workloads(const Settings& settings);
 /// Of scans that are twice the size, or that pass a limit or a disk. At the default size they take 70 GiB of memory.
 std::vector<Workload> largeWorkloads(const Settings& settings);
+/// Some of those: scans with motion, a crooked detector or metal, beside a plain one.
+std::vector<Workload> mendingWorkloads(const Settings& settings);
 
 }  // namespace tomodesk::bench

@@ -14,6 +14,7 @@ foreach(suite series.Helix series.Joined series.Times
     large.Limits large.Checkpoints
     large.Ranks inputs.Spared inputs.Changed inputs.Tables inputs.Found
     doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces
+    motion.Motion calibration.Calibration metal.Metal
     layers.Layers)
   add_test(NAME command.${suite} COMMAND Python::Interpreter -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -206,7 +206,7 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
                          std::ssize(resolved.selection.views),
                          imageCount(preparation.flat)};
     if (keys::values.belongsTo(command)) preparation.corrections = resolveCorrections(resolved, used);
-    usePatch(preparation, job.learned.metal);
+    if (resolved.get(keys::metal) == "auto") usePatch(preparation, job.learned.metal);
     const auto flat = preparation.flat.level, dark = preparation.dark.level;
     if (flat && !preparation.dark.images && *flat <= dark.value_or(0))
         addError(resolved, OptionError(keys::flat, "{} is not above the dark level, {}", *flat, dark.value_or(0)));

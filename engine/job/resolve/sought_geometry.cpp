@@ -20,9 +20,9 @@ void startDistances(ResolvedJob& job, const Job& given) {
 }
 
 void applyMotion(ResolvedJob& job) {
-    const auto& motion = job.learned.motion;
-    if (motion && motion->size() == job.scanGeometry.views.size())
-        job.scanGeometry = withMotion(std::move(job.scanGeometry), *motion);
+    auto& motion = job.learned.motion;
+    if (motion && (job.get(keys::motion) != "auto" || motion->size() != job.scanGeometry.views.size())) motion.reset();
+    if (motion) job.scanGeometry = withMotion(std::move(job.scanGeometry), *motion);
 }
 
 }  // namespace tomodesk

@@ -12,7 +12,7 @@ from ._geometry import Geometry
 from ._grid import Grid
 from ._listener import TomodeskWarning
 from ._operator import Operator
-from ._scan import Calibration, Scan, calibrate, load, reconstruct, reconstruct_series
+from ._scan import Calibration, Scan, calibrate, load, load_preset, reconstruct, reconstruct_series
 from ._volume import Volume
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "calibrate",
     "convert",
     "load",
+    "load_preset",
     "reconstruct",
     "reconstruct_series",
 ]

@@ -74,6 +74,17 @@ class Scan:
         with Listener():
             return _grid.from_engine(self._engine().grid())
 
+    @functools.cached_property
+    def motion(self) -> NDArray[np.float64]:
+        """For each frame, the column shift and the row shift in pixels and the turn in degrees that undo its movement.
+
+        They are zeros unless the search applies them.
+        """
+        with Listener() as listener:
+            motion = np.array(self._engine().motion(listener))
+        motion.flags.writeable = False
+        return motion
+
     def line_integrals(self, *, progress: Progress | None = None) -> NDArray[np.float32]:
         """The frames in use, with all corrections: the b of Ax = b."""
         stack: NDArray[np.float32] = _arrays.empty(self.geometry.shape)
@@ -99,6 +110,18 @@ class Calibration:
     tilt: float
     tilt_uncertainty: float | None
     """None if the data can't decide the tilt, which then is the scan's own."""
+    found: dict[str, tuple[float, float]] = dataclasses.field(default_factory=dict, hash=False)
+    """The value and the uncertainty of each other option that was found with one, such as `slant`."""
+    preset: dict[str, str] = dataclasses.field(default_factory=dict, hash=False)
+    """The scanner's whole geometry, as options for other scans that it takes."""
+
+    def save_preset(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Writes `preset` as a .json file, for load_preset and the command's --preset."""
+        _core.save_preset(Path(path), _options.converted(self.preset), overwrite)
+
+
+def _by_keyword[Held](options: dict[str, Held]) -> dict[str, Held]:
+    return {name.replace("-", "_"): value for name, value in options.items()}
 
 
 def _frames(source: object) -> _arrays.Array:
@@ -133,7 +156,7 @@ def _volume(scan: Scan, engine: _core.Scan, listener: Listener) -> Volume:
     engine = engine.searched(listener)
     values = _arrays.empty(_grid.from_engine(engine.grid()).shape, beside=scan._source)
     result = engine.reconstruct(_arrays.lent(values), listener)
-    found = {name.replace("-", "_"): value for name, value in result.found.items()}
+    found = _by_keyword(result.found)
     return Volume(values, _grid.from_engine(result.grid), result.device, tuple(result.residuals), found)
 
 
@@ -193,8 +216,19 @@ def reconstruct_series(
 def calibrate(
     source: Source, /, geometry: Geometry | None = None, *, progress: Progress | None = None, **options: Value
 ) -> Calibration:
-    """Finds the centre of rotation and the detector's tilt. The arguments are those of reconstruct."""
+    """Finds the center of rotation, the detector's tilt, and what else is "auto" or follows from `bead_spacing`.
+
+    The arguments are those of reconstruct.
+    """
     scan = _scan(source, geometry, None, options)
     with Listener(progress) as listener:
         found = scan._engine().calibrate(listener)
-    return Calibration(found.center, found.center_uncertainty, found.tilt, found.tilt_uncertainty)
+    axis = found.center, found.center_uncertainty, found.tilt, found.tilt_uncertainty
+    others = {name: (value, uncertainty) for name, (value, uncertainty) in found.found.items()}
+    return Calibration(*axis, _by_keyword(others), _by_keyword(found.preset))
+
+
+def load_preset(path: str | os.PathLike[str], /) -> dict[str, str]:
+    """The options in a scanner preset or any job file, as keyword arguments for load and reconstruct."""
+    os.stat(path)  # for Python's own FileNotFoundError
+    return _by_keyword(_core.load_preset(Path(path)))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -7,6 +8,9 @@
 #include "tomodesk/geometry.hpp"
 
 namespace tomodesk::api {
+
+/// Options, with values as they would be typed.
+using Preset = std::map<std::string, std::string>;
 
 struct Calibration {
     /// In pixels. An uncertainty is about one standard deviation.
@@ -16,6 +20,8 @@ struct Calibration {
     std::optional<double> tiltUncertainty;
     /// The value and the uncertainty of the other options that were found with one, such as "slant".
     std::map<std::string, std::array<double, 2>> found;
+    /// The scanner's whole geometry, for other scans that it takes.
+    Preset preset;
 };
 
 struct Result {
@@ -90,5 +96,10 @@ private:
 /// Writes a volume from host memory as float32, whole or not at all. The name chooses the format.
 void save(const std::filesystem::path& path, ConstArray volume, const Grid& grid, bool overwrite = false,
           const Monitor& monitor = {});
+
+/// The options in a scanner preset, or in any job file.
+Preset loadPreset(const std::filesystem::path& path);
+/// Writes a job file with no scan, whole or not at all.
+void savePreset(const std::filesystem::path& path, const Preset& preset, bool overwrite = false);
 
 }  // namespace tomodesk::api
