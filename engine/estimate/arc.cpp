@@ -102,8 +102,9 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     if (const double span = spanOf(job);
         !angleUnitIsStated(job) && span > 0 && span <= 2 * std::numbers::pi * (1 + 1e-4))
         return findRadians(inquiry, progress);
-    // No two views of a tilt series are opposite, and those of a needle mirror each other at any angle.
-    return evenStep(job) && !isTiltSeries(job) ? checkAngles(inquiry, progress) : Estimation();
+    // No two views of a tilt series are opposite, and those of a needle mirror each other at any angle. Beads check
+    // the angles by their tracks.
+    return evenStep(job) && !isTiltSeries(job) && !job.has(keys::beadSpacing) ? checkAngles(inquiry, progress) : Estimation();
 }
 
 }  // namespace

@@ -1,24 +1,22 @@
 #include "engine/align/matching/detector_fit.hpp"
 
 #include <algorithm>
-#include <fmt/format.h> //DEBUG
 
 #include "engine/align/matching/band_pass.hpp"
 #include "engine/core/in_order.hpp"
 
 namespace tomodesk::align {
 namespace {
-double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; } //DEBUG
 
 /// The detail of a measured view that the computed one lacks, at every other sample, away from the edges.
 std::vector<float> residualOf(const Image& measured, Image computed) {
     // The variance, in square samples, by which reconstructing and projecting blur a view.
-    const float spread = knob("SPREAD", 0.42);
-    constexpr Index margin = 3;
+    constexpr float spread = 0.42f;
+    constexpr Index margin = 3, reach = 3;
     const Image softer = blurred(measured);
     for (std::size_t k = 0; k < computed.values.size(); ++k)
         computed.values[k] = measured.values[k] + spread * (softer.values[k] - measured.values[k]) - computed.values[k];
-    const Image detail = bandPassed(computed, knob("GREACH", 3));
+    const Image detail = bandPassed(computed, reach);
     const Index rowMargin = detail.rows >= leastRowsForTilt ? std::max(margin, detail.rows / 16) : 0;
     std::vector<float> residual;
     for (Index row = rowMargin; row < detail.rows - rowMargin; row += 2)
@@ -40,15 +38,6 @@ public:
           computed_(workspace.offCard().allocate(level.values.everyNthPlane(0, checkStep_).shape())),
           progress_({}, &progress) {}
 
-    /// FBP is not exact, least of all in a wide cone, and the fit would bend the geometry to make up for that. So what
-    /// it leaves of projections that fit this geometry perfectly is from now on taken off the residuals.
-    void allowForOwnError(const CircularScan& scan) {
-        const Geometry geometry = reconstruct(scan, level_.values);
-        const Array perfect = reprojector_.workspace().offCard().allocate(level_.values.shape());
-        reprojector_.project(geometry, volume_, perfect, progress_);
-        ownError_ = residualsOf(scan, perfect);
-    }
-
     FoundUnknowns fit(CircularScan& scan, std::span<const Unknown> unknowns, int mostRounds) {
         constexpr double probeSamples = 0.5;
         return fitUnknowns(scan, unknowns, probeSamples * level_.reduction.columns, mostRounds,
@@ -59,13 +48,40 @@ public:
                            });
     }
 
+    /// The same with allowance for FBP's own error, which changes with the geometry.
+    FoundUnknowns settle(CircularScan& scan, std::span<const Unknown> unknowns) {
+        constexpr int mostRounds = 4;
+        constexpr double settledSamples = 0.2;
+        for (int round = 1;; ++round) {
+            const CircularScan before = scan;
+            allowForOwnError(scan);
+            FoundUnknowns found = fit(scan, unknowns, 1);
+            const auto stands = [&](Unknown unknown) {
+                return std::abs(valueOf(scan, unknown) - valueOf(before, unknown)) <
+                       settledSamples * level_.reduction.columns * changeOfOnePixel(scan, unknown);
+            };
+            if (round == mostRounds || std::ranges::all_of(unknowns, stands)) return found;
+        }
+    }
+
 private:
     static constexpr Index checkedViews = 24;
+
+    /// FBP is not exact, least of all in a wide cone, and the fit would bend the geometry to make up for that. So what
+    /// it leaves of projections that fit this geometry perfectly is from now on taken off the residuals.
+    void allowForOwnError(const CircularScan& scan) {
+        const Geometry geometry = reconstruct(scan, level_.values);
+        const Array perfect = reprojector_.workspace().offCard().allocate(level_.values.shape());
+        reprojector_.project(geometry, volume_, perfect, progress_);
+        ownError_ = residualsOf(scan, perfect);
+    }
 
     Geometry reconstruct(const CircularScan& scan, const Array& stack) {
         Geometry geometry = level_.reduction.of(scan.geometry());
         reprojector_.follow(geometry);
         reprojector_.reconstruct(geometry.everyNthView(0, step_), stack.everyNthPlane(0, step_), volume_, progress_);
+        // The cone's artifacts beyond the ends of the sample are negative, and would pull the central row.
+        reprojector_.workspace().apply(Rescale{.bounds = {.low = 0}}, {volume_});
         return geometry;
     }
 
@@ -106,24 +122,19 @@ DetectorFit::DetectorFit(const Workspace& workspace, const Array& integrals, con
 }
 
 FoundUnknowns DetectorFit::search(CircularScan& scan, std::span<const Unknown> unknowns, Progress& progress) const {
-    constexpr int firstRounds = 8, laterRounds = 3;
-    const std::size_t coarse = std::max<std::size_t>(levels_.size() - 1, 1);
-    for (std::size_t k = 0; k < coarse; ++k) {
-        Comparison comparison(workspace_, levels_[k], scan, extent_, progress);
-        comparison.fit(scan, unknowns, k == 0 ? firstRounds : laterRounds);
-        progress.advance((k + 1.0) / (coarse + 1));
+    constexpr int firstRounds = 6;
+    Comparison(workspace_, levels_.front(), scan, extent_, progress).fit(scan, unknowns, firstRounds);
+    for (std::size_t k = 0; k + 1 < levels_.size(); ++k) {
+        Comparison(workspace_, levels_[k], scan, extent_, progress).settle(scan, unknowns);
+        progress.advance((k + 1.0) / (levels_.size() + 1));
     }
     return refine(scan, unknowns, progress);
 }
 
 FoundUnknowns DetectorFit::refine(CircularScan& scan, std::span<const Unknown> unknowns, Progress& progress) const {
-    constexpr int rounds = 3;
     // In samples: what the estimates of known geometries are off by, beyond their noise.
     const auto leastError = [](Unknown unknown) { return unknown == Unknown::center ? 0.02 : 0.08; };
-    Comparison comparison(workspace_, levels_.back(), scan, extent_, progress);
-    if (knob("OWN", 1)) comparison.allowForOwnError(scan);
-    FoundUnknowns found = comparison.fit(scan, unknowns, rounds);
-    if (knob("OWN", 1) > 1) { comparison.allowForOwnError(scan); found = comparison.fit(scan, unknowns, rounds); } //DEBUG
+    FoundUnknowns found = Comparison(workspace_, levels_.back(), scan, extent_, progress).settle(scan, unknowns);
     for (auto& [unknown, estimate] : found)
         estimate.uncertainty = std::hypot(
             estimate.uncertainty, leastError(unknown) * levels_.back().reduction.columns * changeOfOnePixel(scan, unknown));
