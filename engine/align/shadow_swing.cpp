@@ -19,7 +19,28 @@ struct Swing {
     double change = 0, noise = 0;
     /// It comes all at once, as that of a sample that jumps does.
     bool abrupt = false;
+    /// The part of the change that no shift explains.
+    double reshaping = 0;
 };
+
+/// The least variance of the difference of two profiles, when one of them may shift by up to a quarter.
+double changeOfShape(const std::vector<float>& fixed, const std::vector<float>& moved) {
+    constexpr Index steps = 8;
+    const Index count = std::ssize(fixed), reach = steps * count / 4;
+    double least = INFINITY;
+    for (Index shift = -reach; shift <= reach; ++shift) {
+        double sum = 0, squares = 0;
+        for (Index k = 0; k < count; ++k) {
+            const double place = std::clamp(k + 1.0 * shift / steps, 0.0, count - 1.0);
+            const Index before = std::min(static_cast<Index>(place), count - 2);
+            const double difference = fixed[k] - std::lerp(moved[before], moved[before + 1], place - before);
+            sum += difference;
+            squares += difference * difference;
+        }
+        least = std::min(least, (squares - sum * sum / count) / count);
+    }
+    return least;
+}
 
 Swing swingOf(const std::vector<Image>& images, bool alongRows) {
     std::vector<std::vector<float>> profiles;
@@ -38,7 +59,9 @@ Swing swingOf(const std::vector<Image>& images, bool alongRows) {
     Swing swing;
     std::vector<double> steps;
     for (std::size_t view = 0; view < profiles.size(); ++view) {
-        const Swing far = between(view, (view + profiles.size() / 3) % profiles.size());
+        const std::size_t other = (view + profiles.size() / 3) % profiles.size();
+        const Swing far = between(view, other);
+        swing.reshaping += changeOfShape(profiles[view], profiles[other]);
         swing.change += far.change;
         swing.noise += far.noise;
         if (view > 0) steps.push_back(between(view - 1, view).change);
@@ -110,6 +133,8 @@ AxisLies whichWayAxisLies(const Array& integrals, Progress& progress) {
     const double signal = ofRows.change - ofRows.noise;
     const double other = std::max(ofColumns.change - ofColumns.noise, 0.0);
     if (signal <= 2 * ofRows.noise + 1e-10 || ofRows.abrupt || other > 3 * signal) return AxisLies::upright;
+    // A sample that drifts or shakes along the axis moves the rows' sums, but only turning changes their shape.
+    if (ofColumns.reshaping > 3 * (ofRows.reshaping + ofColumns.noise)) return AxisLies::upright;
     return signal > 3 * other ? AxisLies::across : AxisLies::eitherWay;
 }
 

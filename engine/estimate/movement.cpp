@@ -165,9 +165,12 @@ std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress) {
     if (!movementShows(job.resolved)) return {};
     const std::vector<Index>& views = job.resolved.selection.views;
     const Index count = std::ssize(views), each = std::min(viewsAtEachEnd, count / 2);
-    std::vector<Index> some(2 * each);
-    std::iota(some.begin(), some.begin() + each, 0);
-    std::iota(some.begin() + each, some.end(), count - each);
+    std::vector<Index> some(count);
+    std::iota(some.begin(), some.end(), 0);
+    // A tilt series may be taken from the middle outward.
+    if (isTiltSeries(job.resolved))
+        std::ranges::sort(some, {}, [&](Index k) { return job.resolved.circular->angles[views[k]]; });
+    some.erase(some.begin() + each, some.end() - each);
     const std::vector<Outlines> ends = outlinesOf(job, some, progress);
     const auto finding = [&](std::string problem, Index view) {
         Finding made = remediable("movement", std::move(problem), fmt::format("Give {} auto.", keys::motion),

@@ -1,11 +1,14 @@
 #include "engine/align/matching/motion_search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <fmt/format.h> //DEBUG
 #include <numeric>
+#include <utility>
 
 #include "engine/align/matching/least_squares.hpp"
 #include "engine/align/matching/motion_start.hpp"
+#include "engine/align/matching/tilt_axis.hpp"
 #include "engine/align/matching/view_match.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
@@ -16,6 +19,8 @@ namespace {
 double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; } //DEBUG
 
 using Motion = std::vector<ViewMotion>;
+
+constexpr Index leastColumnsForTurns = 48;
 
 /// Motion as one vector in pixels, in which a turn counts as much as it moves the frame.
 class Coordinates {
@@ -31,14 +36,20 @@ public:
             }
         }
         if (geometry.rows < leastRowsForTilt) rigid_.pop_back();
+        for (const View& view : geometry.views)
+            for (int term = 0; term < 3; ++term)
+                turning_[term].insert(turning_[term].end(), {0, 0, term < 2 ? unit(view.source)[term] : 1});
     }
 
-    /// Less the part that only moves the whole sample.
-    Vector of(const Motion& motion) const {
+    /// Less the part that only moves or leans the whole sample, and with this mean turn in degrees.
+    Vector of(const Motion& motion, double commonTurn = 0) const {
         Vector all;
         for (const ViewMotion& view : motion) all.insert(all.end(), {view.right, view.down, view.turn * perDegree_});
         const Vector factors = bestFactors(rigid_, all);
         for (std::size_t k = 0; k < factors.size(); ++k) addScaled(all, -factors[k], rigid_[k]);
+        const Vector turns = bestFactors(turning_, all);
+        for (int term = 0; term < 3; ++term) addScaled(all, -turns[term], turning_[term]);
+        addScaled(all, commonTurn * perDegree_, turning_[2]);
         return all;
     }
 
@@ -59,6 +70,19 @@ private:
     /// FBP would take views that rise and fall further for a helix.
     double mostDown_;
     std::vector<Vector> rigid_;
+    /// What leaning the sample in two ways does, and what a tilt of the axis in the frames does.
+    std::array<Vector, 3> turning_;
+};
+
+/// What is known of the sample.
+struct Sample {
+    SampleExtent extent;
+    /// Its views turn as well as shift.
+    bool turns = false;
+    /// Air is at 0 on both sides of it.
+    bool inAir = false;
+    /// Of a film that fills the frames, as a share of their width; else 0.
+    double depth = 0;
 };
 
 /// Matches the views of one reduced scan.
@@ -74,15 +98,15 @@ public:
 
     /// The grid has room for the motion to `start` from.
     Matcher(const Workspace& workspace, const ReducedScan& scan, const Geometry& geometry, const Motion& start,
-            const SampleExtent& extent, bool turns, bool inAir, Progress& progress)
+            const Sample& sample, Progress& progress)
         : scan_(scan),
           geometry_(geometry),
-          reprojector_(workspace, scan.reduction.of(withMotion(geometry, start)), extent),
+          reprojector_(reprojectorFor(workspace, scan.reduction.of(withMotion(geometry, start)), sample)),
           volume_(reprojector_.newVolume()),
           computed_(workspace.offCard().allocate(scan.values.everyNthPlane(0, 2).shape())),
-          rules_{turns, length(geometry.views[0].v) * scan.reduction.rows /
+          rules_{sample.turns && scan.values.shape().columns >= leastColumnsForTurns, length(geometry.views[0].v) * scan.reduction.rows /
                             (length(geometry.views[0].u) * scan.reduction.columns)},
-          inAir_(inAir),
+          inAir_(sample.inAir),
           progress_({}, &progress) {}
 
     /// The even views are matched to the volume of the odd ones, and then the reverse, so that no view can confirm
@@ -97,7 +121,7 @@ public:
             const Array computed = computed_.planes({0, matched.viewCount()});
             reprojector_.reconstruct(moved.everyNthView(1 - first, step), scan_.values.everyNthPlane(1 - first, step),
                                      volume_, progress_);
-            if (inAir_ && knob("POS", 1)) reprojector_.workspace().apply(Rescale{.bounds = {.low = 0}}, {volume_});
+            if (inAir_) reprojector_.workspace().apply(Rescale{.bounds = {.low = 0}}, {volume_});
             reprojector_.project(matched, volume_, computed, progress_);
             forEachInOrder(matched.viewCount(), progress_, [&](Index k) {
                 const Index view = first + 2 * k;
@@ -121,6 +145,10 @@ public:
     }
 
 private:
+    static Reprojector reprojectorFor(const Workspace& workspace, const Geometry& geometry, const Sample& sample) {
+        return sample.depth > 0 ? Reprojector(workspace, geometry, {}).onSlab(sample.depth) : Reprojector(workspace, geometry, sample.extent);
+    }
+
     const ReducedScan& scan_;
     const Geometry& geometry_;
     Reprojector reprojector_;
@@ -130,66 +158,123 @@ private:
     Progress progress_;
 };
 
+/// Goes from coarse copies of a scan to fine ones.
+class Search {
+public:
+    Search(const Workspace& workspace, const Geometry& geometry, const Sample& sample, Progress& progress)
+        : workspace_(workspace), geometry_(geometry), coordinates_(geometry), sample_(sample), progress_(progress),
+          still_(geometry.viewCount()), fit_{still_} {}
+
+    /// Takes up jumps that are too far for matching to follow.
+    void start(const ReducedScan& coarse, const ReducedScan& finest) {
+        if (const auto chained = chainedShifts(sample_.turns ? finest : coarse, progress_)) {
+            const Motion start = coordinates_.motionAt(coordinates_.of(*chained));
+            Matcher matcher = matcherFor(coarse, start, sample_);
+            if (matcher.round(start, false).mismatch < matcher.round(still_, false).mismatch) fit_.motion = start;
+        }
+        // Over less than half a turn, matching can hardly tell where the axis is.
+        if (!sample_.turns || !sample_.inAir) return;
+        centerMasses(finest, DetectorAtAxis(geometry_).axis, fit_.motion, progress_);
+        fit_.motion = coordinates_.motionAt(coordinates_.of(fit_.motion));
+    }
+
+    void improve(const ReducedScan& level, int mostRounds) {
+        const double settledSamples = knob("SETTLED", 0.005);
+        constexpr double clearlyWorse = 1.1;
+        if (sample_.turns) turnAll(level);
+        if (sample_.depth > 0) findDepth(level);
+        Matcher matcher = matcherFor(level, fit_.motion, sample_);
+        Accelerator accelerator;
+        Vector now = coordinates_.of(fit_.motion, commonTurn_), best = now;
+        fit_.after = INFINITY;
+        for (int round = 1; round <= mostRounds; ++round) {
+            const Matcher::Round made = matcher.round(coordinates_.motionAt(now), true);
+            if (getenv("DBG")) fmt::print(stderr, "level {} depth {} round {} mismatch {:.5f} step {:.4f} unc {:.3f}\n", level.values.shape().columns, sample_.depth, round, made.mismatch, Coordinates::distance(now, coordinates_.of(made.motion, commonTurn_)), made.uncertainty); //DEBUG
+            // A copy that is too coarse for the sample's detail leads astray.
+            if (made.mismatch > clearlyWorse * fit_.after) {
+                now = best;
+                break;
+            }
+            if (made.mismatch < fit_.after) best = now;
+            fit_.after = std::min(fit_.after, made.mismatch);
+            fit_.uncertainty = made.uncertainty;
+            const Vector before = std::exchange(now, accelerator.next(now, coordinates_.of(made.motion, commonTurn_)));
+            progress_.advance(1.0 * round / mostRounds);
+            if (Coordinates::distance(before, now) < settledSamples * level.reduction.columns) break;
+        }
+        fit_.motion = coordinates_.motionAt(now);
+    }
+
+    MotionFit result(const ReducedScan& finest) {
+        fit_.size = Coordinates::distance(coordinates_.of(fit_.motion, commonTurn_), coordinates_.of(still_));
+        fit_.before = matcherFor(finest, fit_.motion, sample_).round(still_, false).mismatch;
+        return fit_;
+    }
+
+private:
+    Matcher matcherFor(const ReducedScan& level, const Motion& start, const Sample& sample) const {
+        return {workspace_, level, geometry_, start, sample, progress_};
+    }
+
+    void turnAll(const ReducedScan& level) {
+        constexpr double firstReach = 15, laterReach = 2;
+        if (level.values.shape().columns < leastColumnsForTurns) return;
+        const double turn = findCommonTurn(level, withMotion(geometry_, fit_.motion), sample_.depth > 0, commonTurn_ == 0 ? firstReach : laterReach, progress_);
+        if (getenv("DBG")) fmt::print(stderr, "turn {}\n", turn); //DEBUG
+        const double cos = std::cos(turn * degree), sin = std::sin(turn * degree);
+        for (ViewMotion& view : fit_.motion) view = {view.right * cos + view.down * sin, view.down * cos - view.right * sin, view.turn + turn};
+        commonTurn_ += turn;
+    }
+
+    /// The thinner the slab that holds a film, the better each view follows from its neighbors.
+    void findDepth(const ReducedScan& level) {
+        double least = INFINITY;
+        for (Sample trial = sample_; const double depth : {1.0, 0.5, 0.25, 0.125}) {
+            trial.depth = depth;
+            const double mismatch = matcherFor(level, fit_.motion, trial).round(fit_.motion, false).mismatch;
+            if (mismatch < least) sample_ = trial;
+            least = std::min(least, mismatch);
+        }
+    }
+
+    const Workspace& workspace_;
+    const Geometry& geometry_;
+    Coordinates coordinates_;
+    Sample sample_;
+    Progress& progress_;
+    Motion still_;
+    MotionFit fit_;
+    double commonTurn_ = 0;
+};
+
 }  // namespace
 
 MotionFit findMotion(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
                      const SampleExtent& extent, bool turns, Progress& progress) {
     constexpr Index mostColumns = 512, side = 256;
-    const Index leastColumns = knob("LEAST", 24);
-    constexpr double readingShare = 0.3;
-    const double settled = knob("SETTLED", 0.005);
-    bool inAir = false;
+    const int coarseRounds = knob("COARSE", 15), fineRounds = knob("FINE", 5);
+    constexpr double readingShare = 0.3, usualDepth = 0.25;
+    Sample sample{extent, turns};
     const std::vector<ReducedScan> levels = [&] {
         const Progress::Part part(progress, 0, readingShare);
         const auto finest = ReducedScan::read(workspace, integrals, Reduction::toFit(integrals.shape(), mostColumns, side), progress);
-        if (extent.wide.width == 0) inAir = levelAir(finest, progress);
-        return finest.pyramid(workspace, leastColumns, progress);
-    }();
-    const Coordinates coordinates(geometry);
-    const Motion still(geometry.viewCount());
-    const auto matcherFor = [&](const ReducedScan& level, const Motion& start) {
-        return Matcher(workspace, level, geometry, start, extent, turns && level.values.shape().columns >= 48, inAir, progress);
-    };
-
-    MotionFit fit{still};
-    const ReducedScan& coarse = levels[std::min<std::size_t>(1, levels.size() - 1)];
-    if (const auto chained = chainedShifts(coarse, progress)) {
-        const Motion start = coordinates.motionAt(coordinates.of(*chained));
-        Matcher matcher = matcherFor(coarse, start);
-        const double with = matcher.round(start, false).mismatch, without = matcher.round(still, false).mismatch;
-        if (getenv("DBG")) fmt::print(stderr, "chain {} {}\n", with, without); //DEBUG
-        if (with < without) fit.motion = start;
-    }
-    // Over less than half a turn, matching can hardly tell where the axis is.
-    if (turns && inAir && knob("COM", 1)) {
-        centerMasses(levels.back(), DetectorAtAxis(geometry).axis, fit.motion, progress);
-        fit.motion = coordinates.motionAt(coordinates.of(fit.motion));
-    }
-    if (getenv("DBG")) fmt::print(stderr, "inAir {}\n", inAir); //DEBUG
-    for (Index k = 0; k < std::ssize(levels); ++k) {
-        const ReducedScan& level = levels[k];
-        const bool finest = k + 1 == std::ssize(levels);
-        const int mostRounds = finest && k > 0 ? knob("FINE", 5) : knob("COARSE", 15);
-        Matcher matcher = matcherFor(level, fit.motion);
-        Accelerator accelerator;
-        Vector now = coordinates.of(fit.motion);
-        for (int round = 1; round <= mostRounds; ++round) {
-            const Matcher::Round made = matcher.round(coordinates.motionAt(now), true);
-            const Vector matched = coordinates.of(made.motion);
-            const Vector next = knob("ACC", 1) ? accelerator.next(now, matched) : matched;
-            const double step = Coordinates::distance(now, next);
-            now = next;
-            fit.after = made.mismatch;
-            fit.uncertainty = made.uncertainty;
-            if (getenv("DBG")) fmt::print(stderr, "level {} round {} mismatch {:.5f} step {:.4f} unc {:.4f} size {:.3f} mid {:.2f} {:.2f} end {:.2f} {:.2f}\n", level.values.shape().columns, round, made.mismatch, step, made.uncertainty, Coordinates::distance(now, coordinates.of(still)), now[now.size()/6*3], coordinates.motionAt(now)[now.size()/6].turn, now[0], coordinates.motionAt(now)[0].turn); //DEBUG
-            progress.advance(std::lerp(readingShare, 1.0, (k + 1.0 * round / mostRounds) / levels.size()));
-            if (step < settled * level.reduction.columns) break;
+        sample.inAir = extent.wide.width == 0 && levelAir(finest, progress);
+        if (turns && !sample.inAir) {
+            sample.depth = usualDepth;
+            removeBackground(finest, progress);
         }
-        fit.motion = coordinates.motionAt(now);
-        fit.size = Coordinates::distance(now, coordinates.of(still));
-        if (finest) fit.before = matcher.round(still, false).mismatch;
+        return finest.pyramid(workspace, (sample.depth > 0 ? 2 : 1) * leastColumnsForMotion, progress);
+    }();
+    Search search(workspace, geometry, sample, progress);
+    const Index count = std::ssize(levels);
+    search.start(levels[std::min<Index>(1, count - 1)], levels.back());
+    for (Index k = 0; k < count; ++k) {
+        const Progress::Part part(progress, std::lerp(readingShare, 1.0, 1.0 * k / count), std::lerp(readingShare, 1.0, (k + 1.0) / count));
+        search.improve(levels[k], k > 0 && k + 1 == count ? fineRounds : coarseRounds);
     }
-    return fit;
+    // The turns and the axis's direction depend on each other.
+    if (turns) search.improve(levels.back(), fineRounds);
+    return search.result(levels.back());
 }
 
 }  // namespace tomodesk::align

@@ -33,6 +33,16 @@ bool levelAir(const ReducedScan& scan, Progress& progress) {
     return std::ranges::count(inAir, 0) == 0;
 }
 
+void removeBackground(const ReducedScan& scan, Progress& progress) {
+    Progress unheard({}, &progress);
+    forEachInOrder(scan.values.shape().planes, unheard, [&](Index view) {
+        Image image = imageOf(scan.values, view);
+        const Index reach = image.columns / 12;
+        std::ranges::transform(image.values, boxMean(boxMean(image, reach, reach), reach, reach).values, image.values.begin(), std::minus());
+        store(image, scan.values, view);
+    });
+}
+
 std::optional<std::vector<ViewMotion>> chainedShifts(const ReducedScan& scan, Progress& progress) {
     constexpr double longJump = 1.5;
     const Index views = scan.values.shape().planes;

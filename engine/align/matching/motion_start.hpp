@@ -9,6 +9,9 @@ namespace tomodesk::align {
 /// Takes the level of the lower side off each view. True if the sample then stands in air on both sides.
 bool levelAir(const ReducedScan& scan, Progress& progress);
 
+/// Leaves only the detail of each view, which the edges of the frames hardly cut off.
+void removeBackground(const ReducedScan& scan, Progress& progress);
+
 /// In pixels: brings each view onto the one before it. Nothing unless some view jumps too far for matching to follow.
 std::optional<std::vector<ViewMotion>> chainedShifts(const ReducedScan& scan, Progress& progress);
 

@@ -107,6 +107,13 @@ Reprojector Reprojector::on(const Grid& grid) const {
     return other;
 }
 
+Reprojector Reprojector::onSlab(double depth) const {
+    const Shape size{2 * grid_.size.columns, std::llround(std::ceil(depth * grid_.size.rows)), grid_.size.planes};
+    Reprojector other = on(Grid::centred(size, grid_.voxel, grid_.middle()));
+    other.filter_ = {};
+    return other;
+}
+
 void Reprojector::follow(const Geometry& geometry) {
     const auto [lowest, highest] = heightsSeen(geometry, 0.5 * grid_.size.columns * grid_.voxel.x);
     grid_ = Grid::centred(grid_.size, grid_.voxel, {0, 0, (lowest + highest) / 2});

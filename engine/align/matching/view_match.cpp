@@ -58,8 +58,7 @@ std::pair<Index, Index> wholeShiftOnto(const Image& moved, const Image& fixed) {
 }  // namespace
 
 Image detailOf(const Image& view) {
-    const char* v = getenv("REACH"); //DEBUG
-    return bandPassed(view, std::max<Index>(view.columns / (v ? atof(v) : 8), 4));
+    return bandPassed(view, std::max<Index>(view.columns / 8, 4));
 }
 
 ViewMatch matchViews(const Image& measured, const Image& computed, MatchRules rules) {
