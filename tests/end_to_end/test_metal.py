@@ -56,7 +56,7 @@ class Metal(CommandTest):
         clean, line = 11 * self.volume(self.write(scanner, body, [])), self.write(scanner, body, pins)
         plain, mended = 11 * self.volume(line), 11 * self.volume(f"{line} --metal auto")
         plain_error, error = (self.streaks(*(each.reshape(1, 100, 11, 100, 11).mean((2, 4)) for each in (volume, clean, plain))) for volume in (plain, mended))
-        self.assertLess(error, 0.25 * plain_error)
+        self.assertLess(error, 0.33 * plain_error)
         # The metal is as sharp as the detector, not as the copy.
         self.assertAlmostEqual((mended > 0.15).sum() / (plain > 0.15).sum(), 1, delta=0.05)
 

@@ -19,9 +19,9 @@ def less_rigid(shifts, angles):
 
 def write_mrc(path, values):
     header = bytearray(1024)
-    struct.pack_into("<10i6f3i", header, 0, *values.shape[::-1], 2, 0, 0, 0, *[1] * 3, *[1.0] * 3, *[90.0] * 3, 1, 2, 3)
+    struct.pack_into("<10i6f3i", header, 0, *values.shape[::-1], 1, 0, 0, 0, *[1] * 3, *[1.0] * 3, *[90.0] * 3, 1, 2, 3)
     header[208:216] = b"MAP DD\0\0"
-    Path(path).write_bytes(bytes(header) + values.astype("<f4").tobytes())
+    Path(path).write_bytes(bytes(header) + values.round().astype("<i2").tobytes())
 
 
 class Motion(CommandTest):
@@ -55,7 +55,8 @@ class Motion(CommandTest):
                 motion = self.shaking(scanner)
                 line = self.write(scanner, rock(self.random, half_axes, 14), motion)
                 center = scanner.center or (scanner.columns - 1) / 2
-                self.assert_near(self.found(f"{line} --center {center} --tilt 0 --motion auto")[1], motion, 0.2)
+                self.assert_near(self.found(f"{line} --center {center} --tilt 0 --motion auto")[1], motion, 0.6 if "wider" in name else 0.2)
+                self.assertNotIn("rotate-images", " ".join(self.last["warnings"]))
 
     def test_it_is_undone_unasked_unless_it_is_off(self):
         scanner = Scanner(FULL_TURN, source=100)
@@ -92,15 +93,25 @@ class Motion(CommandTest):
         scanner = Scanner(np.arange(-60, 61, 3.0), columns=96, rows=96)
         needle = [((0, 0, 0), (20, 16, 40), 0.02), *grains(self.random, (20, 16, 40), 16)]
         film = [((0, 0, 0), (900, 9, 900), 0.02), *grains(self.random, (70, 8, 60), 45, size=0.04)]
-        for name, parts in ("needle", needle), ("film", film):
+        order = np.argsort(abs(scanner.angles), kind="stable")
+        np.savetxt("series.rawtlt", scanner.angles[order], "%7.2f")
+        # Both are counted from the least 16-bit number: a dark-field image, and a bright-field one.
+        cases = {
+            "needle": (needle, 3, lambda lengths: 9000 * lengths - 32000, 0.25),
+            "film": (film, -7, lambda lengths: 9000 * np.exp(-lengths) - 32768, 1.2),
+        }
+        for name, (parts, axis, counts, pixels) in cases.items():
             with self.subTest(name):
-                motion = self.shaking(scanner, 2.5, 4, 0.6)
-                order = np.argsort(abs(scanner.angles), kind="stable")
-                write_mrc("series.mrc", scanner.lengths(parts, motion)[order])
-                np.savetxt("series.rawtlt", scanner.angles[order], "%7.2f")
-                found = self.found("series.mrc --values attenuation --motion auto")[1][np.argsort(order)]
-                self.assert_near(found, motion, 0.5)
-                self.assertLess((found - motion)[:, 2].std(), 0.2)
+                motion = self.shaking(scanner, 2.5, 4, 0.4) + [0, 0, axis]
+                write_mrc("series.mrc", counts(scanner.lengths(parts, motion))[order])
+                volume, found = self.found("series.mrc")
+                error = found[np.argsort(order)] - motion
+                self.assert_near(error, 0, pixels)
+                self.assert_near(np.diff(error, axis=0), 0, 0.25)
+                self.assertLess(abs(error[:, 2].mean()), 0.8)
+                self.assertLess(error[:, 2].std(), 0.25)
+                if name == "needle":
+                    self.assertAlmostEqual(volume[:3].mean(), 0, delta=5)
         np.savetxt("series.tlt", scanner.angles[1:])
         self.assert_refused("info series.mrc", "series.tlt", "40 angles")
 

@@ -93,7 +93,13 @@ private:
         });
         std::vector<float> all;
         all.reserve(views.size() * views.front().size());
-        for (const std::vector<float>& view : views) all.insert(all.end(), view.begin(), view.end());
+        // What all views share may be the detector's own pattern.
+        const float share = 1.f / views.size();
+        for (std::size_t k = 0; k < views.front().size(); ++k) {
+            float steady = 0;
+            for (const std::vector<float>& view : views) steady += share * view[k];
+            for (const std::vector<float>& view : views) all.push_back(view[k] - steady);
+        }
         return all;
     }
 
@@ -134,10 +140,12 @@ FoundUnknowns DetectorFit::search(CircularScan& scan, std::span<const Unknown> u
 FoundUnknowns DetectorFit::refine(CircularScan& scan, std::span<const Unknown> unknowns, Progress& progress) const {
     // In samples: what the estimates of known geometries are off by, beyond their noise.
     const auto leastError = [](Unknown unknown) { return unknown == Unknown::center ? 0.02 : 0.08; };
+    // Noise steepens the slopes, so the fit overrates what a noisy scan shows.
+    constexpr double caution = 2;
     FoundUnknowns found = Comparison(workspace_, levels_.back(), scan, extent_, progress).settle(scan, unknowns);
     for (auto& [unknown, estimate] : found)
         estimate.uncertainty = std::hypot(
-            estimate.uncertainty, leastError(unknown) * levels_.back().reduction.columns * changeOfOnePixel(scan, unknown));
+            caution * estimate.uncertainty, leastError(unknown) * levels_.back().reduction.columns * changeOfOnePixel(scan, unknown));
     return found;
 }
 

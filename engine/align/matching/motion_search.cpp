@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fmt/format.h> //DEBUG
 #include <numeric>
 #include <utility>
 
@@ -16,7 +15,6 @@
 
 namespace tomodesk::align {
 namespace {
-double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; } //DEBUG
 
 using Motion = std::vector<ViewMotion>;
 
@@ -179,8 +177,7 @@ public:
     }
 
     void improve(const ReducedScan& level, int mostRounds) {
-        const double settledSamples = knob("SETTLED", 0.005);
-        constexpr double clearlyWorse = 1.1;
+        constexpr double settledSamples = 0.005, clearlyWorse = 1.1;
         if (sample_.turns) turnAll(level);
         if (sample_.depth > 0) findDepth(level);
         Matcher matcher = matcherFor(level, fit_.motion, sample_);
@@ -189,7 +186,6 @@ public:
         fit_.after = INFINITY;
         for (int round = 1; round <= mostRounds; ++round) {
             const Matcher::Round made = matcher.round(coordinates_.motionAt(now), true);
-            if (getenv("DBG")) fmt::print(stderr, "level {} depth {} round {} mismatch {:.5f} step {:.4f} unc {:.3f}\n", level.values.shape().columns, sample_.depth, round, made.mismatch, Coordinates::distance(now, coordinates_.of(made.motion, commonTurn_)), made.uncertainty); //DEBUG
             // A copy that is too coarse for the sample's detail leads astray.
             if (made.mismatch > clearlyWorse * fit_.after) {
                 now = best;
@@ -220,7 +216,6 @@ private:
         constexpr double firstReach = 15, laterReach = 2;
         if (level.values.shape().columns < leastColumnsForTurns) return;
         const double turn = findCommonTurn(level, withMotion(geometry_, fit_.motion), sample_.depth > 0, commonTurn_ == 0 ? firstReach : laterReach, progress_);
-        if (getenv("DBG")) fmt::print(stderr, "turn {}\n", turn); //DEBUG
         const double cos = std::cos(turn * degree), sin = std::sin(turn * degree);
         for (ViewMotion& view : fit_.motion) view = {view.right * cos + view.down * sin, view.down * cos - view.right * sin, view.turn + turn};
         commonTurn_ += turn;
@@ -252,7 +247,7 @@ private:
 MotionFit findMotion(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
                      const SampleExtent& extent, bool turns, Progress& progress) {
     constexpr Index mostColumns = 512, side = 256;
-    const int coarseRounds = knob("COARSE", 15), fineRounds = knob("FINE", 5);
+    constexpr int coarseRounds = 15, fineRounds = 5;
     constexpr double readingShare = 0.3, usualDepth = 0.25;
     Sample sample{extent, turns};
     const std::vector<ReducedScan> levels = [&] {

@@ -4,13 +4,10 @@
 #include <cmath>
 
 namespace tomodesk {
-namespace {
-double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; } //DEBUG
-}
 
 // Chambolle and Pock's accelerated method, with the variation along rows and along columns counted apart.
 align::Image flattened(const align::Image& slice, float strength) {
-    const int steps = knob("STEPS", 20);
+    constexpr int steps = 20;
     const Index width = slice.columns, count = std::ssize(slice.values);
     align::Image result = slice;
     // Each has a row of zeros before its first, or after its last.
@@ -18,7 +15,7 @@ align::Image flattened(const align::Image& slice, float strength) {
     float *across = acrossStore.data() + width, *along = alongStore.data() + width, *now = result.row(0);
     const float* given = slice.row(0);
     std::ranges::copy(slice.values, ahead.begin());
-    float primal = knob("TAU", 2), dual = 1 / (8 * primal);
+    float primal = 2, dual = 1 / (8 * primal);
     for (int step = 0; step < steps; ++step) {
 #pragma omp simd
         for (Index k = 0; k < count; ++k) {

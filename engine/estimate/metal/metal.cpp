@@ -9,7 +9,6 @@
 
 namespace tomodesk {
 namespace {
-double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; } //DEBUG
 
 constexpr Index leastColumns = 16;
 
@@ -24,9 +23,8 @@ Estimation leftAlone(std::string evidence) {
 }
 
 Estimation mend(const Inquiry& inquiry, Progress& progress) {
-    constexpr Index mostColumns = 1024;
-    const Index side = knob("SIDE", 256);
-    const int rounds = knob("ROUNDS", 8);
+    constexpr Index mostColumns = 1024, side = 256;
+    constexpr int rounds = 8;
     const OpenedJob& job = inquiry.opened;
     const Selection& used = job.resolved.selection;
     const Shape shape = used.shape();

@@ -1,7 +1,6 @@
 #include "engine/estimate/metal/metal_levels.hpp"
 
 #include <algorithm>
-#include <fmt/format.h> //DEBUG
 #include <numeric>
 #include <ranges>
 
@@ -11,7 +10,6 @@
 
 namespace tomodesk {
 namespace {
-double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; } //DEBUG
 
 /// The median of the values, each weighted by its root. Air then cancels, since its noise has both signs, and a little
 /// metal doesn't outweigh much plastic.
@@ -31,29 +29,28 @@ float mainLevel(const Array& volume) {
     return 0;
 }
 
-/// Where the fewest voxels are about as dense, so that it cuts through no material.
+/// Where the fewest voxels are about as dense, or a little less so, as the metal's edge is. It cuts through no material.
 float valleyBetween(const Array& volume, float lowest, float highest) {
-    constexpr int binsPerOctave = 8, reach = 2;
+    constexpr int binsPerOctave = 8, reach = 4, above = 1;
     const auto binOf = [&](float value) { return std::lround(binsPerOctave * std::log2(value / lowest)) + reach; };
     const auto valueOf = [&](Index bin) { return lowest * std::exp2(1.f * (bin - reach) / binsPerOctave); };
-    std::vector<Index> counts(binOf(highest) + reach + 1);
+    std::vector<Index> counts(binOf(highest) + above + 1);
     const float least = valueOf(0), most = valueOf(std::ssize(counts) - 1);
     for (Index plane = 0; plane < volume.shape().planes; ++plane)
         for (const float value : align::imageOf(volume, plane).values)
             if (value > least && value < most) ++counts[binOf(value)];
-    const auto around = [&](Index bin) { return std::reduce(counts.begin() + bin - reach, counts.begin() + bin + reach + 1); };
-    return valueOf(std::ranges::min(std::views::iota(Index{reach}, std::ssize(counts) - reach), {}, around));
+    const auto around = [&](Index bin) { return std::reduce(counts.begin() + bin - reach, counts.begin() + bin + above + 1); };
+    return valueOf(std::ranges::min(std::views::iota(Index{reach}, std::ssize(counts) - above), {}, around));
 }
 
 }  // namespace
 
 std::optional<MetalLevels> findMetalLevels(const Workspace& workspace, const Array& volume) {
-    const float leastContrast = 4, leastShare = knob("SHARE", 0.125), mostShare = 0.4f, aboveMain = 2;
+    constexpr float leastContrast = 4, leastShare = 0.125f, mostShare = 0.4f, aboveMain = 2;
     const float main = mainLevel(volume), peak = static_cast<float>(workspace.apply(LargestMagnitude{}, {volume}));
     if (!(main > 0 && peak > leastContrast * main)) return {};
     const float lowest = std::max(leastShare * peak, aboveMain * main);
     const MetalLevels levels{main, peak, valleyBetween(volume, lowest, std::max(mostShare * peak, lowest))};
-    if (getenv("DBG")) fmt::print(stderr, "main {} peak {} T {}\n", main, peak, levels.threshold); //DEBUG
     return levels;
 }
 

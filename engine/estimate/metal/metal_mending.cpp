@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <fmt/format.h> //DEBUG
 
 #include "engine/align/matching/band_pass.hpp"
 #include "engine/core/in_order.hpp"
@@ -12,7 +11,6 @@
 
 namespace tomodesk {
 namespace {
-double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; } //DEBUG
 
 using align::Image;
 using align::imageOf;
@@ -63,8 +61,7 @@ Grid finer(const Grid& box, double across, double along) {
 }  // namespace
 
 bool Streaks::areMended() const {
-    const double leastSize = knob("GAIN", 0.02), mostLeft = knob("LEFT", 0.8);
-    if (getenv("DBG")) fmt::print(stderr, "streaks {} left {}\n", size, contradictionLeft); //DEBUG
+    constexpr double leastSize = 0.02, mostLeft = 0.8;
     return size > leastSize && contradictionLeft < mostLeft;
 }
 
@@ -80,7 +77,7 @@ MetalMending::MetalMending(const Workspace& workspace, Array measured, Geometry 
 }
 
 Bridging MetalMending::bridging(const Grid& grid) const {
-    const double grazedVoxels = knob("GRAZE", 0.5), liftShare = 0.25;
+    constexpr double grazedVoxels = 0.5, liftShare = 0.25;
     const double width = reprojector_.grid().voxel.x * reprojector_.grid().size.columns;
     return {static_cast<float>(grazedVoxels * grid.voxel.x * levels_->threshold),
             static_cast<float>(liftShare * width * levels_->main)};
@@ -109,8 +106,23 @@ void MetalMending::keepMetal(const Array& volume, const Array& rest) const {
     workspace.apply(Multiply{}, {volume, volume, share});
 }
 
+void MetalMending::findMetal(const Array& rest, const std::vector<Index>& planes, Progress& progress) const {
+    // Blurring leaves more than the second of the thinnest wire.
+    const float leastAround = std::min(0.9f * levels_->threshold, 0.12f * levels_->peak);
+    reprojector_.workspace().copy(original_, metal_);
+    keepMetal(metal_, rest);
+    Progress unheard({}, &progress);
+    forEachInOrder(std::ssize(planes), unheard, [&](Index k) {
+        Image metal = imageOf(metal_, planes[k]);
+        const Image around = align::blurred(align::blurred(imageOf(original_, planes[k])));
+        std::ranges::transform(metal.values, around.values, metal.values.begin(),
+                               [&](float value, float mean) { return mean > leastAround ? value : 0; });
+        align::store(metal, metal_, planes[k]);
+    });
+}
+
 void MetalMending::setModel(const Array& volume, const std::vector<Index>& planes, Progress& progress) const {
-    const float strength = knob("TV", 0.25) * levels_->main;
+    const float strength = 0.25f * levels_->main;
     reprojector_.workspace().copy(volume, model_);
     Progress unheard({}, &progress);
     forEachInOrder(std::ssize(planes), unheard, [&](Index k) {
@@ -121,7 +133,7 @@ void MetalMending::setModel(const Array& volume, const std::vector<Index>& plane
 
 double MetalMending::contradictionOf(const Array& stack, const Array& volume, const Array& shadow,
                                      Progress& progress) const {
-    const Index reach = std::max<Index>(geometry_.columns / knob("CR", 32), 2);
+    const Index reach = std::max<Index>(geometry_.columns / 32, 2);
     const Array computed = reprojector_.workspace().offCard().allocate(stack.shape());
     reprojector_.project(geometry_.everyNthView(0, step_), volume, computed, progress);
     std::vector<double> squares(stack.shape().planes);
@@ -141,22 +153,20 @@ Streaks MetalMending::refine(int rounds, Progress& progress) {
     const Workspace& workspace = reprojector_.workspace();
     model_ = reprojector_.newVolume();
     metal_ = reprojector_.newVolume();
-    workspace.copy(original_, metal_);
-    keepMetal(metal_, {});
+    const std::vector<Index> planes = planesNear(planesWithMetal(original_, *levels_), original_.shape().planes);
+    findMetal({}, planes, progress);
     const Geometry geometry = geometry_.everyNthView(0, step_);
     const Array shadow = workspace.offCard().allocate(geometry.stackShape());
     const Array stack = workspace.offCard().allocate(geometry.stackShape());
     reprojector_.project(geometry, metal_, shadow, progress);
     const Array mended = reprojector_.newVolume();
-    const std::vector<Index> planes = planesNear(planesWithMetal(original_, *levels_), original_.shape().planes);
     for (int round = 0; round < rounds; ++round) {
         interpolate(shadow, round > 0, stack, progress);
         reprojector_.reconstruct(geometry, stack, mended, progress);
         setModel(mended, planes, progress);
         progress.advance((round + 1.0) / rounds);
     }
-    workspace.copy(original_, metal_);
-    keepMetal(metal_, mended);
+    findMetal(mended, planes, progress);
 
     const double size = changeAroundMetal(original_, mended, *levels_);
 
@@ -192,7 +202,7 @@ MetalPatch MetalMending::patch(const Array& integrals, const Geometry& geometry,
     const Grid box = boxAround(metal_, reprojector_.grid());
     const Index voxels = finer(box, reduction.columns, reduction.rows).size.count();
     const Index whole = finer(reprojector_.grid(), reduction.columns, reduction.rows).size.count();
-    const Framing framing{.bin = voxels > std::max<Index>(knob("AFFORD", alwaysAffordable), whole / 8) && reduction.columns > 1 ? 2 : 1};
+    const Framing framing{.bin = voxels > std::max<Index>(alwaysAffordable, whole / 8) && reduction.columns > 1 ? 2 : 1};
     const Binning binning(framing.bin, integrals.shape());
     const align::Reprojector fine =
         reprojector_.on(finer(box, 1.0 * reduction.columns / binning.columns, 1.0 * reduction.rows / binning.rows));
@@ -204,7 +214,7 @@ MetalPatch MetalMending::patch(const Array& integrals, const Geometry& geometry,
                     .metal = {{0, binning.columns},
                               {rows.begin * binning.rows, binning.rows},
                               allocate(binned.withRows(rows).stackShape())},
-                    .grazing = bridge.grazing * static_cast<float>(knob("FG", 1)),
+                    .grazing = bridge.grazing,
                     .lift = bridge.lift};
     reprojector_.project(geometry_, model_, made.guide.values, progress);
     const Array& metal = made.metal.values;

@@ -42,6 +42,8 @@ private:
     void interpolate(const Array& shadow, bool byModel, const Array& to, Progress& progress) const;
     /// Keeps what the metal adds to the `rest`, if that is given, and clears the other voxels.
     void keepMetal(const Array& volume, const Array& rest) const;
+    /// Makes `metal_` that way, without the thin streaks and rings that are as bright in these planes.
+    void findMetal(const Array& rest, const std::vector<Index>& planes, Progress& progress) const;
     /// The metal on a grid of its own, from finer frames.
     Array sharpMetal(const align::Reprojector& fine, const Array& integrals, const Geometry& geometry,
                      Progress& progress) const;
