@@ -143,7 +143,8 @@ Calibration Scan::calibrate(const Monitor& monitor) const {
             result.tiltUncertainty = found.tilt->uncertainty;
         }
         for (const FoundValue& each : job.found)
-            if (each.uncertainty && std::holds_alternative<double>(each.value) && each.option != keys::center && each.option != keys::tilt)
+            if (each.uncertainty && std::holds_alternative<double>(each.value) && each.option != keys::center &&
+                each.option != keys::tilt)
                 result.found[std::string(each.option->name)] = {std::get<double>(each.value), *each.uncertainty};
         result.preset = textsOf(presetOf(job));
     });

@@ -71,7 +71,8 @@ Subcommand calibrateCommand() {
              .command = Command::info,
              .inputHelp = "A scan or a saved job, as for reconstruct.",
              .flags = {{"save-preset", "FILE.json", "Also writes the geometry as a job with no scan, for --preset."},
-                       presetFlag(), overwriteFlag()},
+                       presetFlag(),
+                       overwriteFlag()},
              .examples = R"(  tomodesk calibrate scan.h5
   tomodesk calibrate job.json --center-row auto --slant auto --json
   tomodesk calibrate beads/ --angles 0:1 --pixel-size 0.1 --bead-spacing 2 --save-preset scanner.json

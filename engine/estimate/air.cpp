@@ -64,7 +64,8 @@ bool restsOn(const Option& option) {
 bool applies(const Inquiry& inquiry) {
     const bool intensity = inquiry.opened.source.preparation.values == FrameValues::intensity;
     // The vacuum in a dark-field image lies at the detector's offset.
-    const bool darkField = isTiltSeries(inquiry.opened.resolved) && (inquiry.leavesOpen(keys::values) || inquiry.opened.source.preparation.fullScale);
+    const bool darkField = isTiltSeries(inquiry.opened.resolved) &&
+                           (inquiry.leavesOpen(keys::values) || inquiry.opened.source.preparation.fullScale);
     return inquiry.opened.resolved.estimates() && (intensity || darkField || !inquiry.leavesOpen(keys::airPatch)) &&
            !inquiry.staysOnCard();
 }
@@ -96,11 +97,13 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     const Patch place{verdict.patch->place.columns.shifted(framing.columns.value_or(Range{}).begin),
                       verdict.patch->place.rows.shifted(framing.rows.value_or(Range{}).begin)};
     const auto levelOfAir = [&] { return std::stod(fmt::format("{:.6g}", meanOf(within(place).raw().values()))); };
-    const Numbers sides{1.0 * place.columns.begin, 1.0 * place.rows.begin, place.columns.end - 1.0, place.rows.end - 1.0};
+    const Numbers sides{1.0 * place.columns.begin, 1.0 * place.rows.begin, place.columns.end - 1.0,
+                        place.rows.end - 1.0};
 
     Estimation made;
     if (preparation.values == FrameValues::attenuation) {
-        if (verdict.off) made.values.push_back({keys::airPatch, sides, {}, fmt::format("the vacuum there reads {}", levelOfAir())});
+        if (verdict.off)
+            made.values.push_back({keys::airPatch, sides, {}, fmt::format("the vacuum there reads {}", levelOfAir())});
         return made;
     }
     const bool none = !preparation.flat.level && !preparation.flat.images;
@@ -108,12 +111,11 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     if (none) made.values.push_back({keys::flat, levelOfAir(), {}, "it is the level of the air beside the sample"});
     if (verdict.drifts || (verdict.off && !none && !typedLevel)) {
         const auto [least, most] = std::ranges::minmax(verdict.patch->levels);
-        made.values.push_back(
-            {keys::airPatch,
-             sides,
-             {},
-             fmt::format("the air there has {:.1f}% to {:.1f}% of the flat field's intensity", 100 * std::exp(-most),
-                         100 * std::exp(-least))});
+        made.values.push_back({keys::airPatch,
+                               sides,
+                               {},
+                               fmt::format("the air there has {:.1f}% to {:.1f}% of the flat field's intensity",
+                                           100 * std::exp(-most), 100 * std::exp(-least))});
     } else if (typedLevel && verdict.off && std::abs(meanOf(verdict.patch->levels)) > 0.03) {
         made.findings.push_back(
             remediable("flat",

@@ -104,7 +104,8 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
         return findRadians(inquiry, progress);
     // No two views of a tilt series are opposite, and those of a needle mirror each other at any angle. Beads check
     // the angles by their tracks.
-    return evenStep(job) && !isTiltSeries(job) && !job.has(keys::beadSpacing) ? checkAngles(inquiry, progress) : Estimation();
+    return evenStep(job) && !isTiltSeries(job) && !job.has(keys::beadSpacing) ? checkAngles(inquiry, progress)
+                                                                              : Estimation();
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ struct Comparison {
             return;
         }
         const ResolvedJob& job = inquiry.opened.resolved;
-        if (difference() <= (toleratedShift * job.selection.bin + slantInPixels(job)) * onePixel + 2 * caution * estimate.uncertainty)
+        if (difference() <=
+            (toleratedShift * job.selection.bin + slantInPixels(job)) * onePixel + 2 * caution * estimate.uncertainty)
             return;
         made.findings.push_back(
             remediable("axis",

@@ -65,13 +65,15 @@ Finding undecided(const ResolvedJob& job, Unknown unknown, std::string_view why)
     const Key<double>& key = keyOf(unknown);
     if (unknown == Unknown::sourceDetector && job.origin(key) == Origin::fallback)
         throw OptionError(key, "the data can't decide it: {}; give the distance", why);
-    return {"geometry", fmt::format("The data can't decide {}, so it stays at {}: {}.", key, job.number(key), why), "", key};
+    return {"geometry", fmt::format("The data can't decide {}, so it stays at {}: {}.", key, job.number(key), why), "",
+            key};
 }
 
 /// Empty if nothing speaks against a search.
 std::string_view whyHidden(const CircularScan& scan, Unknown unknown) {
     constexpr Index leastColumns = 32, leastViews = 24;
-    if (scan.columns < leastColumns || std::ssize(scan.angles) < leastViews) return "there are too few columns or views";
+    if (scan.columns < leastColumns || std::ssize(scan.angles) < leastViews)
+        return "there are too few columns or views";
     if (scan.detector != DetectorShape::flat) return "the detector is not flat";
     if (scan.helicalPitch != 0 || scan.axisTilt != 0) return "the scan is not a plain circle";
     if (unknown == Unknown::slant && scan.beam == Beam::parallel) return "only a fan or a cone beam shows it";
@@ -98,6 +100,7 @@ Estimation fromSample(const Inquiry& inquiry, Progress& progress) {
     }
     if (unknowns.empty() || (!isSlanted(job) && std::ranges::all_of(unknowns, placesAxis))) return made;
 
+    progress.beginStage("fit geometry");
     const align::DetectorFit fit = [&] {
         const Progress::Part part(progress, 0, 0.3);
         return align::DetectorFit(inquiry.workspaceFor(inquiry.opened), sample.integrals, sampleExtent(job), progress);
@@ -114,8 +117,10 @@ Estimation fromSample(const Inquiry& inquiry, Progress& progress) {
         const double harmless = harmlessPixels * changeOfOnePixel(scan, unknown) + caution * estimate.uncertainty;
         if (!isDecided(scan, unknown, estimate)) {
             if (!placesAxis(unknown))
-                made.findings.push_back(undecided(job, unknown, "the cone is too narrow, or the sample has too little detail"));
-        } else if (placesAxis(unknown) || guessed || std::abs(estimate.value - valueOf(sample.scan, unknown)) > harmless) {
+                made.findings.push_back(
+                    undecided(job, unknown, "the cone is too narrow, or the sample has too little detail"));
+        } else if (placesAxis(unknown) || guessed ||
+                   std::abs(estimate.value - valueOf(sample.scan, unknown)) > harmless) {
             changed.push_back(unknown);
         } else {
             made.values.push_back(roundedValue(key, estimate, evidence));
@@ -127,7 +132,8 @@ Estimation fromSample(const Inquiry& inquiry, Progress& progress) {
     if (changed.size() < unknowns.size() && !changed.empty()) {
         for (const Unknown unknown : unknowns)
             if (std::ranges::count(changed, unknown) == 0) setValue(scan, unknown, valueOf(sample.scan, unknown));
-        for (const auto& [unknown, estimate] : fit.refine(scan, changed, progress)) found[unknown].value = estimate.value;
+        for (const auto& [unknown, estimate] : fit.refine(scan, changed, progress))
+            found[unknown].value = estimate.value;
     }
     for (const Unknown unknown : changed) made.values.push_back(foundValue(job, unknown, found[unknown], evidence));
     made.resolves = {"axis"};
@@ -140,8 +146,8 @@ align::BeadFit bestBeadFit(const Inquiry& inquiry, const Sample& sample, Estimat
     constexpr double clearlyBetter = 0.7;
     const std::vector<align::BeadTrack> tracks = align::trackBeads(sample.integrals, progress);
     if (std::ssize(tracks) < leastBeads)
-        throw InputError("the projections show {} separate beads in a column, and a calibration needs {}", tracks.size(),
-                         leastBeads);
+        throw InputError("the projections show {} separate beads in a column, and a calibration needs {}",
+                         tracks.size(), leastBeads);
     std::vector<Unknown> unknowns;
     std::ranges::copy_if(allUnknowns, std::back_inserter(unknowns),
                          [&](Unknown unknown) { return inquiry.leavesOpen(keyOf(unknown)); });
@@ -152,7 +158,8 @@ align::BeadFit bestBeadFit(const Inquiry& inquiry, const Sample& sample, Estimat
     if (!(other.miss < clearlyBetter * fit.miss)) return fit;
     const std::string turned = inquiry.opened.resolved.choice(keys::reverseAngles) == "on" ? "off" : "on";
     if (!inquiry.leavesOpen(keys::reverseAngles) || !inquiry.leavesOpen(keys::angles))
-        throw InputError("the beads go round the other way than the angles say; give {} {}", keys::reverseAngles, turned);
+        throw InputError("the beads go round the other way than the angles say; give {} {}", keys::reverseAngles,
+                         turned);
     made.values.push_back({keys::reverseAngles, turned, {}, "the beads' tracks fit only this direction of rotation"});
     return other;
 }
@@ -164,12 +171,15 @@ Estimation fromBeads(const Inquiry& inquiry, Progress& progress) {
     Estimation made{.resolves = {"axis", "direction"}};
     const align::BeadFit fit = bestBeadFit(inquiry, Sample(inquiry.opened, mostViews, progress), made, progress);
     if (!(fit.miss < std::max(mostMiss, mostMissShare * fit.scan.columns)))
-        throw InputError("the shadows miss the best tracks by {:.1f} pixels; check {} and the values that you gave, and "
-                         "that the scan is of a column of beads", fit.miss, keys::angles);
+        throw InputError(
+            "the shadows miss the best tracks by {:.1f} pixels; check {} and the values that you gave, and "
+            "that the scan is of a column of beads",
+            fit.miss, keys::angles);
     const std::string evidence = fmt::format("the tracks of {} beads fit within {:.2f} pixels", fit.beads, fit.miss);
     for (const auto& [unknown, estimate] : fit.found) {
         if (!isDecided(fit.scan, unknown, estimate))
-            throw InputError("the tracks can't decide {}; put the beads further from the axis, or give it", keyOf(unknown));
+            throw InputError("the tracks can't decide {}; put the beads further from the axis, or give it",
+                             keyOf(unknown));
         made.values.push_back(foundValue(job, unknown, estimate, evidence));
     }
     if (!inquiry.leavesOpen(keys::sourceAxis)) return made;
@@ -177,7 +187,8 @@ Estimation fromBeads(const Inquiry& inquiry, Progress& progress) {
     if (!(scatter < mostScatter)) throw InputError("the {} beads are not evenly spaced", fit.beads);
     const double distance = fit.scan.sourceAxis * job.number(keys::beadSpacing) / fit.spacing.value;
     if (distance > fit.scan.sourceDetector)
-        throw InputError("beads {} mm apart would stand behind the detector; check it and {}", job.number(keys::beadSpacing), keys::pixelSize);
+        throw InputError("beads {} mm apart would stand behind the detector; check it and {}",
+                         job.number(keys::beadSpacing), keys::pixelSize);
     const auto detector = fit.found.find(Unknown::sourceDetector);
     const double share = detector == fit.found.end() ? 0 : detector->second.uncertainty / detector->second.value;
     made.values.push_back(roundedValue(keys::sourceAxis, {distance, distance * std::hypot(scatter, share)},
@@ -205,6 +216,6 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
 }  // namespace
 
 const Estimator estimator::detector{
-    .applies = applies, .restsOn = shapesVolume, .estimate = estimate, .stage = "fit geometry"};
+    .applies = applies, .restsOn = shapesVolume, .estimate = estimate, .stage = "align"};
 
 }  // namespace tomodesk

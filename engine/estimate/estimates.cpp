@@ -1,6 +1,7 @@
 #include "engine/estimate/estimates.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tomodesk {
 namespace {
@@ -32,7 +33,13 @@ const Estimation* Estimates::Slot::result(const Inquiry& inquiry, Progress* prog
     if (progress == nullptr) return kept.find(key);
     return &kept.get(key, *progress, [&] {
         progress->beginStage(estimator.stage);
-        Progress unheard({}, progress);
+        std::string own;
+        const auto passOn = [&](const std::string& stage, double fraction) {
+            if (stage.empty()) return;
+            if (std::exchange(own, stage) != stage) progress->beginStage(stage);
+            progress->advance(fraction);
+        };
+        Progress unheard({.advanced = passOn}, progress);
         return estimator.estimate(inquiry, unheard);
     });
 }

@@ -12,8 +12,8 @@ bool applies(const Inquiry& inquiry) {
     const ResolvedJob& job = inquiry.opened.resolved;
     const Preparation& preparation = inquiry.opened.source.preparation;
     const auto given = [](const Reference& reference) { return reference.level || reference.images; };
-    return job.estimates() && job.settings.at(keys::values).origin == Origin::fallback && (!preparation.fullScale || isTiltSeries(job)) &&
-           !given(preparation.flat) && !given(preparation.dark);
+    return job.estimates() && job.settings.at(keys::values).origin == Origin::fallback &&
+           (!preparation.fullScale || isTiltSeries(job)) && !given(preparation.flat) && !given(preparation.dark);
 }
 
 /// A dark-field image is low in the vacuum at most of its border. Some cameras count from the least 16-bit number, and
@@ -21,7 +21,10 @@ bool applies(const Inquiry& inquiry) {
 Estimation ofTiltSeries(const Preparation& preparation, float low, float high, float usualBorder) {
     constexpr double largestSigned = 32767;
     if (usualBorder - low < 0.02f * (high - low))
-        return {{{keys::values, std::string("attenuation"), {}, "the sample is brighter than the vacuum, as in a dark-field image"}}};
+        return {{{keys::values,
+                  std::string("attenuation"),
+                  {},
+                  "the sample is brighter than the vacuum, as in a dark-field image"}}};
     if (preparation.fullScale == largestSigned && high < 0)
         return {{{keys::dark, -largestSigned - 1, {}, "the counts start from the least 16-bit number"}}};
     if (low < 0) return {{{keys::values, std::string("attenuation"), {}, "negative values are no intensities"}}};
@@ -49,7 +52,9 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     const float darkest = quantileOf(border, 0), brightest = quantileOf(border, 1);
     const Preparation& preparation = inquiry.opened.source.preparation;
     if (isTiltSeries(inquiry.opened.resolved) && high > low)
-        if (Estimation made = ofTiltSeries(preparation, low, high, quantileOf(border, 0.4)); !made.values.empty() || preparation.fullScale) return made;
+        if (Estimation made = ofTiltSeries(preparation, low, high, quantileOf(border, 0.4));
+            !made.values.empty() || preparation.fullScale)
+            return made;
     // Air is the lowest attenuation and the highest intensity, and is found at the border.
     const bool lowAtBorder = darkest - low < high - brightest;
     const bool airIsZero = std::abs(darkest) < 0.05f * high;

@@ -27,14 +27,16 @@ align::MotionFit search(const Inquiry& inquiry, Progress& progress) {
     framing.bin = 1;
     framing.views = viewsByAngle(job);
     if (job.geometry.detector != DetectorShape::flat) throw InputError("it needs a flat detector");
-    if (std::ssize(framing.views) < align::leastViewsForMotion || job.selection.columns.size() < align::leastColumnsForMotion)
+    if (std::ssize(framing.views) < align::leastViewsForMotion ||
+        job.selection.columns.size() < align::leastColumnsForMotion)
         throw InputError("it needs {} views of {} columns, and the scan has {} of {}", align::leastViewsForMotion,
                          align::leastColumnsForMotion, framing.views.size(), job.selection.columns.size());
     constexpr Index leastRowsForTurns = 32;
     const bool turns = isTiltSeries(job) && job.selection.rows.size() >= leastRowsForTurns;
-    align::MotionFit fit = align::findMotion(
-        inquiry.workspaceFor(inquiry.opened), sampleIntegrals(inquiry.opened, framing, progress),
-        framed(job.scanGeometry, framing), sampleExtent(job), turns, progress);
+    const Array integrals = sampleIntegrals(inquiry.opened, framing, progress);
+    progress.beginStage("find motion");
+    align::MotionFit fit = align::findMotion(inquiry.workspaceFor(inquiry.opened), integrals,
+                                             framed(job.scanGeometry, framing), sampleExtent(job), turns, progress);
     std::vector<ViewMotion> stored(job.frames.planes);
     for (std::size_t k = 0; k < framing.views.size(); ++k) stored[framing.views[k]] = ofWholeFrame(fit.motion[k], job);
     fit.motion = std::move(stored);
@@ -73,7 +75,10 @@ public:
         if (job.resolved.get(keys::motion) == "auto") {
             const align::MotionFit fit = blaming(keys::motion, [&] { return search(inquiry, progress); });
             if (isWorthApplying(fit, true)) return applied(fit);
-            return {{{keys::motion, std::string("off"), {}, "no shifts make the projections match the volume clearly better"}}};
+            return {{{keys::motion,
+                      std::string("off"),
+                      {},
+                      "no shifts make the projections match the volume clearly better"}}};
         }
         CircularScan centered = *job.resolved.circular;
         centered.center.reset();
@@ -88,14 +93,16 @@ private:
     static Estimation mendUnasked(const Inquiry& inquiry, Finding sign, Progress& progress) {
         Estimation made;
         try {
-            if (const align::MotionFit fit = search(inquiry, progress); isWorthApplying(fit, false)) made = applied(fit);
+            if (const align::MotionFit fit = search(inquiry, progress); isWorthApplying(fit, false))
+                made = applied(fit);
         } catch (const InputError&) {
             return {.findings = {std::move(sign)}};
         }
         sign.mended = made.learned.motion != nullptr;
         sign.remedy.clear();
-        sign.advice = sign.mended ? fmt::format("A shift for each projection has undone it; {} off leaves it.", keys::motion)
-                                  : "No shifts undo it. Fix the sample more firmly, let it settle, and scan again.";
+        sign.advice = sign.mended
+                          ? fmt::format("A shift for each projection has undone it; {} off leaves it.", keys::motion)
+                          : "No shifts undo it. Fix the sample more firmly, let it settle, and scan again.";
         made.findings.push_back(std::move(sign));
         return made;
     }
@@ -106,6 +113,6 @@ private:
 
 }  // namespace
 
-const Estimator estimator::motion{.applies = applies, .restsOn = restsOn, .estimate = Motion(), .stage = "check motion"};
+const Estimator estimator::motion{.applies = applies, .restsOn = restsOn, .estimate = Motion()};
 
 }  // namespace tomodesk

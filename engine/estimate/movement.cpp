@@ -186,7 +186,10 @@ std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress) {
                        moved.to);
     const double jitter = each < viewsAtEachEnd ? 0 : findJitter(job.resolved, some, ends);
     if (jitter < 0.5) return {};
-    return finding(fmt::format("The sample shakes by about {:.1f} pixels from one projection to the next, which blurs edges.", jitter), 1);
+    return finding(
+        fmt::format("The sample shakes by about {:.1f} pixels from one projection to the next, which blurs edges.",
+                    jitter),
+        1);
 }
 
 }  // namespace tomodesk

@@ -136,14 +136,14 @@ std::vector<Workload> largeWorkloads(const Settings& settings) {
     const auto sirt = sharing("sirt", std::type_identity<Limited>(), settings, settings.size, 4.0);
     const auto files = sharing("files", std::type_identity<Streamed>(), settings);
     std::vector<Workload> all{{"finding the centre", [=] { return findCentre(settings); }},
-            {"fdk with no limit", [=] { return fdk().fdk(false); }},
-            {"fdk under a limit", [=] { return fdk().fdk(true); }},
-            {"sirt with no limit", [=] { return sirt().sirt(false); }},
-            {"sirt under a limit", [=] { return sirt().sirt(true); }},
-            {"files: reading alone", [=] { return files().read(); }},
-            {"files: computing alone", [=] { return files().compute(); }},
-            {"files: writing alone", [=] { return files().write(); }},
-            {"files: all three", [=] { return files().all(); }}};
+                              {"fdk with no limit", [=] { return fdk().fdk(false); }},
+                              {"fdk under a limit", [=] { return fdk().fdk(true); }},
+                              {"sirt with no limit", [=] { return sirt().sirt(false); }},
+                              {"sirt under a limit", [=] { return sirt().sirt(true); }},
+                              {"files: reading alone", [=] { return files().read(); }},
+                              {"files: computing alone", [=] { return files().compute(); }},
+                              {"files: writing alone", [=] { return files().write(); }},
+                              {"files: all three", [=] { return files().all(); }}};
     std::ranges::copy(mendingWorkloads(settings), std::back_inserter(all));
     return all;
 }

@@ -67,7 +67,8 @@ Measurement wholeGeometry(const Settings& settings) {
     Job job = scene.job;
     job.set(keys::slant, slant).set(keys::centerRow, 0.53 * settings.size).set(keys::tilt, 0.5);
     scene.retake(resolveJob(job, Command::reconstruct, scene.integrals.shape(), {}).geometry);
-    for (const Key<double>* each : {&keys::center, &keys::tilt, &keys::centerRow, &keys::slant}) job.setText(*each, "auto");
+    for (const Key<double>* each : {&keys::center, &keys::tilt, &keys::centerRow, &keys::slant})
+        job.setText(*each, "auto");
     const Run run(scene, job);
     return {run.seconds, std::abs(run.found.number(keys::slant) / slant - 1), 0.2};
 }

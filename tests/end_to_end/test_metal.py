@@ -52,10 +52,15 @@ class Metal(CommandTest):
     def test_a_reduced_copy_serves_a_wide_scan(self):
         scanner = Scanner(np.arange(600) * 0.3, columns=1100, rows=1)
         body, pins = self.sample(1)
-        body, pins = ([(np.multiply(at, 11), np.multiply(size, 11), w / 11) for at, size, w in each] for each in (body, pins))
+        body, pins = (
+            [(np.multiply(at, 11), np.multiply(size, 11), w / 11) for at, size, w in each] for each in (body, pins)
+        )
         clean, line = 11 * self.volume(self.write(scanner, body, [])), self.write(scanner, body, pins)
         plain, mended = 11 * self.volume(line), 11 * self.volume(f"{line} --metal auto")
-        plain_error, error = (self.streaks(*(each.reshape(1, 100, 11, 100, 11).mean((2, 4)) for each in (volume, clean, plain))) for volume in (plain, mended))
+        plain_error, error = (
+            self.streaks(*(each.reshape(1, 100, 11, 100, 11).mean((2, 4)) for each in (volume, clean, plain)))
+            for volume in (plain, mended)
+        )
         self.assertLess(error, 0.33 * plain_error)
         # The metal is as sharp as the detector, not as the copy.
         self.assertAlmostEqual((mended > 0.15).sum() / (plain > 0.15).sum(), 1, delta=0.05)
@@ -64,13 +69,25 @@ class Metal(CommandTest):
         scanner = Scanner(np.arange(160) * 2.25, columns=96, rows=20, source=120)
         body, pins = self.sample(0.5)
         part = "--crop-columns 4:91 --crop-rows 3:18 --skip-views 5,80"
-        clean, line = self.volume(f"{self.write(scanner, body, [])} {part}"), f"{self.write(scanner, body, pins)} {part}"
+        clean, line = (
+            self.volume(f"{self.write(scanner, body, [])} {part}"),
+            f"{self.write(scanner, body, pins)} {part}",
+        )
         mended = self.volume(f"{line} --metal auto")
         self.assertLess(self.streaks(mended, clean, mended), 0.1)
         self.assertLess(difference(self.volume(f"{line} --metal auto --memory-limit 2M"), mended), 1e-3)
         binned = self.volume(f"{line} --metal auto --bin 2")
         halved = clean.reshape(8, 2, 44, 2, 44, 2).mean((1, 3, 5))
         self.assertLess(self.streaks(binned, halved, binned), 0.12)
+
+    def test_mbir_trusts_the_shadow_less(self):
+        scanner = Scanner(np.arange(150) * 1.2, columns=96, rows=1)
+        body, pins = self.sample(1)
+        clean, line = self.volume(self.write(scanner, body, [])), self.write(scanner, body, pins)
+        plain, mended = self.volume(line), self.volume(f"{line} --metal auto")
+        solved = self.volume(f"{line} --metal auto --algorithm mbir")
+        self.assertLess(self.streaks(solved, clean, plain), self.streaks(mended, clean, plain))
+        self.assertAlmostEqual(solved[plain > 0.15].sum() / mended[plain > 0.15].sum(), 1, delta=0.1)
 
     def test_scans_without_streaks_are_unchanged(self):
         scanner = Scanner(np.arange(150) * 2.4, columns=96, rows=12, source=120)

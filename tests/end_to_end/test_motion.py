@@ -55,7 +55,11 @@ class Motion(CommandTest):
                 motion = self.shaking(scanner)
                 line = self.write(scanner, rock(self.random, half_axes, 14), motion)
                 center = scanner.center or (scanner.columns - 1) / 2
-                self.assert_near(self.found(f"{line} --center {center} --tilt 0 --motion auto")[1], motion, 0.6 if "wider" in name else 0.2)
+                self.assert_near(
+                    self.found(f"{line} --center {center} --tilt 0 --motion auto")[1],
+                    motion,
+                    0.6 if "wider" in name else 0.2,
+                )
                 self.assertNotIn("rotate-images", " ".join(self.last["warnings"]))
 
     def test_it_is_undone_unasked_unless_it_is_off(self):
@@ -84,7 +88,9 @@ class Motion(CommandTest):
         motion = self.shaking(scanner)
         line = f"{self.write(scanner, rock(self.random, (20, 15, 14)), motion)} --center 31.5 --tilt 0"
         volume, found = self.found(f"{line} --motion auto")
-        self.assertLess(difference(self.volume(f"{line} --column-shifts motion.csv --row-shifts motion.csv"), volume), 0.06)
+        self.assertLess(
+            difference(self.volume(f"{line} --column-shifts motion.csv --row-shifts motion.csv"), volume), 0.06
+        )
         self.assert_near(self.found(f"{line} --motion auto --memory-limit 2M")[1], found, 0.01)
         part = self.found(f"{line} --motion auto --crop-columns 3:62 --bin 2 --skip-views 7")[1]
         self.assert_near(np.delete(part, 7, 0), np.delete(motion, 7, 0), 0.15)
@@ -120,5 +126,7 @@ class Motion(CommandTest):
         self.assert_refused(f"reconstruct {line} --motion auto --output v.mha", "--motion", "12 views")
         self.assert_refused(f"reconstruct {line} --save-motion m.txt --output v.mha", "--save-motion", ".csv")
         Path("m.csv").write_text("0\n" * 8)
-        self.assert_refused(f"reconstruct {line} --row-shifts m.csv --save-motion m.csv --output v.mha --overwrite", "m.csv")
+        self.assert_refused(
+            f"reconstruct {line} --row-shifts m.csv --save-motion m.csv --output v.mha --overwrite", "m.csv"
+        )
         self.assertFalse(Path("v.mha").exists())

@@ -144,8 +144,9 @@ FoundUnknowns DetectorFit::refine(CircularScan& scan, std::span<const Unknown> u
     constexpr double caution = 2;
     FoundUnknowns found = Comparison(workspace_, levels_.back(), scan, extent_, progress).settle(scan, unknowns);
     for (auto& [unknown, estimate] : found)
-        estimate.uncertainty = std::hypot(
-            caution * estimate.uncertainty, leastError(unknown) * levels_.back().reduction.columns * changeOfOnePixel(scan, unknown));
+        estimate.uncertainty =
+            std::hypot(caution * estimate.uncertainty,
+                       leastError(unknown) * levels_.back().reduction.columns * changeOfOnePixel(scan, unknown));
     return found;
 }
 

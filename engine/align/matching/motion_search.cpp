@@ -24,7 +24,8 @@ constexpr Index leastColumnsForTurns = 48;
 class Coordinates {
 public:
     explicit Coordinates(const Geometry& geometry)
-        : perDegree_(degree * std::hypot(geometry.columns, geometry.rows) / std::sqrt(12)), mostDown_(0.12 * geometry.rows) {
+        : perDegree_(degree * std::hypot(geometry.columns, geometry.rows) / std::sqrt(12)),
+          mostDown_(0.12 * geometry.rows) {
         for (const Vec3 way : {Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}}) {
             Vector& column = rigid_.emplace_back();
             for (const View& view : geometry.views) {
@@ -53,7 +54,8 @@ public:
 
     Motion motionAt(const Vector& all) const {
         Motion motion;
-        for (std::size_t k = 0; k < all.size(); k += 3) motion.push_back({all[k], std::clamp(all[k + 1], -mostDown_, mostDown_), all[k + 2] / perDegree_});
+        for (std::size_t k = 0; k < all.size(); k += 3)
+            motion.push_back({all[k], std::clamp(all[k + 1], -mostDown_, mostDown_), all[k + 2] / perDegree_});
         return motion;
     }
 
@@ -102,8 +104,9 @@ public:
           reprojector_(reprojectorFor(workspace, scan.reduction.of(withMotion(geometry, start)), sample)),
           volume_(reprojector_.newVolume()),
           computed_(workspace.offCard().allocate(scan.values.everyNthPlane(0, 2).shape())),
-          rules_{sample.turns && scan.values.shape().columns >= leastColumnsForTurns, length(geometry.views[0].v) * scan.reduction.rows /
-                            (length(geometry.views[0].u) * scan.reduction.columns)},
+          rules_{sample.turns && scan.values.shape().columns >= leastColumnsForTurns,
+                 length(geometry.views[0].v) * scan.reduction.rows /
+                     (length(geometry.views[0].u) * scan.reduction.columns)},
           inAir_(sample.inAir),
           progress_({}, &progress) {}
 
@@ -123,8 +126,8 @@ public:
             reprojector_.project(matched, volume_, computed, progress_);
             forEachInOrder(matched.viewCount(), progress_, [&](Index k) {
                 const Index view = first + 2 * k;
-                matches[view] = matchViews(detailOf(imageOf(scan_.values, view)),
-                                           detailOf(imageOf(computed, k)), rules_);
+                matches[view] =
+                    matchViews(detailOf(imageOf(scan_.values, view)), detailOf(imageOf(computed, k)), rules_);
                 if (!moves) return;
                 motion[view].right += matches[view].motion.right * scan_.reduction.columns;
                 motion[view].down += matches[view].motion.down * scan_.reduction.rows;
@@ -144,7 +147,8 @@ public:
 
 private:
     static Reprojector reprojectorFor(const Workspace& workspace, const Geometry& geometry, const Sample& sample) {
-        return sample.depth > 0 ? Reprojector(workspace, geometry, {}).onSlab(sample.depth) : Reprojector(workspace, geometry, sample.extent);
+        return sample.depth > 0 ? Reprojector(workspace, geometry, {}).onSlab(sample.depth)
+                                : Reprojector(workspace, geometry, sample.extent);
     }
 
     const ReducedScan& scan_;
@@ -160,8 +164,13 @@ private:
 class Search {
 public:
     Search(const Workspace& workspace, const Geometry& geometry, const Sample& sample, Progress& progress)
-        : workspace_(workspace), geometry_(geometry), coordinates_(geometry), sample_(sample), progress_(progress),
-          still_(geometry.viewCount()), fit_{still_} {}
+        : workspace_(workspace),
+          geometry_(geometry),
+          coordinates_(geometry),
+          sample_(sample),
+          progress_(progress),
+          still_(geometry.viewCount()),
+          fit_{still_} {}
 
     /// Takes up jumps that are too far for matching to follow.
     void start(const ReducedScan& coarse, const ReducedScan& finest) {
@@ -215,9 +224,11 @@ private:
     void turnAll(const ReducedScan& level) {
         constexpr double firstReach = 15, laterReach = 2;
         if (level.values.shape().columns < leastColumnsForTurns) return;
-        const double turn = findCommonTurn(level, withMotion(geometry_, fit_.motion), sample_.depth > 0, commonTurn_ == 0 ? firstReach : laterReach, progress_);
+        const double turn = findCommonTurn(level, withMotion(geometry_, fit_.motion), sample_.depth > 0,
+                                           commonTurn_ == 0 ? firstReach : laterReach, progress_);
         const double cos = std::cos(turn * degree), sin = std::sin(turn * degree);
-        for (ViewMotion& view : fit_.motion) view = {view.right * cos + view.down * sin, view.down * cos - view.right * sin, view.turn + turn};
+        for (ViewMotion& view : fit_.motion)
+            view = {view.right * cos + view.down * sin, view.down * cos - view.right * sin, view.turn + turn};
         commonTurn_ += turn;
     }
 
@@ -252,7 +263,8 @@ MotionFit findMotion(const Workspace& workspace, const Array& integrals, const G
     Sample sample{extent, turns};
     const std::vector<ReducedScan> levels = [&] {
         const Progress::Part part(progress, 0, readingShare);
-        const auto finest = ReducedScan::read(workspace, integrals, Reduction::toFit(integrals.shape(), mostColumns, side), progress);
+        const auto finest =
+            ReducedScan::read(workspace, integrals, Reduction::toFit(integrals.shape(), mostColumns, side), progress);
         sample.inAir = extent.wide.width == 0 && levelAir(finest, progress);
         if (turns && !sample.inAir) {
             sample.depth = usualDepth;
@@ -264,7 +276,8 @@ MotionFit findMotion(const Workspace& workspace, const Array& integrals, const G
     const Index count = std::ssize(levels);
     search.start(levels[std::min<Index>(1, count - 1)], levels.back());
     for (Index k = 0; k < count; ++k) {
-        const Progress::Part part(progress, std::lerp(readingShare, 1.0, 1.0 * k / count), std::lerp(readingShare, 1.0, (k + 1.0) / count));
+        const Progress::Part part(progress, std::lerp(readingShare, 1.0, 1.0 * k / count),
+                                  std::lerp(readingShare, 1.0, (k + 1.0) / count));
         search.improve(levels[k], k > 0 && k + 1 == count ? fineRounds : coarseRounds);
     }
     // The turns and the axis's direction depend on each other.

@@ -38,7 +38,8 @@ void removeBackground(const ReducedScan& scan, Progress& progress) {
     forEachInOrder(scan.values.shape().planes, unheard, [&](Index view) {
         Image image = imageOf(scan.values, view);
         const Index reach = image.columns / 12;
-        std::ranges::transform(image.values, boxMean(boxMean(image, reach, reach), reach, reach).values, image.values.begin(), std::minus());
+        std::ranges::transform(image.values, boxMean(boxMean(image, reach, reach), reach, reach).values,
+                               image.values.begin(), std::minus());
         store(image, scan.values, view);
     });
 }

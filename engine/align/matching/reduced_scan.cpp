@@ -69,7 +69,8 @@ std::vector<ReducedScan> ReducedScan::pyramid(const Workspace& workspace, Index 
     while (levels.back().values.shape().columns >= 2 * leastColumns) {
         const auto [before, finer] = levels.back();
         const Index rows = finer.shape().rows >= 2 * leastRows ? 2 : 1;
-        levels.push_back({{2 * before.columns, rows * before.rows}, read(workspace, finer, {2, rows}, progress).values});
+        levels.push_back(
+            {{2 * before.columns, rows * before.rows}, read(workspace, finer, {2, rows}, progress).values});
     }
     std::ranges::reverse(levels);
     return levels;

@@ -47,7 +47,8 @@ public:
     /// With another grid, for frames of any binning.
     Reprojector on(const Grid& grid) const;
 
-    /// For a flat sample that faces the source at angle 0 and fills the frames, with this share of their width as its depth.
+    /// For a flat sample that faces the source at angle 0 and fills the frames, with this share of their width as its
+    /// depth.
     Reprojector onSlab(double depth) const;
 
     /// Moves the grid along the axis, to the middle of what another geometry sees.

@@ -69,13 +69,15 @@ double findCommonTurn(const ReducedScan& scan, const Geometry& geometry, bool fi
     const auto heights = static_cast<Index>(usedShare * reduced.rows);
     double middle = 0;
     for (const View& view : reduced.views) middle += view.middle.z / reduced.viewCount();
-    const Strip strip{(film ? 0.5 * usedShare : 1) * reduced.columns * detector.width, film,
+    const Strip strip{(film ? 0.5 * usedShare : 1) * reduced.columns * detector.width,
+                      film,
                       {middle - 0.5 * heights * detector.height, detector.height, heights}};
     Progress unheard({}, &progress);
     const auto cost = [&](double turn) {
         std::vector<Vector> profiles(reduced.viewCount());
         forEachInOrder(reduced.viewCount(), unheard, [&](Index view) {
-            profiles[view] = sumsAcross(bandPassed(imageOf(scan.values, view), detailReach), reduced, reduced.views[view], strip, turn * degree);
+            profiles[view] = sumsAcross(bandPassed(imageOf(scan.values, view), detailReach), reduced,
+                                        reduced.views[view], strip, turn * degree);
         });
         return disagreement(profiles);
     };

@@ -36,7 +36,10 @@ Estimation mend(const Inquiry& inquiry, Progress& progress) {
     const Preparation& preparation = job.source.preparation;
     Backend& backend = workspace.backend();
     const Card card = backend.isCard() ? Card{&backend, workspace.blockBytes()} : Card{};
-    const Array integrals = job.source.ready() ? job.source.stored : PreparedScan(job.source.stored, preparation, unheard, card).corrected();
+    const Array integrals = job.source.ready()
+                                ? job.source.stored
+                                : PreparedScan(job.source.stored, preparation, unheard, card).corrected();
+    progress.beginStage("mend metal");
     MetalMending mending = [&] {
         const Progress::Part part(progress, 0, 0.3);
         return mendingOf(job, workspace, preparation.framing, integrals, reduction, progress);
@@ -92,8 +95,8 @@ std::optional<Finding> findMetal(const OpenedJob& job, Progress& progress) {
     framing.views = spreadViews(resolved.selection.views, mostViews);
     Progress unheard({}, &progress);
     const Array integrals = sampleIntegrals(job, framing, unheard);
-    MetalMending mending = mendingOf(job, Workspace(openBackend("cpu"), Precision::fast, pieceBytes), framing, integrals,
-                                     align::Reduction::toFit(integrals.shape(), mostColumns, side), unheard);
+    MetalMending mending = mendingOf(job, Workspace(openBackend("cpu"), Precision::fast, pieceBytes), framing,
+                                     integrals, align::Reduction::toFit(integrals.shape(), mostColumns, side), unheard);
     if (!mending.levels()) return {};
     const Streaks streaks = mending.refine(rounds, unheard);
     if (!streaks.areMended()) return {};
@@ -104,6 +107,6 @@ std::optional<Finding> findMetal(const OpenedJob& job, Progress& progress) {
                       fmt::format("Give {} auto.", keys::metal), keys::metal, "auto");
 }
 
-const Estimator estimator::metal{.applies = applies, .restsOn = restsOn, .estimate = estimate, .stage = "mend metal"};
+const Estimator estimator::metal{.applies = applies, .restsOn = restsOn, .estimate = estimate};
 
 }  // namespace tomodesk

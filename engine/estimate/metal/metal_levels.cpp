@@ -29,7 +29,8 @@ float mainLevel(const Array& volume) {
     return 0;
 }
 
-/// Where the fewest voxels are about as dense, or a little less so, as the metal's edge is. It cuts through no material.
+/// Where the fewest voxels are about as dense, or a little less so, as the metal's edge is. It cuts through no
+/// material.
 float valleyBetween(const Array& volume, float lowest, float highest) {
     constexpr int binsPerOctave = 8, reach = 4, above = 1;
     const auto binOf = [&](float value) { return std::lround(binsPerOctave * std::log2(value / lowest)) + reach; };
@@ -39,7 +40,9 @@ float valleyBetween(const Array& volume, float lowest, float highest) {
     for (Index plane = 0; plane < volume.shape().planes; ++plane)
         for (const float value : align::imageOf(volume, plane).values)
             if (value > least && value < most) ++counts[binOf(value)];
-    const auto around = [&](Index bin) { return std::reduce(counts.begin() + bin - reach, counts.begin() + bin + above + 1); };
+    const auto around = [&](Index bin) {
+        return std::reduce(counts.begin() + bin - reach, counts.begin() + bin + above + 1);
+    };
     return valueOf(std::ranges::min(std::views::iota(Index{reach}, std::ssize(counts) - above), {}, around));
 }
 

@@ -125,9 +125,8 @@ void MetalMending::setModel(const Array& volume, const std::vector<Index>& plane
     const float strength = 0.25f * levels_->main;
     reprojector_.workspace().copy(volume, model_);
     Progress unheard({}, &progress);
-    forEachInOrder(std::ssize(planes), unheard, [&](Index k) {
-        align::store(flattened(imageOf(volume, planes[k]), strength), model_, planes[k]);
-    });
+    forEachInOrder(std::ssize(planes), unheard,
+                   [&](Index k) { align::store(flattened(imageOf(volume, planes[k]), strength), model_, planes[k]); });
     reprojector_.workspace().apply(Rescale{.bounds = {0, levels_->threshold}}, {model_});
 }
 
@@ -202,7 +201,8 @@ MetalPatch MetalMending::patch(const Array& integrals, const Geometry& geometry,
     const Grid box = boxAround(metal_, reprojector_.grid());
     const Index voxels = finer(box, reduction.columns, reduction.rows).size.count();
     const Index whole = finer(reprojector_.grid(), reduction.columns, reduction.rows).size.count();
-    const Framing framing{.bin = voxels > std::max<Index>(alwaysAffordable, whole / 8) && reduction.columns > 1 ? 2 : 1};
+    const Framing framing{.bin =
+                              voxels > std::max<Index>(alwaysAffordable, whole / 8) && reduction.columns > 1 ? 2 : 1};
     const Binning binning(framing.bin, integrals.shape());
     const align::Reprojector fine =
         reprojector_.on(finer(box, 1.0 * reduction.columns / binning.columns, 1.0 * reduction.rows / binning.rows));

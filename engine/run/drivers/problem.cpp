@@ -4,6 +4,7 @@
 
 #include "engine/backend/computed_storage.hpp"
 #include "engine/core/read_only_storage.hpp"
+#include "engine/corrections/metal_patch.hpp"
 #include "engine/io/matrix_market.hpp"
 #include "engine/io/sources.hpp"
 #include "engine/job/options/words.hpp"
@@ -112,6 +113,11 @@ std::shared_ptr<const Operator> systemFor(const ResolvedJob& job, const Workspac
     });
 }
 
+/// The other methods take a mask for a choice of rays, and would ignore the weights.
+bool weighsMetal(const ResolvedJob& job) {
+    return job.learned.metal && job.get(keys::metal) == "auto" && job.method().name == "mbir" && job.parts.empty();
+}
+
 bool takesGridLiterally(const ResolvedJob& job) {
     return job.find(keys::matrix) != nullptr || (!job.estimates() && sampleExtent(job) == SampleExtent{});
 }
@@ -215,6 +221,18 @@ Problem readProblem(const ResolvedJob& job, const Region& region, const Measurem
     return problem;
 }
 
+void weighMetalRays(const OpenedJob& job, const Region& region, Problem& problem, Progress& progress) {
+    // Much less would let the prior wear the metal away.
+    constexpr float inShadow = 0.3f;
+    if (!weighsMetal(job.resolved)) return;
+    const Operator& system = *problem.system;
+    const Array all = metalRayWeights(job.source.stored, job.source.preparation, inShadow);
+    const Array weights = system.workspace().allocate(system.stackShape());
+    system.workspace().copy(region.shadowIn(all).rows(system.share().rows), weights, progress);
+    Vectors(system.workspace()).mask(weights, problem.projectionMask);
+    problem.projectionMask = weights;
+}
+
 Array loadFinite(const Array& stored, const fs::path& file, const Workspace& workspace, Progress& progress) {
     Array values = workspace.adopt(stored, progress);
     if (std::isfinite(workspace.apply(Sum{.magnitudes = true}, {values}))) return values;
@@ -229,7 +247,8 @@ SolverArrays solverArrays(const ResolvedJob& job, const Region& region, int rank
     const Iterative& method = *job.method().iterative;
     const int own = method.volumes + (method.moreVolumes != nullptr ? method.moreVolumes(job, region.damping) : 0);
     // A rank also holds the shadow of its slab, which is taken to be twice its band.
-    const int stacks = method.stacks + (job.has(keys::projectionMask) ? 1 : 0) + (ranks > 1 ? 2 : 0);
+    const int stacks =
+        method.stacks + (job.has(keys::projectionMask) || weighsMetal(job) ? 1 : 0) + (ranks > 1 ? 2 : 0);
     return {own + (job.has(keys::start) || region.surroundings ? 1 : 0) + (job.has(keys::volumeMask) ? 1 : 0), stacks,
             1.0 * region.solved.size.bytes() / ranks, 1.0 * region.geometry.stackShape().bytes() / ranks};
 }

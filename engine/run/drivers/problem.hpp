@@ -27,6 +27,9 @@ Region findRegion(const ResolvedJob& job, const Workspace& workspace, const Meas
 Problem readProblem(const ResolvedJob& job, const Region& region, const Measurements& measured,
                     const Workspace& workspace, const std::shared_ptr<Ranks>& ranks, Progress& progress);
 
+/// For mbir after the shadow of metal was mended: lowers the weights of those rays, in the problem's mask.
+void weighMetalRays(const OpenedJob& job, const Region& region, Problem& problem, Progress& progress);
+
 /// A copy of `stored` in the workspace. Throws InputError, naming `file`, if it holds a NaN or an infinity.
 Array loadFinite(const Array& stored, const std::filesystem::path& file, const Workspace& workspace,
                  Progress& progress);

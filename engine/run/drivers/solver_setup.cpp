@@ -52,6 +52,7 @@ IterativeRun solverOf(const RunContext& run, const Workspace& workspace, Region 
     // The noise is then measured without reading the scan again.
     if (allData) problem.scan = {};
     progress.beginStage("set up");
+    weighMetalRays(run.job, region, problem, progress);
     return {blaming(keys::algorithm, [&] { return makeSolver(resolved.method(), problem, resolved, progress); }), share,
             std::move(region)};
 }
