@@ -243,6 +243,7 @@ std::vector<Workload> workloads(const Settings& settings) {
         {"small fdk host to host", [=] { return Scene(settings, "cone", cube(size / 8)).fbp(false); }},
         {"parallel fourier on the GPU", [=] { return scene("parallel").set(keys::algorithm, "fourier").fbp(true); }},
     };
+    std::ranges::copy(shapingWorkloads(settings), std::back_inserter(all));
     for (const auto& [direction, transposed] : {std::pair{"project", false}, {"backproject", true}}) {
         // Layers have no exact precision, and need room between the source and the grid.
         if (settings.precision == "exact" || size < 32) break;

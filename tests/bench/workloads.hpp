@@ -31,6 +31,8 @@ struct Workload {
     std::function<Measurement()> measure;
 };
 
+/// Of `workloads`: turning and filtering a volume.
+std::vector<Workload> shapingWorkloads(const Settings& settings);
 std::vector<Workload> workloads(const Settings& settings);
 /// Of scans that are twice the size, or that pass a limit or a disk. At the default size they take 70 GiB of memory.
 std::vector<Workload> largeWorkloads(const Settings& settings);

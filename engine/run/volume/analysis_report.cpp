@@ -30,7 +30,10 @@ void addSlices(PdfDocument& document, const Analysis& analysis, Progress& progre
     };
     const auto [pixel, panels] = slicesOf(pieces.values, 0);
     const MiddleSlices labels = slicesOf(labelMap(pieces, analysis.measures.porosity), 0.4);
-    const auto [black, white] = greyWindow(panels);
+    auto [black, white] = greyWindow(panels);
+    // Else a bit of metal would leave the main material dark.
+    if (const auto& levels = analysis.measures.levels)
+        white = std::min<float>(white, 2 * levels->material - levels->air);
     const double contrast = white > black ? 1 / (double{white} - black) : 0;
 
     // Each gets a third of the width, so that its caption fits however thin it is.
@@ -112,7 +115,7 @@ void addCharts(PdfDocument& document, const Analysis& analysis, const Job& job, 
 void addLargest(PdfDocument& document, const std::vector<Feature>& features, const char* kind) {
     constexpr std::size_t mostShown = 15;
     std::vector<PdfDocument::Row> rows;
-    const auto shown = [](double value) { return fmt::format("{:#.4g}", value); };
+    const auto shown = [](double value) { return fmt::format("{:.5g}", value); };
     for (const Feature& each : std::span(features).first(std::min(features.size(), mostShown)))
         rows.push_back({std::to_string(rows.size() + 1) + (each.cut ? " (cut)" : ""), shown(each.volume),
                         shown(each.diameter), fmt::format("{:.2f}", each.sphericity), shown(each.center.x),

@@ -51,7 +51,7 @@ std::vector<std::pair<std::string, std::string>> describeMeasures(const Measures
         threshold += fmt::format(", half way between {:.4g} and {:.4g}", levels->air, levels->material);
     std::vector<std::pair<std::string, std::string>> lines{{"Threshold", threshold}};
     if (measures.smoothing > 0)
-        lines.emplace_back("Smoothing", fmt::format("a Gaussian of {:.3g} voxels, against noise", measures.smoothing));
+        lines.emplace_back("Smoothing", fmt::format("a Gaussian of {:.2f} voxels, against noise", measures.smoothing));
     lines.emplace_back("Material volume", withUnit(found.materialVolume, "mm³"));
     lines.emplace_back("Surface area", withUnit(found.surfaceArea, "mm²"));
     if (found.cutArea > 0) lines.emplace_back("Area of cut faces", withUnit(found.cutArea, "mm²"));
