@@ -226,6 +226,7 @@ void saveJob(const Job& job, const fs::path& file) {
                 lines.push_back(fmt::format("\n    \"{}\": {}", each.name, valueJson(*value, folder).dump()));
         std::string text = fmt::format("{{\n  \"{}\": {},\n", versionKey, versionFor(job));
         std::vector<std::string> scans;
+        scans.reserve(job.inputs.size());
         for (const ScanInput& input : job.inputs) scans.push_back("\n    " + inputJson(input, folder).dump());
         if (scans.size() > 1)
             text += fmt::format("  \"scans\": [{}\n  ],\n", fmt::join(scans, ","));

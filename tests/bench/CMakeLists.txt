@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(tomodesk-bench large_workloads.cpp main.cpp mending_workloads.cpp scene.cpp spot_checks.cpp workloads.cpp)
+add_executable(tomodesk-bench large_workloads.cpp main.cpp mending_workloads.cpp scene.cpp series_workloads.cpp
+  spot_checks.cpp workloads.cpp)
 target_link_libraries(tomodesk-bench PRIVATE tomodesk_run tomodesk_reference CLI11::CLI11)
 set_property(SOURCE scene.cpp PROPERTY COMPILE_OPTIONS -O3 -fno-math-errno -fno-trapping-math)
 

@@ -145,6 +145,7 @@ std::vector<Workload> largeWorkloads(const Settings& settings) {
                               {"files: writing alone", [=] { return files().write(); }},
                               {"files: all three", [=] { return files().all(); }}};
     std::ranges::copy(mendingWorkloads(settings), std::back_inserter(all));
+    std::ranges::copy(seriesWorkloads(settings), std::back_inserter(all));
     return all;
 }
 

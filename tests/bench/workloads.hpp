@@ -38,5 +38,7 @@ std::vector<Workload> workloads(const Settings& settings);
 std::vector<Workload> largeWorkloads(const Settings& settings);
 /// Some of those: scans with motion, a crooked detector or metal, beside a plain one.
 std::vector<Workload> mendingWorkloads(const Settings& settings);
+/// Others: a helix, and scans at several heights.
+std::vector<Workload> seriesWorkloads(const Settings& settings);
 
 }  // namespace tomodesk::bench

@@ -256,9 +256,10 @@ class Joined(SeriesTest):
                 self.write_frames(folder, f"fish~0{part}{{:08}}.tif", stack)
                 Path(folder, f"fish~0{part}.log").write_text(
                     f"[System]\nScanner=SkyScan1272\n[Acquisition]\nFilename Prefix=fish~0{part}\nNumber Of Files=72\n"
-                    f"Number Of Rows=28\nNumber Of Columns=48\nObject to Source (mm)={SOURCE}\nCamera to Source (mm)=300\n"
-                    "Image Pixel Size (um)=1000\nRotation Step (deg)=5\nReference Intensity=50000\n"
-                    f"Scanning position={20 + part * stated} mm\nNumber of connected scans=2\nCurrent scan number={part + 1}\n"
+                    f"Number Of Rows=28\nNumber Of Columns=48\nObject to Source (mm)={SOURCE}\n"
+                    "Camera to Source (mm)=300\nImage Pixel Size (um)=1000\nRotation Step (deg)=5\n"
+                    f"Reference Intensity=50000\nScanning position={20 + part * stated} mm\n"
+                    f"Number of connected scans=2\nCurrent scan number={part + 1}\n"
                 )
             shutil.copy(f"{folder}/fish~00.log", f"{folder}/fish.log")
             for scan in (folder, f"{folder}/fish.log"):
