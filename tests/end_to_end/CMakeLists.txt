@@ -10,6 +10,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 foreach(suite series.Helix series.Joined series.Times
     corrections.Corrections health.Health estimates.Geometry estimates.BadData estimates.SoundScans
     readers.Readers images.Images
+    measure.Measure measure.Steps
     hdf5.Hdf5 export.Export convert.Shaping convert.Formats convert.Surfaces documents.Documents
     large.Limits large.Checkpoints
     large.Ranks inputs.Spared inputs.Changed inputs.Tables inputs.Found

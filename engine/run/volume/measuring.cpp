@@ -1,11 +1,11 @@
 #include "engine/run/volume/measuring.hpp"
 
-#include "engine/run/outputs/finished_volume.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
 
 namespace tomodesk {
 
-Measures measureVolume(const Job& job, bool overwrite, Progress& progress, const ShapedVolume& held) {
+Measures measureVolume(const Job& job, bool overwrite, Progress& progress, const ShapedVolume& held,
+                       const std::function<void(FinishedVolume&)>& also) {
     Volume source{.values = held.values, .grid = held.grid, .unit = held.unit};
     if (!held.values) {
         source = openSourceVolume(job.scan(), job, progress);
@@ -24,6 +24,7 @@ Measures measureVolume(const Job& job, bool overwrite, Progress& progress, const
         },
         overwrite, progress);
     volume.analysis();
+    if (also) also(volume);
     takeSteps(volume);
     return *volume.measures();
 }

@@ -1,6 +1,7 @@
 #include "engine/volume/segment/sample_lines.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/volume/slab_work.hpp"
 
@@ -93,6 +94,37 @@ std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const
         },
         [&](std::vector<SampleLine>& more) { std::ranges::move(more, std::back_inserter(lines)); });
     return lines;
+}
+
+std::vector<float> sampleBulk(const Array& values, const Grid& grid, const LineSampling& sampling, double tolerance,
+                              const VolumeMemory& memory, Progress& progress) {
+    constexpr Index reach = 2, placesEachWay = 128;
+    const auto [columns, rows, planes] = boundsOf(sampling.limit, grid);
+    const std::vector<Index> heights = spreadOver(planes, sampling.slices / 4);
+    const Index stride = grid.size.columns;
+    const auto bulkAt = [&](Index k) {
+        const auto slice = [&](Index offset) {
+            const Index z = clamped(heights[k] + offset, planes.begin, planes.end - 1);
+            return readSlice(values, grid, sampling, {rows, {z, z + 1}});
+        };
+        const std::vector<float> below = slice(-reach), own = slice(0), above = slice(reach);
+        const std::vector<Index> across = spreadOver(columns.grown(-reach), placesEachWay);
+        std::vector<float> means;
+        for (const Index y : spreadOver({reach, rows.size() - reach}, placesEachWay))
+            for (const Index x : across) {
+                const Index at = y * stride + x;
+                const std::array around{own[at],   own[at - reach],          own[at + reach],         below[at],
+                                        above[at], own[at - reach * stride], own[at + reach * stride]};
+                const auto [least, most] = std::ranges::minmax(around);
+                const float mean = std::reduce(around.begin(), around.end()) / around.size();
+                if (std::isfinite(mean) && most - least <= tolerance) means.push_back(mean);
+            }
+        return means;
+    };
+    std::vector<float> all;
+    makeAndTake(std::ssize(heights), 3 * planeBytes(grid.size), memory, progress, bulkAt,
+                [&](const std::vector<float>& more) { all.insert(all.end(), more.begin(), more.end()); });
+    return all;
 }
 
 std::optional<float> findPadding(const Array& values) {

@@ -20,6 +20,10 @@ struct LineSampling {
 std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const LineSampling& sampling,
                                     const VolumeMemory& memory, Progress& progress);
 
+/// Means around places where the volume varies by no more than `tolerance` in any direction.
+std::vector<float> sampleBulk(const Array& values, const Grid& grid, const LineSampling& sampling, double tolerance,
+                              const VolumeMemory& memory, Progress& progress);
+
 /// The value of the corners, if they all have exactly one and the rest reaches to all four sides.
 std::optional<float> findPadding(const Array& values);
 

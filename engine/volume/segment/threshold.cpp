@@ -146,6 +146,23 @@ bool hasValley(const Edge& surface, const Lines& lines) {
     return 2 * countNear(surface.middle()) < std::max(countNear(surface.low.level), countNear(surface.high.level));
 }
 
+/// The level of a material that half way would cut through, such as dentin that enamel covers, if there is one.
+std::optional<double> materialBetween(const MaterialLevels& levels, const std::vector<float>& bulk) {
+    const double contrast = levels.material - levels.air;
+    const auto between = [&](double low, double high) {
+        std::vector<float> some;
+        std::ranges::copy_if(bulk, std::back_inserter(some), [&](float value) {
+            return value > levels.air + low * contrast && value < levels.air + high * contrast;
+        });
+        return some;
+    };
+    const std::vector<float> middling = between(0.42, 0.7);
+    if (middling.size() < std::max<std::size_t>(50, between(0.7, 1.5).size() / 6)) return {};
+    const double level = median(middling), share = (level - levels.air) / contrast;
+    const auto countNear = [&](double at) { return between(at - 0.08, at + 0.08).size(); };
+    return 4 * countNear(share / 2) < countNear(share) ? std::optional(level) : std::nullopt;
+}
+
 class LevelSearch {
 public:
     LevelSearch(const Array& values, const Grid& grid, const VolumeLimit& limit, std::optional<double> threshold,
@@ -185,8 +202,13 @@ private:
             }
         }
         if (!best) return {};
-        return MaterialLevels{best->low.level, best->high.level, std::max(noise_, noiseBeside(*best, finest)),
+        MaterialLevels levels{best->low.level, best->high.level, std::max(noise_, noiseBeside(*best, finest)),
                               sampling_.padding};
+        if (threshold_) return levels;
+        const double tolerance = 0.15 * best->height() + 4 * levels.noise;
+        const std::vector<float> bulk = sampleBulk(values_, grid_, sampling_, tolerance, memory_, unheard_);
+        levels.material = materialBetween(levels, bulk).value_or(levels.material);
+        return levels;
     }
 
     std::optional<Edge> mainSurface(std::vector<Edge> edges) const {

@@ -21,7 +21,7 @@ struct BallGroup {
 
 /// A ball is painted a little larger, to reach the voxels between it and those that were sieved out.
 float reachOf(const Ball& ball, float margin) {
-    return ball.radius * (1 + 1.f / 128) + margin;
+    return ball.radius * (1 + 1.f / 128) + clamped(ball.radius / 8, margin, 1.6f * margin);
 }
 
 std::vector<BallGroup> groupsOf(const std::vector<Ball>& balls, float margin, Shelf& shelf) {

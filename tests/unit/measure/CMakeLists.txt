@@ -1,0 +1,1 @@
+tomodesk_test(measure tomodesk_volume)

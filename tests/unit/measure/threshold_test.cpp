@@ -1,0 +1,79 @@
+#include "engine/volume/segment/threshold.hpp"
+
+#include <gtest/gtest.h>
+
+#include "engine/volume/shape/filters.hpp"
+#include "solids.hpp"
+
+namespace tomodesk::test {
+namespace {
+
+const Grid grid = Grid::centred({96, 96, 48}, {1, 1, 1});
+
+std::optional<MaterialLevels> levelsIn(const Array& values, const VolumeLimit& limit = {}) {
+    Progress unheard;
+    return findMaterialLevels(values, grid, limit, VolumeMemory(), unheard);
+}
+
+/// With noise, and with `corners` beyond the field of view.
+template <class Value>
+Array scanned(Value value, double noise, std::optional<double> corners = {}) {
+    const double field = corners ? 48 : INFINITY, padding = corners.value_or(0);
+    std::mt19937 random(1);
+    std::normal_distribution<double> normal;
+    return sampled(grid, [&](Vec3 at) {
+        return std::hypot(at.x, at.y) > field ? padding : value(at) + noise * normal(random);
+    });
+}
+
+double rod(Vec3 at) {
+    return filled(25 - std::hypot(at.x - 3, at.y));
+}
+
+TEST(Threshold, LiesHalfWayAtAnyNoise) {
+    for (const double noise : {0.0, 0.02, 0.1, 0.3, 0.8}) {
+        SCOPED_TRACE(noise);
+        const MaterialLevels levels = levelsIn(scanned([](Vec3 at) { return 7 + rod(at); }, noise)).value();
+        EXPECT_NEAR(levels.threshold(), 7.5, 0.005 + 0.06 * noise);
+        EXPECT_NEAR(levels.noise, noise, 0.1 * noise);
+        EXPECT_EQ(levels.smoothing() > 0, noise > 0.05);
+    }
+}
+
+TEST(Threshold, IgnoresTheCorners) {
+    for (const double corners : {-3.0, 0.0, 5.0, double{NAN}})
+        for (const double noise : {0.0, 0.05})
+            EXPECT_NEAR(levelsIn(scanned([](Vec3 at) { return 2 + rod(at); }, noise, corners)).value().threshold(), 2.5,
+                        0.01)
+                << corners << " " << noise;
+}
+
+TEST(Threshold, DoesNotDependOnHowMuchThereIsOfEach) {
+    const auto bead = [](Vec3 at) { return filled(6 - length(at - Vec3{10, 5, 3})); };
+    EXPECT_NEAR(levelsIn(scanned(bead, 0.06)).value().threshold(), 0.5, 0.03);
+    EXPECT_NEAR(levelsIn(scanned([&](Vec3 at) { return 1 - bead(at); }, 0.06, 0)).value().threshold(), 0.5, 0.03);
+    EXPECT_NEAR(levelsIn(scanned([](Vec3 at) { return filled(5 - std::abs(at.z - 0.3)); }, 0.03)).value().threshold(),
+                0.5, 0.01);
+}
+
+TEST(Threshold, TakesInAllOfASampleOfSeveralMaterials) {
+    const auto withMetal = [](Vec3 at) { return rod(at) + 20 * filled(6 - length(at)); };
+    EXPECT_NEAR(levelsIn(scanned(withMetal, 0.05)).value().threshold(), 0.5, 0.02);
+    const auto coated = [](Vec3 at) { return rod(at) - 0.45 * filled(17 - std::hypot(at.x, at.y)); };
+    EXPECT_NEAR(levelsIn(scanned(coated, 0.05)).value().threshold(), 0.275, 0.02);
+}
+
+TEST(Threshold, IsNotMadeUp) {
+    const auto one = [](Vec3) { return 1.0; };
+    Progress unheard;
+    EXPECT_FALSE(levelsIn(scanned(one, 0)));
+    EXPECT_FALSE(levelsIn(scanned(one, 0.1)));
+    EXPECT_FALSE(levelsIn(scanned(one, 0.1, 0)));
+    for (const double blur : {1.0, 2.5})
+        EXPECT_FALSE(levelsIn(gaussianFiltered(scanned(one, 0.1), blur, VolumeMemory(), unheard))) << blur;
+    EXPECT_FALSE(levelsIn(scanned([](Vec3 at) { return 1 + dot(at, at) / 9000; }, 0.01)));
+    EXPECT_FALSE(levelsIn(scanned(rod, 0.05), {.cylinder = {{3, 0, 18, -99, 99}}}));
+}
+
+}  // namespace
+}  // namespace tomodesk::test
