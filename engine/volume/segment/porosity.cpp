@@ -64,10 +64,14 @@ SlabSums integrate(const Segmentation& segmentation, Range layers, float contras
         std::array<Vec3, 7> points;
         int count = 0, cuts = 0;
         float rises = 0;
+        Vec3 outward, facing;
         for (const CubeEdge edge : polygon.edges) {
             const Crossing crossing = layer.crossing(cube, edge);
             points[count++] = crossing.place(cube, edge);
-            cuts += crossing.cut;
+            if (crossing.cut) {
+                ++cuts;
+                outward[edge.axis] += (cube.material >> edge.from & 1) != 0 ? 1 : -1;
+            }
             rises += lesser(crossing.rise, contrast);
         }
         Boundary& boundary = *place;
@@ -78,6 +82,7 @@ SlabSums integrate(const Segmentation& segmentation, Range layers, float contras
             boundary.volume += volume;
             boundary.moment = boundary.moment + (points[0] + points[k - 1] + points[k]) * volume;
             plain += size;
+            facing = facing + normal;
             area += cubic ? size * faces.x : length(scaled(normal, faces)) / 2;
         }
         boundary.around = around;
@@ -87,8 +92,11 @@ SlabSums integrate(const Segmentation& segmentation, Range layers, float contras
             sums.sharpness.rises += rises / 4;
             sums.sharpness.area += plain;
         } else {
-            boundary.area += area * (count - cuts) / count;
-            boundary.cutArea += area * cuts / count;
+            // Where a cut meets a wall, the polygon is a bevel that stands for some of each.
+            const double across = std::abs(dot(scaled(facing, faces), outward)) / greater(2 * length(outward), 1.0);
+            const double cutArea = cuts == count ? area : lesser(across, area);
+            boundary.area += std::sqrt(area * area - cutArea * cutArea);
+            boundary.cutArea += cutArea;
             boundary.cutBend += polygon.bend;
         }
     };

@@ -35,6 +35,16 @@ std::vector<float> readSlice(const Array& values, const Grid& grid, const LineSa
     return image;
 }
 
+std::vector<float> meanOf(const std::vector<Slice>& slices, const Array& values, const Grid& grid,
+                          const LineSampling& sampling) {
+    std::vector<float> sum = readSlice(values, grid, sampling, slices[0]);
+    if (slices.size() == 1) return sum;
+    for (std::size_t k = 1; k < slices.size(); ++k)
+        std::ranges::transform(sum, readSlice(values, grid, sampling, slices[k]), sum.begin(), std::plus());
+    for (float& value : sum) value /= static_cast<float>(slices.size());
+    return sum;
+}
+
 std::vector<SampleLine> linesIn(const std::vector<float>& image, Index stride, Range columns, Index bin) {
     constexpr Index linesEachWay = 64;
     const Index height = std::ssize(image) / stride;
@@ -83,14 +93,23 @@ std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const
     const auto [columns, rows, planes] = boundsOf(sampling.limit, grid);
     // An upright slice of a compressed volume would cost as much as all of it.
     const bool upright = planes.size() > 1 && !values.storage().decodesWholePlanes();
-    std::vector<Slice> slices;
-    for (const Index z : spreadOver(planes, sampling.slices * 2 / 3)) slices.push_back({rows, {z, z + 1}});
-    for (const Index y : spreadOver(rows, upright ? sampling.slices / 3 : 0)) slices.push_back({{y, y + 1}, planes});
+    std::vector<std::vector<Slice>> stacks;
+    const auto addStacks = [&](Range range, Index most, bool level) {
+        const Index depth = clamped<Index>(range.size(), 1, std::min<Index>(sampling.bin, 4));
+        for (const Index k : spreadOver({0, range.size() / depth}, most)) {
+            std::vector<Slice>& stack = stacks.emplace_back();
+            for (const Range one : Range{0, depth}.shifted(range.begin + k * depth).split(1))
+                stack.push_back(level ? Slice{rows, one} : Slice{one, planes});
+        }
+    };
+    addStacks(planes, sampling.slices * 2 / 3, true);
+    if (upright) addStacks(rows, sampling.slices / 3, false);
+    const double bytesEach = 2 * planeBytes({grid.size.columns, std::max(rows.size(), planes.size()), 1});
     std::vector<SampleLine> lines;
     makeAndTake(
-        std::ssize(slices), planeBytes({grid.size.columns, std::max(rows.size(), planes.size()), 1}), memory, progress,
+        std::ssize(stacks), bytesEach, memory, progress,
         [&](Index k) {
-            return linesIn(readSlice(values, grid, sampling, slices[k]), grid.size.columns, columns, sampling.bin);
+            return linesIn(meanOf(stacks[k], values, grid, sampling), grid.size.columns, columns, sampling.bin);
         },
         [&](std::vector<SampleLine>& more) { std::ranges::move(more, std::back_inserter(lines)); });
     return lines;

@@ -13,7 +13,7 @@ struct LineSampling {
     VolumeLimit limit;
     std::optional<float> padding;
     Index slices = 24;
-    /// Each value is the mean of this many voxels along the line, by as many across it.
+    /// Each value is the mean of this many voxels along the line, by as many across it, in up to four slices.
     Index bin = 1;
 };
 

@@ -135,15 +135,19 @@ double noiseBeside(const Edge& surface, const Lines& lines) {
     return noise;
 }
 
-/// Between two materials few voxels lie half way, which is not so between the peaks and troughs of smooth noise.
-bool hasValley(const Edge& surface, const Lines& lines) {
-    const auto countNear = [&, reach = static_cast<float>(0.12 * surface.height())](float level) {
+/// Of two materials, few voxels lie half way, and at least one has a narrow peak in the histogram. That is not so of
+/// the crests and troughs of smooth noise.
+bool dividesMaterials(const Edge& surface, const Lines& lines) {
+    const auto countNear = [&](float level, double share = 0.12) {
+        const auto reach = static_cast<float>(share * surface.height());
         Index count = 0;
         for (const SampleLine& line : lines)
             for (std::size_t k = 0; k < line.size(); k += 3) count += std::abs(line[k] - level) <= reach;
         return count;
     };
-    return 2 * countNear(surface.middle()) < std::max(countNear(surface.low.level), countNear(surface.high.level));
+    const Index low = countNear(surface.low.level), high = countNear(surface.high.level);
+    return 2 * countNear(surface.middle()) < std::max(low, high) &&
+           (2 * low > countNear(surface.low.level, 0.45) || 2 * high > countNear(surface.high.level, 0.45));
 }
 
 /// The level of a material that half way would cut through, such as dentin that enamel covers, if there is one.
@@ -195,7 +199,7 @@ private:
             const double noise = noiseBetween(lines, -INFINITY, INFINITY);
             if (sampling_.bin == 1) noise_ = noise;
             const std::optional<Edge> surface = mainSurface(findEdges(lines, noise));
-            if (!surface || !hasValley(*surface, lines)) continue;
+            if (!surface || !dividesMaterials(*surface, lines)) continue;
             if (const double clarity = surface->height() / noiseBeside(*surface, lines); clarity > bestClarity) {
                 best = surface;
                 bestClarity = clarity;

@@ -6,6 +6,7 @@
 
 #include "engine/volume/shelf.hpp"
 #include "engine/volume/slab_work.hpp"
+#include "engine/volume/thickness/disc_canvas.hpp"
 #include "engine/volume/thickness/medial_balls.hpp"
 #include "engine/volume/thickness/wall_distance.hpp"
 
@@ -21,7 +22,7 @@ struct BallGroup {
 
 /// A ball is painted a little larger, to reach the voxels between it and those that were sieved out.
 float reachOf(const Ball& ball, float margin) {
-    return ball.radius * (1 + 1.f / 128) + clamped(ball.radius / 8, margin, 1.6f * margin);
+    return ball.radius * (1 + 1.f / 128) + margin;
 }
 
 std::vector<BallGroup> groupsOf(const std::vector<Ball>& balls, float margin, Shelf& shelf) {
@@ -40,64 +41,23 @@ std::vector<BallGroup> groupsOf(const std::vector<Ball>& balls, float margin, Sh
     return groups;
 }
 
-class PlanePainter {
-public:
-    PlanePainter(const Grid& grid, Index plane, float margin)
-        : size_(grid.size),
-          voxel_(grid.voxel.as<float>()),
-          height_(plane * voxel_.z),
-          margin_(margin),
-          radii_(size_.rows * stride_) {}
+using SlabGroups = std::vector<std::vector<BallGroup>>;
 
-    void paint(const BallGroup& group, const Progress& progress) {
-        if (height_ < group.bottom || height_ > group.top) return;
-        std::vector<Ball> buffer;
-        for (const Range part : Range{0, group.balls.size()}.split(4096)) {
-            progress.checkpoint();
-            for (const Ball& ball : group.balls.read(part, buffer)) paint(ball);
-        }
-    }
-
-    const float* row(Index y) const { return &radii_[y * stride_]; }
-
-private:
-    void paint(const Ball& ball) {
-        const float reach = reachOf(ball, margin_), rise = ball.center.z - height_, disc = reach * reach - rise * rise;
-        if (disc <= 0) return;
-        const float perX = 1 / voxel_.x, radius = ball.radius;
-        const Range rows = within(ball.center.y / voxel_.y, std::sqrt(disc) / voxel_.y, size_.rows);
-        for (Index y = rows.begin; y < rows.end; ++y) {
-            const float aside = y * voxel_.y - ball.center.y, half = std::sqrt(greater(disc - aside * aside, 0.f));
-            const Range span = within(ball.center.x * perX, half * perX, size_.columns);
-            if (span.empty()) continue;
-            float* row = &radii_[y * stride_];
-            if (span.size() < lanes) {
-                for (Index x = span.begin; x < span.end; ++x) row[x] = greater(row[x], radius);
-                continue;
-            }
-            // The last step overlaps the one before it, which spares a loop over the rest.
-            for (Index x = span.begin; x < span.end; x += lanes) {
-                float* part = row + lesser(x, span.end - lanes);
-#pragma omp simd
-                for (int k = 0; k < lanes; ++k) part[k] = greater(part[k], radius);
+void paintBalls(const SlabGroups& groups, float height, float margin, DiscCanvas& canvas, const Progress& progress) {
+    std::vector<Ball> buffer;
+    for (const std::vector<BallGroup>& ofSlab : groups)
+        for (const BallGroup& group : ofSlab) {
+            if (height < group.bottom || height > group.top) continue;
+            for (const Range part : Range{0, group.balls.size()}.split(4096)) {
+                progress.checkpoint();
+                for (const Ball& ball : group.balls.read(part, buffer)) {
+                    const float reach = reachOf(ball, margin), rise = ball.center.z - height;
+                    if (const float disc = reach * reach - rise * rise; disc > 0)
+                        canvas.paint(ball.center.x, ball.center.y, disc, ball.radius);
+                }
             }
         }
-    }
-
-    static Range within(float middle, float half, Index count) {
-        return {static_cast<Index>(greater(middle - half + 1, 0.f)),
-                lesser(static_cast<Index>(middle + half + 1), count)};
-    }
-
-    static constexpr int lanes = 4;
-
-    Shape size_;
-    /// Rows of a length that is a power of two would share a few places in the cache.
-    Index stride_ = size_.columns | 16;
-    Vec3f voxel_;
-    float height_, margin_;
-    std::vector<float> radii_;
-};
+}
 
 /// Thickness is rounded to 12 bits, so that voxels can be counted by their value.
 class Tally {
@@ -157,18 +117,38 @@ private:
     std::vector<Index> counts_;
 };
 
+/// Turns a plane's distances into thickness, from the radii that are painted below it, in it and above it. A voxel
+/// right at a wall takes its neighbors' too, since the slightest bump would keep all large balls from it.
+void takeRadii(std::vector<float>& values, Shape size, const std::vector<DiscCanvas>& radii, float shallow) {
+    std::vector<float> level(size.columns + 2);
+    for (Index y = 0; y < size.rows; ++y) {
+        float* row = &values[y * size.columns];
+        std::copy_n(radii[1].row(y), size.columns, level.begin() + 1);
+        const float *own = level.data() + 1, *below = radii[0].row(y), *above = radii[2].row(y);
+        const float *before = radii[1].row(greater<Index>(y - 1, 0)),
+                    *after = radii[1].row(lesser(y + 1, size.rows - 1));
+#pragma omp simd
+        for (Index x = 0; x < size.columns; ++x) {
+            const float beside = greater(greater(own[x - 1], own[x + 1]), greater(before[x], after[x]));
+            const float around = greater(beside, greater(below[x], above[x]));
+            const float radius = greater(greater(row[x], own[x]), row[x] < shallow ? around : 0);
+            row[x] = Tally::rounded(row[x] > 0 ? 2 * radius : 0);
+        }
+    }
+}
+
 }  // namespace
 
 Thickness localThickness(const Segmentation& segmentation, const VolumeMemory& memory, Progress& progress) {
     const Grid& grid = segmentation.grid;
     const Shape size = grid.size;
-    const float finest = std::min({grid.voxel.x, grid.voxel.y, grid.voxel.z}), margin = finest / 2;
+    const float finest = std::min({grid.voxel.x, grid.voxel.y, grid.voxel.z}), margin = finest / 10;
     std::optional<Progress::Part> part(std::in_place, progress, 0, 0.45);
     Thickness thickness{wallDistance(segmentation, memory, progress)};
 
     part.emplace(progress, 0.45, 0.55);
     const std::vector<Range> slabs = Range{0, size.planes}.split(16);
-    std::vector<std::vector<BallGroup>> groups(slabs.size());
+    SlabGroups groups(slabs.size());
     Shelf shelf(memory);
     memory.forEach(std::ssize(slabs), 10 * planeBytes(size), progress, [&](Index k) {
         groups[k] = groupsOf(findMedialBalls(thickness.map, grid.voxel, slabs[k], progress), margin, shelf);
@@ -177,22 +157,22 @@ Thickness localThickness(const Segmentation& segmentation, const VolumeMemory& m
     part.emplace(progress, 0.55, 1);
     Tally all(finest);
     std::mutex mutex;
-    memory.forEach(size.planes, 3 * planeBytes(size), progress, [&](Index z) {
-        PlanePainter painter(grid, z, margin);
-        for (const std::vector<BallGroup>& ofSlab : groups)
-            for (const BallGroup& group : ofSlab) painter.paint(group, progress);
-        const Array plane = thickness.map.planes({z, z + 1});
-        std::vector<float> values = plane.values();
-        for (Index y = 0; y < size.rows; ++y) {
-            float* row = &values[y * size.columns];
-            const float* radii = painter.row(y);
-#pragma omp simd
-            for (Index x = 0; x < size.columns; ++x)
-                row[x] = Tally::rounded(row[x] > 0 ? 2 * greater(row[x], radii[x]) : 0);
-        }
-        plane.write(values.data());
+    memory.forEach(std::ssize(slabs), 5 * planeBytes(size), progress, [&](Index k) {
+        std::vector<DiscCanvas> radii;
+        while (radii.size() < 3) radii.emplace_back(size, grid.voxel.as<float>());
         Tally own(finest);
-        own.add(values.data(), size.planeSize());
+        std::vector<float> values(size.planeSize());
+        for (Index z = slabs[k].begin - 2; z < slabs[k].end; ++z) {
+            std::ranges::rotate(radii, radii.begin() + 1);
+            radii[2].clear();
+            paintBalls(groups, (z + 1) * grid.voxel.z, margin, radii[2], progress);
+            if (z < slabs[k].begin) continue;
+            const Array plane = thickness.map.planes({z, z + 1});
+            plane.read(values.data());
+            takeRadii(values, size, radii, 0.75f * finest);
+            plane.write(values.data());
+            own.add(values.data(), size.planeSize());
+        }
         const std::scoped_lock lock(mutex);
         all.add(own);
     });

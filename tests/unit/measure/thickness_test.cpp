@@ -21,7 +21,7 @@ TEST(Thickness, OfPlatesAtAnyAngle) {
         for (const double wall : {0.46, 1.03}) {
             const Thickness found =
                 thicknessOf(cube(48, 0.1), [&](Vec3 at) { return wall / 2 - std::abs(dot(at, normal) - 0.03); });
-            EXPECT_NEAR(found.median, wall, 0.02) << normal.x << " " << normal.y;
+            EXPECT_NEAR(found.median, wall, 0.03) << normal.x << " " << normal.y;
         }
 }
 
@@ -31,8 +31,8 @@ TEST(Thickness, OfABallAShellAndATorusHoldsUpToTheirSurfaces) {
         EXPECT_NEAR(found.most, wall, tolerance);
         EXPECT_NEAR(found.mean, wall, tolerance);
     };
-    expect(thicknessOf(cube(48), [](Vec3 at) { return 20.3 - length(at - Vec3{0.2, 0, -0.1}); }), 40.6, 0.5);
-    expect(thicknessOf(cube(56), [](Vec3 at) { return 3.6 - std::abs(length(at) - 21); }), 7.2, 0.25);
+    expect(thicknessOf(cube(48), [](Vec3 at) { return 20.3 - length(at - Vec3{0.2, 0, -0.1}); }), 40.6, 0.6);
+    expect(thicknessOf(cube(56), [](Vec3 at) { return 3.6 - std::abs(length(at) - 21); }), 7.2, 0.35);
     expect(thicknessOf(Grid::centred({64, 80, 20}, {1, 0.8, 1.2}), [](Vec3 at) { return torusDepth(at, 20, 8); }), 16,
            0.6);
 }

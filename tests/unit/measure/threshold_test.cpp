@@ -21,9 +21,8 @@ Array scanned(Value value, double noise, std::optional<double> corners = {}) {
     const double field = corners ? 48 : INFINITY, padding = corners.value_or(0);
     std::mt19937 random(1);
     std::normal_distribution<double> normal;
-    return sampled(grid, [&](Vec3 at) {
-        return std::hypot(at.x, at.y) > field ? padding : value(at) + noise * normal(random);
-    });
+    return sampled(
+        grid, [&](Vec3 at) { return std::hypot(at.x, at.y) > field ? padding : value(at) + noise * normal(random); });
 }
 
 double rod(Vec3 at) {
