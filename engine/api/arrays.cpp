@@ -22,13 +22,18 @@ Shape publicShape(tomodesk::Shape shape) {
     return {shape.planes, shape.rows, shape.columns};
 }
 
-Grid publicGrid(const ResolvedJob& job) {
-    const tomodesk::Grid& grid = job.grid;
-    // The grid's own middle is rounded.
-    const Numbers middle = job.get(keys::volumeCenter).value();
+Grid publicGrid(const tomodesk::Grid& grid) {
+    const Vec3 middle = grid.middle();
     return {{grid.size.columns, grid.size.rows, grid.size.planes},
             {grid.voxel.x, grid.voxel.y, grid.voxel.z},
-            {middle[0], middle[1], middle[2]}};
+            {middle.x, middle.y, middle.z}};
+}
+
+Grid publicGrid(const ResolvedJob& job) {
+    Grid grid = publicGrid(job.grid);
+    // The grid's own middle is rounded.
+    std::ranges::copy(job.get(keys::volumeCenter).value(), grid.volumeCenter.begin());
+    return grid;
 }
 
 tomodesk::Shape shapeOf(ConstArray array, std::string_view what) {

@@ -8,6 +8,7 @@
 namespace tomodesk::api {
 
 Shape publicShape(tomodesk::Shape shape);
+Grid publicGrid(const tomodesk::Grid& grid);
 Grid publicGrid(const ResolvedJob& job);
 
 /// Throws InputError if it is null or empty.

@@ -12,11 +12,7 @@ Grid convertTo(const std::filesystem::path& output, Job job, const ShapedVolume&
     progress.beginStage("open");
     layOver(job, Taker::conversion, options, progress);
     job.outputs[keys::output] = output;
-    const tomodesk::Grid made = convertVolume(job, overwrite, progress, held).grid;
-    const Vec3 middle = made.middle();
-    return {{made.size.columns, made.size.rows, made.size.planes},
-            {made.voxel.x, made.voxel.y, made.voxel.z},
-            {middle.x, middle.y, middle.z}};
+    return publicGrid(convertVolume(job, overwrite, progress, held).grid);
 }
 
 }  // namespace

@@ -98,6 +98,7 @@ void bindOptions(nb::module_& core) {
         .def_prop_ro("default", &describeDefault)
         .def_prop_ro("of_geometry", [](const Option& option) { return takes(Taker::geometry, option); })
         .def_prop_ro("of_conversion", [](const Option& option) { return takes(Taker::conversion, option); })
+        .def_prop_ro("of_measurement", [](const Option& option) { return takes(Taker::measurement, option); })
         .def_prop_ro("of_operator", [](const Option& option) { return takes(Taker::projector, option); })
         .def_prop_ro("of_scan", [](const Option& option) { return takes(Taker::scan, option); });
     const auto table = [] {
@@ -237,6 +238,57 @@ void bindConversion(nb::module_& core) {
     });
 }
 
+/// The fields of tomodesk.Measures. Its tables are the bytes of their records, and its maps are flat.
+nb::dict fieldsOf(Measures found) {
+    const auto records = [](const std::vector<Feature>& all) {
+        return nb::bytes(all.data(), all.size() * sizeof(Feature));
+    };
+    const auto owned = [](std::vector<float>& values) {
+        const nb::capsule owner(new std::vector(std::move(values)),
+                                [](void* held) noexcept { delete static_cast<std::vector<float>*>(held); });
+        auto& held = *static_cast<std::vector<float>*>(owner.data());
+        return held.empty() ? nb::none() : nb::cast(nb::ndarray<nb::numpy, float>(held.data(), {held.size()}, owner));
+    };
+    nb::dict fields;
+    fields["threshold"] = found.threshold;
+    fields["smoothing"] = found.smoothing;
+    fields["material_volume"] = found.materialVolume;
+    fields["pore_volume"] = found.poreVolume;
+    fields["selected_volume"] = found.selectedVolume;
+    fields["porosity"] = found.porosity;
+    fields["surface_area"] = found.surfaceArea;
+    fields["cut_area"] = found.cutArea;
+    fields["pores"] = records(found.pores);
+    fields["particles"] = records(found.particles);
+    fields["thickness"] = nb::none();
+    if (const auto& walls = found.thickness)
+        fields["thickness"] = std::map<std::string, double>{{"median", walls->median},
+                                                            {"mean", walls->mean},
+                                                            {"deviation", walls->deviation},
+                                                            {"least", walls->least},
+                                                            {"most", walls->most}};
+    fields["grid"] = nb::cast(found.grid, nb::rv_policy::copy);
+    fields["thickness_map"] = owned(found.thicknessMap);
+    fields["label_map"] = owned(found.labelMap);
+    return fields;
+}
+
+void bindMeasuring(nb::module_& core) {
+    nb::class_<MeasureOutputs>(core, "MeasureOutputs")
+        .def(nb::init<decltype(MeasureOutputs::files), bool, bool, bool>());
+    core.def("measure_file", [](const std::filesystem::path& volume, const Given& given, const MeasureOutputs& outputs,
+                                nb::handle listener) {
+        return fieldsOf(heard(
+            listener, [&](const Monitor& monitor) { return measure(volume, optionsOf(given), outputs, monitor); }));
+    });
+    core.def("measure_values", [](const Input& volume, const Grid& grid, const Given& given,
+                                  const MeasureOutputs& outputs, nb::handle listener) {
+        return fieldsOf(heard(listener, [&](const Monitor& monitor) {
+            return measure(arrayOf(volume), grid, optionsOf(given), outputs, monitor);
+        }));
+    });
+}
+
 void bindAll(nb::module_& core) {
     // A daemon thread may hold objects at exit, which is no fault.
     nb::set_leak_warnings(false);
@@ -249,6 +301,7 @@ void bindAll(nb::module_& core) {
     bindProjector(core);
     bindScan(core);
     bindConversion(core);
+    bindMeasuring(core);
 }
 
 }  // namespace

@@ -60,6 +60,17 @@ TEST_F(Api, AnOptionBesideAGeometryAppliesOnce) {
     EXPECT_THAT(scan.with(turned).geometry().vectors(), Pointwise(DoubleNear(1e-12), geometry.vectors()));
 }
 
+TEST_F(Api, MeasuresAPlate) {
+    const Grid grid{.size = {20, 20, 20}, .voxelSize = {0.5, 0.5, 0.5}};
+    std::vector<float> plate(8000);
+    std::fill_n(&plate[2400], 3200, 1.f);
+    const Measures found = measure({plate.data(), grid.shape()}, grid, {}, {.thicknessMap = true});
+    EXPECT_NEAR(found.materialVolume, 400, 2);
+    EXPECT_NEAR(found.thickness.value().median, 4, 0.01);
+    EXPECT_EQ(found.thicknessMap.at(4000), found.thickness->median);
+    EXPECT_THAT([&] { measure({plate.data(), grid.shape()}, grid, {{"threshold", 2}}); }, refuses("--threshold"));
+}
+
 TEST_F(Api, NamesAMistypedOption) {
     EXPECT_THAT([&] { Scan(stack, {{"centre", 0}}).shape(); }, refuses("Did you mean 'center'?"));
     EXPECT_THAT([] { Scan(std::filesystem::path("absent.h5")).shape(); }, refuses("absent.h5"));

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from scans import CommandTest, integrals, read_mha, write_mha
-from scipy import ndimage
+from scipy import ndimage, spatial
 
 # Center, radius and attenuation: a ball with two pores.
 POROUS = [((1.0, -1.0, 0.0), 20.0, 0.03), ((8.0, 3.0, 2.0), 6.0, -0.03), ((-8.0, -6.0, -4.0), 4.0, -0.03)]
@@ -59,19 +59,23 @@ class Measure(CommandTest):
             np.testing.assert_allclose(pore["center"], center, atol=0.1)
         self.assertEqual(len(table("pores.csv")), len(found["pores"]))
 
-    def test_thickness_is_near_the_largest_ball_of_scipys_distances(self):
-        values = self.blobs((40, 40, 40), 4)
-        values = np.pad(values, 2, constant_values=-1)
+    def test_thickness_is_that_of_the_largest_ball_in_a_search_by_scipy(self):
+        values = np.pad(self.blobs((36, 36, 36), 4), 2, constant_values=-1) + 0.2
         write_mha("volume.mha", values)
-        self.report("measure volume.mha --threshold=-0.2 --smallest 1 --thickness map.mha")
-        # Twice as fine, since the distance between centers of voxels is off by up to half of one.
-        fine = ndimage.zoom(values, 87 / 44, order=1) >= -0.2
-        radii, right = ndimage.distance_transform_edt(fine) / 2, np.zeros(fine.shape)
-        for radius in np.arange(0.5, radii.max(), 0.5):
-            right[ndimage.distance_transform_edt(radii < radius) / 2 <= radius] = 2 * radius
-        errors = (read_mha("map.mha") - right[::2, ::2, ::2])[values >= -0.2]
-        self.assertLess(abs(np.median(errors)), 0.6)
-        self.assertLess(np.quantile(abs(errors), 0.9), 1.5)
+        self.report("measure volume.mha --threshold 0 --smallest 1 --thickness map.mha")
+        wall = []
+        for axis, step in enumerate(np.eye(3)):
+            after = np.roll(values, -1, axis)
+            crossed = (values >= 0) != (after >= 0)
+            wall.append(np.argwhere(crossed) + np.outer(values[crossed] / (values - after)[crossed], step))
+        # The centers lie half a voxel apart, so each ball is given a quarter of one more.
+        centers = np.argwhere(ndimage.zoom(values, 79 / 40, order=1) >= 0) / 2
+        radii = spatial.KDTree(np.concatenate(wall)).query(centers)[0]
+        voxels = self.random.choice(np.argwhere(values >= 0), 200)
+        right = [2 * radii[np.linalg.norm(centers - voxel, axis=1) <= radii + 0.25].max() for voxel in voxels]
+        errors = read_mha("map.mha")[tuple(voxels.T)] - right
+        self.assertLess(abs(errors.mean()), 0.4)
+        self.assertLess(np.quantile(abs(errors), 0.9), 1)
 
     def test_a_memory_limit_changes_nothing(self):
         values = (self.blobs((200, 72, 80), 2.5) > -0.8) + self.random.normal(0, 0.1, (200, 72, 80))

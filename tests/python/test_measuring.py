@@ -30,7 +30,7 @@ class Measuring(ModuleTest):
         found = tomodesk.measure("volume.mha", threshold=0.4, crop=(0, 10, -20, 20, -20, 20))
         right = self.report("measure volume.mha --threshold 0.4 --crop 0,10,-20,20,-20,20")
         self.assertEqual((found.material_volume, found.cut_area), (right["material_volume"], right["cut_area"]))
-        self.assertEqual(found.grid.size, (24, 44, 40))
+        self.assertEqual(found.grid.size, (20, 44, 40))
         self.assertEqual((len(found.pores), found.particles["cut"][0]), (0, True))
         self.assertEqual((found.thickness, found.label_map), (None, None))
 

@@ -11,6 +11,7 @@ from ._convert import convert
 from ._geometry import Geometry
 from ._grid import Grid
 from ._listener import TomodeskWarning
+from ._measure import Measures, measure
 from ._operator import Operator
 from ._scan import Calibration, Scan, calibrate, load, load_preset, reconstruct, reconstruct_series
 from ._volume import Volume
@@ -19,6 +20,7 @@ __all__ = [
     "Calibration",
     "Geometry",
     "Grid",
+    "Measures",
     "Operator",
     "Scan",
     "TomodeskWarning",
@@ -27,6 +29,7 @@ __all__ = [
     "convert",
     "load",
     "load_preset",
+    "measure",
     "reconstruct",
     "reconstruct_series",
 ]

@@ -12,6 +12,7 @@ from ._listener import Listener, Progress
 from ._options import Value
 from ._volume import Volume, for_engine
 
+# As tomodesk::api::Feature lies in memory.
 _NUMBERS = [("volume", "f8"), ("center", "f8", 3), ("diameter", "f8"), ("area", "f8"), ("sphericity", "f8")]
 _FEATURE = np.dtype([*_NUMBERS, ("cut", "?")], align=True)
 
@@ -69,5 +70,5 @@ def measure(
     for name in "pores", "particles":
         found[name] = np.frombuffer(found[name], _FEATURE).copy()
     for name in "thickness_map", "label_map":
-        found[name] = found[name].reshape(grid.shape) if found[name].size else None
+        found[name] = None if found[name] is None else found[name].reshape(grid.shape)
     return Measures(**found)

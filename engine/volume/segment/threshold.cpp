@@ -14,7 +14,9 @@ namespace {
 using Lines = std::vector<SampleLine>;
 
 /// In standard deviations of the noise: the least height of an edge, and one at which few edges are missed.
-constexpr double visibleHeight = 6, clearHeight = 11;
+constexpr double visibleHeight = 6, clearHeight = 10;
+/// Of the most votes, that a lower surface needs.
+constexpr double leastShare = 0.25;
 
 /// Of the values from `low` to `high`. It goes by a low quantile of the differences, which edges hardly move.
 double noiseBetween(const Lines& lines, double low, double high) {
@@ -40,6 +42,7 @@ struct Edge {
     /// How far from its middle a threshold may lie and still be this edge's.
     double reach() const { return 0.2 * height(); }
     double middle() const { return (low.level + high.level) / 2; }
+    bool votesFor(double threshold) const { return std::abs(middle() - threshold) <= reach(); }
 };
 
 /// Where a slope that leads away from `at` levels off; nothing if it steepens, goes on or meets a gap.
@@ -97,7 +100,8 @@ double firstGuess(const std::vector<Edge>& edges) {
     std::ranges::sort(changes);
     double votes = 0, most = 0;
     for (auto& [at, change] : changes) most = std::max(most, change = votes += change);
-    const auto first = std::ranges::find_if(changes, [&](const auto& each) { return each.second >= most / 4; });
+    const auto first =
+        std::ranges::find_if(changes, [&](const auto& each) { return each.second >= leastShare * most; });
     return (first->first + std::next(first)->first) / 2;
 }
 
@@ -118,8 +122,7 @@ std::optional<Edge> surfaceNear(double guess, const std::vector<Edge>& edges) {
     std::optional<Edge> typical;
     for (int round = 0; round < 6; ++round) {
         std::vector<Edge> voters;
-        std::ranges::copy_if(edges, std::back_inserter(voters),
-                             [&](const Edge& edge) { return std::abs(edge.middle() - guess) <= edge.reach(); });
+        std::ranges::copy_if(edges, std::back_inserter(voters), [&](const Edge& edge) { return edge.votesFor(guess); });
         if (voters.size() < leastVotes) break;
         typical = {levelOf(voters, &Edge::low, 0.1), levelOf(voters, &Edge::high, 0.9)};
         guess = typical->middle();
@@ -167,6 +170,26 @@ std::optional<double> materialBetween(const MaterialLevels& levels, const std::v
     return 4 * countNear(share / 2) < countNear(share) ? std::optional(level) : std::nullopt;
 }
 
+/// The main surface as one scale shows it.
+struct Sighting {
+    Edge surface;
+    double noise = 0;
+    /// The heights of its edges, for each voxel along the lines.
+    double votes = 0;
+    double edgesPerLine = 0;
+
+    /// Noise hides some edges from a fine scale, and lifts others into its view.
+    bool yieldsTo(const Sighting& coarser) const {
+        const bool overlooked = coarser.surface.middle() < surface.middle() - surface.reach() &&
+                                coarser.surface.height() < clearHeight * noise;
+        return coarser.votes > (overlooked ? leastShare : 1.3) * votes;
+    }
+    /// Whether a surface that could outvote it would have stood clear of this noise. If it is small, a faint one could.
+    bool isSafeAt(double noiseNow) const {
+        return surface.height() * leastShare * std::min(edgesPerLine, 1.0) >= clearHeight * noiseNow;
+    }
+};
+
 class LevelSearch {
 public:
     LevelSearch(const Array& values, const Grid& grid, const VolumeLimit& limit, std::optional<double> threshold,
@@ -187,39 +210,47 @@ public:
     }
 
 private:
-    /// Bins the lines until the edges stand clear of the noise.
     std::optional<MaterialLevels> atAnyScale() {
-        std::optional<Edge> best;
-        double bestClarity = visibleHeight;
-        Lines finest;
-        for (sampling_.bin = 1; sampling_.bin <= 16 && bestClarity < clearHeight; sampling_.bin *= 2) {
-            Lines coarser;
-            Lines& lines = sampling_.bin == 1 ? finest : coarser;
-            lines = sampleLines(values_, grid_, sampling_, memory_, unheard_);
-            const double noise = noiseBetween(lines, -INFINITY, INFINITY);
-            if (sampling_.bin == 1) noise_ = noise;
-            const std::optional<Edge> surface = mainSurface(findEdges(lines, noise));
-            if (!surface || !dividesMaterials(*surface, lines)) continue;
-            if (const double clarity = surface->height() / noiseBeside(*surface, lines); clarity > bestClarity) {
-                best = surface;
-                bestClarity = clarity;
-            }
+        sampling_.bin = 1;
+        const Lines finest = sampleLines(values_, grid_, sampling_, memory_, unheard_);
+        double noise = noise_ = noiseBetween(finest, -INFINITY, INFINITY);
+        std::optional<Sighting> best = sight(finest, noise);
+        while (sampling_.bin < 16 && !(best && best->isSafeAt(noise))) {
+            sampling_.bin *= 2;
+            const Lines lines = sampleLines(values_, grid_, sampling_, memory_, unheard_);
+            noise = noiseBetween(lines, -INFINITY, INFINITY);
+            if (const auto coarser = sight(lines, noise); coarser && (!best || best->yieldsTo(*coarser)))
+                best = coarser;
         }
         if (!best) return {};
-        MaterialLevels levels{best->low.level, best->high.level, std::max(noise_, noiseBeside(*best, finest)),
+        const Edge& surface = best->surface;
+        MaterialLevels levels{surface.low.level, surface.high.level, std::max(noise_, noiseBeside(surface, finest)),
                               sampling_.padding};
         if (threshold_) return levels;
-        const double tolerance = 0.15 * best->height() + 4 * levels.noise;
+        const double tolerance = 0.15 * surface.height() + 4 * levels.noise;
         const std::vector<float> bulk = sampleBulk(values_, grid_, sampling_, tolerance, memory_, unheard_);
         levels.material = materialBetween(levels, bulk).value_or(levels.material);
         return levels;
     }
 
-    std::optional<Edge> mainSurface(std::vector<Edge> edges) const {
+    std::optional<Sighting> sight(const Lines& lines, double noise) const {
+        std::vector<Edge> edges = findEdges(lines, noise);
         if (threshold_)
             std::erase_if(edges,
                           [&](const Edge& edge) { return std::abs(edge.middle() - *threshold_) > 2 * edge.reach(); });
-        return edges.empty() ? std::nullopt : surfaceNear(firstGuess(edges), edges);
+        if (edges.empty()) return {};
+        const std::optional<Edge> surface = surfaceNear(firstGuess(edges), edges);
+        if (!surface || !dividesMaterials(*surface, lines)) return {};
+        Sighting seen{*surface, std::max(noise, noiseBeside(*surface, lines))};
+        if (surface->height() < visibleHeight * seen.noise) return {};
+        double voxels = 0;
+        for (const SampleLine& line : lines) voxels += static_cast<double>(std::ssize(line) * sampling_.bin);
+        for (const Edge& edge : edges) {
+            if (!edge.votesFor(surface->middle())) continue;
+            seen.votes += edge.height() / voxels;
+            seen.edgesPerLine += 1.0 / std::ssize(lines);
+        }
+        return seen;
     }
 
     const Array& values_;

@@ -118,7 +118,8 @@ private:
 };
 
 /// Turns a plane's distances into thickness, from the radii that are painted below it, in it and above it. A voxel
-/// right at a wall takes its neighbors' too, since the slightest bump would keep all large balls from it.
+/// right at a wall takes a neighbor's if that is far larger, since the slightest bump would keep all large balls from
+/// it.
 void takeRadii(std::vector<float>& values, Shape size, const std::vector<DiscCanvas>& radii, float shallow) {
     std::vector<float> level(size.columns + 2);
     for (Index y = 0; y < size.rows; ++y) {
@@ -131,7 +132,8 @@ void takeRadii(std::vector<float>& values, Shape size, const std::vector<DiscCan
         for (Index x = 0; x < size.columns; ++x) {
             const float beside = greater(greater(own[x - 1], own[x + 1]), greater(before[x], after[x]));
             const float around = greater(beside, greater(below[x], above[x]));
-            const float radius = greater(greater(row[x], own[x]), row[x] < shallow ? around : 0);
+            const float covering = greater(row[x], own[x]);
+            const float radius = greater(row[x] - shallow, covering - 0.7f * around) < 0 ? around : covering;
             row[x] = Tally::rounded(row[x] > 0 ? 2 * radius : 0);
         }
     }

@@ -58,6 +58,7 @@ TEST(Threshold, DoesNotDependOnHowMuchThereIsOfEach) {
 TEST(Threshold, TakesInAllOfASampleOfSeveralMaterials) {
     const auto withMetal = [](Vec3 at) { return rod(at) + 20 * filled(6 - length(at)); };
     EXPECT_NEAR(levelsIn(scanned(withMetal, 0.05)).value().threshold(), 0.5, 0.02);
+    EXPECT_NEAR(levelsIn(scanned(withMetal, 0.4)).value().threshold(), 0.5, 0.05);
     const auto coated = [](Vec3 at) { return rod(at) - 0.45 * filled(17 - std::hypot(at.x, at.y)); };
     EXPECT_NEAR(levelsIn(scanned(coated, 0.05)).value().threshold(), 0.275, 0.02);
 }
@@ -68,8 +69,10 @@ TEST(Threshold, IsNotMadeUp) {
     EXPECT_FALSE(levelsIn(scanned(one, 0)));
     EXPECT_FALSE(levelsIn(scanned(one, 0.1)));
     EXPECT_FALSE(levelsIn(scanned(one, 0.1, 0)));
+    // The filter makes blots of the outermost voxels.
+    const VolumeLimit inner{.box = {{{-42, -42, -18}, {42, 42, 18}}}};
     for (const double blur : {1.0, 2.5})
-        EXPECT_FALSE(levelsIn(gaussianFiltered(scanned(one, 0.1), blur, VolumeMemory(), unheard))) << blur;
+        EXPECT_FALSE(levelsIn(gaussianFiltered(scanned(one, 0.1), blur, VolumeMemory(), unheard), inner)) << blur;
     EXPECT_FALSE(levelsIn(scanned([](Vec3 at) { return 1 + dot(at, at) / 9000; }, 0.01)));
     EXPECT_FALSE(levelsIn(scanned(rod, 0.05), {.cylinder = {{3, 0, 18, -99, 99}}}));
 }

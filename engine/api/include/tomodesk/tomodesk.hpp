@@ -2,5 +2,6 @@
 #pragma once
 
 #include "tomodesk/convert.hpp"
+#include "tomodesk/measure.hpp"
 #include "tomodesk/projector.hpp"
 #include "tomodesk/scan.hpp"
