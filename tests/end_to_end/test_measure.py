@@ -97,6 +97,14 @@ class Measure(CommandTest):
             found = self.report(f"measure volume.mha {threshold}")
             self.assertAlmostEqual(found["material_volume"] / (4 / 3 * np.pi * 12**3), 1, delta=0.01)
 
+    def test_a_nan_in_a_noisy_volume_is_no_pore(self):
+        values = np.pad(np.ones((20, 20, 20)), 8) + self.random.normal(0, 0.1, (36, 36, 36))
+        values[18, 18, 18] = np.nan
+        write_mha("volume.mha", values)
+        found = self.report("measure volume.mha")
+        self.assertGreater(found["smoothing"], 0)
+        self.assertEqual(found["pores"], [])
+
     def test_what_cannot_be_measured_gets_a_message(self):
         write_mha("noise.mha", self.random.normal(1, 0.1, (30, 40, 40)))
         self.assert_refused("measure noise.mha --pores pores.csv", "no second material")

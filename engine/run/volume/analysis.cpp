@@ -69,7 +69,9 @@ Analysis segmentVolume(const ShapedVolume& volume, const Job& job, const VolumeM
         levels = findLevelsAround(*typed, values, volume.grid, limit, memory, progress);
     }
     measures.threshold = typed ? *typed : levels->threshold();
-    if (levels && levels->padding && *levels->padding >= measures.threshold) values = withoutPadding(values, *levels);
+    // Smoothing would spread the padding and any NaN into the sample.
+    if (measures.smoothing > 0 || (levels && levels->padding && *levels->padding >= measures.threshold))
+        values = withoutPadding(values, *levels);
     if (measures.smoothing > 0) {
         progress.beginStage("denoise");
         values = gaussianFiltered(values, measures.smoothing, memory, progress);

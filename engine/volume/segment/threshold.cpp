@@ -18,16 +18,24 @@ constexpr double visibleHeight = 6, clearHeight = 10;
 /// Of the most votes, that a lower surface needs.
 constexpr double leastShare = 0.25;
 
-/// Of the values from `low` to `high`. It goes by a low quantile of the differences, which edges hardly move.
+/// Of the values from `low` to `high`. It goes by a low quantile of the differences, which edges hardly move, at the
+/// places where the voxels further out differ least. In a foam few others are level.
 double noiseBetween(const Lines& lines, double low, double high) {
     constexpr double share = 0.3, unitDifference = 0.3853 * std::numbers::sqrt2;
-    std::vector<float> differences;
+    std::vector<float> inner, outer, level;
     for (const SampleLine& line : lines)
         // Not neighbors, which share much of their noise.
-        for (std::size_t k = 2; k < line.size(); k += 7)
-            if (const float mean = (line[k] + line[k - 2]) / 2; mean >= low && mean <= high)
-                differences.push_back(std::abs(line[k] - line[k - 2]));
-    return differences.empty() ? 0 : quantile(std::move(differences), share) / unitDifference;
+        for (std::size_t k = 3; k + 3 < line.size(); k += 5) {
+            const float mean = (line[k - 1] + line[k + 1]) / 2, wide = std::abs(line[k + 3] - line[k - 3]);
+            if (!(mean >= low && mean <= high && std::isfinite(wide))) continue;
+            inner.push_back(std::abs(line[k + 1] - line[k - 1]));
+            outer.push_back(wide);
+        }
+    if (inner.empty()) return 0;
+    const float most = quantile(outer, share);
+    for (std::size_t k = 0; k < inner.size(); ++k)
+        if (outer[k] <= most) level.push_back(inner[k]);
+    return quantile(std::move(level), share) / unitDifference;
 }
 
 struct Edge {
@@ -264,13 +272,17 @@ private:
 
 class UnpaddedStorage final : public ReadOnlyStorage {
 public:
-    UnpaddedStorage(Array values, float padding, float air)
-        : values_(std::move(values)), padding_(padding), air_(air) {}
+    UnpaddedStorage(Array values, const MaterialLevels& levels)
+        : values_(std::move(values)), padding_(levels.padding.value_or(NAN)), air_(levels.air) {}
 
     void readRows(Index plane, Range rows, float* to) const override {
         tomodesk::readRows(values_, plane, rows, to);
         const Index columns = values_.shape().columns;
         for (Index y = 0; y < rows.size(); ++y) replacePadding(to + y * columns, columns, padding_, air_);
+        const Index count = rows.size() * columns;
+        const float air = air_;
+#pragma omp simd
+        for (Index k = 0; k < count; ++k) to[k] = std::abs(to[k]) < INFINITY ? to[k] : air;
     }
 
 private:
@@ -312,8 +324,7 @@ std::optional<MaterialLevels> findLevelsAround(double threshold, const Array& va
 }
 
 Array withoutPadding(const Array& values, const MaterialLevels& levels) {
-    if (!levels.padding) return values;
-    return {std::make_shared<UnpaddedStorage>(values, *levels.padding, levels.air), values.shape()};
+    return {std::make_shared<UnpaddedStorage>(values, levels), values.shape()};
 }
 
 double findNoise(const Array& values, const VolumeMemory& memory, Progress& progress) {
