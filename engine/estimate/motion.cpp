@@ -53,9 +53,26 @@ Estimation applied(align::MotionFit fit) {
     const std::string evidence = fmt::format(
         "moving the projections by {:.2f} pixels (rms) takes their mismatch with the volume from {:.1f}% to {:.1f}%",
         fit.size, 100 * std::sqrt(fit.before), 100 * std::sqrt(fit.after));
+    std::vector<Finding> findings;
+    if (fit.heldBack > 0)
+        findings.push_back({"movement",
+                            fmt::format("{} projections have moved along the axis by over an eighth of the rows in "
+                                        "use, and are only partly corrected.",
+                                        fit.heldBack),
+                            fmt::format("Use more rows, or leave those projections out with {}.", keys::skipViews),
+                            keys::skipViews});
     return {.values = {{keys::motion, std::string("auto"), {}, evidence}},
+            .findings = std::move(findings),
             .learned = {.motion = std::make_shared<std::vector<ViewMotion>>(std::move(fit.motion))},
             .resolves = {"axis"}};
+}
+
+Finding afterSearch(Finding sign, bool mended) {
+    sign.mended = mended;
+    sign.remedy.clear();
+    sign.advice = mended ? fmt::format("A shift for each projection has undone it; {} off leaves it.", keys::motion)
+                         : "No shifts undo it. Fix the sample more firmly, let it settle, and scan again.";
+    return sign;
 }
 
 bool applies(const Inquiry& inquiry) {
@@ -71,25 +88,33 @@ bool restsOn(const Option& option) {
 class Motion {
 public:
     Estimation operator()(const Inquiry& inquiry, Progress& progress) {
-        const OpenedJob& job = inquiry.opened;
-        if (job.resolved.get(keys::motion) == "auto") {
-            const align::MotionFit fit = blaming(keys::motion, [&] { return search(inquiry, progress); });
-            if (isWorthApplying(fit, true)) return applied(fit);
-            return {{{keys::motion,
-                      std::string("off"),
-                      {},
-                      "no shifts make the projections match the volume clearly better"}}};
-        }
-        CircularScan centered = *job.resolved.circular;
-        centered.center.reset();
-        const std::optional<Finding>& sign = signs_.get({job.source.plain().key(), centered.geometry()}, progress,
-                                                        [&] { return findMovement(job, progress); });
+        const ResolvedJob& job = inquiry.opened.resolved;
+        if (job.get(keys::motion) == "auto") return mendAsked(inquiry, progress);
+        const std::optional<Finding> sign = signIn(inquiry.opened, progress);
         if (!sign) return {};
-        if (!inquiry.leavesOpen(keys::motion) || !job.resolved.has(keys::motion)) return {.findings = {*sign}};
+        if (!inquiry.leavesOpen(keys::motion) || !job.has(keys::motion)) return {.findings = {*sign}};
         return mendUnasked(inquiry, *sign, progress);
     }
 
 private:
+    std::optional<Finding> signIn(const OpenedJob& job, Progress& progress) {
+        if (!job.resolved.estimates() || !movementShows(job.resolved)) return {};
+        CircularScan centered = *job.resolved.circular;
+        centered.center.reset();
+        return signs_.get({job.source.plain().key(), centered.geometry()}, progress,
+                          [&] { return findMovement(job, progress); });
+    }
+
+    Estimation mendAsked(const Inquiry& inquiry, Progress& progress) {
+        const align::MotionFit fit = blaming(keys::motion, [&] { return search(inquiry, progress); });
+        if (isWorthApplying(fit, true)) return applied(fit);
+        Estimation made{
+            {{keys::motion, std::string("off"), {}, "no shifts make the projections match the volume clearly better"}}};
+        if (const std::optional<Finding> sign = signIn(inquiry.opened, progress))
+            made.findings.push_back(afterSearch(*sign, false));
+        return made;
+    }
+
     static Estimation mendUnasked(const Inquiry& inquiry, Finding sign, Progress& progress) {
         Estimation made;
         try {
@@ -98,12 +123,7 @@ private:
         } catch (const InputError&) {
             return {.findings = {std::move(sign)}};
         }
-        sign.mended = made.learned.motion != nullptr;
-        sign.remedy.clear();
-        sign.advice = sign.mended
-                          ? fmt::format("A shift for each projection has undone it; {} off leaves it.", keys::motion)
-                          : "No shifts undo it. Fix the sample more firmly, let it settle, and scan again.";
-        made.findings.push_back(std::move(sign));
+        made.findings.push_back(afterSearch(std::move(sign), made.learned.motion != nullptr));
         return made;
     }
 

@@ -121,7 +121,29 @@ class Motion(CommandTest):
         np.savetxt("series.tlt", scanner.angles[1:])
         self.assert_refused("info series.mrc", "series.tlt", "40 angles")
 
+    def test_volumes_of_offset_and_wide_scans(self):
+        cases = {
+            "offset": (Scanner(np.arange(120) * 3.0, rows=32, source=150, center=14), (21, 17, 7)),
+            "wide": (Scanner(FULL_TURN, rows=32, center=31.5), (44, 38, 14)),
+        }
+        for name, (scanner, half_axes) in cases.items():
+            with self.subTest(name):
+                parts, axis = rock(self.random, half_axes, 14), f"--center {scanner.center} --tilt 0 --outside skip"
+                still = self.volume(f"{self.write(scanner, parts)} {axis}")
+                mended = self.volume(f"{self.write(scanner, parts, self.shaking(scanner))} {axis} --motion auto")
+                self.assertEqual(mended.shape, still.shape)
+                middle = np.s_[6:-6, 13:-13, 13:-13] if name == "wide" else np.s_[6:-6, 20:-20, 20:-20]
+                self.assertLess(difference(mended[middle], still[middle]), 0.12)
+
+    def test_a_drift_that_is_too_far_gets_a_warning(self):
+        scanner = Scanner(FULL_TURN, rows=20)
+        motion = np.linspace(-4, 4, 90)[:, None] * [0, 1, 0]
+        self.volume(f"{self.write(scanner, rock(self.random, (20, 15, 14)), motion)} --motion auto")
+        self.assertIn("only partly corrected", " ".join(self.last["warnings"]))
+
     def test_refusals(self):
+        helix = f"{self.write(Scanner(FULL_TURN * 3), [])} --helical-pitch 20"
+        self.assert_refused(f"reconstruct {helix} --motion auto --output v.mha", "--motion", "helix")
         line = self.write(Scanner(np.arange(8) * 22.5), rock(self.random, (20, 15, 14)))
         self.assert_refused(f"reconstruct {line} --motion auto --output v.mha", "--motion", "12 views")
         self.assert_refused(f"reconstruct {line} --save-motion m.txt --output v.mha", "--save-motion", ".csv")

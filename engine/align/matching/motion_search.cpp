@@ -9,9 +9,11 @@
 #include "engine/align/matching/motion_start.hpp"
 #include "engine/align/matching/tilt_axis.hpp"
 #include "engine/align/matching/view_match.hpp"
+#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
 #include "engine/geometry/field.hpp"
+#include "engine/operator/orbit.hpp"
 
 namespace tomodesk::align {
 namespace {
@@ -20,12 +22,17 @@ using Motion = std::vector<ViewMotion>;
 
 constexpr Index leastColumnsForTurns = 48;
 
+/// In rows. FBP would take views that rise and fall further for a helix.
+double mostDown(const Geometry& geometry) {
+    return 0.12 * geometry.rows;
+}
+
 /// Motion as one vector in pixels, in which a turn counts as much as it moves the frame.
 class Coordinates {
 public:
     explicit Coordinates(const Geometry& geometry)
         : perDegree_(degree * std::hypot(geometry.columns, geometry.rows) / std::sqrt(12)),
-          mostDown_(0.12 * geometry.rows) {
+          mostDown_(mostDown(geometry)) {
         for (const Vec3 way : {Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}}) {
             Vector& column = rigid_.emplace_back();
             for (const View& view : geometry.views) {
@@ -66,9 +73,7 @@ public:
     }
 
 private:
-    double perDegree_;
-    /// FBP would take views that rise and fall further for a helix.
-    double mostDown_;
+    double perDegree_, mostDown_;
     std::vector<Vector> rigid_;
     /// What leaning the sample in two ways does, and what a tilt of the axis in the frames does.
     std::array<Vector, 3> turning_;
@@ -130,7 +135,8 @@ public:
                     matchViews(detailOf(imageOf(scan_.values, view)), detailOf(imageOf(computed, k)), rules_);
                 if (!moves) return;
                 motion[view].right += matches[view].motion.right * scan_.reduction.columns;
-                motion[view].down += matches[view].motion.down * scan_.reduction.rows;
+                motion[view].down = std::clamp(motion[view].down + matches[view].motion.down * scan_.reduction.rows,
+                                               -mostDown(geometry_), mostDown(geometry_));
                 motion[view].turn += matches[view].motion.turn;
             });
         }
@@ -186,7 +192,7 @@ public:
     }
 
     void improve(const ReducedScan& level, int mostRounds) {
-        constexpr double settledSamples = 0.005, clearlyWorse = 1.1;
+        constexpr double settledSamples = 0.008, clearlyWorse = 1.1;
         if (sample_.turns) turnAll(level);
         if (sample_.depth > 0) findDepth(level);
         Matcher matcher = matcherFor(level, fit_.motion, sample_);
@@ -213,6 +219,8 @@ public:
     MotionFit result(const ReducedScan& finest) {
         fit_.size = Coordinates::distance(coordinates_.of(fit_.motion, commonTurn_), coordinates_.of(still_));
         fit_.before = matcherFor(finest, fit_.motion, sample_).round(still_, false).mismatch;
+        fit_.heldBack = std::ranges::count_if(
+            fit_.motion, [&](ViewMotion view) { return std::abs(view.down) > 0.95 * mostDown(geometry_); });
         return fit_;
     }
 
@@ -260,6 +268,9 @@ MotionFit findMotion(const Workspace& workspace, const Array& integrals, const G
     constexpr Index mostColumns = 512, side = 256;
     constexpr int coarseRounds = 15, fineRounds = 5;
     constexpr double readingShare = 0.3, usualDepth = 0.25;
+    // Matching would stretch a helix at will.
+    if (const Orbit orbit = orbitOf(geometry); orbit.travel > orbit.wobble)
+        throw InputError("it needs a scan that stays at one height, which a helix doesn't");
     Sample sample{extent, turns};
     const std::vector<ReducedScan> levels = [&] {
         const Progress::Part part(progress, 0, readingShare);

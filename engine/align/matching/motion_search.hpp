@@ -16,6 +16,8 @@ struct MotionFit {
     double size = 0, uncertainty = 0;
     /// The share of the frames' detail that the other views don't predict, without that motion and with it.
     double before = 0, after = 0;
+    /// How many views have moved further along the axis than a circular scan allows.
+    Index heldBack = 0;
 };
 
 /// `integrals` are of views in the order of their angles, on a flat detector, and are read once. Without `turns`,

@@ -181,9 +181,9 @@ ResolvedJob resolveJob(const Job& job, Command command, Shape stored, const Stat
         addError(resolved, OptionError(keys::heights, "it holds {}, but there is one scan", heights->size()));
     const bool selected = resolveSelection(resolved);
     if (resolveGeometry(resolved, stated) && selected) {
-        applyMotion(resolved);
         resolved.geometry = framed(resolved.scanGeometry, framing(resolved));
         if (keys::size.belongsTo(command)) attempt(resolved, keys::voxelSize, [&] { resolveGrid(resolved); });
+        applyMotion(resolved);
     }
     resolveMethod(resolved.method(), resolved, std::ssize(resolved.selection.views));
     attempt(resolved, keys::outputWindow, [&] { outputWindowOf(resolved); });

@@ -2,6 +2,7 @@
 
 #include "engine/geometry/keys.hpp"
 #include "engine/geometry/motion.hpp"
+#include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/resolve/resolve.hpp"
 
 namespace tomodesk {
@@ -22,7 +23,9 @@ void startDistances(ResolvedJob& job, const Job& given) {
 void applyMotion(ResolvedJob& job) {
     auto& motion = job.learned.motion;
     if (motion && (job.get(keys::motion) != "auto" || motion->size() != job.scanGeometry.views.size())) motion.reset();
-    if (motion) job.scanGeometry = withMotion(std::move(job.scanGeometry), *motion);
+    if (!motion) return;
+    job.scanGeometry = withMotion(std::move(job.scanGeometry), *motion);
+    job.geometry = framed(job.scanGeometry, framing(job));
 }
 
 }  // namespace tomodesk

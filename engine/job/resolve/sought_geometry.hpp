@@ -11,7 +11,7 @@ bool seeksDistance(const Settings& job);
 /// Fills the distances that `given` leaves to the search, and that no file states, with values to start from.
 void startDistances(ResolvedJob& job, const Job& given);
 
-/// Moves the views of `scanGeometry` as the search has found.
+/// Moves the views as the search has found. That leaves the grid as it is.
 void applyMotion(ResolvedJob& job);
 
 }  // namespace tomodesk
