@@ -90,6 +90,14 @@ struct Sample {
     double depth = 0;
 };
 
+/// In samples: by how much frames of a tall sample must be continued up and down, to cover what the others see.
+Index rowsToAdd(const ReducedScan& scan, const Motion& motion, const SampleExtent& extent) {
+    constexpr Index forMoreMotion = 3;
+    if ((!extent.goesOnAbove && !extent.goesOnBelow) || scan.values.shape().rows < leastRowsForTilt) return 0;
+    const auto [up, down] = std::ranges::minmax(motion, {}, &ViewMotion::down);
+    return std::llround((down.down - up.down) / scan.reduction.rows) + forMoreMotion;
+}
+
 /// Matches the views of one reduced scan.
 class Matcher {
 public:
@@ -106,7 +114,11 @@ public:
             const Sample& sample, Progress& progress)
         : scan_(scan),
           geometry_(geometry),
-          reprojector_(reprojectorFor(workspace, scan.reduction.of(withMotion(geometry, start)), sample)),
+          rows_(Range{0, scan.values.shape().rows}.grown(rowsToAdd(scan, start, sample.extent))),
+          continued_(taller(scan.values, -rows_.begin)),
+          reprojector_(reprojectorFor(
+              workspace, scan.reduction.of(rows_.begin < 0 ? geometry : withMotion(geometry, start)).withRows(rows_),
+              sample)),
           volume_(reprojector_.newVolume()),
           computed_(workspace.offCard().allocate(scan.values.everyNthPlane(0, 2).shape())),
           rules_{sample.turns && scan.values.shape().columns >= leastColumnsForTurns,
@@ -125,8 +137,8 @@ public:
             const Geometry moved = scan_.reduction.of(withMotion(geometry_, motion));
             const Geometry matched = moved.everyNthView(first, 2);
             const Array computed = computed_.planes({0, matched.viewCount()});
-            reprojector_.reconstruct(moved.everyNthView(1 - first, step), scan_.values.everyNthPlane(1 - first, step),
-                                     volume_, progress_);
+            reprojector_.reconstruct(moved.everyNthView(1 - first, step).withRows(rows_),
+                                     continued_.everyNthPlane(1 - first, step), volume_, progress_);
             if (inAir_) reprojector_.workspace().apply(Rescale{.bounds = {.low = 0}}, {volume_});
             reprojector_.project(matched, volume_, computed, progress_);
             forEachInOrder(matched.viewCount(), progress_, [&](Index k) {
@@ -159,6 +171,9 @@ private:
 
     const ReducedScan& scan_;
     const Geometry& geometry_;
+    /// Those that are reconstructed, and their values.
+    Range rows_;
+    Array continued_;
     Reprojector reprojector_;
     Array volume_, computed_;
     MatchRules rules_;

@@ -28,6 +28,23 @@ std::pair<double, double> heightsSeen(const Geometry& geometry, double radius) {
     return {lowest, highest};
 }
 
+class RepeatedEnds final : public ReadOnlyStorage {
+public:
+    RepeatedEnds(Array stack, Index added) : stack_(std::move(stack)), added_(added) {}
+
+    void readRows(Index plane, Range rows, float* to) const override {
+        const Shape shape = stack_.shape();
+        for (Index row = rows.begin; row < rows.end; ++row) {
+            const Index stored = std::clamp<Index>(row - added_, 0, shape.rows - 1);
+            tomodesk::readRows(stack_, plane, {stored, stored + 1}, to + (row - rows.begin) * shape.columns);
+        }
+    }
+
+private:
+    Array stack_;
+    Index added_;
+};
+
 }  // namespace
 
 Reduction Reduction::toFit(Shape frames, Index mostColumns, Index side) {
@@ -84,6 +101,12 @@ Image imageOf(const Array& stack, Index plane) {
 
 void store(const Image& image, const Array& stack, Index plane) {
     stack.planes({plane, plane + 1}).write(image.row(0));
+}
+
+Array taller(const Array& stack, Index added) {
+    if (added == 0) return stack;
+    const Shape shape = stack.shape();
+    return {std::make_shared<RepeatedEnds>(stack, added), {shape.columns, shape.rows + 2 * added, shape.planes}};
 }
 
 Reprojector::Reprojector(const Workspace& workspace, const Geometry& geometry, const SampleExtent& extent)

@@ -34,6 +34,8 @@ struct ReducedScan {
 
 Image imageOf(const Array& stack, Index plane);
 void store(const Image& image, const Array& stack, Index plane);
+/// The stack with its first and its last row repeated so many times, as they are read.
+Array taller(const Array& stack, Index added);
 
 /// Reconstructs and projects on a grid that holds all that a geometry sees, with voxels as large as its pixels.
 class Reprojector {
