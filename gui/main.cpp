@@ -22,8 +22,10 @@ Usage usage() {
     return {.program = "tomodesk-gui",
             .summary = "The workbench for CT reconstruction. Options are shown in its forms.",
             .inputHelp =
-                "A scan or a saved job, as for tomodesk reconstruct, a workspace, or a volume that tomodesk wrote.",
+                "A scan or a saved job, as for tomodesk reconstruct, a workspace, or a volume that tomodesk wrote. "
+                "Several scans are joined.",
             .inputRequired = false,
+            .joins = true,
             .flags = {{"reconstruct", "", "Starts the reconstruction at once."},
                       {"screenshot", "FILE.png", "Waits for all work, saves a picture of the window, and exits."},
                       {"opengl", "", "Prints the display's OpenGL version and renderer, and exits."}},

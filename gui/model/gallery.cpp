@@ -64,7 +64,7 @@ const Gallery::Entry& Gallery::entry(Pane pane) const {
 }
 
 void Gallery::clear() {
-    for (Lane* lane : {&live_, &sampling_, &disk_}) lane->cancelAll();
+    for (Lane* lane : {&live_, &sampling_, &disk_, &solving_}) lane->cancelAll();
     entries_.clear();
     measured_.clear();
 }
@@ -80,6 +80,7 @@ void Gallery::stop(Lane& lane) {
 }
 
 Lane& Gallery::laneFor(const Request& request) {
+    if (request.kind == Kind::solved) return solving_;
     if (request.kind == Kind::sinogram && !request.corrected) return disk_;
     if (request.kind == Kind::sampled) return readsMuch(request) ? disk_ : sampling_;
     return request.kind == Kind::difference ? sampling_ : live_;
@@ -108,7 +109,13 @@ void Gallery::show(const std::map<Pane, Request>& requests) {
     QSet<QString> changedLive;
     const auto withdraw = [&](Pane pane, const Request& request) {
         if (request.kind == Kind::live && entry(pane).state != State::done) changedLive.insert(liveKeyOf(pane));
-        for (Lane* lane : {&live_, &sampling_, &disk_}) lane->cancel(keyOf(pane));
+        for (Lane* lane : {&live_, &sampling_, &disk_, &solving_}) lane->cancel(keyOf(pane));
+        // The run that follows needs the memory of its projections.
+        if (request.kind == Kind::solved)
+            solving_.submit({.work = [this](Progress&) {
+                runner_.engine.forget();
+                return Lane::Then();
+            }});
     };
     std::erase_if(entries_, [&](const auto& each) {
         if (requests.contains(each.first)) return false;
@@ -150,7 +157,7 @@ void Gallery::show(const std::map<Pane, Request>& requests) {
 void Gallery::submit(Pane pane, const Request& request) {
     Lane& lane = laneFor(request);
     // The pane's earlier request may be on another lane.
-    for (Lane* other : {&live_, &sampling_, &disk_})
+    for (Lane* other : {&live_, &sampling_, &disk_, &solving_})
         if (other != &lane) other->cancel(keyOf(pane));
     if (request.kind == Kind::sampled && &lane == &disk_) {
         if (request.result->state == Result::State::running) {
@@ -163,7 +170,8 @@ void Gallery::submit(Pane pane, const Request& request) {
     const auto work = [this, pane, request](Progress& progress) -> Lane::Then {
         return [this, pane, request, images = make(request, progress)] { deliver(pane, request, images, State::done); };
     };
-    const bool slow = request.kind == Kind::sweep || request.kind == Kind::sinogram || &lane == &disk_;
+    const bool slow =
+        request.kind == Kind::sweep || request.kind == Kind::sinogram || &lane == &disk_ || &lane == &solving_;
     lane.submit({keyOf(pane), work, failure({{pane, request}}), !slow});
 }
 
@@ -203,6 +211,7 @@ void Gallery::submitLive(const QString& key, const Batch& batch, bool refine) {
 QList<ImagePointer> Gallery::make(const Request& request, Progress& progress) {
     const ResultPointer& result = request.result;
     if (request.kind == Kind::difference) return {differenceOf(*request.first, *request.second, progress)};
+    if (request.kind == Kind::solved) return {solve(request, progress)};
     if (request.kind == Kind::sampled) {
         QList<ImagePointer> planes{sampled(request, result->volume, result->planes, progress)};
         if (request.layer)
@@ -239,6 +248,20 @@ QList<ImagePointer> Gallery::make(const Request& request, Progress& progress) {
         live_.post([this, request, candidates] { deliver(Pane::candidate, request, candidates, State::waiting); });
     }
     return candidates;
+}
+
+ImagePointer Gallery::solve(const Request& request, Progress& progress) {
+    const auto sliceOf = [&](const Reconstruction& made) {
+        Progress unheard;
+        return shared(
+            Image::slice(request.plane, samplePlane(made.grid, made.volume, made.planes, request.plane, unheard)));
+    };
+    const auto partial = [&](const Reconstruction& made) {
+        solving_.post([this, request, image = sliceOf(made)] { deliver(Pane::slab, request, {image}, State::quick); });
+    };
+    const Reconstruction made = runner_.of(request.opening).reconstruct(request.job, progress, {.partial = partial});
+    progress.checkpoint();
+    return sliceOf(made);
 }
 
 void Gallery::deliver(Pane pane, const Request& request, const QList<ImagePointer>& images, State state) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/run/runner.hpp"
 #include "gui/model/display/view_settings.hpp"
 #include "gui/model/messages.hpp"
 #include "gui/model/result.hpp"
@@ -30,6 +31,7 @@ struct Request {
         nothing,       ///< for the reason in `note`
         live,          ///< `plane`, from the projections
         sweep,         ///< `plane` for each of `centers`
+        solved,        ///< `plane` of the volume that `job` gives
         sampled,       ///< `plane` of `result`, and then that of any `layer`
         frame,         ///< `index` of `frameKind`
         sinogram,      ///< of row `index`
@@ -96,9 +98,11 @@ public:
     Lane& liveLane() { return live_; }
     /// Of what takes a little from every image of a scan or a volume on disk.
     Lane& diskLane() { return disk_; }
+    /// Of iterations.
+    Lane& solvingLane() { return solving_; }
     /// Of what is quick.
     Lane& samplingLane() { return sampling_; }
-    bool busy() const { return live_.busy() || sampling_.busy() || disk_.busy(); }
+    bool busy() const { return live_.busy() || sampling_.busy() || disk_.busy() || solving_.busy(); }
 
 Q_SIGNALS:
     void changed();
@@ -117,13 +121,15 @@ private:
     void submitReduced(Pane pane, const Request& request);
     void submitLive(const QString& key, const Batch& batch, bool refine);
     QList<ImagePointer> make(const Request& request, Progress& progress);
+    ImagePointer solve(const Request& request, Progress& progress);
     void deliver(Pane pane, const Request& request, const QList<ImagePointer>& images, Entry::State state);
     std::function<void(const QString&)> failure(const Batch& batch);
 
     std::map<Pane, Entry> entries_;
     std::map<Pane, Measured> measured_;
     PerOpening<Previewer> previewer_{Previewer(Search::done)}, diskPreviewer_{Previewer(Search::done)};
-    Lane live_, sampling_, disk_;
+    PerOpening<Runner> runner_{Runner(Runner::Use::interactive, Search::done)};
+    Lane live_, sampling_, disk_, solving_;
 };
 
 }  // namespace tomodesk::gui

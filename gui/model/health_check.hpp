@@ -17,7 +17,7 @@ public:
         bool framesChecked = false;
     };
 
-    /// Checks again only if something that matters has changed.
+    /// Checks again only if the job has changed.
     void check(const LoadedScan& scan);
     /// Gives up a check that is going on.
     void interrupt();

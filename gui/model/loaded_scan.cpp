@@ -1,5 +1,6 @@
 #include "gui/model/loaded_scan.hpp"
 
+#include "engine/arguments/arguments.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -128,9 +129,15 @@ Job LoadedScan::withCrop(const QRectF& region) const {
         .set(keys::cropRows, span(box.top(), box.bottom(), resolved.frames.rows));
 }
 
+QString commandText(const Job& job) {
+    return qt(
+        commandLine(Job(job).unset(keys::time), job.has(keys::viewsPerVolume) ? "volume-{time}.mha" : "volume.mha"));
+}
+
 QString scanName(const Job& job) {
     const std::filesystem::path& path = job.scan();
-    return pathText(path.has_filename() ? path.filename() : path.parent_path().filename());
+    const QString name = pathText(path.has_filename() ? path.filename() : path.parent_path().filename());
+    return job.inputs.size() > 1 ? name + QString(" and %1 more").arg(job.inputs.size() - 1) : name;
 }
 
 }  // namespace tomodesk::gui

@@ -28,9 +28,10 @@ struct LoadedScan {
                                                 std::shared_ptr<const InputStamps> inputs);
 
     bool runnable() const { return resolved.errors.empty(); }
-    /// Whether it has a center and a tilt, which vectors and a matrix replace.
+    /// Whether it has a center and a tilt, which vectors and a matrix replace, and of which joined scans have several.
     bool alignable() const {
-        return resolved.get(keys::center) && resolved.get(keys::tilt) && resolved.get(keys::centerRow);
+        return resolved.parts.empty() && resolved.get(keys::center) && resolved.get(keys::tilt) &&
+               resolved.get(keys::centerRow);
     }
     Index frameCount(FrameKind kind) const;
     /// The axis of rotation in the columns and rows of a whole frame, from top to bottom.
@@ -71,5 +72,7 @@ struct PerOpening {
 
 /// The name by which the user knows a job's scan.
 QString scanName(const Job& job);
+/// The command that makes its volume, or all those of its time series.
+QString commandText(const Job& job);
 
 }  // namespace tomodesk::gui

@@ -1,4 +1,6 @@
 #include "gui/model/display/sampling.hpp"
+#include "gui/model/search.hpp"
+#include "gui/model/slab.hpp"
 #include "gui/model/text.hpp"
 #include "gui/model/workbench.hpp"
 
@@ -90,6 +92,7 @@ void Panes::sync() {
     if (view_.shown != 0 && !runs_.find(view_.shown)) view_.shown = results.isEmpty() ? 0 : results.last()->id;
     if (!runs_.find(view_.compared)) view_.compared = 0;
     if (!canShow(view_.page)) view_.page = scan_ ? Page::inspect : Page::start;
+    view_.hasSlab = scan_ && hasSlab(scan_->resolved);
     workbench_.measurements().prune();
     workbench_.analysis().sync();
     std::map<Pane, Request> requests;
@@ -139,6 +142,9 @@ Request Panes::requestFor(Pane pane) const {
     switch (pane) {
         case Pane::reference:
             return referenceRequest();
+        case Pane::slab:
+        case Pane::besideSlab:
+            return slabRequest(pane);
         case Pane::difference:
             if (view_.page == Page::correct && view_.before && view_.before->settled == scan_->settled)
                 return {.note = "Change a correction to see what it does."};
@@ -185,9 +191,22 @@ Request Panes::sliceRequest(Pane pane) const {
     return request;
 }
 
+Request Panes::slabRequest(Pane pane) const {
+    Request request = sliceRequest(Pane::xy);
+    if (request.kind != Kind::live) return request;
+    request.plane = slabPlane(scan_->resolved.grid, crosshair());
+    if (pane == Pane::besideSlab) return request;
+    if (const QString reason = slabObstacle(scan_->resolved); !reason.isEmpty()) return {.note = reason};
+    request.kind = Kind::solved;
+    request.job = slabJob(*scan_, request.plane);
+    return request;
+}
+
 Request Panes::referenceRequest() const {
     const Request leader = sliceRequest(view_.comparedPlane);
     if (leader.kind == Kind::nothing) return {};
+    if (view_.page == Page::align)
+        return {.kind = Kind::live, .job = beforeFitting(*scan_), .opening = scan_->opening, .plane = leader.plane};
     const ResultPointer other = view_.page >= Page::inspect ? runs_.find(view_.compared) : nullptr;
     if (other) {
         // On the other volume's own pixels, but in just the same plane.
@@ -246,7 +265,7 @@ Histogram Panes::histogram(Scale scale) const {
     for (const Pane pane : view_.allPanes()) {
         // All candidates are shown alike, and so are the two sides of a comparison.
         const ImagePointer shown = gallery_.image(pane);
-        if (!shown || scaleOf(pane) != scale) continue;
+        if (!shown || scaleOf(pane) != scale || view_.leaderOf(pane) == Pane::besideSlab) continue;
         if (!first) first = shown->histogram;
         // A main slice that holds only air would show its noise at full contrast.
         if (scale == Scale::slices && shown->histogram.bulk.high > 3 * first->bulk.high) first = shown->histogram;
@@ -268,7 +287,7 @@ Interval Panes::window(Scale scale) const {
 
 Panes::Place Panes::place(Pane pane) const {
     if (pane == Pane::candidate) return view_.sweep ? Place{view_.sweep->index, Sweep::count} : Place();
-    pane = view_.leaderOf(pane);
+    pane = view_.steppedWith(pane);
     const std::optional<Grid> grid = shownGrid();
     if (grid && isOrthogonal(pane)) {
         const int axis = static_cast<int>(pane);
@@ -316,7 +335,7 @@ void Panes::moveTo(Pane pane, Index index) {
     if (now.count == 0) return;
     index = std::clamp<Index>(index, 0, now.count - 1);
     const double steps = static_cast<double>(index - now.index);
-    const Pane leader = view_.leaderOf(pane);
+    const Pane leader = view_.steppedWith(pane);
     editView([&](ViewSettings& view) {
         const Grid grid = shownGrid().value_or(Grid());
         if (pane == Pane::candidate)

@@ -77,6 +77,7 @@ public:
 private:
     Request requestFor(Pane pane) const;
     Request sliceRequest(Pane pane) const;
+    Request slabRequest(Pane pane) const;
     Request referenceRequest() const;
     Request projectionRequest(Pane pane) const;
 

@@ -32,6 +32,7 @@ VolumeOutput Result::output(const std::filesystem::path& path, const Job& settin
     for (const auto& [key, value] : settings.values())
         if (key->step == Step::output) job.set(key, value);
     for (const auto& [key, value] : shaping.values()) job.set(key, value);
+    if (scan && scan->resolved.times > 1) job.set(keys::time, scan->resolved.number(keys::time));
     if (!residuals.empty()) job.set(keys::iterations, static_cast<double>(residuals.size()));
     ResolvedJob typed = asTyped(withoutUnavailable(job));
     for (const FoundValue& found : scan ? scan->resolved.found : std::vector<FoundValue>()) {

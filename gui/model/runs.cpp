@@ -29,7 +29,11 @@ ResultPointer resultOf(const Runs::Run& run, const Reconstruction& made, Result:
 }  // namespace
 
 QString Runs::Run::name() const {
-    return pathText(scan->job.scan().stem()) + ", " + methodName(scan->resolved);
+    const ResolvedJob& job = scan->resolved;
+    QString text = pathText(scan->job.scan().stem()) + ", ";
+    if (!job.parts.empty()) text += QString("%1 joined, ").arg(job.parts.size());
+    if (job.times > 1) text += QString("time %1, ").arg(job.number(keys::time));
+    return text + methodName(job);
 }
 
 Runs::Runs(Messages& messages) : messages_(messages) {
@@ -47,8 +51,8 @@ void Runs::enqueue(const std::shared_ptr<const LoadedScan>& scan, const std::fil
     startNext();
 }
 
-void Runs::dequeue(qsizetype index) {
-    queue_.removeAt(index);
+void Runs::dequeue(qsizetype index, qsizetype count) {
+    queue_.remove(index, count);
     Q_EMIT changed();
 }
 

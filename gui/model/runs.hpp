@@ -29,7 +29,7 @@ public:
 
     /// Starts at once if nothing is running.
     void enqueue(const std::shared_ptr<const LoadedScan>& scan, const std::filesystem::path& output = {});
-    void dequeue(qsizetype index);
+    void dequeue(qsizetype index, qsizetype count = 1);
     /// Ends the current run, and keeps what it has computed.
     void stop();
     const QList<Run>& queue() const { return queue_; }

@@ -3,6 +3,7 @@
 #include <QStringList>
 
 #include "engine/job/input/scan_source.hpp"
+#include "engine/job/preset.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -11,6 +12,7 @@ ResolvedJob withEarlierFinds(Opener& opener, const Job& job, const ResolvedJob& 
     opener.decodeOnce(job);
     Job guessed = job;
     guessed.learned = earlier.learned;
+    if (job.text(keys::motion) == "off") guessed.learned.motion.reset();
     std::vector<FoundValue> taken;
     for (const FoundValue& found : earlier.found)
         if (!job.has(found.option) || isAutomatic(job, found.option))
@@ -50,6 +52,27 @@ Job seekingAxis(Job job, const ResolvedJob& resolved) {
     return resolved.estimates() ? job.unset(keys::tilt) : job.setText(keys::tilt, "auto");
 }
 
+Job seekingGeometry(Job job, const ResolvedJob& resolved) {
+    return seekingAxis(std::move(job), resolved).setText(keys::centerRow, "auto").setText(keys::slant, "auto");
+}
+
+Job beforeFitting(const LoadedScan& scan) {
+    Job job = scan.settled;
+    if (scan.resolved.learned.motion) job.setText(keys::motion, "off");
+    job.learned.motion.reset();
+    for (ScanInput& input : job.inputs) input.learned.motion.reset();
+    for (const Option& each : std::initializer_list<OptionId>{keys::centerRow, keys::slant})
+        if (scan.resolved.origin(each) == Origin::found) job.unset(each);
+    return job;
+}
+
+Job withFoundGeometry(Job job, const ResolvedJob& resolved) {
+    const Job geometry = presetOf(resolved);
+    for (const auto& [option, value] : geometry.values())
+        if (job.has(keys::beadSpacing) || isAutomatic(job, option)) job.set(option, value);
+    return job;
+}
+
 Job withRemedy(Job job, const Finding& finding) {
     for (const auto& [name, text] : finding.remedy) {
         if (text == "default")
@@ -62,7 +85,9 @@ Job withRemedy(Job job, const Finding& finding) {
 
 QString remedyText(const Finding& finding) {
     for (const auto& [name, text] : finding.remedy)
-        if (text != "default") return QString("Set %1 to %2").arg(qt(name->label).toLower(), qt(text));
+        if (text != "default")
+            return QString("Set %1 to %2")
+                .arg(qt(name->label).toLower(), name == keys::algorithm ? qt(text).toUpper() : qt(text));
     return "Take what the data show";
 }
 
@@ -77,12 +102,15 @@ QString describe(const FoundValue& found) {
 
 QString describeAxis(const ResolvedJob& job) {
     QStringList lines;
-    for (const OptionId name : std::initializer_list<OptionId>{keys::center, keys::tilt, keys::reverseAngles}) {
+    for (const OptionId name :
+         std::initializer_list<OptionId>{keys::center, keys::tilt, keys::centerRow, keys::slant, keys::sourceAxis,
+                                         keys::sourceDetector, keys::motion, keys::reverseAngles}) {
         const auto found = std::ranges::find(job.found, name, &FoundValue::option);
         if (found == job.found.end()) continue;
-        lines << (name != keys::reverseAngles ? describe(*found) + "."
-                  : found->confirms           ? "The direction of rotation fits."
-                                              : "The direction of rotation is reversed to fit.");
+        lines << (name == keys::motion          ? asSentence(qt(found->evidence)) + "."
+                  : name != keys::reverseAngles ? describe(*found) + "."
+                  : found->confirms             ? "The direction of rotation fits."
+                                                : "The direction of rotation is reversed to fit.");
     }
     return lines.join('\n');
 }

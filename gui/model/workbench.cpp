@@ -73,6 +73,7 @@ QList<Lane*> Workbench::lanes() {
             &panes_.gallery().liveLane(),
             &runs_.summaryLane(),
             &panes_.gallery().diskLane(),
+            &panes_.gallery().solvingLane(),
             &health_.lane(),
             &runs_.lane(),
             &shaper_.lane(),
@@ -130,7 +131,9 @@ void Workbench::adopt(const std::shared_ptr<const LoadedScan>& scan, const Job& 
     scan_ = scan;
     messages_.beginScan(pathText(scan->job.scan()));
     panes_.scanOpened();
-    files_.remember({pathText(file.empty() ? scan->job.scan() : std::filesystem::absolute(file))});
+    // A list of scans has no name to be opened by.
+    if (!file.empty() || scan->job.inputs.size() == 1)
+        files_.remember({pathText(file.empty() ? scan->job.scan() : std::filesystem::absolute(file))});
     document_.reset(scan->job, saved, file);
     const Shape frames = scan->resolved.frames;
     messages_.dismissAlert();
@@ -240,9 +243,47 @@ void Workbench::reconstruct(const std::filesystem::path& output) {
     });
 }
 
+void Workbench::showTime(Index time, JobDocument::Gesture gesture) {
+    // All times keep the gray scale of the one on screen.
+    const std::optional<Interval> window =
+        panes_.image(Pane::xy) ? std::optional(panes_.window(Scale::slices)) : std::nullopt;
+    document_.setNumber(keys::time, time, gesture);
+    const Job series = Job(document_.job()).unset(keys::time);
+    panes_.editView([&](ViewSettings& view) {
+        if (window) view.windows.try_emplace(Scale::slices, *window);
+        view.frame = time * static_cast<Index>(scan_->resolved.get(keys::viewsBetweenVolumes).value_or(0));
+        view.shown = 0;
+        for (const ResultPointer& each : runs_.results())
+            if (each->scan && each->scan->resolved.get(keys::time) == time &&
+                sameVolume(Job(each->scan->job).unset(keys::time), series))
+                view.shown = each->id;
+    });
+}
+
+void Workbench::reconstructAllTimes() {
+    whenCurrent([this] {
+        const auto work = [this, scan = scan_](Progress& progress) -> Lane::Then {
+            for (Index time = 0; time < scan->resolved.times; ++time) {
+                const Job job = Job(scan->job).set(keys::time, 1.0 * time);
+                ResolvedJob resolved = opener_.of(scan->opening).searched(job, progress).resolved;
+                jobs_.post([this, one = LoadedScan::of(job, std::move(resolved), scan->opening, scan->inputs)] {
+                    runs_.enqueue(one);
+                });
+            }
+            return {};
+        };
+        jobs_.submit({.work = work, .failed = messages_.failure("Can't start")});
+        if (panes_.view().page < Page::reconstruct) panes_.showPage(Page::reconstruct);
+    });
+}
+
 bool Workbench::needsMoreIterations(const Result& latest) const {
-    const std::optional<double> wanted = scan_->resolved.get(keys::iterations);
-    return scan_->resolved.iterative() && wanted && *wanted <= std::ssize(latest.residuals);
+    const ResolvedJob &now = scan_->resolved, &then = latest.scan->resolved;
+    if (!now.iterative() || !now.has(keys::iterations)) return false;
+    const bool converged =
+        latest.state == Result::State::complete && then.iterative() && runsUntilConverged(then.method(), then);
+    return (converged && runsUntilConverged(now.method(), now)) ||
+           now.number(keys::iterations) <= std::ssize(latest.residuals);
 }
 
 void Workbench::goOn() {

@@ -72,9 +72,13 @@ public:
     void findAxis();
     /// Runs the job, or queues it, on its files as they are now. With an `output`, the volume is then written there.
     void reconstruct(const std::filesystem::path& output = {});
+    /// Of a time series: makes that the job's time, and shows its volume if one was made, else its live slices.
+    void showTime(Index time, JobDocument::Gesture gesture = JobDocument::single);
+    /// Queues a run for each time.
+    void reconstructAllTimes();
     /// With the latest run: to its end if it was stopped, else for more iterations.
     void goOn();
-    /// Whether `latest` has had all the iterations that the job asks for.
+    /// Whether `latest` has had all the iterations that the job asks for, or has converged where it asks for none.
     bool needsMoreIterations(const Result& latest) const;
 
 Q_SIGNALS:

@@ -1,7 +1,7 @@
 #include "gui/panels/commands.hpp"
 
-#include "engine/arguments/arguments.hpp"
 #include "gui/model/day/workspace_file.hpp"
+#include "gui/model/search.hpp"
 #include "gui/panels/dialogs.hpp"
 #include "gui/views/view_area.hpp"
 
@@ -61,6 +61,16 @@ void Commands::addFileCommands() {
                      asking(Ask::file, "Open a volume", filtersFor(FileUse::readVolume), asVolume));
     openSlices = add("Open folder of s&lices…", "", {}, "Inspect a volume that was saved as TIFF slices",
                      asking(Ask::folder, "Open a folder of slices", {}, asVolume));
+    const auto asPart = [this](const Path& path) {
+        Job job = Job(workbench_.document().job()).unset(keys::heights);
+        job.inputs.push_back(Job(path).inputs.front());
+        workbench_.open(job);
+    };
+    const QString joinTip = "Make one volume of this scan and another height of the same sample";
+    joinScan = add("&Join another scan…", "", {}, joinTip,
+                   asking(Ask::file, "Join another scan", filtersFor(FileUse::readScan), asPart), hasScan);
+    joinFolder = add("Join a&nother folder…", "", {}, joinTip,
+                     asking(Ask::folder, "Join another folder of projections", {}, asPart), hasScan);
     const QStringList workspaces{QString("Workspace (*%1)").arg(workspaceExtension)};
     openWorkspace = add("Open &workspace…", "", {}, "A job with its volumes and measurements",
                         asking(Ask::file, "Open a workspace", workspaces, asScan));
@@ -91,7 +101,7 @@ void Commands::addFileCommands() {
         "&Copy as command line", "copy", QKeySequence("Ctrl+Shift+C"),
         "The command that makes the same volume with no window",
         [this] {
-            QGuiApplication::clipboard()->setText(qt(commandLine(workbench_.document().job(), "volume.mha")));
+            QGuiApplication::clipboard()->setText(commandText(workbench_.document().job()));
             workbench_.messages().note("Copied the command line.");
         },
         hasScan);
@@ -111,6 +121,17 @@ void Commands::addRunCommands() {
         "&Find the axis", "find", QKeySequence("Ctrl+F"), "Search the scan for its center of rotation and its tilt",
         [this] { workbench_.findAxis(); },
         [this] { return workbench_.scan() && workbench_.scan()->resolved.circular; });
+    findGeometry = add(
+        "Find the &whole geometry", "geometry", {}, "Also search for the central row and the detector's slant",
+        [this] {
+            workbench_.document().edit(seekingGeometry(workbench_.document().job(), workbench_.scan()->resolved),
+                                       "search for the geometry");
+        },
+        [this] {
+            return workbench_.scan() && workbench_.scan()->alignable() &&
+                   workbench_.scan()->resolved.get(keys::beam) == "cone" &&
+                   workbench_.scan()->resolved.has(keys::slant);
+        });
     pause = add(
         "&Pause", "pause", QKeySequence("Ctrl+P"), "Hold the run, or let it continue",
         [&runs] { runs.lane().setPaused(!runs.lane().paused()); }, running);
@@ -211,6 +232,14 @@ void Commands::open(const Path& path) {
     if (!isWorkspaceFile(path) || unsavedWork().isEmpty()) return proceed();
     askQuestion(window_, unsavedWork().join(' ') + " Open the workspace in their place?", QMessageBox::Open,
                 [proceed](auto) { proceed(); });
+}
+
+void Commands::openSeveral(const QList<Path>& paths) {
+    const auto join = [this, paths] {
+        afterSavingJob([this, paths] { workbench_.open(Job().setScans(paths), {}, {}, true); });
+    };
+    askWhich(window_, QString("Are these %1 scans separate samples, or heights of one tall sample?").arg(paths.size()),
+             {{"Queue each", [this, paths] { workbench_.queue().add(paths); }}, {"Join into one volume", join}});
 }
 
 void Commands::openRecent(const Files::Recent& recent) {

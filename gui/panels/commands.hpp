@@ -13,17 +13,19 @@ public:
 
     /// These first ask about an unsaved job.
     void open(const std::filesystem::path& path);
+    /// Asks whether to queue them or to join them.
+    void openSeveral(const QList<std::filesystem::path>& paths);
     void openRecent(const Files::Recent& recent);
     void restoreJob();
     /// Asks about everything that would be lost, and then calls `close`.
     void confirmClosing(const std::function<void()>& close);
 
     QAction *openScan, *openFolder, *openVolume, *openSlices, *simulate, *saveJob, *saveJobAs, *copyCommand;
-    QAction *openWorkspace, *saveWorkspace, *queueFolder, *runQueue;
-    QAction *exportVolume, *exportFigure, *exportMovie;
+    QAction *openWorkspace, *saveWorkspace, *queueFolder, *runQueue, *joinScan, *joinFolder;
+    QAction *exportVolume, *exportFigure, *exportMovie, *exportMotion;
     QAction *exportSurface, *exportTable, *exportChart, *exportReport, *exportMeasurements;
     QAction *undo, *redo;
-    QAction *findAxis, *reconstruct, *pause, *stop, *goOn, *discard, *takeSettings;
+    QAction *findAxis, *findGeometry, *reconstruct, *pause, *stop, *goOn, *discard, *takeSettings;
     QAction *fit, *guides, *smooth;
     /// In the order of Tool, without those that pick air.
     QList<QAction*> tools;

@@ -1,5 +1,7 @@
 // The commands that write volumes, pictures and movies.
 
+#include "engine/io/atomic_file.hpp"
+#include "engine/job/motion_table.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/dialogs.hpp"
 #include "gui/panels/pictures.hpp"
@@ -21,6 +23,16 @@ void Commands::addExportCommands() {
             });
         },
         [this] { return showsEndedRun(); });
+    exportMotion = add(
+        "Export mo&tion…", "file", {}, "Write the shift of each projection as a table",
+        [this] {
+            askForPath(window_, Ask::newFile, "Export the motion", {"CSV (*.csv)"}, suggestion("-motion"),
+                       [this, scan = workbench_.scan()](const Path& path) {
+                           workbench_.files().exportFile(
+                               path, [scan, path](Progress&) { writeFile(path, motionTable(scan->resolved), true); });
+                       });
+        },
+        [this] { return workbench_.scan() && workbench_.scan()->resolved.learned.motion && !workbench_.searching(); });
     exportFigure = add(
         "Export fi&gure…", "picture", QKeySequence("Ctrl+Shift+E"),
         "Write the views with scale bars and a color bar, at the size that the Export step gives",

@@ -20,4 +20,7 @@ void askForPath(QWidget* parent, Ask what, const QString& title, const QStringLi
 void askQuestion(QWidget* parent, const QString& text, QMessageBox::StandardButtons buttons,
                  const std::function<void(QMessageBox::StandardButton)>& answered);
 
+/// With a button for each text, which calls its function.
+void askWhich(QWidget* parent, const QString& text, const QList<std::pair<QString, std::function<void()>>>& answers);
+
 }  // namespace tomodesk::gui

@@ -1,6 +1,7 @@
 #include "gui/panels/main_window.hpp"
 
 #include "engine/arguments/arguments.hpp"
+#include "gui/model/day/workspace_file.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
 #include "gui/panels/panel.hpp"
@@ -192,7 +193,8 @@ QWidget* MainWindow::makeSteps() {
 QWidget* MainWindow::makeMiddle() {
     auto* pages = new QStackedWidget;
     pages->addWidget(makeWelcome(workbench_, *commands_));
-    pages->addWidget(packed(QBoxLayout::TopToBottom, makeViewBar(workbench_, *commands_), views_));
+    pages->addWidget(packed(QBoxLayout::TopToBottom, makeViewBar(workbench_, *commands_),
+                            packed(QBoxLayout::TopToBottom, makeTimeSlider(workbench_), views_)));
     pages->addWidget(makeQueueList(workbench_));
     below_ = makeSplitter(Qt::Horizontal, "below",
                           {makeContrastBox(workbench_), new Plot(workbench_), makeMessageList(workbench_)});
@@ -219,9 +221,10 @@ void MainWindow::addMenus() {
         for (const Files::Recent& entry : workbench_.files().recent())
             recent->addAction(QString(entry.path).replace("&", "&&"), [this, entry] { commands_->openRecent(entry); });
     });
-    file->addActions({all.simulate, file->addSeparator(), all.saveJob, all.saveJobAs, all.saveWorkspace});
+    file->addActions({all.joinScan, all.joinFolder, all.simulate, file->addSeparator(), all.saveJob, all.saveJobAs,
+                      all.saveWorkspace});
     file->addActions({file->addSeparator(), all.exportVolume, all.exportSurface, all.exportTable, all.exportChart,
-                      all.exportMeasurements, all.exportReport, all.exportFigure, all.exportMovie});
+                      all.exportMeasurements, all.exportMotion, all.exportReport, all.exportFigure, all.exportMovie});
     file->addSeparator();
     file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
@@ -235,8 +238,8 @@ void MainWindow::addMenus() {
     view->addAction("Reset &layout", this, &MainWindow::resetLayout);
     menuBar()->addMenu("&Tools")->addActions(all.tools);
     QMenu* run = menuBar()->addMenu("&Run");
-    run->addActions({all.findAxis, all.reconstruct, all.pause, all.stop, all.goOn, run->addSeparator(), all.queueFolder,
-                     all.runQueue, run->addSeparator(), all.discard});
+    run->addActions({all.findAxis, all.findGeometry, all.reconstruct, all.pause, all.stop, all.goOn,
+                     run->addSeparator(), all.queueFolder, all.runQueue, run->addSeparator(), all.discard});
 
     QMenu* help = menuBar()->addMenu("&Help");
     help->addAction("&Manual", QKeySequence("F1"), this, [this] { showManual(this, "guide/application.md"); });
@@ -298,10 +301,13 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 
 void MainWindow::dropEvent(QDropEvent* event) {
     const QList<std::filesystem::path> paths = droppedPaths(*event->mimeData());
-    if (paths.size() == 1 && (workbench_.panes().view().page != Page::queue || isJobFile(paths[0])))
+    const bool queues = workbench_.panes().view().page == Page::queue;
+    if (paths.size() == 1 && (!queues || isJobFile(paths[0]) || isWorkspaceFile(paths[0])))
         commands_->open(paths[0]);
-    else
+    else if (queues)
         workbench_.queue().add(paths);
+    else
+        commands_->openSeveral(paths);
     event->acceptProposedAction();
 }
 

@@ -144,7 +144,8 @@ QWidget* makeActivityBar(Workbench& workbench) {
     QObject::connect(stop, &QToolButton::clicked, bar, [&workbench] {
         Lane* lane = busiestLane(workbench);
         Gallery& gallery = workbench.panes().gallery();
-        if (lane == &gallery.liveLane() || lane == &gallery.diskLane()) return gallery.stop(*lane);
+        if (lane == &gallery.liveLane() || lane == &gallery.diskLane() || lane == &gallery.solvingLane())
+            return gallery.stop(*lane);
         if (lane == &workbench.runs().lane()) return workbench.runs().stop();
         if (lane == nullptr) return;
         workbench.messages().note("Asked to stop: " + lane->status().stage);

@@ -20,7 +20,7 @@ bool hasParts(const Option& option) {
 bool hasDial(const Option& option) {
     if (option.type != OptionType::number || option.limits.whole) return false;
     return option.step == Step::geometry || option.step == Step::align || option.step == Step::correct ||
-           option == keys::filterCutoff || option == keys::filterParameter;
+           option == keys::filterCutoff || option == keys::filterParameter || option.dialStep > 0;
 }
 
 double stepPerPixel(const Option& option, double value) {

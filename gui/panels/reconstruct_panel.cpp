@@ -49,9 +49,11 @@ void addQueue(Panel& panel, Runs& runs) {
         list->addItems(waiting);
         list->setCurrentRow(list->count() - 1);
     });
-    QWidget* remove = panel.add(panel.button("Remove from the queue", [list, &runs] {
-        if (list->currentRow() >= 0) runs.dequeue(list->currentRow());
-    }));
+    QWidget* remove = panel.addRow({}, {panel.button("Remove from the queue",
+                                                     [list, &runs] {
+                                                         if (list->currentRow() >= 0) runs.dequeue(list->currentRow());
+                                                     }),
+                                        panel.button("Remove all", [&runs] { runs.dequeue(0, runs.queue().size()); })});
     for (QWidget* widget : {static_cast<QWidget*>(list), remove})
         panel.showWhen(widget, [&runs] { return !runs.queue().isEmpty(); });
 }
@@ -86,6 +88,9 @@ Panel* makeReconstructPanel(Workbench& workbench, Commands& commands) {
                            "Whole field",
                            [&workbench, whole] { workbench.document().edit(whole(), "choice of the whole field"); },
                            [&workbench, whole] { return whole() != workbench.document().job(); })});
+    panel->showWhen(panel->add(panel->checkBox("Preview around the crosshair", panel->reads(&ViewSettings::wantsSlab),
+                                               panel->changes(&ViewSettings::wantsSlab))),
+                    [&workbench] { return workbench.panes().view().hasSlab; });
     panel->add(panel->checkBox("Write to a file when done", panel->reads(&ViewSettings::writeWhenDone),
                                panel->changes(&ViewSettings::writeWhenDone)));
     panel->showWhen(panel->addHeading("Plan"), [&workbench] { return !planText(workbench).isEmpty(); });

@@ -1,6 +1,5 @@
 // The steps after the reconstruction.
 
-#include "engine/arguments/arguments.hpp"
 #include "engine/volume/keys.hpp"
 #include "gui/panels/commands.hpp"
 #include "gui/panels/option_field.hpp"
@@ -239,7 +238,7 @@ Panel* makeExportPanel(Workbench& workbench, Commands& commands) {
     command->setWordWrapMode(QTextOption::WrapAnywhere);
     makeScrollBarSlim(*command);
     panel->onRefresh([command, &workbench] {
-        const QString text = workbench.scan() ? inLines(qt(commandLine(workbench.document().job(), "volume.mha"))) : "";
+        const QString text = workbench.scan() ? inLines(commandText(workbench.document().job())) : "";
         if (command->toPlainText() != text) command->setPlainText(text);
         command->setVisible(!text.isEmpty());
     });

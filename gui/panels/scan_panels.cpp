@@ -15,6 +15,10 @@ QString scanSummary(const ResolvedJob& job) {
     QString text = framesText(job.frames) + QString("\nFlats: %1. Darks: %2.").arg(job.flatCount).arg(job.darkCount);
     if (job.errors.empty() && job.selection.shape() != job.frames)
         text += "\nIn use: " + framesText(job.selection.shape());
+    if (!job.parts.empty()) text += QString("\nThese are of the first of %1 joined scans:").arg(job.parts.size());
+    for (const JoinedScan& part : job.parts)
+        text += "\n" + pathText(part.input.file.filename()) +
+                (job.placed ? " at z = " + numberText(part.place.shift.z) + " mm" : "");
     return text;
 }
 
@@ -119,9 +123,18 @@ Panel* makeAlignPanel(Workbench& workbench, Commands& commands) {
                             "The axis is found for you. To overrule it, drag the center until edges are single and the "
                             "opposite views turn gray. Set the tilt on a slice near the top.");
     panel->add(panel->button(commands.findAxis, true));
+    panel->showWhen(panel->add(panel->button(commands.findGeometry)),
+                    [&commands] { return commands.findGeometry->isEnabled(); });
     panel->addText([&workbench] { return describeAxis(workbench.scan()->resolved); })->setObjectName("found");
     panel->add(makeAxisFindings(workbench));
     panel->addForm(Step::align);
+    panel->showWhen(panel->addRow({}, {panel->checkBox("Before and after", panel->reads(&ViewSettings::comparesFit),
+                                                       panel->changes(&ViewSettings::comparesFit)),
+                                       panel->button(commands.exportMotion)}),
+                    [&workbench] {
+                        return workbench.panes().view().comparesFit ||
+                               beforeFitting(*workbench.scan()) != workbench.scan()->settled;
+                    });
     addSweep(*panel, workbench);
     addNextButton(*panel, workbench, "Correct", Page::correct);
     return panel;

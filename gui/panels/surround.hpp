@@ -14,6 +14,8 @@ QWidget* makeQueueList(Workbench& workbench);
 /// The scans, their volumes and what was made from those.
 QWidget* makeDataTree(Workbench& workbench, Commands& commands);
 QWidget* makeViewBar(Workbench& workbench, Commands& commands);
+/// Empty unless the scan is a time series.
+QWidget* makeTimeSlider(Workbench& workbench);
 /// The last error, until it is dismissed.
 QWidget* makeAlert(Workbench& workbench);
 /// The histogram with the window's handles.

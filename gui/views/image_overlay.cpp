@@ -109,7 +109,14 @@ struct Marks {
         painter.setBrush(Qt::NoBrush);
     }
 
+    void slabOutline() const {
+        const ImagePointer part = workbench.panes().image(Pane::besideSlab);
+        if (part && part->grid.size != image.grid.size)
+            strokeVisibly(painter, sidesOf(toWidget.mapRect(part->frame())), gridColour, 1);
+    }
+
     void guides() const {
+        if (pane == Pane::xy) slabOutline();
         if (image.inSpace) return crosshair();
         if (pane == Pane::sinogram && workbench.panes().view().frameKind == FrameKind::projection)
             lineAtRow(workbench.panes().frameIndex());

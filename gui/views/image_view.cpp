@@ -104,6 +104,7 @@ QString ImageView::stateText() const {
         const Interval window = workbench_.panes().window(Scale::differences);
         return QString("blue %1, orange %2").arg(numberText(window.low, 2), numberText(window.high, 2));
     }
+    if (entry.request.kind == Request::Kind::solved) return entry.state == State::done ? "Live" : "Iterating…";
     if (entry.state == State::quick) return "Binned, refining…";
     const bool onDisk = entry.request.result && !entry.request.result->volume.values.inHostMemory();
     if (entry.state == State::waiting && (live || onDisk || entry.request.kind == Request::Kind::sinogram))

@@ -6,7 +6,8 @@ namespace {
 QString titleOf(const Workbench& workbench, Pane pane) {
     const ViewSettings& view = workbench.panes().view();
     const bool compared = view.allPanes().contains(Pane::reference) && (pane == Pane::reference || isOrthogonal(pane));
-    if (compared && view.page == Page::correct) return pane == Pane::reference ? "Before" : "After";
+    if (pane == Pane::slab && workbench.scan()) return methodName(workbench.scan()->resolved);
+    if (compared && view.page <= Page::correct) return pane == Pane::reference ? "Before" : "After";
     if (const int id = pane == Pane::reference ? view.compared : view.shown; compared)
         return id == 0 ? "Live" : QString("Volume %1").arg(id);
     if (pane == Pane::projection && view.frameKind != FrameKind::projection)
@@ -28,7 +29,7 @@ QString placeOf(const Workbench& workbench, Pane pane) {
         return QString("view %1 orange, %2 blue").arg(request.index).arg(request.other);
     if (count == 0) return {};
     if (pane == Pane::candidate) return "center " + numberText(view.sweep.value_or(Sweep()).center(index), 7);
-    pane = view.leaderOf(pane);
+    pane = view.steppedWith(pane);
     if (const int axis = static_cast<int>(pane); isOrthogonal(pane)) {
         const Grid grid = *workbench.panes().shownGrid();
         const double mm = dot(workbench.panes().crosshair(), grid.axes[axis]);
@@ -44,9 +45,9 @@ QString placeOf(const Workbench& workbench, Pane pane) {
 }  // namespace
 
 QString paneName(Pane pane) {
-    static const QStringList names{"YZ",        "XZ",          "XY",         "Oblique",  "Sweep",
-                                   "Reference", "Difference",  "Projection", "Sinogram", "Opposite views",
-                                   "Measured",  "Reprojected", "Difference", "Scanner",  "3D"};
+    static const QStringList names{"YZ",       "XZ",          "XY",         "Oblique",    "Sweep",    "Slab",
+                                   "FBP",      "Reference",   "Difference", "Projection", "Sinogram", "Opposite views",
+                                   "Measured", "Reprojected", "Difference", "Scanner",    "3D"};
     return names[static_cast<int>(pane)];
 }
 
@@ -133,7 +134,7 @@ void PaneFrame::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.fillRect(0, 0, width(), view_->y(), palette().alternateBase());
     if (view_->hasFocus()) painter.fillRect(0, view_->y() - 2, width(), 2, palette().highlight());
-    painter.fillRect(0, 0, 4, view_->y(), planeColour(workbench_.panes().view().leaderOf(pane_)));
+    painter.fillRect(0, 0, 4, view_->y(), planeColour(workbench_.panes().view().steppedWith(pane_)));
 }
 
 }  // namespace tomodesk::gui

@@ -24,11 +24,11 @@ tomodesk_driven_program(tomodesk-gui-bench tools/bench.cpp)
 tomodesk_driven_program(tomodesk-gui-tour tools/tour.cpp)
 tomodesk_driven_program(tomodesk-gui-walk tools/walk.cpp)
 tomodesk_driven_program(test-window window/main.cpp window/walkthrough.cpp window/views.cpp window/mouse.cpp
-                        window/habits.cpp window/day.cpp window/after_volume.cpp window/suites.hpp)
+                        window/habits.cpp window/day.cpp window/after_volume.cpp window/hard_scans.cpp window/suites.hpp)
 set_target_properties(test-window PROPERTIES AUTOMOC ON)
 add_dependencies(test-window programs)
 
-foreach(suite Walkthrough Views Mouse Habits Day AfterVolume)
+foreach(suite Walkthrough Views Mouse Habits Day AfterVolume HardScans)
   add_test(NAME window.${suite} COMMAND ${PROJECT_SOURCE_DIR}/packaging/on_virtual_display.sh
                                         $<TARGET_FILE:test-window> ${suite})
   # Two that start together may pick the same display.

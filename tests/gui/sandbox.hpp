@@ -4,10 +4,18 @@
 #include <QTemporaryDir>
 #include <filesystem>
 
+#include <functional>
+#include "engine/io/volume.hpp"
+#include "engine/job/phantom.hpp"
 #include "engine/job/simulation.hpp"
+#include "engine/run/opener.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
+
+inline Ellipsoid ball(Vec3 center, double radius, double attenuation) {
+    return {center, {radius, radius, radius}, 0, attenuation};
+}
 
 /// A temporary folder that also takes the settings and data of the workbenches made while it lives.
 class Sandbox {
@@ -26,6 +34,21 @@ public:
         simulateScan(Job().setText(keys::detector, "48x40").setText(keys::views, "60").setText(keys::phantom, phantom),
                      path(name), progress);
         return path(name);
+    }
+
+    /// Saves the job of a scan with these settings, in which each view shows its own parts.
+    Job scanOf(const QString& name, const Job& settings,
+               const std::function<std::vector<Ellipsoid>(Index view)>& partsIn) const {
+        Progress progress;
+        Job job = simulateScan(settings, path(name), progress);
+        const Geometry geometry = Opener().open(job).resolved.scanGeometry;
+        const Array frames = Array::allocate(geometry.stackShape());
+        for (Index view = 0; view < geometry.viewCount(); ++view)
+            projectPhantom(partsIn(view), geometry, view, {0, geometry.rows}, frames.block().row(view, 0));
+        for (float& value : std::span(frames.block().data, frames.shape().count())) value = 50'000 * std::exp(-value);
+        const Grid pixels = openVolume(job.scan(), progress).grid;
+        writeVolume(job.scan(), frames, pixels, true, progress);
+        return job;
     }
 
 private:

@@ -6,6 +6,7 @@
 #include <QStandardPaths>
 #include <QUrl>
 
+#include "gui/model/search.hpp"
 #include "gui/model/text.hpp"
 #include "gui/model/workbench.hpp"
 
@@ -129,7 +130,17 @@ void Presets::list() {
 }
 
 void Presets::save(const QString& name) {
-    const auto work = [this, name, job = workbench_.document().job()](Progress&) -> Lane::Then {
+    // After any search that is under way.
+    workbench_.jobLane().submit({.work = [this, name](Progress&) -> Lane::Then {
+        return [this, name] {
+            const Job& job = workbench_.document().job();
+            write(name, workbench_.scan() ? withFoundGeometry(job, workbench_.scan()->resolved) : job);
+        };
+    }});
+}
+
+void Presets::write(const QString& name, const Job& job) {
+    const auto work = [this, name, job](Progress&) -> Lane::Then {
         const fs::path file = fileOf(name);
         const Preset preset{name, scannerPart(job)};
         if (preset.job.values().empty())

@@ -47,6 +47,8 @@ public:
     void remove(const QString& name);
 
 private:
+    void write(const QString& name, const Job& job);
+
     Workbench& workbench_;
     QStringList names_;
     Preset inUse_;

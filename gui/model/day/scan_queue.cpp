@@ -37,7 +37,8 @@ Entry entryOf(const BatchResult& result, const fs::path& scan, const Progress& p
     Entry entry{scan, result.outcome ? State::done : State::failed, asSentence(qt(result.error))};
     for (const std::string& warning : progress.warnings()) entry.findings << asSentence(qt(warning));
     if (!result.outcome) return entry;
-    entry.volume = result.job.outputs.at(keys::output);
+    const std::vector<fs::path>& series = result.outcome->series;
+    entry.volume = series.empty() ? result.job.outputs.at(keys::output) : series.front();
     entry.shaping = optionsOf(result.job, Step::shape);
     if (const auto field = FieldOfView::of(result.outcome->resolved.geometry))
         entry.field = std::make_shared<FieldOfView>(*field);
@@ -57,7 +58,7 @@ std::string namePattern(const QList<Entry>& entries) {
 }
 
 void nameOutputs(Job& job, const ScanQueue::Outputs& outputs, const std::string& pattern) {
-    const fs::path base = outputs.folder / pattern;
+    const fs::path base = outputs.folder / (job.has(keys::viewsPerVolume) ? pattern + "-{time}" : pattern);
     job.outputs = {{keys::output, base.native() + outputs.extension.toStdString()}};
     for (const VolumeStep& step : volumeSteps())
         if (outputs.steps.contains(qt(step.output->name)))
@@ -139,7 +140,8 @@ void ScanQueue::remove(qsizetype index) {
 
 void ScanQueue::start() {
     if (!obstacle().isEmpty()) return;
-    Batch batch{.job = workbench_.document().job(), .forAll = workbench_.presets().sharedOptions()};
+    Batch batch{.job = Job(workbench_.document().job()).unset(keys::time),
+                .forAll = workbench_.presets().sharedOptions()};
     for (Entry& entry : entries_) {
         if (entry.state == State::done) continue;
         entry = {entry.scan};

@@ -25,9 +25,13 @@ QList<Pane> ViewSettings::allPanes() const {
         case Page::geometry:
             return {scanner, projection, xy};
         case Page::align:
+            if (comparesFit && !sweep) return {reference, comparedPlane, difference, opposite};
             return {sweep ? candidate : xy, opposite, xz};
         case Page::correct:
             return {reference, comparedPlane, difference, projection};
+        case Page::reconstruct:
+            if (hasSlab && wantsSlab && shown == 0) return {besideSlab, slab, xy, xz};
+            break;
         default:
             break;
     }
@@ -53,7 +57,13 @@ Pane ViewSettings::leaderOf(Pane pane) const {
     if (pane == reference || pane == difference) return comparedPlane;
     if (pane == reprojected || pane == mismatch) return measured;
     if (pane == scanner) return projection;
+    if (pane == slab) return besideSlab;
     return pane == candidate ? xy : pane;
+}
+
+Pane ViewSettings::steppedWith(Pane pane) const {
+    const Pane leader = leaderOf(pane);
+    return leader == Pane::besideSlab ? Pane::xy : leader;
 }
 
 }  // namespace tomodesk::gui

@@ -37,8 +37,10 @@ enum class Pane {
     xz,
     xy,
     oblique,
-    candidate,  ///< of a sweep of centers
-    reference,  ///< the slice to compare with: before a correction, or of another result
+    candidate,   ///< of a sweep of centers
+    slab,        ///< around the crosshair, by the job's own algorithm
+    besideSlab,  ///< the same pixels by FBP
+    reference,   ///< the slice to compare with: before a correction, or of another result
     difference,
     projection,
     sinogram,
@@ -112,6 +114,10 @@ struct ViewSettings {
     std::shared_ptr<const LoadedScan> before;
     std::optional<Sweep> sweep;
     double sweepStep = 1;
+    /// The Align step shows the slice without and with the motion and the detector's place that were found.
+    bool comparesFit = false;
+    /// The user wants the slab, and the job's algorithm has one.
+    bool wantsSlab = true, hasSlab = false;
 
     /// Default: the middle.
     std::optional<Vec3> crosshair;
@@ -148,6 +154,8 @@ struct ViewSettings {
     QList<Pane> allPanes() const;
     /// The pane whose camera and plane `pane` shares; often itself.
     Pane leaderOf(Pane pane) const;
+    /// The pane that it steps through slices or views with.
+    Pane steppedWith(Pane pane) const;
     bool operator==(const ViewSettings&) const = default;
 };
 

@@ -2,7 +2,6 @@
 
 #include "driver.hpp"
 #include "engine/io/atomic_file.hpp"
-#include "engine/job/phantom.hpp"
 #include "gui/views/plot.hpp"
 #include "sandbox.hpp"
 #include "suites.hpp"
@@ -19,20 +18,12 @@ double ballVolume(double radius) {
 
 /// Bare frames of a ball with two pores, of which the smaller has a radius of 1.5 mm.
 void scanPart(const Sandbox& sandbox, const std::filesystem::path& file, double attenuation, double poreRadius) {
-    Progress progress;
-    const Job job = simulateScan(Job().setText(keys::detector, "64x64").setText(keys::views, "72"),
-                                 sandbox.path("like.json"), progress);
-    const Geometry geometry = Opener().open(job).resolved.scanGeometry;
-    const auto ball = [](Vec3 center, double radius, double value) {
-        return Ellipsoid{center, {radius, radius, radius}, 0, value};
-    };
-    const std::vector parts{ball({}, ballRadius, attenuation), ball(largePore, poreRadius, -attenuation),
-                            ball(smallPore, 1.5, -attenuation)};
-    const Array frames = Array::allocate(geometry.stackShape());
-    for (Index view = 0; view < geometry.viewCount(); ++view)
-        projectPhantom(parts, geometry, view, {0, 64}, frames.block().row(view, 0));
-    for (float& value : std::span(frames.block().data, frames.shape().count())) value = 50'000 * std::exp(-value);
-    writeVolume(file, frames, openVolume(job.scan(), progress).grid, true, progress);
+    const Job job =
+        sandbox.scanOf("like.json", Job().setText(keys::detector, "64x64").setText(keys::views, "72"), [&](Index) {
+            return std::vector{ball({}, ballRadius, attenuation), ball(largePore, poreRadius, -attenuation),
+                               ball(smallPore, 1.5, -attenuation)};
+        });
+    std::filesystem::copy_file(job.scan(), file);
 }
 
 QByteArray bytesOf(const std::filesystem::path& path) {

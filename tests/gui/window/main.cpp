@@ -16,9 +16,10 @@ int main(int count, char** values) {
     Habits habits;
     Day day;
     AfterVolume afterVolume;
+    HardScans hardScans;
     const QMap<QString, QObject*> suites{
-        {"Walkthrough", &walkthrough}, {"Views", &views}, {"Mouse", &mouse},
-        {"Habits", &habits},           {"Day", &day},     {"AfterVolume", &afterVolume}};
+        {"Walkthrough", &walkthrough}, {"Views", &views},        {"Mouse", &mouse}, {"Habits", &habits}, {"Day", &day},
+        {"AfterVolume", &afterVolume}, {"HardScans", &hardScans}};
     if (suites.contains(name)) return QTest::qExec(suites[name], arguments);
     qCritical() << "name one of" << suites.keys();
     return 2;

@@ -63,7 +63,7 @@ void Mouse::fromBareFramesToAVolume() {
     user.click("Reconstruct", user.find<QLabel>("forecast").parentWidget());
     user.settle();
     user.click("Next: Inspect");
-    user.click("Next: Export");
+    user.step("Export");
     user.click("Export volume…");
     user.answerByMouse();
 

@@ -63,6 +63,17 @@ private Q_SLOTS:
     void moviesPlay();
 };
 
+class HardScans : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void slabFollowsTheStrength();
+    void timeSlider();
+    void twoHeightsAsOne();
+    void motionIsPlottedComparedAndExported();
+    void foundGeometryGoesIntoAPreset();
+    void metalBeforeAndAfter();
+};
+
 class Habits : public QObject {
     Q_OBJECT
 
