@@ -10,6 +10,7 @@ namespace tomodesk::gui {
 Result Result::read(const std::filesystem::path& path, const Job& job, Progress& progress) {
     progress.beginStage("reading the volume");
     Result result{.name = scanName(Job(path)), .volume = openVolume(path, progress), .file = Job(path).scan()};
+    result.unit = shownUnit(result.volume.unit);
     if (!result.volume.voxelStated)
         progress.warn(fmt::format("{} gives no voxel size, so lengths are in voxels of 1 mm.", path.string()));
     if (result.volume.grid.size.bytes() <=

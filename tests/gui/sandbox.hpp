@@ -36,11 +36,16 @@ public:
         return path(name);
     }
 
-    /// Saves the job of a scan with these settings, in which each view shows its own parts.
+    /// Saves the job of a scan with these settings, which may change its geometry too. Each view has its own parts.
     Job scanOf(const QString& name, const Job& settings,
                const std::function<std::vector<Ellipsoid>(Index view)>& partsIn) const {
         Progress progress;
-        Job job = simulateScan(settings, path(name), progress);
+        Job job = simulateScan(
+            Job().set(keys::detector, *settings.find(keys::detector)).set(keys::views, *settings.find(keys::views)),
+            path(name), progress);
+        for (const auto& [option, value] : settings.values())
+            if (option->step == Step::geometry || option->step == Step::align) job.set(option, value);
+        saveJob(job, path(name));
         const Geometry geometry = Opener().open(job).resolved.scanGeometry;
         const Array frames = Array::allocate(geometry.stackShape());
         for (Index view = 0; view < geometry.viewCount(); ++view)
