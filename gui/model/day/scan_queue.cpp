@@ -9,6 +9,7 @@
 #include "engine/run/batch/batch.hpp"
 #include "engine/run/batch/batch_outputs.hpp"
 #include "engine/run/outputs/volume_steps.hpp"
+#include "engine/run/volume/analysis_report.hpp"
 #include "gui/model/display/sampling.hpp"
 #include "gui/model/text.hpp"
 #include "gui/model/workbench.hpp"
@@ -40,6 +41,14 @@ Entry entryOf(const BatchResult& result, const fs::path& scan, const Progress& p
     const std::vector<fs::path>& series = result.outcome->series;
     entry.volume = series.empty() ? result.job.outputs.at(keys::output) : series.front();
     entry.shaping = optionsOf(result.job, Step::shape);
+    if (const std::optional<Measures>& measures = result.outcome->measures) {
+        entry.measures = std::make_shared<Measures>(*measures);
+        const std::size_t pores = measures->porosity.pores.size();
+        entry.note = QString("Porosity %1%, in %2 closed pore%3.")
+                         .arg(numberText(100 * measures->porosity.porosity(), 3))
+                         .arg(pores)
+                         .arg(pores == 1 ? "" : "s");
+    }
     if (const auto field = FieldOfView::of(result.outcome->resolved.geometry))
         entry.field = std::make_shared<FieldOfView>(*field);
     try {
@@ -63,6 +72,21 @@ void nameOutputs(Job& job, const ScanQueue::Outputs& outputs, const std::string&
     for (const VolumeStep& step : volumeSteps())
         if (outputs.steps.contains(qt(step.output->name)))
             job.outputs[step.output] = fmt::format("{}-{}{}", base.native(), step.output->name, step.extension);
+}
+
+/// With the scans of earlier runs too. It replaces no file but `own`, and returns the name; empty if there is no line.
+fs::path summarise(const QList<Entry>& entries, const fs::path& folder, const fs::path& own) {
+    std::vector<SummaryRow> rows;
+    for (const Entry& entry : entries) {
+        if (entry.measures) rows.push_back({entry.scan.string(), *entry.measures});
+        if (entry.state == State::failed) rows.push_back({entry.scan.string(), {}, entry.note.toStdString()});
+    }
+    if (rows.empty() || !fs::is_directory(folder)) return {};
+    fs::path file = folder / "summary.csv";
+    for (int number = 2; file != own && fs::exists(file); ++number)
+        file = folder / fmt::format("summary-{}.csv", number);
+    writeSummary(file, rows, true);
+    return file;
 }
 
 }  // namespace
@@ -91,6 +115,7 @@ QString ScanQueue::obstacle() const {
 void ScanQueue::restore(const QList<fs::path>& scans) {
     if (running()) return;
     entries_.clear();
+    summary_.clear();
     outputs_.folder.clear();
     append(scans);
 }
@@ -133,7 +158,8 @@ void ScanQueue::addAllIn(const fs::path& folder) {
 
 void ScanQueue::remove(qsizetype index) {
     if (running() || index < 0 || index >= entries_.size()) return;
-    entries_.removeAt(index);
+    // Its line must not vanish from the summary.
+    if (entries_.takeAt(index).measures) summary_.clear();
     if (entries_.isEmpty()) outputs_.folder.clear();
     Q_EMIT workbench_.changed();
 }
@@ -150,24 +176,34 @@ void ScanQueue::start() {
     // Integers need one range to be compared, which only a run of all scans can find.
     batch.shareRange =
         batch.job.get(keys::outputType).value_or("float32") != "float32" && !batch.job.has(keys::outputWindow);
+    batch.run.measure = outputs_.summary;
     batch.run.overwrite = outputs_.overwrite;
     batch.run.resume = !batch.shareRange;
     batch.run.jobFile = workbench_.document().file();
-    const auto work = [this, batch, outputs = outputs_, all = entries_](Progress& progress) mutable -> Lane::Then {
+    const auto work = [this, batch, outputs = outputs_, all = entries_,
+                       own = summary_](Progress& progress) mutable -> Lane::Then {
         nameOutputs(batch.job, outputs, namePattern(all));
         const auto post = [this](const Entry& entry) { lane_.post([this, entry] { update(entry); }); };
         const BatchListener listener{
             .progress = {.advanced = [this](const std::string& stage, double done) { lane_.report(stage, done); }},
             .began = [&](std::size_t index) { post({batch.scans[index], State::running}); },
             .failed = [](const std::string&) {},
-            .ended = [&](const BatchResult& result,
-                         const Progress& own) { post(entryOf(result, batch.scans[result.index], own)); }};
+            .ended =
+                [&](const BatchResult& result, const Progress& heard) {
+                    Entry& entry = *std::ranges::find(all, batch.scans[result.index], &Entry::scan);
+                    post(entry = entryOf(result, entry.scan, heard));
+                }};
+        const auto ending = [&]() -> Lane::Then {
+            return [this, summary = outputs.summary ? summarise(all, outputs.folder, own) : fs::path()] {
+                endBatch(summary);
+            };
+        };
         try {
             runBatch(batch, listener, progress);
         } catch (const Stopped&) {
-            return [this] { endBatch(); };
+            return ending();
         }
-        return [this] { endBatch(); };
+        return ending();
     };
     workbench_.messages().resolve("The queue");
     lane_.submit({"batch", work, [this](const QString& reason) {
@@ -183,7 +219,8 @@ void ScanQueue::update(const Entry& entry) {
     Q_EMIT workbench_.changed();
 }
 
-void ScanQueue::endBatch() {
+void ScanQueue::endBatch(const fs::path& summary) {
+    if (!summary.empty()) workbench_.messages().note("Wrote " + pathText(summary_ = summary));
     for (Entry& entry : entries_)
         if (entry.state == State::running) entry.state = State::waiting;
     const auto count = [this](State state) { return std::ranges::count(entries_, state, &Entry::state); };

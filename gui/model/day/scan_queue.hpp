@@ -6,7 +6,7 @@
 #include "gui/model/gallery.hpp"
 
 namespace tomodesk {
-struct BatchResult;
+struct Measures;
 }
 
 namespace tomodesk::gui {
@@ -30,6 +30,7 @@ public:
         std::shared_ptr<const FieldOfView> field;
         /// The options that shaped it.
         Job shaping;
+        std::shared_ptr<const Measures> measures;
 
         bool operator==(const Entry&) const = default;
     };
@@ -38,6 +39,8 @@ public:
         std::filesystem::path folder;
         QString extension = ".mha";
         bool overwrite = false;
+        /// Each scan is measured, and gets a line in one table.
+        bool summary = false;
         /// The names of the engine's steps on the volume that are wanted.
         QSet<QString> steps;
     };
@@ -70,11 +73,14 @@ public:
 private:
     void append(const QList<std::filesystem::path>& scans);
     void update(const Entry& entry);
-    void endBatch();
+    /// `summary` is the file that it has written, if any.
+    void endBatch(const std::filesystem::path& summary = {});
 
     Workbench& workbench_;
     QList<Entry> entries_;
     Outputs outputs_;
+    /// Written for these entries, so a later run of them may replace it.
+    std::filesystem::path summary_;
     Lane lane_;
 };
 

@@ -169,6 +169,9 @@ Panel* makeQueuePanel(Workbench& workbench, Commands& commands) {
         {panel->comboBox(
             formats, [=, &outputs] { return extensions.indexOf(outputs.extension); },
             [=, &queue](int at) { queue.editOutputs([&](Outputs& to) { to.extension = extensions[at]; }); })});
+    panel->add(panel->checkBox(
+        "A summary of all scans' porosity", [&outputs] { return outputs.summary; },
+        [&queue](bool wanted) { queue.editOutputs([&](Outputs& to) { to.summary = wanted; }); }));
     for (const VolumeStep& step : volumeSteps()) {
         const QString name = qt(step.output->name);
         const auto change = [name, &queue](bool wanted) {

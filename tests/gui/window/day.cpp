@@ -81,7 +81,7 @@ void Day::fromThreeScansToPoresASurfaceAndAFigure() {
     user.answerWithPath(sandbox.path("day"));
     user.settle();
     QCOMPARE(user.find<QComboBox>("Scanner preset").currentText(), "Bench <b>");
-    user.click("Pores and a summary");
+    user.click("A summary of all scans' porosity");
     user.click("Run the queue");
     user.settle();
     QCOMPARE(workbench.messages().alert(), "");
