@@ -181,7 +181,7 @@ ImageView::Drag ImageView::measureDrag(Measurement::Kind kind, QPointF start) {
     }
     const bool inClicks = drawn->pointsNeeded() > 2 && moved < 0;
     if (moved < 0) {
-        drawn->points += QList(inClicks ? 1 : 2, placed(start));
+        drawn->points += QList<QPointF>(inClicks ? 1 : 2, placed(start));
         moved = drawn->points.size() - 1;
     }
     const auto place = [=, this](QPointF to) {

@@ -4,6 +4,7 @@
 #include <vtkNew.h>
 #include <vtkOggTheoraWriter.h>
 
+#include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "gui/model/text.hpp"
 

@@ -1,5 +1,6 @@
 #include "gui/views/plot.hpp"
 
+#include "engine/geometry/motion.hpp"
 #include "gui/model/volume/findings.hpp"
 #include "gui/views/image_overlay.hpp"
 #include "gui/views/pane_frame.hpp"

@@ -1,5 +1,7 @@
 // Saving and opening all of a workbench's work.
 
+#include <QMap>
+
 #include "engine/io/atomic_file.hpp"
 #include "engine/job/options/words.hpp"
 #include "gui/model/day/workspace_file.hpp"

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include <QRegularExpression>
 #include "../sandbox.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/text_file.hpp"

@@ -181,7 +181,7 @@ void AfterVolume::moviesPlay() {
     frame.fill(QColor(200, 90, 40));
     for (const char* name : {"-turn 1.mp4", "turn.webm"}) {
         Progress progress;
-        writeMovie(QList(5, frame), sandbox.path(name), progress);
+        writeMovie(QList<QImage>(5, frame), sandbox.path(name), progress);
         QProcess player;
         player.start("ffmpeg", {"-i", pathText(sandbox.path(name)), "-f", "rawvideo", "-pix_fmt", "rgb24", "-"});
         QVERIFY(player.waitForFinished(-1));
