@@ -98,10 +98,14 @@ void finish(Driver& user, const Save& save) {
     save("correct");
     user.click("Next: Reconstruct");
     save("reconstruct");
+    user.choose("Algorithm", "Model-based");
+    save("slab");
+    user.choose("Algorithm", "Filtered");
     user.click("Reconstruct", user.find<QLabel>("forecast").parentWidget());
     user.settle();
     user.click("Next: Inspect");
     user.settle();
+    save("volume");
     const double side = user.workbench.panes().image(Pane::xy)->frame().width();
     user.click("Line");
     user.drag(Pane::xy, QPointF(-0.35, 0.1) * side, QPointF(0.35, 0.1) * side);
