@@ -46,6 +46,9 @@ dependencies:
   - liblzf=3.6
   - lz4-c=1.10
   - zstd=1.5
+  - cairo=1.18
+  - pango=1.58
+  - glib=2
   # Engine
   - libhwy=1.4
   - tbb-devel=2023
