@@ -6,11 +6,6 @@
 namespace tomodesk::reference {
 namespace {
 
-Values product(Values x, const Values& y) {
-    for (std::size_t k = 0; k < x.size(); ++k) x[k] *= y[k];
-    return x;
-}
-
 Values reciprocals(Values sums) {
     const double least = 1e-4 * std::ranges::max(sums);
     for (double& sum : sums) sum = 1 / std::max(sum, least);

@@ -56,6 +56,11 @@ Values uniform(Shape shape, unsigned seed, double low, double high) {
     return drawn(shape, seed, std::uniform_real_distribution<double>(low, high));
 }
 
+Values product(Values x, const Values& y) {
+    for (std::size_t k = 0; k < x.size(); ++k) x[k] *= y[k];
+    return x;
+}
+
 Values combined(double a, const Values& x, double b, const Values& y) {
     require(x.size() == y.size(), "the vectors have one size");
     Values result(x.size());

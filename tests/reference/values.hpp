@@ -22,6 +22,7 @@ Values uniform(Shape shape, unsigned seed, double low, double high);
 
 /// a x + b y
 Values combined(double a, const Values& x, double b, const Values& y);
+Values product(Values x, const Values& y);
 double inner(const Values& x, const Values& y);
 double norm(const Values& x);
 /// The norm of the difference over that of `right`; NaN if a value isn't finite.
