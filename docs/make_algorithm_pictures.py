@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 DOCS = Path(__file__).resolve().parent
@@ -33,12 +34,12 @@ PICTURES = [
     Picture(
         "few-views",
         "--views 31 --noise 0.2",
-        ["--algorithm fbp", "--algorithm cgls", "--algorithm sirt --min 0", "--algorithm tv --min 0"],
+        ["--algorithm fbp", "--algorithm cgls", "--algorithm sirt --min 0", "--algorithm mbir"],
     ),
     Picture(
         "noise",
         "--views 181 --noise 1",
-        ["--algorithm fbp", "--algorithm sirt", "--algorithm mlem", "--algorithm tv"],
+        ["--algorithm fbp", "--algorithm sirt", "--algorithm mlem", "--algorithm mbir"],
     ),
     Picture(
         "ten-iterations",
@@ -48,20 +49,27 @@ PICTURES = [
 ]
 
 
+def captioned(slices: dict[str, NDArray[np.float32]], white: float, side: int) -> Image.Image:
+    """The slices side by side, with y upward."""
+    sheet = Image.new("L", (side * len(slices), side + CAPTION_HEIGHT))
+    for place, (caption, values) in enumerate(slices.items()):
+        gray = (np.clip(values[::-1] / white, 0, 1) * 255).round().astype(np.uint8)
+        sheet.paste(Image.fromarray(gray).resize((side, side), Image.Resampling.BICUBIC), (place * side, 0))
+        ImageDraw.Draw(sheet).text(((place + 0.5) * side, side + 2), caption, fill=255, anchor="ma", font_size=12)
+    return sheet
+
+
 def draw(picture: Picture, command: Path, folder: Path) -> Image.Image:
     def run(verb: str, options: str, *files: str | Path) -> None:
         subprocess.run([command, verb, *files, *options.split(), "--overwrite"], check=True, stdout=subprocess.DEVNULL)
 
     job, result = folder / "scan.json", folder / "slice.tif"
     run("simulate", f"--beam fan --detector {SIDE}x1 {picture.scan}", "--output", job)
-    sheet = Image.new("L", (SIDE * len(picture.panels), SIDE + CAPTION_HEIGHT))
-    for place, options in enumerate(picture.panels):
+    slices = {}
+    for options in picture.panels:
         run("reconstruct", options, job, "--output", result)
-        grey = np.clip(tifffile.imread(result).reshape(SIDE, SIDE)[::-1] / WHITE, 0, 1) * 255
-        sheet.paste(Image.fromarray(grey.round().astype(np.uint8)), (place * SIDE, 0))
-        caption = options.split(maxsplit=1)[1]
-        ImageDraw.Draw(sheet).text(((place + 0.5) * SIDE, SIDE + 2), caption, fill=255, anchor="ma", font_size=12)
-    return sheet
+        slices[options.split(maxsplit=1)[1]] = tifffile.imread(result).reshape(SIDE, SIDE)
+    return captioned(slices, WHITE, SIDE)
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ foreach(suite series.Helix series.Joined series.Times
     large.Ranks inputs.Spared inputs.Changed inputs.Tables inputs.Found
     doctor.Doctor batch.Batch shells.Shells manual.Manual fourier.Fourier fourier.InPieces
     motion.Motion calibration.Calibration metal.Metal
-    layers.Layers)
+    layers.Layers mbir.Quality mbir.Slabs mbir.Tv)
   add_test(NAME command.${suite} COMMAND Python::Interpreter -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(command.${suite} PROPERTIES

@@ -17,7 +17,7 @@ from scans import PROGRAM, CommandTest, difference, integrals, read_mha, write_m
 SAMPLES = Path(__file__).parent / "samples"
 COUNTS = 1000 * np.exp(-integrals(np.arange(48) * 7.5, rows=40, source=100, center=33))
 JOB = "scan.mha --flat 1000 --source-axis 100 --source-detector 100 --center 33 --tilt 1 --device cpu"
-ALGORITHMS = ("sirt", "sart", "cgls --damping 1", "mlem", "osem", "tv", "chebyshev")
+ALGORITHMS = ("sirt", "sart", "cgls --damping 1", "mlem", "osem", "tv", "mbir", "chebyshev")
 needs_mpi = unittest.skipUnless(os.environ["TOMODESK_MPI"] == "ON", "tomodesk was built without MPI")
 
 
@@ -182,7 +182,7 @@ class Ranks(LargeTest):
         for ranks in (2, 3):
             for algorithm in (
                 "fbp",
-                *(f"{each} --iterations 2 --bin 2" for each in ("sirt --start fbp", "cgls", "tv")),
+                *(f"{each} --iterations 2 --bin 2" for each in ("sirt --start fbp", "cgls", "tv", "mbir")),
             ):
                 self.assert_same(f"{JOB} --algorithm {algorithm}", launcher=f"mpirun -n {ranks}")
                 self.assertEqual(self.last["ranks"], ranks)
