@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "engine/geometry/keys.hpp"
 #include "engine/job/options/words.hpp"
 
 namespace tomodesk {
@@ -98,7 +99,9 @@ std::string helpOf(const Option& option, Command command) {
     std::string help(option.help);
     if (option.choices.size() > 4) help += fmt::format(" One of {}.", alternatives(option.choices));
     if (!option.unit.empty()) help += fmt::format(" In {}.", option.unit);
-    help += fmt::format(" Default: {}.", describeDefault(option));
+    const bool ofVolume = command == Command::convert &&
+                          (option == keys::size || option == keys::voxelSize || option == keys::volumeCenter);
+    help += fmt::format(" Default: {}.", ofVolume ? "the volume's own, after any turn" : describeDefault(option));
     if (const std::string conditions = describeConditions(option, command); !conditions.empty())
         help += " " + conditions;
     return help;

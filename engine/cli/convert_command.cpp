@@ -28,8 +28,7 @@ Subcommand convertCommand() {
     return {{.summary = "Writes a volume in another format, grid or orientation, or as a surface.",
              .command = Command::convert,
              .inputName = "VOLUME",
-             .inputHelp = "A volume from any program: a file, or a folder of TIFF or DICOM slices. Its own grid, after "
-                          "any turn, is the default for the size, the voxel size and the volume center.",
+             .inputHelp = "A volume from any program: a file, or a folder of TIFF or DICOM slices.",
              .flags = {output, overwriteFlag()},
              .examples = R"(  tomodesk convert volume.mha --output series.dcm
   tomodesk convert volume.mha --turn 0,0,30 --crop -5,5,-5,5,0,8 --denoise median --output part.nii.gz

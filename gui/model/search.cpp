@@ -4,6 +4,7 @@
 
 #include "engine/job/input/scan_source.hpp"
 #include "engine/job/preset.hpp"
+#include "gui/model/day/choice_names.hpp"
 #include "gui/model/text.hpp"
 
 namespace tomodesk::gui {
@@ -86,8 +87,10 @@ Job withRemedy(Job job, const Finding& finding) {
 QString remedyText(const Finding& finding) {
     for (const auto& [name, text] : finding.remedy)
         if (text != "default")
-            return QString("Set %1 to %2")
-                .arg(qt(name->label).toLower(), name == keys::algorithm ? qt(text).toUpper() : qt(text));
+            return name == keys::algorithm ? "Use " + qt(text).toUpper()
+                   : text == "auto" && name->type == OptionType::choice
+                       ? qt(name->label)
+                       : QString("Set %1 to %2").arg(qt(name->label).toLower(), choiceName(name, qt(text)));
     return "Take what the data show";
 }
 

@@ -139,6 +139,32 @@ class Shaping(ConvertTest):
         right = (weights * cubes).sum((3, 4, 5)) / weights.sum((3, 4, 5))
         np.testing.assert_allclose(self.converted("--denoise bilateral --denoise-range 0.125"), right, atol=1e-6)
 
+    def test_voxels_with_no_value_do_not_spread(self) -> None:
+        at = places((20, 40, 44), 0.5)
+        values = self.random.uniform(4, 6, at.shape[:3]).astype("f4")
+        values[np.hypot(at[..., 0], at[..., 1]) > 9] = np.nan
+        values[10, 20, 20] = np.inf
+        write_volume("in.mha", values)
+        known = np.isfinite(values)
+        sums, weights = (ndimage.gaussian_filter(np.where(known, each, 0), 1, mode="nearest") for each in (values, 1.0))
+        made = {name: self.converted(f"--denoise {name}") for name in ("gaussian", "median", "bilateral")}
+        for each in made.values():
+            np.testing.assert_array_equal(np.isnan(each), ~known)
+        np.testing.assert_allclose(made["gaussian"][known], sums[known] / weights[known], 1e-5)
+        padded = np.pad(np.where(known, values, np.nan), 1, "edge")
+        cubes = np.lib.stride_tricks.sliding_window_view(padded, (3, 3, 3))[known].reshape(-1, 27)
+        np.testing.assert_array_equal(made["median"][known], np.nanquantile(cubes, 0.5, axis=1, method="lower"))
+
+        write_volume("in.mha", np.where(known, 5, np.nan))
+        for step in ("--turn 0,0,30 --size 30x30x20", "--resample 0.7 --memory-limit 1M"):
+            turned, radii = self.converted(step), np.linalg.norm(places_in("out.mha")[..., :2], axis=-1)
+            np.testing.assert_allclose(turned[(radii > 2) & (radii < 8.7)], 5, 1e-5)
+            self.assertTrue(np.isnan(turned[radii > 9.3]).all())
+
+    def test_the_help_gives_the_grid_of_the_volume_as_the_default(self) -> None:
+        text = subprocess.run([PROGRAM, "convert", "--help"], check=True, capture_output=True, text=True).stdout
+        self.assertEqual(" ".join(text.split()).count("Default: the volume's own"), 3)
+
     def test_calibration(self) -> None:
         at = places((20, 20, 40), 0.5)
         values = np.where(at[..., 0] < 0, 0.001, 0.02) + self.random.normal(0, 0.001, at.shape[:3])

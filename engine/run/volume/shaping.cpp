@@ -5,6 +5,7 @@
 #include "engine/job/options/words.hpp"
 #include "engine/run/volume/analysis.hpp"
 #include "engine/volume/shape/filters.hpp"
+#include "engine/volume/shape/gaps.hpp"
 #include "engine/volume/shape/resampling.hpp"
 #include "engine/volume/shape/value_scale.hpp"
 
@@ -123,7 +124,11 @@ void regrid(ShapedVolume& volume, const Job& job, bool typed, const VolumeMemory
     progress.beginStage("resample");
     Progress quiet({}, &progress);
     const float air = airOf(volume, to, memory, quiet);
-    volume.values = resampled(volume.values, volume.grid, to, air, memory, progress);
+    if (to == volume.grid) return;
+    const auto resample = [&](const Array& values, float outside, Progress& heard) {
+        return resampled(values, volume.grid, to, outside, memory, heard);
+    };
+    volume.values = averagedAroundGaps(volume.values, air, resample, NewGaps::whereMostAreGaps, memory, progress);
     volume.grid = to;
 }
 
@@ -140,7 +145,11 @@ double filterSize(const Job& job) {
 Array denoised(const Array& values, const Job& job, const VolumeMemory& memory, Progress& progress) {
     progress.beginStage("denoise");
     const double size = filterSize(job);
-    if (job.get(keys::denoise) == "gaussian") return gaussianFiltered(values, size, memory, progress);
+    const auto blur = [&](const Array& some, float /*outside*/, Progress& heard) {
+        return gaussianFiltered(some, size, memory, heard);
+    };
+    if (job.get(keys::denoise) == "gaussian")
+        return averagedAroundGaps(values, 0, blur, NewGaps::asBefore, memory, progress);
     if (job.get(keys::denoise) == "median") return medianFiltered(values, static_cast<int>(size), memory, progress);
     Progress quiet({}, &progress);
     const auto typed = job.get(keys::denoiseRange);

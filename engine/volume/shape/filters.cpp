@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
+#include "engine/volume/shape/gaps.hpp"
 #include "engine/volume/shape/neighborhoods.hpp"
 
 namespace tomodesk {
@@ -80,6 +82,15 @@ void order(float* __restrict low, float* __restrict high) {
     }
 }
 
+/// Gaps count in turn as the least and the greatest value, which leaves the median of the others in the middle.
+void balanceGaps(std::vector<std::array<float, lanes>>& held) {
+    std::array<float, lanes> next;
+    next.fill(-INFINITY);
+    for (auto& values : held)
+        for (Index lane = 0; lane < lanes; ++lane)
+            if (!std::isfinite(values[lane])) values[lane] = std::exchange(next[lane], -next[lane]);
+}
+
 }  // namespace
 
 Array gaussianFiltered(const Array& values, double sigma, const VolumeMemory& memory, Progress& progress) {
@@ -102,11 +113,18 @@ Array medianFiltered(const Array& values, int radius, const VolumeMemory& memory
     const Exchanges network = medianNetwork(static_cast<int>(offsets.size()));
     const auto filter = [&](const Neighborhood& around, float* /*spare*/, float* to) {
         std::vector<std::array<float, lanes>> held(offsets.size());
+        const bool gaps = std::ranges::any_of(around.planes, [&](const float* plane) {
+            return hasGaps(plane, (around.rows + 2 * around.reach) * around.stride);
+        });
         for (Index row = 0; row < around.rows; ++row)
             for (Index column = 0; column < around.columns; column += lanes) {
                 for (std::size_t k = 0; k < offsets.size(); ++k)
                     std::memcpy(&held[k], around.at(row, column, offsets[k]), sizeof held[k]);
+                if (gaps) balanceGaps(held);
                 for (const auto& [low, high] : network) order(held[low].data(), held[high].data());
+                const float* own = around.at(row, column, offsets[offsets.size() / 2]);
+                for (Index lane = 0; gaps && lane < lanes; ++lane)
+                    if (!std::isfinite(own[lane])) held[held.size() / 2][lane] = NAN;
                 to = std::ranges::copy(held[held.size() / 2], to).out;
             }
     };

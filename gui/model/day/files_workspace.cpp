@@ -19,6 +19,27 @@ fs::path freeVolumeName(const fs::path& folder) {
         if (fs::path name = folder / fmt::format("volume-{}.mha", number); !fs::exists(name)) return name;
 }
 
+/// Its file may have been replaced since it was read, by an export, the queue or another program.
+bool isStillInItsFile(const Result& result, Progress& progress) {
+    if (result.file.empty()) return false;
+    try {
+        Progress unheard({}, &progress);
+        const Volume stored = openVolume(result.file, unheard);
+        const Grid& grid = result.volume.grid;
+        if (stored.grid.size != grid.size || length(stored.grid.voxel - grid.voxel) > 1e-6 * length(grid.voxel))
+            return false;
+        if (!result.volume.values.inHostMemory()) return true;
+        const auto same = [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+        for (Index plane = 0; plane < grid.size.planes; ++plane, progress.checkpoint())
+            if (!std::ranges::equal(stored.values.planes({plane, plane + 1}).values(),
+                                    result.volume.values.planes({plane, plane + 1}).values(), same))
+                return false;
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
 SavedWorkspace::Entry entryOf(const Result& result) {
     return {result.id,   result.parent, result.name,  result.unit,
             result.file, result.source, result.field, result.shaping};
@@ -39,7 +60,7 @@ void Files::saveWorkspace(const fs::path& file) {
         fs::create_directory(folder);
         for (const ResultPointer& result : results) {
             SavedWorkspace::Entry entry = entryOf(*result);
-            if (entry.file.empty() || !fs::exists(entry.file)) {
+            if (!isStillInItsFile(*result, progress)) {
                 entry.file = freeVolumeName(folder);
                 writeVolume(result->output(entry.file, Job().setText(keys::outputType, "float32")),
                             result->volume.values, result->volume.grid, progress);

@@ -205,6 +205,23 @@ void Day::theWorkspaceReopensAfterAMove() {
     QCOMPARE(user.find<QTreeWidget>("kept").topLevelItem(0)->text(1), length);
 }
 
+void Day::theWorkspaceKeepsAVolumeWhoseFileWasReplaced() {
+    const Sandbox sandbox;
+    Driver user;
+    user.openVolumeOf(sandbox.path("volume.mha"), {8, 8, 8}, [](Vec3 at) { return at.x; });
+    const Volume opened = user.workbench.panes().shownResult()->volume;
+    user.step("Export");
+    exportAs(user, "Save workspace…", sandbox.path("first"));
+    QVERIFY(std::filesystem::is_empty(sandbox.path("first.tomodesk-files")));
+
+    Progress progress;
+    writeVolume(sandbox.path("volume.mha"), Array::zeros(opened.grid.size), opened.grid, true, progress);
+    exportAs(user, "Save workspace…", sandbox.path("second"));
+    user.open(sandbox.path("second.tomodesk"));
+    QCOMPARE_NE(user.workbench.panes().shownResult()->volume.files, opened.files);
+    QCOMPARE(user.workbench.panes().shownResult()->volume.values.values(), opened.values.values());
+}
+
 void Day::helpOpensTheManual() {
     const Sandbox sandbox;
     Driver user;

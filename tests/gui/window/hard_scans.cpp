@@ -58,9 +58,12 @@ void HardScans::slabFollowsTheStrength() {
     Workbench& workbench = user.workbench;
     user.open(sandbox.path("scan.json"));
     QVERIFY(reportSays(user, "takes about"));
+    user.click("Use MBIR");
+    user.settle();
+    QVERIFY(!reportSays(user, "takes about"));
 
     user.step("Reconstruct");
-    user.choose("Algorithm", "Model-based");
+    user.settle();
     const ImagePointer usual = workbench.panes().image(Pane::slab), fbp = workbench.panes().image(Pane::besideSlab);
     QVERIFY(usual->grid == fbp->grid && usual->grid.size == (Shape{128, 128, 1}));
     QCOMPARE_LT(distance(*workbench.panes().image(Pane::xy), *fbp), 1e-5);

@@ -50,6 +50,7 @@ private Q_SLOTS:
     void fromThreeScansToPoresASurfaceAndAFigure();
     void aBadScanDoesNotStopTheQueue();
     void theWorkspaceReopensAfterAMove();
+    void theWorkspaceKeepsAVolumeWhoseFileWasReplaced();
     void helpOpensTheManual();
 };
 
