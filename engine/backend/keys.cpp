@@ -15,8 +15,8 @@ const Key<std::string> precision{deviceSection, {
 const Key<std::string> projector{deviceSection, {
     .name = "projector", .label = "Projector", .type = OptionType::choice, .choices = {"auto", "direct", "layered"},
     .fallback = "auto"s, .formerly = "direct"s,
-    .help = "layered is a faster method of equal quality for cone beam, and auto takes it where it gains. project and "
-            "backproject default to direct.", .advanced = true}};
+    .help = "auto takes a faster method of equal quality where it gains: layered for cone beam, and the Fourier "
+            "method for fbp of wide parallel scans. project and backproject default to direct.", .advanced = true}};
 // clang-format on
 
 }  // namespace tomodesk::keys

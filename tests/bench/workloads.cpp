@@ -259,7 +259,10 @@ std::vector<Workload> workloads(const Settings& settings) {
         for (const std::string algorithm : {"fbp", "fourier"})
             all.push_back({fmt::format("parallel {} {} as wide", algorithm, words), [=] {
                                const Shape stack{times * size, size / 2 / times, times * size};
-                               return Scene(settings, "parallel", stack).set(keys::algorithm, algorithm).fbp(true);
+                               return Scene(settings, "parallel", stack)
+                                   .set(keys::algorithm, algorithm)
+                                   .set(keys::projector, "direct")
+                                   .fbp(true);
                            }});
     for (const std::string beam : {"cone", "parallel"}) {
         all.push_back({beam + " project", [=] { return scene(beam).applyOperator(false); }});

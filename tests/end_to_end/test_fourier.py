@@ -51,6 +51,18 @@ class Fourier(CommandTest):
         for peak in peaks:
             self.assertLess(np.delete(peak, 10).max(), 3e-6 * peak[10])
 
+    def test_a_wide_scan_gets_it_unasked(self):
+        write_mha("scan.mha", self.random.normal(size=(1200, 2, 1400)))
+        wide = "scan.mha --values attenuation --angles 0:0.15 --estimate off"
+        for options, taken in [
+            ("", "--algorithm fourier"),
+            ("--bin 2", "--projector direct"),
+            ("--size 1400x20x1", "--projector direct"),
+            ("--axis-tilt 20 --size 1400x1400x1", "--projector direct"),
+        ]:
+            np.testing.assert_array_equal(self.volume(f"{wide} {options}"), self.volume(f"{wide} {options} {taken}"))
+        self.assertGreater(difference(self.volume(wide), self.volume(f"{wide} --projector direct")), 0.01)
+
     def test_what_it_cannot_take_is_refused(self):
         line = f"reconstruct {FOURIER} --output a.mha"
         for options, cause in [

@@ -2,6 +2,7 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/job/resolve/resolve.hpp"
+#include "engine/methods/analytic/fastest.hpp"
 
 namespace tomodesk {
 namespace {
@@ -42,8 +43,11 @@ SampleExtent sampleExtent(const ResolvedJob& job) {
 }
 
 const Analytic& analyticOf(const ResolvedJob& job) {
-    const Method& method = job.iterative() ? methods().front() : job.method();
-    return *method.analytic;
+    const Method& usual = methods().front();
+    if (job.iterative()) return *usual.analytic;
+    const bool free = &job.method() == &usual && job.get(keys::projector) == "auto" &&
+                      precision(job) == Precision::fast && job.parts.empty();
+    return free ? fastestFbp(job.geometry, job.grid) : *job.method().analytic;
 }
 
 FilterSettings filterSettings(const ResolvedJob& job) {

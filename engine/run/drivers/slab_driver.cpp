@@ -1,4 +1,5 @@
 // Runs an Analytic method.
+#include "engine/job/resolve/engine_settings.hpp"
 #include "engine/operator/fbp/fbp_cut.hpp"
 #include "engine/operator/fbp/tiers.hpp"
 #include "engine/run/drivers/planes_driver.hpp"
@@ -27,7 +28,7 @@ FbpPlan placeTiers(const Tiers& tiers, Grid& grid, Placement& arrays, std::vecto
 class SlabDriver final : public PlanesDriver {
 public:
     double seconds(const RunContext& run) override {
-        const Analytic& method = *run.job.resolved.method().analytic;
+        const Analytic& method = analyticOf(run.job.resolved);
         const double left = method.amountOfWork(run.plan(), run.job.resolved.grid) * shareLeft(run.job);
         return run.kept.readingSeconds(run.job.source, run.speedModel) +
                run.speedModel.seconds(method.work, left / run.workspace.workers().size());
@@ -79,7 +80,7 @@ private:
         const Stopwatch watch;
         filteredBackprojection(run.workspace, plan, projections, result.grid.slab(left), result.volume.planes(left),
                                run.progress, finished);
-        const Analytic& method = *run.job.resolved.method().analytic;
+        const Analytic& method = analyticOf(run.job.resolved);
         run.speedModel.record(method.work,
                               method.amountOfWork(plan, result.grid) * left.size() / result.grid.size.planes, watch);
     }
