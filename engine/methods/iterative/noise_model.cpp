@@ -11,11 +11,13 @@ namespace {
 struct Triple {
     /// Their mean, and the size of their second difference. White noise leaves the two independent.
     float level, bend;
+    /// The same of pixels so far apart that a detector's blur hardly links them.
+    float wideLevel, wideBend;
 };
 
 std::vector<Triple> sampleOf(const Measurements& scan, Progress& progress) {
     constexpr Index pixels = 200'000, leastViews = 24, mostViews = 256;
-    constexpr Index apart = 1;
+    constexpr Index apart = 3;
     const Shape shape = scan.values.shape();
     const Index rows = std::clamp<Index>(pixels / leastViews / shape.columns, 1, ceilDiv(shape.rows, 4));
     const std::vector<Index> views =
@@ -34,14 +36,33 @@ std::vector<Triple> sampleOf(const Measurements& scan, Progress& progress) {
         for (Index row = 0; row < rows; ++row)
             for (Index column = apart; column + apart < shape.columns; ++column) {
                 const float* middle = &values[row * shape.columns + column];
-                const float sides = middle[-apart] + middle[apart];
-                const Triple triple{(sides + *middle) / 3, std::abs(sides - 2 * *middle)};
-                if (std::isfinite(triple.level + triple.bend)) parts[k].push_back(triple);
+                const float sides = middle[-1] + middle[1], wide = middle[-apart] + middle[apart];
+                const Triple triple{(sides + *middle) / 3, std::abs(sides - 2 * *middle), (wide + *middle) / 3,
+                                    std::abs(wide - 2 * *middle)};
+                if (std::isfinite(triple.level + triple.wideBend)) parts[k].push_back(triple);
             }
     });
     std::vector<Triple> all;
     for (const auto& part : parts) all.insert(all.end(), part.begin(), part.end());
     return all;
+}
+
+/// By what factor a detector's blur hides the noise's variance from neighboring pixels. Only air can tell, where no
+/// detail of the sample adds to the wide differences.
+float hiddenByBlur(std::vector<Triple> air) {
+    constexpr std::size_t leastCount = 500;
+    constexpr double most = 9;
+    if (air.size() < leastCount) return 1;
+    // The darker half has the sample's rim in it.
+    std::ranges::sort(air, {}, &Triple::wideLevel);
+    air.resize(air.size() / 2);
+    std::vector<float> narrow, wide;
+    for (const Triple& triple : air) {
+        narrow.push_back(triple.bend);
+        wide.push_back(triple.wideBend);
+    }
+    const double seen = median(std::move(narrow));
+    return seen > 0 ? static_cast<float>(std::clamp(std::pow(median(std::move(wide)) / seen, 2), 1.0, most)) : 1;
 }
 
 struct Bin {
@@ -119,6 +140,8 @@ ScanNoise estimateNoise(const Measurements& scan, Progress& progress) {
 
     ScanNoise noise;
     if (const std::vector<Bin> bins = binned(inSample); !bins.empty()) noise.model = fitted(bins);
+    const float hidden = hiddenByBlur({sample.begin(), sample.end() - std::ssize(inSample)});
+    noise.model = {hidden * noise.model.constant, hidden * noise.model.shot, hidden * noise.model.read};
     noise.typicalLevel = levelAt(inSample, typical);
     noise.typicalVariance = noise.model.variance(static_cast<float>(noise.typicalLevel));
     noise.covered = static_cast<double>(inSample.size()) / std::ssize(sample);

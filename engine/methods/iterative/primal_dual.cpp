@@ -10,9 +10,9 @@ namespace {
 
 /// Of the step, times the metric's largest eigenvalue. Up to 4/3 converges where the rays' variances don't count.
 constexpr double stepShare = 0.75;
-/// It has converged when the relative change, times the iterations so far, is below this. That product is about the
-/// distance that is left.
-constexpr double closeEnough = 0.025;
+/// It has converged when the relative change is small, and so is that times the iterations so far, which is about the
+/// distance that is left. The second counts where convergence is slow, as with limited angles.
+constexpr double smallChange = 0.0035, closeEnough = 0.05;
 constexpr Index leastIterations = 5;
 
 class PrimalDual final : public Solver {
@@ -36,7 +36,7 @@ public:
 
     Array volume() const override { return volume_; }
     bool converged() const override {
-        return iterationsDone() >= leastIterations && change_ * iterationsDone() <= closeEnough;
+        return iterationsDone() >= leastIterations && change_ <= smallChange && change_ * iterationsDone() <= closeEnough;
     }
     SolverState state() override {
         SolverState state{{{"volume", volume_}},

@@ -44,6 +44,7 @@ Method tvMethod() {
             .options = iterativeOptions({keys::min, keys::max, keys::tvStrength}),
             .iterative = {{.iterations = 15,
                            .stopsItself = true,
+                           .likesFbpStart = true,
                            .volumes = 5,
                            .stacks = 4,
                            .stencilArrays = 6,
