@@ -187,7 +187,7 @@ ImageView::Drag ImageView::measureDrag(Measurement::Kind kind, QPointF start) {
     const auto place = [=, this](QPointF to) {
         if (to == start && !inClicks) return;
         Measurements& kept = workbench_.measurements();
-        if (const Measurement* now = kept.find(drawn->id)) *drawn = *now;
+        if (const Measurement* now = kept.find(drawn->id)) drawn->name = now->name;
         drawn->points[moved] = placed(to);
         drawn->id = kept.store(*drawn, slice);
         if (kind == Measurement::Kind::line)

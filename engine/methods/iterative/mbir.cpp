@@ -28,7 +28,7 @@ const Key<double> slabSlices{Step::reconstruct, {
 namespace {
 
 /// The default weight, in standard deviations of the noise in a voxel's gradient.
-constexpr double noiseMultiple = 1.5;
+constexpr double noiseMultiple = 1.3;
 /// Huber's threshold, in standard deviations of one voxel whose neighbors are known.
 constexpr double huberMultiple = 0.3;
 /// What voxels can't model, which counts as noise: shares of the data's root mean square, and of each ray's slope.

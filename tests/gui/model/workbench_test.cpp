@@ -61,7 +61,7 @@ TEST_F(WorkbenchTest, FailedRunKeepsEarlierResultsAndTheQueueGoesOn) {
     workbench.runs().enqueue(workbench.scan());
     workbench.runs().enqueue(first->scan);
     settle();
-    EXPECT_TRUE(workbench.messages().alert().contains("“Size”"));
+    EXPECT_TRUE(workbench.messages().alert().contains("“Size”")) << workbench.messages().alert().toStdString();
     ASSERT_EQ(workbench.runs().results().size(), 2);
     EXPECT_EQ(workbench.runs().results()[0], first);
     EXPECT_EQ(workbench.runs().results()[1]->volume.values.values(), first->volume.values.values());

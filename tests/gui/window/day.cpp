@@ -191,7 +191,7 @@ void Day::theWorkspaceReopensAfterAMove() {
         user.settle();
         user.step("Export");
         exportAs(user, "Export measurements…", sandbox.path("lengths"));
-        QVERIFY(bytesOf(sandbox.path("lengths.csv")).contains("Line 1,line,"));
+        QVERIFY(bytesOf(sandbox.path("lengths.csv")).contains(R"("Line 1","line",)"));
         exportAs(user, "Save workspace…", sandbox.path("here/work"));
         QVERIFY(user.window.close());
     }
