@@ -47,6 +47,7 @@ Runs::Runs(Messages& messages) : messages_(messages) {
 }
 
 void Runs::enqueue(const std::shared_ptr<const LoadedScan>& scan, const std::filesystem::path& output) {
+    messages_.resolve("Could not reconstruct " + pathText(scan->job.scan().stem()) + ", ");
     queue_.append({scan, output, ++lastId_});
     startNext();
 }
@@ -123,7 +124,6 @@ void Runs::finish(const ResultPointer& result, const QString& device) {
     messages_.note(QString(complete ? "Volume %1. Done in %2 on %3." : "Volume %1. Kept after %2 on %3.")
                        .arg(result->title(), durationText(clock_.elapsed() / 1e3), device),
                    pathText(result->source));
-    messages_.resolve("Could not reconstruct " + pathText(result->source.stem()) + ", ");
     if (complete) Q_EMIT completed(result, current_->output);
     endRun();
 }

@@ -107,9 +107,9 @@ void CutFaces::present(const VolumeCanvas::Content& content, Vec3 spacing) {
         if (side % 2 == 1) start[axis] = last[axis];
         const auto image = textureOf(content, colours, axis, start, last);
         if (image == nullptr) continue;
-        // Each texel is centered on its voxel, and the face lies just outside the rays.
+        // Each texel is centered on its voxel, and the face lies a step before the rays, which may overshoot by that.
         Vec3 origin = first.as<double>() - Vec3{0.5, 0.5, 0.5};
-        origin[axis] = side % 2 == 1 ? high[axis] + 0.05 : low[axis] - 0.05;
+        origin[axis] = side % 2 == 1 ? high[axis] + 1 : low[axis] - 1;
         const auto corner = [&](int along) {
             Vec3 index = origin;
             if (along != axis) index[along] = last[along] + 0.5;

@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-from scans import BALLS, CommandTest, difference, integrals, write_mha
+from scans import BALLS, CommandTest, difference, integrals, read_mha, write_mha
 from test_large import LargeTest, needs_mpi
 
 SCAN = "scan.mha --values attenuation --angles 0:1.5 --center 33.3"
@@ -53,15 +53,21 @@ class Fourier(CommandTest):
 
     def test_a_wide_scan_gets_it_unasked(self):
         write_mha("scan.mha", self.random.normal(size=(1200, 2, 1400)))
-        wide = "scan.mha --values attenuation --angles 0:0.15 --estimate off"
+
+        def volume(options):
+            scan = "scan.mha --values attenuation --angles 0:0.15 --estimate off"
+            self.report(f"reconstruct {scan} {options} --output a.mha --overwrite")
+            return read_mha("a.mha")
+
         for options, taken in [
             ("", "--algorithm fourier"),
             ("--bin 2", "--projector direct"),
+            ("--precision exact", "--projector direct"),
             ("--size 1400x20x1", "--projector direct"),
             ("--axis-tilt 20 --size 1400x1400x1", "--projector direct"),
         ]:
-            np.testing.assert_array_equal(self.volume(f"{wide} {options}"), self.volume(f"{wide} {options} {taken}"))
-        self.assertGreater(difference(self.volume(wide), self.volume(f"{wide} --projector direct")), 0.01)
+            np.testing.assert_array_equal(volume(options), volume(f"{options} {taken}"))
+        self.assertGreater(difference(volume(""), volume("--projector direct")), 0.01)
 
     def test_what_it_cannot_take_is_refused(self):
         line = f"reconstruct {FOURIER} --output a.mha"

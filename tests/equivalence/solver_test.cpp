@@ -164,6 +164,7 @@ TEST_P(Solvers, RunTenAndTenAsTwenty) {
 TEST_P(Solvers, EndAtTheTolerance) {
     std::erase_if(settings, [](const auto& entry) { return entry.first != "view-order"; });
     small.low = -INFINITY, small.high = INFINITY;
+    std::ranges::fill(small.projectionMask, 1);
     const auto solver = solverOf({projector(), arrayOf(small.data, stack)});
     ASSERT_TRUE(solver->run(1000, 0.03, progress));
     const std::vector<double> residuals = progress.residuals();

@@ -54,8 +54,9 @@ struct Scene {
                const Array& volume) const {
         Progress progress;
         const std::shared_ptr system = makeSharedProjector(workspace, ranks, geometry, grid);
-        const auto solver = solverFor(
-            algorithm, {.system = system, .data = data.rows(system->share().rows), .voxel = grid.voxel}, {}, progress);
+        const Problem problem{
+            .system = system, .data = data.rows(system->share().rows), .voxel = grid.voxel, .scan = {data}};
+        const auto solver = solverFor(algorithm, problem, {}, progress);
         solver->run(2, 0, progress);
         workspace.copy(solver->volume(), volume.planes(system->share().planes));
     }

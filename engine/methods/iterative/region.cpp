@@ -294,9 +294,8 @@ Region Region::within(const Geometry& scan, const Grid& grid, Supersampling samp
 }
 
 Region Region::slab(const Geometry& scan, const Grid& grid, Supersampling sampling, Range planes) {
-    constexpr Index margin = 6;
     const Field field(scan, sampling, {});
-    const Range all{0, grid.size.planes}, grown = planes.grown(margin).within(all);
+    const Range all{0, grid.size.planes}, grown = planes.grown(priorMargin).within(all);
     const Range rows = field.rowsMeeting(grid.slab(grown));
     // No ray meets it, and so any row will do.
     if (rows.empty()) return {grid.slab(planes), grid.slab(planes), {0, 1}, {}, scan.withRows({0, 1})};

@@ -21,6 +21,9 @@ struct CoarseField {
 };
 
 struct Region {
+    /// The planes beside a slab over which a prior links it to the next one.
+    static constexpr Index priorMargin = 6;
+
     /// `solved` is `wanted` with a margin, which takes up what the coarse field is too coarse for.
     Grid wanted, solved;
     /// The shadow of `solved`: these rows, and in each view the columns from its entry on, or all if there is none.

@@ -186,7 +186,10 @@ Region expectedRegion(const ResolvedJob& job) {
 Region slabRegion(const ResolvedJob& job, Range planes) {
     if (takesGridLiterally(job) || surelyHoldsSample(job))
         return Region::slab(job.geometry, job.grid, supersampling(job), planes);
-    return Region::within(job.geometry, job.grid.slab(planes), supersampling(job), sampleExtent(job).wide);
+    const Grid grown = job.grid.slab(planes.grown(Region::priorMargin).within({0, job.grid.size.planes}));
+    Region region = Region::within(job.geometry, grown, supersampling(job), sampleExtent(job).wide);
+    region.wanted = job.grid.slab(planes);
+    return region;
 }
 
 Region findRegion(const ResolvedJob& job, const Workspace& workspace, const Measurements& measured,

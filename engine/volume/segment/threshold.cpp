@@ -185,6 +185,7 @@ struct Sighting {
     /// The heights of its edges, for each voxel along the lines.
     double votes = 0;
     double edgesPerLine = 0;
+    Index bin = 1;
 
     /// Noise hides some edges from a fine scale, and lifts others into its view.
     bool yieldsTo(const Sighting& coarser) const {
@@ -231,25 +232,44 @@ private:
                 best = coarser;
         }
         if (!best) return {};
-        const Edge& surface = best->surface;
-        MaterialLevels levels{surface.low.level, surface.high.level, std::max(noise_, noiseBeside(surface, finest)),
-                              sampling_.padding};
-        if (threshold_) return levels;
-        const double tolerance = 0.15 * surface.height() + 4 * levels.noise;
-        const std::vector<float> bulk = sampleBulk(values_, grid_, sampling_, tolerance, memory_, unheard_);
-        levels.material = materialBetween(levels, bulk).value_or(levels.material);
-        return levels;
+        while (true) {
+            const Edge& surface = best->surface;
+            MaterialLevels levels{surface.low.level, surface.high.level, std::max(noise_, noiseBeside(surface, finest)),
+                                  sampling_.padding};
+            if (threshold_) return levels;
+            const double tolerance = 0.15 * surface.height() + 4 * levels.noise;
+            const std::vector<float> bulk = sampleBulk(values_, grid_, sampling_, tolerance, memory_, unheard_);
+            levels.material = materialBetween(levels, bulk).value_or(levels.material);
+            best = surfaceGrazedBy(*best, bulk);
+            if (!best) return levels;
+        }
     }
 
-    std::optional<Sighting> sight(const Lines& lines, double noise) const {
+    /// A slice that lies in a flat face shows a fainter material, which has no bulk, and unlike a foam few edges.
+    std::optional<Sighting> surfaceGrazedBy(const Sighting& seen, const std::vector<float>& bulk) {
+        const Edge& faint = seen.surface;
+        const auto isOwn = [&](float value) { return std::abs(value - faint.high.level) <= faint.reach(); };
+        const auto isSolid = [&](float value) { return value > faint.middle(); };
+        if (100 * std::ranges::count_if(bulk, isOwn) > std::ranges::count_if(bulk, isSolid)) return {};
+        sampling_.bin = seen.bin;
+        const Lines lines = sampleLines(values_, grid_, sampling_, memory_, unheard_);
+        const auto higher = sight(lines, noiseBetween(lines, -INFINITY, INFINITY), faint.high.level + faint.reach());
+        if (!higher || higher->edgesPerLine < 0.5 * seen.edgesPerLine) return {};
+        return std::abs(higher->surface.low.level - faint.low.level) <= faint.reach() ? higher : std::nullopt;
+    }
+
+    /// Among the edges that rise above `floor`.
+    std::optional<Sighting> sight(const Lines& lines, double noise, double floor = -INFINITY) const {
         std::vector<Edge> edges = findEdges(lines, noise);
+        std::erase_if(edges, [&](const Edge& edge) { return edge.high.level <= floor; });
         if (threshold_)
             std::erase_if(edges,
                           [&](const Edge& edge) { return std::abs(edge.middle() - *threshold_) > 2 * edge.reach(); });
         if (edges.empty()) return {};
         const std::optional<Edge> surface = surfaceNear(firstGuess(edges), edges);
         if (!surface || !dividesMaterials(*surface, lines)) return {};
-        Sighting seen{*surface, std::max(noise, noiseBeside(*surface, lines))};
+        Sighting seen{
+            .surface = *surface, .noise = std::max(noise, noiseBeside(*surface, lines)), .bin = sampling_.bin};
         if (surface->height() < visibleHeight * seen.noise) return {};
         double voxels = 0;
         for (const SampleLine& line : lines) voxels += static_cast<double>(std::ssize(line) * sampling_.bin);

@@ -61,7 +61,7 @@ TEST_F(WorkbenchTest, FailedRunKeepsEarlierResultsAndTheQueueGoesOn) {
     workbench.runs().enqueue(workbench.scan());
     workbench.runs().enqueue(first->scan);
     settle();
-    EXPECT_TRUE(workbench.messages().alert().contains("“Size”")) << workbench.messages().alert().toStdString();
+    EXPECT_TRUE(workbench.messages().alert().contains("“Size”"));
     ASSERT_EQ(workbench.runs().results().size(), 2);
     EXPECT_EQ(workbench.runs().results()[0], first);
     EXPECT_EQ(workbench.runs().results()[1]->volume.values.values(), first->volume.values.values());
@@ -80,7 +80,7 @@ TEST_F(WorkbenchTest, NoExportReplacesWhatIsRead) {
         workbench.messages().dismissAlert();
         write();
         settle();
-        EXPECT_TRUE(workbench.messages().alert().contains("is an input")) << workbench.messages().alert().toStdString();
+        EXPECT_TRUE(workbench.messages().alert().contains("is an input"));
     }
     EXPECT_EQ(before.changed(), nullptr);
 }

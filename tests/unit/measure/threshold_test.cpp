@@ -55,6 +55,16 @@ TEST(Threshold, DoesNotDependOnHowMuchThereIsOfEach) {
                 0.5, 0.01);
 }
 
+TEST(Threshold, IsNotFooledBySlicesThatLieInAFace) {
+    for (const double noise : {0.0, 0.02})
+        for (int quarters = 12; quarters < 40; ++quarters) {
+            const auto plate = [&](Vec3 at) {
+                return filled(std::min({40 - std::abs(at.x), 30 - std::abs(at.y), quarters / 4.0 - std::abs(at.z)}));
+            };
+            EXPECT_NEAR(levelsIn(scanned(plate, noise)).value().threshold(), 0.5, 0.02) << noise << " " << quarters;
+        }
+}
+
 TEST(Threshold, TakesInAllOfASampleOfSeveralMaterials) {
     const auto withMetal = [](Vec3 at) { return rod(at) + 20 * filled(6 - length(at)); };
     EXPECT_NEAR(levelsIn(scanned(withMetal, 0.05)).value().threshold(), 0.5, 0.02);

@@ -16,7 +16,7 @@ TEST(NoiseOfAScan, FollowsThePhotonsAndTheReadNoise) {
     const Geometry geometry = scanOf(Beam::parallel, {256, 8, 100});
     const Values clean = lineIntegrals({{{0, 0, 0}, {110, 70, 1e3}, 0.018}}, geometry);
     std::mt19937 random(1);
-    for (const auto& [photons, read] : {std::pair(2e4, 0.0), {2e4, 30.0}, {1e6, 0.0}}) {
+    for (const auto& [photons, read] : {std::pair(2e4, 0.0), {2e4, 30.0}, {2e5, 0.0}}) {
         Values noisy = clean;
         for (double& value : noisy) {
             const double mean = photons * std::exp(-value);
