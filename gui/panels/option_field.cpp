@@ -269,6 +269,7 @@ void OptionField::showChoice(const QString& text) {
         choices_->clear();
         for (const QString& value : values) choices_->addItem(choiceName(option_, value), value);
     }
+    choices_->setPlaceholderText(asSentence(shortDefault(option_)).remove('.'));
     choices_->setCurrentIndex(static_cast<int>(values.indexOf(text)));
     choices_->view()->setMinimumWidth(choices_->view()->sizeHintForColumn(0) + 16);
     if (choices_->isEditable() && choices_->currentText() != text) choices_->setEditText(text);

@@ -104,6 +104,8 @@ Note noteOn(const Option& option, const ResolvedJob& job) {
     if (option == keys::beam && assumed && job.choice(keys::beam) == "parallel")
         return {"Assumed; lab scanners use cone", true};
     if (option == keys::pixelSize && assumed) return {"Assumed; lengths are not to scale", true};
+    if (option == keys::iterations && job.iterative() && runsUntilConverged(job.method(), job))
+        return {"At most; it stops once converged"};
     if (option == keys::center && assumed) return {"Assumed to be the middle", true};
     if (option == keys::flat && !job.has(option) && job.flatCount == 0)
         return {"Guessed from the brightest pixels", true};

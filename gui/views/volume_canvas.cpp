@@ -13,6 +13,7 @@
 #include <vtkPiecewiseFunction.h>
 #include <vtkPolyDataMapper.h>
 #include <vtkProperty.h>
+#include <vtkShaderProperty.h>
 #include <vtkTextProperty.h>
 #include <vtkUnsignedCharArray.h>
 #include <vtkVolume.h>
@@ -60,6 +61,12 @@ void setTransfer(vtkVolumeProperty& property, const Layer& layer) {
     for (const auto& [at, opacity] : layerOpacities) opacities->AddPoint(at, opacity);
     property.SetColor(colours);
     property.SetScalarOpacity(opacities);
+}
+
+/// VTK takes the normals from the first of a pair, and a layer's colors have no surface.
+void shadeByComponent(vtkVolume& volume, int component) {
+    volume.GetShaderProperty()->AddFragmentShaderReplacement(
+        "computeGradient(g_dataPos, component,", false, fmt::format("computeGradient(g_dataPos, {},", component), true);
 }
 
 }  // namespace
@@ -201,6 +208,7 @@ void VolumeCanvas::present(const Content& content) {
     vtkVolumeProperty& property = *scene.volume->GetProperty();
     const Rendering::Mode mode = layer ? Rendering::Mode::shaded : rendering.mode;
     property.SetIndependentComponents(layer == nullptr);
+    if (!sameValues) shadeByComponent(*scene.volume, layer ? 1 : 0);
     if (layer)
         setTransfer(property, *layer);
     else

@@ -58,6 +58,15 @@ class Quality(MbirTest):
         self.assertLess(difference(self.volume(line), self.volume(f"{line} --iterations 100")), 0.03)
         self.assertEqual(self.passes(), 100)
 
+    def test_rays_through_metal_count_less_whatever_the_noise_happens_to_be(self):
+        balls = [((0, 0, 0), 24, 0.01), ((-11, 3, 0), 4, 0.5), ((9, -2, 0), 5, 0.4)]
+        near = voxelized((1, 64, 64), balls=[(middle, radius + 3, 1) for middle, radius, _ in balls[1:]]) > 0
+        plain = (voxelized((1, 64, 64), balls=[((0, 0, 0), 21, 1)]) == 1) & ~near
+        for _ in range(6):
+            values = self.volume(f"{MBIR} {self.scan(120, rows=1, balls=balls)}")
+            self.assertLess(np.sqrt(np.mean((values[plain] - 0.01) ** 2)), 0.001)
+            self.assertLessEqual(self.passes(), 15)
+
     def test_values_are_negative_only_if_asked(self):
         line = f"{MBIR} {self.scan(rows=2, balls=[*BALLS, ((-5, 0, 0), 5, -0.05)])}"
         self.assertEqual(self.volume(line).min(), 0)

@@ -42,10 +42,11 @@ ScanNoise noiseOf(const Problem& problem, Progress& progress) {
     const double floor = std::pow(modelError * noise.rms, 2);
     noise.model.constant += static_cast<float>(floor);
     noise.typicalVariance += floor;
+    noise.darkVariance += floor;
     return noise;
 }
 
-/// 1 for a typical ray through the sample.
+/// 1 for a dark ray, since rays of much less weight converge slowly.
 Array weightsFor(const Problem& problem, const ScanNoise& noise) {
     const Vectors vectors(problem.system->workspace());
     const Shape shape = problem.system->stackShape();
@@ -53,7 +54,7 @@ Array weightsFor(const Problem& problem, const ScanNoise& noise) {
     const Array& measured = problem.measured ? problem.measured : problem.data;
     Array weights = vectors.allocate(shape);
     vectors.apply(WeighRays{.noise = noise.model,
-                            .typical = static_cast<float>(noise.typicalVariance),
+                            .typical = static_cast<float>(noise.darkVariance),
                             .ofSlope = static_cast<float>(edgeError),
                             .masked = static_cast<bool>(problem.projectionMask)},
                   {weights, measured, problem.projectionMask ? problem.projectionMask : measured});
@@ -67,10 +68,12 @@ std::unique_ptr<Solver> start(const Problem& problem, const Settings& settings, 
                               : typicalDiagonal(*problem.system, progress);
     });
     const RampMetric metric = within(progress, 0.4, 1, [&] { return rampMetric(problem, progress); });
-    const double gradientNoise = std::sqrt(noise.typicalVariance * diagonal);
+    const double typicalWeight = noise.typicalVariance > 0 ? noise.darkVariance / noise.typicalVariance : 1;
+    const double gradientNoise = typicalWeight * std::sqrt(noise.typicalVariance * diagonal);
     const double weight = settings.get(keys::strength).value_or(1) * noiseMultiple * gradientNoise;
-    const double threshold =
-        settings.get(keys::prior) == "huber" && diagonal > 0 ? huberMultiple * gradientNoise / diagonal : 0;
+    const double threshold = settings.get(keys::prior) == "huber" && diagonal > 0
+                                 ? huberMultiple * std::sqrt(noise.typicalVariance / diagonal)
+                                 : 0;
     const Bounds bounds = boundsOf(settings);
     return makePrimalDual(problem, DataTerm(problem, weightsFor(problem, noise)),
                           edgePreservingPrior(problem, weight, threshold, bounds), {metric, bounds, gradientNoise});

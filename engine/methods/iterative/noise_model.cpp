@@ -7,6 +7,9 @@
 namespace tomodesk {
 namespace {
 
+/// Larger values are no logarithms of a transmission.
+constexpr float thickestSample = 15;
+
 /// Three pixels of a row.
 struct Triple {
     /// Their mean, and the size of their second difference. White noise leaves the two independent.
@@ -92,7 +95,6 @@ std::vector<Bin> binned(std::span<const Triple> ascending) {
 /// of the curve, yet the curve sets the weight of its few dark rays.
 NoiseModel fitted(const std::vector<Bin>& bins) {
     constexpr double clearlyBetter = 0.05;
-    constexpr float thickestSample = 15;
     const float level = bins[bins.size() / 2].level;
     std::vector<NoiseModel> shapes;
     if (std::abs(level) < thickestSample) {
@@ -125,7 +127,7 @@ NoiseModel fitted(const std::vector<Bin>& bins) {
 }  // namespace
 
 ScanNoise estimateNoise(const Measurements& scan, Progress& progress) {
-    constexpr double airShare = 0.1, thick = 0.95, typical = 0.7;
+    constexpr double airShare = 0.1, darkestAir = 0.1, thick = 0.95, typical = 0.7, dark = 0.85;
     std::vector<Triple> sample = sampleOf(scan, progress);
     if (sample.empty()) return {};
     std::ranges::sort(sample, {}, &Triple::level);
@@ -134,9 +136,11 @@ ScanNoise estimateNoise(const Measurements& scan, Progress& progress) {
     };
     // Air is left out, since it may be clipped, and tells little about the rays that matter.
     const double thickLevel = levelAt(sample, thick);
-    const std::span<const Triple> inSample(
-        std::ranges::lower_bound(sample, std::min(airShare * thickLevel, thickLevel), {}, &Triple::level),
-        sample.end());
+    double airLevel = std::min(airShare * thickLevel, thickLevel);
+    // Beside metal, the rest of a sample is faint, and yet no air.
+    if (thickLevel < thickestSample) airLevel = std::min(airLevel, darkestAir);
+    const std::span<const Triple> inSample(std::ranges::lower_bound(sample, airLevel, {}, &Triple::level),
+                                           sample.end());
 
     ScanNoise noise;
     if (const std::vector<Bin> bins = binned(inSample); !bins.empty()) noise.model = fitted(bins);
@@ -144,6 +148,7 @@ ScanNoise estimateNoise(const Measurements& scan, Progress& progress) {
     noise.model = {hidden * noise.model.constant, hidden * noise.model.shot, hidden * noise.model.read};
     noise.typicalLevel = levelAt(inSample, typical);
     noise.typicalVariance = noise.model.variance(static_cast<float>(noise.typicalLevel));
+    noise.darkVariance = noise.model.variance(levelAt(inSample, dark));
     noise.covered = static_cast<double>(inSample.size()) / std::ssize(sample);
     for (const Triple& triple : sample) noise.rms += squared(triple.level) / std::ssize(sample);
     noise.rms = std::sqrt(noise.rms);

@@ -11,6 +11,8 @@ struct ScanNoise {
     double typicalVariance = 0, rms = 0;
     /// That ray's line integral, and the share of the pixels that the sample covers.
     double typicalLevel = 0, covered = 0;
+    /// The variance that few rays through the sample exceed.
+    double darkVariance = 0;
 };
 
 /// Reads a sample of about 200,000 pixels. All is 0 if none of them has neighbors that count.

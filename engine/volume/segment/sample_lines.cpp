@@ -148,22 +148,33 @@ std::vector<float> sampleBulk(const Array& values, const Grid& grid, const LineS
 
 std::optional<float> findPadding(const Array& values) {
     const Shape size = values.shape();
-    std::vector<float> buffer;
-    const float* plane = planeOf(values, size.planes / 2, buffer);
-    const float corner = plane[0];
     const Index lastColumn = size.columns - 1, lastRow = size.rows - 1;
+    std::vector<float> buffer;
+    const float* plane = planeOf(values, 0, buffer);
+    const float corner = plane[0];
     const auto padded = [&](Index x, Index y) { return plane[y * size.columns + x] == corner; };
-    if (!padded(lastColumn, 0) || !padded(0, lastRow) || !padded(lastColumn, lastRow)) return {};
+    const auto cornersArePadded = [&](Index z) {
+        plane = planeOf(values, z, buffer);
+        return padded(0, 0) && padded(lastColumn, 0) && padded(0, lastRow) && padded(lastColumn, lastRow);
+    };
+    if (!cornersArePadded(0) || !cornersArePadded(size.planes - 1)) return {};
+    // A round field reaches the middles of the sides, and the edges of a turned volume reach them anywhere.
     std::array<bool, 4> reached{};
-    for (Index k = 0; k < std::min(size.columns, 3 + size.columns / 40); ++k) {
-        reached[0] |= !padded(k, size.rows / 2);
-        reached[1] |= !padded(lastColumn - k, size.rows / 2);
+    for (const Index z : spreadOver({0, size.planes}, 31)) {
+        plane = planeOf(values, z, buffer);
+        for (Index k = 0; k < std::min(size.columns, 3 + size.columns / 40); ++k)
+            for (Index y = 0; y < size.rows; ++y) {
+                reached[0] |= !padded(k, y);
+                reached[1] |= !padded(lastColumn - k, y);
+            }
+        for (Index k = 0; k < std::min(size.rows, 3 + size.rows / 40); ++k)
+            for (Index x = 0; x < size.columns; ++x) {
+                reached[2] |= !padded(x, k);
+                reached[3] |= !padded(x, lastRow - k);
+            }
+        if (std::ranges::count(reached, true) == 4) return corner;
     }
-    for (Index k = 0; k < std::min(size.rows, 3 + size.rows / 40); ++k) {
-        reached[2] |= !padded(size.columns / 2, k);
-        reached[3] |= !padded(size.columns / 2, lastRow - k);
-    }
-    return std::ranges::count(reached, true) == 4 ? std::optional(corner) : std::nullopt;
+    return {};
 }
 
 void replacePadding(float* row, Index columns, float padding, float replacement) {

@@ -47,6 +47,16 @@ TEST(Threshold, IgnoresTheCorners) {
                 << corners << " " << noise;
 }
 
+TEST(Threshold, IgnoresTheCornersOfATurnedVolume) {
+    std::mt19937 random(1);
+    std::normal_distribution<double> noise(0, 0.05);
+    const auto turned = [&](Vec3 at) {
+        const bool inside = std::max(std::abs(0.94 * at.x + 0.34 * at.y), std::abs(0.94 * at.y - 0.34 * at.x)) < 37.5;
+        return inside ? 2 + rod(at) + noise(random) : 0;
+    };
+    EXPECT_NEAR(levelsIn(sampled(grid, turned)).value().threshold(), 2.5, 0.01);
+}
+
 TEST(Threshold, DoesNotDependOnHowMuchThereIsOfEach) {
     const auto bead = [](Vec3 at) { return filled(6 - length(at - Vec3{10, 5, 3})); };
     EXPECT_NEAR(levelsIn(scanned(bead, 0.06)).value().threshold(), 0.5, 0.03);
