@@ -13,7 +13,8 @@ constexpr double stepShare = 0.75;
 /// It has converged when the relative change is small, and so is that times the iterations so far, which is about the
 /// distance that is left. The second counts where convergence is slow, as with limited angles.
 constexpr double smallChange = 0.0035, closeEnough = 0.05;
-constexpr Index leastIterations = 5;
+/// Beside metal, streaks are still fading when the change is small against the volume's norm.
+constexpr Index leastIterations = 10;
 
 class PrimalDual final : public Solver {
 public:

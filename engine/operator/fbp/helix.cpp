@@ -132,12 +132,12 @@ void warnOfCoverage(const Helix& helix, double seenHeight, Progress& progress) {
         progress.warn(fmt::format(
             "Too little angular coverage: with a rise of {:.4g} mm a turn, a slice is seen over {:.1f} degrees, and "
             "fbp "
-            "needs {:.1f}. Expect streaks and blur along the axis; check {}, or use the algorithm tv or sirt.",
+            "needs {:.1f}. Expect streaks and blur along the axis; check {}, or use the algorithm mbir or sirt.",
             perRadian * fullTurn, covered / degree, helix.leastArc() / degree, keys::helicalPitch));
     else if (helix.widestGap() > std::max(10 * degree, 2.5 * helix.step()))
         progress.warn(
             fmt::format("Uneven angular coverage: the helix has a gap of {:.1f} degrees. Expect streaks at its height; "
-                        "the algorithm tv or sirt does better.",
+                        "the algorithm mbir or sirt does better.",
                         helix.widestGap() / degree));
 }
 

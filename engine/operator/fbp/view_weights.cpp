@@ -92,7 +92,7 @@ double shortfall(const AngularCover& cover, double halfFan) {
 void warnOfCoverage(double covered, const std::string& needed, Progress& progress) {
     progress.warn(fmt::format(
         "Too little angular coverage: the views cover {:.1f} degrees, and fbp needs {}. Expect streaks and wrong "
-        "values; the algorithm tv or sirt does better.",
+        "values; the algorithm mbir or sirt does better.",
         covered / degree, needed));
 }
 
@@ -113,7 +113,7 @@ void warnOfBunches(std::span<const double> angles, double period, Progress& prog
     if (distinct > leastWaste * worth && period / worth > leastHole)
         progress.warn(
             fmt::format("Uneven angular coverage: the {} angles are clustered, and worth about {:.0f} evenly spread "
-                        "ones. Expect streaks; check {}, or use the algorithm tv or sirt.",
+                        "ones. Expect streaks; check {}, or use the algorithm mbir or sirt.",
                         angles.size(), worth, keys::angles));
 }
 

@@ -226,7 +226,7 @@ Problem readProblem(const ResolvedJob& job, const Region& region, const Measurem
 
 void weighMetalRays(const OpenedJob& job, const Region& region, Problem& problem, Progress& progress) {
     // Much less would let the prior wear the metal away.
-    constexpr float inShadow = 0.3f;
+    constexpr float inShadow = 0.5f;
     if (!weighsMetal(job.resolved)) return;
     const Operator& system = *problem.system;
     const Array all = metalRayWeights(job.source.stored, job.source.preparation, inShadow);
