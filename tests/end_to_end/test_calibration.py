@@ -50,19 +50,33 @@ class Calibration(CommandTest):
         self.assert_refused(f"calibrate {line} --source-detector auto", "--source-detector", "can't decide")
 
     def test_beads_give_a_preset(self):
-        scanner = dataclasses.replace(CROOKED, angles=np.arange(60) * 6.0, columns=128, rows=128, center=60.4, center_row=70)
+        scanner = dataclasses.replace(
+            CROOKED, angles=np.arange(60) * 6.0, columns=128, rows=128, center=60.4, center_row=70
+        )
         # The column leans, stands in a rod, and goes on past the detector.
         rod = [((17, 6, 0), (4, 4, 500), 0.02)]
         beads = [((17 + 0.06 * k, 6, np.sqrt(36 - 0.06**2) * k), (1.1, 1.1, 1.1), 0.6) for k in range(-7, 8)]
         line = f"{self.write(scanner, rod + beads)} --pixel-size 1"
         report = self.report(f"calibrate {line} --angles 0:6 --bead-spacing 6 --save-preset scanner.json")
-        right = {"center": 60.4, "tilt": -0.9, "center-row": 70, "slant": -2.5, "source-detector": 120, "source-axis": 60}
+        right = {
+            "center": 60.4,
+            "tilt": -0.9,
+            "center-row": 70,
+            "slant": -2.5,
+            "source-detector": 120,
+            "source-axis": 60,
+        }
         self.assert_found(report, right, dict.fromkeys(right, 0.2))
         self.assertEqual(list(json.loads(Path("scanner.json").read_text())), ["tomodesk-job", "options"])
-        self.assert_refused(f"calibrate {line} --angles 0:6 --bead-spacing 6 --save-preset scanner.json", "scanner.json")
+        self.assert_refused(
+            f"calibrate {line} --angles 0:6 --bead-spacing 6 --save-preset scanner.json", "scanner.json"
+        )
         self.assert_refused(f"calibrate {line} --angles 0:-6 --bead-spacing 6", "--reverse-angles on")
 
         line = f"{self.write(scanner, rock(self.random, (20, 15, 14)))} --angles 0:6 --size 50x50x9 --voxel-size 1"
         told = " ".join(f"--{name}={value}" for name, value in right.items())
-        self.assertLess(difference(self.volume(f"{line} --preset scanner.json"), self.volume(f"{line} {told}  --pixel-size 1")), 0.02)
+        self.assertLess(
+            difference(self.volume(f"{line} --preset scanner.json"), self.volume(f"{line} {told}  --pixel-size 1")),
+            0.02,
+        )
         self.assert_refused(f"calibrate {line} --pixel-size 1 --bead-spacing 6", "--bead-spacing")

@@ -64,7 +64,7 @@ class Quality(MbirTest):
         plain = (voxelized((1, 64, 64), balls=[((0, 0, 0), 21, 1)]) == 1) & ~near
         for _ in range(6):
             values = self.volume(f"{MBIR} {self.scan(120, rows=1, balls=balls)}")
-            self.assertLess(np.sqrt(np.mean((values[plain] - 0.01) ** 2)), 0.0015)
+            self.assertLess(np.sqrt(np.mean((values[plain] - 0.01) ** 2)), 0.001)
             self.assertLessEqual(self.passes(), 15)
 
     def test_values_are_negative_only_if_asked(self):

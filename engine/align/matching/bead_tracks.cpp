@@ -20,7 +20,8 @@ Image extremeAlongColumns(Image image, Index reach, Pick pick) {
         for (Index row = 0; row < image.rows; ++row) {
             const float* above = image.row(std::max<Index>(row - step, 0));
             const float* below = image.row(std::min(row + step, image.rows - 1));
-            for (Index k = 0; k < image.columns; ++k) next.row(row)[k] = pick(pick(above[k], below[k]), image.row(row)[k]);
+            for (Index k = 0; k < image.columns; ++k)
+                next.row(row)[k] = pick(pick(above[k], below[k]), image.row(row)[k]);
         }
         std::swap(image, next);
         covered += step;
@@ -81,7 +82,8 @@ std::vector<Sighting> beadsIn(const Array& integrals, Index view) {
     const double usual = quantile(masses, 0.6);
     std::vector<Sighting> beads;
     for (const Blob& blob : blobs)
-        if (blob.mass > leastMass * usual && blob.mass < mostMass * usual) beads.push_back({view, blob.column, blob.row});
+        if (blob.mass > leastMass * usual && blob.mass < mostMass * usual)
+            beads.push_back({view, blob.column, blob.row});
     std::ranges::sort(beads, {}, &Sighting::row);
     return beads;
 }
@@ -104,7 +106,8 @@ std::vector<BeadTrack> trackBeads(const Array& integrals, Progress& progress) {
     const double reach = longestStep * usualGap(views);
     std::vector<BeadTrack> open, tracks;
     const auto closeBefore = [&](Index view) {
-        const auto ended = std::ranges::partition(open, [&](const BeadTrack& each) { return each.back().view >= view; });
+        const auto ended =
+            std::ranges::partition(open, [&](const BeadTrack& each) { return each.back().view >= view; });
         for (const BeadTrack& track : ended)
             if (3 * track.size() >= views.size()) tracks.push_back(track);
         open.erase(ended.begin(), ended.end());
@@ -115,7 +118,8 @@ std::vector<BeadTrack> trackBeads(const Array& integrals, Progress& progress) {
             const auto away = [&](const BeadTrack& track) {
                 return track.back().view == view ? INFINITY : std::abs(track.back().row - bead.row);
             };
-            if (const auto nearest = std::ranges::min_element(open, {}, away); nearest != open.end() && away(*nearest) < reach)
+            if (const auto nearest = std::ranges::min_element(open, {}, away);
+                nearest != open.end() && away(*nearest) < reach)
                 nearest->push_back(bead);
             else
                 open.push_back({bead});

@@ -70,8 +70,8 @@ FoundUnknowns fitUnknowns(CircularScan& scan, std::span<const Unknown> unknowns,
         for (std::size_t k = 0; k < unknowns.size(); ++k) setParameter(other, unknowns[k], parameters[k]);
         return other;
     };
-    const std::vector<Estimate> fitted = fitParameters([&](const Vector& at) { return residualsOf(scanAt(at)); }, start,
-                                                       probes, mostRounds, tolerance);
+    const std::vector<Estimate> fitted =
+        fitParameters([&](const Vector& at) { return residualsOf(scanAt(at)); }, start, probes, mostRounds, tolerance);
     std::ranges::transform(fitted, start.begin(), &Estimate::value);
     scan = scanAt(start);
     FoundUnknowns found;

@@ -94,7 +94,7 @@ Vector Accelerator::next(const Vector& from, const Vector& to) {
 }
 
 std::vector<Estimate> fitParameters(const Residuals& residualsAt, Vector start, const Vector& probes, int mostRounds,
-                           double tolerance) {
+                                    double tolerance) {
     constexpr double longestStep = 12;
     constexpr int mostHalvings = 3;
     const auto movedBy = [&](const Vector& step) {
@@ -111,7 +111,8 @@ std::vector<Estimate> fitParameters(const Residuals& residualsAt, Vector start, 
             slopes[k] = residualsAt(movedBy(probe));
             std::ranges::transform(residuals, slopes[k], slopes[k].begin(), std::minus());
         }
-        Vector step = solved(normalMatrix<float>(slopes), products<float>(slopes, residuals, {0, std::ssize(residuals)}));
+        Vector step =
+            solved(normalMatrix<float>(slopes), products<float>(slopes, residuals, {0, std::ssize(residuals)}));
         double longest = std::abs(std::ranges::max(step, {}, [](double part) { return std::abs(part); }));
         bool improved = false;
         for (int halvings = 0; halvings <= mostHalvings && !improved; ++halvings) {
@@ -127,6 +128,7 @@ std::vector<Estimate> fitParameters(const Residuals& residualsAt, Vector start, 
     }
     const Vector uncertainties = uncertaintiesOf(slopes, residuals);
     std::vector<Estimate> fit;
+    fit.reserve(start.size());
     for (std::size_t k = 0; k < start.size(); ++k) fit.push_back({start[k], uncertainties[k] * probes[k]});
     return fit;
 }

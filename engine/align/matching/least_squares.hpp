@@ -36,6 +36,6 @@ using Residuals = std::function<std::vector<float>(const Vector& parameters)>;
 /// Gauss-Newton, with differences over `probes`. It ends after a step within `tolerance` probes. The uncertainties come
 /// from how much stretches of the residuals disagree.
 std::vector<Estimate> fitParameters(const Residuals& residualsAt, Vector start, const Vector& probes, int mostRounds,
-                           double tolerance);
+                                    double tolerance);
 
 }  // namespace tomodesk::align

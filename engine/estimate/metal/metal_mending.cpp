@@ -181,7 +181,7 @@ Array MetalMending::sharpMetal(const align::Reprojector& fine, const Array& inte
                                Progress& progress) const {
     const Workspace& workspace = fine.workspace();
     const Array volume = fine.newVolume(), enlarged = fine.newVolume();
-    const auto enlarge = [&](const Array& coarse) {
+    const auto enlarge = [&](const Array& coarse) -> const Array& {
         const Array onHost = workspace.offCard().allocate(coarse.shape());
         workspace.copy(coarse, onHost);
         workspace.copy(regridded(onHost, reprojector_.grid(), fine.grid()), enlarged);

@@ -37,7 +37,8 @@ public:
 
     Array volume() const override { return volume_; }
     bool converged() const override {
-        return iterationsDone() >= leastIterations && change_ <= smallChange && change_ * iterationsDone() <= closeEnough;
+        return iterationsDone() >= leastIterations && change_ <= smallChange &&
+               change_ * iterationsDone() <= closeEnough;
     }
     SolverState state() override {
         SolverState state{{{"volume", volume_}},
