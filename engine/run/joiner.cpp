@@ -86,6 +86,7 @@ void Joiner::unpack(const Job& job, const fs::path& output, Progress& progress) 
 
 OpenedJob Joiner::source(const Job& job) {
     std::vector<OpenedJob> scans;
+    scans.reserve(job.inputs.size());
     for (Index input = 0; input < std::ssize(job.inputs); ++input)
         scans.push_back(partOf(input).opener.open(jobOfInput(job, input)));
     return joinedJob(job, scans, givenPlaces(job));
@@ -93,6 +94,7 @@ OpenedJob Joiner::source(const Job& job) {
 
 std::vector<OpenedJob> Joiner::knownScans(const Job& job) {
     std::vector<OpenedJob> scans;
+    scans.reserve(job.inputs.size());
     for (Index input = 0; input < std::ssize(job.inputs); ++input)
         scans.push_back(partOf(input).estimates.known(jobOfInput(job, input), partOf(input).opener));
     return scans;

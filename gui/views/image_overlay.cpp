@@ -217,7 +217,10 @@ void paintColourBar(QPainter& painter, const QRectF& area, const ColourBar& bar)
     painter.setBrush(Qt::NoBrush);
     painter.setPen(captionColour);
     const double step = roundStepBelow(bar.range.width() / std::clamp(ramp.height() / (3.5 * line), 1.5, 5.0));
-    for (double tick = std::ceil(bar.range.low / step); tick * step <= bar.range.high && tick + 1 > tick; ++tick) {
+    constexpr int mostTicks = 20;
+    for (int index = 0; index < mostTicks; ++index) {
+        const double tick = std::ceil(bar.range.low / step) + index;
+        if (!(tick * step <= bar.range.high)) break;
         const QPointF at(ramp.right(), ramp.bottom() - ramp.height() * bar.range.fractionOf(tick * step));
         painter.drawLine(at, at + QPointF(3, 0));
         painter.drawText(QRectF(at + QPointF(6, 0), QSizeF()), Qt::AlignVCenter | Qt::TextDontClip,

@@ -4,6 +4,13 @@
 #include <vtkNew.h>
 #include <vtkOggTheoraWriter.h>
 
+#include <QCoreApplication>
+#include <QDir>
+#include <QFile>
+#include <QProcess>
+#include <QStandardPaths>
+#include <QTemporaryFile>
+
 #include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "gui/model/text.hpp"

@@ -19,7 +19,7 @@ std::vector<Ball> grainsAt(double height, double step) {
     constexpr int count = 12;
     std::vector<Ball> grains(count);
     for (int k = 0; k < count; ++k)
-        grains[k] = {{0.1 * std::cos(step * k), 0.1 * std::sin(step * k), height + 0.02 * (k - count / 2)}, 0.04, 1};
+        grains[k] = {{0.1 * std::cos(step * k), 0.1 * std::sin(step * k), height + 0.02 * (k - count / 2.0)}, 0.04, 1};
     return grains;
 }
 

@@ -232,6 +232,21 @@ class BadData(CommandTest):
                     self.check(frames, flat, more=more, dtype=dtype, word="pixel")
                     self.assertNotIn("saturated", " ".join(self.last["warnings"]))
 
+    def test_what_a_projection_mask_hides_steers_no_estimate(self):
+        solver = "--algorithm sirt --iterations 30"
+        right = self.of(self.frames, self.flats, self.darks, more=solver)
+        fixed, moving = np.ones((1, 8, 64)), np.ones(self.frames.shape)
+        fixed[..., :3] = fixed[..., 40:43] = 0
+        moving[20:50, :, 5:12] = moving[60:70, 3] = 0
+        for mask in fixed, moving:
+            more = f"{solver} --projection-mask {write_mha('mask.mha', mask)}"
+            first, second = (
+                self.of(np.where(mask, self.frames, junk), self.flats, self.darks, more=more) for junk in (300, 60000)
+            )
+            self.assertEqual(self.last["warnings"], [])
+            np.testing.assert_array_equal(first, second)
+            self.assertLess(difference(first, right), 0.1)
+
     def test_a_shadow_that_no_photon_passes_is_data(self):
         stack = integrals(np.arange(90) * 2.0, rows=8, balls=[BALLS[0], ((9, 4, 0), 6, 5.0)])
         frames = np.round(30000 * np.exp(-stack))

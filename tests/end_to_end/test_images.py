@@ -236,6 +236,8 @@ class Images(CommandTest):
         for name, output in (("a", "ours.mha"), ("a.mha", "right.mha")):
             self.report(f"project {name} --output {output} --detector 32x20 --views 3 --pixel-size 1 --device cpu")
         np.testing.assert_allclose(read_mha("ours.mha"), read_mha("right.mha"), rtol=1e-5)
+        Path("a/copy.dcm").write_bytes(Path("a/3.dcm").read_bytes())
+        self.assert_refused("convert a --output b.mha", "3.dcm", "copy.dcm", "several series")
 
     def test_sinograms(self):
         sinograms = COUNTS.transpose(1, 0, 2)

@@ -97,6 +97,43 @@ class Measure(CommandTest):
             found = self.report(f"measure volume.mha {threshold}")
             self.assertAlmostEqual(found["material_volume"] / (4 / 3 * np.pi * 12**3), 1, delta=0.01)
 
+    def test_corners_far_below_the_air_do_not_blend_into_a_surface(self):
+        z, y, x = np.ogrid[-19.5:20, -31.5:32, -31.5:32]
+        values = 1000 * np.clip(12.5 - np.sqrt(x * x + y * y + z * z), 0, 1) - 1000
+        noisy = values + self.random.normal(0, 20, values.shape)
+        write_mha("volume.mha", np.where(np.hypot(x, y) > 32, -3024, noisy))
+        self.report("convert volume.mha --turn 20,0,30 --output turned.mha")
+        steps = "--turn 20,0,30", "--resample 1.3", "--denoise gaussian", "--crop 0,50,0,63,0,39"
+        for line in "turned.mha", *(f"volume.mha {step}" for step in steps):
+            with self.subTest(line):
+                self.assertAlmostEqual(self.report(f"measure {line}")["threshold"], -500, delta=30)
+
+    def test_noise_under_one_gray_level(self):
+        z, y, x = np.ogrid[-31.5:32, -31.5:32, -31.5:32]
+        inside = np.clip(14.5 - np.sqrt(x * x + y * y + z * z), 0, 1)
+        for contrast in 20, 150:
+            for noise in 0.2, 0.3, 0.5, 0.8:
+                with self.subTest(contrast=contrast, noise=noise):
+                    write_mha(
+                        "volume.mha", np.round(30 + contrast * inside + self.random.normal(0, noise, inside.shape))
+                    )
+                    found = self.report("measure volume.mha")
+                    self.assertAlmostEqual(found["threshold"], 30 + contrast / 2, delta=0.05 * contrast)
+
+    def test_the_profile_follows_the_axes_of_the_world(self):
+        values = np.pad(np.ones((20, 20, 20)), 4)
+        values[12:16, 12:16, 6:10] = 0
+        write_mha("volume.mha", values, extra="TransformMatrix = 0 0 -1 0 1 0 1 0 0\n")
+        (pore,) = self.report("measure volume.mha --profile profile.csv")["pores"]
+        place, pores = np.loadtxt("profile.csv", delimiter=",", skiprows=1, usecols=(0, 2), unpack=True)
+        self.assertTrue((np.diff(place) > 0).all())
+        self.assertAlmostEqual(np.average(place, weights=pores), pore["center"][2], delta=0.05)
+
+    def test_options_of_a_step_that_is_not_taken_are_refused(self):
+        write_mha("volume.mha", np.pad(np.ones((8, 8, 8)), 4))
+        self.assert_refused("measure volume.mha --references 0,1", "--references", "--calibrate-to")
+        self.assert_refused("convert volume.mha --denoise-size 2 --output b.mha", "--denoise-size", "gaussian")
+
     def test_a_nan_in_a_noisy_volume_is_no_pore(self):
         values = np.pad(np.ones((20, 20, 20)), 8) + self.random.normal(0, 0.1, (36, 36, 36))
         values[18, 18, 18] = np.nan

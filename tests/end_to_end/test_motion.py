@@ -118,8 +118,9 @@ class Motion(CommandTest):
                 self.assertLess(error[:, 2].std(), 0.25)
                 if name == "needle":
                     self.assertAlmostEqual(volume[:3].mean(), 0, delta=5)
-        np.savetxt("series.tlt", scanner.angles[1:])
-        self.assert_refused("info series.mrc", "series.tlt", "40 angles")
+        for name in "series.mrc.Tlt", "series.tlt":
+            np.savetxt(name, scanner.angles[1:])
+            self.assert_refused("info series.mrc", name, "40 angles")
 
     def test_volumes_of_offset_and_wide_scans(self):
         cases = {

@@ -89,6 +89,15 @@ class Helix(SeriesTest):
                 self.volume(f"{line} --helical-pitch={-pitch}")
                 self.assertIn(f"Give --helical-pitch {pitch}.", " ".join(self.last["warnings"]))
 
+    def test_angles_may_start_again_at_each_turn(self):
+        for step in 5.0, -5.0:
+            stack = self.scan(20, step=step)
+            np.savetxt("angles.txt", np.arange(len(stack)) * step % 360)
+            self.volume(
+                f"{write_mha('scan.mha', stack)} --values attenuation --angles angles.txt {CONE} --helical-pitch 20"
+            )
+            self.assertLess(error_of("result.mha", self.balls, 26), 0.15)
+
     def test_the_pitch_of_a_scanner_gets_its_sign_from_the_data(self):
         stack = self.scan(-20)
         self.write_frames(".", "part_{:04}.tif", stack[:, :, ::-1], 1)

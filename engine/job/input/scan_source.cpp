@@ -13,10 +13,12 @@
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/own_output.hpp"
 #include "engine/io/sources.hpp"
+#include "engine/job/input/masked_frames.hpp"
 #include "engine/job/input/references.hpp"
 #include "engine/job/input/scan_reading.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/resolve/resolve.hpp"
+#include "engine/methods/method.hpp"
 #include "engine/operator/budget.hpp"
 
 namespace tomodesk {
@@ -81,8 +83,9 @@ ScanSource ScanSource::plain() const {
 }
 
 bool ScanSource::ready() const {
-    return joined.empty() && origins.scan.held.images && preparation.values == FrameValues::attenuation &&
-           preparation.framing == Framing{} && preparation.corrections == Corrections{};
+    return joined.empty() && origins.scan.held.images && origins.mask == FileStamp() &&
+           preparation.values == FrameValues::attenuation && preparation.framing == Framing{} &&
+           preparation.corrections == Corrections{};
 }
 
 ScanReading ScanOpener::readingOf(const Job& job, Command command) const {
@@ -97,6 +100,7 @@ void ScanOpener::forget() {
     scan_.drop();
     flats_.drop();
     darks_.drop();
+    mask_.drop();
     field_.drop();
     decoded_ = decodedFrom_ = {};
 }
@@ -112,6 +116,18 @@ Reference ScanOpener::reference(ResolvedJob& job, const Key<double>& name, const
             result.images = kept.get({FileStamp::ofValue(value), frames.shape(), reading_}, progress, open).images;
         });
     return result;
+}
+
+Array ScanOpener::maskToBridge(ResolvedJob& job, const Array& frames, Progress& progress) {
+    const Value* source = job.source(keys::projectionMask);
+    const bool onCard = frames.storage().address() != nullptr && !frames.storage().inHostMemory();
+    Array mask;
+    if (source != nullptr && job.estimates() && !onCard)
+        attempt(job, keys::projectionMask, [&] {
+            mask = mask_.get({FileStamp::ofValue(source), frames.shape()}, progress,
+                             [&] { return openProjectionMask(*source, frames.shape(), progress); });
+        });
+    return mask;
 }
 
 std::filesystem::path scratchFolder(const ResolvedJob& job, const std::filesystem::path& output) {
@@ -142,7 +158,7 @@ void ScanOpener::decodeOnce(const Job& job, const std::filesystem::path& output)
     if (job.scan().empty()) return;
     const OpenedJob opened = open(job);
     const ResolvedJob& resolved = opened.resolved;
-    const Array& frames = opened.source.stored;
+    const Array& frames = resolved.decoded ? resolved.decoded : opened.source.inFiles;
     const Shape shape = frames.shape();
     if (!resolved.errors.empty() || !resolved.estimates() || !frames.storage().decodesWholePlanes() ||
         std::ssize(resolved.selection.views) < shape.planes)
@@ -217,9 +233,12 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     const auto warnings = progress.warnings();
     resolved.warnings.insert(resolved.warnings.begin(), warnings.begin(), warnings.end());
     ScanSource::Origins origins{file, FileStamp::ofValue(resolved.find(keys::flat)),
-                                FileStamp::ofValue(resolved.find(keys::dark)),
-
-                                reading_, job.text(keys::skipFlats) + ";" + job.text(keys::skipDarks)};
+                                FileStamp::ofValue(resolved.find(keys::dark)), reading_,
+                                job.text(keys::skipFlats) + ";" + job.text(keys::skipDarks)};
+    const Array mask = maskToBridge(resolved, scan.frames, progress);
+    if (mask) origins.mask = FileStamp::ofValue(resolved.find(keys::projectionMask));
+    for (Array* images : {&preparation.flat.images, &preparation.dark.images})
+        if (mask && mask.shape().planes == 1 && *images) *images = bridgedOverMask(*images, mask);
     origins.reading.cacheBytes.reset();
     origins.reading.intensities &= scan.fullScale.has_value();
     preparation.fullScale = scan.fullScale;
@@ -228,7 +247,8 @@ OpenedJob ScanOpener::open(const Job& job, Command command) {
     if (decodedFrom_ && &decodedFrom_.storage() != &scan.frames.storage()) decoded_ = decodedFrom_ = {};
     if (!inMemory)
         resolved.decoded = input.frames && input.frames.shape() == scan.frames.shape() ? input.frames : decoded_;
-    const Array frames = resolved.decoded ? resolved.decoded : scan.frames;
+    Array frames = resolved.decoded ? resolved.decoded : scan.frames;
+    if (mask) frames = bridgedOverMask(frames, mask);
     return {std::move(resolved), {frames, std::move(preparation), std::move(origins), scan.frames}};
 }
 

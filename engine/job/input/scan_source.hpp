@@ -17,6 +17,8 @@ struct ScanSource {
         ScanReading reading;
         /// The lists of flats and darks that are left out.
         std::string skipped;
+        /// The projection mask that they are bridged over, if they are.
+        FileStamp mask;
 
         bool operator==(const Origins&) const = default;
     };
@@ -75,12 +77,15 @@ private:
     ScanReading readingOf(const Job& job, Command command) const;
     Reference reference(ResolvedJob& job, const Key<double>& name, const Array& frames, const Array& inScan,
                         ImageCache& kept, Progress& progress) const;
+    /// Null unless the job has a projection mask whose pixels could steer its estimates.
+    Array maskToBridge(ResolvedJob& job, const Array& frames, Progress& progress);
 
     ScanReading reading_;
     StageCache<std::pair<FileStamp, ScanReading>, StoredScan> scan_;
     /// A copy of the frames in the second, for as long as those are the scan's.
     Array decoded_, decodedFrom_;
     ImageCache flats_, darks_;
+    StageCache<std::pair<FileStamp, Shape>, Array> mask_;
     StageCache<std::tuple<ScanSource::Origins, std::optional<double>, std::optional<double>>,
                std::shared_ptr<SharedFlatField>>
         field_;

@@ -120,6 +120,14 @@ Numbers givenAngles(ResolvedJob& job, const StatedGeometry& stated) {
     return stated.angles;
 }
 
+/// Stages report angles within one turn, but the height of a helix follows from the whole angle.
+Numbers unwrapped(const Numbers& degrees) {
+    Numbers angles = degrees;
+    for (std::size_t k = 1; k < angles.size(); ++k) angles[k] += 360 * std::round((angles[k - 1] - angles[k]) / 360);
+    const bool oneWay = std::ranges::is_sorted(angles) || std::ranges::is_sorted(angles, std::greater());
+    return oneWay ? angles : degrees;
+}
+
 }  // namespace
 
 Numbers anglesInDegrees(ResolvedJob& job, const StatedGeometry& stated) {
@@ -139,7 +147,8 @@ Numbers anglesInDegrees(ResolvedJob& job, const StatedGeometry& stated) {
         job.warnings.push_back(fmt::format("The angles span only {:.4g} degrees. If they are radians, give {} rad.",
                                            most - least, keys::angleUnit));
     }
-    return angles;
+    const bool inOneTurn = (most - least) * (inRadians(job) ? radian : 1) <= 360.01;
+    return inOneTurn && job.get(keys::helicalPitch).value_or(0) != 0 ? unwrapped(angles) : angles;
 }
 
 bool angleUnitIsStated(const ResolvedJob& job) {

@@ -7,6 +7,7 @@
 #include "engine/corrections/metal_patch.hpp"
 #include "engine/io/matrix_market.hpp"
 #include "engine/io/sources.hpp"
+#include "engine/job/input/masked_frames.hpp"
 #include "engine/job/options/words.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/job/resolve/resolve.hpp"
@@ -88,19 +89,10 @@ Array loadOnGrid(const ResolvedJob& job, const Option& name, const Region& regio
     });
 }
 
-/// Shaped like the stored scan, or like one of its frames; null if there is none.
-Array openProjectionMask(const OpenedJob& job, Progress& progress) {
+/// Null if there is none.
+Array storedMask(const OpenedJob& job, Progress& progress) {
     const Value* source = job.resolved.source(keys::projectionMask);
-    if (source == nullptr) return {};
-    const Shape stored = job.source.stored.shape();
-    const auto* held = std::get_if<InMemory>(source);
-    if (Array whole = held ? held->images : openScan(sourceName(*source), progress).frames; whole.shape() == stored)
-        return whole;
-    Array mask = imagesIn(keys::projectionMask, *source, stored, progress).images;
-    if (mask.shape().planes != 1 && mask.shape().planes != stored.planes)
-        throw InputError("{} holds {} frames; expected 1, or one for each of the {} views", sourceName(*source),
-                         mask.shape().planes, stored.planes);
-    return mask;
+    return source != nullptr ? openProjectionMask(*source, job.source.stored.shape(), progress) : Array();
 }
 
 std::shared_ptr<const Operator> systemFor(const ResolvedJob& job, const Workspace& workspace, const Geometry& geometry,
@@ -159,15 +151,14 @@ void checkProblemFiles(OpenedJob& job) {
     for (const Option& each : job.resolved.method().options)
         if (each.content == Content::volume)
             attempt(job.resolved, each, [&] { openOnGrid(job.resolved, each, progress); });
-    attempt(job.resolved, keys::projectionMask, [&] { openProjectionMask(job, progress); });
+    attempt(job.resolved, keys::projectionMask, [&] { storedMask(job, progress); });
     std::ranges::copy(progress.warnings(), std::back_inserter(job.resolved.warnings));
 }
 
 Array projectionMask(const OpenedJob& job, Progress& progress) {
     return blaming(keys::projectionMask, [&] {
-        Array stored = openProjectionMask(job, progress);
+        Array stored = storedMask(job, progress);
         if (!stored) return stored;
-        if (stored.shape().planes == 1) stored = loadArray(stored, progress);
         // A binned pixel counts only if all of its parts do.
         const Array blocked =
             framed(Negation::of(stored, job.source.stored.shape().planes), job.source.preparation.framing);

@@ -22,6 +22,7 @@ void checkOptionsApply(const Job& job, const fs::path& file) {
         if (option->step == Step::output && surface)
             throw OptionError(option, "it applies to a volume, and {} is a surface", file.string());
     }
+    checkShapingApplies(job, Command::convert);
     checkShaping(job);
 }
 

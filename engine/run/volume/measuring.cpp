@@ -6,6 +6,7 @@ namespace tomodesk {
 
 Measures measureVolume(const Job& job, bool overwrite, Progress& progress, const ShapedVolume& held,
                        const std::function<void(FinishedVolume&)>& also) {
+    checkShapingApplies(job, Command::measure);
     Volume source{.values = held.values, .grid = held.grid, .unit = held.unit};
     if (!held.values) {
         source = openSourceVolume(job.scan(), job, progress);

@@ -4,6 +4,7 @@
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/job/options/words.hpp"
 #include "engine/run/volume/analysis.hpp"
+#include "engine/volume/segment/sample_lines.hpp"
 #include "engine/volume/shape/filters.hpp"
 #include "engine/volume/shape/gaps.hpp"
 #include "engine/volume/shape/resampling.hpp"
@@ -106,6 +107,17 @@ float airOf(ShapedVolume& volume, const Grid& to, const VolumeMemory& memory, Pr
     if (!levels) return 0;
     constexpr double nearZero = 0.02;
     return std::abs(levels->air) < nearZero * std::abs(levels->material - levels->air) ? 0 : levels->air;
+}
+
+/// Corners that hold one value far from the air's would blend into a false surface.
+void fillCornersWithAir(ShapedVolume& volume, const VolumeMemory& memory, Progress& progress) {
+    constexpr double farFromAir = 0.2;
+    volume.values = memory.readable(volume.values, progress);
+    if (!findPadding(volume.values)) return;
+    const auto levels = findMaterialLevels(volume.values, volume.grid, {}, memory, progress);
+    if (levels && levels->padding &&
+        std::abs(*levels->padding - levels->air) > farFromAir * (levels->material - levels->air))
+        volume.values = withoutPadding(volume.values, *levels);
 }
 
 void regrid(ShapedVolume& volume, const Job& job, bool typed, const VolumeMemory& memory, Progress& progress) {
@@ -218,6 +230,18 @@ void checkShaping(const Job& job) {
     if (isOn(job, keys::calibrateTo)) knownValues(job);
 }
 
+void checkShapingApplies(const Job& job, Command command) {
+    // Unlike most options, this one has no default for the conditions to judge.
+    const Value off = std::string("off");
+    const auto chosen = [&](const Option& option) {
+        return option == keys::denoise && !job.has(option) ? &off : job.find(option);
+    };
+    for (const auto& [option, value] : job.values())
+        if (const std::string why = unavailability(option, command, chosen);
+            option->step == Step::shape && !why.empty())
+            throw OptionError(option, "{}", why);
+}
+
 ShapedVolume shapeVolume(ShapedVolume volume, const Job& job, const VolumeMemory& memory, Progress& progress,
                          Command command) {
     checkShaping(job);
@@ -226,8 +250,12 @@ ShapedVolume shapeVolume(ShapedVolume volume, const Job& job, const VolumeMemory
     volume.grid.origin = volume.grid.origin * scale;
     const bool typed =
         command == Command::convert && (job.has(keys::size) || job.has(keys::voxelSize) || job.has(keys::volumeCenter));
-    if (typed || turns(job) || job.has(keys::crop) || job.has(keys::resample))
-        regrid(volume, job, typed, memory, progress);
+    const bool regrids = typed || turns(job) || job.has(keys::resample);
+    if (regrids || isOn(job, keys::denoise) || (job.has(keys::crop) && command == Command::measure)) {
+        Progress quiet({}, &progress);
+        fillCornersWithAir(volume, memory, quiet);
+    }
+    if (regrids || job.has(keys::crop)) regrid(volume, job, typed, memory, progress);
     if (isOn(job, keys::denoise)) volume.values = denoised(volume.values, job, memory, progress);
     if (isOn(job, keys::calibrateTo)) calibrate(volume, job, memory, progress);
     return volume;

@@ -26,6 +26,8 @@ bool shapesVolume(const Job& job);
 
 /// Throws the OptionErrors of shapeVolume that need no volume. Call it before long work.
 void checkShaping(const Job& job);
+/// Throws for an option of a step that the job doesn't take.
+void checkShapingApplies(const Job& job, Command command);
 
 /// Scales, turns, crops, resamples, denoises and calibrates, in that order. With nothing to do it returns `volume`.
 /// Only Command::convert takes the job's size, voxel size and volume center for the grid after the turn.

@@ -21,9 +21,11 @@ std::vector<SizeClass> sizeDistribution(const std::vector<Feature>& features) {
     return classes;
 }
 
-std::vector<SlicePorosity> porosityAlong(int axis, const Segmentation& segmentation, const Porosity& porosity,
+std::vector<SlicePorosity> porosityAlong(int worldAxis, const Segmentation& segmentation, const Porosity& porosity,
                                          Progress& progress) {
     const Grid& grid = segmentation.grid;
+    const int axis = std::ranges::max({0, 1, 2}, {}, [&](int own) { return std::abs(grid.axes[own][worldAxis]); });
+    const double sign = std::copysign(1.0, grid.axes[axis][worldAxis]);
     // A piece's voxels share its measured volume, so that the slices add up to the totals.
     std::vector<double> areaOfVoxel(segmentation.pieces.size());
     for (const std::vector<Feature>* features : {&porosity.pores, &porosity.particles})
@@ -58,8 +60,9 @@ std::vector<SlicePorosity> porosityAlong(int axis, const Segmentation& segmentat
             sums[kind].runs += changes[k][kind].runs;
             sums[kind].area = sums[kind].runs == 0 ? 0 : sums[kind].area + changes[k][kind].area;
         }
-        slices[k] = {dot(grid.origin, grid.axes[axis]) + k * grid.voxel[axis], sums[1].area, sums[0].area};
+        slices[k] = {sign * (dot(grid.origin, grid.axes[axis]) + k * grid.voxel[axis]), sums[1].area, sums[0].area};
     }
+    if (sign < 0) std::ranges::reverse(slices);
     return slices;
 }
 

@@ -55,7 +55,7 @@ struct SlicePorosity {
 };
 
 /// For each slice across the grid's first, second or third axis.
-std::vector<SlicePorosity> porosityAlong(int axis, const Segmentation& segmentation, const Porosity& porosity,
+std::vector<SlicePorosity> porosityAlong(int worldAxis, const Segmentation& segmentation, const Porosity& porosity,
                                          Progress& progress);
 
 }  // namespace tomodesk

@@ -18,6 +18,24 @@ constexpr double visibleHeight = 6, clearHeight = 10;
 /// Of the most votes, that a lower surface needs.
 constexpr double leastShare = 0.25;
 
+/// Where most `differences` are 0 since the values are whole steps, it is about a step; with no noise, or steps as high
+/// as the edges of a mask, it is 0.
+double noiseOfSteps(std::vector<float> differences, const Lines& lines) {
+    constexpr double leastSteps = 12, leastChanged = 0.01;
+    const auto count = static_cast<double>(differences.size());
+    const auto zeros = static_cast<double>(std::erase(differences, 0.f));
+    if (count - zeros <= leastChanged * count) return 0;
+    const float step = median(differences);
+    float lowest = INFINITY, highest = -INFINITY;
+    for (const SampleLine& line : lines)
+        for (const float value : line) {
+            lowest = std::fmin(lowest, value);
+            highest = std::fmax(highest, value);
+        }
+    if (step > 1.01f * std::ranges::min(differences) || highest - lowest < leastSteps * step) return 0;
+    return step * count / zeros / std::sqrt(12);
+}
+
 /// Of the values from `low` to `high`. It goes by a low quantile of the differences, which edges hardly move, at the
 /// places where the voxels further out differ least. In a foam few others are level.
 double noiseBetween(const Lines& lines, double low, double high) {
@@ -35,7 +53,8 @@ double noiseBetween(const Lines& lines, double low, double high) {
     const float most = quantile(outer, share);
     for (std::size_t k = 0; k < inner.size(); ++k)
         if (outer[k] <= most) level.push_back(inner[k]);
-    return quantile(std::move(level), share) / unitDifference;
+    const double noise = quantile(level, share) / unitDifference;
+    return noise > 0 ? noise : noiseOfSteps(std::move(level), lines);
 }
 
 struct Edge {

@@ -119,8 +119,10 @@ void Files::restore(const SavedWorkspace& workspace, const Job& job, const QList
         result.parent = ids.value(result.parent);
         ids[stored] = runs.adopt(result);
     }
-    for (Measurement measurement : workspace.measurements)
-        if ((measurement.volume = ids.value(measurement.volume)) != 0) workbench_.measurements().store(measurement);
+    for (Measurement measurement : workspace.measurements) {
+        measurement.volume = ids.value(measurement.volume);
+        if (measurement.volume != 0) workbench_.measurements().store(measurement);
+    }
     workbench_.measurements().markSaved(workbench_.measurements().all());
     const auto show = [=, this] {
         workbench_.queue().restore(workspace.queue);

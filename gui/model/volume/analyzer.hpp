@@ -58,7 +58,7 @@ private:
     void start();
 
     Workbench& workbench_;
-    std::pair<Subject, Overlay> asked_;
+    std::pair<Subject, Overlay> asked_{Subject{}, Overlay::none};
     Subject measured_;
     FindingsPointer findings_;
     LayerPointer layer_;

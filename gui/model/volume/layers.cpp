@@ -88,6 +88,7 @@ LayerPointer makeLayer(Overlay overlay, const Analysis& analysis, Progress& prog
         layer = {"Thickness", "mm", thickness.map, {0, thickness.most}};
     } else if (overlay == Overlay::material) {
         std::vector<float> byLabel;
+        byLabel.reserve(segmentation.pieces.size());
         for (const Segmentation::Piece& piece : segmentation.pieces) byLabel.push_back(piece.material ? 1 : 0);
         layer.values = segmentation.painted(byLabel);
     } else {

@@ -15,7 +15,7 @@ class Browser : public QTextBrowser {
 protected:
     QVariant loadResource(int type, const QUrl& name) override {
         constexpr int widest = 820;
-        const QVariant found = QTextBrowser::loadResource(type, name);
+        QVariant found = QTextBrowser::loadResource(type, name);
         if (type != QTextDocument::ImageResource) return found;
         const QImage picture = QImage::fromData(found.toByteArray());
         return picture.width() > widest ? picture.scaledToWidth(widest, Qt::SmoothTransformation) : picture;

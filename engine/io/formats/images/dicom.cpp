@@ -5,6 +5,7 @@
 #include <gdcmTrace.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <numeric>
 
@@ -178,6 +179,21 @@ std::optional<std::vector<Index>> orderBy(const std::vector<double>& keys) {
     return std::ranges::adjacent_find(order, {}, keyOf) == order.end() ? std::optional(order) : std::nullopt;
 }
 
+/// Slices at several heights, of which some repeat, are of two series or hold copies.
+void checkOneSeries(const fs::path& folder, const Names& names, const std::vector<double>& heights) {
+    if (!std::ranges::all_of(heights, [](double height) { return std::isfinite(height); })) return;
+    std::map<double, std::vector<std::string_view>> atHeight;
+    for (std::size_t i = 0; i < names.size(); ++i) atHeight[heights[i]].push_back(names[i]);
+    // A scan at a few heights has many projections at each.
+    constexpr std::size_t mostSeries = 8;
+    for (const auto& [height, same] : atHeight)
+        if (same.size() > 1 && same.size() <= mostSeries && atHeight.size() > 1)
+            throw InputError(
+                "{} holds copies or several series: {} and {} both lie at {:.6g} mm; give each series a "
+                "folder of its own",
+                folder.native(), same[0], same[1], height);
+}
+
 /// Returns the mean step.
 double checkEven(const fs::path& folder, const Names& names, const std::vector<double>& keys,
                  const std::vector<Index>& order, const char* what) {
@@ -225,6 +241,7 @@ ImageStack openDicomSeries(const fs::path& folder, Names& names, Progress& progr
     // Slices lie one above another, and projections don't.
     const bool parallel = std::ranges::all_of(
         files, [&](const ImageStack& file) { return length(file.axes[2] - files[0].axes[2]) < 1e-4; });
+    if (parallel) checkOneSeries(folder, names, heights);
     const auto byHeight = parallel ? orderBy(heights) : std::nullopt;
     const auto order = byHeight ? byHeight : orderBy(instances);
     if (!order) {
