@@ -132,9 +132,10 @@ AxisLies whichWayAxisLies(const Array& integrals, Progress& progress) {
     const Swing ofRows = swingOf(views.images, true), ofColumns = swingOf(views.images, false);
     const double signal = ofRows.change - ofRows.noise;
     const double other = std::max(ofColumns.change - ofColumns.noise, 0.0);
-    if (signal <= 2 * ofRows.noise + 1e-10 || ofRows.abrupt || other > 3 * signal) return AxisLies::upright;
-    // A sample that drifts or shakes along the axis moves the rows' sums, but only turning changes their shape.
-    if (ofColumns.reshaping > 3 * (ofRows.reshaping + ofColumns.noise)) return AxisLies::upright;
+    if (signal <= 2 * ofRows.noise + 1e-10 || ofRows.abrupt) return AxisLies::upright;
+    // A sample that drifts or shakes moves the sums, but only turning changes their shape.
+    if (other > 3 * signal && ofRows.reshaping < ofColumns.reshaping + ofRows.noise) return AxisLies::upright;
+    if (ofColumns.reshaping > 3 * (ofRows.reshaping + ofColumns.noise)) return AxisLies::eitherWay;
     return signal > 3 * other ? AxisLies::across : AxisLies::eitherWay;
 }
 

@@ -61,10 +61,13 @@ Estimation applied(align::MotionFit fit) {
                                         fit.heldBack),
                             fmt::format("Use more rows, or leave those projections out with {}.", keys::skipViews),
                             keys::skipViews});
+    // Shifts make up for a center that was not found, unless it is too far off for them to settle.
+    std::vector<std::string> resolved;
+    if (fit.after < 0.5 * fit.before) resolved.emplace_back("axis");
     return {.values = {{keys::motion, std::string("auto"), {}, evidence}},
             .findings = std::move(findings),
             .learned = {.motion = std::make_shared<std::vector<ViewMotion>>(std::move(fit.motion))},
-            .resolves = {"axis"}};
+            .resolves = std::move(resolved)};
 }
 
 Finding afterSearch(Finding sign, bool mended) {

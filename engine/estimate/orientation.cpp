@@ -1,6 +1,7 @@
 // Which way the axis lies in the frames.
 #include <algorithm>
 
+#include "engine/align/matching/detail_flow.hpp"
 #include "engine/align/shadow_swing.hpp"
 #include "engine/estimate/axis.hpp"
 #include "engine/estimate/estimator.hpp"
@@ -25,30 +26,54 @@ bool applies(const Inquiry& inquiry) {
     return inquiry.opened.resolved.estimates() && isPlainTurn(inquiry.opened.resolved) && !inquiry.placedByCaller();
 }
 
-Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+/// As align::verticalFlow gives it, from views that are up to 25 degrees apart.
+double verticalFlowOf(const OpenedJob& job, Progress& progress) {
+    Framing framing = job.source.plain().preparation.framing;
+    framing.bin = 1;
+    framing.views = viewsByAngle(job.resolved);
+    const std::vector<double>& angles = job.resolved.circular->angles;
+    const double parts = std::max(14.0, (angles[framing.views.back()] - angles[framing.views.front()]) / 25);
+    const ScanSource source = job.source.plain().withFraming(framing);
+    return align::verticalFlow(PreparedScan(source.stored, source.preparation, progress).corrected(),
+                               std::max(std::llround(framing.views.size() / parts), 1LL), progress);
+}
+
+/// With the frames turned by so many degrees more.
+OpenedJob turned(const Inquiry& inquiry, int degrees) {
+    Job job = inquiry.job;
+    for (const OptionId name : std::initializer_list<OptionId>{keys::cropColumns, keys::cropRows, keys::airPatch,
+                                                               keys::center, keys::centerRow, keys::tilt})
+        job.unset(name);
+    const int now = inquiry.opened.source.preparation.framing.rotation;
+    return inquiry.opener.open(job.set(keys::rotateImages, std::to_string((now + degrees) % 360)));
+}
+
+/// The sums of the frames, the flow of their details and the mirroring of opposite views each fail on some scans.
+bool liesAcross(const Inquiry& inquiry, Progress& progress) {
+    constexpr double clearFlow = 1.35, closeMirroring = 0.003;
     const OpenedJob& upright = inquiry.opened;
-    using align::AxisLies;
-    const AxisLies bySums = align::whichWayAxisLies(unbinnedIntegrals(upright, progress), progress);
-    if (bySums == AxisLies::upright) return {};
-    const std::optional<FoundArc> asItIs =
-        evenStep(upright.resolved) ? std::optional(searchArc(upright, false, progress)) : std::nullopt;
-    if (bySums == AxisLies::eitherWay && (!asItIs || (asItIs->fits && asItIs->asExpected))) return {};
-    const int now = upright.source.preparation.framing.rotation;
-    const auto turned = [&](int degrees) {
-        Job job = inquiry.job;
-        for (const OptionId name : std::initializer_list<OptionId>{keys::cropColumns, keys::cropRows, keys::airPatch,
-                                                                   keys::center, keys::centerRow, keys::tilt})
-            job.unset(name);
-        return inquiry.opener.open(job.set(keys::rotateImages, std::to_string((now + degrees) % 360)));
-    };
-    const OpenedJob across = turned(270);
+    const align::AxisLies bySums = align::whichWayAxisLies(unbinnedIntegrals(upright, progress), progress);
+    if (bySums == align::AxisLies::upright) return false;
+    const bool sure = bySums == align::AxisLies::across;
+    const double flow = verticalFlowOf(upright, progress);
+    if (flow < (sure ? 0.92 : 1.05)) return false;
+    // A tilt series has no opposite views.
+    if (!evenStep(upright.resolved) || isTiltSeries(upright.resolved)) return sure || flow > clearFlow;
+    const FoundArc asItIs = searchArc(upright, false, progress);
+    // Views that shake differ so much from their neighbors that any mirroring fits.
+    if (flow > clearFlow && asItIs.mismatch > closeMirroring) return true;
+    if (!sure && asItIs.fits && asItIs.asExpected) return false;
+    const OpenedJob across = turned(inquiry, 270);
+    if (!across.resolved.errors.empty()) return false;
+    const FoundArc arc = searchArc(across, false, progress);
+    return sure ? arc.mismatch < asItIs.mismatch : arc.step && arc.mismatch < 0.5 * asItIs.mismatch;
+}
+
+Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+    if (!liesAcross(inquiry, progress)) return {};
+    const int now = inquiry.opened.source.preparation.framing.rotation;
+    const OpenedJob across = turned(inquiry, 270);
     if (!across.resolved.errors.empty()) return {};
-    if (asItIs) {
-        const FoundArc arc = searchArc(across, false, progress);
-        const bool better = bySums == AxisLies::across ? arc.mismatch < asItIs->mismatch
-                                                       : arc.step && arc.mismatch < 0.5 * asItIs->mismatch;
-        if (!better) return {};
-    }
     // Which end is up shows only in a direction of rotation that is known.
     const bool other = across.resolved.circular->beam != Beam::parallel && !inquiry.leavesOpen(keys::angles) &&
                        searchAxis(across, Sought::center, progress).direction == Direction::reversed;

@@ -49,6 +49,13 @@ class Metal(CommandTest):
                 self.assertEqual((finding["kind"], finding["remedy"]), ("metal", {"metal": "auto"}))
                 self.assertEqual(self.kinds(f"{line} --metal auto"), [])
 
+    def test_a_sample_that_is_wider_than_the_detector(self):
+        scanner = Scanner(np.arange(160) * 2.25, columns=96, rows=20, source=120)
+        body, pins = self.sample(0.9)[0], self.sample(0.5)[1]
+        clean, line = self.volume(self.write(scanner, body, [])), self.write(scanner, body, pins)
+        plain, mended = self.volume(line), self.volume(f"{line} --metal auto")
+        self.assertLess(self.streaks(mended, clean, plain), 0.5 * self.streaks(plain, clean, plain))
+
     def test_a_reduced_copy_serves_a_wide_scan(self):
         scanner = Scanner(np.arange(600) * 0.3, columns=1100, rows=1)
         body, pins = self.sample(1)

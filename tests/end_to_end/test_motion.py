@@ -136,6 +136,25 @@ class Motion(CommandTest):
                 middle = np.s_[6:-6, 13:-13, 13:-13] if name == "wide" else np.s_[6:-6, 20:-20, 20:-20]
                 self.assertLess(difference(mended[middle], still[middle]), 0.12)
 
+    def test_shaking_does_not_hide_which_way_the_axis_lies(self):
+        tilts = Scanner(np.arange(-60, 61, 3.0), columns=64, rows=64)
+        cases = {
+            "offset": (
+                Scanner(np.arange(120) * 3.0, rows=32, source=150, center=14),
+                rock(self.random, (21, 17, 7), 14),
+            ),
+            "half a turn": (Scanner(np.arange(90) * 2.0, rows=64), rock(self.random, (24, 18, 20), 20)),
+            "needle": (tilts, [((0, 0, 0), (14, 11, 28), 0.02), *grains(self.random, (14, 11, 28), 16)]),
+            "film": (tilts, [((0, 0, 0), (900, 9, 900), 0.02), *grains(self.random, (50, 8, 40), 45, size=0.04)]),
+        }
+        for name, (scanner, parts) in cases.items():
+            stack = scanner.lengths(parts, self.shaking(scanner, 1.5, 0))
+            for quarters in range(1 if name == "offset" else 2):
+                with self.subTest(name, quarters=quarters):
+                    write_mha("scan.mha", np.rot90(stack, quarters, (1, 2)))
+                    self.volume(f"scan.mha --values attenuation {scanner.options()} --motion off")
+                    self.assertEqual("rotate-images" in self.last["found"], quarters == 1)
+
     def test_a_drift_that_is_too_far_gets_a_warning(self):
         scanner = Scanner(FULL_TURN, rows=20)
         motion = np.linspace(-4, 4, 90)[:, None] * [0, 1, 0]

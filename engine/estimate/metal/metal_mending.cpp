@@ -61,8 +61,8 @@ Grid finer(const Grid& box, double across, double along) {
 }  // namespace
 
 bool Streaks::areMended() const {
-    constexpr double leastSize = 0.02, mostLeft = 0.8;
-    return size > leastSize && contradictionLeft < mostLeft;
+    constexpr double leastSize = 0.02, leastSizeAlone = 0.03, mostLeft = 0.8;
+    return contradictionLeft ? size > leastSize && *contradictionLeft < mostLeft : size > leastSizeAlone;
 }
 
 MetalMending::MetalMending(const Workspace& workspace, Array measured, Geometry geometry, const SampleExtent& extent,
@@ -71,6 +71,7 @@ MetalMending::MetalMending(const Workspace& workspace, Array measured, Geometry 
       geometry_(std::move(geometry)),
       reprojector_(workspace, geometry_, extent),
       step_(std::max<Index>(geometry_.viewCount() / (2 * geometry_.columns), 1)),
+      wide_(extent.wide.width > 0),
       original_(reprojector_.newVolume()) {
     reprojector_.reconstruct(geometry_, measured_, original_, progress);
     levels_ = findMetalLevels(workspace, original_);
@@ -168,6 +169,7 @@ Streaks MetalMending::refine(int rounds, Progress& progress) {
     findMetal(mended, planes, progress);
 
     const double size = changeAroundMetal(original_, mended, *levels_);
+    if (wide_) return {size};
 
     // The metal is put back for the comparison, since FBP has errors of its own that grow with it.
     reprojector_.project(geometry, metal_, shadow, progress);

@@ -11,8 +11,9 @@ namespace tomodesk {
 struct Streaks {
     /// As changeAroundMetal gives it.
     double size = 0;
-    /// How much of the projections no volume explains, after mending over before.
-    double contradictionLeft = 1;
+    /// How much of the projections no volume explains, after mending over before. Absent for a sample that is wider
+    /// than the detector, whose outer parts no volume of the field explains.
+    std::optional<double> contradictionLeft;
 
     /// A dense part that obeys the law of absorption contradicts nothing, and mending it would only lose detail.
     bool areMended() const;
@@ -57,6 +58,8 @@ private:
     align::Reprojector reprojector_;
     /// The rounds take every so many views.
     Index step_;
+    /// The sample is wider than the detector.
+    bool wide_;
     std::optional<MetalLevels> levels_;
     /// Volumes. The last holds what the metal adds to the rest.
     Array original_, model_, metal_;
