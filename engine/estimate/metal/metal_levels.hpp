@@ -1,6 +1,7 @@
 // What a reduced volume shows of metal and its streaks.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "engine/operator/workspace.hpp"
@@ -13,6 +14,10 @@ struct MetalLevels {
     float main = 0, peak = 0;
     /// What is denser than this is metal.
     float threshold = 0;
+
+    /// Of the errors that a model must smooth. Beside very dense metal they outweigh a light material, and would grow
+    /// from round to round.
+    float scale() const { return std::max(main, threshold / 10); }
 };
 
 /// Absent if nothing is much denser than the main material.

@@ -61,8 +61,8 @@ Grid finer(const Grid& box, double across, double along) {
 }  // namespace
 
 bool Streaks::areMended() const {
-    constexpr double leastSize = 0.02, leastSizeAlone = 0.03, mostLeft = 0.8;
-    return contradictionLeft ? size > leastSize && *contradictionLeft < mostLeft : size > leastSizeAlone;
+    const double leastSize = ofWideSample ? 0.03 : 0.02, mostLeft = ofWideSample ? 0.92 : 0.8;
+    return size > leastSize && contradictionLeft < mostLeft;
 }
 
 MetalMending::MetalMending(const Workspace& workspace, Array measured, Geometry geometry, const SampleExtent& extent,
@@ -81,7 +81,7 @@ Bridging MetalMending::bridging(const Grid& grid) const {
     constexpr double grazedVoxels = 0.5, liftShare = 0.25;
     const double width = reprojector_.grid().voxel.x * reprojector_.grid().size.columns;
     return {static_cast<float>(grazedVoxels * grid.voxel.x * levels_->threshold),
-            static_cast<float>(liftShare * width * levels_->main)};
+            static_cast<float>(liftShare * width * levels_->scale())};
 }
 
 void MetalMending::interpolate(const Array& shadow, bool byModel, const Array& to, Progress& progress) const {
@@ -123,7 +123,7 @@ void MetalMending::findMetal(const Array& rest, const std::vector<Index>& planes
 }
 
 void MetalMending::setModel(const Array& volume, const std::vector<Index>& planes, Progress& progress) const {
-    const float strength = 0.25f * levels_->main;
+    const float strength = 0.25f * levels_->scale();
     reprojector_.workspace().copy(volume, model_);
     Progress unheard({}, &progress);
     forEachInOrder(std::ssize(planes), unheard,
@@ -142,6 +142,10 @@ double MetalMending::contradictionOf(const Array& stack, const Array& volume, co
         Image lack = imageOf(stack, view);
         std::ranges::transform(lack.values, imageOf(computed, view).values, lack.values.begin(), std::minus());
         lack = align::boxMean(align::boxMean(lack, reach, 1), reach, 1);
+        // What lies outside the field is lacking too, but changes slowly along a row.
+        if (wide_)
+            std::ranges::transform(lack.values, align::boxMean(lack, 4 * reach, 0).values, lack.values.begin(),
+                                   std::minus());
         const Image hidden = imageOf(shadow, view);
         for (std::size_t k = 0; k < lack.values.size(); ++k)
             squares[view] += hidden.values[k] > 0 ? lack.values[k] * lack.values[k] : 0;
@@ -169,14 +173,13 @@ Streaks MetalMending::refine(int rounds, Progress& progress) {
     findMetal(mended, planes, progress);
 
     const double size = changeAroundMetal(original_, mended, *levels_);
-    if (wide_) return {size};
 
     // The metal is put back for the comparison, since FBP has errors of its own that grow with it.
     reprojector_.project(geometry, metal_, shadow, progress);
     workspace.offCard().apply(Axpby{}, {stack, shadow});
     reprojector_.reconstruct(geometry, stack, mended, progress);
     const double before = contradictionOf(measured_.everyNthPlane(0, step_), original_, shadow, progress);
-    return {size, before > 0 ? contradictionOf(stack, mended, shadow, progress) / before : 1};
+    return {size, before > 0 ? contradictionOf(stack, mended, shadow, progress) / before : 1, wide_};
 }
 
 Array MetalMending::sharpMetal(const align::Reprojector& fine, const Array& integrals, const Geometry& geometry,

@@ -11,9 +11,10 @@ namespace tomodesk {
 struct Streaks {
     /// As changeAroundMetal gives it.
     double size = 0;
-    /// How much of the projections no volume explains, after mending over before. Absent for a sample that is wider
-    /// than the detector, whose outer parts no volume of the field explains.
-    std::optional<double> contradictionLeft;
+    /// How much of the projections no volume explains, after mending over before.
+    double contradictionLeft = 1;
+    /// Its outer parts leave a contradiction that no mending removes.
+    bool ofWideSample = false;
 
     /// A dense part that obeys the law of absorption contradicts nothing, and mending it would only lose detail.
     bool areMended() const;
