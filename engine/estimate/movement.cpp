@@ -12,6 +12,8 @@ namespace tomodesk {
 namespace {
 
 constexpr Index viewsAtEachEnd = 4;
+/// In pixels.
+constexpr double leastJitter = 0.5;
 
 using Outline = std::vector<double>;
 
@@ -120,6 +122,7 @@ Movement findJump(const OpenedJob& job, Progress& progress) {
 
 /// In pixels, from the first views and the last. As the sample turns evenly, each shift is about that before it.
 double findJitter(const ResolvedJob& job, const std::vector<Index>& some, const std::vector<Outlines>& ends) {
+    if (std::ssize(ends) < 2 * viewsAtEachEnd) return 0;
     const auto angleOf = [&](Index k) { return job.circular->angles[job.selection.views[some[k]]]; };
     double most = 0;
     for (const auto way : {&Outlines::across, &Outlines::along}) {
@@ -155,7 +158,24 @@ Movement findShift(const OpenedJob& job, const std::vector<Outlines>& ends, Prog
     return swing > 1 ? findJump(job, progress) : Movement();
 }
 
+/// The first few and the last few, among the views in use.
+std::vector<Index> endViews(const ResolvedJob& job) {
+    const std::vector<Index>& views = job.selection.views;
+    const Index count = std::ssize(views), each = std::min(viewsAtEachEnd, count / 2);
+    std::vector<Index> some(count);
+    std::iota(some.begin(), some.end(), 0);
+    // A tilt series may be taken from the middle outward.
+    if (isTiltSeries(job)) std::ranges::sort(some, {}, [&](Index k) { return job.circular->angles[views[k]]; });
+    some.erase(some.begin() + each, some.end() - each);
+    return some;
+}
+
 }  // namespace
+
+bool shakes(const OpenedJob& job, Progress& progress) {
+    const std::vector<Index> some = endViews(job.resolved);
+    return findJitter(job.resolved, some, outlinesOf(job, some, progress)) >= leastJitter;
+}
 
 bool movementShows(const ResolvedJob& job) {
     return job.circular && job.circular->helicalPitch == 0 && job.selection.views.size() >= 4;
@@ -164,13 +184,7 @@ bool movementShows(const ResolvedJob& job) {
 std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress) {
     if (!movementShows(job.resolved)) return {};
     const std::vector<Index>& views = job.resolved.selection.views;
-    const Index count = std::ssize(views), each = std::min(viewsAtEachEnd, count / 2);
-    std::vector<Index> some(count);
-    std::iota(some.begin(), some.end(), 0);
-    // A tilt series may be taken from the middle outward.
-    if (isTiltSeries(job.resolved))
-        std::ranges::sort(some, {}, [&](Index k) { return job.resolved.circular->angles[views[k]]; });
-    some.erase(some.begin() + each, some.end() - each);
+    const std::vector<Index> some = endViews(job.resolved);
     const std::vector<Outlines> ends = outlinesOf(job, some, progress);
     const auto finding = [&](std::string problem, Index view) {
         Finding made = remediable("movement", std::move(problem), fmt::format("Give {} auto.", keys::motion),
@@ -178,14 +192,14 @@ std::optional<Finding> findMovement(const OpenedJob& job, Progress& progress) {
         made.view = views[view];
         return made;
     };
-    const Movement moved = findShift(job, {ends[0], ends[1], ends[2 * each - 2], ends.back()}, progress);
+    const Movement moved = findShift(job, {ends[0], ends[1], ends[ends.size() - 2], ends.back()}, progress);
     if (std::hypot(moved.right, moved.down) >= 1)
         return finding(fmt::format("The sample moved by {:.1f} pixels sideways and {:.1f} along the axis between "
                                    "projections {} and {}, which doubles edges.",
                                    std::abs(moved.right), std::abs(moved.down), views[moved.from], views[moved.to]),
                        moved.to);
-    const double jitter = each < viewsAtEachEnd ? 0 : findJitter(job.resolved, some, ends);
-    if (jitter < 0.5) return {};
+    const double jitter = findJitter(job.resolved, some, ends);
+    if (jitter < leastJitter) return {};
     return finding(
         fmt::format("The sample shakes by about {:.1f} pixels from one projection to the next, which blurs edges.",
                     jitter),

@@ -5,6 +5,7 @@
 #include "engine/align/shadow_swing.hpp"
 #include "engine/estimate/axis.hpp"
 #include "engine/estimate/estimator.hpp"
+#include "engine/estimate/movement.hpp"
 
 namespace tomodesk {
 namespace {
@@ -50,7 +51,7 @@ OpenedJob turned(const Inquiry& inquiry, int degrees) {
 
 /// The sums of the frames, the flow of their details and the mirroring of opposite views each fail on some scans.
 bool liesAcross(const Inquiry& inquiry, Progress& progress) {
-    constexpr double clearFlow = 1.35, closeMirroring = 0.003;
+    constexpr double clearFlow = 1.35;
     const OpenedJob& upright = inquiry.opened;
     const align::AxisLies bySums = align::whichWayAxisLies(unbinnedIntegrals(upright, progress), progress);
     if (bySums == align::AxisLies::upright) return false;
@@ -58,15 +59,17 @@ bool liesAcross(const Inquiry& inquiry, Progress& progress) {
     const double flow = verticalFlowOf(upright, progress);
     if (flow < (sure ? 0.92 : 1.05)) return false;
     // A tilt series has no opposite views.
-    if (!evenStep(upright.resolved) || isTiltSeries(upright.resolved)) return sure || flow > clearFlow;
-    const FoundArc asItIs = searchArc(upright, false, progress);
+    if (isTiltSeries(upright.resolved)) return flow > (sure ? 1.08 : clearFlow);
+    if (!evenStep(upright.resolved)) return sure || flow > clearFlow;
     // Views that shake differ so much from their neighbors that any mirroring fits.
-    if (flow > clearFlow && asItIs.mismatch > closeMirroring) return true;
-    if (!sure && asItIs.fits && asItIs.asExpected) return false;
+    if (flow > clearFlow && shakes(upright, progress)) return true;
+    // A slanted plate seems to rock about a level axis, but its opposite views still match.
+    const FoundArc asItIs = searchArc(upright, false, progress);
+    if (asItIs.asExpected && (flow < 1.5 || (asItIs.fits && !sure))) return false;
     const OpenedJob across = turned(inquiry, 270);
     if (!across.resolved.errors.empty()) return false;
     const FoundArc arc = searchArc(across, false, progress);
-    return sure ? arc.mismatch < asItIs.mismatch : arc.step && arc.mismatch < 0.5 * asItIs.mismatch;
+    return arc.step && arc.mismatch < (!arc.fits ? 0.25 : sure && !asItIs.fits ? 1 : 0.5) * asItIs.mismatch;
 }
 
 Estimation estimate(const Inquiry& inquiry, Progress& progress) {

@@ -86,6 +86,15 @@ class Geometry(CommandTest):
             self.assertAlmostEqual(self.report(f"calibrate {line}")["center"], 30.2, delta=0.2)
         self.assert_refused(f"calibrate {line} --rotate-images 0", "can't decide")
 
+    def test_a_slanted_plate_is_not_on_its_side(self):
+        disc = [
+            ((x, y, 0.3 * x), 2.5, 0.02) for x in range(-24, 25, 4) for y in range(-24, 25, 4) if np.hypot(x, y) < 25
+        ]
+        for columns in 64, 40:
+            write_mha("scan.mha", integrals(np.arange(72) * 5.0, columns, 40, 150, balls=disc))
+            self.volume(f"scan.mha --values attenuation --angles 0:5 --pixel-size 1 {CONE}")
+            self.assertNotIn("rotate-images", self.last["found"])
+
     def test_radians(self):
         np.savetxt("angles.txt", np.radians(np.arange(90) * 2.0))
         line = self.scan(np.arange(90) * 2.0)
