@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/align/parabola.hpp"
 #include "engine/align/reduced_views.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/estimate/estimator.hpp"
@@ -60,9 +61,7 @@ struct Match {
             for (Index k = reach; k < std::ssize(first) - reach; ++k)
                 costs[place] += std::pow(first[k] - later[k + place - reach], 2);
         const auto best = std::min_element(costs.begin() + 1, costs.end() - 1);
-        const double bend = best[-1] - 2 * best[0] + best[1];
-        shift =
-            best - costs.begin() - reach + (bend > 0 ? std::clamp((best[-1] - best[1]) / (2 * bend), -1.0, 1.0) : 0);
+        shift = best - costs.begin() - reach + align::dipOf(best[-1], *best, best[1]).offset;
         shifted = *best;
         unshifted = costs[reach];
     }

@@ -29,33 +29,27 @@ bool applies(const Inquiry& inquiry) {
 
 /// As align::verticalFlow gives it, from views that are up to 25 degrees apart.
 double verticalFlowOf(const OpenedJob& job, Progress& progress) {
-    Framing framing = job.source.plain().preparation.framing;
+    Framing framing = job.source.preparation.framing;
     framing.bin = 1;
     framing.views = viewsByAngle(job.resolved);
     const std::vector<double>& angles = job.resolved.circular->angles;
     const double parts = std::max(14.0, (angles[framing.views.back()] - angles[framing.views.front()]) / 25);
-    const ScanSource source = job.source.plain().withFraming(framing);
-    return align::verticalFlow(PreparedScan(source.stored, source.preparation, progress).corrected(),
+    return align::verticalFlow(sampleIntegrals(job, framing, progress),
                                std::max(std::llround(framing.views.size() / parts), 1LL), progress);
 }
 
-/// With the frames turned by so many degrees more.
-OpenedJob turned(const Inquiry& inquiry, int degrees) {
+OpenedJob rotatedTo(int degrees, const Inquiry& inquiry) {
     Job job = inquiry.job;
     for (const OptionId name : std::initializer_list<OptionId>{keys::cropColumns, keys::cropRows, keys::airPatch,
                                                                keys::center, keys::centerRow, keys::tilt})
         job.unset(name);
-    const int now = inquiry.opened.source.preparation.framing.rotation;
-    return inquiry.opener.open(job.set(keys::rotateImages, std::to_string((now + degrees) % 360)));
+    return inquiry.opener.open(job.set(keys::rotateImages, std::to_string(degrees)));
 }
 
 /// The sums of the frames, the flow of their details and the mirroring of opposite views each fail on some scans.
-bool liesAcross(const Inquiry& inquiry, Progress& progress) {
+/// `sure` is that the sums point to it clearly.
+bool liesAcross(const OpenedJob& upright, const OpenedJob& across, bool sure, Progress& progress) {
     constexpr double clearFlow = 1.35;
-    const OpenedJob& upright = inquiry.opened;
-    const align::AxisLies bySums = align::whichWayAxisLies(unbinnedIntegrals(upright, progress), progress);
-    if (bySums == align::AxisLies::upright) return false;
-    const bool sure = bySums == align::AxisLies::across;
     const double flow = verticalFlowOf(upright, progress);
     if (flow < (sure ? 0.92 : 1.05)) return false;
     // A tilt series has no opposite views.
@@ -66,17 +60,18 @@ bool liesAcross(const Inquiry& inquiry, Progress& progress) {
     // A slanted plate seems to rock about a level axis, but its opposite views still match.
     const FoundArc asItIs = searchArc(upright, false, progress);
     if (asItIs.asExpected && (flow < 1.5 || (asItIs.fits && !sure))) return false;
-    const OpenedJob across = turned(inquiry, 270);
-    if (!across.resolved.errors.empty()) return false;
     const FoundArc arc = searchArc(across, false, progress);
     return arc.step && arc.mismatch < (!arc.fits ? 0.25 : sure && !asItIs.fits ? 1 : 0.5) * asItIs.mismatch;
 }
 
 Estimation estimate(const Inquiry& inquiry, Progress& progress) {
-    if (!liesAcross(inquiry, progress)) return {};
-    const int now = inquiry.opened.source.preparation.framing.rotation;
-    const OpenedJob across = turned(inquiry, 270);
-    if (!across.resolved.errors.empty()) return {};
+    const OpenedJob& upright = inquiry.opened;
+    const align::AxisLies bySums = align::whichWayAxisLies(unbinnedIntegrals(upright, progress), progress);
+    if (bySums == align::AxisLies::upright) return {};
+    const int now = upright.source.preparation.framing.rotation;
+    const OpenedJob across = rotatedTo((now + 270) % 360, inquiry);
+    if (!across.resolved.errors.empty() || !liesAcross(upright, across, bySums == align::AxisLies::across, progress))
+        return {};
     // Which end is up shows only in a direction of rotation that is known.
     const bool other = across.resolved.circular->beam != Beam::parallel && !inquiry.leavesOpen(keys::angles) &&
                        searchAxis(across, Sought::center, progress).direction == Direction::reversed;

@@ -47,6 +47,8 @@ struct Iterative {
     bool stopsItself = false;
     /// Unless a start is given, it is offered a smooth FBP, where the scan has one.
     bool likesFbpStart = false;
+    /// It takes the projection mask for weights, where the others only choose rays by it.
+    bool weighsRays = false;
     /// The arrays that it keeps at its peak, the data included, but not the start and the masks.
     int volumes = 0, stacks = 3;
     /// How many more volumes it keeps with these settings, on a problem with this `regionDamping`.

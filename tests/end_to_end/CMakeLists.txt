@@ -7,7 +7,7 @@ add_dependencies(test-command tomodesk)
 
 # In Python, whose libraries are independent readers and writers of the formats.
 find_package(Python REQUIRED COMPONENTS Interpreter)
-foreach(suite series.Helix series.Joined series.Times
+foreach(suite helix.Helix joining.Joined times.Times
     corrections.Corrections health.Health estimates.Geometry estimates.BadData estimates.SoundScans
     readers.Readers images.Images
     measure.Measure measure.Steps

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/align/matching/band_pass.hpp"
+#include "engine/align/parabola.hpp"
 #include "engine/align/reduced_views.hpp"
 
 namespace tomodesk::align {
@@ -17,9 +18,8 @@ using Costs = std::array<double, shifts>;
 /// Between the shifts too.
 double leastOf(const Costs& costs) {
     const auto* best = std::min_element(costs.begin() + 1, costs.end() - 1);
-    const double bend = best[-1] - 2 * best[0] + best[1];
-    if (!(bend > 0) || best[-1] < *best || best[1] < *best) return *best;
-    return std::max(*best - std::pow(best[-1] - best[1], 2) / (8 * bend), 0.0);
+    if (best[-1] < *best || best[1] < *best) return *best;
+    return std::max(dipOf(best[-1], *best, best[1]).value, 0.0);
 }
 
 double blockCost(const Image& first, const Image& later, Index left, Index top, Index right, Index down) {

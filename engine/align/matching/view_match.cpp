@@ -6,6 +6,7 @@
 
 #include "engine/align/matching/band_pass.hpp"
 #include "engine/align/matching/least_squares.hpp"
+#include "engine/align/parabola.hpp"
 
 namespace tomodesk::align {
 namespace {
@@ -29,8 +30,7 @@ double likeness(const Image& moved, const Image& fixed, Index right, Index down)
 
 /// Where the parabola through three values peaks, from the middle one.
 double peakOffset(double before, double at, double after) {
-    const double bend = before - 2 * at + after;
-    return bend < 0 ? std::clamp((before - after) / (2 * bend), -1.0, 1.0) : 0;
+    return dipOf(-before, -at, -after).offset;
 }
 
 /// From a coarser copy's answer, or else among all shifts.

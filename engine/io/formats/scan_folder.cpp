@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/io/formats/folder_contents.hpp"
 #include "engine/io/formats/hdf5/hdf5_file.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/scan_formats.hpp"
@@ -20,42 +21,6 @@ using Role = FileFormat::Role;
 
 /// A shorter series may be a few pictures.
 constexpr std::size_t fewImages = 10;
-
-template <class Test>
-Names those(Names names, Test test) {
-    std::erase_if(names, [&](const std::string& name) { return !test(name); });
-    return names;
-}
-
-Names inside(const fs::path& subfolder, Names names) {
-    for (std::string& name : names) name = subfolder / name;
-    return names;
-}
-
-std::string brief(const Names& names) {
-    constexpr std::size_t mostShown = 4;
-    return names.size() <= mostShown ? fmt::format("{}", fmt::join(names, ", ")) : describeSeries({&names, 1});
-}
-
-SeveralScans severalScans(const fs::path& folder, const Names& names) {
-    const Names paths = inside(folder, names);
-    return {InputError("{} holds more than one scan: {}; name one of them, or all that are to be joined",
-                       folder.native(), brief(names)),
-            {paths.begin(), paths.end()}};
-}
-
-bool isPreview(const std::string& name) {
-    const std::string lower = lowerCase(name);
-    return lower.find("preview") != std::string::npos || lower.find("thumb") != std::string::npos;
-}
-
-bool isSurelyReference(const std::string& name) {
-    return meaningOf(name).trust == Trust::sure;
-}
-
-bool isSettingsName(const std::string& name) {
-    return hasRole(name, Role::scan) && formatNamed(name)->reader.settings != nullptr;
-}
 
 /// Empty if there is none to go by. Each reconstruction by the maker's program leaves a copy with a longer name.
 std::string chooseSettings(const fs::path& folder, const Names& files, Progress& progress) {
@@ -81,41 +46,6 @@ std::string chooseSettings(const fs::path& folder, const Names& files, Progress&
     return chosen;
 }
 
-/// The files that may be frames, flats or darks.
-Names framesAmong(const fs::path& folder, const Names& files, const ScanReading& reading) {
-    return reading.raw ? those(files, isRawName) : imagesAmong(folder, files);
-}
-
-/// Files of formats that hold stacks, and so are no folder's images.
-Names stacksAmong(const Names& files) {
-    return those(files, [](const std::string& name) {
-        return (hasRole(name, Role::stack) && formatNamed(name)->reader.images != nullptr) || isHdf5Name(name);
-    });
-}
-
-/// A folder's files, without our own results.
-struct Contents {
-    Contents(fs::path path, const Names& names, Progress& progress, const ScanReading& reading)
-        : folder(std::move(path)), files(withoutOwnOutputs(folder, names, progress)) {
-        const Names images = framesAmong(folder, files, reading);
-        series = groupImages(folder, those(images, std::not_fn(isPreview)));
-        previews = those(images, isPreview);
-        // A sample may be a thumb.
-        if (!previews.empty() && leadingSeries(series) == nullptr) {
-            series = groupImages(folder, images);
-            previews = {};
-        }
-        if (const Series* found = leadingSeries(series)) leading = *found;
-    }
-
-    Names stacks() const { return stacksAmong(files); }
-
-    fs::path folder;
-    Names files, previews;
-    std::vector<Series> series;
-    Series leading;
-};
-
 class FolderSearch {
 public:
     FolderSearch(const fs::path& folder, const FolderListing& listing, Progress& progress, const ScanReading& reading)
@@ -135,7 +65,7 @@ public:
         const bool loneIsData = !lone.empty() && !isPicture(lone[0]);
         const bool seriesIsWeak = series.empty() || named || isPicture(series[0]);
         if (const std::string inner = chooseSubfolder(/*byNameOnly=*/loneIsData || !seriesIsWeak); !inner.empty()) {
-            const Contents contents(folder_ / inner, listFolder(folder_ / inner).files, progress_, reading_);
+            const FolderContents contents(folder_ / inner, listFolder(folder_ / inner).files, progress_, reading_);
             const double rival = series.empty() ? 0 : weightAsFrames(series.size(), meaningOf(series[0]));
             const Series frames = contents.series.size() == 1 ? contents.series[0] : contents.leading;
             if (static_cast<double>(frames.size()) > rival) return openFramesOf(contents, frames, inner);
@@ -375,7 +305,7 @@ private:
     }
 
     /// `contents` are those of the folder itself, or of its subfolder `inner`.
-    StoredScan openFramesOf(const Contents& contents, const Series& frames, const std::string& inner = "",
+    StoredScan openFramesOf(const FolderContents& contents, const Series& frames, const std::string& inner = "",
                             bool withReferences = true) const {
         Names ordered = reading_.raw ? orderFrames(contents.folder, frames, progress_) : frames;
         const ImageStack images = reading_.raw ? openFiles(contents.folder, ordered, progress_)
@@ -404,7 +334,7 @@ private:
     }
 
     fs::path folder_;
-    Contents top_;
+    FolderContents top_;
     Names subfolders_;
     Progress& progress_;
     const ScanReading& reading_;

@@ -1,10 +1,11 @@
 #include "engine/job/input/masked_frames.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <functional>
 #include <span>
 
 #include "engine/core/read_only_storage.hpp"
+#include "engine/corrections/metal_patch.hpp"
 #include "engine/io/formats/images/image_stack.hpp"
 #include "engine/io/sources.hpp"
 #include "engine/io/stored_scan.hpp"
@@ -16,15 +17,12 @@ namespace {
 
 /// False, with no change, if all of the row is masked.
 bool bridge(float* row, std::span<const float> mask) {
-    Index last = -1;
-    for (Index column = 0; column < std::ssize(mask); ++column) {
-        if (mask[column] == 0) continue;
-        for (Index k = last + 1; k < column; ++k)
-            row[k] = last < 0 ? row[column] : std::lerp(row[last], row[column], 1.f * (k - last) / (column - last));
-        last = column;
-    }
-    if (last >= 0) std::fill(row + last + 1, row + mask.size(), row[last]);
-    return last >= 0;
+    std::vector<float> hidden(mask.size());
+    std::ranges::transform(mask, hidden.begin(), std::logical_not());
+    if (std::ranges::all_of(hidden, std::identity())) return false;
+    const std::vector<float> level(mask.size(), 1);
+    Bridging()({row, mask.size()}, hidden.data(), level.data());
+    return true;
 }
 
 /// The row nearest to `row` that is not all masked, if there is one.

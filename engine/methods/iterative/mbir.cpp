@@ -90,6 +90,7 @@ Method mbirMethod() {
         .iterative = {{.iterations = 12,
                        .stopsItself = true,
                        .likesFbpStart = true,
+                       .weighsRays = true,
                        .volumes = 5,
                        .stacks = 4,
                        .moreVolumes = [](const Settings& job, double) { return job.has(keys::priorVolume) ? 1 : 0; },

@@ -105,9 +105,9 @@ std::shared_ptr<const Operator> systemFor(const ResolvedJob& job, const Workspac
     });
 }
 
-/// The other methods take a mask for a choice of rays, and would ignore the weights.
 bool weighsMetal(const ResolvedJob& job) {
-    return job.learned.metal && job.get(keys::metal) == "auto" && job.method().name == "mbir" && job.parts.empty();
+    return job.learned.metal && job.get(keys::metal) == "auto" && job.iterative() &&
+           job.method().iterative->weighsRays && job.parts.empty();
 }
 
 bool takesGridLiterally(const ResolvedJob& job) {
