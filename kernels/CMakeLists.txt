@@ -1,3 +1,4 @@
+add_subdirectory(base)
 add_subdirectory(shared)
 add_subdirectory(cpu)
 if(TOMODESK_CUDA)

@@ -6,7 +6,7 @@
 #include "engine/align/helix_search.hpp"
 #include "engine/align/opposite_rays.hpp"
 #include "engine/align/shadow_swing.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

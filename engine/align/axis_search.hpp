@@ -3,7 +3,7 @@
 #include <span>
 
 #include "engine/align/mirror_pairs.hpp"
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk::align {
 

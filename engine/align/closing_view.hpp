@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk::align {
 

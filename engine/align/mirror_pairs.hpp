@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk::align {
 

@@ -5,9 +5,9 @@
 
 #include "engine/align/mirror_pairs.hpp"
 #include "engine/align/view_circle.hpp"
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/geometry/circular_scan.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk::align {
 

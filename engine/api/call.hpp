@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/progress.hpp"
 #include "engine/options/option.hpp"
+#include "kernels/base/progress.hpp"
 #include "tomodesk/types.hpp"
 
 namespace tomodesk::api {

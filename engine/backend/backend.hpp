@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 #include "kernels/shared/fbp.hpp"
 #include "kernels/shared/joseph.hpp"
 #include "kernels/shared/pointwise.hpp"

@@ -6,7 +6,7 @@
 #include "engine/backend/cpu_backend.hpp"
 #include "engine/backend/cuda_backend.hpp"
 #include "engine/backend/keys.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -2,7 +2,7 @@
 #include "engine/backend/cuda_backend.hpp"
 #include "engine/backend/cuda_inventory.hpp"
 #include "engine/backend/keys.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

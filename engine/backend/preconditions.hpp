@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/backend/backend.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 #include "kernels/shared/frame_steps.hpp"
 #include "kernels/shared/gridding.hpp"
 #include "kernels/shared/layers.hpp"

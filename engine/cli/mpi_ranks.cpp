@@ -12,7 +12,7 @@
 #include <optional>
 #include <thread>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,5 +1,5 @@
 #include "engine/cli/launcher.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

@@ -207,7 +207,7 @@ void Report::setSteps(const Job& job) {
 }
 
 void Report::setOutcome(const Job& job, const FileRun& run, const Outcome& outcome, const Progress& progress) {
-    const auto& [resolved, forecast, result, series, unit, measures] = outcome;
+    const auto& [resolved, forecast, result, series, unit, original, measures] = outcome;
     setFound(resolved);
     if (forecast) return setForecast(*forecast);
     if (run.resume) {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "engine/core/progress.hpp"
 #include "engine/run/outputs/whole_job.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -1,2 +1,2 @@
 tomodesk_layer(core)
-target_link_libraries(tomodesk_core PUBLIC fmt::fmt TBB::tbb)
+target_link_libraries(tomodesk_core PUBLIC tomodesk_kernels_base)

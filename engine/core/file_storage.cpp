@@ -5,8 +5,8 @@
 
 #include <system_error>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

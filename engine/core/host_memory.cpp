@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

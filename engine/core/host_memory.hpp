@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/array.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

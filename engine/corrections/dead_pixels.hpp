@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/portable.hpp"
-#include "engine/core/progress.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/portable.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

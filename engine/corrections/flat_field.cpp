@@ -1,9 +1,9 @@
 #include "engine/corrections/flat_field.hpp"
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
 #include "engine/corrections/dead_pixels.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -67,19 +67,27 @@ private:
             Range source;
             Index first, down, across;
         };
-        const Walk walk = rotation == 0     ? Walk{rows, 0, width, 1}
-                          : rotation == 90  ? Walk{columns, width - 1, -1, width}
-                          : rotation == 180 ? Walk{flipped(rows, height), width * height - 1, -width, -1}
-                                            : Walk{flipped(columns, height), width * (height - 1), 1, -width};
-        const auto source = std::make_unique_for_overwrite<float[]>(walk.source.size() * width);
-        tomodesk::readRows(stored_, view, walk.source, source.get());
-        // A quarter turn goes in narrow strips, whose source lines stay in the cache.
-        for (const Range strip : columns.split(rotation % 180 == 0 ? width : 16)) {
-            for (Index row = rows.begin; row < rows.end; ++row) {
-                const Index from = walk.first + row * walk.down - walk.source.begin * width;
-                const Index into = (row - rows.begin) * columns.size() - columns.begin;
-                for (Index column = strip.begin; column < strip.end; ++column)
-                    to[into + column] = source[from + column * walk.across];
+        const auto walkOver = [&](Range strip) {
+            return rotation == 0     ? Walk{rows, 0, width, 1}
+                   : rotation == 90  ? Walk{strip, width - 1, -1, width}
+                   : rotation == 180 ? Walk{flipped(rows, height), width * height - 1, -width, -1}
+                                     : Walk{flipped(strip, height), width * (height - 1), 1, -width};
+        };
+        // A quarter turn goes in narrow strips, whose source lines stay in the cache from reading to turning.
+        constexpr Index bandColumns = 128, stripColumns = 32;
+        const bool byStrips = rotation % 180 != 0 && !stored_.storage().decodesWholePlanes();
+        const std::vector<Range> bands = columns.split(byStrips ? bandColumns : columns.size());
+        const auto source = std::make_unique_for_overwrite<float[]>(walkOver(bands.front()).source.size() * width);
+        for (const Range band : bands) {
+            const Walk walk = walkOver(band);
+            tomodesk::readRows(stored_, view, walk.source, source.get());
+            for (const Range strip : band.split(rotation % 180 == 0 ? width : stripColumns)) {
+                for (Index row = rows.begin; row < rows.end; ++row) {
+                    const Index from = walk.first + row * walk.down - walk.source.begin * width;
+                    const Index into = (row - rows.begin) * columns.size() - columns.begin;
+                    for (Index column = strip.begin; column < strip.end; ++column)
+                        to[into + column] = source[from + column * walk.across];
+                }
             }
         }
     }

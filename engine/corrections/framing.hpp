@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/block.hpp"
-#include "engine/core/range.hpp"
 #include "engine/geometry/geometry.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 

@@ -3,10 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/corrections/corrections.hpp"
 #include "engine/corrections/framing.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -1,9 +1,9 @@
 // Finds the stripes in sinograms, which become rings. docs/guide/corrections.md describes the method.
 #pragma once
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/corrections/prepared_scan.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <span>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/corrections/corrections.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

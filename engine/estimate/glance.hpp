@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/geometry/geometry.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -20,6 +20,25 @@ ViewMotion ofWholeFrame(ViewMotion motion, const ResolvedJob& job) {
             motion.down + y - y * std::cos(turn) + x / aspect * std::sin(turn), motion.turn};
 }
 
+bool viewsTurn(const ResolvedJob& job) {
+    constexpr Index leastRows = 32;
+    return isTiltSeries(job) && job.selection.rows.size() >= leastRows;
+}
+
+/// A tilt series has no opposite views that would show the tilt of its axis.
+bool axisSeemsTurned(const Inquiry& inquiry, Progress& progress) {
+    constexpr Index mostViews = 24;
+    constexpr double leastDegrees = 0.7;
+    const ResolvedJob& job = inquiry.opened.resolved;
+    if (!viewsTurn(job) || job.geometry.detector != DetectorShape::flat) return false;
+    Framing framing = inquiry.opened.source.preparation.framing;
+    framing.bin = 1;
+    framing.views = spreadViews(viewsByAngle(job), mostViews);
+    return std::abs(align::roughAxisTurn(
+               inquiry.workspaceFor(inquiry.opened), sampleIntegrals(inquiry.opened, framing, progress),
+               framed(job.scanGeometry, framing), sampleExtent(job), progress)) >= leastDegrees;
+}
+
 /// With an entry for each stored view. Throws InputError if the scan can't be searched.
 align::MotionFit search(const Inquiry& inquiry, Progress& progress) {
     const ResolvedJob& job = inquiry.opened.resolved;
@@ -31,12 +50,11 @@ align::MotionFit search(const Inquiry& inquiry, Progress& progress) {
         job.selection.columns.size() < align::leastColumnsForMotion)
         throw InputError("it needs {} views of {} columns, and the scan has {} of {}", align::leastViewsForMotion,
                          align::leastColumnsForMotion, framing.views.size(), job.selection.columns.size());
-    constexpr Index leastRowsForTurns = 32;
-    const bool turns = isTiltSeries(job) && job.selection.rows.size() >= leastRowsForTurns;
     const Array integrals = sampleIntegrals(inquiry.opened, framing, progress);
     progress.beginStage("find motion");
-    align::MotionFit fit = align::findMotion(inquiry.workspaceFor(inquiry.opened), integrals,
-                                             framed(job.scanGeometry, framing), sampleExtent(job), turns, progress);
+    align::MotionFit fit =
+        align::findMotion(inquiry.workspaceFor(inquiry.opened), integrals, framed(job.scanGeometry, framing),
+                          sampleExtent(job), viewsTurn(job), progress);
     std::vector<ViewMotion> stored(job.frames.planes);
     for (std::size_t k = 0; k < framing.views.size(); ++k) stored[framing.views[k]] = ofWholeFrame(fit.motion[k], job);
     fit.motion = std::move(stored);
@@ -94,8 +112,9 @@ public:
         const ResolvedJob& job = inquiry.opened.resolved;
         if (job.get(keys::motion) == "auto") return mendAsked(inquiry, progress);
         const std::optional<Finding> sign = signIn(inquiry.opened, progress);
-        if (!sign) return {};
-        if (!inquiry.leavesOpen(keys::motion) || !job.has(keys::motion)) return {.findings = {*sign}};
+        const bool open = inquiry.leavesOpen(keys::motion) && job.has(keys::motion);
+        if (!sign) return open && inquiry.leavesOpen(keys::tilt) ? mendTurnedAxis(inquiry, progress) : Estimation();
+        if (!open) return {.findings = {*sign}};
         return mendUnasked(inquiry, *sign, progress);
     }
 
@@ -116,6 +135,14 @@ private:
         if (const std::optional<Finding> sign = signIn(inquiry.opened, progress))
             made.findings.push_back(afterSearch(*sign, false));
         return made;
+    }
+
+    static Estimation mendTurnedAxis(const Inquiry& inquiry, Progress& progress) try {
+        if (!axisSeemsTurned(inquiry, progress)) return {};
+        const align::MotionFit fit = search(inquiry, progress);
+        return isWorthApplying(fit, false) ? applied(fit) : Estimation();
+    } catch (const InputError&) {
+        return {};
     }
 
     static Estimation mendUnasked(const Inquiry& inquiry, Finding sign, Progress& progress) {

@@ -1,6 +1,6 @@
 #include "engine/geometry/geometry.hpp"
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

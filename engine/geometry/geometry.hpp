@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "engine/core/block.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

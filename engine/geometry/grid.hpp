@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "engine/core/block.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

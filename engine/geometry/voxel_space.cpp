@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 #include "kernels/shared/dual_basis.hpp"
 
 namespace tomodesk {

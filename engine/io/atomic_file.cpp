@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/bytes/input_file.hpp"
 #include "engine/io/bytes/output_folder.hpp"
 #include "engine/io/keys.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -7,11 +7,11 @@
 #include <limits>
 #include <numeric>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/bytes/input_file.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "engine/core/progress.hpp"
-#include "engine/core/sparse_matrix.hpp"
+#include "kernels/base/progress.hpp"
+#include "kernels/base/sparse_matrix.hpp"
 
 namespace tomodesk {
 

@@ -3,9 +3,9 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/own_output.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

@@ -6,9 +6,9 @@
 #include <pugixml.hpp>
 #include <tuple>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

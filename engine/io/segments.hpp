@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/geometry/geometry.hpp"
 #include "engine/geometry/keys.hpp"
 #include "engine/io/keys.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

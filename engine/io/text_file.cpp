@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/io/bytes/input_file.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

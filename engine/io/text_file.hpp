@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

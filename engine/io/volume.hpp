@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/geometry/grid.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 
@@ -23,6 +23,8 @@ struct Volume {
     std::vector<std::filesystem::path> files;
     /// Of the values, such as "1/mm" or "HU"; empty if the file states none.
     std::string unit;
+    /// Of a volume that was resampled from a grid that doesn't fill this one: that grid. All else is filling.
+    std::optional<Grid> original;
 };
 
 /// Reads and checks the headers, but no voxels.

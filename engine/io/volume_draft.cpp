@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/bytes/output_folder.hpp"
 #include "engine/io/words.hpp"
 #include "engine/io/writers/output_format.hpp"
 #include "engine/io/writers/reduction.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {
@@ -23,7 +23,7 @@ VolumeOutput asStored(VolumeOutput output) {
     return output;
 }
 
-/// Then the values wait as floats in a file of their own.
+/// Then the values wait as floats, in a file of their own or in memory.
 bool findsWindow(const VolumeOutput& output) {
     return output.type != OutputType::float32 && !output.window;
 }
@@ -168,6 +168,9 @@ struct VolumeDraft::State {
     fs::path folder;
     /// The first is `values`.
     std::vector<Array> levels;
+    /// While `values` is in memory: their file, and how many planes it has.
+    Array flushed;
+    Index flushedPlanes = 0;
     std::mutex flushing;
     /// Names and headers need it only once.
     bool layoutFlushed = false;
@@ -228,6 +231,16 @@ double VolumeDraft::bytes(const VolumeOutput& output, Shape size) {
            (findsWindow(stored) ? sizeof(float) * voxelCount(size) : 0);
 }
 
+bool VolumeDraft::waits(const VolumeOutput& output) {
+    return findsWindow(asStored(output));
+}
+
+void VolumeDraft::waitIn(Array memory) {
+    require(findsWindow(state_->output) && memory.inHostMemory() && memory.shape() == state_->grid.size,
+            "the floats wait, and fit");
+    state_->levels = {std::move(memory)};
+}
+
 Array VolumeDraft::values() const {
     require(!state_->levels.empty(), "the draft is not published yet");
     return state_->levels[0];
@@ -238,14 +251,20 @@ std::optional<ValueWindow> VolumeDraft::window() const {
 }
 
 Index VolumeDraft::clipped(Index plane) const {
+    if (findsWindow(state_->output)) return 0;
     return dynamic_cast<const StoredVoxels&>(values().storage()).clipped(plane);
 }
 
-void VolumeDraft::flush() const {
+void VolumeDraft::flush(Index planes) const {
     const std::scoped_lock lock(state_->flushing);
-    dynamic_cast<StoredVoxels&>(values().storage()).flush();
-    if (state_->layoutFlushed) return;
     Progress unheard;
+    if (values().inHostMemory()) {
+        if (!state_->flushed) state_->flushed = state_->open(state_->layouts(true, 0))[0];
+        const Range fresh{std::exchange(state_->flushedPlanes, planes), planes};
+        copyInOrder(values().planes(fresh), state_->flushed.planes(fresh), unheard);
+    }
+    dynamic_cast<StoredVoxels&>((state_->flushed ? state_->flushed : values()).storage()).flush();
+    if (state_->layoutFlushed) return;
     for (const char* part : {"volume", "floats", "index"})
         if (std::error_code absent; exists(state_->file(part), absent))
             flushTree(state_->file(part), state_->output.path, unheard);
@@ -289,6 +308,7 @@ void VolumeDraft::publish(Progress& progress) {
     }
     levels.clear();
     state.levels.clear();
+    state.flushed = {};
     state.removeFiles();
     state.hidden.reset();
 }

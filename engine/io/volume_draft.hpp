@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/geometry/grid.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 
@@ -53,11 +53,16 @@ public:
     VolumeDraft& operator=(VolumeDraft&&) noexcept;
     ~VolumeDraft();
 
+    /// The values wait as floats until all of them are there, because the window of the integers is not known before.
+    static bool waits(const VolumeOutput& output);
+    /// For a new draft that `waits`, and has no other process: the floats wait in `memory`, unless they are flushed.
+    void waitIn(Array memory);
+
     /// Any threads and processes may write different rows, in any order; rows that none wrote hold no set value. With
     /// a stated window, values read back rounded and clipped. Of no use after `publish`: call openVolume then.
     Array values() const;
-    /// Makes what this process has written outlast a power cut.
-    void flush() const;
+    /// Makes what this process has written to the first so many planes outlast a power cut.
+    void flush(Index planes) const;
     /// Finds the window and builds the pyramid, if they are needed; flushes; and renames. One process calls it, once
     /// the others have flushed. After a failure or a stop, it can be called again.
     void publish(Progress& progress);

@@ -107,6 +107,9 @@ std::string unavailability(const Option& wanted, Command command,
         }
         if (!inherited.empty()) return inherited;
         if (value == nullptr && other.fallback) value = &*other.fallback;
+        // A step whose default depends on the data is still off for the options that tune it.
+        static const Value off = std::string("off");
+        if (value == nullptr && std::ranges::count(other.choices, "off") > 0) value = &off;
         if (value != nullptr && std::ranges::count(condition.values, std::get<std::string>(*value)) == 0)
             return fmt::format("it applies to {} {}, but not to {}", other, alternatives(condition.values),
                                std::get<std::string>(*value));

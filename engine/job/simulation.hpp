@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "engine/core/progress.hpp"
 #include "engine/job/job.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "engine/core/progress.hpp"
 #include "engine/options/option.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -15,6 +15,9 @@ const Method& methodNamed(std::string_view name) {
 }
 
 void resolveMethod(const Method& method, Settings& job, Index views) {
+    if (const auto beam = job.get(keys::beam); beam && std::ranges::count(method.beams, *beam) == 0)
+        addError(job, OptionError(keys::algorithm, "{} is for a {} beam alone, and this is a {} beam. Use {}",
+                                  method.name, fmt::join(method.beams, " or "), *beam, methods().front().name));
     if (method.resolve != nullptr) method.resolve(job, views);
     if (!method.iterative) return;
     constexpr double mostUnasked = 200;

@@ -32,7 +32,7 @@ struct LeastMemory {
 /// Makes the volume slab by slab, and resumes at the first plane that is missing.
 struct Analytic {
     FilterSettings (*filter)(const Settings&);
-    /// Throws InputError for a geometry that the method can't take.
+    /// Throws InputError for an orbit that the method can't take.
     FbpPlan (*plan)(const Geometry&, const FilterSettings&, Progress&) = planFbp;
     Work work;
     double (*amountOfWork)(const FbpPlan&, const Grid&);
@@ -71,6 +71,8 @@ struct Method {
     std::string_view title, coneTitle;
     /// Each of these applies only to the methods that list it.
     std::vector<OptionId> options;
+    /// The values of `beam` that it takes.
+    std::vector<std::string> beams = {"parallel", "fan", "cone"};
     /// Adds defaults and errors that depend on other options, or on the views in use, which are 0 if unknown.
     void (*resolve)(Settings&, Index views) = nullptr;
     /// One of the two.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/backend/cpu_backend.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 
@@ -11,7 +11,9 @@ BlockArithmetic::BlockArithmetic(Backend& backend, Ranks& ranks, const Pointwise
     : backend_(backend), ranks_(ranks), operation_(operation) {
     std::visit(
         [&]<class Op>(const Op&) {
-            arrayCount_ = Op::arrays, outputs_ = Op::outputs, reduction_ = Op::reduction;
+            arrayCount_ = Op::arrays;
+            outputs_ = Op::outputs;
+            reduction_ = Op::reduction;
             halo_ = Op::crossesPlanes ? 1 : 0;
         },
         operation);

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk {
 

@@ -16,7 +16,8 @@ SparseMatrix transposed(const SparseMatrix& matrix) {
     for (Index row = 0; row < matrix.rows; ++row)
         for (Index k = matrix.rowStart[row]; k < matrix.rowStart[row + 1]; ++k) {
             const Index at = next[matrix.column[k]]++;
-            result.column[at] = static_cast<std::int32_t>(row), result.value[at] = matrix.value[k];
+            result.column[at] = static_cast<std::int32_t>(row);
+            result.value[at] = matrix.value[k];
         }
     return result;
 }

@@ -3,9 +3,9 @@
 
 #include <limits>
 
-#include "engine/core/errors.hpp"
-#include "engine/core/sparse_matrix.hpp"
 #include "engine/geometry/keys.hpp"
+#include "kernels/base/errors.hpp"
+#include "kernels/base/sparse_matrix.hpp"
 
 namespace tomodesk {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/keys.hpp"
 #include "engine/operator/angles.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

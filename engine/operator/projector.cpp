@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/field.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/layers/layered_projector.hpp"
 #include "engine/operator/projector_cut.hpp"
 #include "engine/operator/sharing.hpp"
 #include "engine/operator/staging.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

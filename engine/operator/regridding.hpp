@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "engine/core/array.hpp"
 #include "engine/geometry/grid.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk {
 

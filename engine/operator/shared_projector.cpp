@@ -1,9 +1,9 @@
 // A slab's shadow overlaps the bands of other ranks. Only those rows travel.
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/operator/layers/layered_projector.hpp"
 #include "engine/operator/projector_cut.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "engine/backend/backend.hpp"
 #include "engine/backend/keys.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

@@ -7,10 +7,10 @@
 #include <numeric>
 #include <random>
 
-#include "engine/core/errors.hpp"
-#include "engine/core/sparse_matrix.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/matrix_size.hpp"
+#include "kernels/base/errors.hpp"
+#include "kernels/base/sparse_matrix.hpp"
 
 namespace tomodesk {
 namespace {
@@ -64,7 +64,10 @@ public:
         for (const Range batch : Range{0, rows()}.split(rowsPerReport)) {
             tbb::parallel_for(tbb::blocked_range<Index>(batch.begin, batch.end), [&](const auto& part) {
                 Entries entries;
-                for (Index row = part.begin(); row < part.end(); ++row) make(row, entries), take(row, entries);
+                for (Index row = part.begin(); row < part.end(); ++row) {
+                    make(row, entries);
+                    take(row, entries);
+                }
             });
             progress.advance(static_cast<double>(batch.end) / static_cast<double>(rows()));
         }
@@ -99,13 +102,17 @@ SparseMatrix buildSystemMatrix(const Geometry& geometry, const Grid& grid, Super
     std::partial_sum(matrix.rowStart.begin(), matrix.rowStart.end(), matrix.rowStart.begin());
     refuseAbove(static_cast<double>(matrix.rowStart.back()), 1);
 
-    matrix.column.resize(matrix.rowStart.back()), matrix.value.resize(matrix.rowStart.back());
+    matrix.column.resize(matrix.rowStart.back());
+    matrix.value.resize(matrix.rowStart.back());
     const Progress::Part part(progress, 0.5, 1);
     maker.forEachRow(progress, [&](Index row, const Entries& entries) {
         require(std::ssize(entries) == matrix.rowStart[row + 1] - matrix.rowStart[row],
                 "a row is as long as it was counted");
         Index at = matrix.rowStart[row];
-        for (const auto& [column, value] : entries) matrix.column[at] = column, matrix.value[at++] = value;
+        for (const auto& [column, value] : entries) {
+            matrix.column[at] = column;
+            matrix.value[at++] = value;
+        }
     });
     return matrix;
 }
@@ -124,7 +131,8 @@ MatrixNorms matrixNorms(const SparseMatrix& matrix) {
         double rowSum = 0;
         for (Index k = matrix.rowStart[row]; k < matrix.rowStart[row + 1]; ++k) {
             const double size = std::abs(matrix.value[k]);
-            rowSum += size, norms.frobenius += size * size;
+            rowSum += size;
+            norms.frobenius += size * size;
             norms.one = std::max(norms.one, columnSums[matrix.column[k]] += size);
         }
         norms.infinity = std::max(norms.infinity, rowSum);

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "engine/core/sparse_matrix.hpp"
 #include "engine/operator/operator.hpp"
+#include "kernels/base/sparse_matrix.hpp"
 
 namespace tomodesk {
 

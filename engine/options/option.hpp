@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/core/progress.hpp"
 #include "engine/options/option.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -39,6 +39,13 @@ std::string counted(std::size_t count, std::string_view thing) {
     return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
+bool floatsWaitInMemory(const ResolvedJob& job, const Workspace& workspace, const VolumeOutput& output,
+                        const Ranks& ranks) {
+    // They leave most of the memory to the work, and all of it to a solver.
+    return VolumeDraft::waits(output) && !job.iterative() && ranks.alone() &&
+           workspace.fitsOnHost(4.0 * job.grid.size.bytes());
+}
+
 Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const VolumeOutput* output, const Ranks& all,
                         const std::function<double(Placement&, std::vector<std::string>&)>& place) {
     const int ranks = all.inJob().count;
@@ -57,6 +64,7 @@ Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const 
             forecast.plan.emplace_back(
                 "The scan is compressed across its frames, so it is first unpacked to a scratch file.");
         }
+        if (output != nullptr && floatsWaitInMemory(job.resolved, workspace, *output, all)) arrays.add(size.bytes());
         const double pieces = place(arrays, forecast.plan);
         const bool card = workspace.backend().isCard();
         const double passing = card ? OwnMemory().transferBytes * workspace.workers().size() : pieces;

@@ -29,6 +29,10 @@ struct Placement {
 /// Such as "3 slabs".
 std::string counted(std::size_t count, std::string_view thing);
 
+/// Those of an integer output whose window is not known yet, which otherwise wait on the disk.
+bool floatsWaitInMemory(const ResolvedJob& job, const Workspace& workspace, const VolumeOutput& output,
+                        const Ranks& ranks);
+
 /// All of a Forecast but the time, for one of `all` ranks. With no `output`, the volume is an array. `place` is as
 /// RunDriver::place.
 Forecast forecastMemory(const OpenedJob& job, const Workspace& workspace, const VolumeOutput* output, const Ranks& all,

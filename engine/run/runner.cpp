@@ -129,7 +129,7 @@ WrittenVolume Runner::reconstruct(const Job& given, const FileRun& run, Progress
     checkLimits(opened, workspace);
     Checkpoints checkpoints(opened, inputs, run, volumeOutput(job, opened.resolved, output, run.overwrite), progress);
     if (!checkpoints.resumesDraft()) forecast(opened, workspace, output, *run.ranks).check();
-    checkpoints.openDraft();
+    checkpoints.openDraft(workspace);
 
     WrittenVolume written{opened.resolved.grid, workspace.name()};
     driverFor(opened).toFile(contextFor(opened, workspace, progress), checkpoints, written);

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "engine/core/progress.hpp"
 #include "engine/operator/budget.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -4,8 +4,8 @@
 #include <QString>
 #include <filesystem>
 
-#include "engine/core/block.hpp"
 #include "gui/worker/engine_text.hpp"
+#include "kernels/base/block.hpp"
 
 namespace tomodesk::gui {
 

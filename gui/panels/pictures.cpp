@@ -3,10 +3,10 @@
 #include <QBuffer>
 #include <QImageWriter>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/own_output.hpp"
 #include "gui/model/text.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::gui {
 

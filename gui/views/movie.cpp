@@ -11,9 +11,9 @@
 #include <QStandardPaths>
 #include <QTemporaryFile>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "gui/model/text.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::gui {
 namespace {

@@ -4,7 +4,7 @@
 #include <QStringList>
 #include <filesystem>
 
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk::gui {
 

@@ -8,7 +8,7 @@
 #include <QSvgRenderer>
 #include <map>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::gui {
 namespace {

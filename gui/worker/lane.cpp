@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <new>
 
-#include "engine/core/errors.hpp"
 #include "gui/worker/engine_text.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::gui {
 

@@ -9,7 +9,7 @@
 #include <memory>
 #include <optional>
 
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk::gui {
 

@@ -43,34 +43,44 @@ HWY_INLINE Complex operator*(Complex a, std::complex<float> b) {
 /// (a, b) becomes (a - i b, a + i b).
 HWY_INLINE void quarterTurn(Complex& a, Complex& b) {
     const Floats re = a.re, im = a.im;
-    a = {re + b.im, im - b.re}, b = {re - b.im, im + b.re};
+    a = {re + b.im, im - b.re};
+    b = {re - b.im, im + b.re};
 }
 
 /// The discrete Fourier transform in place, for each radix of a plan.
 HWY_INLINE void transform(Complex& x0, Complex& x1) {
     const Complex step = x0 - x1;
-    x0 = x0 + x1, x1 = step;
+    x0 = x0 + x1;
+    x1 = step;
 }
 
 HWY_INLINE void transform(Complex& x0, Complex& x1, Complex& x2) {
     const Complex sum = x1 + x2;
-    x2 = (x1 - x2) * (std::numbers::sqrt3_v<float> / 2), x1 = x0 - sum * 0.5f, x0 = x0 + sum;
+    x2 = (x1 - x2) * (std::numbers::sqrt3_v<float> / 2);
+    x1 = x0 - sum * 0.5f;
+    x0 = x0 + sum;
     quarterTurn(x1, x2);
 }
 
 HWY_INLINE void transform(Complex& x0, Complex& x1, Complex& x2, Complex& x3) {
     const Complex even = x0 + x2, odd = x1 + x3;
-    x3 = x1 - x3, x1 = x0 - x2, x0 = even + odd, x2 = even - odd;
+    x3 = x1 - x3;
+    x1 = x0 - x2;
+    x0 = even + odd;
+    x2 = even - odd;
     quarterTurn(x1, x3);
 }
 
 HWY_INLINE void transform(Complex& x0, Complex& x1, Complex& x2, Complex& x3, Complex& x4) {
     constexpr float cos72 = 0.309016994f, sin72 = 0.951056516f, cos144 = -0.809016994f, sin144 = 0.587785252f;
     const Complex sum1 = x1 + x4, sum2 = x2 + x3, step1 = x1 - x4, step2 = x2 - x3;
-    x1 = x0 + sum1 * cos72 + sum2 * cos144, x4 = step1 * sin72 + step2 * sin144;
-    x2 = x0 + sum1 * cos144 + sum2 * cos72, x3 = step1 * sin144 - step2 * sin72;
+    x1 = x0 + sum1 * cos72 + sum2 * cos144;
+    x4 = step1 * sin72 + step2 * sin144;
+    x2 = x0 + sum1 * cos144 + sum2 * cos72;
+    x3 = step1 * sin144 - step2 * sin72;
     x0 = x0 + sum1 + sum2;
-    quarterTurn(x1, x4), quarterTurn(x2, x3);
+    quarterTurn(x1, x4);
+    quarterTurn(x2, x3);
 }
 
 HWY_INLINE void transform(Complex& x0, Complex& x1, Complex& x2, Complex& x3, Complex& x4, Complex& x5, Complex& x6,
@@ -78,9 +88,16 @@ HWY_INLINE void transform(Complex& x0, Complex& x1, Complex& x2, Complex& x3, Co
     constexpr float cos45 = std::numbers::sqrt2_v<float> / 2;
     const Complex sum1 = x1 + x5, sum2 = x2 + x6, sum3 = x3 + x7, step1 = x1 - x5, step3 = x3 - x7;
     const Complex near = x0 - x4, far = x2 - x6, level = (step1 - step3) * cos45, steep = (step1 + step3) * cos45;
-    x1 = near + level, x7 = far + steep, x5 = near - level, x3 = far - steep;
-    quarterTurn(x1, x7), quarterTurn(x5, x3);
-    x0 = x0 + x4, x2 = sum1, x4 = sum2, x6 = sum3;
+    x1 = near + level;
+    x7 = far + steep;
+    x5 = near - level;
+    x3 = far - steep;
+    quarterTurn(x1, x7);
+    quarterTurn(x5, x3);
+    x0 = x0 + x4;
+    x2 = sum1;
+    x4 = sum2;
+    x6 = sum3;
     transform(x0, x2, x4, x6);
 }
 
@@ -92,7 +109,8 @@ HWY_INLINE Complex loadComplex(const float* from) {
 
 template <bool Inverse>
 HWY_INLINE void storeComplex(Complex value, float* to) {
-    store(value.re, to + (Inverse ? lanes : 0)), store(value.im, to + (Inverse ? 0 : lanes));
+    store(value.re, to + (Inverse ? lanes : 0));
+    store(value.im, to + (Inverse ? 0 : lanes));
 }
 
 /// Splits a block into parts that each hold every radix-th frequency, or joins them again. K counts to the radix.

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::cpu {
 namespace {
@@ -27,7 +27,10 @@ FftPlan::FftPlan(Index length) {
     }
     for (Index frequency = 0; frequency < length; ++frequency) {
         Index place = 0, digits = frequency;
-        for (const Stage& stage : stages) place += digits % stage.radix * stage.part, digits /= stage.radix;
+        for (const Stage& stage : stages) {
+            place += digits % stage.radix * stage.part;
+            digits /= stage.radix;
+        }
         places.push_back(static_cast<int>(place));
     }
 }

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk::cpu {
 

@@ -61,7 +61,8 @@ HWY_NOINLINE void findFootprints(const TileWork& work, const ViewMap& map, Footp
         const auto [column, row, scale] = inSlice(load(tile.x + point), load(tile.y + point));
         const Floats position = hn::Clamp(column, splat(-1.f), beyond), whole = hn::Floor(position);
         const Floats weight = scale * scale, right = weight * (position - whole);
-        lowest = hn::Min(lowest, whole), highest = hn::Max(highest, whole);
+        lowest = hn::Min(lowest, whole);
+        highest = hn::Max(highest, whole);
         store(toInts(whole), found.column + point);
         store(weight - right, found.left + point);
         store(right, found.right + point);

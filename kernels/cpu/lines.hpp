@@ -1,7 +1,7 @@
 // Lines of floats in scratch memory, as the vector kernels read and write them.
 #pragma once
 
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk::cpu {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 #include "kernels/cpu/tasks.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/shared/pointwise.hpp"
 
 namespace tomodesk::cpu {

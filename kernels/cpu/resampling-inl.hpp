@@ -79,7 +79,8 @@ public:
         walks_.plan(line,
                     {hn::NegMulSub(start, inverse, reach), inverse, step, reach * splat(-2.0), splat(count_ - 1.0)},
                     size_);
-        hn::StoreU(start, doubles, start_ + line), hn::StoreU(step, doubles, step_ + line);
+        hn::StoreU(start, doubles, start_ + line);
+        hn::StoreU(step, doubles, step_ + line);
     }
 
     /// Spreads `values`, which have `widestVector` zeros at each end, over the targets.
@@ -135,8 +136,10 @@ private:
         Floats sums[Targets], weights[Targets];
         Index at = walk.first;
         HWY_UNROLL(2)
-        for (std::size_t t = 0; t < Targets; ++t)
-            sums[t] = load(targets[t].values + at), weights[t] = firstLanes(walk.group) * splat(targets[t].weight);
+        for (std::size_t t = 0; t < Targets; ++t) {
+            sums[t] = load(targets[t].values + at);
+            weights[t] = firstLanes(walk.group) * splat(targets[t].weight);
+        }
         for (; at + walk.group < walk.end; at += walk.group, walk.advance()) {
             const Floats share = gathered();
             HWY_UNROLL(2)

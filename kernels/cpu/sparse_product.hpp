@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/block.hpp"
-#include "engine/core/progress.hpp"
-#include "engine/core/sparse_matrix.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/progress.hpp"
+#include "kernels/base/sparse_matrix.hpp"
 
 namespace tomodesk::cpu {
 

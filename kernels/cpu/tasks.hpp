@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "engine/core/progress.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/progress.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk::cpu {
 

@@ -1,7 +1,7 @@
 // How the kernels that follow single rays go through a volume: axis by axis, over a few slices at a time.
 #pragma once
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/projector/projector.hpp"
 #include "kernels/cuda/projector/sheet.cuh"
 #include "kernels/cuda/reorder.cuh"
@@ -41,7 +41,8 @@ public:
 
     Pass passOver(Range part) const {
         Pass pass = pass_;
-        pass.firstSlice = static_cast<int>(part.begin), pass.slices = static_cast<int>(part.size());
+        pass.firstSlice = static_cast<int>(part.begin);
+        pass.slices = static_cast<int>(part.size());
         return pass;
     }
     void speedModel(Range part, Progress& progress) const {

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/halves.cuh"
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/window_product.cuh"
@@ -198,7 +198,8 @@ __device__ void addPass(float (&sums)[Eights][4], Outputs& outputs, const Packed
 #pragma unroll
             for (int panel = 0; panel < Eights / 8; ++panel)
                 copyAsync(to + panel * staging.panelBytes(), from + 8 * panel, bin < packed.bins);
-            from += 8 * teams * Eights, to += teams * WindowData::alignment;
+            from += 8 * teams * Eights;
+            to += teams * WindowData::alignment;
         }
     };
     copyStage(0);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/frame_steps.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 

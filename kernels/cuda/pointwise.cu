@@ -61,7 +61,9 @@ __global__ __launch_bounds__(threads) void applyToElements(Op operation,
                 if constexpr (Op::usesNeighbours) {
                     const Index columns = operands.blocks[0].shape.columns;
                     cells[k].blocks = operands.blocks;
-                    cells[k].at[0] = element % columns, cells[k].at[1] = element / columns, cells[k].at[2] = plane;
+                    cells[k].at[0] = element % columns;
+                    cells[k].at[1] = element / columns;
+                    cells[k].at[2] = plane;
                 }
                 total = combined<Op::reduction>(total, operation(cells[k]));
 #pragma unroll
@@ -91,8 +93,10 @@ Buffer<double> run(const Device& device, const Op& operation, std::span<const Bl
     const Index across = std::clamp<Index>(ceilDiv(operands.planeSize, piece), 1, most);
     const Index down = std::clamp<Index>(operands.planes, 1, most / across);
     Buffer<double> partial, result;
-    if constexpr (Op::reduction != Reduction::none)
-        partial = device.allocate<double>(across * down), result = device.allocate<double>(1);
+    if constexpr (Op::reduction != Reduction::none) {
+        partial = device.allocate<double>(across * down);
+        result = device.allocate<double>(1);
+    }
     launch(device, applyToElements<Op>, {blocksOf(across, down), threads}, operation, operands, partial.get());
     if constexpr (Op::reduction != Reduction::none)
         launch(device, reducePartials<Op::reduction>, {1, threads}, partial.get(), static_cast<int>(across * down),

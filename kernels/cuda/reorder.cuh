@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/shared/vec3.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/sparse_product.hpp"
 #include "kernels/shared/sparse_rows.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/block.hpp"
-#include "engine/core/sparse_matrix.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/sparse_matrix.hpp"
 #include "kernels/cuda/runtime/device.hpp"
 
 namespace tomodesk::cuda {

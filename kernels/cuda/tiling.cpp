@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk::cuda::tiles {
 namespace {
@@ -24,10 +24,13 @@ struct Footprints {
                     const Vec3f each = scaled(numerator.slope - map.depth.slope * (numerator(voxel) / distance), span);
                     return std::abs(each.x) + std::abs(each.y) + std::abs(each.z);
                 };
-                near = std::min(near, distance), farthest = std::max(farthest, distance);
-                across = std::max(across, change(map.column)), down = std::max(down, change(map.row));
+                near = std::min(near, distance);
+                farthest = std::max(farthest, distance);
+                across = std::max(across, change(map.column));
+                down = std::max(down, change(map.row));
             }
-            nearest = std::min(nearest, near), width = std::max(width, across / near);
+            nearest = std::min(nearest, near);
+            width = std::max(width, across / near);
             height = std::max(height, down / near + std::abs(map.rowShift.slope.z) * depth);
         }
     }

@@ -3,7 +3,7 @@
 // once for the warp.
 #pragma once
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/intrinsics.cuh"
 #include "kernels/cuda/runtime/launch.cuh"
 

@@ -30,7 +30,8 @@ WideTexels::WideTexels(const Device& device, const FilteredImages& images, Range
       words_(Texels::of(images, views.begin)) {
     const auto pitch = static_cast<int>(pitchOf(images));
     launch(device, widen, {blocksOf(views.size() * images.texelRows()), threads}, words_, memory_.get(), pitch);
-    words_.data = reinterpret_cast<const unsigned*>(memory_.get()), words_.pitch = 2 * pitch;
+    words_.data = reinterpret_cast<const unsigned*>(memory_.get());
+    words_.pitch = 2 * pitch;
 }
 
 }  // namespace tomodesk::cuda

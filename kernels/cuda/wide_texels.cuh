@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/texels.cuh"
 
 namespace tomodesk::cuda {

@@ -8,7 +8,7 @@
 // may be given one array in several places.
 #pragma once
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 
 namespace tomodesk {
 

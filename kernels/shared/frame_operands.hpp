@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cstring>
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 
 namespace tomodesk {
 

@@ -93,8 +93,10 @@ struct CubicTaps {
 
     TOMODESK_HD explicit CubicTaps(float offset) : first(static_cast<int>(floorf(offset)) - 1) {
         const float f = offset - floorf(offset), g = 1 - f;
-        w0 = -0.5f * f * g * g, w3 = -0.5f * f * f * g;
-        w1 = g - 2 * w0 + w3, w2 = f - 2 * w3 + w0;
+        w0 = -0.5f * f * g * g;
+        w3 = -0.5f * f * f * g;
+        w1 = g - 2 * w0 + w3;
+        w2 = f - 2 * w3 + w0;
     }
 };
 

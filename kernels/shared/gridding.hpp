@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 
 namespace tomodesk {
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {
@@ -59,7 +59,8 @@ TOMODESK_HD Ray rayThrough(const RayView& view, Shape stack, float column, float
     const float down = row - 0.5f * static_cast<float>(stack.rows - 1);
     if (view.radiansPerColumn != 0) {
         const float angle = across * view.radiansPerColumn, half = std::sin(0.5f * angle);
-        across = std::sin(angle) / view.radiansPerColumn, sag = 2 * half * half;
+        across = std::sin(angle) / view.radiansPerColumn;
+        sag = 2 * half * half;
     }
     return {view.origin.at(across, down, sag), view.direction.at(across, down, sag), view.sourceAt};
 }
@@ -144,7 +145,11 @@ TOMODESK_HD void forEachWeight(const ProjectorLayout& layout, const RayView& vie
                 if (j < 0 || j >= size[p] || k < 0 || k >= size[q]) continue;
                 const float weight = (corner % 2 ? atP - floorP : 1 - (atP - floorP)) *
                                      (corner / 2 ? atQ - floorQ : 1 - (atQ - floorQ)) * gain;
-                if (fine > 1) j /= fine, k /= fine, slice /= fine;
+                if (fine > 1) {
+                    j /= fine;
+                    k /= fine;
+                    slice /= fine;
+                }
                 visit(path.axis == 0 ? slice : j,
                       path.axis == 0   ? j
                       : path.axis == 1 ? slice

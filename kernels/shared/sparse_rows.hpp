@@ -1,7 +1,7 @@
 // How kernels see a sparse matrix.
 #pragma once
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 
 namespace tomodesk {
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

@@ -1,11 +1,11 @@
 // Relative L2 errors of sampled outputs against float64. All arrays are dense and in host memory.
 #pragma once
 
-#include "engine/core/array.hpp"
 #include "engine/geometry/geometry.hpp"
 #include "engine/geometry/grid.hpp"
 #include "engine/operator/fbp/fbp_plan.hpp"
 #include "engine/operator/workspace.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk::bench {
 

@@ -8,12 +8,12 @@
 #include <random>
 
 #include "engine/backend/devices.hpp"
-#include "engine/core/errors.hpp"
 #include "engine/corrections/prepared_scan.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
 #include "engine/operator/operator.hpp"
 #include "engine/run/preview/previewer.hpp"
 #include "engine/run/runner.hpp"
+#include "kernels/base/errors.hpp"
 #include "spot_checks.hpp"
 
 namespace tomodesk::bench {

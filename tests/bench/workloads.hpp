@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk::bench {
 

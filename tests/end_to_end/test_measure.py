@@ -133,6 +133,7 @@ class Measure(CommandTest):
         write_mha("volume.mha", np.pad(np.ones((8, 8, 8)), 4))
         self.assert_refused("measure volume.mha --references 0,1", "--references", "--calibrate-to")
         self.assert_refused("convert volume.mha --denoise-size 2 --output b.mha", "--denoise-size", "gaussian")
+        self.assert_refused("reconstruct volume.mha --denoise-size 2 --output b.mha", "--denoise-size", "gaussian")
 
     def test_a_nan_in_a_noisy_volume_is_no_pore(self):
         values = np.pad(np.ones((20, 20, 20)), 8) + self.random.normal(0, 0.1, (36, 36, 36))
@@ -141,6 +142,36 @@ class Measure(CommandTest):
         found = self.report("measure volume.mha")
         self.assertGreater(found["smoothing"], 0)
         self.assertEqual(found["pores"], [])
+
+    def test_a_block_with_no_values_is_neither_pore_nor_surface(self):
+        for noise in 0.01, 0.1:
+            values = ndimage.gaussian_filter(np.pad(np.ones((28, 28, 28)), 6), 0.6)
+            values[22:28, 22:28, 22:28] = 0
+            values += self.random.normal(0, noise, values.shape)
+            write_mha("whole.mha", values)
+            values[11:18, 11:18, 11:18] = values[24, 24, 24] = np.nan
+            write_mha("gap.mha", values)
+            whole, found = self.report("measure whole.mha"), self.report("measure gap.mha")
+            self.assertEqual(len(found["pores"]), 1)
+            self.assertAlmostEqual(found["pores"][0]["volume"] / whole["pores"][0]["volume"], 1, delta=0.03)
+            self.assertAlmostEqual(found["surface_area"] / whole["surface_area"], 1, delta=0.015)
+            self.assertAlmostEqual(whole["material_volume"] - found["material_volume"], 7**3, delta=40)
+
+    def test_faces_that_the_edge_cuts_are_no_surface_after_a_turn(self):
+        write_mha("foam.mha", np.clip(0.5 + 1.5 * (self.blobs((44, 48, 52), 4) + 0.5), 0, 1))
+        plain = self.report("measure foam.mha")
+        for turn in "0,0,30", "20,35,50":
+            turned = self.report(f"measure foam.mha --turn {turn}")
+            for key, share in ("surface_area", 0.04), ("material_volume", 0.02), ("selected_volume", 0.02):
+                self.assertAlmostEqual(turned[key] / plain[key], 1, delta=share, msg=key)
+
+    def test_labels_in_dicom_are_exact(self):
+        write_mha("volume.mha", self.blobs((20, 30, 30), 1.2))
+        for name in "map.mha", "map.dcm":
+            self.report(f"measure volume.mha --threshold=-0.9 --smallest 1 --labels {name}")
+        self.report("convert map.dcm --output back.mha")
+        self.assertLess(read_mha("map.mha").min(), -10)
+        np.testing.assert_array_equal(read_mha("back.mha"), read_mha("map.mha"))
 
     def test_what_cannot_be_measured_gets_a_message(self):
         write_mha("noise.mha", self.random.normal(1, 0.1, (30, 40, 40)))

@@ -122,6 +122,17 @@ class Motion(CommandTest):
             np.savetxt(name, scanner.angles[1:])
             self.assert_refused("info series.mrc", name, "40 angles")
 
+    def test_the_axis_of_a_steady_tilt_series_is_found_unasked(self):
+        scanner = Scanner(np.arange(-60, 61, 3.0), columns=96, rows=96)
+        needle = [((0, 0, 0), (20, 16, 40), 0.02), *grains(self.random, (20, 16, 40), 16)]
+        film = [((0, 0, 0), (900, 9, 900), 0.02), *grains(self.random, (70, 8, 60), 45, size=0.04)]
+        for name, parts in ("needle", needle), ("film", film):
+            for axis in 0, 5:
+                with self.subTest(name, axis=axis):
+                    motion = np.zeros((len(scanner.angles), 3)) + [0, 0, axis]
+                    found = self.found(self.write(scanner, parts, motion))[1]
+                    self.assertAlmostEqual(found[:, 2].mean(), axis, delta=0.8 if axis else 0)
+
     def test_volumes_of_offset_and_wide_scans(self):
         cases = {
             "offset": (Scanner(np.arange(120) * 3.0, rows=32, source=150, center=14), (21, 17, 7)),

@@ -120,6 +120,16 @@ class Times(SeriesTest):
         self.assertLess(difference(resumed, self.each(options)), 1e-4)
         self.assertEqual(list(Path().glob("*checkpoint")), [])
 
+    def test_a_series_goes_on_if_it_was_killed_between_a_volume_and_its_record(self):
+        volumes = self.each()
+        for time in range(1, 4):
+            Path(f"at_000{time}.mha").unlink()
+        line = f"reconstruct {self.SERIES} --resume --output at_{{time}}.mha"
+        self.assert_refused(line, "at_0000.mha")
+        Path("at_0000.mha.series.checkpoint").mkdir()
+        self.report(line)
+        np.testing.assert_array_equal([read_mha(f"at_000{time}.mha") for time in range(4)], volumes)
+
     def test_a_series_replaces_nothing_unasked(self):
         self.each()
         Path("at_0000.mha").unlink()

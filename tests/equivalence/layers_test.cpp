@@ -6,8 +6,8 @@
 #include <map>
 #include <random>
 
-#include "engine/core/errors.hpp"
 #include "engine/operator/fbp/fbp.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/equivalence/device_test.hpp"
 #include "tests/equivalence/stand_ins.hpp"
 #include "tests/reference/fbp.hpp"

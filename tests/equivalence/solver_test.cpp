@@ -1,10 +1,10 @@
 #include "engine/methods/iterative/solver.hpp"
 
-#include "engine/core/errors.hpp"
 #include "engine/methods/iterative/primal_dual.hpp"
 #include "engine/methods/iterative/spectrum.hpp"
 #include "engine/methods/method.hpp"
 #include "engine/operator/system_matrix.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/equivalence/device_test.hpp"
 #include "tests/reference/scans.hpp"
 #include "tests/reference/solver_options.hpp"

@@ -4,9 +4,9 @@
 #include <random>
 
 #include "device_test.hpp"
-#include "engine/core/errors.hpp"
 #include "engine/methods/iterative/solver.hpp"
 #include "engine/operator/fbp/fbp.hpp"
+#include "kernels/base/errors.hpp"
 #include "stand_ins.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "engine/backend/cpu_backend.hpp"
-#include "engine/core/errors.hpp"
 #include "engine/operator/budget.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::reference {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::reference {
 namespace {

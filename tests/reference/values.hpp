@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk::reference {
 

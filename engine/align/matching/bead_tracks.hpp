@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk::align {
 

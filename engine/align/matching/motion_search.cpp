@@ -9,11 +9,11 @@
 #include "engine/align/matching/motion_start.hpp"
 #include "engine/align/matching/tilt_axis.hpp"
 #include "engine/align/matching/view_match.hpp"
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/core/quantile.hpp"
 #include "engine/geometry/field.hpp"
 #include "engine/operator/orbit.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::align {
 namespace {
@@ -21,6 +21,8 @@ namespace {
 using Motion = std::vector<ViewMotion>;
 
 constexpr Index leastColumnsForTurns = 48;
+/// In degrees, for the turn that all views share.
+constexpr double firstReach = 15, laterReach = 2;
 
 /// In rows. FBP would take views that rise and fall further for a helix.
 double mostDown(const Geometry& geometry) {
@@ -89,6 +91,17 @@ struct Sample {
     /// Of a film that fills the frames, as a share of their width; else 0.
     double depth = 0;
 };
+
+/// Takes the level of the air out of the scan, or the background of a film.
+Sample levelledSample(const ReducedScan& scan, const SampleExtent& extent, bool turns, Progress& progress) {
+    constexpr double usualDepth = 0.25;
+    Sample sample{extent, turns, extent.wide.width == 0 && levelAir(scan, progress)};
+    if (turns && !sample.inAir) {
+        sample.depth = usualDepth;
+        removeBackground(scan, progress);
+    }
+    return sample;
+}
 
 /// In samples: by how much frames of a tall sample must be continued up and down, to cover what the others see.
 Index rowsToAdd(const ReducedScan& scan, const Motion& motion, const SampleExtent& extent) {
@@ -245,7 +258,6 @@ private:
     }
 
     void turnAll(const ReducedScan& level) {
-        constexpr double firstReach = 15, laterReach = 2;
         if (level.values.shape().columns < leastColumnsForTurns) return;
         const double turn = findCommonTurn(level, withMotion(geometry_, fit_.motion), sample_.depth > 0,
                                            commonTurn_ == 0 ? firstReach : laterReach, progress_);
@@ -278,24 +290,29 @@ private:
 
 }  // namespace
 
+double roughAxisTurn(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
+                     const SampleExtent& extent, Progress& progress) {
+    constexpr Index side = 128;
+    const auto scan =
+        ReducedScan::read(workspace, integrals, Reduction::toFit(integrals.shape(), side, side), progress);
+    if (scan.values.shape().columns < leastColumnsForTurns) return 0;
+    return findCommonTurn(scan, geometry, levelledSample(scan, extent, true, progress).depth > 0, firstReach, progress);
+}
+
 MotionFit findMotion(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
                      const SampleExtent& extent, bool turns, Progress& progress) {
     constexpr Index mostColumns = 512, side = 256;
     constexpr int coarseRounds = 15, fineRounds = 5;
-    constexpr double readingShare = 0.3, usualDepth = 0.25;
+    constexpr double readingShare = 0.3;
     // Matching would stretch a helix at will.
     if (const Orbit orbit = orbitOf(geometry); orbit.travel > orbit.wobble)
         throw InputError("it needs a scan that stays at one height, which a helix doesn't");
-    Sample sample{extent, turns};
+    Sample sample;
     const std::vector<ReducedScan> levels = [&] {
         const Progress::Part part(progress, 0, readingShare);
         const auto finest =
             ReducedScan::read(workspace, integrals, Reduction::toFit(integrals.shape(), mostColumns, side), progress);
-        sample.inAir = extent.wide.width == 0 && levelAir(finest, progress);
-        if (turns && !sample.inAir) {
-            sample.depth = usualDepth;
-            removeBackground(finest, progress);
-        }
+        sample = levelledSample(finest, extent, turns, progress);
         return finest.pyramid(workspace, (sample.depth > 0 ? 2 : 1) * leastColumnsForMotion, progress);
     }();
     Search search(workspace, geometry, sample, progress);

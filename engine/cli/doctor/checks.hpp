@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -301,8 +301,10 @@ ScanPlace fittedLevels(const Sketch& first, const Sketch& second, ScanPlace plac
         gain = (sample.first * air.ofOffset - air.first * sample.ofOffset) / determinant;
         offset = (sample.second * air.first - air.second * sample.first) / determinant;
     }
-    if (!(gain > 0) || !std::isfinite(gain * offset) || (offset == 0 && std::abs(gain - 1) <= tolerance))
-        gain = 1, offset = 0;
+    if (!(gain > 0) || !std::isfinite(gain * offset) || (offset == 0 && std::abs(gain - 1) <= tolerance)) {
+        gain = 1;
+        offset = 0;
+    }
     return {place.shift, place.turn, gain, offset};
 }
 

@@ -1,6 +1,7 @@
 #include "engine/estimate/join/sketch.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "engine/io/formats/images/image_stack.hpp"
 #include "engine/job/resolve/engine_settings.hpp"
@@ -18,6 +19,19 @@ Framing framingFor(const OpenedJob& scan, const Grid& grid) {
     framing.views.clear();
     for (Index view = 0; view < std::ssize(views); view += step) framing.views.push_back(views[view]);
     return framing;
+}
+
+/// Hann's window without the lowest frequencies. Those hold the shading of FDK far from the middle plane, which differs
+/// between two scans and would pass for a shift.
+std::vector<double> detailGains() {
+    constexpr int count = 65;
+    constexpr double lowest = 0.1;
+    std::vector<double> gains(count);
+    for (int k = 0; k < count; ++k) {
+        const double share = k / (count - 1.0);
+        gains[k] = squared(std::cos(std::numbers::pi / 2 * share)) * -std::expm1(-squared(share / lowest));
+    }
+    return gains;
 }
 
 }  // namespace
@@ -38,6 +52,7 @@ Sketch Sketch::of(const OpenedJob& scan, const Grid& grid, bool wide, bool withN
     const Framing framing = framingFor(scan, grid);
     const Geometry geometry = framed(job.scanGeometry, framing);
     const FilterSettings filter{.window = "hann",
+                                .gains = withNoise ? std::vector<double>() : detailGains(),
                                 .edgePadding = job.get(keys::edgePadding).value_or(0),
                                 .extent = {wide ? sampleExtent(job).wide : SampleExtent().wide, true, true},
                                 .voxels = {grid.voxel.x, grid.voxel.z, grid.origin.z}};

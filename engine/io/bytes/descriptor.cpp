@@ -5,9 +5,9 @@
 
 #include <cerrno>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/bytes/input_file.hpp"
 #include "engine/io/bytes/memory_file.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

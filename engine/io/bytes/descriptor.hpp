@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

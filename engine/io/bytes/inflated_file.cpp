@@ -8,8 +8,8 @@
 #include <mutex>
 #include <vector>
 
-#include "engine/core/errors.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/errors.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "engine/core/portable.hpp"
-#include "engine/core/progress.hpp"
+#include "kernels/base/portable.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 namespace {

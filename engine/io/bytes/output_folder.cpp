@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/keys.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

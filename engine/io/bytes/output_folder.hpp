@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "engine/core/progress.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

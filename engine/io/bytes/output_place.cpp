@@ -8,8 +8,8 @@
 #include <ctime>
 #include <random>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

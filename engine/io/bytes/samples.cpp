@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstring>
 
-#include "engine/core/errors.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/errors.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 namespace {

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {
 
 /// Of a piece that is gathered or converted, which then stays in the cache.
-constexpr Index bufferSamples = Index{1} << 17;
+constexpr Index bufferSamples = Index{1} << 18;
 
 /// Returns how many lie outside the window, by more than rounding.
 template <class Integer>

@@ -8,9 +8,9 @@
 #include <optional>
 #include <set>
 
-#include "engine/core/array.hpp"
 #include "engine/io/bytes/memory_file.hpp"
 #include "engine/io/bytes/samples.hpp"
+#include "kernels/base/array.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

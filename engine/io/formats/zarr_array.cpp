@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <vector>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/tables/list_titles.hpp"
 #include "engine/io/tables/table_text.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

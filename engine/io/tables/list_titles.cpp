@@ -4,9 +4,9 @@
 #include <array>
 #include <initializer_list>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/tables/table_text.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/tables/table_column.hpp"
 #include "engine/io/tables/table_text.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/range.hpp"
 #include "engine/geometry/geometry.hpp"
 #include "engine/io/tables/list_titles.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 

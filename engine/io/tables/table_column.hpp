@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "engine/core/portable.hpp"
 #include "engine/io/tables/list_titles.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

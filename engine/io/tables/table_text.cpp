@@ -4,9 +4,9 @@
 #include <map>
 #include <numbers>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/text_file.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

@@ -7,10 +7,10 @@
 #include <random>
 #include <sstream>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/plain_text.hpp"
 #include "engine/io/writers/output_format.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/writers/output_format.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/bytes/output_place.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

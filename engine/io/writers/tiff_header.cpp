@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/writers/volume_header.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

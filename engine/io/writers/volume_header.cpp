@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,10 +1,10 @@
 // OME-Zarr 0.4, on Zarr 2.
 #include <nlohmann/json.hpp>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/in_order.hpp"
 #include "engine/io/writers/output_format.hpp"
 #include "engine/io/writers/reduction.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/core/block.hpp"
-#include "engine/core/range.hpp"
 #include "engine/io/words.hpp"
 #include "engine/job/options/options.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 

@@ -1,8 +1,8 @@
 #include "engine/methods/analytic/fastest.hpp"
 
-#include "engine/core/errors.hpp"
 #include "engine/operator/fbp/gridding_plan.hpp"
 #include "engine/operator/fbp/upright_detector.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

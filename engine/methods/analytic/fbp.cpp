@@ -61,6 +61,7 @@ Method fourierMethod() {
     return {.name = "fourier",
             .title = "Fourier",
             .options = fbpMethod().options,
+            .beams = {"parallel"},
             .resolve = resolveFilter,
             .analytic = {{.filter = filter,
                           .work = {"gridding", 4e7, 4e9},

@@ -1,7 +1,7 @@
 #include "engine/methods/iterative/data_term.hpp"
 
-#include "engine/core/errors.hpp"
 #include "engine/core/noise.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

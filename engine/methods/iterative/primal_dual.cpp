@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

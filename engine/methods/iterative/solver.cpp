@@ -1,6 +1,6 @@
 #include "engine/methods/iterative/solver.hpp"
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

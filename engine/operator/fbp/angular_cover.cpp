@@ -52,7 +52,10 @@ std::vector<double> unrolled(std::span<const double> angles, double period) {
     std::ranges::sort(sorted);
     double widest = sorted.front() + period - sorted.back(), start = sorted.front();
     for (std::size_t k = 1; k < sorted.size(); ++k)
-        if (sorted[k] - sorted[k - 1] > widest) widest = sorted[k] - sorted[k - 1], start = sorted[k];
+        if (sorted[k] - sorted[k - 1] > widest) {
+            widest = sorted[k] - sorted[k - 1];
+            start = sorted[k];
+        }
     for (double& angle : result)
         if (angle < start) angle += period;
     return result;
@@ -83,7 +86,8 @@ AngularCover angularCover(std::span<const double> angles, double period, double 
         const double gap = next.angle - stop.angle + (k + 1 == stops.size() ? period : 0);
         const bool hole = gap > holeSteps * cover.step && gap > leastHole + rounding;
         const double reach = (hole ? cover.step : gap) / 2;
-        give(stop, reach), give(next, reach);
+        give(stop, reach);
+        give(next, reach);
         if (hole) cover.holes.push_back({stop.angle + reach, gap - 2 * reach});
     }
     for (std::size_t k = 0; k < cover.holes.size(); ++k) {

@@ -4,14 +4,15 @@
 #include <map>
 #include <optional>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/fbp/fbp_cut.hpp"
 #include "engine/operator/fbp/filter_piece.hpp"
 #include "engine/operator/fbp/gridding_plan.hpp"
+#include "engine/operator/fbp/kept_rows.hpp"
 #include "engine/operator/fbp/seams.hpp"
 #include "engine/operator/sharing.hpp"
 #include "engine/operator/staging.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {
@@ -34,13 +35,16 @@ struct ViewBatch {
 };
 
 /// `next` may be null.
+Array loadViews(InputStaging& input, const Measured& measured, const ViewBatch& batch, const ViewBatch* next) {
+    Array loaded = input.load(measured.part(batch.views, batch.slab.measuredRows));
+    if (next != nullptr) input.expect(measured.part(next->views, next->slab.measuredRows));
+    return loaded;
+}
+
 std::unique_ptr<FilteredViews> filterViews(Backend& backend, Precision precision, const FbpPlan& plan,
-                                           const Measured& measured, const ViewBatch& batch, const ViewBatch* next,
-                                           InputStaging& input, Progress& progress) {
+                                           const ViewBatch& batch, const Array& loaded, Progress& progress) {
     const FbpCut::Slab& slab = batch.slab;
     const FilterPiece piece(plan, batch.views, slab.uprightRows, slab.reshapedRows);
-    const Array loaded = input.load(measured.part(batch.views, slab.measuredRows));
-    if (next != nullptr) input.expect(measured.part(next->views, next->slab.measuredRows));
     return backend.filter(piece.task(), plan.reshaping.apply(backend, loaded, slab.reshapedRows), precision, progress);
 }
 
@@ -79,9 +83,12 @@ public:
         backend.finish();
         output.reset();
         input.reset();
+        kept.reset();
     }
 
     std::optional<InputStaging> input;
+    /// Takes the place of `input`, if there is one.
+    std::optional<KeptRows> kept;
     std::optional<OutputStaging> output;
 
 private:
@@ -167,7 +174,8 @@ private:
         if (plan.fourier) gridding.emplace(plan.upright, grid_, workspace_.precision());
         FbpCut cut = cutOf(stretch);
         double start = 0;
-        if (cut.slabs.size() > 1 && measured.values.storage().decodesWholePlanes() && !cut.measuredRows.empty()) {
+        if (cut.slabs.size() > 1 && !cut.keepsRows && measured.values.storage().decodesWholePlanes() &&
+            !cut.measuredRows.empty()) {
             // Else each slab would decode every frame again.
             const Progress::Part part(progress, 0, start = decodingShare);
             measured = {workspace_.offCard().adopt(measured.values.rows(cut.measuredRows), progress),
@@ -180,10 +188,13 @@ private:
             Lane& lane = lanes.at(&backend);
             lane.fit(backend, measured.values, {plan.measured.columns, cut.mostMeasuredRows, cut.batchViews}, volume_,
                      grid_.slab(cut.slabs.front().planes).size);
+            lane.kept.reset();
+            if (cut.keepsRows)
+                lane.kept.emplace(backend, measured.values, cut.measuredRows.shifted(-measured.firstRow));
             takePieces([&](Index piece, Progress& own) {
                 Range planes = cut.slabs[piece].planes.shifted(stretch.planes.begin);
                 const Array target = lane.output->begin(volume_.planes(planes));
-                sum(backend, stretch, cut, gridding, cut.slabs[piece], grid_.slab(planes), *lane.input, target, own);
+                sum(backend, stretch, cut, gridding, cut.slabs[piece], grid_.slab(planes), lane, target, own);
                 stretch.below.blendInto(backend, target, planes);
                 planes.end -= stretch.above.keepFrom(backend, target, planes);
                 if (planes.empty()) return lane.output->finish();
@@ -204,12 +215,12 @@ private:
                  .projectionsOnCard = workspace_.backend().isCard() && workspace_.backend().holds(values),
                  .volumeHeld = held,
                  .volumeOnDisk = !held && !volume_.inHostMemory(),
-                 .watched = static_cast<bool>(finished_)}};
+                 .watched = static_cast<bool>(finished_),
+                 .decodesWholePlanes = values.storage().decodesWholePlanes()}};
     }
 
     void sum(Backend& backend, const Stretch& stretch, const FbpCut& cut, const std::optional<GriddingPlan>& gridding,
-             const FbpCut::Slab& slab, const Grid& place, InputStaging& input, const Array& target,
-             Progress& progress) const {
+             const FbpCut::Slab& slab, const Grid& place, Lane& lane, const Array& target, Progress& progress) const {
         const FbpPlan& plan = stretch.plan;
         std::vector<ViewBatch> batches = batchesOf(plan, slab, cut.batchViews);
         if (plan.rises) {
@@ -227,8 +238,10 @@ private:
             std::unique_ptr<FilteredViews> filtered;
             {
                 const Progress::Part part(progress, 0, filterShare);
-                filtered = filterViews(backend, workspace_.precision(), plan, stretch.measured, batch,
-                                       after(batch, batches), input, progress);
+                const Array loaded = lane.kept
+                                         ? lane.kept->load(views, slab.measuredRows.shifted(-stretch.measured.firstRow))
+                                         : loadViews(*lane.input, stretch.measured, batch, after(batch, batches));
+                filtered = filterViews(backend, workspace_.precision(), plan, batch, loaded, progress);
             }
             const Progress::Part part(progress, filterShare, 1);
             const Geometry detector = plan.upright.withViews(views).withRows(batch.slab.uprightRows);
@@ -299,8 +312,8 @@ FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array
     const std::vector<ViewBatch> batches = batchesOf(plan, all, batchViews);
     for (const ViewBatch& batch : batches) {
         const Progress::Part part = partFor(progress, batch.views, views);
-        auto filtered = filterViews(workspace_.backend(), workspace_.precision(), plan, {projections}, batch,
-                                    after(batch, batches), input, progress);
+        auto filtered = filterViews(workspace_.backend(), workspace_.precision(), plan, batch,
+                                    loadViews(input, {projections}, batch, after(batch, batches)), progress);
         batches_.push_back({plan.upright.withViews(batch.views).withRows(rows), std::move(filtered)});
     }
 }

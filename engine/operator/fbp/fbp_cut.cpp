@@ -84,10 +84,26 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     const Index slabRoom = room - std::min(room / 2, batchCopies(plan) * usualBatchBytes);
     Index mostPlanes = ceilDiv(grid.size.planes, piecesToShare(workspace));
     if (stagedBytes > 0) mostPlanes = std::clamp<Index>(slabRoom / stagedBytes, 1, mostPlanes);
-    if (plan.fourier) {
+    if (plan.fourier)
         cutForGridding(workspace, plan, grid, mostPlanes, stagedBytes);
+    else
+        cutForBackprojection(workspace, plan, grid, setting, mostPlanes, stagedBytes);
+    considerKeepingRows(workspace, plan, setting);
+}
+
+void FbpCut::considerKeepingRows(const Workspace& workspace, const FbpPlan& plan, Setting setting) {
+    if (!workspace.backend().isCard() || workspace.workers().size() > 1 || setting.projectionsOnCard || plan.rises)
         return;
-    }
+    constexpr double harmlessRepetition = 1.1;
+    Index reads = 0;
+    for (const Slab& slab : slabs) reads += (setting.decodesWholePlanes ? measuredRows : slab.measuredRows).size();
+    const Index kept = Shape{plan.measured.columns, measuredRows.size(), plan.measured.planes}.bytes();
+    keepsRows = reads > harmlessRepetition * measuredRows.size() && bytes + kept <= workspace.blockBytes();
+    if (keepsRows) bytes += kept;
+}
+
+void FbpCut::cutForBackprojection(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting,
+                                  Index mostPlanes, Index stagedBytes) {
     // Writing is slower than all else, and so worth more repeated reading if it can start sooner.
     const double repetition = setting.volumeOnDisk ? 2.2 : !setting.volumeHeld || setting.watched ? 1.5 : 1.05;
     const Index thinnest =
@@ -99,7 +115,7 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     // Projections that are on the card already have no upload to overlap.
     const Index share = !setting.projectionsOnCard ? 8 : layering ? 1 : 2;
     const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
-    batchViews = viewsPerBatch(plan, mostRows, wanted, room - bytes);
+    batchViews = viewsPerBatch(plan, mostRows, wanted, workspace.blockBytes() - bytes);
     // The views of a batch share their rows, and those of a long stretch of a helix would take them all.
     constexpr Index helixBatches = 8, fewestViews = 32;
     if (plan.rises)
@@ -108,7 +124,9 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
 }
 
 Index FbpCut::take(std::vector<Slab> chosen) {
-    slabs = std::move(chosen), mostMeasuredRows = 0, measuredRows = {};
+    slabs = std::move(chosen);
+    mostMeasuredRows = 0;
+    measuredRows = {};
     Index mostRows = 0;
     for (const Slab& slab : slabs) {
         const Range rows = slab.measuredRows;
@@ -146,8 +164,11 @@ void FbpCut::cutForGridding(const Workspace& workspace, const FbpPlan& plan, con
         while (batches < views && bytesFor(planes, trialRows, ceilDiv(views, batches), 1) > room)
             batches += ceilDiv(batches, 8);
         trial.batchViews = ceilDiv(views, batches);
-        if (const double cost = batches + 1.0 * (trialRows + rowsForACall) / planes; cost < leastCost)
-            *this = trial, leastCost = cost, rows = trialRows;
+        if (const double cost = batches + 1.0 * (trialRows + rowsForACall) / planes; cost < leastCost) {
+            *this = trial;
+            leastCost = cost;
+            rows = trialRows;
+        }
         if (planes <= 2 || batches == 1) break;
     }
     // More pairs share their weights and fill a card, but that is worth only so much memory.

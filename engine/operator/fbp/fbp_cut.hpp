@@ -23,6 +23,8 @@ struct FbpCut {
         bool volumeOnDisk = false;
         /// Someone waits for the first planes.
         bool watched = false;
+        /// A few rows of a projection cost as much as all of them.
+        bool decodesWholePlanes = false;
     };
 
     /// Nothing for the direct and the Fourier method.
@@ -34,6 +36,8 @@ struct FbpCut {
     /// The most that a slab reads, and all that any does.
     Index mostMeasuredRows = 0;
     Range measuredRows;
+    /// The card keeps those rows from slab to slab.
+    bool keepsRows = false;
     /// About what each worker takes for its pieces.
     Index bytes = 0;
 
@@ -43,6 +47,9 @@ struct FbpCut {
 private:
     /// Takes these slabs, and returns the most rows of either detector that one has.
     Index take(std::vector<Slab> chosen);
+    void cutForBackprojection(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting,
+                              Index mostPlanes, Index stagedBytes);
+    void considerKeepingRows(const Workspace& workspace, const FbpPlan& plan, Setting setting);
     void cutForGridding(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Index mostPlanes,
                         Index stagedBytes);
 };

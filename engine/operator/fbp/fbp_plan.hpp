@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/progress.hpp"
 #include "engine/geometry/geometry.hpp"
 #include "engine/operator/orbit.hpp"
 #include "engine/operator/reshaping.hpp"
+#include "kernels/base/progress.hpp"
 #include "kernels/shared/fbp.hpp"
 
 namespace tomodesk {

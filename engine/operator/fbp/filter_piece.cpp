@@ -26,7 +26,8 @@ Range reshapedRowsFor(const FbpPlan& plan, Range uprightRows) {
             for (const Index row : {uprightRows.begin, uprightRows.end - 1}) {
                 const float column = static_cast<float>(k * (plan.upright.columns - 1)) / segments;
                 const float at = measuredRow(plan.layout, view, column, row);
-                low = std::min(low, at), high = std::max(high, at);
+                low = std::min(low, at);
+                high = std::max(high, at);
             }
     const auto inside = [&](float row) {
         return static_cast<Index>(std::clamp<float>(row, 0, plan.reshaping.geometry().rows - 1));

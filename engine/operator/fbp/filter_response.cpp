@@ -5,8 +5,8 @@
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 
-#include "engine/core/errors.hpp"
 #include "engine/operator/keys.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numbers>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/fbp/filter_response.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {
@@ -72,7 +72,7 @@ std::vector<float> gainsAlong(Index voxels, int cells, Spreading spreading) {
 }  // namespace
 
 GriddingLayout GriddingPlan::layoutFor(const Geometry& upright, const Grid& grid, Precision precision) {
-    if (upright.beam != Beam::parallel) throw InputError("fourier is for a parallel beam alone. Use fbp");
+    require(upright.beam == Beam::parallel, "the beam is parallel");
     const auto maps = viewMaps(upright, grid);
     if (!slicesAreIndependent(maps))
         throw InputError(
@@ -119,7 +119,8 @@ GriddingPlan::GriddingPlan(const Geometry& upright, const Grid& grid, Precision 
 GriddingTask GriddingPlan::task(const Geometry& filtered, Range views, const Grid& slab, Index pairs) const {
     GriddingLayout layout = layout_;
     const Affine row = viewMaps(filtered.withViews({0, 1}), slab).front().row;
-    layout.firstRow = row.offset, layout.rowStep = row.slope.z;
+    layout.firstRow = row.offset;
+    layout.rowStep = row.slope.z;
     return {layout, std::span(views_).subspan(views.begin, views.size()), response_, gainsX_, gainsY_, pairs};
 }
 

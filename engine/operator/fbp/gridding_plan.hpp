@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "engine/core/range.hpp"
 #include "engine/geometry/geometry.hpp"
 #include "engine/geometry/grid.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/shared/gridding.hpp"
 
 namespace tomodesk {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/keys.hpp"
 #include "engine/operator/angles.hpp"
 #include "engine/operator/fbp/tiers.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {
@@ -26,7 +26,9 @@ public:
         if (!unroll()) {
             std::ranges::stable_sort(order_, {}, [&](Index view) { return orbit_.stations[view].height; });
             if (!unroll())
-                refuseForFbp(fmt::format("they move {:.4g} mm along it, and not as in a helix", orbit_.travel));
+                refuseForFbp(
+                    fmt::format("they move {:.4g} mm along it, and not as in a helix whose gaps are under half a turn",
+                                orbit_.travel));
         }
         const DetectorAtAxis detector(geometry);
         // A view that dips is taken to be as high as those before it, so that each height has one angle.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/operator/angles.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

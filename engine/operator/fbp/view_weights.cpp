@@ -8,12 +8,12 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/field.hpp"
 #include "engine/geometry/keys.hpp"
 #include "engine/operator/angles.hpp"
 #include "engine/operator/fbp/angular_cover.hpp"
 #include "engine/operator/fbp/helix.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {
@@ -187,7 +187,8 @@ private:
         fan_ = &fan;
         for (Index k = 0; k < std::ssize(own_); ++k) {
             const double ray = fan.at(k);
-            own_[k] = windows_.overDetector(ray), opposite_[k] = windows_.overDetector(-ray);
+            own_[k] = windows_.overDetector(ray);
+            opposite_[k] = windows_.overDetector(-ray);
             turns_[k] = diverges_ ? static_cast<float>(-2 * ray) : 0;
         }
     }
@@ -220,7 +221,8 @@ std::vector<float> rayWeights(const Geometry& upright, const Orbit& orbit, const
         for (Index view = part.begin(); view < part.end(); ++view) {
             const std::span<float> row = std::span(weights).subspan(view * columns, columns);
             weigher.weigh(fans[view], orbit.stations[view].angle, row);
-            std::ranges::fill(row.first(measured.begin), 0), std::ranges::fill(row.subspan(measured.end), 0);
+            std::ranges::fill(row.first(measured.begin), 0);
+            std::ranges::fill(row.subspan(measured.end), 0);
         }
     });
     return weights;

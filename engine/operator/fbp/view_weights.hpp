@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "engine/core/progress.hpp"
 #include "engine/operator/orbit.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include "engine/core/progress.hpp"
 #include "engine/job/job.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -6,6 +6,7 @@
 
 #include "engine/core/file_storage.hpp"
 #include "engine/job/options/typed_numbers.hpp"
+#include "engine/run/forecast.hpp"
 
 namespace tomodesk {
 namespace {
@@ -123,10 +124,12 @@ const Fingerprint& Checkpoints::inputs() {
     return inputs_.emplace(std::move(print));
 }
 
-void Checkpoints::openDraft() {
+void Checkpoints::openDraft(const Workspace& workspace) {
     const Grid& grid = job_.resolved.grid;
     run_.ranks->wait();
     if (run_.ranks->leads() && !resumesDraft()) draft_ = VolumeDraft::create(output_, grid, folder_->path());
+    if (draft_ && floatsWaitInMemory(job_.resolved, workspace, output_, *run_.ranks))
+        draft_->waitIn(workspace.offCard().allocate(grid.size));
     run_.ranks->wait();
     try {
         if (!draft_) draft_ = VolumeDraft::reopen(output_, grid, folder_->path());
@@ -172,7 +175,7 @@ Index Checkpoints::clipped(Index plane) const {
 void Checkpoints::notePlanes(Range planes) {
     if (!due() || progress_.stopRequested()) return;
     // A write that failed may be reported only here, so this failure is the run's.
-    draft_->flush();
+    draft_->flush(planes.end);
     Saved record{inputs(), planes};
     for (Index plane = planes.begin; output_.window && plane < planes.end; ++plane)
         record.clipped.push_back(clipped(plane));
@@ -228,8 +231,8 @@ void Checkpoints::noteIteration(const IterativeRun& run, const Workspace& worksp
 std::optional<ValueWindow> Checkpoints::publish() {
     Ranks& ranks = *run_.ranks;
     progress_.beginStage("write");
-    if (!ranks.leads()) draft_->flush();
     const Shape size = job_.resolved.grid.size;
+    if (!ranks.leads()) draft_->flush(size.planes);
     Index ownClipped = 0;
     for (Index plane = 0; plane < size.planes; ++plane) ownClipped += clipped(plane);
     files_.checkUnchanged();

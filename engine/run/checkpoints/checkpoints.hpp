@@ -23,7 +23,7 @@ public:
 
     /// The draft holds finished planes already, and so its room on the disk.
     bool resumesDraft() const { return !saved_.empty() && saved_[0].residuals.empty(); }
-    void openDraft();
+    void openDraft(const Workspace& workspace);
     const FileRun& run() const { return run_; }
     Array volume() const { return draft_->values(); }
 

@@ -42,13 +42,16 @@ public:
         std::optional<FbpPlan> ofTier;
         if (run.plan().tiers) ofTier = placeTiers(*run.plan().tiers, grid, arrays, sentences);
         const FbpPlan& plan = ofTier ? *ofTier : run.plan();
+        const Storage& stored = job.source.stored.storage();
         const FbpCut::Setting setting{.projectionsInMemory = job.source.ready(),
                                       .volumeHeld = inMemory && !card,
                                       .volumeOnDisk = !inMemory,
-                                      .watched = true};
+                                      .watched = true,
+                                      .decodesWholePlanes = stored.decodesWholePlanes() && !stored.jointBlock()};
         FbpCut cut(arrays.remainder(), plan, grid, setting);
-        if (const Storage& stored = job.source.stored.storage();
-            cut.slabs.size() > 1 && stored.decodesWholePlanes() && !stored.jointBlock()) {
+        if (cut.keepsRows) {
+            sentences.emplace_back("The rows that slabs share stay on the GPU.");
+        } else if (cut.slabs.size() > 1 && setting.decodesWholePlanes) {
             const Index bytes = Shape{plan.measured.columns, cut.measuredRows.size(), plan.measured.planes}.bytes();
             sentences.push_back(
                 fmt::format("The frames are decoded once, into {}.", arrays.add(bytes) ? "memory" : "a scratch file"));

@@ -11,7 +11,9 @@ const Volume& FinishedVolume::volume() {
 }
 
 const Analysis& FinishedVolume::analysis() {
-    if (!analysis_) analysis_ = analyzeVolume({volume().values, volume().grid, volume().unit}, job, memory, progress);
+    if (!analysis_)
+        analysis_ =
+            analyzeVolume({volume().values, volume().grid, volume().unit, volume().original}, job, memory, progress);
     inputs_->checkUnchanged();
     return *analysis_;
 }

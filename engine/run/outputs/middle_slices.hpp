@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/geometry/grid.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -92,6 +92,13 @@ private:
     const fs::path& output() const { return job_.outputs.at(keys::output); }
     Job at(Index time) const { return jobAt(job_, time, times_); }
 
+    FileRun runAt(Index time) const {
+        FileRun run = run_;
+        run.overwrite |= time == unrecorded_;
+        run.resume &= time != unrecorded_;
+        return run;
+    }
+
     /// As if this were an output, its checkpoint says which times are finished, in place of planes.
     fs::path recordsName() const { return resolvedOutput(at(0).outputs.at(keys::output)) += ".series"; }
 
@@ -129,6 +136,8 @@ private:
         blaming(keys::output, [&] { spared.checkSpared(recordsName()); });
         if (run_.resume)
             for (Saved& record : CheckpointFolder::recordsOf(recordsName())) saved_ = std::move(record);
+        std::error_code absent;
+        const bool interrupted = run_.resume && fs::exists(CheckpointFolder::of(recordsName()), absent);
         double bytes = 0;
         for (Index time = 0; time < times_; ++time) {
             const Job job = at(time);
@@ -136,11 +145,12 @@ private:
             for (const auto& [key, file] : job.outputs) blaming(key, [&] { spared.checkSpared(file); });
             finished_.push_back(saved_ && time < saved_->planes.end && isOwnVolume(volume));
             if (finished_.back()) continue;
-            checkSteps(job, {1, 1, 1}, run_.overwrite);
-            const VolumeOutput file = volumeOutput(job, resolved, volume, run_.overwrite);
+            // A kill may have come between a volume and its record.
+            if (interrupted && !run_.overwrite && !unrecorded_ && isOwnVolume(volume)) unrecorded_ = time;
+            checkSteps(job, {1, 1, 1}, runAt(time).overwrite);
+            const VolumeOutput file = volumeOutput(job, resolved, volume, runAt(time).overwrite);
             checkVolumeOutput(file, {1, 1, 1});
-            if (std::error_code absent;
-                !fs::exists(volume, absent) && !fs::exists(CheckpointFolder::of(volume), absent))
+            if (!fs::exists(volume, absent) && !fs::exists(CheckpointFolder::of(volume), absent))
                 bytes += VolumeDraft::bytes(file, resolved.grid.size);
         }
         blaming(keys::size, [&] { checkRoomFor(at(0).outputs.at(keys::output), bytes); });
@@ -175,7 +185,7 @@ private:
                 continue;
             }
             inputs_.checkUnchanged();
-            outcome = runVolume(at(time), run_, runner_, progress_);
+            outcome = runVolume(at(time), runAt(time), runner_, progress_);
             resumed += outcome.written.resumed;
             record.planes.end = std::max(time + 1, saved_ ? saved_->planes.end : 0);
             if (folder) folder->write(record);
@@ -242,6 +252,8 @@ private:
     std::optional<Saved> saved_;
     /// For each time: a run that is resumed finds its volume.
     std::vector<bool> finished_;
+    /// The time that such a run makes again, although it finds its volume.
+    std::optional<Index> unrecorded_;
 };
 
 }  // namespace

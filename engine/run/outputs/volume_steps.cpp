@@ -34,10 +34,11 @@ void writeJob(const fs::path& file, FinishedVolume& volume) {
     saveJob(volume.job, file);
 }
 
-void writeMap(const fs::path& file, FinishedVolume& volume, const Array& map, const std::string& unit) {
+void writeMap(const fs::path& file, FinishedVolume& volume, const Array& map, const std::string& unit,
+              std::optional<ValueWindow> window = {}) {
     volume.progress.beginStage("write");
-    writeVolume({.path = file, .overwrite = volume.overwrite, .unit = unit}, map, volume.volume().grid,
-                volume.progress);
+    writeVolume({.path = file, .overwrite = volume.overwrite, .window = window, .unit = unit}, map,
+                volume.volume().grid, volume.progress);
 }
 
 void writeThickness(const fs::path& file, FinishedVolume& volume) {
@@ -46,7 +47,19 @@ void writeThickness(const fs::path& file, FinishedVolume& volume) {
 
 void writeLabels(const fs::path& file, FinishedVolume& volume) {
     const auto& [segmentation, measures] = volume.analysis();
-    writeMap(file, volume, labelMap(segmentation, measures.porosity), "label");
+    const Porosity& found = measures.porosity;
+    // A format of integers keeps the labels exact only if each step is 1.
+    std::optional<ValueWindow> steps;
+    if (outputFormatOf(file).onlyType) {
+        constexpr Index most = 65535;
+        const Index count = std::ssize(found.pores) + std::ssize(found.particles);
+        if (count > most)
+            throw OptionError(labels, "{} can number {} pores and particles, and there are {}; use .mha", file.string(),
+                              most, count);
+        const double lowest = -static_cast<double>(found.pores.size());
+        steps = {lowest, lowest + most};
+    }
+    writeMap(file, volume, labelMap(segmentation, found), "label", steps);
 }
 
 void writeTable(const fs::path& file, FinishedVolume& volume, const ResultTable& table) {

@@ -48,6 +48,7 @@ void writeShaped(const Job& job, const FileRun& run, Outcome& outcome, Progress&
             shapeVolume({plain.values, plain.grid, plain.unit}, job, volumeMemory(job), progress);
         VolumeOutput output = volumeOutput(job, outcome.resolved, job.outputs.at(keys::output), run.overwrite);
         output.unit = outcome.unit = shaped.unit;
+        outcome.original = shaped.original;
         progress.beginStage("write");
         outcome.written.grid = shaped.grid;
         outcome.written.window = writeVolume(output, shaped.values, shaped.grid, progress);
@@ -60,8 +61,12 @@ void writeShaped(const Job& job, const FileRun& run, Outcome& outcome, Progress&
 }
 
 void takeSteps(const Job& job, const FileRun& run, Outcome& outcome, Progress& progress) {
-    FinishedVolume volume(
-        job, [&] { return openVolume(job.outputs.at(keys::output), progress); }, run.overwrite, progress);
+    const auto open = [&] {
+        Volume written = openVolume(job.outputs.at(keys::output), progress);
+        written.original = outcome.original;
+        return written;
+    };
+    FinishedVolume volume(job, open, run.overwrite, progress);
     for (const FoundValue& found : outcome.resolved.found)
         if (!found.confirms)
             volume.findings.push_back(

@@ -18,6 +18,8 @@ struct Outcome {
     std::vector<std::filesystem::path> series;
     /// Of the volume's values, after any calibration.
     std::string unit = "1/mm";
+    /// As Volume::original.
+    std::optional<Grid> original;
     /// If a step measured the volume.
     std::optional<Measures> measures;
 };

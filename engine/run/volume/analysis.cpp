@@ -52,7 +52,8 @@ VolumeLimit volumeLimit(const Job& job) {
 }
 
 Analysis segmentVolume(const ShapedVolume& volume, const Job& job, const VolumeMemory& memory, Progress& progress) {
-    const VolumeLimit limit = volumeLimit(job);
+    VolumeLimit limit = volumeLimit(job);
+    limit.original = volume.original;
     checkSelection(limit, volume.grid, progress);
     progress.beginStage("threshold");
     Array values = memory.readable(volume.values, progress);
@@ -63,18 +64,18 @@ Analysis segmentVolume(const ShapedVolume& volume, const Job& job, const VolumeM
         levels = measures.levels = findMaterialLevels(values, volume.grid, limit, memory, progress);
         if (!levels)
             throw InputError("the {} shows no second material, so there is no surface to find; if it has one, give {}",
-                             limit.limits() ? "selection" : "volume", keys::threshold);
+                             limit.selects() ? "selection" : "volume", keys::threshold);
         if (!job.has(keys::denoise)) measures.smoothing = levels->smoothing();
     } else if (const auto padding = findPadding(values); padding && *padding >= *typed) {
         levels = findLevelsAround(*typed, values, volume.grid, limit, memory, progress);
     }
     measures.threshold = typed ? *typed : levels->threshold();
-    // Smoothing would spread the padding and any NaN into the sample.
+    // Smoothing would spread the padding into the sample.
     if (measures.smoothing > 0 || (levels && levels->padding && *levels->padding >= measures.threshold))
         values = withoutPadding(values, *levels);
     if (measures.smoothing > 0) {
         progress.beginStage("denoise");
-        values = gaussianFiltered(values, measures.smoothing, memory, progress);
+        values = gaussianAroundGaps(values, measures.smoothing, memory, progress);
     }
     progress.beginStage("segment");
     const auto smallest = static_cast<Index>(job.get(keys::smallest).value_or(SegmentSettings().smallestVoxels));

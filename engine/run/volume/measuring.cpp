@@ -18,10 +18,10 @@ Measures measureVolume(const Job& job, bool overwrite, Progress& progress, const
     FinishedVolume volume(
         job,
         [&] {
-            const auto [values, grid, unit] =
+            const auto [values, grid, unit, original] =
                 shapeVolume({source.values, source.grid, source.unit}, job, volume.memory, progress, Command::measure);
             inputs.checkUnchanged();
-            return Volume{values, grid, true, source.files, unit};
+            return Volume{values, grid, true, source.files, unit, original};
         },
         overwrite, progress);
     volume.analysis();

@@ -94,14 +94,17 @@ void checkRoom(const Grid& grid, const Option& option, const VolumeMemory& memor
                           memory.scratch().string(), byteCountText(free));
 }
 
-/// For the voxels of `to` that lie beyond the volume. Other programs put air at any level.
-float airOf(ShapedVolume& volume, const Grid& to, const VolumeMemory& memory, Progress& progress) {
-    const Vec3 sides = sidesOf(volume.grid.size);
-    const bool within = std::ranges::all_of(to.corners(), [&](Vec3 corner) {
-        const Vec3 away = volume.grid.indexAt(corner) * 2 + Vec3{1, 1, 1} - sides;
+bool liesWithin(const Grid& inner, const Grid& outer) {
+    const Vec3 sides = sidesOf(outer.size);
+    return std::ranges::all_of(inner.corners(), [&](Vec3 corner) {
+        const Vec3 away = outer.indexAt(corner) * 2 + Vec3{1, 1, 1} - sides;
         return std::abs(away.x) <= sides.x && std::abs(away.y) <= sides.y && std::abs(away.z) <= sides.z;
     });
-    if (within || !volume.unit.empty()) return volume.unit == "HU" ? -1000 : 0;
+}
+
+/// For the voxels of `to` that lie beyond the volume. Other programs put air at any level.
+float airOf(ShapedVolume& volume, const Grid& to, const VolumeMemory& memory, Progress& progress) {
+    if (liesWithin(to, volume.grid) || !volume.unit.empty()) return volume.unit == "HU" ? -1000 : 0;
     volume.values = memory.readable(volume.values, progress);
     const auto levels = findMaterialLevels(volume.values, volume.grid, {}, memory, progress);
     if (!levels) return 0;
@@ -141,6 +144,7 @@ void regrid(ShapedVolume& volume, const Job& job, bool typed, const VolumeMemory
         return resampled(values, volume.grid, to, outside, memory, heard);
     };
     volume.values = averagedAroundGaps(volume.values, air, resample, NewGaps::whereMostAreGaps, memory, progress);
+    if (!liesWithin(to, volume.grid)) volume.original = volume.grid;
     volume.grid = to;
 }
 
@@ -157,11 +161,7 @@ double filterSize(const Job& job) {
 Array denoised(const Array& values, const Job& job, const VolumeMemory& memory, Progress& progress) {
     progress.beginStage("denoise");
     const double size = filterSize(job);
-    const auto blur = [&](const Array& some, float /*outside*/, Progress& heard) {
-        return gaussianFiltered(some, size, memory, heard);
-    };
-    if (job.get(keys::denoise) == "gaussian")
-        return averagedAroundGaps(values, 0, blur, NewGaps::asBefore, memory, progress);
+    if (job.get(keys::denoise) == "gaussian") return gaussianAroundGaps(values, size, memory, progress);
     if (job.get(keys::denoise) == "median") return medianFiltered(values, static_cast<int>(size), memory, progress);
     Progress quiet({}, &progress);
     const auto typed = job.get(keys::denoiseRange);
@@ -231,11 +231,7 @@ void checkShaping(const Job& job) {
 }
 
 void checkShapingApplies(const Job& job, Command command) {
-    // Unlike most options, this one has no default for the conditions to judge.
-    const Value off = std::string("off");
-    const auto chosen = [&](const Option& option) {
-        return option == keys::denoise && !job.has(option) ? &off : job.find(option);
-    };
+    const auto chosen = [&](const Option& option) { return job.find(option); };
     for (const auto& [option, value] : job.values())
         if (const std::string why = unavailability(option, command, chosen);
             option->step == Step::shape && !why.empty())

@@ -13,6 +13,8 @@ struct ShapedVolume {
     Grid grid;
     /// Such as "1/mm", "HU" or "g/cm3"; empty if it is not known.
     std::string unit;
+    /// As Volume::original.
+    std::optional<Grid> original;
 };
 
 /// By the job's memory limit and scratch folder. The default for that is the folder of the job's first output.

@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

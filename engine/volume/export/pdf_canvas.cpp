@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/plain_text.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -169,11 +169,14 @@ Porosity measurePorosity(const Segmentation& segmentation, const VolumeMemory& m
             totals[each].moment = totals[each].moment + boundary.moment * (sign / 24);
             totals[each].area += stretch * (boundary.area + boundary.cutArea);
         }
-        const Feature feature = featureOf(label, totals[label], grid, boundary.cutArea > 0);
-        (material ? result.particles : result.pores).push_back(feature);
-        (material ? result.materialVolume : result.poreVolume) += feature.volume;
         result.surfaceArea += stretch * boundary.area;
         result.cutArea += stretch * boundary.cutArea;
+        // Only voxels with no value cut enclosed air. More than a few leave it unknown whether there is a pore.
+        constexpr double strayShare = 0.1;
+        if (!material && boundary.cutArea > strayShare * boundary.area) continue;
+        const Feature feature = featureOf(label, totals[label], grid, material && boundary.cutArea > 0);
+        (material ? result.particles : result.pores).push_back(feature);
+        (material ? result.materialVolume : result.poreVolume) += feature.volume;
     }
     for (std::vector<Feature>* features : {&result.pores, &result.particles})
         std::ranges::sort(*features, {}, [](const Feature& each) { return std::pair(-each.volume, each.label); });

@@ -240,7 +240,7 @@ private:
         for (const Region& piece : pieces_) material += piece.material ? piece.voxels : 0;
         if (material > 0 && material < result_.selectedVoxels) return;
         throw OptionError(keys::threshold, "all of the {} is {} {:.6g}{}, so there is no second material",
-                          result_.settings.limit.limits() ? "selection" : "volume",
+                          result_.settings.limit.selects() ? "selection" : "volume",
                           material == 0 ? "below" : "at or above", result_.settings.threshold,
                           result_.specks == 0 ? "" : fmt::format(", but for specks under {}", keys::smallest));
     }

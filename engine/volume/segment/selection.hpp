@@ -18,8 +18,13 @@ struct VolumeLimit {
 
     std::optional<Box> box;
     std::optional<Cylinder> cylinder;
+    /// As Volume::original: what lies beyond it is left out too.
+    std::optional<Grid> original;
 
-    bool limits() const { return box || cylinder; }
+    bool selects() const { return box || cylinder; }
+    bool limits() const { return selects() || original; }
+    /// Infinite with no `original`.
+    double depthInOriginal(Vec3 position) const;
     /// How far inside a point lies; negative outside, and infinite with no limit.
     double depth(Vec3 position) const;
     /// The voxels of one row whose centers lie inside.

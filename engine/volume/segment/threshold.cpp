@@ -318,10 +318,6 @@ public:
         tomodesk::readRows(values_, plane, rows, to);
         const Index columns = values_.shape().columns;
         for (Index y = 0; y < rows.size(); ++y) replacePadding(to + y * columns, columns, padding_, air_);
-        const Index count = rows.size() * columns;
-        const float air = air_;
-#pragma omp simd
-        for (Index k = 0; k < count; ++k) to[k] = std::abs(to[k]) < INFINITY ? to[k] : air;
     }
 
 private:

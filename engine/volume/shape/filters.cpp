@@ -108,6 +108,13 @@ Array gaussianFiltered(const Array& values, double sigma, const VolumeMemory& me
     return filteredInBands(values, reach, filter, memory, progress);
 }
 
+Array gaussianAroundGaps(const Array& values, double sigma, const VolumeMemory& memory, Progress& progress) {
+    const auto blur = [&](const Array& some, float /*outside*/, Progress& heard) {
+        return gaussianFiltered(some, sigma, memory, heard);
+    };
+    return averagedAroundGaps(values, 0, blur, NewGaps::asBefore, memory, progress);
+}
+
 Array medianFiltered(const Array& values, int radius, const VolumeMemory& memory, Progress& progress) {
     const std::vector<Vector3<Index>> offsets = cubeOffsets(radius);
     const Exchanges network = medianNetwork(static_cast<int>(offsets.size()));

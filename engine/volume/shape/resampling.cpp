@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "engine/core/errors.hpp"
 #include "engine/volume/shape/interpolation.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numbers>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

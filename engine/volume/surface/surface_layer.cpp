@@ -41,12 +41,14 @@ Crossing SurfaceLayer::nearCut(const SurfaceCube& cube, CubeEdge edge) const {
         plane.values != nullptr && air.x >= 0 && air.x < grid.size.columns && air.y >= 0 && air.y < grid.size.rows;
     const auto fromMaterial = [&](double along) { return forward ? along : 1 - along; };
     double reach = inVolume ? 1 : 0.5;
-    if (const VolumeLimit& limit = segmentation_.settings.limit; limit.limits()) {
+    const VolumeLimit& limit = segmentation_.settings.limit;
+    if (limit.limits()) {
         const double near = limit.depth(grid.position(material.as<double>()));
         const double far = limit.depth(grid.position(air.as<double>()));
         if (far < 0 && far < near) reach = std::min(reach, near / (near - far));
     }
-    if (inVolume && value(cube, airCorner) < segmentation_.settings.threshold)
+    const bool hasValue = inVolume && limit.depthInOriginal(grid.position(air.as<double>())) >= 0;
+    if (hasValue && value(cube, airCorner) < segmentation_.settings.threshold)
         if (const Crossing wall = atThreshold(cube, edge); fromMaterial(wall.along) < reach) return wall;
     return {.along = clear(fromMaterial(reach)), .cut = true};
 }

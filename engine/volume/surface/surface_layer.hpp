@@ -25,7 +25,7 @@ struct Crossing {
     float along = 0.5f;
     /// The difference of the values at the ends.
     float rise = 0;
-    /// The limit or the volume's edge ends the material here, and not the threshold.
+    /// The limit, the volume's edge or a voxel with no value ends the material here, and not the threshold.
     bool cut = false;
 
     /// In voxels.
@@ -81,7 +81,7 @@ private:
 
     Crossing atThreshold(const SurfaceCube& cube, CubeEdge edge) const {
         const float start = value(cube, edge.from), change = value(cube, edge.to()) - start;
-        if (!std::isfinite(change)) return {};
+        if (!std::isfinite(change)) return {.cut = true};
         return {clear((static_cast<float>(segmentation_.settings.threshold) - start) / change), std::abs(change)};
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

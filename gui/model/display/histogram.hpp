@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/array.hpp"
 #include "engine/geometry/grid.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk::gui {
 

@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/geometry/grid.hpp"
 #include "engine/io/volume.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk::gui {
 

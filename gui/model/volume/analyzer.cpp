@@ -12,8 +12,9 @@ constexpr int quietMilliseconds = 300;
 
 FindingsPointer measure(const Result& result, const Job& job, Progress& progress) {
     auto found = std::make_shared<VolumeFindings>();
-    found->analysis = analyzeVolume({result.volume.values, result.volume.grid, result.engineUnit()}, job,
-                                    volumeMemory(job), progress);
+    found->analysis =
+        analyzeVolume({result.volume.values, result.volume.grid, result.engineUnit(), result.volume.original}, job,
+                      volumeMemory(job), progress);
     const int axis = job.get(keys::profileAxis).value_or("z")[0] - 'x';
     found->profile = porosityAlong(axis, found->analysis.segmentation, found->analysis.measures.porosity, progress);
     found->warnings = progress.warnings();

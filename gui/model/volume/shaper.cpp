@@ -86,7 +86,7 @@ void Shaper::apply(int id) {
         Result shaped{.name = source->name + ", " + describe(shaping),
                       .scan = source->scan,
                       .state = source->state,
-                      .volume = {made.values, made.grid, true, source->volume.files},
+                      .volume = {made.values, made.grid, true, source->volume.files, made.unit, made.original},
                       .planes = {0, made.grid.size.planes},
                       .residuals = source->residuals,
                       .histogram = Histogram::ofVolume(made.values, made.grid),

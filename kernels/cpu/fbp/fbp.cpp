@@ -82,7 +82,8 @@ VoxelTile::VoxelTile(const Box& box) : Box(box) {
     for (int code = 0; points < columns.size() * rows.size(); ++code) {
         const int across = evenBits(code), down = evenBits(code >> 1);
         if (across >= columns.size() || down >= rows.size()) continue;
-        x[points] = static_cast<float>(columns.begin + across), y[points] = static_cast<float>(rows.begin + down);
+        x[points] = static_cast<float>(columns.begin + across);
+        y[points] = static_cast<float>(rows.begin + down);
         place[points++] = down * static_cast<int>(columns.size()) + across;
     }
     std::fill_n(x + points, widestVector, x[points - 1]);

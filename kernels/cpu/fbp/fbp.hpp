@@ -1,7 +1,7 @@
 // Filtered back-projection on the CPU.
 #pragma once
 
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 #include "kernels/cpu/lines.hpp"
 #include "kernels/shared/cylinder.hpp"
 #include "kernels/shared/gridding.hpp"

@@ -51,12 +51,14 @@ public:
             for (const Index y : {tile.rows.begin, tile.rows.end - 1})
                 for (const Index x : {tile.columns.begin, tile.columns.end - 1}) {
                     const Footprint corner = footprint(work.maps[view], Vector3<Index>{x, y, z}.as<float>());
-                    include(columns, corner.column, detector.columns), include(rows, corner.row, detector.rows);
+                    include(columns, corner.column, detector.columns);
+                    include(rows, corner.row, detector.rows);
                 }
         // With more columns than points, most are never read.
         if (columns.size() <= 0 || rows.size() <= 0 || columns.size() > tile.points) return;
         column_ = work.stack.column(view, columns.begin) + rows.begin;
-        columnsLeft_ = columns.size(), length_ = rows.size();
+        columnsLeft_ = columns.size();
+        length_ = rows.size();
         share_ = roundUp(ceilDiv(length_, tile.points / columns.size()), widestVector);
     }
 
@@ -65,7 +67,11 @@ public:
         if (columnsLeft_ == 0) return;
         prefetch(column_ + done_, lesser(share_, length_ - done_));
         done_ += share_;
-        if (done_ >= length_) done_ = 0, column_ += pitch_, --columnsLeft_;
+        if (done_ >= length_) {
+            done_ = 0;
+            column_ += pitch_;
+            --columnsLeft_;
+        }
     }
 
 private:

@@ -38,12 +38,15 @@ struct ColumnPair {
         const Ints below = toInts(positions), above = below + splat(1);
         Floats from, to;
         if constexpr (Kind == Window::single) {
-            from = permute(rows, below), to = permute(rows, above);
+            from = permute(rows, below);
+            to = permute(rows, above);
         } else if constexpr (Kind == Window::shifted) {
-            from = permute(rows, below), to = permute(blended(window + 1), below);
+            from = permute(rows, below);
+            to = permute(blended(window + 1), below);
         } else {
             const Floats more = blended(window + lanes);
-            from = permute(rows, more, below), to = permute(rows, more, above);
+            from = permute(rows, more, below);
+            to = permute(rows, more, above);
         }
         return hn::MulAdd(mix(from, to, positions - toFloats(below)), weight, sums);
     }
@@ -103,7 +106,8 @@ private:
             // Planes off the detector are masked, but must still read within the stack's margins.
             const Ints row = toInts(hn::Clamp(origin + whole, splat(-2.f * lanes), beyond));
             const Ints aligned = row & splat(-alignment);
-            store(aligned, windows.row), store(position - whole + toFloats(row - aligned), windows.lowest);
+            store(aligned, windows.row);
+            store(position - whole + toFloats(row - aligned), windows.lowest);
             plane += splat(float{lanes});
         }
     }
@@ -117,7 +121,8 @@ private:
         };
         const Ints atLow = firstPast(-1), atHigh = firstPast(rowCount());
         const Ints first = hn::Min(atLow, atHigh), end = hn::Max(atLow, atHigh);
-        store(first, first_), store(end, end_);
+        store(first, first_);
+        store(end, end_);
         touched_ = {hn::ReduceMin(ints, first) / lanes, ceilDiv(hn::ReduceMax(ints, end), lanes)};
         whole_.begin = ceilDiv(hn::ReduceMax(ints, first), lanes);
         whole_.end = greater<Index>(hn::ReduceMin(ints, end) / lanes, whole_.begin);
@@ -125,10 +130,12 @@ private:
 
     HWY_INLINE void planColumns(const Footprints& found, int point) {
         const Floats left = load(found.left + point), right = load(found.right + point), weight = hn::Max(left, right);
-        store(weight, weight_), store(hn::Min(left, right) / weight, ratio_);
+        store(weight, weight_);
+        store(hn::Min(left, right) / weight, ratio_);
         const Ints column = load(found.column + point), next = column + splat(pairStride(work_.stack) > 0 ? 1 : 0);
         const auto nearRight = hn::RebindMask(ints, right > left);
-        store(hn::IfThenElse(nearRight, next, column), near_), store(hn::IfThenElse(nearRight, column, next), far_);
+        store(hn::IfThenElse(nearRight, next, column), near_);
+        store(hn::IfThenElse(nearRight, column, next), far_);
     }
 
     template <Window Kind, class Meanwhile>

@@ -42,9 +42,11 @@ void addRowToSlice(const TileWork& work, const Footprints& found, const float* l
         Floats left, right;
         if (HWY_LIKELY(hn::AllTrue(ints, column - lowest < splat(lanes)))) {
             const float* window = line + hn::GetLane(lowest);
-            left = permute(load(window), column - lowest), right = permute(load(window + 1), column - lowest);
+            left = permute(load(window), column - lowest);
+            right = permute(load(window + 1), column - lowest);
         } else {
-            left = hn::GatherIndex(floats, line, column), right = hn::GatherIndex(floats, line + 1, column);
+            left = hn::GatherIndex(floats, line, column);
+            right = hn::GatherIndex(floats, line + 1, column);
         }
         const Floats sum = hn::MulAdd(left, load(found.left + point), load(sums + point));
         store(hn::MulAdd(right, load(found.right + point), sum), sums + point);
@@ -110,7 +112,8 @@ void addThroughWindows(const TileWork& work, Index view, const SliceMap& map, co
         const SliceMap::Hit middle = map(load(tile.patchX + patch), load(tile.patchY + patch));
         const Floats column = about(middle.column, work.stack.shape().columns);
         const Floats row = about(middle.row, work.stack.shape().rows);
-        store(column, firstColumn + patch), store(row, firstRow + patch);
+        store(column, firstColumn + patch);
+        store(row, firstRow + patch);
         store(toInts(column) * splat(static_cast<int>(pitch)) + toInts(row), offset + patch);
     }
 
@@ -145,7 +148,8 @@ void addPointByPoint(const TileWork& work, Index view, const Hits& hits, const R
         store(across.pixel * pitch + down.pixel, offset + point);
         store(across.first * load(hits.weight + point), left + point);
         store(across.second * load(hits.weight + point), right + point);
-        store(down.first, upper + point), store(down.second, lower + point);
+        store(down.first, upper + point);
+        store(down.second, lower + point);
         seen.first[seen.count] = point;
         seen.count += !hn::AllTrue(floats, (across.first + across.second) * (down.first + down.second) == splat(0.f));
     }
@@ -154,7 +158,8 @@ void addPointByPoint(const TileWork& work, Index view, const Hits& hits, const R
     float* sums = work.sums;
     for (const int point : std::span(seen.first, seen.count)) {
         const int* offsets = offset + point;
-        hwy::Prefetch(next + offsets[0]), hwy::Prefetch(next + toRight + offsets[lanes - 1]);
+        hwy::Prefetch(next + offsets[0]);
+        hwy::Prefetch(next + toRight + offsets[lanes - 1]);
         const Floats first = load(upper + point), second = load(lower + point);
         const Floats sum =
             hn::MulAdd(weighPairs(image, offsets, first, second), load(left + point), load(sums + point));
@@ -168,7 +173,9 @@ HWY_NOINLINE void addViewToSlice(const TileWork& work, Index view) {
     Hits hits;
     for (int point = 0, points = tile.points; point < points; point += lanes) {
         const auto [column, row, scale] = map(load(tile.x + point), load(tile.y + point));
-        store(column, hits.column + point), store(row, hits.row + point), store(scale * scale, hits.weight + point);
+        store(column, hits.column + point);
+        store(row, hits.row + point);
+        store(scale * scale, hits.weight + point);
     }
     Remainder remainder;
     if (lanes == widestVector && lesser(work.stack.shape().columns, work.stack.shape().rows) >= windowSide)

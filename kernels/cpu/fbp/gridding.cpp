@@ -71,8 +71,10 @@ public:
         for (Index lane = 0; lane < slices.size(); ++lane) {
             const float row = clamped<float>(layout.firstRow + (slices.begin + lane) * layout.rowStep, -1, rows);
             for (const int side : {0, 1})
-                if (const int index = static_cast<int>(std::floor(row)) + side; index >= 0 && index < rows)
-                    rows_[side][lane] = index, weights_[side][lane] = 1 - std::abs(row - index);
+                if (const int index = static_cast<int>(std::floor(row)) + side; index >= 0 && index < rows) {
+                    rows_[side][lane] = index;
+                    weights_[side][lane] = 1 - std::abs(row - index);
+                }
         }
     }
 

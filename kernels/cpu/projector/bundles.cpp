@@ -45,7 +45,8 @@ struct Crossing {
         const float from = hn::GetLane(start), rate = hn::GetLane(step);
         const float inverse = 1 / (std::abs(rate) < 1e-20f ? 1e-20f : rate);
         const float atLow = (low - from) * inverse, atHigh = (high - from) * inverse;
-        first = greater(first, lesser(atLow, atHigh)), last = lesser(last, greater(atLow, atHigh));
+        first = greater(first, lesser(atLow, atHigh));
+        last = lesser(last, greater(atLow, atHigh));
     }
 };
 
@@ -62,7 +63,8 @@ public:
         };
         const RayView& view = work.view;
         alignas(sizeof(Floats)) float x[lanes], y[lanes];
-        store(of(view.direction, 0), x), store(of(view.direction, 1), y);
+        store(of(view.direction, 0), x);
+        store(of(view.direction, 1), y);
         const auto axisOf = [&](int ray) HWY_ATTR { return dominantAxis({x[ray], y[ray], 0}); };
         const int axis = axisOf(0);
 
@@ -74,7 +76,8 @@ public:
             const Floats step = of(view.direction, other) * inverse;
             return Crossing{hn::MulAdd(step, toBox, of(view.origin, other) - splat(static_cast<float>(begin))), step};
         };
-        side_ = crossing(1 - axis, lines.begin), height_ = crossing(2, box.planes.begin);
+        side_ = crossing(1 - axis, lines.begin);
+        height_ = crossing(2, box.planes.begin);
         const Vec3f voxel = work.layout.voxel;
         const Floats sideways = side_.step * splat(voxel[1 - axis]), up = height_.step * splat(voxel.z);
         stepLength = hn::Sqrt(hn::MulAdd(sideways, sideways, hn::MulAdd(up, up, splat(voxel[axis] * voxel[axis]))));
@@ -160,12 +163,15 @@ private:
     HWY_INLINE void planSlices(const BorderedBox& voxels, int axis, Index slices, Index lines) {
         const auto width = static_cast<float>(lines), depth = static_cast<float>(voxels.box.planes.size());
         float first = 0, last = static_cast<float>(slices - 1);
-        side_.narrow(first, last, -2, width + 1), height_.narrow(first, last, -lanes, depth);
+        side_.narrow(first, last, -2, width + 1);
+        height_.narrow(first, last, -lanes, depth);
         if (!(first <= last)) return;
-        first_ = static_cast<int>(first), last_ = static_cast<int>(last);
+        first_ = static_cast<int>(first);
+        last_ = static_cast<int>(last);
 
         const Lines place = voxels.lines();
-        voxels_ = place.data, linePitch_ = axis == 0 ? place.rowPitch : place.pitch;
+        voxels_ = place.data;
+        linePitch_ = axis == 0 ? place.rowPitch : place.pitch;
         const Ints slicePitch = splat(static_cast<int>(axis == 0 ? place.pitch : place.rowPitch));
         const Crossing firstSide = side_.ofLane(0), lastSide = side_.ofLane(rays - 1), lowest = height_.ofLane(0);
         const Crossing spacing = spacingOf(height_);
@@ -176,7 +182,8 @@ private:
             const Floats line = hn::Clamp(hn::Floor(hn::Min(firstSide.at(slice), lastSide.at(slice))),
                                           splat(-1.f * BorderedBox::border), splat(width));
             const Floats plane = hn::Clamp(hn::Floor(lowest.at(slice)), splat(-1.f - lanes), splat(depth));
-            store(line, line_ + from), store(plane, plane_ + from);
+            store(line, line_ + from);
+            store(plane, plane_ + from);
             store(splat(1.f) / hn::Max(spacing.at(slice), splat(leastSpacing)), perPlane_ + from);
             store(indices * slicePitch + toInts(line) * splat(static_cast<int>(linePitch_)) + toInts(plane),
                   offset_ + from);

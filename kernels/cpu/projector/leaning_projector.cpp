@@ -28,7 +28,9 @@ public:
         const Vec3 along = view.direction.middle.as<double>();
         from_ = view.origin.middle.as<double>() + along * (diverges_ ? view.sourceAt : 0.0);
         const auto [toColumn, toRow, toDepth] = dualBasis(across, down, along);
-        toColumn_ = toColumn, toRow_ = toRow, toDepth_ = toDepth;
+        toColumn_ = toColumn;
+        toRow_ = toRow;
+        toDepth_ = toDepth;
     }
 
     bool isAhead(Vec3 point) const { return !diverges_ || dot(point - from_, toDepth_) > 0; }
@@ -42,7 +44,8 @@ private:
         double low = INFINITY, high = -INFINITY;
         for (const Vec3 corner : cornersOf(box)) {
             const double at = dot(corner - from_, toPixel) / (diverges_ ? dot(corner - from_, toDepth_) : 1);
-            low = lesser(low, at), high = greater(high, at);
+            low = lesser(low, at);
+            high = greater(high, at);
         }
         const auto above = [&](double at) {
             return static_cast<Index>(std::ceil(clamped<double>(at + 0.5 * (count - 1), 0, count)));

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 #include "kernels/shared/joseph.hpp"
 
 namespace tomodesk::cpu {

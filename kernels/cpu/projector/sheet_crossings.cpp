@@ -106,7 +106,8 @@ void crossLevel(const Subvolume& subvolume, const SheetLines& lines, Index plane
                         store(hn::MulAdd(values[v], splat(voxels.weight), load(at)), at);
                 }
             };
-            visit(near), visit(far);
+            visit(near);
+            visit(far);
         }
         if constexpr (P == Pass::forward) {
             HWY_UNROLL(8)

@@ -9,7 +9,10 @@ constexpr double farAway = 1e30;
 struct Extremes {
     double low = farAway, high = -farAway;
 
-    void add(double value) { low = lesser(low, value), high = greater(high, value); }
+    void add(double value) {
+        low = lesser(low, value);
+        high = greater(high, value);
+    }
 };
 
 }  // namespace
@@ -20,7 +23,8 @@ Sheet::Sheet(const ProjectorLayout& layout, const RayView& view, Index column) {
     Ray level = middle;
     level.origin.z = level.direction.z = 0;
     const Path path = pathOf(level, layout.voxel);
-    axis = path.axis, levelLength = path.stepLength;
+    axis = path.axis;
+    levelLength = path.stepLength;
     slices = slicesCrossed(level, path, Vector3<Index>{layout.volume.columns, layout.volume.rows, 1}.as<int>());
     across = {path.start[1 - axis], path.step[1 - axis]};
     slicesPerVoxel = across.step == 0 ? farAway : 1 / across.step;
@@ -37,13 +41,15 @@ Sheet::Sheet(const ProjectorLayout& layout, const RayView& view, Index column) {
 }
 
 void Bundle::trace(const ProjectorLayout& layout, const RayView& rays, Index viewIndex, Range columnRange) {
-    view = viewIndex, columns = columnRange;
+    view = viewIndex;
+    columns = columnRange;
     const std::array length{layout.volume.columns, layout.volume.rows};
     Extremes heights, atStart[2], atEnd[2];
     for (Index k = 0; k < columns.size(); ++k) {
         const Sheet& sheet = sheets_[k] = Sheet(layout, rays, columns.begin + k);
         if (sheet.slices.last < sheet.slices.first) continue;
-        atStart[sheet.axis].add(sheet.across.start), atEnd[sheet.axis].add(sheet.across.at(length[sheet.axis]));
+        atStart[sheet.axis].add(sheet.across.start);
+        atEnd[sheet.axis].add(sheet.across.at(length[sheet.axis]));
         for (const int slice : {sheet.slices.first, sheet.slices.last})
             for (const Index row : {Index{0}, layout.stack.rows - 1})
                 heights.add(sheet.height.at(slice) + static_cast<double>(row) * sheet.heightPerRow.at(slice));

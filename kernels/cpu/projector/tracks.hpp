@@ -1,7 +1,7 @@
 // The kernels of the general projector, which follow single rays with their steps in the vector lanes.
 #pragma once
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cpu/projector/projector.hpp"
 
 namespace tomodesk::cpu {

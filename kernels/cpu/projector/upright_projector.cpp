@@ -17,9 +17,13 @@ public:
         if (method == Method::planar) {
             side_ = volume.planeSize() > 512 * 512 ? Subvolume::largestSide : 64;
         } else if (method == Method::level) {
-            side_ = 32, depth_ = lesser<Index>(64, roundUp(volume.planes, widestVector)), pitch_ = depth_;
+            side_ = 32;
+            depth_ = lesser<Index>(64, roundUp(volume.planes, widestVector));
+            pitch_ = depth_;
         } else {
-            side_ = 16, depth_ = ceilDiv(volume.planes, ceilDiv(volume.planes, 288)), pitch_ = paddedPitch(depth_);
+            side_ = 16;
+            depth_ = ceilDiv(volume.planes, ceilDiv(volume.planes, 288));
+            pitch_ = paddedPitch(depth_);
         }
     }
 
@@ -114,7 +118,10 @@ private:
         forEachTask(std::ssize(boxes), progress, [&](Index index) {
             const Scratch memory(subvolumes_.floats());
             const Subvolume subvolume = subvolumes_.clearedSubvolume(boxes[index], memory.data());
-            for (const Range part : parts) progress.checkpoint(), crossSubvolume(how_, subvolume, lines.part(part));
+            for (const Range part : parts) {
+                progress.checkpoint();
+                crossSubvolume(how_, subvolume, lines.part(part));
+            }
             for (const Lines& copy : subvolumes_.copiesOf(subvolume)) addFromLines(copy, subvolume, volume_);
         });
     }

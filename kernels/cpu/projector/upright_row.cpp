@@ -16,8 +16,10 @@ namespace {
 struct CubicWeights {
     HWY_INLINE explicit CubicWeights(Floats f) {
         const Floats g = splat(1.f) - f, dip = splat(-0.5f) * f * g;
-        of[0] = dip * g, of[3] = dip * f;
-        of[1] = g - of[0] - of[0] + of[3], of[2] = f - of[3] - of[3] + of[0];
+        of[0] = dip * g;
+        of[3] = dip * f;
+        of[1] = g - of[0] - of[0] + of[3];
+        of[2] = f - of[3] - of[3] + of[0];
     }
 
     Floats of[4];
@@ -67,7 +69,8 @@ void readUprightRow(const FilterLayout& layout, const FilterView& view, const fl
         const int end = clamped(static_cast<int>(measured.columns) - shift, first, columns);
         const Index from = clamped<Index>(row + static_cast<int>(view.toRow.z), 0, measured.rows - 1);
         if (first < end) std::copy_n(image + from * measured.columns + first + shift, end - first, values + first);
-        readSingly(0, first), readSingly(end, columns);
+        readSingly(0, first);
+        readSingly(end, columns);
         return;
     }
     for (int column = 0; column < columns;) {

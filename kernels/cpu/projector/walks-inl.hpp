@@ -22,7 +22,10 @@ struct Walk {
     HWY_INLINE Ints indices() const { return hn::ShiftRight<fractionBits>(fraction + offsets); }
     /// In `unit`s.
     HWY_INLINE Floats fractions() const { return toFloats((fraction + offsets) & splat(fractionMask)); }
-    HWY_INLINE void advance() { position += stride, fraction = (fraction + strideFraction) & splat(fractionMask); }
+    HWY_INLINE void advance() {
+        position += stride;
+        fraction = (fraction + strideFraction) & splat(fractionMask);
+    }
 
     Index first, end, group;
     /// Of the lowest element of the group, and from one group to the next.
@@ -65,7 +68,9 @@ public:
         const Doubles others =
             hn::Floor(hn::Min(hn::Abs(courses.inverseStep) * splat(double{Span}), splat(lanes - 1.0)));
         const Doubles toLowest = hn::Min(others * courses.step, splat(0.0));
-        put(first, first_), put(hn::Max(atLow, atHigh), end_), put(others + splat(1.0), group_);
+        put(first, first_);
+        put(hn::Max(atLow, atHigh), end_);
+        put(others + splat(1.0), group_);
         putFixed(hn::MulAdd(first, courses.step, courses.start) + toLowest, window_, fraction_);
         putFixed(hn::MulAdd(others, courses.step, courses.step), stride_, strideFraction_);
         put(hn::Clamp(courses.step, splat(-double{Span}), splat(double{Span})) * splat(double{Walk::unit}), step_);

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/fbp/fbp.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/texels.cuh"

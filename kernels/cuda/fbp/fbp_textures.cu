@@ -1,7 +1,7 @@
 // FBP's back-projection for any grid and geometry: a thread to a voxel, reading texture objects.
 #include <algorithm>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/fbp/fbp.hpp"
 #include "kernels/cuda/halves.cuh"
 #include "kernels/cuda/runtime/launch.cuh"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/tile_samplers.cuh"
 
@@ -43,8 +43,10 @@ __device__ Window windowOf(const TileArguments& in, int view, float2 first, floa
     for (int corner = 0; corner < 4; ++corner) {
         const Line line = lineAt(in.maps[view], corner % 2 ? last.x : first.x, corner / 2 ? last.y : first.y, middleZ);
         const float reach = fabsf(line.rowStep) * (0.5f * in.tiling.depth);
-        left = fminf(left, line.column - slack), right = fmaxf(right, line.column + slack);
-        top = fminf(top, line.row - reach - slack), bottom = fmaxf(bottom, line.row + reach + slack);
+        left = fminf(left, line.column - slack);
+        right = fmaxf(right, line.column + slack);
+        top = fminf(top, line.row - reach - slack);
+        bottom = fmaxf(bottom, line.row + reach + slack);
         scale = fmaxf(scale, line.scale);
     }
     if (right <= -1 || left * Words >= in.texels.pitch || bottom <= 0 || top >= in.texels.rows) return {};
@@ -143,7 +145,8 @@ __global__ __launch_bounds__(threads, Depth == deep ? 2 : 3) void backprojectTil
             }
             continue;
         }
-        line.column = fmaf(window.column, -1.f / words, line.column), line.row -= window.row;
+        line.column = fmaf(window.column, -1.f / words, line.column);
+        line.row -= window.row;
         sampler.add(sums, line, tileOf(view), in.tiling);
     }
 

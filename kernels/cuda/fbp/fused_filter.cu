@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/fbp/filter_tables.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 

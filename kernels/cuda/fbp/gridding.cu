@@ -1,5 +1,5 @@
 // The Fourier method's passes around its spreading. Each takes one pair of slices, so that they meet in the L2 cache.
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 #include "kernels/cuda/spectral_lines.cuh"
 #include "kernels/cuda/texels.cuh"
@@ -37,7 +37,8 @@ __global__ __launch_bounds__(threads) void shapeSpectra(Views views, const float
                                                         float2* __restrict__ spectra) {
     const int period = views.layout.period, last = views.layout.lastFrequency;
     const float perFrequency = 6.28318531f * views.all[views.order[blockIdx.x]].fraction / period;
-    lines += Index{blockIdx.x} * period, spectra += Index{blockIdx.x} * views.layout.frequencies() + last;
+    lines += Index{blockIdx.x} * period;
+    spectra += Index{blockIdx.x} * views.layout.frequencies() + last;
 #pragma unroll 4
     for (int k = static_cast<int>(threadIdx.x) - last; k <= last; k += threads) {
         const float2 value = lines[k < 0 ? k + period : k];

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 
 namespace tomodesk::cuda {

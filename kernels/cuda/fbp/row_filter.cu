@@ -99,7 +99,8 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
             precision = Precision::exact;
         }
     }
-    images.shape = shape, images.precision = precision;
+    images.shape = shape;
+    images.precision = precision;
     // So aligned, any view can start a texture.
     images.pitch = roundUp(shape.columns, static_cast<Index>(device.properties().textureAlignment / sizeof(unsigned)));
     images.texels = device.allocate<unsigned>(images.pitch * images.texelRows() * shape.planes);

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/layers/layers.hpp"
 #include "kernels/cuda/runtime/launch.cuh"
 

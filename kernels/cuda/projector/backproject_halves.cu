@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/halves.cuh"
 #include "kernels/cuda/pointwise.hpp"
 #include "kernels/cuda/projector/projector.hpp"
@@ -110,17 +110,24 @@ __device__ void planViews(const Arguments& in, int firstZ, Plan& plan) {
         float left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY, reach = 0;
         for (int column = columns.x; column < columns.y; column += in.flat ? max(columns.y - 1 - columns.x, 1) : 1) {
             const Places places(in.table.sheets[view * in.table.columns + column], slice, firstZ, in.words.rows);
-            left = columns.x, right = columns.y, reach = fmaxf(reach, places.reach());
-            top = fminf(top, places.lowest()), bottom = fmaxf(bottom, places.highest());
+            left = columns.x;
+            right = columns.y;
+            reach = fmaxf(reach, places.reach());
+            top = fminf(top, places.lowest());
+            bottom = fmaxf(bottom, places.highest());
         }
         for (int lanes = 1; lanes < warps; lanes *= 2) {
             const auto other = [lanes](float value) { return __shfl_xor_sync(allLanes, value, lanes); };
-            left = fminf(left, other(left)), right = fmaxf(right, other(right)), reach = fmaxf(reach, other(reach));
-            top = fminf(top, other(top)), bottom = fmaxf(bottom, other(bottom));
+            left = fminf(left, other(left));
+            right = fmaxf(right, other(right));
+            reach = fmaxf(reach, other(reach));
+            top = fminf(top, other(top));
+            bottom = fmaxf(bottom, other(bottom));
         }
         if (view >= in.table.count) continue;
         plan.columns[view][own] = make_ushort2(columns.x, columns.y);
-        top -= reach, bottom += reach;
+        top -= reach;
+        bottom += reach;
         if (own != 0) continue;
         plan.needed[view] = bottom >= 0 && top <= in.words.rows + 1;
         const int word = __float2int_rd(top) & ~3;

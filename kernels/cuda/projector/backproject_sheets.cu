@@ -1,5 +1,5 @@
 // The transpose of project_sheets.cu, as a gather: a warp finds the sheets that pass its voxels.
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/intrinsics.cuh"
 #include "kernels/cuda/projector/projector.hpp"
 #include "kernels/cuda/projector/sheet_table.cuh"

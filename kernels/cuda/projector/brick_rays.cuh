@@ -35,8 +35,14 @@ struct Core {
 struct Interval {
     float low = INFINITY, high = -INFINITY;
 
-    __device__ void add(float value) { low = fminf(low, value), high = fmaxf(high, value); }
-    __device__ void add(Interval other) { low = fminf(low, other.low), high = fmaxf(high, other.high); }
+    __device__ void add(float value) {
+        low = fminf(low, value);
+        high = fmaxf(high, value);
+    }
+    __device__ void add(Interval other) {
+        low = fminf(low, other.low);
+        high = fmaxf(high, other.high);
+    }
 };
 
 struct Pixels {
@@ -125,7 +131,8 @@ __device__ inline void makePlan(Plan& plan, const Core& core, const Pass& pass, 
         const int column = pixels.column + k % 2 * (pixels.columns - 1), row = pixels.row + k / 2 * (pixels.rows - 1);
         corners[k] = rayThrough(own, stack, column, row).direction;
         const float2 slope = core.inSlice(corners[k] * reciprocal(corners[k][core.axis]));
-        slopes.across.add(fminf(fmaxf(slope.x, -1), 1)), slopes.up.add(fminf(fmaxf(slope.y, -1), 1));
+        slopes.across.add(fminf(fmaxf(slope.x, -1), 1));
+        slopes.up.add(fminf(fmaxf(slope.y, -1), 1));
     }
     const bool none =
         firstView + lane >= endView || (own.radiansPerColumn == 0 && anotherAxisLeads(corners, core.axis));
@@ -183,7 +190,10 @@ __device__ inline Pixel pixelAt(const Plan& plan, int view, int index, unsigned 
     const ListedPixels& pixels = plan.pixels[view];
     const unsigned own = index - plan.firstPixel[view];
     unsigned row = __umulhi(own, pixels.perColumns), column = own - row * pixels.columns;
-    if (column >= pixels.columns) column -= pixels.columns, ++row;
+    if (column >= pixels.columns) {
+        column -= pixels.columns;
+        ++row;
+    }
     float* value = pixels.first + (row * rowLength + column);
     __builtin_assume(__isGlobal(value));
     return {view, column, row, value};

@@ -59,10 +59,14 @@ __device__ Rounding roundingFor(const Brick<Height>& brick, int view, int begin,
         for (int k = 0; k < together; ++k) {
             const int index = first + k * blockDim.x;
             const Pixel pixel = brick.pixel(view, min(index, end - 1));
-            view = pixel.view, values[k] = index < end ? __ldg(pixel.value) : 0;
+            view = pixel.view;
+            values[k] = index < end ? __ldg(pixel.value) : 0;
         }
-        for (const float value : values)
-            sum += fabsf(value), largest = fmaxf(largest, fabsf(value)), least = fminf(least, value);
+        for (const float value : values) {
+            sum += fabsf(value);
+            largest = fmaxf(largest, fabsf(value));
+            least = fminf(least, value);
+        }
     }
     const auto overWarp = [&] {
         for (int lanes = 16; lanes > 0; lanes /= 2) {
@@ -74,7 +78,8 @@ __device__ Rounding roundingFor(const Brick<Height>& brick, int view, int begin,
     if (threadIdx.x % 32 == 0) shared.ofWarps[threadIdx.x / 32] = {sum, largest};
     const bool anyNegative = __syncthreads_or(least < 0);
     const float2 own = threadIdx.x % 32 < blockDim.x / 32 ? shared.ofWarps[threadIdx.x % 32] : float2{};
-    sum = own.x, largest = own.y;
+    sum = own.x;
+    largest = own.y;
     overWarp();
     const float longest =
         brick.stepLength({fabsf(brick.slope.x) + brick.in.leeway.x, fabsf(brick.slope.y) + brick.in.leeway.y});
@@ -133,8 +138,10 @@ __device__ void walk(const Brick<Height>& brick, const Track (&tracks)[raysEach]
                 const unsigned all = __float_as_uint(values[k] + middle), top = __float_as_uint(upper + middle),
                                side = __float_as_uint(fmaf(values[k], right, middle)),
                                far = __float_as_uint(fmaf(upper, right, middle));
-                atomicAdd(cell, all - top - (side - far)), atomicAdd(cell + above, top - far);
-                atomicAdd(cell + beside, side - far), atomicAdd(cell + beside + above, far - __float_as_uint(middle));
+                atomicAdd(cell, all - top - (side - far));
+                atomicAdd(cell + above, top - far);
+                atomicAdd(cell + beside, side - far);
+                atomicAdd(cell + beside + above, far - __float_as_uint(middle));
             }
         }
     }
@@ -161,7 +168,9 @@ __device__ void followRays(const Brick<Height>& brick, int view, int begin, int 
                        inBrick = counts & brick.holds(ray) & (gain != 0);
             tracks[k] = inBrick ? Track{ray.place, ray.slope, pixel.value, brick.stepLength(ray.slope)}
                                 : Track{brick.core.low, brick.slope, nullptr, 0};
-            strays |= (counts & !inBrick) << k, any |= inBrick, view = pixel.view;
+            strays |= (counts & !inBrick) << k;
+            any |= inBrick;
+            view = pixel.view;
         }
         for (int index = first + threadIdx.x % 32; strays != 0; strays /= 2, index += 32)
             if (strays % 2) followStray<Way>(brick, firstView, index);

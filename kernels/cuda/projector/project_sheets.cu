@@ -1,5 +1,5 @@
 // Projection onto an upright detector: a warp follows the sheet of one column through the slices.
-#include "engine/core/range.hpp"
+#include "kernels/base/range.hpp"
 #include "kernels/cuda/halves.cuh"
 #include "kernels/cuda/pointwise.hpp"
 #include "kernels/cuda/projector/projector.hpp"
@@ -100,7 +100,10 @@ __global__ __launch_bounds__(threads, Depth == 4 ? 3 : 2) void projectSlices(Pro
         const int column = threadIdx.x / lines, view = threadIdx.x % lines;
         Sheet sheet = sheetOf(layout, views[firstView + min(view, viewCount - 1)], firstColumn + column);
         used = sheet.axis == slices.axis && view < viewCount && column < columnCount;
-        if (!used) sheet.start = -2, sheet.step = 0;
+        if (!used) {
+            sheet.start = -2;
+            sheet.step = 0;
+        }
         sheets[column][view] = sheet;
     }
     if (!__syncthreads_or(used)) return;

@@ -96,7 +96,9 @@ private:
         Arguments in{};
         in.pointProjections = pointProjections_.get(), in.copy = passes.copy(),
         in.pitch = static_cast<int>(size.planes);
-        in.firstUp = static_cast<int>(band.begin), in.width = sizes_.width, in.marginUp = sizes_.marginUp;
+        in.firstUp = static_cast<int>(band.begin);
+        in.width = sizes_.width;
+        in.marginUp = sizes_.marginUp;
         // A brick leans in whole cells, which takes half of one from each margin.
         in.leeway = {(marginAcross - 0.52f) / halfDepth, std::max(sizes_.marginUp - 0.52f, 0.f) / halfDepth};
         in.across = Cores::over({0, size.columns}, sizes_.width - 1 - 2 * marginAcross, true);
@@ -119,7 +121,8 @@ private:
         const Index viewsEach = roundUp(device_.updatesPerLaunch(instructionsPerUpdate) / updatesEach + 1, views);
         const Index sharedBytes = Index{sizeof(Shared)} + sizes_.width * sizes_.height * cellBytes;
         for (const Range some : run.split(viewsEach)) {
-            in.firstView = static_cast<int>(some.begin), in.endView = static_cast<int>(some.end);
+            in.firstView = static_cast<int>(some.begin);
+            in.endView = static_cast<int>(some.end);
             in.viewGroups = static_cast<int>(ceilDiv(some.size(), views));
             const dim3 blocks = blocksOf(in.viewGroups * in.across.count, in.up.count * in.shares, layers);
             launch(device_, sizes_.height == lowHeight ? walkBricks<Way, lowHeight> : walkBricks<Way, tallHeight>,

@@ -27,8 +27,10 @@ bool staysLevel(const RayView& view, Shape stack, const std::array<Ray, 4>& corn
     // Every ray's direction is a mean of the corners', or longer on a cylinder; and max(|x|, |y|) >= length / sqrt(2).
     const Vec3f ahead = unit(level(view.direction.middle));
     float rise = 0, run = INFINITY;
-    for (const Ray& ray : corners)
-        rise = std::max(rise, std::abs(ray.direction.z)), run = std::min(run, dot(ray.direction, ahead));
+    for (const Ray& ray : corners) {
+        rise = std::max(rise, std::abs(ray.direction.z));
+        run = std::min(run, dot(ray.direction, ahead));
+    }
     // A view straight along z has no level direction.
     return std::isfinite(run) && view.radiansPerColumn * stack.columns < 3 &&
            rise + std::abs(view.direction.bend.z) < 0.7f * run;
@@ -88,7 +90,8 @@ Extremes extremesOf(const ProjectorTask& task) {
                     ((x - ray.origin.x) * ray.direction.x + (y - ray.origin.y) * ray.direction.y) / squared;
                 const Vec3f across = view.origin.perColumn + view.direction.perColumn * along;
                 const float step = 1 / std::abs(view.origin.perRow.z + along * view.direction.perRow.z);
-                found.leastStep = std::min(found.leastStep, step), found.mostStep = std::max(found.mostStep, step);
+                found.leastStep = std::min(found.leastStep, step);
+                found.mostStep = std::max(found.mostStep, step);
                 found.columnsPerVoxel = std::max(found.columnsPerVoxel, 1 / std::hypot(across.x, across.y));
             }
     }

@@ -145,7 +145,8 @@ void launchOver(Device& device, const AxisPasses& passes, Range part, void (*ker
     const Index linesEach = device.updatesPerLaunch(1) / (instructions * samples * layout.stack.columns * part.size());
     for (const Range lines :
          Range{0, layout.stack.rows * layout.stack.planes}.split(roundUp(linesEach + 1, linesPerBlock))) {
-        pass.firstLine = lines.begin, pass.lines = lines.size();
+        pass.firstLine = lines.begin;
+        pass.lines = lines.size();
         const dim3 blocks = blocksOf(ceilDiv(lines.size(), linesPerBlock), ceilDiv(layout.stack.columns, 32));
         launch(device, kernel, {blocks, {32, linesPerBlock}}, pass, slices);
         passes.speedModel(part, progress);

@@ -1,7 +1,7 @@
 // The parallel-beam projector and its transpose, as banded products.
 #include <tuple>
 
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 #include "kernels/cuda/banded_voxels.cuh"
 #include "kernels/cuda/pointwise.hpp"
 #include "kernels/cuda/projector/projector.hpp"
@@ -120,7 +120,8 @@ public:
 #pragma unroll
         for (int output = 0; output < 2; ++output) {
             const Crossings& view = viewOf(output);
-            start_[output] = fmaf(columnOf(output), view.perColumn, view.start), step_[output] = view.step;
+            start_[output] = fmaf(columnOf(output), view.perColumn, view.start);
+            step_[output] = view.step;
         }
     }
 
@@ -189,7 +190,10 @@ int closestViews(const std::vector<Crossings>& views, int least, int most, int r
         double windows = 0;
         for (const float width : sampleReaches(views, count, rays, columns, slices))
             windows += count * std::ceil(width / banded::windowBins);
-        if (windows < fewest) fewest = windows, best = count;
+        if (windows < fewest) {
+            fewest = windows;
+            best = count;
+        }
     }
     return best;
 }

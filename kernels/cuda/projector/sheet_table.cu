@@ -13,7 +13,8 @@ __global__ void listSheets(ProjectorLayout layout, const RayView* rays, SheetTab
     for (int column = threadIdx.x; column < table.columns; column += blockDim.x) {
         const Sheet sheet = sheetOf(layout, rays[blockIdx.x], column);
         table.sheets[blockIdx.x * table.columns + column] = sheet;
-        atomicMin(&along[sheet.axis].x, column), atomicMax(&along[sheet.axis].y, column + 1);
+        atomicMin(&along[sheet.axis].x, column);
+        atomicMax(&along[sheet.axis].y, column + 1);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::cuda {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <limits>
 
-#include "engine/core/progress.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/progress.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk::cuda {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 #include "kernels/cuda/runtime/check.hpp"
 
 namespace tomodesk {

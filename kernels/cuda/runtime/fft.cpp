@@ -86,7 +86,8 @@ void FftPlan::use(std::byte* workspace) const {
 RowTransform::RowTransform(const Device& device, int length, int rows)
     : forward_(device, CUFFT_R2C, length, rows), inverse_(device, CUFFT_C2R, length, rows) {
     workspace_ = device.allocate<std::byte>(std::max(forward_.workspaceBytes(), inverse_.workspaceBytes()));
-    forward_.use(workspace_.get()), inverse_.use(workspace_.get());
+    forward_.use(workspace_.get());
+    inverse_.use(workspace_.get());
 }
 
 void RowTransform::forward(float* rows) const {
@@ -105,8 +106,10 @@ void RowTransforms::transform(const Device& device, float2* values, int length, 
     const FftPlan& plan = findOrMake(complexPlans_, {length, rows}, device, CUFFT_C2C);
     // It may be as large as the rows, so it isn't kept.
     Buffer<std::byte> workspace;
-    if (plan.workspaceBytes() > 0)
-        workspace = device.allocate<std::byte>(plan.workspaceBytes()), plan.use(workspace.get());
+    if (plan.workspaceBytes() > 0) {
+        workspace = device.allocate<std::byte>(plan.workspaceBytes());
+        plan.use(workspace.get());
+    }
     TOMODESK_CHECK(loaded().cufftExecC2C(plan.handle(), values, values, CUFFT_FORWARD));
 }
 

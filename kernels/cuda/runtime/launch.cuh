@@ -2,7 +2,7 @@
 
 #include <source_location>
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 #include "kernels/cuda/runtime/device.hpp"
 
 namespace tomodesk::cuda {

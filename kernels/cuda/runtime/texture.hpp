@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 #include "kernels/cuda/runtime/device.hpp"
 
 namespace tomodesk::cuda {

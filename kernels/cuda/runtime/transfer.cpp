@@ -31,7 +31,13 @@ void Transfer::limit(Index bytes) {
     const Index slotBytes = std::clamp(bytes / mostThreads, smallestSlot, largestSlot);
     const Index threads = std::clamp<Index>(bytes / slotBytes, 1, mostThreads);
     if (slotBytes != slotBytes_ || threads != threads_) slots_.clear();
-    slotBytes_ = slotBytes, threads_ = threads;
+    slotBytes_ = slotBytes;
+    threads_ = threads;
+}
+
+void Transfer::keepSlotsOf(Index bytes) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(slots_, [&](const Slot& slot) { return slot.bytes != bytes; });
 }
 
 Transfer::Slot Transfer::takeSlot(Index bytes) {
@@ -51,8 +57,13 @@ template <class Move>
 void Transfer::forEachPiece(const Array& array, Block block, Move move) {
     const Shape shape = array.shape();
     if (shape.count() == 0) return;
-    const Index rows = std::clamp<Index>(slotBytes_ / Shape{shape.columns, 1, 1}.bytes(), 1, shape.rows);
-    const Index planes = std::max<Index>(slotBytes_ / Shape{shape.columns, shape.rows, 1}.bytes(), 1);
+    // Rather than decode a plane for each of its pieces, fewer threads take larger slots.
+    const Index planeBytes = Shape{shape.columns, shape.rows, 1}.bytes(), allBytes = threads_ * slotBytes_;
+    const bool whole = array.storage().decodesWholePlanes() && planeBytes <= allBytes;
+    const Index slotBytes = whole ? std::max(slotBytes_, planeBytes) : slotBytes_;
+    const Index rows = std::clamp<Index>(slotBytes / Shape{shape.columns, 1, 1}.bytes(), 1, shape.rows);
+    const Index planes = std::max<Index>(slotBytes / planeBytes, 1);
+    keepSlotsOf(slotBytes);
     const auto rowParts = Range{0, shape.rows}.split(rows), planeParts = Range{0, shape.planes}.split(planes);
     const Index pieces = std::ssize(rowParts) * std::ssize(planeParts);
     std::atomic<Index> next = 0;
@@ -61,7 +72,7 @@ void Transfer::forEachPiece(const Array& array, Block block, Move move) {
         for (Index piece = next++; piece < pieces; piece = next++) {
             const Range partRows = rowParts[piece % rowParts.size()], partPlanes = planeParts[piece / rowParts.size()];
             const Array part = array.planes(partPlanes).rows(partRows);
-            Slot slot = takeSlot(std::max(slotBytes_, part.shape().bytes()));
+            Slot slot = takeSlot(std::max(slotBytes, part.shape().bytes()));
             const Block onCard{block.row(partPlanes.begin, partRows.begin), part.shape(), block.planeStride};
             const Block pinned{static_cast<float*>(slot.memory.get()), part.shape(), part.shape().planeSize()};
             // Isolated, or a thread that waits for its piece would start another and need a second slot.
@@ -70,7 +81,7 @@ void Transfer::forEachPiece(const Array& array, Block block, Move move) {
             slots_.push_back(std::move(slot));
         }
     };
-    tbb::parallel_for(Index{0}, std::min(pieces, threads_), work);
+    tbb::parallel_for(Index{0}, std::min(pieces, allBytes / slotBytes), work);
 }
 
 void Transfer::upload(const Array& from, Block to) {

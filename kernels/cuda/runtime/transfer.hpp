@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 #include "kernels/cuda/runtime/device.hpp"
 
 namespace tomodesk::cuda {
@@ -36,6 +36,8 @@ private:
 
     template <class Move>
     void forEachPiece(const Array& array, Block block, Move move);
+    /// Frees those of other sizes.
+    void keepSlotsOf(Index bytes);
     Slot takeSlot(Index bytes);
 
     const Device& device_;

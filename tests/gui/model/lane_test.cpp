@@ -4,8 +4,8 @@
 
 #include <atomic>
 
-#include "engine/core/errors.hpp"
 #include "event_loop.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk::gui {
 namespace {

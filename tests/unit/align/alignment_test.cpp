@@ -6,8 +6,8 @@
 #include <atomic>
 #include <random>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/read_only_storage.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"
 

@@ -1,4 +1,4 @@
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 
 #include <gmock/gmock.h>
 #include <oneapi/tbb/task_group.h>

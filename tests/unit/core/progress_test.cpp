@@ -1,10 +1,10 @@
-#include "engine/core/progress.hpp"
+#include "kernels/base/progress.hpp"
 
 #include <gmock/gmock.h>
 
 #include <future>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -5,8 +5,8 @@
 #include <random>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

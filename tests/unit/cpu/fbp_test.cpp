@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
+#include "kernels/base/errors.hpp"
 #include "kernels/cpu/projector/upright_row.hpp"
 #include "support.hpp"
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <numeric>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
+#include "kernels/base/errors.hpp"
 #include "support.hpp"
 
 namespace tomodesk::cpu {

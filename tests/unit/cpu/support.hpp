@@ -8,9 +8,9 @@
 #include <random>
 #include <vector>
 
-#include "engine/core/array.hpp"
 #include "engine/geometry/circular_scan.hpp"
 #include "engine/geometry/grid.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk::cpu {
 

@@ -7,9 +7,9 @@
 
 #include "engine/backend/cuda_backend.hpp"
 #include "engine/backend/devices.hpp"
-#include "engine/core/errors.hpp"
 #include "engine/operator/fbp/fbp.hpp"
 #include "engine/operator/operator.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/reference/scans.hpp"
 #include "tests/reference/values.hpp"
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/voxel_space.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/reference/lines.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <random>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/io/stored_scan.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

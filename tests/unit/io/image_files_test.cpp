@@ -3,7 +3,6 @@
 #include <fstream>
 #include <random>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/file_filters.hpp"
 #include "engine/io/keys.hpp"
 #include "engine/io/picture.hpp"
@@ -12,6 +11,7 @@
 #include "engine/io/words.hpp"
 #include "engine/io/writers/volume_header.hpp"
 #include "fixtures.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

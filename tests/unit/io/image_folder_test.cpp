@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <random>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/file_filters.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
 #include "engine/io/formats/images/file_series.hpp"
@@ -11,6 +10,7 @@
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume_draft.hpp"
 #include "fixtures.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

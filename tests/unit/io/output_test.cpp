@@ -4,12 +4,13 @@
 #include <chrono>
 #include <csignal>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/atomic_file.hpp"
 #include "engine/io/bytes/output_place.hpp"
 #include "engine/io/keys.hpp"
 #include "engine/io/volume.hpp"
+#include "engine/io/volume_draft.hpp"
 #include "fixtures.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {
@@ -169,6 +170,25 @@ TEST_F(Output, ReplacingKeepsLinksAndPermissions) {
     writeFile(folder / "link", "new", true);
     EXPECT_EQ(contentOf(folder / "real"), "new");
     EXPECT_EQ(status(folder / "real").permissions(), privately);
+}
+
+TEST_F(Output, FloatsThatWaitInMemoryReachTheDraftWhenTheyAreFlushed) {
+    const VolumeOutput output{.path = folder / "v.mha", .type = OutputType::uint16};
+    std::vector<float> values = pattern(size);
+    const Array all = Array::borrow(values.data(), size);
+    {
+        VolumeDraft draft = VolumeDraft::create(output, {size}, folder);
+        draft.waitIn(all);
+        draft.flush(1);
+        draft.flush(4);
+    }
+    VolumeDraft resumed = VolumeDraft::reopen(output, {size}, folder);
+    EXPECT_EQ(resumed.values().planes({0, 4}).values(), all.planes({0, 4}).values());
+    copyValues(all.planes({4, 6}), resumed.values().planes({4, 6}));
+    resumed.publish(progress);
+    const std::vector<float> stored = openVolume(output.path, progress).values.values();
+    const auto [least, most] = std::ranges::minmax(values);
+    for (std::size_t k = 0; k < values.size(); ++k) ASSERT_NEAR(stored[k], values[k], (most - least) / 65535);
 }
 
 }  // namespace

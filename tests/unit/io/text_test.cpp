@@ -4,11 +4,11 @@
 #include <map>
 #include <random>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/matrix_market.hpp"
 #include "engine/io/tables/number_table.hpp"
 #include "engine/io/text_file.hpp"
 #include "fixtures.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -2,10 +2,10 @@
 #include <itkNiftiImageIO.h>
 #include <itkNrrdImageIO.h>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/stored_scan.hpp"
 #include "engine/io/volume.hpp"
 #include "fixtures.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

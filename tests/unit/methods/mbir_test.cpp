@@ -3,9 +3,9 @@
 #include <random>
 
 #include "engine/backend/devices.hpp"
-#include "engine/core/errors.hpp"
 #include "engine/methods/iterative/noise_model.hpp"
 #include "engine/methods/iterative/primal_dual.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"
 

@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "engine/backend/devices.hpp"
-#include "engine/core/errors.hpp"
 #include "engine/methods/iterative/data_term.hpp"
 #include "engine/methods/iterative/ordered_subsets.hpp"
 #include "engine/operator/system_matrix.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/reference/phantom.hpp"
 #include "tests/reference/scans.hpp"
 #include "tests/reference/solver_options.hpp"

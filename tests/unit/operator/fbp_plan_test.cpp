@@ -5,11 +5,11 @@
 #include <numbers>
 #include <set>
 
-#include "engine/core/errors.hpp"
 #include "engine/geometry/keys.hpp"
 #include "engine/geometry/voxel_space.hpp"
 #include "engine/operator/fbp/filter_response.hpp"
 #include "engine/operator/keys.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/reference/scans.hpp"
 #include "tests/reference/values.hpp"
 

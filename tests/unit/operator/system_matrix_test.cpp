@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engine/backend/devices.hpp"
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 #include "tests/reference/scans.hpp"
 
 namespace tomodesk::reference {

@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
-#include "engine/core/block.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
+#include "kernels/base/block.hpp"
 
 namespace tomodesk {
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

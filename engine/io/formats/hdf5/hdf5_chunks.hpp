@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/block.hpp"
+#include "kernels/base/block.hpp"
 
 namespace tomodesk {
 

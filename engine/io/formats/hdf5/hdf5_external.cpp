@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/core/range.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 namespace {

@@ -10,7 +10,7 @@
 #include <highfive/H5Utility.hpp>
 #include <mutex>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

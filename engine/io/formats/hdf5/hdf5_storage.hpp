@@ -1,10 +1,10 @@
 // Images that only the HDF5 library can decode. These functions need its lock.
 #pragma once
 
-#include "engine/core/array.hpp"
 #include "engine/io/bytes/samples.hpp"
 #include "engine/io/formats/hdf5/hdf5_checks.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
+#include "kernels/base/array.hpp"
 
 namespace tomodesk {
 

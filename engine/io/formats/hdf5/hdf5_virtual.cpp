@@ -4,11 +4,11 @@
 #include <array>
 #include <cstring>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/io/bytes/input_file.hpp"
 #include "engine/io/formats/hdf5/hdf5_library.hpp"
 #include "engine/io/keys.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

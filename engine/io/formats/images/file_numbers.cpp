@@ -4,9 +4,9 @@
 #include <numeric>
 #include <span>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/quantile.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/progress.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/progress.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 

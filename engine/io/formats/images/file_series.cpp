@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/images/file_numbers.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/progress.hpp"
 #include "engine/io/formats/images/image_names.hpp"
+#include "kernels/base/progress.hpp"
 
 namespace tomodesk {
 

@@ -1,6 +1,6 @@
 #include "engine/io/formats/images/image_color.hpp"
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

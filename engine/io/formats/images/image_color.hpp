@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

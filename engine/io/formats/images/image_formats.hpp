@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "engine/core/errors.hpp"
 #include "engine/io/formats/format_table.hpp"
 #include "engine/io/formats/images/file_series.hpp"
 #include "engine/io/formats/images/image_stack.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 

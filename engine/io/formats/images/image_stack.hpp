@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/array.hpp"
-#include "engine/core/progress.hpp"
 #include "engine/io/bytes/samples.hpp"
 #include "engine/io/keys.hpp"
+#include "kernels/base/array.hpp"
+#include "kernels/base/progress.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdio>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

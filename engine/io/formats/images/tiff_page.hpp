@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/block.hpp"
-#include "engine/core/range.hpp"
 #include "engine/io/bytes/samples.hpp"
 #include "engine/io/formats/images/image_color.hpp"
 #include "engine/io/formats/images/tiff_handle.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 

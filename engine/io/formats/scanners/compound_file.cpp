@@ -6,9 +6,9 @@
 #include <array>
 #include <map>
 
-#include "engine/core/errors.hpp"
-#include "engine/core/range.hpp"
 #include "engine/io/words.hpp"
+#include "kernels/base/errors.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/core/errors.hpp"
 #include "engine/core/quantile.hpp"
 #include "engine/io/formats/scanners/nxtomo_entry.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/core/errors.hpp"
-#include "engine/core/portable.hpp"
+#include "kernels/base/errors.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

@@ -1,4 +1,4 @@
-#include "engine/core/array.hpp"
+#include "kernels/base/array.hpp"
 
 #include <oneapi/tbb/parallel_for.h>
 #include <sys/mman.h>
@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "engine/core/errors.hpp"
+#include "kernels/base/errors.hpp"
 
 namespace tomodesk {
 namespace {

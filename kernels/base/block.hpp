@@ -1,7 +1,7 @@
 // How kernels see an array.
 #pragma once
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 

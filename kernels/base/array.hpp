@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <optional>
-#include "engine/core/block.hpp"
-#include "engine/core/range.hpp"
+#include "kernels/base/block.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/core/portable.hpp"
+#include "kernels/base/portable.hpp"
 
 namespace tomodesk {
 
