@@ -62,11 +62,10 @@ struct Sums {
 };
 
 Sums sumsOf(const MirrorPairs::Pair& pair, const Layout& layout, Axis axis, bool freeTilt) {
-    Sums sums;
     const Spacing& columns = layout.columns;
     const double sample = columns.sampleAt(axis.column), step = columns.step;
     const auto half = static_cast<Index>(std::min(sample, columns.count - 1 - sample));
-    if (half < 1) return sums;
+    if (half < 1) return {};
     const Spacing across{-half * step, step, 2 * half + 1};
     Image sum = upright(pair.front, layout, axis, across);
     Image difference = upright(pair.back, layout, axis, {half * step, -step, across.count});
@@ -80,7 +79,7 @@ Sums sumsOf(const MirrorPairs::Pair& pair, const Layout& layout, Axis axis, bool
 
     const Index margin = freeTilt ? 1 : 0, below = across.count;
     const double perStep = 0.5 / step, perRow = 0.5 / layout.rowPitch();
-    for (Index row = margin; row < sum.rows - margin; ++row) {
+    const auto addRow = [&](Index row, Sums& sums) {
         const double y = layout.height(row), weight = layout.weight(row);
         Axis* patches = &sums.patches[row * patchesUp / sum.rows * patchesAcross];
         for (Index k = 2; k < across.count - 2; ++k) {
@@ -106,9 +105,16 @@ Sums sumsOf(const MirrorPairs::Pair& pair, const Layout& layout, Axis axis, bool
             sums.unlike += pull * residual;
             sums.alike += weight * slope * slope;
         }
-    }
-    for (const Axis patch : sums.patches) add(sums.gradient, patch);
-    return sums;
+    };
+    std::array<Sums, patchesUp> bands;
+    forEachRow({0, patchesUp}, across.count * sum.rows / patchesUp, [&](Index band) {
+        const Range rows = Range{margin, sum.rows - margin}.share(band, patchesUp);
+        for (Index row = rows.begin; row < rows.end; ++row) addRow(row, bands[band]);
+    });
+    Sums whole;
+    for (const Sums& band : bands) whole.include(band);
+    for (const Axis patch : whole.patches) add(whole.gradient, patch);
+    return whole;
 }
 
 Sums sumsOf(const MirrorPairs& all, Axis axis, bool freeTilt, Progress& progress) {

@@ -1,8 +1,22 @@
 #include "engine/align/mirror_pairs.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 
 namespace tomodesk::align {
+
+void forEachRow(Range rows, Index columns, const std::function<void(Index)>& work) {
+    constexpr Index pixelsPerTask = Index{1} << 13;
+    const std::vector<Range> bands = rows.split(ceilDiv(pixelsPerTask, std::max<Index>(columns, 1)));
+    const auto each = [&](std::size_t band) {
+        for (Index row = bands[band].begin; row < bands[band].end; ++row) work(row);
+    };
+    if (bands.size() == 1) return each(0);
+    // Else a stop in a loop around this one would end it early with no error.
+    tbb::task_group_context ownFate(tbb::task_group_context::isolated);
+    tbb::parallel_for(std::size_t{0}, bands.size(), each, ownFate);
+}
 
 double Layout::weight(Index row) const {
     const double blurs = height(row) * parting / (2 * std::max(rowPitch(), columns.step));
@@ -11,10 +25,11 @@ double Layout::weight(Index row) const {
 
 MirrorPairs MirrorPairs::halved() const {
     const Index rowBin = layout.rowPitch() < 1.5 * layout.columns.step && layout.rows.count >= 24 ? 2 : 1;
-    MirrorPairs half{layout, {}};
+    MirrorPairs half{layout, std::vector<Pair>(pairs.size())};
     half.layout.columns = layout.columns.binned(2);
     half.layout.rows = layout.rows.binned(rowBin);
-    for (const Pair& pair : pairs) half.pairs.push_back({binned(pair.front, 2, rowBin), binned(pair.back, 2, rowBin)});
+    forEachRow({0, std::ssize(pairs)}, layout.columns.count * layout.rows.count,
+               [&](Index k) { half.pairs[k] = {binned(pairs[k].front, 2, rowBin), binned(pairs[k].back, 2, rowBin)}; });
     return half;
 }
 
@@ -35,7 +50,7 @@ Image upright(const Image& image, const Layout& layout, Axis axis, Spacing acros
     const double columnStep = across.step * cos / layout.columns.step, rowStep = across.step * sin / layout.rowPitch();
     constexpr double rounding = 1e-6;
     Image result(across.count, image.rows);
-    for (Index line = 0; line < image.rows; ++line) {
+    forEachRow({0, image.rows}, across.count, [&](Index line) {
         const double x = across.first, y = layout.height(line);
         const double firstColumn = layout.columns.sampleAt(axis.column + x * cos + y * sin);
         const double firstRow = layout.rows.sampleAt(layout.centralRow + (x * sin - y * cos) / layout.pixelHeight);
@@ -49,7 +64,7 @@ Image upright(const Image& image, const Layout& layout, Axis axis, Spacing acros
             const float above = upper[0] + right * (upper[1] - upper[0]);
             result.row(line)[k] = above + down * (lower[0] + right * (lower[1] - lower[0]) - above);
         }
-    }
+    });
     return result;
 }
 

@@ -1,11 +1,12 @@
 // Images of opposite rays, which mirror each other about the rotation axis.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <numbers>
 #include <vector>
 
-#include "kernels/base/portable.hpp"
+#include "kernels/base/range.hpp"
 
 namespace tomodesk::align {
 
@@ -70,6 +71,9 @@ struct MirrorPairs {
     /// With half the columns, and half the rows unless they are coarser already.
     MirrorPairs halved() const;
 };
+
+/// On several threads, if rows of so many `columns` are worth that.
+void forEachRow(Range rows, Index columns, const std::function<void(Index)>& work);
 
 /// Means of blocks. What is left over at the right and the bottom is dropped.
 Image binned(const Image& image, Index columnBin, Index rowBin);

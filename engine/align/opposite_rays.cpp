@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/align/reduced_views.hpp"
 #include "engine/core/in_order.hpp"
 
 namespace tomodesk::align {
@@ -97,11 +98,10 @@ void OppositeRays::read(const std::set<Index>& views, Progress& progress) {
     std::vector<Index> unread;
     std::ranges::copy_if(views, std::back_inserter(unread),
                          [&](Index view) { return views_.try_emplace(view).second; });
-    forEachInOrder(std::ssize(unread), progress, [&](Index k) {
-        Image frame(scan_.columns, integrals_.shape().rows);
-        integrals_.planes({unread[k], unread[k] + 1}).read(frame.values.data());
-        views_.at(unread[k]) = binned(frame, 1, static_cast<Index>(layout_.rows.step));
-    });
+    const auto bin = static_cast<Index>(layout_.rows.step);
+    std::vector<Image> images =
+        ReducedViews::read(integrals_, unread, Range{0, layout_.rows.count * bin}.split(bin), 1, progress).images;
+    for (std::size_t k = 0; k < unread.size(); ++k) views_.at(unread[k]) = std::move(images[k]);
 }
 
 Image OppositeRays::assemble(const Blends& blends) const {
@@ -123,8 +123,9 @@ MirrorPairs OppositeRays::pairs(double center, int sense, Progress& progress) {
     const std::vector<Blends> blends = plan(center, sense);
     read(viewsIn(blends), progress);
     MirrorPairs result{layout_, std::vector<MirrorPairs::Pair>(headings_.size())};
-    forEachInOrder(std::ssize(headings_), progress,
-                   [&](Index k) { result.pairs[k] = {assemble(blends[2 * k]), assemble(blends[2 * k + 1])}; });
+    forEachInOrder(std::ssize(blends), progress, [&](Index k) {
+        (k % 2 == 0 ? result.pairs[k / 2].front : result.pairs[k / 2].back) = assemble(blends[k]);
+    });
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/align/reduced_views.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 
 #include "engine/core/in_order.hpp"
@@ -15,21 +16,27 @@ ReducedViews ReducedViews::read(const Array& integrals, std::span<const Index> p
                                  count > 1 ? 1.0 * (bands[1].begin - bands[0].begin) : 1, count},
                         .centralRow = 0.5 * (shape.rows - 1)},
                        std::vector<Image>(planes.size())};
-    const Range all{bands.front().begin, bands.back().end};
-    const bool atOnce = integrals.storage().decodesWholePlanes() || bands[0].size() * count == all.size();
+    // Bands that touch are read together, as many as stay in the cache.
+    constexpr Index cachedPixels = Index{1} << 17;
+    const Index height = bands[0].size();
+    const bool touch = height * count == bands.back().end - bands.front().begin;
+    const Index together = integrals.storage().decodesWholePlanes() ? count
+                           : touch                                  ? ceilDiv(cachedPixels, height * shape.columns)
+                                                                    : 1;
     forEachInOrder(std::ssize(planes), progress, [&](Index k) {
         const Array frame = integrals.planes({planes[k], planes[k] + 1});
-        Image rows(shape.columns, bands[0].size() * count);
-        const std::vector<float> whole = atOnce ? frame.rows(all).values() : std::vector<float>();
-        for (Index band = 0; band < count; ++band) {
-            float* to = rows.row(band * bands[0].size());
-            if (atOnce)
-                std::copy_n(&whole[(bands[band].begin - all.begin) * shape.columns], bands[0].size() * shape.columns,
-                            to);
-            else
-                frame.rows(bands[band]).read(to);
+        Image means(shape.columns, count, 0);
+        std::vector<float> values;
+        for (const Range some : Range{0, count}.split(together)) {
+            const Range rows{bands[some.begin].begin, bands[some.end - 1].end};
+            values.resize(rows.size() * shape.columns);
+            frame.rows(rows).read(values.data());
+            for (Index band = some.begin; band < some.end; ++band)
+                for (Index row = bands[band].begin; row < bands[band].begin + height; ++row)
+                    Eigen::ArrayXf::Map(means.row(band), shape.columns) +=
+                        1.0F / height * Eigen::ArrayXf::Map(&values[(row - rows.begin) * shape.columns], shape.columns);
         }
-        views.images[k] = binned(binned(rows, 1, bands[0].size()), bin, 1);
+        views.images[k] = bin == 1 ? std::move(means) : binned(means, bin, 1);
     });
     return views;
 }

@@ -5,6 +5,7 @@
 #include "engine/operator/layers/layered_projector.hpp"
 #include "engine/operator/projector_cut.hpp"
 #include "engine/operator/sharing.hpp"
+#include "engine/operator/split_voxels.hpp"
 #include "engine/operator/staging.hpp"
 #include "kernels/base/errors.hpp"
 
@@ -32,12 +33,22 @@ public:
 
     void project(const Array& volume, const Array& stack, Progress& progress) const override {
         require(volume.shape() == volumeShape() && stack.shape() == stackShape(), "the arrays suit the operator");
-        retrying(workspace_, [&] { sumOverSlabs(volume, stack, progress); });
+        retrying(workspace_, [&] {
+            if (const auto split = splitFor(volume, stack))
+                projectSplit(*split, volume, stack, progress);
+            else
+                sumOverSlabs(volume, stack, progress);
+        });
     }
 
     void backproject(const Array& stack, const Array& volume, Progress& progress) const override {
         require(volume.shape() == volumeShape() && stack.shape() == stackShape(), "the arrays suit the operator");
-        retrying(workspace_, [&] { sumOverViews(stack, volume, progress); });
+        retrying(workspace_, [&] {
+            if (const auto split = splitFor(volume, stack))
+                backprojectSplit(*split, stack, volume, progress);
+            else
+                sumOverViews(stack, volume, progress);
+        });
     }
 
     void squaredWeights(const Array& volume, Progress& progress) const override {
@@ -58,6 +69,8 @@ private:
     };
 
     bool held(const Array& array) const { return workspace_.backend().holds(array); }
+
+    Piece whole() const { return {{0, grid_.size.planes}, {0, geometry_.viewCount()}, {0, geometry_.rows}, geometry_}; }
 
     /// With the rows of `band` that the planes reach.
     Piece pieceOf(Range planes, Range views, Range band) const {
@@ -119,6 +132,40 @@ private:
     void averageRays(Backend& backend, const Array& sums) const {
         const int rays = supersampling_.detector * supersampling_.detector;
         if (rays > 1) backend.apply(Rescale{.factor = 1.f / rays}, {&sums, 1}, {0, sums.shape().planes});
+    }
+
+    /// Arrays that pass through the back end in pieces leave no room for a finer copy.
+    std::optional<SplitVoxels> splitFor(const Array& volume, const Array& stack) const {
+        if (supersampling_.voxel == 1 || !held(volume) || !held(stack) || workspace_.workers().size() > 1) return {};
+        return SplitVoxels::within(workspace_, grid_, supersampling_.voxel);
+    }
+
+    /// The projector of one fine slab, and the rows that it reaches.
+    std::pair<Projector, Range> finePart(const Grid& fine) const {
+        const Range rows = rowsReached(geometry_, fine);
+        return {Projector(workspace_, geometry_.withRows(rows), fine, {.detector = supersampling_.detector}, nullptr),
+                rows};
+    }
+
+    void projectSplit(const SplitVoxels& split, const Array& volume, const Array& stack, Progress& progress) const {
+        Backend& backend = workspace_.backend();
+        fillWithZeros(backend, stack);
+        split.read(backend, volume, progress, [&](const Grid& grid, const Array& fine) {
+            if (const auto [part, rows] = finePart(grid); !rows.empty())
+                part.projectPiece(backend, part.whole(), fine, stack.rows(rows), 0, Write::add, progress);
+        });
+        averageRays(backend, stack);
+    }
+
+    void backprojectSplit(const SplitVoxels& split, const Array& stack, const Array& volume, Progress& progress) const {
+        Backend& backend = workspace_.backend();
+        split.write(backend, volume, progress, [&](const Grid& grid, const Array& fine) {
+            if (const auto [part, rows] = finePart(grid); !rows.empty())
+                part.backprojectPiece(backend, part.whole(), stack.rows(rows), fine, 0, Write::replace, progress);
+            else
+                fillWithZeros(backend, fine);
+        });
+        averageRays(backend, volume);
     }
 
     void sumOverSlabs(const Array& volume, const Array& stack, Progress& progress) const {

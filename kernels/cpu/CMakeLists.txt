@@ -1,8 +1,7 @@
-find_package(Eigen3 REQUIRED)
 find_package(hwy REQUIRED)
 
 tomodesk_layer(kernels_cpu)
-target_link_libraries(tomodesk_kernels_cpu PUBLIC tomodesk_kernels_shared hwy::hwy PRIVATE Eigen3::Eigen)
+target_link_libraries(tomodesk_kernels_cpu PUBLIC tomodesk_kernels_shared hwy::hwy)
 target_compile_options(tomodesk_kernels_cpu PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
 # Leaves AVX-512, AVX2, SSE4 and the baseline. The kernels need no newer instructions, and vectors of a fixed size.
 target_compile_definitions(tomodesk_kernels_cpu PUBLIC

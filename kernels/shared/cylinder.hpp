@@ -26,7 +26,8 @@ struct Cylinder {
 struct ZeroOutside : Signature<1, 1, Reduction::none, true> {
     Cylinder field;
     TOMODESK_HD double operator()(PlacedCell<1>& c) const {
-        return c[0] = field.contains(Vector3<Index>{c.at[0], c.at[1], c.at[2]}.as<float>()) ? c[0] : 0, 0;
+        c[0] = field.contains(Vector3<Index>{c.at[0], c.at[1], c.at[2]}.as<float>()) ? c[0] : 0;
+        return 0;
     }
 };
 

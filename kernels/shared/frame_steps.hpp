@@ -40,6 +40,17 @@ struct BinPixels : PixelStep {
     }
 };
 
+/// Makes a square of each pixel.
+struct RepeatPixels : PixelStep {
+    int side = 1;
+
+    TOMODESK_HD auto row(const FrameOperands& o, Index view, int row) const {
+        const float* line = o.from.row(view, row / side);
+        const int across = side;
+        return [=](int column, bool) { return line[column / across]; };
+    }
+};
+
 /// In place: takes the negative logarithm if asked to, then subtracts the drift and any table of stripes.
 struct Linearise : PixelStep {
     bool logarithm = false;
@@ -127,8 +138,8 @@ TOMODESK_HD void storePixel(float value, float* to) {
     if (!Step::sparse || !std::isnan(value)) *to = value;
 }
 
-using FrameStep = std::variant<DivideByFlat, RemoveZingers, BinPixels, Linearise, BridgeStripes, RetrievePhase,
-                               ApplyPolynomial, ShiftFrames, AverageRows, ContinueRows>;
+using FrameStep = std::variant<DivideByFlat, RemoveZingers, BinPixels, RepeatPixels, Linearise, BridgeStripes,
+                               RetrievePhase, ApplyPolynomial, ShiftFrames, AverageRows, ContinueRows>;
 
 /// A step with those of its FrameOperands that are in host memory.
 struct FrameTask {

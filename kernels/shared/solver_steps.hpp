@@ -8,13 +8,19 @@ namespace tomodesk {
 /// (x): x = 1 / max(x, least)
 struct Reciprocal : Signature<1, 1> {
     float least = 1;
-    TOMODESK_HD double operator()(Cell<1>& c) const { return c[0] = 1 / greater(c[0], least), 0; }
+    TOMODESK_HD double operator()(Cell<1>& c) const {
+        c[0] = 1 / greater(c[0], least);
+        return 0;
+    }
 };
 
 /// (x): x = value where x is negative
 struct LiftNegatives : Signature<1, 1> {
     float value = 0;
-    TOMODESK_HD double operator()(Cell<1>& c) const { return c[0] = c[0] < 0 ? value : c[0], 0; }
+    TOMODESK_HD double operator()(Cell<1>& c) const {
+        c[0] = c[0] < 0 ? value : c[0];
+        return 0;
+    }
 };
 
 /// (x, y): x += a y; the sum of x^2 after that
@@ -47,14 +53,18 @@ struct Descend : Signature<3, 1> {
 
     TOMODESK_HD double operator()(Cell<3>& c) const {
         const float moved = c[1] + (relative ? c[1] : 1) * (step * c[2] * c[0]);
-        return c[0] = c[2] != 0 ? bounds(moved < negligible ? 0 : moved) : c[1], 0;
+        c[0] = c[2] != 0 ? bounds(moved < negligible ? 0 : moved) : c[1];
+        return 0;
     }
 };
 
 /// (out, x, y, z): out = x + momentum (y - z)
 struct Extrapolate : Signature<4, 1> {
     float momentum = 0;
-    TOMODESK_HD double operator()(Cell<4>& c) const { return c[0] = c[1] + momentum * (c[2] - c[3]), 0; }
+    TOMODESK_HD double operator()(Cell<4>& c) const {
+        c[0] = c[1] + momentum * (c[2] - c[3]);
+        return 0;
+    }
 };
 
 /// (b, w): how many second differences along the rows exceed `threshold` in size, among pixels whose w isn't 0
