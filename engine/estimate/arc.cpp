@@ -93,7 +93,7 @@ bool restsOn(const Option& option) {
 
 bool applies(const Inquiry& inquiry) {
     return inquiry.opened.resolved.estimates() && isPlainTurn(inquiry.opened.resolved) &&
-           (isAssumed(inquiry.opened.resolved) || !inquiry.placedByCaller());
+           (isAssumed(inquiry.opened.resolved) || !(inquiry.placedByCaller() || inquiry.liesAcross));
 }
 
 Estimation estimate(const Inquiry& inquiry, Progress& progress) {

@@ -123,7 +123,7 @@ bool applies(const Inquiry& inquiry) {
     const ResolvedJob& job = inquiry.opened.resolved;
     if (!job.circular || job.has(keys::matrix) || job.has(keys::beadSpacing)) return false;
     if (isAutomatic(inquiry.given, keys::center) || isAutomatic(inquiry.given, keys::tilt)) return true;
-    return job.estimates() && !inquiry.placedByCaller();
+    return job.estimates() && !inquiry.placedByCaller() && (!inquiry.liesAcross || inquiry.leavesOpen(keys::center));
 }
 
 class Axis {

@@ -52,7 +52,9 @@ OpenedJob Estimates::settle(const Job& given, ScanOpener& opener, const Workspac
     std::map<OptionId, Origin> origins;
     for (Slot& slot : slots_) {
         if (!opened.resolved.errors.empty()) break;
-        const Estimation* made = slot.result({given, job, opened, opener, workspaceFor}, progress);
+        const bool liesAcross = std::ranges::any_of(
+            all.findings, [](const Finding& finding) { return finding.kind == "orientation" && !finding.mended; });
+        const Estimation* made = slot.result({given, job, opened, opener, workspaceFor, liesAcross}, progress);
         if (made == nullptr) continue;
         for (const std::string& kind : made->resolves)
             std::erase_if(all.findings, [&](const Finding& finding) { return finding.kind == kind; });

@@ -22,6 +22,8 @@ struct Inquiry {
     ScanOpener& opener;
     /// Opens the device, so only a search that reconstructs calls it.
     WorkspaceMaker workspaceFor;
+    /// The axis lies across the frames and was left so. Typed values then can't be checked against the data.
+    bool liesAcross = false;
 
     /// The user has left it to the file, the data or the default.
     bool leavesOpen(const Option& name) const { return !given.has(name) || isAutomatic(given, name); }

@@ -25,18 +25,23 @@ bool viewsTurn(const ResolvedJob& job) {
     return isTiltSeries(job) && job.selection.rows.size() >= leastRows;
 }
 
-/// A tilt series has no opposite views that would show the tilt of its axis.
-bool axisSeemsTurned(const Inquiry& inquiry, Progress& progress) {
+/// A tilt series has no opposite views that would show the tilt of its axis. If it moves, its shifts include that.
+void findTiltOfSteadySeries(const Inquiry& inquiry, Estimation& made, Progress& progress) {
     constexpr Index mostViews = 24;
-    constexpr double leastDegrees = 0.7;
     const ResolvedJob& job = inquiry.opened.resolved;
-    if (!viewsTurn(job) || job.geometry.detector != DetectorShape::flat) return false;
+    if (!job.estimates() || !viewsTurn(job) || job.geometry.detector != DetectorShape::flat ||
+        !inquiry.leavesOpen(keys::tilt))
+        return;
     Framing framing = inquiry.opened.source.preparation.framing;
     framing.bin = 1;
     framing.views = spreadViews(viewsByAngle(job), mostViews);
-    return std::abs(align::roughAxisTurn(
-               inquiry.workspaceFor(inquiry.opened), sampleIntegrals(inquiry.opened, framing, progress),
-               framed(job.scanGeometry, framing), sampleExtent(job), progress)) >= leastDegrees;
+    if (const auto turn = align::findAxisTurn(inquiry.workspaceFor(inquiry.opened),
+                                              sampleIntegrals(inquiry.opened, framing, progress),
+                                              framed(job.scanGeometry, framing), sampleExtent(job), progress))
+        made.values.push_back({keys::tilt,
+                               std::round(100 * (job.circular->tilt + *turn)) / 100,
+                               {},
+                               "the projections have the same sums across an axis of this tilt"});
 }
 
 /// With an entry for each stored view. Throws InputError if the scan can't be searched.
@@ -110,12 +115,16 @@ class Motion {
 public:
     Estimation operator()(const Inquiry& inquiry, Progress& progress) {
         const ResolvedJob& job = inquiry.opened.resolved;
-        if (job.get(keys::motion) == "auto") return mendAsked(inquiry, progress);
         const std::optional<Finding> sign = signIn(inquiry.opened, progress);
-        const bool open = inquiry.leavesOpen(keys::motion) && job.has(keys::motion);
-        if (!sign) return open && inquiry.leavesOpen(keys::tilt) ? mendTurnedAxis(inquiry, progress) : Estimation();
-        if (!open) return {.findings = {*sign}};
-        return mendUnasked(inquiry, *sign, progress);
+        Estimation made;
+        if (job.get(keys::motion) == "auto")
+            made = mendAsked(inquiry, sign, progress);
+        else if (sign && inquiry.leavesOpen(keys::motion) && job.has(keys::motion))
+            made = mendUnasked(inquiry, *sign, progress);
+        else if (sign)
+            made.findings = {*sign};
+        if (!sign && !made.learned.motion) findTiltOfSteadySeries(inquiry, made, progress);
+        return made;
     }
 
 private:
@@ -127,22 +136,13 @@ private:
                           [&] { return findMovement(job, progress); });
     }
 
-    Estimation mendAsked(const Inquiry& inquiry, Progress& progress) {
+    static Estimation mendAsked(const Inquiry& inquiry, const std::optional<Finding>& sign, Progress& progress) {
         const align::MotionFit fit = blaming(keys::motion, [&] { return search(inquiry, progress); });
         if (isWorthApplying(fit, true)) return applied(fit);
         Estimation made{
             {{keys::motion, std::string("off"), {}, "no shifts make the projections match the volume clearly better"}}};
-        if (const std::optional<Finding> sign = signIn(inquiry.opened, progress))
-            made.findings.push_back(afterSearch(*sign, false));
+        if (sign) made.findings.push_back(afterSearch(*sign, false));
         return made;
-    }
-
-    static Estimation mendTurnedAxis(const Inquiry& inquiry, Progress& progress) try {
-        if (!axisSeemsTurned(inquiry, progress)) return {};
-        const align::MotionFit fit = search(inquiry, progress);
-        return isWorthApplying(fit, false) ? applied(fit) : Estimation();
-    } catch (const InputError&) {
-        return {};
     }
 
     static Estimation mendUnasked(const Inquiry& inquiry, Finding sign, Progress& progress) {

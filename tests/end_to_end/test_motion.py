@@ -130,8 +130,9 @@ class Motion(CommandTest):
             for axis in 0, 5:
                 with self.subTest(name, axis=axis):
                     motion = np.zeros((len(scanner.angles), 3)) + [0, 0, axis]
-                    found = self.found(self.write(scanner, parts, motion))[1]
-                    self.assertAlmostEqual(found[:, 2].mean(), axis, delta=0.8 if axis else 0)
+                    turns = self.found(self.write(scanner, parts, motion))[1][:, 2]
+                    tilt = self.last["found"].get("tilt", {"value": 0})["value"]
+                    self.assertAlmostEqual(tilt + turns.mean(), axis, delta=0.8 if axis else 0)
 
     def test_volumes_of_offset_and_wide_scans(self):
         cases = {

@@ -260,7 +260,8 @@ private:
     void turnAll(const ReducedScan& level) {
         if (level.values.shape().columns < leastColumnsForTurns) return;
         const double turn = findCommonTurn(level, withMotion(geometry_, fit_.motion), sample_.depth > 0,
-                                           commonTurn_ == 0 ? firstReach : laterReach, progress_);
+                                           commonTurn_ == 0 ? firstReach : laterReach, progress_)
+                                .degrees;
         const double cos = std::cos(turn * degree), sin = std::sin(turn * degree);
         for (ViewMotion& view : fit_.motion)
             view = {view.right * cos + view.down * sin, view.down * cos - view.right * sin, view.turn + turn};
@@ -290,13 +291,17 @@ private:
 
 }  // namespace
 
-double roughAxisTurn(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
-                     const SampleExtent& extent, Progress& progress) {
-    constexpr Index side = 128;
+std::optional<double> findAxisTurn(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
+                                   const SampleExtent& extent, Progress& progress) {
+    constexpr Index side = 256;
     const auto scan =
         ReducedScan::read(workspace, integrals, Reduction::toFit(integrals.shape(), side, side), progress);
-    if (scan.values.shape().columns < leastColumnsForTurns) return 0;
-    return findCommonTurn(scan, geometry, levelledSample(scan, extent, true, progress).depth > 0, firstReach, progress);
+    if (scan.values.shape().columns < leastColumnsForTurns) return {};
+    const bool film = levelledSample(scan, extent, true, progress).depth > 0;
+    const CommonTurn turn = findCommonTurn(scan, geometry, film, firstReach, progress);
+    // It must move the edge of the frames by half a sample.
+    const bool shows = std::abs(turn.degrees) * degree * scan.values.shape().columns > 1;
+    return turn.clear && shows ? std::optional(turn.degrees) : std::nullopt;
 }
 
 MotionFit findMotion(const Workspace& workspace, const Array& integrals, const Geometry& geometry,

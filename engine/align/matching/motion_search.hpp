@@ -26,7 +26,8 @@ MotionFit findMotion(const Workspace& workspace, const Array& integrals, const G
                      const SampleExtent& extent, bool turns, Progress& progress);
 
 /// In degrees: how far the axis of a tilt series that stands still is turned in all its frames. A few views suffice.
-double roughAxisTurn(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
-                     const SampleExtent& extent, Progress& progress);
+/// Nothing unless that is clear.
+std::optional<double> findAxisTurn(const Workspace& workspace, const Array& integrals, const Geometry& geometry,
+                                   const SampleExtent& extent, Progress& progress);
 
 }  // namespace tomodesk::align

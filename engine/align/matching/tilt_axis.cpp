@@ -61,7 +61,8 @@ double disagreement(const std::vector<Vector>& profiles) {
 
 }  // namespace
 
-double findCommonTurn(const ReducedScan& scan, const Geometry& geometry, bool film, double reach, Progress& progress) {
+CommonTurn findCommonTurn(const ReducedScan& scan, const Geometry& geometry, bool film, double reach,
+                          Progress& progress) {
     constexpr double usedShare = 0.8, step = 1, tolerance = 0.02, clearlyBetter = 0.9;
     constexpr Index detailReach = 4;
     const Geometry reduced = scan.reduction.of(geometry);
@@ -87,7 +88,8 @@ double findCommonTurn(const ReducedScan& scan, const Geometry& geometry, bool fi
         if (const double here = cost(k * step); here < least) std::tie(best, least) = std::pair(k * step, here);
     best = goldenSection(best - step, best + step, tolerance, cost);
     // A sample that is round about the axis agrees at any turn.
-    return std::abs(best) < step || cost(best) < clearlyBetter * standing ? best : 0;
+    const bool clear = cost(best) < clearlyBetter * standing;
+    return {clear || std::abs(best) < step ? best : 0, clear};
 }
 
 }  // namespace tomodesk::align

@@ -5,8 +5,15 @@
 
 namespace tomodesk::align {
 
+struct CommonTurn {
+    double degrees = 0;
+    /// The views agree clearly better with it than without.
+    bool clear = false;
+};
+
 /// In degrees, within `reach`: the further turn of all frames after which their sums across the axis agree best.
 /// `geometry` is of the unreduced frames. Of a `film`, only the strip that every view sees counts.
-double findCommonTurn(const ReducedScan& scan, const Geometry& geometry, bool film, double reach, Progress& progress);
+CommonTurn findCommonTurn(const ReducedScan& scan, const Geometry& geometry, bool film, double reach,
+                          Progress& progress);
 
 }  // namespace tomodesk::align

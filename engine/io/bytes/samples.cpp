@@ -53,6 +53,13 @@ void convertSized(const SampleType& type, const std::byte* from, Index count, fl
     }
 }
 
+TOMODESK_WIDE_LOOPS void convertAny(const SampleType& type, const std::byte* from, Index count, float* to) {
+    if (type.bytes == 1) convertSized<std::uint8_t, void>(type, from, count, to);
+    if (type.bytes == 2) convertSized<std::uint16_t, _Float16>(type, from, count, to);
+    if (type.bytes == 4) convertSized<std::uint32_t, float>(type, from, count, to);
+    if (type.bytes == 8) convertSized<std::uint64_t, double>(type, from, count, to);
+}
+
 }  // namespace
 
 bool SampleType::supported() const {
@@ -70,10 +77,7 @@ std::optional<double> SampleType::largest() const {
 
 void convertSamples(const SampleType& type, const std::byte* from, Index count, float* to) {
     require(type.supported(), "the sample type was checked");
-    if (type.bytes == 1) convertSized<std::uint8_t, void>(type, from, count, to);
-    if (type.bytes == 2) convertSized<std::uint16_t, _Float16>(type, from, count, to);
-    if (type.bytes == 4) convertSized<std::uint32_t, float>(type, from, count, to);
-    if (type.bytes == 8) convertSized<std::uint64_t, double>(type, from, count, to);
+    convertAny(type, from, count, to);
 }
 
 void readSamples(const ByteSource& source, Index offset, const SampleType& type, Index count, float* to) {

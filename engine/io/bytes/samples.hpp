@@ -6,6 +6,9 @@
 
 #include "engine/io/bytes/input_file.hpp"
 
+/// Compiles a function's loops for AVX2 as well, and picks the version when the program starts.
+#define TOMODESK_WIDE_LOOPS [[gnu::target_clones("avx2", "default"), gnu::flatten]]
+
 namespace tomodesk {
 
 /// How a file stores one pixel.

@@ -28,7 +28,7 @@ Index quantise(const SampleType& type, const float* __restrict from, Index count
     return clipped;
 }
 
-Index storeSamples(const SampleType& type, const float* from, Index count, void* to) {
+TOMODESK_WIDE_LOOPS Index storeSamples(const SampleType& type, const float* from, Index count, void* to) {
     if (type.bytes == 1) return quantise(type, from, count, static_cast<std::uint8_t*>(to));
     if (type.bytes == 2) return quantise(type, from, count, static_cast<std::uint16_t*>(to));
     std::copy_n(from, count, static_cast<float*>(to));

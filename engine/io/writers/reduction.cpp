@@ -6,6 +6,7 @@
 
 #include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"
+#include "engine/io/bytes/samples.hpp"
 
 namespace tomodesk {
 namespace {
@@ -30,7 +31,7 @@ void addPairs(const float* __restrict fine, Index count, float weight, float* __
 }
 
 /// The least and the greatest finite value; crossed if there is none.
-std::pair<float, float> finiteRange(const std::vector<float>& values) {
+TOMODESK_WIDE_LOOPS std::pair<float, float> finiteRange(const std::vector<float>& values) {
     // Lane by lane, since the compiler may not reorder one running minimum.
     constexpr std::size_t lanes = 64;
     constexpr float largest = std::numeric_limits<float>::max();
