@@ -27,7 +27,7 @@ bool viewsTurn(const ResolvedJob& job) {
 
 /// A tilt series has no opposite views that would show the tilt of its axis. If it moves, its shifts include that.
 void findTiltOfSteadySeries(const Inquiry& inquiry, Estimation& made, Progress& progress) {
-    constexpr Index mostViews = 24;
+    constexpr Index mostViews = 64;
     const ResolvedJob& job = inquiry.opened.resolved;
     if (!job.estimates() || !viewsTurn(job) || job.geometry.detector != DetectorShape::flat ||
         !inquiry.leavesOpen(keys::tilt))

@@ -128,7 +128,10 @@ std::vector<Workload> largeWorkloads(const Settings& settings) {
     const auto sharing = [kept]<class Shared>(const std::string& name, std::type_identity<Shared>,
                                               const auto&... arguments) {
         return [=]() -> Shared& {
-            if (kept->first != name) kept->second.reset(), *kept = {name, std::make_shared<Shared>(arguments...)};
+            if (kept->first != name) {
+                kept->second.reset();
+                *kept = {name, std::make_shared<Shared>(arguments...)};
+            }
             return *static_cast<Shared*>(kept->second.get());
         };
     };

@@ -48,6 +48,31 @@ class Joined(SeriesTest):
                 np.testing.assert_allclose([z.min(), z.max()], [heights.min() - 13.5, heights.max() + 13.5], atol=0.6)
                 self.assertLess(error_of("result.mha", moved(self.balls, (0, 0, heights[0])), 99), 0.2)
 
+    def test_the_shading_of_a_wide_cone_does_not_pass_for_a_shift(self):
+        size, height, angles = 200, 150.06, np.arange(120) * 3.0
+        beads = [((20 * np.cos(2.4 * k), 20 * np.sin(2.4 * k), 63 + 6 * k), 8, 0.01) for k in range(5)]
+        balls = [((4, 0, 0), 60, 0.01), ((4, 22, height), 60, 0.01), *beads]
+        for k, z in enumerate((0, height)):
+            write_mha(f"part{k}.mha", integrals(angles, size, size, 2 * size, balls=moved(balls, (0, 0, z))))
+        cone = f"--pixel-size 2 --source-axis {2 * size} --source-detector {4 * size}"
+        self.volume(f"part0.mha part1.mha --values attenuation --angles 0:3 {cone} --size 8x8x8")
+        self.assertAlmostEqual(self.last["heights"][1], height, delta=0.1)
+
+    def test_flat_layers_are_joined_rightly_or_not_at_all(self):
+        edges, steps = np.cumsum(self.random.uniform(3, 9, 60)) - 150, np.diff(self.random.uniform(0.01, 0.03, 61))
+        chords = 2 * np.sqrt(np.maximum(26**2 - (np.arange(64) - 31.5) ** 2, 0))
+        for noise in 0.002, 0.1, 0.3:
+            for k, height in enumerate((0, 45.3)):
+                z = 47.5 - np.arange(96)[:, None] + height
+                frame = (0.03 + np.clip((z - edges) / 2 + 0.5, 0, 1) @ steps)[:, None] * chords
+                write_mha(f"part{k}.mha", frame + self.random.normal(0, noise, (90, 96, 64)))
+            line = "part0.mha part1.mha --values attenuation --angles 0:2 --size 8x8x8 --output v.mha --overwrite"
+            report = json.loads(self.call(f"reconstruct {line} --json").stdout)
+            if "error" in report and noise > 0.01:
+                self.assertIn("--heights", report["error"])
+            else:
+                self.assertAlmostEqual(report["heights"][1], 45.3, delta=0.3)
+
     def test_each_scan_has_its_own_center_position_and_gray_level(self):
         write_mha("a.mha", self.stack((0, 0, 0), center=24.6))
         write_mha("b.mha", 0.9 * self.stack((0.8, -0.6, 16.4), turn=2, center=22.1))

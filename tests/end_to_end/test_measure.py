@@ -153,6 +153,7 @@ class Measure(CommandTest):
             write_mha("gap.mha", values)
             whole, found = self.report("measure whole.mha"), self.report("measure gap.mha")
             self.assertEqual(len(found["pores"]), 1)
+            self.assertIn("don't count as pores: 1 of them", " ".join(found["warnings"]))
             self.assertAlmostEqual(found["pores"][0]["volume"] / whole["pores"][0]["volume"], 1, delta=0.03)
             self.assertAlmostEqual(found["surface_area"] / whole["surface_area"], 1, delta=0.015)
             self.assertAlmostEqual(whole["material_volume"] - found["material_volume"], 7**3, delta=40)

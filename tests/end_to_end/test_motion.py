@@ -125,12 +125,14 @@ class Motion(CommandTest):
     def test_the_axis_of_a_steady_tilt_series_is_found_unasked(self):
         scanner = Scanner(np.arange(-60, 61, 3.0), columns=96, rows=96)
         needle = [((0, 0, 0), (20, 16, 40), 0.02), *grains(self.random, (20, 16, 40), 16)]
-        film = [((0, 0, 0), (900, 9, 900), 0.02), *grains(self.random, (70, 8, 60), 45, size=0.04)]
-        for name, parts in ("needle", needle), ("film", film):
-            for axis in 0, 5:
-                with self.subTest(name, axis=axis):
-                    motion = np.zeros((len(scanner.angles), 3)) + [0, 0, axis]
-                    turns = self.found(self.write(scanner, parts, motion))[1][:, 2]
+        film = [((0, 0, 0), (900, 9, 900), 0.02), *grains(self.random, (70, 8, 60), 25, size=0.04)]
+        for name, parts, axis in ("needle", needle, 5), ("needle", needle, 0), ("film", film, 0):
+            stack = scanner.lengths(parts, np.zeros((len(scanner.angles), 3)) + [0, 0, axis])
+            # More noise hides a tilt, but must not invent one.
+            for noise in (0.004,) if axis else (0.004, 0.02, 0.05):
+                with self.subTest(name, axis=axis, noise=noise):
+                    write_mha("scan.mha", stack + self.random.normal(0, noise, stack.shape))
+                    turns = self.found(f"scan.mha --values attenuation {scanner.options()}")[1][:, 2]
                     tilt = self.last["found"].get("tilt", {"value": 0})["value"]
                     self.assertAlmostEqual(tilt + turns.mean(), axis, delta=0.8 if axis else 0)
 

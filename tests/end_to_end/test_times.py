@@ -121,14 +121,17 @@ class Times(SeriesTest):
         self.assertEqual(list(Path().glob("*checkpoint")), [])
 
     def test_a_series_goes_on_if_it_was_killed_between_a_volume_and_its_record(self):
-        volumes = self.each()
-        for time in range(1, 4):
-            Path(f"at_000{time}.mha").unlink()
-        line = f"reconstruct {self.SERIES} --resume --output at_{{time}}.mha"
-        self.assert_refused(line, "at_0000.mha")
-        Path("at_0000.mha.series.checkpoint").mkdir()
-        self.report(line)
-        np.testing.assert_array_equal([read_mha(f"at_000{time}.mha") for time in range(4)], volumes)
+        line = f"{self.SERIES} --algorithm sirt --iterations 300 --output at_{{time}}.mha"
+        with running(line, "at_0000.mha.series"):
+            pass
+        done = json.loads(Path("at_0000.mha.series.checkpoint/saved-0.json").read_text())["planes"][1]
+        for time in done, 3:
+            shutil.copy("at_0000.mha", f"at_000{time}.mha")
+        self.assert_refused(f"reconstruct {line} --resume", "at_0003.mha")
+        Path("at_0003.mha").unlink()
+        self.report(f"reconstruct {line} --resume")
+        self.report(f"reconstruct {line.replace('at_', 'alone_')} --time {done}")
+        np.testing.assert_array_equal(read_mha(f"at_000{done}.mha"), read_mha(f"alone_000{done}.mha"))
 
     def test_a_series_replaces_nothing_unasked(self):
         self.each()

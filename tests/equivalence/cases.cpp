@@ -43,47 +43,60 @@ Geometry withViews(Geometry geometry, void (*change)(View&)) {
 }
 
 void offCentre(CircularScan& s) {
-    s.center = 0.5 * s.columns + 1.8, s.centerRow = 0.5 * s.rows - 1.2;
+    s.center = 0.5 * s.columns + 1.8;
+    s.centerRow = 0.5 * s.rows - 1.2;
 }
 void tilted(CircularScan& s) {
-    offCentre(s), s.tilt = 3.7;
+    offCentre(s);
+    s.tilt = 3.7;
 }
 void offset(CircularScan& s) {
-    s.center = 0.2 * s.columns, s.angles = evenAngles(std::ssize(s.angles), 360);
+    s.center = 0.2 * s.columns;
+    s.angles = evenAngles(std::ssize(s.angles), 360);
 }
 void shortScan(CircularScan& s) {
     s.angles = evenAngles(std::ssize(s.angles), -230, 40);
 }
 void wide(CircularScan& s) {
-    s.sourceAxis *= 0.4, s.sourceDetector *= 0.4;
+    s.sourceAxis *= 0.4;
+    s.sourceDetector *= 0.4;
 }
 void close(CircularScan& s) {
-    s.sourceDetector *= 66 / s.sourceAxis, s.sourceAxis = 66;
+    s.sourceDetector *= 66 / s.sourceAxis;
+    s.sourceAxis = 66;
 }
 void far(CircularScan& s) {
-    s.sourceAxis *= 300, s.sourceDetector *= 300;
+    s.sourceAxis *= 300;
+    s.sourceDetector *= 300;
 }
 void curved(CircularScan& s) {
-    offCentre(s), wide(s), s.detector = DetectorShape::cylindrical;
+    offCentre(s);
+    wide(s);
+    s.detector = DetectorShape::cylindrical;
 }
 void leaning(CircularScan& s) {
-    s.axisTilt = 35, s.angles = evenAngles(std::ssize(s.angles), 360);
+    s.axisTilt = 35;
+    s.angles = evenAngles(std::ssize(s.angles), 360);
 }
 void steep(CircularScan& s) {
-    leaning(s), s.axisTilt = 60;
+    leaning(s);
+    s.axisTilt = 60;
 }
 void helical(CircularScan& s) {
-    s.helicalPitch = 9, s.angles = evenAngles(std::ssize(s.angles), 1000);
+    s.helicalPitch = 9;
+    s.angles = evenAngles(std::ssize(s.angles), 1000);
 }
 void oblong(CircularScan& s) {
     s.pixelHeight *= 1.7;
 }
 void shuffled(CircularScan& s) {
-    std::ranges::shuffle(s.angles, std::mt19937(1)), s.angles[3] = s.angles[0];
+    std::ranges::shuffle(s.angles, std::mt19937(1));
+    s.angles[3] = s.angles[0];
 }
 
 void mirror(View& view) {
-    view.u = -view.u, view.v = -view.v;
+    view.u = -view.u;
+    view.v = -view.v;
 }
 void transpose(View& view) {
     std::swap(view.u, view.v);
@@ -157,7 +170,9 @@ std::vector<Entry> makeEntries() {
          forProjector,
          {scanOf(cone, {23, 171, 5},
                  [](CircularScan& s) {
-                     s.sourceAxis *= 4, s.sourceDetector *= 4, s.detector = DetectorShape::cylindrical;
+                     s.sourceAxis *= 4;
+                     s.sourceDetector *= 4;
+                     s.detector = DetectorShape::cylindrical;
                  }),
           box({19, 21, 141})}},
         {"parallelHugeVoxels", forBoth, {scanOf(parallel, {1501, 3, 5}), Grid::centred({19, 17, 3}, {60, 60, 1}, {})}},
@@ -183,7 +198,9 @@ std::vector<Entry> makeEntries() {
          forProjector,
          {scanOf(cone, {21, 11, 12},
                  [](CircularScan& s) {
-                     s.sourceDetector *= 14 / s.sourceAxis, s.sourceAxis = 14, s.angles = evenAngles(12, 360);
+                     s.sourceDetector *= 14 / s.sourceAxis;
+                     s.sourceAxis = 14;
+                     s.angles = evenAngles(12, 360);
                  }),
           box({45, 43, 9}, 0.7)}},
         {"coneSourceInGrid", forProjector, {scanOf(cone, {21, 11, 13}, wide), box({45, 43, 9})}},
@@ -212,7 +229,8 @@ Case randomCase(unsigned seed) {
     const auto beam = static_cast<Beam>(seed % 3);
     Case made{scanOf(beam, {whole(9, 30), whole(4, 14), whole(2, 14)}, [&](CircularScan& s) {
         for (double& angle : s.angles) angle = real(0, 360);
-        s.center = real(0.3, 0.7) * s.columns, s.pixelHeight *= real(0.7, 1.5);
+        s.center = real(0.3, 0.7) * s.columns;
+        s.pixelHeight *= real(0.7, 1.5);
         if (whole(0, 2) == 0) s.tilt = real(-20, 20);
         if (whole(0, 3) == 0) s.helicalPitch = real(-6, 6);
         if (beam != parallel && whole(0, 2) == 0) s.detector = DetectorShape::cylindrical;

@@ -28,8 +28,12 @@ protected:
     Solvers() {
         small.data = combined(1, small.matrix.times(uniform(volume, 1, 0.2, 1)), 1, noise(stack, 2, 0.05));
         small.start = uniform(volume, 3, 0.1, 1);
-        small.volumeMask = randomMask(volume, 4), small.projectionMask = randomMask(stack, 5);
-        if (methodNamed(variant()).takes(keys::min)) small.low = 0.3, small.high = 0.8;
+        small.volumeMask = randomMask(volume, 4);
+        small.projectionMask = randomMask(stack, 5);
+        if (methodNamed(variant()).takes(keys::min)) {
+            small.low = 0.3;
+            small.high = 0.8;
+        }
     }
 
     bool hasPrior() const { return variant() == "tv" || variant() == "mbir"; }
@@ -156,14 +160,16 @@ TEST_P(Solvers, GoOnAfterAStopAtAnyPoint) {
 
 TEST_P(Solvers, RunTenAndTenAsTwenty) {
     const auto solver = solverOf(problem(projector()));
-    solver->run(10, 0, progress), solver->run(10, 0, progress);
+    solver->run(10, 0, progress);
+    solver->run(10, 0, progress);
     EXPECT_EQ(progress.residuals().size(), 20);
     EXPECT_LE(relativeError(fetched(solver->volume()), solved(problem(projector()), 20)), 1e-5);
 }
 
 TEST_P(Solvers, EndAtTheTolerance) {
     std::erase_if(settings, [](const auto& entry) { return entry.first != "view-order"; });
-    small.low = -INFINITY, small.high = INFINITY;
+    small.low = -INFINITY;
+    small.high = INFINITY;
     std::ranges::fill(small.projectionMask, 1);
     const auto solver = solverOf({projector(), arrayOf(small.data, stack)});
     ASSERT_TRUE(solver->run(1000, 0.03, progress));

@@ -34,7 +34,8 @@ public:
         if (ledger_.liveBytes() + shape.bytes() > realBytes_) throw OutOfDeviceMemory("the card is full");
         peak_ = std::max(peak_, ledger_.liveBytes() + shape.bytes());
         const auto storage = std::make_shared<CardStorage>();
-        storage->card = this, storage->values = Array::allocate(shape);
+        storage->card = this;
+        storage->values = Array::allocate(shape);
         std::fill_n(storage->address(), shape.count(), NAN);
         return ledger_.noted({storage, shape});
     }

@@ -38,7 +38,8 @@ int feed(std::string_view target, std::string_view bytes, const fs::path& folder
     int accepted = 0;
     const auto attempt = [&](const auto& parse) {
         try {
-            parse(), ++accepted;
+            parse();
+            ++accepted;
         } catch (const InputError& error) {
             require(*error.what() != 0, "a refusal says why");
         }
@@ -51,7 +52,8 @@ int feed(std::string_view target, std::string_view bytes, const fs::path& folder
     Progress progress;
     if (target == "numbers") {
         const fs::path file = saved("numbers.txt", bytes);
-        attempt([&] { readNumberList(file); }), attempt([&] { readVectors(file); });
+        attempt([&] { readNumberList(file); });
+        attempt([&] { readVectors(file); });
     } else if (target == "settings") {
         // What follows a form feed is the list of angles.
         const std::size_t cut = std::min(bytes.find('\f'), bytes.size());

@@ -16,7 +16,8 @@ Line lineThroughPoint(Beam beam, const View& view, Vec3 point) {
 }
 
 Line lineThroughPixel(const Geometry& geometry, const View& view, double column, double row) {
-    column -= (geometry.columns - 1) / 2.0, row -= (geometry.rows - 1) / 2.0;
+    column -= (geometry.columns - 1) / 2.0;
+    row -= (geometry.rows - 1) / 2.0;
     if (geometry.detector == DetectorShape::flat)
         return lineThroughPoint(geometry.beam, view, view.middle + view.u * column + view.v * row);
     const Vec3 spoke = squareTo(view.v, view.middle - view.source), hub = view.middle - spoke + view.v * row;

@@ -15,7 +15,8 @@ Geometry scanOf(Beam beam, Shape stack, const std::function<void(CircularScan&)>
     CircularScan scan{.beam = beam, .columns = stack.columns, .rows = stack.rows};
     scan.angles = evenAngles(stack.planes, beam == Beam::parallel ? 180 : 360);
     if (beam != Beam::parallel) {
-        scan.sourceAxis = 2.0 * stack.columns, scan.sourceDetector = 2.5 * scan.sourceAxis;
+        scan.sourceAxis = 2.0 * stack.columns;
+        scan.sourceDetector = 2.5 * scan.sourceAxis;
         scan.pixelWidth = scan.pixelHeight = 2.5;
     }
     if (change) change(scan);

@@ -25,7 +25,8 @@ Values solved(std::vector<Values> matrix, Values right) {
         for (std::size_t row = 0; row < right.size(); ++row) {
             if (row == k) continue;
             const double factor = matrix[row][k] / matrix[k][k];
-            matrix[row] = combined(1, matrix[row], -factor, matrix[k]), right[row] -= factor * right[k];
+            matrix[row] = combined(1, matrix[row], -factor, matrix[k]);
+            right[row] -= factor * right[k];
         }
     for (std::size_t k = 0; k < right.size(); ++k) right[k] /= matrix[k][k];
     return right;

@@ -297,11 +297,19 @@ std::optional<double> findAxisTurn(const Workspace& workspace, const Array& inte
     const auto scan =
         ReducedScan::read(workspace, integrals, Reduction::toFit(integrals.shape(), side, side), progress);
     if (scan.values.shape().columns < leastColumnsForTurns) return {};
-    const bool film = levelledSample(scan, extent, true, progress).depth > 0;
+    const Sample sample = levelledSample(scan, extent, true, progress);
+    const bool film = sample.depth > 0;
     const CommonTurn turn = findCommonTurn(scan, geometry, film, firstReach, progress);
     // It must move the edge of the frames by half a sample.
     const bool shows = std::abs(turn.degrees) * degree * scan.values.shape().columns > 1;
-    return turn.clear && shows ? std::optional(turn.degrees) : std::nullopt;
+    if (!turn.clear || !shows) return {};
+    if (!film) return turn.degrees;
+    // Grains that enter and leave a film's strip change its sums, so its views must match their volume better too.
+    constexpr double clearlyBetter = 0.9;
+    const Motion still(geometry.viewCount()), turned(geometry.viewCount(), {0, 0, turn.degrees});
+    Matcher matcher(workspace, scan, geometry, turned, sample, progress);
+    if (matcher.round(turned, false).mismatch > clearlyBetter * matcher.round(still, false).mismatch) return {};
+    return turn.degrees;
 }
 
 MotionFit findMotion(const Workspace& workspace, const Array& integrals, const Geometry& geometry,

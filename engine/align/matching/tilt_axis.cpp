@@ -37,7 +37,11 @@ Vector sumsAcross(const Image& image, const Geometry& geometry, const View& view
             sums[below + 1] += share * (place - below) * image.row(row)[column];
         }
     }
-    return {sums.begin() + 1, sums.end() - 1};
+    // Else the interpolation would smooth the noise at every turn but 0.
+    Vector smooth;
+    for (std::size_t k = 3; k + 3 < sums.size(); ++k)
+        smooth.push_back(6 * sums[k] + 4 * (sums[k - 1] + sums[k + 1]) + sums[k - 2] + sums[k + 2]);
+    return smooth;
 }
 
 /// The share of the profiles that their mean doesn't explain, with a gain and a small shift for each.
@@ -64,6 +68,7 @@ double disagreement(const std::vector<Vector>& profiles) {
 CommonTurn findCommonTurn(const ReducedScan& scan, const Geometry& geometry, bool film, double reach,
                           Progress& progress) {
     constexpr double usedShare = 0.8, step = 1, tolerance = 0.02, clearlyBetter = 0.9;
+    constexpr double plainlyBetter = 0.7, mostDisagreement = 0.5;
     constexpr Index detailReach = 4;
     const Geometry reduced = scan.reduction.of(geometry);
     const DetectorAtAxis detector(reduced);
@@ -88,8 +93,10 @@ CommonTurn findCommonTurn(const ReducedScan& scan, const Geometry& geometry, boo
         if (const double here = cost(k * step); here < least) std::tie(best, least) = std::pair(k * step, here);
     best = goldenSection(best - step, best + step, tolerance, cost);
     // A sample that is round about the axis agrees at any turn.
-    const bool clear = cost(best) < clearlyBetter * standing;
-    return {clear || std::abs(best) < step ? best : 0, clear};
+    least = cost(best);
+    const bool clear =
+        least < mostDisagreement && least < plainlyBetter * std::min(standing, cost(-best)) && std::abs(best) < reach;
+    return {least < clearlyBetter * standing || std::abs(best) < step ? best : 0, clear};
 }
 
 }  // namespace tomodesk::align

@@ -7,7 +7,7 @@ namespace tomodesk::align {
 
 struct CommonTurn {
     double degrees = 0;
-    /// The views agree clearly better with it than without.
+    /// The views agree well with it, and far better than without it or with its opposite.
     bool clear = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <cfloat>
 #include <numeric>
 #include <ranges>
 
@@ -205,11 +206,15 @@ SliceChanges::Match SliceChanges::matchAt(const SliceChanges& other, Index shift
             match.clearest = grid_.slab({plane, plane + 1}).origin.z;
         }
         product += sum;
+        match.squaredProducts += sum * sum;
+        match.pairedEnergies += pair[0]->energy[count / runLength] * pair[1]->energy[count / runLength];
+        match.slices += count > 0 ? 1 : 0;
         voxels += count;
     }
     // Less than about a slice may match by chance.
     if (2 * voxels < grid_.size.planeSize() || !(energy[0] * energy[1] > 0)) return match;
     match.correlation = product / std::sqrt(energy[0] * energy[1]);
+    match.concentration = match.pairedEnergies / (energy[0] * energy[1]);
     constexpr double deviations = 6, leastDetail = 0.1;
     const double chance = std::max(deviations * std::sqrt(voxelsInBlur / voxels), leastDetail);
     const double detail = std::sqrt(std::max(1 - noise[0] / energy[0], 0.0) * std::max(1 - noise[1] / energy[1], 0.0));
@@ -226,9 +231,20 @@ SliceChanges::Match SliceChanges::bestMatch(const SliceChanges& other) const {
     std::vector<Match> all;
     for (Index shift = -other.grid_.size.planes; shift <= grid_.size.planes; ++shift)
         all.push_back(matchAt(other, shift));
-    const auto scoreOf = [](const Match& match) { return match.showsDetail ? match.correlation : 0; };
+    // In a sample of flat layers any two slices change alike, so a few of them match by chance.
+    double squaredProducts = 0, pairedEnergies = DBL_MIN;
+    for (const Match& match : all) {
+        squaredProducts += match.squaredProducts;
+        pairedEnergies += match.pairedEnergies;
+    }
+    const auto scoreOf = [&](const Match& match) {
+        const double chance = 2 * std::sqrt(squaredProducts / pairedEnergies * match.concentration);
+        return match.showsDetail && match.correlation > 0 ? match.correlation - chance : -INFINITY;
+    };
     const Index best = std::ranges::max_element(all, {}, scoreOf) - all.begin();
     Match found = all[best];
+    constexpr Index fewSlices = 8;
+    if (scoreOf(found) < 0 && found.slices < fewSlices) return {.height = found.height};
     if (!found.showsDetail) return found;
     const double below = all[best - 1].correlation, above = all[best + 1].correlation;
     if (const double bend = 2 * found.correlation - below - above; bend > 0 && below > 0 && above > 0) {
@@ -238,8 +254,11 @@ SliceChanges::Match SliceChanges::bestMatch(const SliceChanges& other) const {
     }
     // Rivals are told by what they leave unexplained.
     constexpr double nearlyAsGood = 1.5, rounding = 0.01;
+    const auto significance = [](const Match& match) { return match.correlation / std::sqrt(match.concentration); };
     const auto rivals = [&](Index k) {
-        return scoreOf(all[k]) > 0.8 * found.correlation &&
+        // In much noise, the true height may be one whose detail is too faint to be judged.
+        if (!all[k].showsDetail) return significance(all[k]) > 0.8 * significance(found);
+        return scoreOf(all[k]) > scoreOf(found) - 0.2 * found.correlation &&
                1 - all[k].correlation < nearlyAsGood * (1 - found.correlation) + rounding;
     };
     for (Index k = 0; k < std::ssize(all); ++k) found.ambiguous |= std::abs(k - best) > 2 && rivals(k);

@@ -18,6 +18,11 @@ public:
         double agreement = 0;
         /// The z in the first at which they share the most detail.
         double clearest = 0;
+        /// Over the shared slices: the sums of the squares of their products, and of the products of their energies.
+        double squaredProducts = 0, pairedEnergies = 0;
+        /// The inverse of how many slices carry the correlation, and how many are shared at all.
+        double concentration = 1;
+        Index slices = 0;
         /// Both show changes well above their noise.
         bool showsDetail = false;
         /// Another height, well away, does about as well.

@@ -25,7 +25,7 @@ Framing framingFor(const OpenedJob& scan, const Grid& grid) {
 /// between two scans and would pass for a shift.
 std::vector<double> detailGains() {
     constexpr int count = 65;
-    constexpr double lowest = 0.1;
+    constexpr double lowest = 0.2;
     std::vector<double> gains(count);
     for (int k = 0; k < count; ++k) {
         const double share = k / (count - 1.0);

@@ -26,7 +26,8 @@ std::uint64_t swapped(std::uint64_t bits) {
 }
 
 template <class Value, class Bits>
-void convertAs(const SampleType& type, const std::byte* __restrict from, Index count, float* __restrict to) {
+[[gnu::always_inline]] inline void convertAs(const SampleType& type, const std::byte* __restrict from, Index count,
+                                             float* __restrict to) {
     const auto sample = [from](Index index, bool swap) {
         Bits bits;
         std::memcpy(&bits, from + index * sizeof(Bits), sizeof(Bits));
@@ -42,7 +43,7 @@ void convertAs(const SampleType& type, const std::byte* __restrict from, Index c
 }
 
 template <class Bits, class Float>
-void convertSized(const SampleType& type, const std::byte* from, Index count, float* to) {
+[[gnu::always_inline]] inline void convertSized(const SampleType& type, const std::byte* from, Index count, float* to) {
     switch (type.kind) {
         case SampleType::Kind::unsignedInteger:
             return convertAs<Bits, Bits>(type, from, count, to);

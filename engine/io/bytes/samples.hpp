@@ -6,8 +6,9 @@
 
 #include "engine/io/bytes/input_file.hpp"
 
-/// Compiles a function's loops for AVX2 as well, and picks the version when the program starts.
-#define TOMODESK_WIDE_LOOPS [[gnu::target_clones("avx2", "default"), gnu::flatten]]
+/// Compiles a function's loops for AVX2 as well, and picks the version when the program starts. What it
+/// calls must be inlined to gain.
+#define TOMODESK_WIDE_LOOPS [[gnu::target_clones("avx2", "default")]]
 
 namespace tomodesk {
 

@@ -16,7 +16,8 @@ constexpr Index bufferSamples = Index{1} << 18;
 
 /// Returns how many lie outside the window, by more than rounding.
 template <class Integer>
-Index quantise(const SampleType& type, const float* __restrict from, Index count, Integer* __restrict to) {
+[[gnu::always_inline]] inline Index quantise(const SampleType& type, const float* __restrict from, Index count,
+                                             Integer* __restrict to) {
     const double scale = 1 / type.slope, shift = 0.5 - type.intercept / type.slope;
     constexpr float largest = std::numeric_limits<Integer>::max();
     int clipped = 0;

@@ -137,7 +137,6 @@ private:
         if (run_.resume)
             for (Saved& record : CheckpointFolder::recordsOf(recordsName())) saved_ = std::move(record);
         std::error_code absent;
-        const bool interrupted = run_.resume && fs::exists(CheckpointFolder::of(recordsName()), absent);
         double bytes = 0;
         for (Index time = 0; time < times_; ++time) {
             const Job job = at(time);
@@ -146,7 +145,7 @@ private:
             finished_.push_back(saved_ && time < saved_->planes.end && isOwnVolume(volume));
             if (finished_.back()) continue;
             // A kill may have come between a volume and its record.
-            if (interrupted && !run_.overwrite && !unrecorded_ && isOwnVolume(volume)) unrecorded_ = time;
+            if (saved_ && time == saved_->planes.end && !run_.overwrite && isOwnVolume(volume)) unrecorded_ = time;
             checkSteps(job, {1, 1, 1}, runAt(time).overwrite);
             const VolumeOutput file = volumeOutput(job, resolved, volume, runAt(time).overwrite);
             checkVolumeOutput(file, {1, 1, 1});

@@ -1,6 +1,8 @@
 // Each piece has one outer surface, against the piece around it, and volumes follow from integrals over those.
 #include "engine/volume/segment/porosity.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numbers>
 #include <unordered_map>
@@ -156,6 +158,7 @@ Porosity measurePorosity(const Segmentation& segmentation, const VolumeMemory& m
 
     Porosity result{.selectedVolume = segmentation.selectedVoxels * grid.voxel.x * grid.voxel.y * grid.voxel.z};
     std::vector<Totals> totals(boundaries.size());
+    Index unknown = 0;
     // From the innermost pieces outward.
     for (Label label = boundaries.size() - 1; label > 0; --label) {
         const Boundary& boundary = boundaries[label];
@@ -173,11 +176,17 @@ Porosity measurePorosity(const Segmentation& segmentation, const VolumeMemory& m
         result.cutArea += stretch * boundary.cutArea;
         // Only voxels with no value cut enclosed air. More than a few leave it unknown whether there is a pore.
         constexpr double strayShare = 0.1;
-        if (!material && boundary.cutArea > strayShare * boundary.area) continue;
+        if (!material && boundary.cutArea > strayShare * boundary.area) {
+            ++unknown;
+            continue;
+        }
         const Feature feature = featureOf(label, totals[label], grid, material && boundary.cutArea > 0);
         (material ? result.particles : result.pores).push_back(feature);
         (material ? result.materialVolume : result.poreVolume) += feature.volume;
     }
+    if (unknown > 0)
+        progress.warn(
+            fmt::format("Enclosed spaces that hold voxels with no value don't count as pores: {} of them.", unknown));
     for (std::vector<Feature>* features : {&result.pores, &result.particles})
         std::ranges::sort(*features, {}, [](const Feature& each) { return std::pair(-each.volume, each.label); });
     return result;

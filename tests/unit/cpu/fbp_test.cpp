@@ -160,7 +160,8 @@ TEST_P(FilteredBackprojection, EqualsAPlainLoopForObliqueGrids) {
     Random random(4);
     for (const Shape size : {Shape{37, 33, 1}, Shape{1, 19, 21}, Shape{9, 10, 11}}) {
         Grid grid{size, {1, 0.8, 1.2}, {-14, -9, -11}};
-        grid.axes[0] = unit(Vec3{3, 1, 0.5}), grid.axes[1] = unit(cross(Vec3{0.3, -1, 1}, grid.axes[0]));
+        grid.axes[0] = unit(Vec3{3, 1, 0.5});
+        grid.axes[1] = unit(cross(Vec3{0.3, -1, 1}, grid.axes[0]));
         grid.axes[2] = cross(grid.axes[0], grid.axes[1]);
         expectPlainBackprojection(random, random.scan(GetParam(), {31, 23, 9}).geometry(), grid);
     }

@@ -153,7 +153,8 @@ TEST(LeaningProjector, HasTheSharedWeightsAcrossBoxesAtAnySpacingOfRays) {
             SCOPED_TRACE(height);
             CircularScan scan = random.scan(beam, {21, random.whole(20, 45), 4});
             // Rays at 45 degrees change their axis within a column.
-            scan.tilt = random.real(-3, 3), scan.angles[0] = 45;
+            scan.tilt = random.real(-3, 3);
+            scan.angles[0] = 45;
             Geometry geometry = scan.geometry();
             geometry.views[1].v = -geometry.views[1].v;
             Problem(random, geometry, Grid::centred({35, 39, random.whole(4, 30)}, {0.7, 0.6, height}))
@@ -173,7 +174,10 @@ TEST(LeaningProjector, HasTheSharedWeightsForLaminographyAndFreeVectors) {
         scan.axisTilt = random.real(-30, 30);
         Geometry geometry = scan.geometry();
         const auto nudge = [&] { return Vec3{random.real(-1, 1), random.real(-1, 1), random.real(-1, 1)} * 0.1; };
-        for (View& view : geometry.views) view.u = view.u + nudge(), view.v = view.v + nudge();
+        for (View& view : geometry.views) {
+            view.u = view.u + nudge();
+            view.v = view.v + nudge();
+        }
         const Shape size{random.whole(1, 34), random.whole(1, 34), random.whole(4, 30)};
         const Problem problem(random, geometry, Grid::centred(size, {1, 1, random.real(0.7, 2)}));
         problem.expectTheSharedWeights(problem.method());
@@ -194,7 +198,8 @@ TEST(DivergentProjector, HasTheSharedWeightsOnACylinderAndWithTheSourceInTheGrid
     Random random(7);
     for (const Beam beam : {Beam::fan, Beam::cone}) {
         CircularScan scan = random.scan(beam, {45, 11, 6});
-        scan.detector = DetectorShape::cylindrical, scan.pixelWidth = 9;
+        scan.detector = DetectorShape::cylindrical;
+        scan.pixelWidth = 9;
         Problem(random, scan.geometry(), Grid::centred({41, 39, 9}, {6, 6, 3}))
             .expectTheSharedWeights(uprightMethod(beam));
     }

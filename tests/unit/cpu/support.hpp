@@ -53,7 +53,11 @@ public:
         CircularScan scan{.beam = beam, .columns = stack.columns, .rows = stack.rows};
         for (Index view = 0; view < stack.planes; ++view)
             scan.angles.push_back(view % 2 == 0 ? real(0, 360) : 45.0 * whole(0, 7));
-        if (beam != Beam::parallel) scan.sourceAxis = 90, scan.sourceDetector = 180, scan.pixelWidth = 2;
+        if (beam != Beam::parallel) {
+            scan.sourceAxis = 90;
+            scan.sourceDetector = 180;
+            scan.pixelWidth = 2;
+        }
         if (beam == Beam::cone) scan.pixelHeight = 2;
         scan.center = static_cast<double>(stack.columns) / 2 + real(-3, 3);
         return scan;
@@ -67,8 +71,10 @@ private:
 inline double relativeError(const Array& found, const std::vector<double>& expected) {
     const std::vector<float> values = found.values();
     double error = 0, norm = 0;
-    for (std::size_t i = 0; i < values.size(); ++i)
-        error += (values[i] - expected[i]) * (values[i] - expected[i]), norm += expected[i] * expected[i];
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        error += (values[i] - expected[i]) * (values[i] - expected[i]);
+        norm += expected[i] * expected[i];
+    }
     return std::sqrt(error / norm);
 }
 

@@ -39,7 +39,8 @@ Values exercise(const std::shared_ptr<Backend>& backend, Progress& progress) {
         filteredBackprojection(workspace, planFbp(geometry, {}, progress), data, grid, volume, progress);
         const auto system = makeProjector(workspace, geometry, grid);
         system->project(volume, projected, progress);
-        keep(volume), keep(projected);
+        keep(volume);
+        keep(projected);
         system->backproject(data, volume, progress);
         keep(volume);
         if (geometry.beam != Beam::parallel) continue;
@@ -126,7 +127,8 @@ TEST_F(Cuda, KeepsWithinItsScratchWithTheSameResult) {
         };
         const Values projected = thereAndBack(), reconstructed = filtered();
         backend->limit({.scratchBytes = scratch});
-        backend->finish(), backend->takePeakBytes();
+        backend->finish();
+        backend->takePeakBytes();
         EXPECT_LT(relativeError(thereAndBack(), projected), 1e-3);
         constexpr Index tables = scratch / 4;
         EXPECT_LE(backend->takePeakBytes(), 2 * stack.bytes() + grid.size.bytes() + scratch + tables);

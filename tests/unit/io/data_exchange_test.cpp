@@ -20,7 +20,10 @@ protected:
 
     static HighFive::DataSet declare(HighFive::File& file, const std::string& name, Shape shape, bool packed) {
         HighFive::DataSetCreateProps layout;
-        if (packed) layout.add(HighFive::Chunking({2, 4, 4})), layout.add(HighFive::Deflate(1));
+        if (packed) {
+            layout.add(HighFive::Chunking({2, 4, 4}));
+            layout.add(HighFive::Deflate(1));
+        }
         const HighFive::DataSpace space(shape.planes, shape.rows, shape.columns);
         return packed ? file.createDataSet<std::uint16_t>(name, space, layout) : file.createDataSet<float>(name, space);
     }

@@ -85,9 +85,12 @@ void writeTiff(const fs::path& path, Shape shape, std::string samples, const Tif
     const auto set = [&](ttag_t tag, Index value) { TIFFSetField(tiff, tag, static_cast<int>(value)); };
     const Index pixelBytes = kind.samples * kind.bits / 8, rowBytes = shape.columns * pixelBytes;
     for (Index plane = 0; plane < shape.planes; ++plane) {
-        set(TIFFTAG_IMAGEWIDTH, shape.columns), set(TIFFTAG_IMAGELENGTH, shape.rows);
-        set(TIFFTAG_BITSPERSAMPLE, kind.bits), set(TIFFTAG_SAMPLEFORMAT, kind.format);
-        set(TIFFTAG_SAMPLESPERPIXEL, kind.samples), set(TIFFTAG_COMPRESSION, kind.compression);
+        set(TIFFTAG_IMAGEWIDTH, shape.columns);
+        set(TIFFTAG_IMAGELENGTH, shape.rows);
+        set(TIFFTAG_BITSPERSAMPLE, kind.bits);
+        set(TIFFTAG_SAMPLEFORMAT, kind.format);
+        set(TIFFTAG_SAMPLESPERPIXEL, kind.samples);
+        set(TIFFTAG_COMPRESSION, kind.compression);
         set(TIFFTAG_PHOTOMETRIC, kind.samples == 3  ? PHOTOMETRIC_RGB
                                  : kind.whiteIsZero ? PHOTOMETRIC_MINISWHITE
                                                     : PHOTOMETRIC_MINISBLACK);
@@ -104,7 +107,8 @@ void writeTiff(const fs::path& path, Shape shape, std::string samples, const Tif
             for (const Range rows : Range{0, shape.rows}.split(kind.stripRows))
                 TIFFWriteEncodedStrip(tiff, index++, image + rows.begin * rowBytes, rows.size() * rowBytes);
         } else {
-            set(TIFFTAG_TILEWIDTH, kind.tile), set(TIFFTAG_TILELENGTH, kind.tile);
+            set(TIFFTAG_TILEWIDTH, kind.tile);
+            set(TIFFTAG_TILELENGTH, kind.tile);
             for (const Range rows : Range{0, shape.rows}.split(kind.tile)) {
                 for (const Range columns : Range{0, shape.columns}.split(kind.tile)) {
                     std::string tile(kind.tile * kind.tile * pixelBytes, '\0');
@@ -143,8 +147,10 @@ std::string gzipped(std::string_view content) {
     z_stream stream{};
     deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
     std::string packed(deflateBound(&stream, content.size()), '\0');
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(content.data())), stream.avail_in = content.size();
-    stream.next_out = reinterpret_cast<Bytef*>(packed.data()), stream.avail_out = packed.size();
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(content.data()));
+    stream.avail_in = content.size();
+    stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+    stream.avail_out = packed.size();
     deflate(&stream, Z_FINISH);
     packed.resize(stream.total_out);
     deflateEnd(&stream);

@@ -190,13 +190,17 @@ TEST_F(ImageFolder, FlatsAndDarksHaveTheNamesOfFacilities) {
                                                  {"radios/a_", "calibration/ff_", "calibration/df_"}}) {
         SCOPED_TRACE(fmt::format("{} {}", frames, flats));
         clear();
-        writeLevel(numbered(frames, 12), 500), writeLevel(numbered(flats, 14), 900), writeLevel(numbered(darks, 2), 10);
+        writeLevel(numbered(frames, 12), 500);
+        writeLevel(numbered(flats, 14), 900);
+        writeLevel(numbered(darks, 2), 10);
         expectSound(12, 14, 2);
     }
 }
 
 TEST_F(ImageFolder, AnAbbreviationWithAnotherWordIsJudgedByItsLevel) {
-    writeLevel(numbered("rock_", 30), 500), writeLevel(numbered("ob_Cd_", 4), 900), writeLevel({"dc_motor.tif"}, 480);
+    writeLevel(numbered("rock_", 30), 500);
+    writeLevel(numbered("ob_Cd_", 4), 900);
+    writeLevel({"dc_motor.tif"}, 480);
     const StoredScan scan = openScan(folder, progress);
     ASSERT_TRUE(scan.flats);
     EXPECT_EQ(scan.flats.shape().planes, 4);
@@ -204,7 +208,9 @@ TEST_F(ImageFolder, AnAbbreviationWithAnotherWordIsJudgedByItsLevel) {
 }
 
 TEST_F(ImageFolder, ImagesOfASampleAreNoDarksOrFlats) {
-    writeLevel(numbered("p_", 30), 500), writeLevel({"dark_chocolate.tif"}, 480), writeLevel({"gain.tif"}, 1);
+    writeLevel(numbered("p_", 30), 500);
+    writeLevel({"dark_chocolate.tif"}, 480);
+    writeLevel({"gain.tif"}, 1);
     const StoredScan scan = openScan(folder, progress);
     EXPECT_FALSE(scan.darks || scan.flats);
     EXPECT_NE(progress.warnings().at(0).find("dark_chocolate.tif"), std::string::npos);
@@ -213,8 +219,10 @@ TEST_F(ImageFolder, ImagesOfASampleAreNoDarksOrFlats) {
 }
 
 TEST_F(ImageFolder, FlatsBeforeAndAfterArePlaced) {
-    writeLevel(numbered("Tomo/r1_Tomo_", 12), 500), writeLevel(numbered("180deg/r4_180deg_", 1), 500);
-    writeLevel(numbered("Flat_Before/r2_", 2), 900), writeLevel(numbered("Flat_After/r3_", 3), 900);
+    writeLevel(numbered("Tomo/r1_Tomo_", 12), 500);
+    writeLevel(numbered("180deg/r4_180deg_", 1), 500);
+    writeLevel(numbered("Flat_Before/r2_", 2), 900);
+    writeLevel(numbered("Flat_After/r3_", 3), 900);
     expectSound(12, 5, 0);
     EXPECT_EQ(openScan(folder, progress).viewsBeforeFlat, (std::vector<Index>{12, 12, 12, 0, 0}));
 }

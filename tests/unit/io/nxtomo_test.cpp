@@ -69,7 +69,8 @@ protected:
 };
 
 TEST_F(NxTomo, ASourceThatIsWrittenAnewIsReadAnew) {
-    writeFrames("a.h5", {0, 4}), writeFrames("b.h5", {4, 8});
+    writeFrames("a.h5", {0, 4});
+    writeFrames("b.h5", {4, 8});
     writeVirtual({"a.h5", "b.h5"});
     const StoredScan first = open(), second = open();
     expectFrames(first.frames, {2, 4, 5});
@@ -95,7 +96,9 @@ TEST_F(NxTomo, KeysSortTheFramesAndUnitsAreHonoured) {
 }
 
 TEST_F(NxTomo, EveryFileOnTheWayIsReported) {
-    writeFrames("a.h5", {0, 4}), writeFrames("c.h5", {4, 8}), writeFrames("unused.h5", {0, 4});
+    writeFrames("a.h5", {0, 4});
+    writeFrames("c.h5", {4, 8});
+    writeFrames("unused.h5", {0, 4});
     create("b.h5").createExternalLink("frames", "c.h5", "frames");
     create("hop.h5").createExternalLink("time", "times.h5", "time");
     create("times.h5").createDataSet("time", std::vector<double>{1, 2, 4, 9, 4, 5, 3, 9});

@@ -132,7 +132,8 @@ TEST_F(Output, TheCheckForeseesFailuresAndLeavesNothing) {
 
 TEST_F(Output, AnAtomicFileAppearsOnCommit) {
     AtomicFile file(folder / "job.json", false);
-    file.append("one "), file.append("two");
+    file.append("one ");
+    file.append("two");
     EXPECT_FALSE(exists(folder / "job.json"));
     file.commit();
     EXPECT_EQ(contentOf(folder / "job.json"), "one two");
@@ -142,7 +143,9 @@ TEST_F(Output, WhatAKilledRunLeftGoesWithTheNextOutput) {
     const auto hidden = [&] { return temporaryNameBeside(folder / "any").filename(); };
     const fs::path slices = hidden(), foreign = ".tomodesk-elsewhere.part";
     create_directory(folder / slices);
-    put(hidden(), "half"), put(slices / "slice_0000.tif", "whole"), put(slices / hidden(), "half");
+    put(hidden(), "half");
+    put(slices / "slice_0000.tif", "whole");
+    put(slices / hidden(), "half");
     put(foreign, "in use on another machine");
     AtomicFile live(folder / "live", false);
     live.append("in use");

@@ -81,7 +81,8 @@ TEST_F(VolumeFormats, ItkReadsWhatWeWrite) {
         Grid grid{size};
         for (int axis = 0; axis < 3; ++axis) {
             const auto direction = io->GetDirection(axis);
-            grid.voxel[axis] = io->GetSpacing(axis), grid.origin[axis] = io->GetOrigin(axis);
+            grid.voxel[axis] = io->GetSpacing(axis);
+            grid.origin[axis] = io->GetOrigin(axis);
             grid.axes[axis] = {direction[0], direction[1], direction[2]};
         }
         expectGrid(grid, turned);
@@ -102,7 +103,8 @@ TEST_F(VolumeFormats, WeReadWhatItkWrites) {
             io->SetUseCompression(compressed);
             for (int axis = 0; axis < 3; ++axis) {
                 io->SetDimensions(axis, io->GetIORegion().GetSize(axis));
-                io->SetSpacing(axis, turned.voxel[axis]), io->SetOrigin(axis, turned.origin[axis]);
+                io->SetSpacing(axis, turned.voxel[axis]);
+                io->SetOrigin(axis, turned.origin[axis]);
                 io->SetDirection(axis, std::vector{turned.axes[axis].x, turned.axes[axis].y, turned.axes[axis].z});
             }
             io->Write(bytesOf<std::int16_t>(values).data());

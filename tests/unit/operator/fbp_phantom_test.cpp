@@ -44,8 +44,10 @@ Outcome reconstructed(const Geometry& geometry, const Phantom& phantom, const Gr
         const auto depthIn = [&](const Ellipsoid& e) {
             return (1 - std::hypot((at.x - e.centre.x) / e.radii.x, (at.y - e.centre.y) / e.radii.y)) * e.radii.y;
         };
-        if (depthIn(phantom[0]) > 4 && depthIn(phantom[1]) < -4)
-            flatOurs.push_back(smooth[k]), flatTruth.push_back(truth[k]);
+        if (depthIn(phantom[0]) > 4 && depthIn(phantom[1]) < -4) {
+            flatOurs.push_back(smooth[k]);
+            flatTruth.push_back(truth[k]);
+        }
     }
     return {relativeError(flatOurs, flatTruth), relativeError(ours, truth), progress.warnings()};
 }
@@ -78,7 +80,10 @@ TEST_P(FbpOfRods, IsTrueForAnyDetector) {
     expectTrue("oblong pixels", with([](CircularScan& s) { s.pixelWidth *= 0.8, s.pixelHeight *= 1.5; }));
     expectTrue("wide fan", with([](CircularScan& s) { s.sourceAxis *= 0.4, s.sourceDetector *= 0.4; }));
     Geometry askew = with([](CircularScan& s) { s.tilt = 3; });
-    for (View& view : askew.views) view.u = -rotated(view.u, {0, 0, 1}, 10), view.v = rotated(view.v, {0, 0, 1}, 10);
+    for (View& view : askew.views) {
+        view.u = -rotated(view.u, {0, 0, 1}, 10);
+        view.v = rotated(view.v, {0, 0, 1}, 10);
+    }
     expectTrue("tilted, yawed and mirrored", askew);
     if (GetParam() == parallel) return;
     expectTrue("cylindrical", with([](CircularScan& s) {
