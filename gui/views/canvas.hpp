@@ -67,8 +67,6 @@ public:
     void turn(double degrees);
     /// What the camera sees, with no handles. Only one that is `toScale`, with no perspective, has pixels per mm.
     std::pair<QImage, double> picture(QSize size, bool toScale);
-    /// Where the handle on the low or high face across an axis is drawn.
-    QPoint handlePosition(int axis, bool high) const;
 
     /// The user has dragged the clipping box.
     std::function<void(const std::array<Interval, 3>&)> clipped;

@@ -272,15 +272,6 @@ std::pair<QImage, double> VolumeCanvas::picture(QSize size, bool toScale) {
     return {image, toScale && scene.shown.values ? size.height() / (2 * halfHeight * mmPerUnit) : 0};
 }
 
-QPoint VolumeCanvas::handlePosition(int axis, bool high) const {
-    const std::array<double, 6> bounds = scene_->bounds();
-    double point[3];
-    for (int each = 0; each < 3; ++each)
-        point[each] = std::lerp(bounds[2 * each], bounds[2 * each + 1], each != axis ? 0.5 : high ? 1.0 : 0.0);
-    vtkInteractorObserver::ComputeWorldToDisplay(scene_->renderer, point[0], point[1], point[2], point);
-    return {qRound(point[0] / devicePixelRatio()), height() - 1 - qRound(point[1] / devicePixelRatio())};
-}
-
 void VolumeCanvas::keyPressEvent(QKeyEvent* event) {
     const auto step = cameraStep(event->key());
     if (!step) return QWidget::keyPressEvent(event);

@@ -20,7 +20,6 @@ struct Sketch {
 
     /// How far from the axis the voxels at this z, and those beside them, are sound. Negative if none is.
     double soundRadius(double z) const;
-    bool isSound(Vec3 point) const { return std::hypot(point.x, point.y) <= soundRadius(point.z); }
 
     /// On a grid that is centered on the axis, from as few views and pixels as that needs. Rows are continued beyond
     /// the detector only if the sample is `wide`; otherwise the sketch is linear in the line integrals.
