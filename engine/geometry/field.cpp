@@ -48,21 +48,22 @@ DetectorAtAxis::DetectorAtAxis(const Geometry& geometry) : columns(geometry.colu
     constexpr double mostWander = 0.1, leastLevelShare = 0.7;
     const std::vector<Index> views = someViews(geometry.viewCount(), 64);
     const auto count = static_cast<double>(views.size());
-    double pitch = 0, lowest = INFINITY, highest = -INFINITY;
+    double pitch = 0, meanSquare = 0;
     for (const Index number : views) {
         const View& view = geometry.views[number];
         const auto [column, slope] = axisCrossing(geometry, view);
         const double shrink = shrinkage(geometry, view);
         axis += column / count;
         pitch += slope / count;
-        lowest = std::min(lowest, column);
-        highest = std::max(highest, column);
+        meanSquare += column * column / count;
         width += length(view.u) * shrink / count;
         height += length(view.v) * (geometry.beam == Beam::fan ? 1 : shrink) / count;
         if (geometry.beam != Beam::parallel)
             sourceRadius = std::min(sourceRadius, std::hypot(view.source.x, view.source.y));
     }
-    steady = std::isfinite(axis) && highest - lowest <= mostWander * columns && pitch > leastLevelShare * width;
+    // The range of a sine that varies as much. Jitter's own range is set by a few views.
+    const double wander = std::sqrt(8 * std::max(meanSquare - axis * axis, 0.0));
+    steady = std::isfinite(axis) && wander <= mostWander * columns && pitch > leastLevelShare * width;
     if (!steady) {
         axis = 0.5 * (columns - 1);
         return;

@@ -150,6 +150,13 @@ class Motion(CommandTest):
                 middle = np.s_[6:-6, 13:-13, 13:-13] if name == "wide" else np.s_[6:-6, 20:-20, 20:-20]
                 self.assertLess(difference(mended[middle], still[middle]), 0.12)
 
+    def test_strong_jitter_of_an_offset_detector_is_undone_unasked(self):
+        scanner = Scanner(np.arange(120) * 3.0, columns=96, source=240, center=20)
+        for _ in range(3):
+            motion = self.shaking(scanner, 2, 0)
+            found = self.found(self.write(scanner, rock(self.random, (34, 28, 10), 14), motion))[1]
+            self.assert_near(np.diff(found, axis=0), np.diff(motion, axis=0), 0.3)
+
     def test_shaking_does_not_hide_which_way_the_axis_lies(self):
         tilts = Scanner(np.arange(-60, 61, 3.0), columns=64, rows=64)
         cases = {

@@ -35,16 +35,12 @@ struct Stretch {
 /// The original's voxels count this far past their centers. At 0.5, resampling has blended them half with the filling.
 constexpr double originalMargin = 0.4;
 
-Vec3 lastIndexOf(const Grid& grid) {
-    return Vector3<Index>{grid.size.columns - 1, grid.size.rows - 1, grid.size.planes - 1}.as<double>();
-}
-
 }  // namespace
 
 double VolumeLimit::depthInOriginal(Vec3 position) const {
     double least = INFINITY;
     if (!original) return least;
-    const Vec3 index = original->indexAt(position), last = lastIndexOf(*original);
+    const Vec3 index = original->indexAt(position), last = original->indexAt(original->middle()) * 2;
     for (int axis = 0; axis < 3; ++axis)
         least =
             std::min(least, (std::min(index[axis], last[axis] - index[axis]) + originalMargin) * original->voxel[axis]);
@@ -78,7 +74,7 @@ Range VolumeLimit::columnsInside(const Grid& grid, Index plane, Index row) const
     if (original)
         for (int axis = 0; axis < 3; ++axis)
             inside.keepBetween(original->indexAt(start)[axis], original->indexStep(step)[axis], -originalMargin,
-                               lastIndexOf(*original)[axis] + originalMargin);
+                               2 * original->indexAt(original->middle())[axis] + originalMargin);
     if (!(std::ceil(inside.low) <= inside.high)) return {};
     return {static_cast<Index>(std::ceil(inside.low)), static_cast<Index>(inside.high) + 1};
 }
