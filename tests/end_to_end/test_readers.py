@@ -53,7 +53,11 @@ class Readers(ReaderTest):
         alignment = {"Alignment/X-Shifts": shifts.astype("<f4"), "Alignment/Y-Shifts": np.zeros(len(ANGLES), "<f4")}
         write_txrm(shaken, -ANGLES, **alignment)
         self.check("scan.txrm")
-        self.assertGreater(difference(self.volume("scan.txrm --column-shifts off"), self.right), 0.1)
+        unshifted = difference(self.volume("scan.txrm --column-shifts off --motion off"), self.right)
+        self.assertGreater(unshifted, 0.1)
+        # Without the file's shifts, the search finds its own.
+        self.assertLess(difference(self.volume("scan.txrm --column-shifts off"), self.right), unshifted / 2)
+        self.assertEqual(self.last["found"]["motion"]["value"], "auto")
 
     def test_a_wrong_guess_of_the_direction_is_put_right(self):
         write_txrm(COUNTS, ANGLES)
