@@ -1,2 +1,2 @@
 tomodesk_layer(kernels_shared)
-target_link_libraries(tomodesk_kernels_shared INTERFACE tomodesk_kernels_base)
+target_link_libraries(tomodesk_kernels_shared PUBLIC tomodesk_kernels_base)

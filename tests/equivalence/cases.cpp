@@ -159,6 +159,8 @@ std::vector<Entry> makeEntries() {
         {"fanFiveSlices", forProjector, {scanOf(fan, {75, 7, 37}, offCentre), box({101, 97, 5}, 0.7)}},
         {"fanSeventySlices", forBoth, {scanOf(fan, {21, 53, 11}), box({21, 19, 70}, 0.8)}},
         {"fanTilted", forBoth, {scanOf(fan, {37, 15, 19}, tilted), box({33, 35, 13})}},
+        {"fanTiltedFiveSlices", forProjector, {scanOf(fan, {75, 13, 37}, tilted), box({101, 97, 5}, 0.7)}},
+        {"fanTiltedSeventySlices", forProjector, {scanOf(fan, {61, 63, 11}, tilted), box({71, 69, 70}, 0.8)}},
         {"fanYawed", forBoth, {withViews(scanOf(fan, {27, 13, 17}), yaw), box({27, 25, 11})}},
         {"fanCylindrical", forBoth, {scanOf(fan, {37, 11, 19}, curved), box({29, 27, 9})}},
         {"fanObliqueSlice", forBoth, {scanOf(fan, {39, 29, 17}), turned(box({43, 35, 1}, 0.9), {1, 2, 0.5}, 50)}},

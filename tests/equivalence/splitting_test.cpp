@@ -29,7 +29,7 @@ struct Scene {
         const auto beam = static_cast<Beam>(count(0, 2));
         geometry = scanOf(beam, stack, [&](CircularScan& scan) {
             scan.center = 0.5 * stack.columns + between(-1, 1);
-            if (beam != Beam::fan && count(0, 1) == 0) scan.tilt = between(-4, 4);
+            if (count(0, 1) == 0) scan.tilt = between(-4, 4);
         });
         if (!circular && beam != Beam::fan && count(0, 1) == 0) geometry = wobbled(geometry, 20, 3, random());
         grid = Grid::centred({count(12, 24), count(12, 24), count(4, 30)}, {1, 1, between(0.7, 1.3)},

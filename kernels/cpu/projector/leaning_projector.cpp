@@ -6,57 +6,18 @@
 
 #include "kernels/cpu/projector/bundles.hpp"
 #include "kernels/cpu/tasks.hpp"
-#include "kernels/shared/dual_basis.hpp"
+#include "kernels/shared/point_projection.hpp"
 
 namespace tomodesk::cpu {
 namespace {
 
 /// With the margin in which a ray still touches the outermost voxels.
-std::array<Vec3, 8> cornersOf(const Box& box) {
-    const auto end = [](Range range, int far) { return static_cast<double>(far != 0 ? range.end : range.begin - 1); };
-    std::array<Vec3, 8> corners;
+std::array<Vec3f, 8> cornersOf(const Box& box) {
+    const auto end = [](Range range, int far) { return static_cast<float>(far != 0 ? range.end : range.begin - 1); };
+    std::array<Vec3f, 8> corners;
     for (int k = 0; k < 8; ++k) corners[k] = {end(box.columns, k & 1), end(box.rows, k & 2), end(box.planes, k & 4)};
     return corners;
 }
-
-/// Finds the pixels whose rays pass through a box, in cone or parallel beam.
-class Shadows {
-public:
-    Shadows(const RayView& view, Shape stack) : stack_(stack), diverges_(std::isfinite(view.sourceAt)) {
-        const DetectorField& varying = diverges_ ? view.direction : view.origin;
-        const Vec3 across = varying.perColumn.as<double>(), down = varying.perRow.as<double>();
-        const Vec3 along = view.direction.middle.as<double>();
-        from_ = view.origin.middle.as<double>() + along * (diverges_ ? view.sourceAt : 0.0);
-        const auto [toColumn, toRow, toDepth] = dualBasis(across, down, along);
-        toColumn_ = toColumn;
-        toRow_ = toRow;
-        toDepth_ = toDepth;
-    }
-
-    bool isAhead(Vec3 point) const { return !diverges_ || dot(point - from_, toDepth_) > 0; }
-
-    std::pair<Range, Range> of(const Box& box) const {
-        return {covered(box, toColumn_, stack_.columns), covered(box, toRow_, stack_.rows)};
-    }
-
-private:
-    Range covered(const Box& box, Vec3 toPixel, Index count) const {
-        double low = INFINITY, high = -INFINITY;
-        for (const Vec3 corner : cornersOf(box)) {
-            const double at = dot(corner - from_, toPixel) / (diverges_ ? dot(corner - from_, toDepth_) : 1);
-            low = lesser(low, at);
-            high = greater(high, at);
-        }
-        const auto above = [&](double at) {
-            return static_cast<Index>(std::ceil(clamped<double>(at + 0.5 * (count - 1), 0, count)));
-        };
-        return {above(low), above(high)};
-    }
-
-    Shape stack_;
-    bool diverges_;
-    Vec3 from_, toColumn_, toRow_, toDepth_;
-};
 
 /// From one row's ray to the next, within an upright plane across the middle ray, near the grid.
 Vec3f rowStepOf(const RayView& view) {
@@ -76,14 +37,13 @@ bool isShallow(const RayView& view, Shape stack) {
 }
 
 bool suits(const RayView& view, const ProjectorLayout& layout) {
-    const bool isFan = std::isfinite(view.sourceAt) && length(view.direction.perRow) == 0;
-    if (view.radiansPerColumn != 0 || isFan || !isShallow(view, layout.stack)) return false;
+    if (view.radiansPerColumn != 0 || !isShallow(view, layout.stack)) return false;
     // Else bundles would be too small to pay.
     const Vec3f step = rowStepOf(view);
     if (std::hypot(step.x, step.y) > 0.3f || std::abs(step.z) < 0.1f || std::abs(step.z) > 3) return false;
-    const Shadows shadows(view, layout.stack);
+    const auto shadows = PointProjection::of(view, layout.stack);
     const Box whole{{0, layout.volume.columns}, {0, layout.volume.rows}, {0, layout.volume.planes}};
-    return std::ranges::all_of(cornersOf(whole), [&](Vec3 corner) { return shadows.isAhead(corner); });
+    return shadows && shadows->pixelsOver(cornersOf(whole), layout.stack);
 }
 
 class LeaningProjector {
@@ -93,7 +53,7 @@ public:
         const Index planes = volume.shape.planes;
         boxes_ =
             boxesOf(volume.shape, {0, planes}, BorderedBox::side, ceilDiv(planes, ceilDiv(planes, BorderedBox::depth)));
-        for (const RayView& view : task.views) shadows_.emplace_back(view, stack.shape);
+        for (const RayView& view : task.views) shadows_.push_back(PointProjection::of(view, stack.shape).value());
     }
 
     /// A thread owns some pixels and takes every box in turn, so the order of each sum is fixed.
@@ -121,10 +81,12 @@ private:
     /// The box is set aside and filled only once a ray meets it.
     template <class Fill>
     std::optional<BorderedBox> follow(const Box& box, Range views, Range band, bool transposed, Fill fill) const {
+        const auto corners = cornersOf(box);
         std::optional<BorderedBox> voxels;
         for (Index index = views.begin; index < views.end; ++index) {
-            const auto [columns, shaded] = shadows_[index].of(box);
-            const Range rows{greater(shaded.begin, band.begin), lesser(shaded.end, band.end)};
+            const PixelWindow shaded = shadows_[index].pixelsOver(corners, stack_.shape).value();
+            const Range columns{shaded.column, shaded.column + shaded.columns};
+            const Range rows = band.within({shaded.row, shaded.row + shaded.rows});
             if (columns.size() <= 0 || rows.size() <= 0) continue;
             progress_.checkpoint();
             if (!voxels) fill(voxels.emplace(box).lines());
@@ -140,7 +102,7 @@ private:
     const Block &volume_, &stack_;
     Progress& progress_;
     std::vector<Box> boxes_;
-    std::vector<Shadows> shadows_;
+    std::vector<PointProjection> shadows_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "kernels/cuda/axis_passes.cuh"
 #include "kernels/cuda/intrinsics.cuh"
-#include "kernels/cuda/projector/point_projection.hpp"
+#include "kernels/shared/point_projection.hpp"
 
 namespace tomodesk::cuda::brick {
 
@@ -32,29 +32,12 @@ struct Core {
     }
 };
 
-struct Interval {
-    float low = INFINITY, high = -INFINITY;
-
-    __device__ void add(float value) {
-        low = fminf(low, value);
-        high = fmaxf(high, value);
-    }
-    __device__ void add(Interval other) {
-        low = fminf(low, other.low);
-        high = fmaxf(high, other.high);
-    }
-};
-
-struct Pixels {
-    int column, row, columns, rows;
-};
-
 /// For a core that isn't wholly in front of the source. A ray can cross the middle plane before it starts.
 __device__ inline bool isOutOfView(const PointProjection& pointProjection, const Core& core) {
     const auto farBelowZero = [&](float ofDepth, float ofAcross) {
         const Affine side{pointProjection.depth.slope * ofDepth + pointProjection.across.slope * ofAcross,
                           pointProjection.depth.offset * ofDepth + pointProjection.across.offset * ofAcross};
-        Interval values;
+        Spread values;
         for (int k = 0; k < 4; ++k) values.add(side(core.corner(k)));
         return values.high < -(halfDepth + 1) * (fabsf(side.slope.x) + fabsf(side.slope.y) + fabsf(side.slope.z));
     };
@@ -62,35 +45,19 @@ __device__ inline bool isOutOfView(const PointProjection& pointProjection, const
 }
 
 /// They include all whose rays belong to the core.
-__device__ inline Pixels pixelsOver(const PointProjection& pointProjection, const Core& core, Shape stack) {
-    const auto columnCount = static_cast<int>(stack.columns), rowCount = static_cast<int>(stack.rows);
-    Interval depths, columns, rows;
-    for (int k = 0; k < 4; ++k) {
-        const Vec3f corner = core.corner(k);
-        depths.add(pointProjection.depth(corner)), columns.add(pointProjection.column(corner)),
-            rows.add(pointProjection.row(corner));
-    }
-    if (!(depths.low > 0)) return isOutOfView(pointProjection, core) ? Pixels{} : Pixels{0, 0, columnCount, rowCount};
-    // A straight edge is an arc on a cylinder.
-    const float bulge =
-        (1 / fmaxf(__cosf(0.5f * pointProjection.radiansPerColumn * (columns.high - columns.low)), 1e-6f) - 1) *
-        fmaxf(fabsf(rows.low - pointProjection.rowShift), fabsf(rows.high - pointProjection.rowShift));
-    const auto within = [](Interval found, float margin, int count) {
-        const auto clamped = [&](float index) { return static_cast<int>(fminf(fmaxf(index, 0), count)); };
-        const float middle = 0.5f * (count - 1);
-        return int2{clamped(ceilf(middle + found.low - margin)), clamped(floorf(middle + found.high + margin) + 1)};
-    };
-    const int2 across = within(columns, pointProjectionError, columnCount),
-               down = within(rows, pointProjectionError + bulge, rowCount);
-    return {across.x, down.x, across.y - across.x, down.y - down.x};
+__device__ inline PixelWindow pixelsOver(const PointProjection& pointProjection, const Core& core, Shape stack) {
+    const std::array corners{core.corner(0), core.corner(1), core.corner(2), core.corner(3)};
+    if (const auto pixels = pointProjection.pixelsOver(corners, stack)) return *pixels;
+    if (isOutOfView(pointProjection, core)) return {};
+    return {0, 0, static_cast<int>(stack.columns), static_cast<int>(stack.rows)};
 }
 
 /// How far rays move from one slice to the next.
 struct Slopes {
-    Interval across, up;
+    Spread across, up;
 };
 
-/// A view's Pixels. Those of all views are numbered in one list.
+/// A view's PixelWindow. Those of all views are numbered in one list.
 struct alignas(16) ListedPixels {
     float* first;
     unsigned columns, perColumns;  ///< the second has 32 bits of fraction
@@ -124,7 +91,7 @@ __device__ inline void makePlan(Plan& plan, const Core& core, const Pass& pass, 
     const int lane = threadIdx.x, view = min(firstView + lane, endView - 1);
     const Shape stack = pass.layout.stack;
     const RayView own = pass.views[view];
-    const Pixels pixels = pixelsOver(pointProjections[view], core, stack);
+    const PixelWindow pixels = pixelsOver(pointProjections[view], core, stack);
     Vec3f corners[4];
     Slopes slopes;
     for (int k = 0; k < 4; ++k) {
@@ -169,12 +136,12 @@ __device__ inline Bundle bundleFrom(const Plan& plan, int first, float2 leeway) 
     const int lane = threadIdx.x % 32;
     Slopes slopes = lane < first ? Slopes{} : plan.slopes[lane];
     for (int back = 1; back < views; back *= 2)
-        for (Interval* each : {&slopes.across, &slopes.up})
-            each->add({__shfl_up_sync(allLanes, each->low, back), __shfl_up_sync(allLanes, each->high, back)});
-    const auto fits = [](Interval found, float most) { return found.high - found.low <= 1.98f * most; };
+        for (Spread* each : {&slopes.across, &slopes.up})
+            each->add(Spread{__shfl_up_sync(allLanes, each->low, back), __shfl_up_sync(allLanes, each->high, back)});
+    const auto fits = [](Spread found, float most) { return found.high - found.low <= 1.98f * most; };
     const int end =
         max(__popc(__ballot_sync(allLanes, fits(slopes.across, leeway.x) && fits(slopes.up, leeway.y))), first + 1);
-    const auto middle = [&](Interval found) { return __shfl_sync(allLanes, 0.5f * (found.low + found.high), end - 1); };
+    const auto middle = [&](Spread found) { return __shfl_sync(allLanes, 0.5f * (found.low + found.high), end - 1); };
     return {end, {middle(slopes.across), middle(slopes.up)}};
 }
 

@@ -94,7 +94,8 @@ private:
         const Shape size = passes.copyShape();
         const Vec3f squared = scaled(call_.task.layout.voxel, call_.task.layout.voxel);
         Arguments in{};
-        in.pointProjections = pointProjections_.get(), in.copy = passes.copy(),
+        in.pointProjections = pointProjections_.get();
+        in.copy = passes.copy();
         in.pitch = static_cast<int>(size.planes);
         in.firstUp = static_cast<int>(band.begin);
         in.width = sizes_.width;
@@ -147,7 +148,7 @@ bool walkAllBricks(Device& device, const ProjectorCall& call, Progress& progress
         return false;
     std::vector<PointProjection> pointProjections;
     for (const RayView& view : call.task.views) {
-        const auto pointProjection = pointProjectionOf(view, layout.stack);
+        const auto pointProjection = PointProjection::of(view, layout.stack);
         if (!pointProjection) return false;
         pointProjections.push_back(*pointProjection);
     }

@@ -124,6 +124,7 @@ TEST_P(Projector, HasTheSharedWeightsForTiltsAndSupersampling) {
         SCOPED_TRACE(round);
         CircularScan scan = random.scan(GetParam(), {13, 9, 4});
         scan.tilt = random.real(round == 0 ? 20 : 1, 30);
+        if (GetParam() == Beam::fan) scan.pixelHeight = 4;
         if (GetParam() != Beam::fan) scan.axisTilt = 13 * round;
         Problem(random, scan.geometry(), Grid::centred({19, 11, 17}, {0.9, 1, 1.2}), 1 + round % 2, 1 + round % 3)
             .expectTheSharedWeights(Method::general);
@@ -148,10 +149,11 @@ INSTANTIATE_TEST_SUITE_P(Beams, Projector, testing::Values(Beam::parallel, Beam:
 
 TEST(LeaningProjector, HasTheSharedWeightsAcrossBoxesAtAnySpacingOfRays) {
     Random random(10);
-    for (const Beam beam : {Beam::parallel, Beam::cone})
+    for (const Beam beam : {Beam::parallel, Beam::fan, Beam::cone})
         for (const double height : {0.6, 1.0, 1.3, 2.2, 5.0}) {
             SCOPED_TRACE(height);
             CircularScan scan = random.scan(beam, {21, random.whole(20, 45), 4});
+            if (beam == Beam::fan) scan.pixelHeight = 2;
             // Rays at 45 degrees change their axis within a column.
             scan.tilt = random.real(-3, 3);
             scan.angles[0] = 45;
