@@ -1,2 +1,4 @@
 tomodesk_layer(core)
 target_link_libraries(tomodesk_core PUBLIC tomodesk_kernels_base)
+target_link_libraries(tomodesk_core PRIVATE tomodesk_kernels_cpu)
+set_property(SOURCE reorientation.cpp PROPERTY COMPILE_OPTIONS -O3)

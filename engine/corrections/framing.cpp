@@ -1,6 +1,7 @@
 #include "engine/corrections/framing.hpp"
 
 #include "engine/core/read_only_storage.hpp"
+#include "engine/core/reorientation.hpp"
 #include "engine/io/keys.hpp"
 
 namespace tomodesk {
@@ -23,8 +24,11 @@ private:
     }
 };
 
-Range flipped(Range range, Index size) {
-    return {size - range.end, size - range.begin};
+Reorientation reorientationOf(const Framing& framing) {
+    const int rotation = framing.rotation;
+    return {.transposed = rotation % 180 != 0,
+            .rowsReversed = rotation == 90 || rotation == 180,
+            .columnsReversed = (rotation >= 180) != framing.mirrored};
 }
 
 class FramedStorage final : public ReadOnlyStorage {
@@ -50,46 +54,7 @@ public:
 
 private:
     void readTurned(Index view, Range rows, float* to) const {
-        const Range columns = crop_.columns;
-        if (!framing_.mirrored) return readRotated(view, columns, rows, to);
-        const Shape shape = stored_.shape();
-        readRotated(view, flipped(columns, framing_.rotation % 180 == 0 ? shape.columns : shape.rows), rows, to);
-        for (Index row = 0; row < rows.size(); ++row, to += columns.size()) std::reverse(to, to + columns.size());
-    }
-
-    /// Reads only the stored rows that hold these columns and rows of the rotated frame.
-    void readRotated(Index view, Range columns, Range rows, float* to) const {
-        const Index width = stored_.shape().columns, height = stored_.shape().rows, rotation = framing_.rotation;
-        if (rotation == 0 && columns.size() == width) return tomodesk::readRows(stored_, view, rows, to);
-
-        // Turned pixel (row, column) is stored pixel number first + row * down + column * across.
-        struct Walk {
-            Range source;
-            Index first, down, across;
-        };
-        const auto walkOver = [&](Range strip) {
-            return rotation == 0     ? Walk{rows, 0, width, 1}
-                   : rotation == 90  ? Walk{strip, width - 1, -1, width}
-                   : rotation == 180 ? Walk{flipped(rows, height), width * height - 1, -width, -1}
-                                     : Walk{flipped(strip, height), width * (height - 1), 1, -width};
-        };
-        // A quarter turn goes in narrow strips, whose source lines stay in the cache from reading to turning.
-        constexpr Index bandColumns = 128, stripColumns = 32;
-        const bool byStrips = rotation % 180 != 0 && !stored_.storage().decodesWholePlanes();
-        const std::vector<Range> bands = columns.split(byStrips ? bandColumns : columns.size());
-        const auto source = std::make_unique_for_overwrite<float[]>(walkOver(bands.front()).source.size() * width);
-        for (const Range band : bands) {
-            const Walk walk = walkOver(band);
-            tomodesk::readRows(stored_, view, walk.source, source.get());
-            for (const Range strip : band.split(rotation % 180 == 0 ? width : stripColumns)) {
-                for (Index row = rows.begin; row < rows.end; ++row) {
-                    const Index from = walk.first + row * walk.down - walk.source.begin * width;
-                    const Index into = (row - rows.begin) * columns.size() - columns.begin;
-                    for (Index column = strip.begin; column < strip.end; ++column)
-                        to[into + column] = source[from + column * walk.across];
-                }
-            }
-        }
+        reorientationOf(framing_).read(stored_, view, crop_.columns, rows, to);
     }
 
     Array stored_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/core/read_only_storage.hpp"
+#include "engine/core/reorientation.hpp"
 #include "engine/io/words.hpp"
 
 namespace tomodesk {
@@ -19,16 +20,6 @@ struct OnDemandStorage final : ReadOnlyStorage {
     bool wholePlanes = false;
     std::optional<Shape> joint;
 };
-
-void readColumns(const Array& stored, Index plane, Range columns, float* to) {
-    const Shape shape = stored.shape();
-    const std::vector<float> image = stored.planes({plane, plane + 1}).values();
-    constexpr Index cacheLineFloats = 16;
-    for (const Range rows : Range{0, shape.rows}.split(cacheLineFloats))
-        for (Index column = columns.begin; column < columns.end; ++column)
-            for (Index row = rows.begin; row < rows.end; ++row)
-                to[(column - columns.begin) * shape.rows + row] = image[row * shape.columns + column];
-}
 
 }  // namespace
 
@@ -47,22 +38,15 @@ void ImageStack::dropPlacement(std::string_view unit, Progress& progress) {
 
 void ImageStack::turnUpright(int orientation) {
     if (orientation < 2 || orientation > 8) return;
-    // The images are first transposed, if they are, and then flipped.
-    const bool transposed = orientation > 4, columnsReversed = orientation % 4 >= 2;
-    const bool rowsReversed = orientation % 4 == 0 || orientation % 4 == 3;
-    Shape shape = values.shape();
-    if (transposed) std::swap(shape.columns, shape.rows);
+    const Reorientation way{.transposed = orientation > 4,
+                            .rowsReversed = orientation % 4 == 0 || orientation % 4 == 3,
+                            .columnsReversed = orientation % 4 >= 2};
+    const Shape shape = way.of(values.shape());
     const auto read = [=, stored = values](Index plane, Range rows, float* to) {
-        if (rowsReversed) rows = {shape.rows - rows.end, shape.rows - rows.begin};
-        (transposed ? readColumns : readRows)(stored, plane, rows, to);
-        float* const end = to + rows.size() * shape.columns;
-        // Reversing all of them reverses both the rows and the columns.
-        if (rowsReversed) std::reverse(to, end);
-        if (rowsReversed != columnsReversed)
-            for (float* row = to; row != end; row += shape.columns) std::reverse(row, row + shape.columns);
+        way.read(stored, plane, {0, shape.columns}, rows, to);
     };
-    values = arrayOnDemand(shape, read, transposed || values.storage().decodesWholePlanes());
-    if (spacing && transposed) std::swap(spacing->x, spacing->y);
+    values = arrayOnDemand(shape, read, way.transposed || values.storage().decodesWholePlanes());
+    if (spacing && way.transposed) std::swap(spacing->x, spacing->y);
     origin.reset();
 }
 
