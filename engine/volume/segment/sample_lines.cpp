@@ -45,16 +45,19 @@ std::vector<float> meanOf(const std::vector<Slice>& slices, const Array& values,
     return sum;
 }
 
-std::vector<SampleLine> linesIn(const std::vector<float>& image, Index stride, Range columns, Index bin) {
+std::vector<SampleLine> linesIn(const std::vector<float>& image, Index stride, Range columns,
+                                const LineSampling& sampling) {
     constexpr Index linesEachWay = 64;
-    const Index height = std::ssize(image) / stride;
+    const Index height = std::ssize(image) / stride, bin = sampling.bin;
     const Index binX = std::min(bin, columns.size()), binY = std::min(bin, height);
     const Range across{0, columns.size() / binX}, down{0, height / binY};
     const auto mean = [&](Index x, Index y) {
+        const Range xs = Range{x * binX, (x + 1) * binX}.grown(sampling.reach).shifted(columns.begin).within(columns);
+        const Range ys = Range{y * binY, (y + 1) * binY}.grown(sampling.reach).within({0, height});
         float sum = 0;
-        for (Index j = y * binY; j < (y + 1) * binY; ++j)
-            for (Index i = x * binX; i < (x + 1) * binX; ++i) sum += image[j * stride + columns.begin + i];
-        return std::isfinite(sum) ? sum / static_cast<float>(binX * binY) : NAN;
+        for (Index j = ys.begin; j < ys.end; ++j)
+            for (Index i = xs.begin; i < xs.end; ++i) sum += image[j * stride + i];
+        return std::isfinite(sum) ? sum / static_cast<float>(xs.size() * ys.size()) : NAN;
     };
     std::vector<SampleLine> lines;
     for (const Index y : spreadOver(down, linesEachWay)) {
@@ -98,7 +101,8 @@ std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const
         const Index depth = clamped<Index>(range.size(), 1, std::min<Index>(sampling.bin, 4));
         for (const Index k : spreadOver({0, range.size() / depth}, most)) {
             std::vector<Slice>& stack = stacks.emplace_back();
-            for (const Range one : Range{0, depth}.shifted(range.begin + k * depth).split(1))
+            const Range own = Range{0, depth}.shifted(range.begin + k * depth);
+            for (const Range one : own.grown(sampling.reach).within(range).split(1))
                 stack.push_back(level ? Slice{rows, one} : Slice{one, planes});
         }
     };
@@ -109,7 +113,7 @@ std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const
     makeAndTake(
         std::ssize(stacks), bytesEach, memory, progress,
         [&](Index k) {
-            return linesIn(meanOf(stacks[k], values, grid, sampling), grid.size.columns, columns, sampling.bin);
+            return linesIn(meanOf(stacks[k], values, grid, sampling), grid.size.columns, columns, sampling);
         },
         [&](std::vector<SampleLine>& more) { std::ranges::move(more, std::back_inserter(lines)); });
     return lines;

@@ -15,6 +15,8 @@ struct LineSampling {
     Index slices = 24;
     /// Each value is the mean of this many voxels along the line, by as many across it, in up to four slices.
     Index bin = 1;
+    /// With a bin of 1, each value is the mean of the voxels within this many of its own along each axis.
+    Index reach = 0;
 };
 
 std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const LineSampling& sampling,

@@ -7,6 +7,7 @@
 #include "engine/core/quantile.hpp"
 #include "engine/core/read_only_storage.hpp"
 #include "engine/volume/segment/sample_lines.hpp"
+#include "engine/volume/segment/thin_features.hpp"
 
 namespace tomodesk {
 namespace {
@@ -256,12 +257,31 @@ private:
             MaterialLevels levels{surface.low.level, surface.high.level, std::max(noise_, noiseBeside(surface, finest)),
                                   sampling_.padding};
             if (threshold_) return levels;
+            if (levels.smoothing() > 0) readThinFeatures(levels, *best, finest);
             const double tolerance = 0.15 * surface.height() + 4 * levels.noise;
             const std::vector<float> bulk = sampleBulk(values_, grid_, sampling_, tolerance, memory_, unheard_);
             levels.material = materialBetween(levels, bulk).value_or(levels.material);
             best = surfaceGrazedBy(*best, bulk);
             if (!best) return levels;
         }
+    }
+
+    /// A coarse scale flattens thin walls. The finest sees only those that noise heightens, if they barely clear it.
+    void readThinFeatures(MaterialLevels& levels, const Sighting& seen, const Lines& finest) {
+        LineSampling around = sampling_;
+        around.bin = around.reach = 1;
+        const Lines smoothed = sampleLines(values_, grid_, around, memory_, unheard_);
+        if (levels.material - levels.air < visibleHeight * noiseBetween(smoothed, -INFINITY, INFINITY)) return;
+        const bool heightened = seen.bin == 1 && seen.surface.height() < clearHeight * levels.noise;
+        const float thickest = 3.5f * std::max<Index>(seen.bin, 2);
+        const auto read = [&](double around, Edge::Side side) {
+            const double expected = heightened ? std::lerp(around, double{side.level}, 0.65) : side.level;
+            const float level = levelOfThinFeatures(finest, smoothed, around, expected, thickest).value_or(side.level);
+            const bool falls = (level - side.level) * (side.level - around) < 0;
+            return falls && side.flat && !heightened ? side.level : level;
+        };
+        levels.material = read(levels.air, seen.surface.high);
+        levels.air = read(levels.material, seen.surface.low);
     }
 
     /// A slice that lies in a flat face shows a fainter material, which has no bulk, and unlike a foam few edges.

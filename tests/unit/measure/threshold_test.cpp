@@ -39,6 +39,17 @@ TEST(Threshold, LiesHalfWayAtAnyNoise) {
     }
 }
 
+TEST(Threshold, LiesHalfWayForThinWallsAndGapsInNoise) {
+    for (const double thickness : {2.2, 3.0, 4.0})
+        for (const double noise : {0.06, 0.12, 0.2, 0.3}) {
+            SCOPED_TRACE(testing::Message() << thickness << " voxels, noise " << noise);
+            const auto wall = [&](Vec3 at) { return filled(thickness / 2 - std::abs(length(at) - 30)); };
+            EXPECT_NEAR(levelsIn(scanned(wall, noise)).value().threshold(), 0.5, 0.02 + 0.12 * noise);
+            EXPECT_NEAR(levelsIn(scanned([&](Vec3 at) { return 1 - wall(at); }, noise)).value().threshold(), 0.5,
+                        0.02 + 0.12 * noise);
+        }
+}
+
 TEST(Threshold, IgnoresTheCorners) {
     for (const double corners : {-3.0, 0.0, 5.0, double{NAN}})
         for (const double noise : {0.0, 0.05})
