@@ -32,6 +32,7 @@ void InputStaging::expect(const Array& part) {
 
 Array OutputStaging::begin(const Array& part) {
     part_ = part;
+    if (!move_.valid()) rewind();
     staged_ = held_ ? part : next(part.shape());
     return staged_;
 }

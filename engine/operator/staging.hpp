@@ -20,6 +20,8 @@ public:
 
 protected:
     Array next(Shape shape);
+    /// For when neither is in use. The second is not allocated until it is needed.
+    void rewind() { turn_ = 0; }
 
     Backend& backend_;
     bool held_;

@@ -200,6 +200,7 @@ private:
                 if (planes.empty()) return lane.output->finish();
                 lane.output->keepFirst(planes.size());
                 lane.output->end([this, planes] { note(planes); });
+                if (!cut.overlapsOutput) lane.output->finish();
             });
             if (!plan_.tiers) lane.drain(backend);
         });

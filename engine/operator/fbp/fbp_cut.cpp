@@ -79,10 +79,12 @@ Index viewsPerBatch(const FbpPlan& plan, Index rows, Index wantedBytes, Index ro
 FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting)
     : layering(chooseLayering(workspace, plan.upright, grid, LayeredUse::fdk)) {
     const Index room = workspace.blockBytes();
-    // One slab leaves while the next is computed.
-    const Index stagedBytes = setting.volumeHeld ? 0 : Shape{grid.size.columns, grid.size.rows, 2}.bytes();
+    const Index planeBytes = setting.volumeHeld ? 0 : Shape{grid.size.columns, grid.size.rows, 1}.bytes();
     const Index slabRoom = room - std::min(room / 2, batchCopies(plan) * usualBatchBytes);
     Index mostPlanes = ceilDiv(grid.size.planes, piecesToShare(workspace));
+    // A thin slab takes nearly as long as one of twice its planes.
+    overlapsOutput = 2 * planeBytes * std::min(mostPlanes, kernelDepth) <= slabRoom;
+    const Index stagedBytes = (overlapsOutput ? 2 : 1) * planeBytes;
     if (stagedBytes > 0) mostPlanes = std::clamp<Index>(slabRoom / stagedBytes, 1, mostPlanes);
     if (plan.fourier)
         cutForGridding(workspace, plan, grid, mostPlanes, stagedBytes);
@@ -156,8 +158,8 @@ void FbpCut::cutForGridding(const Workspace& workspace, const FbpPlan& plan, con
     FbpCut trial = *this;
     double leastCost = INFINITY;
     Index rows = 0;
-    for (Index planes = std::min(std::max(usualBatchBytes / (rowBytes * views) / 2 * 2, usualPlanes), mostPlanes);;
-         planes = ceilDiv(planes, 4) * 2) {
+    const Index fillCard = workspace.backend().isCard() ? usualBatchBytes / (rowBytes * views) / 2 * 2 : 0;
+    for (Index planes = std::min(std::max(fillCard, usualPlanes), mostPlanes);; planes = ceilDiv(planes, 4) * 2) {
         const Index trialRows = trial.take(slabsOf(plan, grid, planes));
         // Kernels count a batch's frequencies in an int.
         Index batches = ceilDiv(views, std::numeric_limits<int>::max() / layout.frequencies());

@@ -38,6 +38,8 @@ struct FbpCut {
     Range measuredRows;
     /// The card keeps those rows from slab to slab.
     bool keepsRows = false;
+    /// One slab leaves while the next is computed.
+    bool overlapsOutput = true;
     /// About what each worker takes for its pieces.
     Index bytes = 0;
 

@@ -21,6 +21,11 @@ namespace {
 /// Neighbouring slices read the same columns, so the points of a strip take them in turn.
 constexpr int stripSlices = 4;
 
+HWY_INLINE void clearLabels(float* line, Index lines, Index labels) {
+    for (; lines > 0; --lines, line += labelPitch)
+        for (Index label = 0; label <= labels; label += lanes) store(splat(0.f), line + label);
+}
+
 template <LayeredUse Use>
 class TileBackprojector {
 public:
@@ -98,7 +103,7 @@ private:
                                 sumFloats_ / labelPitch);
         float* sums = sums_;
         for (Index first = tile_.along.begin; first < tile_.along.end; first += stripSlices, sums += stripFloats_) {
-            if (startsGroup) std::fill_n(sums, stripFloats_, 0.f);
+            if (startsGroup) clearLabels(sums, points, batch.labels.size());
             product_.begin(labelled, sums, points, static_cast<int>(batch.labels.size()));
             for (const StagedView& each : batch.views) addTerms(each, first);
             product_.finish();
@@ -121,7 +126,7 @@ private:
         const LayeredView& view = *staged.view;
         const Index rows = task_.stack.rows;
         float* line = scratch_.labelled.data() + staged.firstLine * labelPitch;
-        std::fill_n(line, staged.columns.size() * labelPitch, 0.f);
+        clearLabels(line, staged.columns.size(), labels.size());
         for (Index first = staged.columns.begin; first < staged.columns.end; first += widestVector) {
             const Range some{first, lesser(first + widestVector, staged.columns.end)};
             const float* column = source_.column(task_, view, first);
