@@ -21,6 +21,8 @@ struct Layer {
     Interval range;
     /// For the 3D view, on the grid of the reduced volume: each voxel's size and then its opacity from 0 to 1.
     Array pairs;
+    /// Nothing is in color, so the range means nothing.
+    bool empty = false;
 };
 
 using LayerPointer = std::shared_ptr<const Layer>;

@@ -11,6 +11,19 @@ namespace {
 class ComboBox : public QComboBox {
 protected:
     void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+
+    /// A long name keeps its end, which often holds its usual abbreviation.
+    void paintEvent(QPaintEvent* /*event*/) override {
+        QStylePainter painter(this);
+        QStyleOptionComboBox look;
+        initStyleOption(&look);
+        painter.drawComplexControl(QStyle::CC_ComboBox, look);
+        const int room =
+            style()->subControlRect(QStyle::CC_ComboBox, &look, QStyle::SC_ComboBoxEditField, this).width();
+        const int icon = look.currentIcon.isNull() ? 0 : look.iconSize.width();
+        look.currentText = fontMetrics().elidedText(look.currentText, Qt::ElideMiddle, room - icon - 2);
+        painter.drawControl(QStyle::CE_ComboBoxLabel, look);
+    }
 };
 
 bool hasParts(const Option& option) {

@@ -10,3 +10,5 @@ vtk_module_autoinit(TARGETS tomodesk_views MODULES ${vtk_modules})
 target_precompile_headers(tomodesk_views PRIVATE <QtWidgets> <filesystem> <map> <fmt/format.h>)
 qt_add_resources(tomodesk_views icons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources/icons FILES
                  ${PROJECT_SOURCE_DIR}/resources/icons/symbols.svg ${PROJECT_SOURCE_DIR}/resources/icons/tomodesk.svg)
+# It loops over voxels.
+set_source_files_properties(cut_faces.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

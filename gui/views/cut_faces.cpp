@@ -1,9 +1,12 @@
 #include "gui/views/cut_faces.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
 #include <vtkPolyDataMapper.h>
 #include <vtkProperty.h>
 #include <vtkShaderProperty.h>
 #include <vtkTexture.h>
+
+#include <atomic>
 
 namespace tomodesk::gui {
 namespace {
@@ -43,16 +46,22 @@ vtkSmartPointer<vtkImageData> textureOf(const VolumeCanvas::Content& content, co
     auto image = vtkSmartPointer<vtkImageData>::New();
     image->SetDimensions(last[across] - first[across] + 1, last[along] - first[along] + 1, 1);
     image->AllocateScalars(VTK_UNSIGNED_CHAR, 4);
-    auto* bytes = static_cast<uchar*>(image->GetScalarPointer());
-    bool solid = false;
-    for (Vector3<Index> at = first; at[along] <= last[along]; ++at[along])
-        for (at[across] = first[across]; at[across] <= last[across]; ++at[across]) {
-            const float* value = block.row(at.z, at.y) + (layer != nullptr ? 2 * at.x : at.x);
+    auto* const texels = static_cast<uchar*>(image->GetScalarPointer());
+    const Vector3<Index> strides{layer != nullptr ? 2 : 1, block.shape.columns, block.planeStride};
+    const Index width = image->GetDimensions()[0], step = strides[across];
+    std::atomic<bool> solid = false;
+    tbb::parallel_for(Index{0}, Index{image->GetDimensions()[1]}, [&](Index line) {
+        const float* value = block.data + dot(first, strides) + line * strides[along];
+        uchar* bytes = texels + 4 * line * width;
+        int mostAlpha = 0;
+        for (Index k = 0; k < width; ++k, value += step) {
             const QRgb colour = colours[static_cast<int>(std::clamp((*value - range.low) * scale, 0.0, entries - 1.0))];
             const int alpha = layer != nullptr ? static_cast<int>(255 * value[1]) : qAlpha(colour);
             for (const int part : {qRed(colour), qGreen(colour), qBlue(colour), alpha}) *bytes++ = part;
-            solid |= alpha > entries / 2;
+            mostAlpha = std::max(mostAlpha, alpha);
         }
+        if (mostAlpha > entries / 2) solid = true;
+    });
     return solid ? image : nullptr;
 }
 

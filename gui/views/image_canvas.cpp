@@ -3,6 +3,7 @@
 #include <vtkImageSlice.h>
 #include <vtkImageSliceMapper.h>
 #include <vtkLookupTable.h>
+#include <vtkSMPTools.h>
 
 #include <QCoreApplication>
 #include <QSurfaceFormat>
@@ -43,6 +44,8 @@ vtkSmartPointer<vtkLookupTable> tableOf(const ColourMap& map) {
 void prepareOpenGl() {
     QSurfaceFormat::setDefaultFormat(QVTKOpenGLNativeWidget::defaultFormat());
     QCoreApplication::setAttribute(Qt::AA_ShareOpenGLContexts);
+    // VTK finds the range of each new volume while the main thread waits.
+    vtkSMPTools::SetBackend("TBB");
 }
 
 struct ImageCanvas::Scene {

@@ -230,7 +230,7 @@ void paintColourBar(QPainter& painter, const QRectF& area, const ColourBar& bar)
 
 std::optional<ColourBar> layerBar(const Workbench& workbench) {
     const LayerPointer layer = workbench.analysis().layer();
-    if (!layer || layer->name.isEmpty()) return {};
+    if (!layer || layer->name.isEmpty() || layer->empty) return {};
     return ColourBar{layer->name, layer->unit, layer->range, sizeColourMap()};
 }
 

@@ -74,7 +74,11 @@ Array pairsOf(const Layer& layer, const Segmentation& segmentation, bool ofAir, 
 Layer diametersOf(const std::vector<Feature>& features, const Segmentation& segmentation) {
     std::vector<float> byLabel(segmentation.pieces.size());
     for (const Feature& feature : features) byLabel[feature.label] = feature.diameter;
-    return {"Diameter", "mm", segmentation.painted(byLabel), {0, features.empty() ? 1 : features.front().diameter}};
+    return {.name = "Diameter",
+            .unit = "mm",
+            .values = segmentation.painted(byLabel),
+            .range = {0, features.empty() ? 1 : features.front().diameter},
+            .empty = features.empty()};
 }
 
 }  // namespace
