@@ -65,7 +65,17 @@ class Quality(MbirTest):
         for _ in range(6):
             values = self.volume(f"{MBIR} {self.scan(120, rows=1, balls=balls)}")
             self.assertLess(np.sqrt(np.mean((values[plain] - 0.01) ** 2)), 0.001)
-            self.assertLessEqual(self.passes(), 15)
+            self.assertLessEqual(self.passes(), 25)
+
+    def test_it_does_not_stop_while_the_streaks_of_opaque_metal_are_fading(self):
+        pins = [((-11, 3, 0), 2.5, 3), ((9, -2, 0), 2.5, 3), ((0, 13, 0), 2.5, 3)]
+        line = f"{MBIR} {self.scan(90, rows=1, balls=[((0, 0, 0), 28, 0.03), *pins])}"
+        near = voxelized((1, 64, 64), balls=[(middle, radius + 3, 1) for middle, radius, _ in pins]) > 0
+        plain = (voxelized((1, 64, 64), balls=[((0, 0, 0), 25, 1)]) == 1) & ~near
+        stopped, converged = (
+            np.sqrt(np.mean((self.volume(line + more)[plain] / 0.03 - 1) ** 2)) for more in ("", " --iterations 600")
+        )
+        self.assertLess(stopped, min(converged + 0.025, 0.1))
 
     def test_values_are_negative_only_if_asked(self):
         line = f"{MBIR} {self.scan(rows=2, balls=[*BALLS, ((-5, 0, 0), 5, -0.05)])}"

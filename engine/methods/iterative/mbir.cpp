@@ -37,8 +37,7 @@ constexpr double modelError = 0.005, edgeError = 0.1;
 constexpr double interpolationLoss = 4.0 / 9;
 
 ScanNoise noiseOf(const Problem& problem, Progress& progress) {
-    ScanNoise noise = estimateNoise(
-        problem.scan.values ? problem.scan : Measurements{problem.data, problem.projectionMask}, progress);
+    ScanNoise noise = estimateNoise(problem, progress);
     const double floor = std::pow(modelError * noise.rms, 2);
     noise.model.constant += static_cast<float>(floor);
     noise.typicalVariance += floor;
@@ -69,14 +68,15 @@ std::unique_ptr<Solver> start(const Problem& problem, const Settings& settings, 
     });
     const RampMetric metric = within(progress, 0.4, 1, [&] { return rampMetric(problem, progress); });
     const double typicalWeight = noise.typicalVariance > 0 ? noise.darkVariance / noise.typicalVariance : 1;
-    const double gradientNoise = typicalWeight * std::sqrt(noise.typicalVariance * diagonal);
-    const double weight = settings.get(keys::strength).value_or(1) * noiseMultiple * gradientNoise;
+    const double voxelNoise = std::sqrt(noise.typicalVariance * diagonal);
+    const double weight = settings.get(keys::strength).value_or(1) * noiseMultiple * typicalWeight * voxelNoise;
     const double threshold = settings.get(keys::prior) == "huber" && diagonal > 0
                                  ? huberMultiple * std::sqrt(noise.typicalVariance / diagonal)
                                  : 0;
     const Bounds bounds = boundsOf(settings);
     return makePrimalDual(problem, DataTerm(problem, weightsFor(problem, noise)),
-                          edgePreservingPrior(problem, weight, threshold, bounds), {metric, bounds, gradientNoise});
+                          edgePreservingPrior(problem, weight, threshold, bounds),
+                          {metric, bounds, voxelNoise, noise.typicalLevel});
 }
 
 }  // namespace

@@ -155,4 +155,9 @@ ScanNoise estimateNoise(const Measurements& scan, Progress& progress) {
     return noise;
 }
 
+ScanNoise estimateNoise(const Problem& problem, Progress& progress) {
+    return estimateNoise(problem.scan.values ? problem.scan : Measurements{problem.data, problem.projectionMask},
+                         progress);
+}
+
 }  // namespace tomodesk

@@ -17,5 +17,6 @@ struct ScanNoise {
 
 /// Reads a sample of about 200,000 pixels. All is 0 if none of them has neighbors that count.
 ScanNoise estimateNoise(const Measurements& scan, Progress& progress);
+ScanNoise estimateNoise(const Problem& problem, Progress& progress);
 
 }  // namespace tomodesk

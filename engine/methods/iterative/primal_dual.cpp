@@ -13,8 +13,14 @@ constexpr double stepShare = 0.75;
 /// It has converged when the relative change is small, and so is that times the iterations so far, which is about the
 /// distance that is left. The second counts where convergence is slow, as with limited angles.
 constexpr double smallChange = 0.0035, closeEnough = 0.05;
-/// Beside metal, streaks are still fading when the change is small against the volume's norm.
+/// Fine detail is still forming when the change is small against the volume's norm.
 constexpr Index leastIterations = 10;
+/// Of the value that a typical ray would give, spread over the grid's width. Denser voxels count as only this dense.
+constexpr double denseMultiple = 6;
+
+bool isSmall(double change, Index iterations) {
+    return iterations >= leastIterations && change <= smallChange && change * iterations <= closeEnough;
+}
 
 class PrimalDual final : public Solver {
 public:
@@ -32,14 +38,14 @@ public:
           step_(settings.metric.largestEigenvalue > 0 ? stepShare / settings.metric.largestEigenvalue : 0) {
         constexpr double deviations = 4;
         leastNorm_ = deviations * step_ * settings.noise * std::sqrt(system_->share().wholeVolume.count());
+        const Shape size = system_->volumeShape();
+        const double width = std::max(size.columns * problem.voxel.x, size.rows * problem.voxel.y);
+        if (problem.layout && settings.typicalLevel > 0) denseValue_ = denseMultiple * settings.typicalLevel / width;
         prior_->reset();
     }
 
     Array volume() const override { return volume_; }
-    bool converged() const override {
-        return iterationsDone() >= leastIterations && change_ <= smallChange &&
-               change_ * iterationsDone() <= closeEnough;
-    }
+    bool converged() const override { return isSmall(change_, iterationsDone()); }
     SolverState state() override {
         SolverState state{{{"volume", volume_}},
                           {{"dual", dual_}},
@@ -120,6 +126,15 @@ private:
         const bool rising = change_ > std::max(mostRise * leastChange_, smallest);
         if (rising) step_ /= 2;
         leastChange_ = rising ? change_ : std::min(leastChange_, change_);
+        if (moved > 0 && isSmall(change_, iterationsDone() + 1))
+            change_ = moved / std::max({normWithoutMetal(), leastNorm_, moved});
+    }
+
+    /// A little metal makes up most of the norm, and against that its streaks would look small. Overwrites `next_`.
+    double normWithoutMetal() {
+        vectors_.copy(volume_, next_);
+        vectors_.clamp(next_, {-denseValue_, denseValue_});
+        return vectors_.norm(next_);
     }
 
     std::shared_ptr<const Operator> system_;
@@ -131,6 +146,7 @@ private:
     double dataNorm_, step_, firstResidual_ = 0;
     /// Of the last iteration and of any, over the volume's norm or at least `leastNorm_`.
     double change_ = 1, leastChange_ = 1, leastNorm_ = 0;
+    float denseValue_ = INFINITY;
     Phase phase_ = Phase::unmeasured;
 };
 

@@ -10,8 +10,10 @@ struct PrimalDualSettings {
     RampMetric metric;
     /// Of the start.
     Bounds bounds;
-    /// The standard deviation of the noise in one voxel of A'Wb, below which a change of the volume is of no interest.
+    /// The standard deviation of the noise in one voxel of A'b, below which a change of the volume is of no interest.
     double noise = 0;
+    /// The line integral of a typical ray through the sample, if it is known.
+    double typicalLevel = 0;
 };
 
 /// Minimizes the data term, whose typical weight is 1, plus the prior, by Chambolle and Pock's method in a RampMetric.

@@ -1,4 +1,5 @@
 // Minimizes |Ax - b|^2 / 2 + weight TV(x). The weight follows the data's scale and noise, times the user's strength.
+#include "engine/methods/iterative/noise_model.hpp"
 #include "engine/methods/iterative/primal_dual.hpp"
 #include "engine/methods/method.hpp"
 
@@ -31,10 +32,12 @@ double noiseOfGradient(const Operator& system, const DataTerm& data, Progress& p
 std::unique_ptr<Solver> start(const Problem& problem, const Settings& settings, Progress& progress) {
     const RampMetric metric = within(progress, 0, 0.3, [&] { return rampMetric(problem, progress); });
     const DataTerm data(problem);
-    const double noise = within(progress, 0.3, 1, [&] { return noiseOfGradient(*problem.system, data, progress); });
+    const double noise = within(progress, 0.3, 0.9, [&] { return noiseOfGradient(*problem.system, data, progress); });
     const double weight = settings.get(keys::tvStrength).value_or(1) * noiseMultiple * noise;
+    const double level = within(progress, 0.9, 1, [&] { return estimateNoise(problem, progress).typicalLevel; });
     const Bounds bounds = boundsOf(settings);
-    return makePrimalDual(problem, data, edgePreservingPrior(problem, weight, 0, bounds), {metric, bounds, noise});
+    return makePrimalDual(problem, data, edgePreservingPrior(problem, weight, 0, bounds),
+                          {metric, bounds, noise, level});
 }
 
 }  // namespace
