@@ -98,7 +98,7 @@ std::vector<SampleLine> sampleLines(const Array& values, const Grid& grid, const
     const bool upright = planes.size() > 1 && !values.storage().decodesWholePlanes();
     std::vector<std::vector<Slice>> stacks;
     const auto addStacks = [&](Range range, Index most, bool level) {
-        const Index depth = clamped<Index>(range.size(), 1, std::min<Index>(sampling.bin, 4));
+        const Index depth = clamped<Index>(range.size(), 1, std::min(sampling.bin, sampling.mostDepth));
         for (const Index k : spreadOver({0, range.size() / depth}, most)) {
             std::vector<Slice>& stack = stacks.emplace_back();
             const Range own = Range{0, depth}.shifted(range.begin + k * depth);

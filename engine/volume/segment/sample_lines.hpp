@@ -13,8 +13,8 @@ struct LineSampling {
     VolumeLimit limit;
     std::optional<float> padding;
     Index slices = 24;
-    /// Each value is the mean of this many voxels along the line, by as many across it, in up to four slices.
-    Index bin = 1;
+    /// Each value is the mean of this many voxels along the line, by as many across it, in up to `mostDepth` slices.
+    Index bin = 1, mostDepth = 4;
     /// With a bin of 1, each value is the mean of the voxels within this many of its own along each axis.
     Index reach = 0;
 };

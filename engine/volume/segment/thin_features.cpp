@@ -13,10 +13,14 @@ struct Crossing {
 };
 
 /// At any angle, a line is in the middle of a wall half way through it.
-void addCrossings(const SampleLine& raw, const SampleLine& smoothed, float around, float within,
+void addCrossings(const SampleLine& raw, const SampleLine& smoothed, const ThinFeatures& sought,
                   std::vector<Crossing>& crossings) {
     constexpr float leastPeak = 0.8f;
-    const auto share = [&](std::size_t k) { return (smoothed[k] - around) / (within - around); };
+    // A bin flattens a feature by no more than its width, so a higher one is of another material.
+    const float mostPeak = std::max(2.f, 0.5f * static_cast<float>(sought.bin));
+    const auto share = [&](std::size_t k) {
+        return static_cast<float>((smoothed[k] - sought.around) / (sought.within - sought.around));
+    };
     // It is NaN in a feature whose start is not on the line.
     float entry = NAN, peak = 0;
     for (std::size_t k = 1; k < smoothed.size(); ++k) {
@@ -28,7 +32,7 @@ void addCrossings(const SampleLine& raw, const SampleLine& smoothed, float aroun
         if (now > 0.5f) {
             entry = place;
             peak = 0;
-        } else if (peak >= leastPeak && std::isfinite(entry + place)) {
+        } else if (peak >= leastPeak && peak <= mostPeak && std::isfinite(entry + place)) {
             crossings.push_back({place - entry, raw[std::lround((entry + place) / 2)]});
         }
     }
@@ -36,12 +40,12 @@ void addCrossings(const SampleLine& raw, const SampleLine& smoothed, float aroun
 
 }  // namespace
 
-std::optional<float> levelOfThinFeatures(const std::vector<SampleLine>& raw, const std::vector<SampleLine>& smoothed,
-                                         float around, float within, float thickest) {
+std::optional<double> ThinFeatures::levelIn(const std::vector<SampleLine>& raw,
+                                            const std::vector<SampleLine>& smoothed) const {
+    const float thickest = 3.5f * static_cast<float>(std::max<Index>(bin, 2));
     constexpr std::size_t fewest = 100;
     std::vector<Crossing> crossings;
-    for (std::size_t line = 0; line < raw.size(); ++line)
-        addCrossings(raw[line], smoothed[line], around, within, crossings);
+    for (std::size_t line = 0; line < raw.size(); ++line) addCrossings(raw[line], smoothed[line], *this, crossings);
     if (crossings.size() < fewest) return {};
     // Short crossings may only graze a feature.
     std::ranges::sort(crossings, std::greater(), &Crossing::length);

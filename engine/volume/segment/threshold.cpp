@@ -166,17 +166,20 @@ double noiseBeside(const Edge& surface, const Lines& lines) {
     return noise;
 }
 
+double shareNear(const Lines& lines, double level, double reach) {
+    double near = 0, all = 0;
+    for (const SampleLine& line : lines)
+        for (std::size_t k = 0; k < line.size(); k += 3, ++all) near += std::abs(line[k] - level) <= reach;
+    return all > 0 ? near / all : 0;
+}
+
 /// Of two materials, few voxels lie half way, and at least one has a narrow peak in the histogram. That is not so of
 /// the crests and troughs of smooth noise.
 bool dividesMaterials(const Edge& surface, const Lines& lines) {
-    const auto countNear = [&](float level, double share = 0.12) {
-        const auto reach = static_cast<float>(share * surface.height());
-        Index count = 0;
-        for (const SampleLine& line : lines)
-            for (std::size_t k = 0; k < line.size(); k += 3) count += std::abs(line[k] - level) <= reach;
-        return count;
+    const auto countNear = [&](double level, double share = 0.12) {
+        return shareNear(lines, level, share * surface.height());
     };
-    const Index low = countNear(surface.low.level), high = countNear(surface.high.level);
+    const double low = countNear(surface.low.level), high = countNear(surface.high.level);
     return 2 * countNear(surface.middle()) < std::max(low, high) &&
            (2 * low > countNear(surface.low.level, 0.45) || 2 * high > countNear(surface.high.level, 0.45));
 }
@@ -268,20 +271,27 @@ private:
 
     /// A coarse scale flattens thin walls. The finest sees only those that noise heightens, if they barely clear it.
     void readThinFeatures(MaterialLevels& levels, const Sighting& seen, const Lines& finest) {
-        LineSampling around = sampling_;
-        around.bin = around.reach = 1;
-        const Lines smoothed = sampleLines(values_, grid_, around, memory_, unheard_);
-        if (levels.material - levels.air < visibleHeight * noiseBetween(smoothed, -INFINITY, INFINITY)) return;
+        LineSampling moving = sampling_, cubes = sampling_;
+        moving.bin = moving.reach = 1;
+        cubes.bin = cubes.mostDepth = std::max<Index>(2 * seen.bin, 4);
+        cubes.slices = sampling_.slices * 4 / cubes.bin;
+        const Lines smoothed = sampleLines(values_, grid_, moving, memory_, unheard_);
+        const Lines coarser = sampleLines(values_, grid_, cubes, memory_, unheard_);
+        if (seen.surface.height() < visibleHeight * noiseBetween(smoothed, -INFINITY, INFINITY)) return;
         const bool heightened = seen.bin == 1 && seen.surface.height() < clearHeight * levels.noise;
-        const float thickest = 3.5f * std::max<Index>(seen.bin, 2);
-        const auto read = [&](double around, Edge::Side side) {
-            const double expected = heightened ? std::lerp(around, double{side.level}, 0.65) : side.level;
-            const float level = levelOfThinFeatures(finest, smoothed, around, expected, thickest).value_or(side.level);
-            const bool falls = (level - side.level) * (side.level - around) < 0;
-            return falls && side.flat && !heightened ? side.level : level;
+        const auto read = [&](double around, double within) {
+            const auto shareBetween = [&](const Lines& lines, double from, double to) {
+                return shareNear(lines, std::lerp(around, within, (from + to) / 2),
+                                 (to - from) / 2 * std::abs(within - around));
+            };
+            // Little goes beyond the level of a bulk, and it outlasts any averaging.
+            const double near = shareBetween(smoothed, 0.85, 1.15), beyond = shareBetween(smoothed, 1.15, 2);
+            if (near > beyond && shareBetween(coarser, 0.85, 1.15) > 0.4 * (near + beyond)) return within;
+            const ThinFeatures sought{around, heightened ? std::lerp(around, within, 0.65) : within, seen.bin};
+            return sought.levelIn(finest, smoothed).value_or(within);
         };
-        levels.material = read(levels.air, seen.surface.high);
-        levels.air = read(levels.material, seen.surface.low);
+        levels.material = read(levels.air, levels.material);
+        levels.air = read(levels.material, levels.air);
     }
 
     /// A slice that lies in a flat face shows a fainter material, which has no bulk, and unlike a foam few edges.

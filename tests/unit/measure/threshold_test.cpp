@@ -50,6 +50,21 @@ TEST(Threshold, LiesHalfWayForThinWallsAndGapsInNoise) {
         }
 }
 
+TEST(Threshold, KeepsTheLevelsOfABulkBesideThinFeatures) {
+    const auto lattice = [](double along) { return std::remainder(along, 12); };
+    const auto withWires = [&](Vec3 at) {
+        const double wire = filled(1 - std::hypot(lattice(at.x + 0.2 * at.z), lattice(at.y + 0.1 * at.z)));
+        return rod(at) + (std::hypot(at.x, at.y) > 33 ? 3.5 * wire : 0);
+    };
+    const auto withPores = [&](Vec3 at) {
+        return rod(at) * filled(length(Vec3{lattice(at.x), lattice(at.y), lattice(at.z)}) - 2);
+    };
+    for (const double noise : {0.05, 0.1, 0.15}) {
+        EXPECT_NEAR(levelsIn(scanned(withWires, noise)).value().threshold(), 0.5, 0.03) << noise;
+        EXPECT_NEAR(levelsIn(scanned(withPores, noise)).value().air, 0, 0.04) << noise;
+    }
+}
+
 TEST(Threshold, IgnoresTheCorners) {
     for (const double corners : {-3.0, 0.0, 5.0, double{NAN}})
         for (const double noise : {0.0, 0.05})
