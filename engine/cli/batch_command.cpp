@@ -48,7 +48,7 @@ void batch(const Call& call) {
     }
     if (!summary.empty() && !call.has("dry-run")) call.report.setFile("summary", summary, "the measures of all scans");
     call.report.say(fmt::format("{} of {} scans {}.", scans.size() - failures, scans.size(),
-                                call.has("dry-run") ? "are ready" : "were reconstructed"));
+                                call.has("dry-run") ? "are ready" : "are done"));
     const std::string verdict = fmt::format("{} of {} scans failed", failures, scans.size());
     if (failures > badInputs) throw std::runtime_error(verdict);
     if (failures > 0) throw InputError("{}", verdict);

@@ -64,7 +64,7 @@ class Batch(CommandTest):
         self.assertEqual(done.returncode, 2)
         lines = done.stdout.splitlines()
         self.assertEqual([line.split()[0] for line in lines[:4]], ["done", "failed", "failed", "done"])
-        self.assertEqual(lines[4:], ["2 of 4 scans were reconstructed."])
+        self.assertEqual(lines[4:], ["2 of 4 scans are done."])
         self.assertTrue(Path("c {folder}'s.png").exists())
         os.rename("c {folder}'s.tif", "c.tif")
         np.testing.assert_array_equal(read_mha("a.mha"), self.volume("job.json"))
@@ -105,6 +105,15 @@ class Batch(CommandTest):
         self.assertEqual(sorted(Path().rglob("*")), before)
         self.batch("one/a.tif two/a.tif --output {folder}-{name}.mha")
         self.assertEqual(sorted(map(str, Path().glob("*.mha"))), ["one-a.mha", "two-a.mha"])
+
+    def test_mistakes_are_named(self):
+        write_stack("a.tif")
+        write_job(None, LAYOUT | {"flat": 1000})
+        self.assert_refused("batch job.json a.tif --output a.mha --summary {folder}.csv", "--summary", "{folder}")
+        self.assert_refused("batch job.json a.tif --output a.tif/{name}.mha", "a.tif is a file")
+        self.assert_refused("batch job.json *.tif --output a.mha", "*.tif", "quotes")
+        self.assert_refused("batch job.json a.tif --output a.mha --threshold 500 --summary all.csv", "is kept in a.mha")
+        self.assertTrue(Path("a.mha").exists())
 
     def test_folders_are_made_for_what_is_written(self):
         write_stack("a.tif")

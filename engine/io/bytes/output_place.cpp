@@ -77,6 +77,8 @@ std::filesystem::path resolvedOutput(const std::filesystem::path& path) {
 void checkRoomFor(const std::filesystem::path& path, double bytes) {
     const std::filesystem::path folder = resolvedOutput(path).parent_path();
     std::error_code error;
+    if (is_regular_file(folder, error))
+        throw InputError("can't write {}: {} is a file, not a folder", path.native(), folder.native());
     if (!is_directory(folder, error))
         throw InputError("can't write {}: there is no folder {}", path.native(), folder.native());
     removeAbandoned(folder);

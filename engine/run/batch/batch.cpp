@@ -26,6 +26,10 @@ struct ScanRun {
     void reconstruct(const JobTransfer& transfer, const std::filesystem::path& floats) {
         attempt([&](const Job& job) {
             progress.beginStage("open");
+            if (std::error_code absent;
+                job.scan().native().find('*') != std::string::npos && !exists(job.scan(), absent))
+                throw InputError("no file matches {}, or it is in quotes, which keep the shell from filling in *",
+                                 job.scan().string());
             // Before the search for the axis, so that a repeated batch passes quickly over what it has written.
             checkVolumeOutput(job, Opener().open(job).resolved, batch.run.overwrite, {1, 1, 1}, keys::size);
             transfer.check(job, progress);
@@ -75,7 +79,8 @@ std::vector<Job> jobsOf(const Batch& batch, const JobTransfer& transfer) {
     std::vector<Job> jobs;
     for (const std::filesystem::path& scan : batch.scans) {
         if (scan.empty() || isJobFile(scan))
-            throw InputError("'{}' is no scan; a batch has one job, first", scan.string());
+            throw InputError("'{}' is no scan; a batch has one job, first, and then each scan's projections",
+                             scan.string());
         Job& job = jobs.emplace_back(transfer.jobFor(scan));
         for (auto& [output, file] : job.outputs)
             file = blaming(output, [&] { return outputFor(file.native(), job.scan()); });
@@ -101,6 +106,9 @@ public:
         if (batch_.job.has(keys::viewsPerVolume) && !batch_.job.has(keys::time))
             throw OptionError(summaryOutput, "it has one line for a scan, and a time series has many volumes; give {}",
                               keys::time);
+        for (const char* mark : {"{name}", "{folder}"})
+            if (batch_.summary.native().find(mark) != std::string::npos)
+                throw OptionError(summaryOutput, "it is one table for all scans, so its name can't hold {}", mark);
         if (!batch_.run.dryRun) folders_.emplace(job_);
         checkSmallOutput(summaryOutput, withExistingFolders(job_).outputs.at(summaryOutput), ".csv",
                          batch_.run.overwrite);

@@ -71,8 +71,14 @@ void takeSteps(const Job& job, const FileRun& run, Outcome& outcome, Progress& p
         if (!found.confirms)
             volume.findings.push_back(
                 fmt::format("Found {} {}: {}.", found.option, formatValue(found.option, found.value), found.evidence));
-    takeSteps(volume);
-    if (run.measure) volume.analysis();
+    try {
+        takeSteps(volume);
+        if (run.measure) volume.analysis();
+    } catch (const InputError&) {
+        progress.warn(fmt::format("The volume is kept in {}, and can be measured from there.",
+                                  job.outputs.at(keys::output).string()));
+        throw;
+    }
     outcome.measures = volume.measures();
 }
 
