@@ -92,20 +92,26 @@ void StoredVoxels::readRows(Index plane, Range rows, float* to) const {
 void StoredVoxels::writeRows(Index plane, Range rows, const float* from) {
     require(!shownName_.empty(), "the array can be written");
     const Index width = layout_.size.columns, rowBytes = layout_.chunk.columns * layout_.type.bytes;
-    std::vector<std::byte> buffer;
+    const Index sampleBytes = layout_.type.bytes;
+    const bool cut = layout_.chunk.columns != width;
+    std::vector<std::byte> band, part;
     for (const Piece& piece : piecesOf(plane, rows)) {
-        const Index bytes = piece.rows.size() * rowBytes;
-        const float* corner = from + (piece.rows.begin - rows.begin) * width + piece.columns.begin;
-        const void* samples = corner;
-        if (layout_.chunk.columns != width || layout_.type.bytes != sizeof(float)) {
-            if (piece.columns.size() < layout_.chunk.columns) buffer.clear();  // so that the padding is zero
-            buffer.resize(bytes);
-            Index clipped = 0;
+        const Index bytes = piece.rows.size() * rowBytes, count = piece.rows.size() * width;
+        const float* first = from + (piece.rows.begin - rows.begin) * width;
+        const void* samples = first;
+        if (cut || sampleBytes != sizeof(float)) {
+            // Whole rows, since memory is slow to give a chunk's short ones.
+            band.resize(count * sampleBytes);
+            if (piece.columns.begin == 0) clipped_[plane] += storeSamples(layout_.type, first, count, band.data());
+            samples = band.data();
+        }
+        if (cut) {
+            if (piece.columns.size() < layout_.chunk.columns) part.clear();  // so that the padding is zero
+            part.resize(bytes);
             for (Index row = 0; row < piece.rows.size(); ++row)
-                clipped +=
-                    storeSamples(layout_.type, corner + row * width, piece.columns.size(), &buffer[row * rowBytes]);
-            clipped_[plane] += clipped;
-            samples = buffer.data();
+                std::copy_n(&band[(row * width + piece.columns.begin) * sampleBytes],
+                            piece.columns.size() * sampleBytes, &part[row * rowBytes]);
+            samples = part.data();
         }
         if (inMemory_) {
             inMemory_->write(piece.offset, samples, bytes);
