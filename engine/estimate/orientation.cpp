@@ -64,7 +64,8 @@ bool liesAcross(const OpenedJob& upright, const OpenedJob& across, bool sure, Pr
     return arc.step && arc.mismatch < (!arc.fits ? 0.25 : sure && !asItIs.fits ? 1 : 0.5) * asItIs.mismatch;
 }
 
-Estimation estimate(const Inquiry& inquiry, Progress& progress) {
+/// The rotation that sets the axis upright; nothing if it is so already.
+std::optional<int> searchRotation(const Inquiry& inquiry, Progress& progress) {
     const OpenedJob& upright = inquiry.opened;
     const align::AxisLies bySums = align::whichWayAxisLies(unbinnedIntegrals(upright, progress), progress);
     if (bySums == align::AxisLies::upright) return {};
@@ -75,7 +76,10 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
     // Which end is up shows only in a direction of rotation that is known.
     const bool other = across.resolved.circular->beam != Beam::parallel && !inquiry.leavesOpen(keys::angles) &&
                        searchAxis(across, Sought::center, progress).direction == Direction::reversed;
-    const int degrees = (now + (other ? 90 : 270)) % 360;
+    return (now + (other ? 90 : 270)) % 360;
+}
+
+Estimation conclude(const Inquiry& inquiry, int degrees) {
     const std::string rotation = std::to_string(degrees), opposite = std::to_string((degrees + 180) % 360);
     if (isFixed(inquiry))
         return {
@@ -92,8 +96,24 @@ Estimation estimate(const Inquiry& inquiry, Progress& progress) {
               .mended = true}}};
 }
 
+class Orientation {
+public:
+    Estimation operator()(const Inquiry& inquiry, Progress& progress) {
+        const OpenedJob& job = inquiry.opened;
+        const std::optional<int> degrees =
+            found_.get({job.source.key(), selectedScan(job.resolved).geometry(), inquiry.leavesOpen(keys::angles)},
+                       progress, [&] { return searchRotation(inquiry, progress); });
+        return degrees ? conclude(inquiry, *degrees) : Estimation();
+    }
+
+private:
+    /// Its key has no center, so that dragging one reads nothing.
+    StageCache<std::tuple<ScanSource::Key, Geometry, bool>, std::optional<int>> found_;
+};
+
 }  // namespace
 
-const Estimator estimator::orientation{.applies = applies, .restsOn = restsOn, .estimate = estimate, .stage = "align"};
+const Estimator estimator::orientation{
+    .applies = applies, .restsOn = restsOn, .estimate = Orientation(), .stage = "align"};
 
 }  // namespace tomodesk
