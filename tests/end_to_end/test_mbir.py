@@ -63,8 +63,9 @@ class Quality(MbirTest):
         near = voxelized((1, 64, 64), balls=[(middle, radius + 3, 1) for middle, radius, _ in balls[1:]]) > 0
         plain = (voxelized((1, 64, 64), balls=[((0, 0, 0), 21, 1)]) == 1) & ~near
         for _ in range(6):
-            values = self.volume(f"{MBIR} {self.scan(120, rows=1, balls=balls)}")
-            self.assertLess(np.sqrt(np.mean((values[plain] - 0.01) ** 2)), 0.001)
+            line = f"{MBIR} {self.scan(120, rows=1, balls=balls)}"
+            for stop in (" --iterations 15", ""):
+                self.assertLess(np.sqrt(np.mean((self.volume(line + stop)[plain] - 0.01) ** 2)), 0.001, stop)
             self.assertLessEqual(self.passes(), 25)
 
     def test_it_does_not_stop_while_the_streaks_of_opaque_metal_are_fading(self):

@@ -36,7 +36,8 @@ bool dividesMaterials(const Edge& surface, const Lines& lines) {
            (2 * low > countNear(surface.low.level, 0.45) || 2 * high > countNear(surface.high.level, 0.45));
 }
 
-/// The level of a material that half way would cut through, such as dentin that enamel covers, if there is one.
+/// The level of a material that half way would cut through, such as dentin that enamel covers, or that it
+/// would leave out for some wires.
 std::optional<double> materialBetween(const MaterialLevels& levels, const std::vector<float>& bulk) {
     const double contrast = levels.material - levels.air;
     const auto between = [&](double low, double high) {
@@ -46,11 +47,18 @@ std::optional<double> materialBetween(const MaterialLevels& levels, const std::v
         });
         return some;
     };
-    const std::vector<float> middling = between(0.42, 0.7);
-    if (middling.size() < std::max<std::size_t>(50, between(0.7, 1.5).size() / 6)) return {};
-    const double level = median(middling), share = (level - levels.air) / contrast;
-    const auto countNear = [&](double at) { return between(at - 0.08, at + 0.08).size(); };
-    return 4 * countNear(share / 2) < countNear(share) ? std::optional(level) : std::nullopt;
+    const auto materialIn = [&](double low, double high, std::size_t fewest) -> std::optional<double> {
+        const std::vector<float> some = between(low, high);
+        if (some.size() < std::max<std::size_t>(50, fewest)) return {};
+        const double level = median(some), share = (level - levels.air) / contrast,
+                     reach = std::min(0.08, 0.19 * share);
+        const auto countNear = [&](double at) { return between(at - reach, at + reach).size(); };
+        return 4 * countNear(share / 2) < countNear(share) ? std::optional(level) : std::nullopt;
+    };
+    const std::size_t dense = between(0.7, 1.5).size();
+    if (const auto middling = materialIn(0.42, 0.7, dense / 6)) return middling;
+    // Wires and foils have many edges, and next to no bulk.
+    return materialIn(0.08, 0.42, 10 * dense);
 }
 
 /// The main surface as one scale shows it.
@@ -128,8 +136,8 @@ private:
         cubes.bin = cubes.mostDepth = std::max<Index>(2 * seen.bin, 4);
         cubes.slices = sampling_.slices * 4 / cubes.bin;
         const Lines smoothed = sampleLines(values_, grid_, moving, memory_, unheard_);
-        const Lines coarser = sampleLines(values_, grid_, cubes, memory_, unheard_);
         if (seen.surface.height() < visibleHeight * noiseBetween(smoothed, -INFINITY, INFINITY)) return;
+        const Lines coarser = sampleLines(values_, grid_, cubes, memory_, unheard_);
         const bool heightened = seen.bin == 1 && seen.surface.height() < clearHeight * levels.noise;
         const auto read = [&](double around, double within) {
             const auto shareBetween = [&](const Lines& lines, double from, double to) {

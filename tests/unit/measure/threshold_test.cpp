@@ -54,7 +54,7 @@ TEST(Threshold, KeepsTheLevelsOfABulkBesideThinFeatures) {
     const auto lattice = [](double along) { return std::remainder(along, 12); };
     const auto withWires = [&](Vec3 at) {
         const double wire = filled(1 - std::hypot(lattice(at.x + 0.2 * at.z), lattice(at.y + 0.1 * at.z)));
-        return rod(at) + (std::hypot(at.x, at.y) > 33 ? 3.5 * wire : 0);
+        return rod(at) + (std::hypot(at.x, at.y) > 33 ? 6 * wire : 0);
     };
     const auto withPores = [&](Vec3 at) {
         return rod(at) * filled(length(Vec3{lattice(at.x), lattice(at.y), lattice(at.z)}) - 2);
