@@ -10,6 +10,7 @@
 
 #include "kernels/base/block.hpp"
 #include "kernels/base/range.hpp"
+#include "kernels/shared/extent.hpp"
 #include "kernels/shared/vec3.hpp"
 
 namespace tomodesk {
@@ -170,21 +171,6 @@ struct LayeredTask {
     Vec3f voxelFor(int axis) const { return {voxel[1 - axis], voxel[axis], voxel.z}; }
     std::span<const LayeredView> viewsOf(const ViewGroup& group) const {
         return std::span(views).subspan(group.firstView, group.endView - group.firstView);
-    }
-};
-
-/// The least interval that holds some positions.
-struct Extent {
-    float low = INFINITY, high = -INFINITY;
-
-    TOMODESK_HD void add(float position, float reach = 0) {
-        low = lesser(low, position - reach);
-        high = greater(high, position + reach);
-    }
-    /// The whole numbers strictly inside it.
-    Range inside() const {
-        if (!(low < high)) return {};
-        return {static_cast<Index>(std::floor(low)) + 1, static_cast<Index>(std::ceil(high))};
     }
 };
 

@@ -5,26 +5,11 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/shared/extent.hpp"
 #include "kernels/shared/fbp.hpp"
 #include "kernels/shared/joseph.hpp"
 
 namespace tomodesk {
-
-/// The least and the greatest of some numbers.
-struct Spread {
-    float low = INFINITY, high = -INFINITY;
-
-    TOMODESK_HD void add(float value) { add(Spread{value, value}); }
-    TOMODESK_HD void add(Spread other) {
-        low = std::fmin(low, other.low);
-        high = std::fmax(high, other.high);
-    }
-    /// Of any of these numbers, less `factor` times any of the others.
-    TOMODESK_HD Spread less(float factor, Spread other) const {
-        return {low - factor * (factor > 0 ? other.high : other.low),
-                high - factor * (factor > 0 ? other.low : other.high)};
-    }
-};
 
 struct PixelWindow {
     int column, row, columns, rows;
@@ -48,7 +33,7 @@ struct PointProjection {
     /// They include all whose rays pass between the corners. Nothing if a corner is not in front of the source.
     template <std::size_t Count>
     TOMODESK_HD std::optional<PixelWindow> pixelsOver(const std::array<Vec3f, Count>& corners, Shape stack) const {
-        Spread sideways, downwards;
+        Extent sideways, downwards;
         for (const Vec3f corner : corners) {
             if (!(depth(corner) > 0)) return std::nullopt;
             sideways.add(sidewaysAt(corner));
@@ -58,7 +43,7 @@ struct PointProjection {
         const float angle = 0.5f * radiansPerColumn * (sideways.high - sideways.low);
         const float bulge = (1 / greater(1 - 0.5f * angle * angle, 1e-6f) - 1) *
                             greater(std::abs(downwards.low - rowShift), std::abs(downwards.high - rowShift));
-        const auto indices = [](Spread found, float margin, Index count) {
+        const auto indices = [](Extent found, float margin, Index count) {
             const auto size = static_cast<float>(count), middle = 0.5f * (size - 1);
             const auto inside = [&](float index) { return static_cast<int>(std::fmin(std::fmax(index, 0.f), size)); };
             return std::pair{inside(std::ceil(middle + found.low - margin)),

@@ -37,7 +37,7 @@ __device__ inline bool isOutOfView(const PointProjection& pointProjection, const
     const auto farBelowZero = [&](float ofDepth, float ofAcross) {
         const Affine side{pointProjection.depth.slope * ofDepth + pointProjection.across.slope * ofAcross,
                           pointProjection.depth.offset * ofDepth + pointProjection.across.offset * ofAcross};
-        Spread values;
+        Extent values;
         for (int k = 0; k < 4; ++k) values.add(side(core.corner(k)));
         return values.high < -(halfDepth + 1) * (fabsf(side.slope.x) + fabsf(side.slope.y) + fabsf(side.slope.z));
     };
@@ -54,7 +54,7 @@ __device__ inline PixelWindow pixelsOver(const PointProjection& pointProjection,
 
 /// How far rays move from one slice to the next.
 struct Slopes {
-    Spread across, up;
+    Extent across, up;
 };
 
 /// A view's PixelWindow. Those of all views are numbered in one list.
@@ -136,12 +136,12 @@ __device__ inline Bundle bundleFrom(const Plan& plan, int first, float2 leeway) 
     const int lane = threadIdx.x % 32;
     Slopes slopes = lane < first ? Slopes{} : plan.slopes[lane];
     for (int back = 1; back < views; back *= 2)
-        for (Spread* each : {&slopes.across, &slopes.up})
-            each->add(Spread{__shfl_up_sync(allLanes, each->low, back), __shfl_up_sync(allLanes, each->high, back)});
-    const auto fits = [](Spread found, float most) { return found.high - found.low <= 1.98f * most; };
+        for (Extent* each : {&slopes.across, &slopes.up})
+            each->add(Extent{__shfl_up_sync(allLanes, each->low, back), __shfl_up_sync(allLanes, each->high, back)});
+    const auto fits = [](Extent found, float most) { return found.high - found.low <= 1.98f * most; };
     const int end =
         max(__popc(__ballot_sync(allLanes, fits(slopes.across, leeway.x) && fits(slopes.up, leeway.y))), first + 1);
-    const auto middle = [&](Spread found) { return __shfl_sync(allLanes, 0.5f * (found.low + found.high), end - 1); };
+    const auto middle = [&](Extent found) { return __shfl_sync(allLanes, 0.5f * (found.low + found.high), end - 1); };
     return {end, {middle(slopes.across), middle(slopes.up)}};
 }
 
