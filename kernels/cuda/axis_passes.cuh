@@ -45,8 +45,8 @@ public:
         pass.slices = static_cast<int>(part.size());
         return pass;
     }
-    void speedModel(Range part, Progress& progress) const {
-        device_.speedModel(progress, (pass_.axis + static_cast<double>(part.begin) / volume_.slices) / 3);
+    void pace(Range part, Progress& progress) const {
+        device_.pace(progress, (pass_.axis + static_cast<double>(part.begin) / volume_.slices) / 3);
     }
 
 private:

@@ -342,8 +342,8 @@ void run(Device& device, const Source& source, const typename Outputs::Arguments
             launch(device, pack<Source>, {packing, packers}, source, packed, part.firstLine, part.firstSlice,
                    part.slices);
             launchProduct<Outputs>(device, blocksOf(sizes.blocks.x, sizes.blocks.y, count), outputs, packed, part);
-            device.speedModel(
-                progress, (lines.begin + static_cast<double>(lines.size()) * slices.end / sizes.slices) / sizes.lines);
+            device.pace(progress,
+                        (lines.begin + static_cast<double>(lines.size()) * slices.end / sizes.slices) / sizes.lines);
         }
 }
 

@@ -44,7 +44,7 @@ void multiply(Device& device, const DeviceMatrix& matrix, const Block& x, const 
     const Index perRow = lanes + matrix.entries / std::max<Index>(matrix.rows, 1);
     for (const Range rows : Range{0, matrix.rows}.split(ceilDiv(device.updatesPerLaunch(instructions), perRow))) {
         launch(device, multiplyRows, {blocksOf(ceilDiv(rows.size(), rowsPerBlock)), threads}, tables, rows, x, y);
-        device.speedModel(progress, static_cast<double>(rows.end) / static_cast<double>(matrix.rows));
+        device.pace(progress, static_cast<double>(rows.end) / static_cast<double>(matrix.rows));
     }
 }
 

@@ -153,7 +153,7 @@ bool backprojectFromRows(Device& device, const FbpCall& call, Progress& progress
                    {blocksOf(ceilDiv(size.columns, width), ceilDiv(size.rows, height)), threads, sharedBytes}, rows,
                    maps.get() + views.begin, windowLength, windowCount, call.field, call.volume, z,
                    views.begin == 0 ? call.write : Write::add);
-            device.speedModel(progress, (z + static_cast<double>(views.end) / viewCount) / size.planes);
+            device.pace(progress, (z + static_cast<double>(views.end) / viewCount) / size.planes);
         }
     return true;
 }

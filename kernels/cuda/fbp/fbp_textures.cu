@@ -93,7 +93,7 @@ void backprojectFromTextures(Device& device, const FbpCall& call, Progress& prog
             launch(device, kernel,
                    {blocksOf(ceilDiv(size.columns, side), ceilDiv(size.rows, side), planes.size()), {side, side}}, run,
                    call.field, call.volume, static_cast<int>(planes.begin), k == 0 ? call.write : Write::add);
-            device.speedModel(progress, (k + static_cast<double>(planes.end) / size.planes) / runs.size());
+            device.pace(progress, (k + static_cast<double>(planes.end) / size.planes) / runs.size());
         }
     }
 }

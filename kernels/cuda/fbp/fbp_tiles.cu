@@ -221,8 +221,8 @@ bool backprojectFromTiles(Device& device, const FbpCall& call, Progress& progres
             const dim3 blocks =
                 blocksOf(ceilDiv(size.columns, side), ceilDiv(size.rows, side), ceilDiv(planes.size(), depth));
             launch(device, kernel, {blocks, threads, tiling->bytes()}, arguments, static_cast<int>(planes.begin));
-            device.speedModel(progress,
-                              (views.begin + static_cast<double>(views.size()) * planes.end / size.planes) / viewCount);
+            device.pace(progress,
+                        (views.begin + static_cast<double>(views.size()) * planes.end / size.planes) / viewCount);
         }
     }
     return true;

@@ -123,7 +123,7 @@ void backprojectByGridding(Device& device, RowTransforms& transforms, const Filt
             launch(device, storeSlices, {blocksOf(rows), threads}, passing.get(), layout.cellsX,
                    Gains{gainsX.get(), gainsY.get(), texels.scale}, volume, sliceOf(pair), write);
         }
-        device.speedModel(progress, lesser(2.0 * some.end / slices, 1.0));
+        device.pace(progress, lesser(2.0 * some.end / slices, 1.0));
     }
 }
 

@@ -110,7 +110,7 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
         views.get(), columnWeights.get(), task.columnWeightStride(), {images.largest.get(), images.target}};
 
     if (precision == Precision::fast && filterInOnePass(device, task, weights, measured, images))
-        return device.speedModel(progress, 1);
+        return device.pace(progress, 1);
 
     const auto response = device.upload(task.response);
     const int stride = layout.fftLength + 2;
@@ -135,7 +135,7 @@ void filterRows(Device& device, RowTransforms& transforms, const FilterTask& tas
         launch(device, packTexels, {blocksOf(part.size() * images.texelRows()), threads}, padded, shape, precision,
                images.view(part.begin), static_cast<int>(images.pitch));
     }
-    device.speedModel(progress, 1);
+    device.pace(progress, 1);
 }
 
 }  // namespace tomodesk::cuda

@@ -70,10 +70,10 @@ struct Schedule {
                 if (queued < updatesPerLaunch / 2) continue;
                 queued = 0;
                 const double done = crew.views.begin + crew.views.size() * (k + 1.0) / crew.passes.size();
-                device.speedModel(progress, done / task.views.size());
+                device.pace(progress, done / task.views.size());
             }
         }
-        device.speedModel(progress, 1);
+        device.pace(progress, 1);
     }
 };
 

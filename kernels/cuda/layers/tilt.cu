@@ -40,7 +40,7 @@ void tilt(Device& device, const TiltTask& task, Block upright, Block tilted, Pro
                {blocksOf(ceilDiv(shape.columns, blockColumns), ceilDiv(shape.rows, blockRows), views.size()),
                 {blockColumns, blockRows}},
                maps.get(), upright, tilted, static_cast<int>(views.begin));
-        device.speedModel(progress, static_cast<double>(views.end) / shape.planes);
+        device.pace(progress, static_cast<double>(views.end) / shape.planes);
     }
 }
 

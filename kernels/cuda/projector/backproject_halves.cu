@@ -394,7 +394,7 @@ bool backprojectSheetsInHalves(Device& device, const ProjectorCall& call, Progre
                                              ceilDiv(arguments.volume.slices, warps), layers.size());
                 launch(device, backprojectWindows, {blocks, threads, sharedBytes}, arguments,
                        static_cast<int>(layers.begin));
-                device.speedModel(progress, static_cast<double>(part.end) / stack.planes);
+                device.pace(progress, static_cast<double>(part.end) / stack.planes);
             }
         }
     }

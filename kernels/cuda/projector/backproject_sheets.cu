@@ -155,7 +155,7 @@ void backprojectSheets(Device& device, const ProjectorCall& call, Progress& prog
                     blocksOf(ceilDiv(volume.across, lines), ceilDiv(volume.slices, warps), layers.size());
                 launch(device, depth == 8 ? backprojectViews<8> : backprojectViews<4>, {blocks, threads}, views,
                        buffer.columns, axis, volume, static_cast<int>(layers.begin));
-                device.speedModel(progress, static_cast<double>(part.end) / stack.planes);
+                device.pace(progress, static_cast<double>(part.end) / stack.planes);
             }
         }
     }

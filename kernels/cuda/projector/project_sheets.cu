@@ -176,7 +176,7 @@ void projectSheets(Device& device, const ProjectorCall& call, Progress& progress
                 const dim3 blocks = blocksOf(ceilDiv(views.size(), lines), ceilDiv(stack.columns, warps),
                                              ceilDiv(stack.rows, 32 * depth));
                 launch(device, kernel, {blocks, threads}, call.task.layout, rays.get() + views.begin, slices, target);
-                device.speedModel(progress, 0.5 * (axis + static_cast<double>(part.end) / volume.slices));
+                device.pace(progress, 0.5 * (axis + static_cast<double>(part.end) / volume.slices));
             }
         }
     }

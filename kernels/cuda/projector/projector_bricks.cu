@@ -128,7 +128,7 @@ private:
             const dim3 blocks = blocksOf(in.viewGroups * in.across.count, in.up.count * in.shares, layers);
             launch(device_, sizes_.height == lowHeight ? walkBricks<Way, lowHeight> : walkBricks<Way, tallHeight>,
                    {blocks, sizes_.threads, sharedBytes}, in);
-            device_.speedModel(progress_, fractionDone);
+            device_.pace(progress_, fractionDone);
         }
     }
 

@@ -149,7 +149,7 @@ void launchOver(Device& device, const AxisPasses& passes, Range part, void (*ker
         pass.lines = lines.size();
         const dim3 blocks = blocksOf(ceilDiv(lines.size(), linesPerBlock), ceilDiv(layout.stack.columns, 32));
         launch(device, kernel, {blocks, {32, linesPerBlock}}, pass, slices);
-        passes.speedModel(part, progress);
+        passes.pace(part, progress);
     }
 }
 

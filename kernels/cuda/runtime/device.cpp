@@ -129,7 +129,7 @@ Index Device::takePeakBytes() const {
     return static_cast<Index>(peak);
 }
 
-void Device::speedModel(Progress& progress, double fraction) {
+void Device::pace(Progress& progress, double fraction) {
     cudaEvent_t oldest = launches_[launchesMade_++ % launches_.size()].get();
     TOMODESK_CHECK(cudaEventSynchronize(oldest));
     TOMODESK_CHECK(cudaEventRecord(oldest, stream()));

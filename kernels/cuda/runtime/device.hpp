@@ -97,7 +97,7 @@ public:
     /// The most of the pool that was in use at once since the last call.
     Index takePeakBytes() const;
     /// Follows a long launch: keeps few of them queued, so that a stop is prompt, and reports the fraction done.
-    void speedModel(Progress& progress, double fraction);
+    void pace(Progress& progress, double fraction);
 
 private:
     struct TableSlot {
