@@ -307,8 +307,10 @@ FilteredScan::FilteredScan(Workspace workspace, const FbpPlan& plan, const Array
     if (rows.empty()) return;
     const auto all = FbpCut::Slab::of(plan, {}, rows);
     const Index views = plan.upright.viewCount();
-    const Index batchViews = viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()), usualBatchBytes,
-                                           workspace_.blockBytes() / 4);
+    // A card rests between batches, and projections that it holds have no upload to overlap.
+    const bool onCard = workspace_.backend().isCard() && workspace_.backend().holds(projections);
+    const Index batchViews = viewsPerBatch(plan, std::max(rows.size(), all.measuredRows.size()),
+                                           (onCard ? 8 : 1) * usualBatchBytes, workspace_.blockBytes() / 4);
     InputStaging input(workspace_.backend(), projections, {plan.measured.columns, all.measuredRows.size(), batchViews});
     const std::vector<ViewBatch> batches = batchesOf(plan, all, batchViews);
     for (const ViewBatch& batch : batches) {
