@@ -98,8 +98,8 @@ struct VolumeDraft::State {
     fs::path root() const { return file("volume"); }
 
     /// Where `values` lies: in the volume's levels, or among the floats.
-    std::vector<VoxelLayout> layouts(bool waiting, Index offset) const {
-        if (waiting) return oneFile(file("floats"), grid.size, {});
+    std::vector<VoxelLayout> layouts(bool ofFloats, Index offset) const {
+        if (ofFloats) return oneFile(file("floats"), grid.size, {});
         std::vector<VoxelLayout> all = levelsOf(output, root(), grid.size, header().type);
         for (VoxelLayout& level : all) level.offset = offset;
         return all;
@@ -135,17 +135,33 @@ struct VolumeDraft::State {
         reserveFile(root(), "", static_cast<Index>(finishedBytes(output, grid.size)), output.path);
         return 0;
     }
-    /// Lays the volume out in the place of the file that held its room, and converts the floats.
-    std::vector<Array> convert(Progress& progress) {
-        {
-            const Progress::Part part(progress, 0, 0.25);
-            window = findWindow(levels[0], progress);
-        }
+    /// Takes up the files that `reserve` made.
+    void openValues(Index offset) {
+        levels = open(layouts(findsWindow(output), offset));
+        if (findsWindow(output)) waitIn(levels[0]);
+    }
+    void waitIn(Array floats) {
+        waiting = std::make_shared<RangeWatcher>(std::move(floats));
+        levels = {Array(waiting, grid.size)};
+    }
+    /// Finds the window, and lays the volume out in the place of the file that held its room.
+    std::vector<Array> layOutIntegers(Progress& progress) {
+        window = waiting->window(progress);
         removeUnfinished(root());
-        std::vector<Array> finished = open(layouts(false, format.layOut(root(), header(), output.path)));
-        const Progress::Part part(progress, 0.25, 1);
-        copyInOrder(levels[0], finished[0], progress);
-        return finished;
+        return open(layouts(false, format.layOut(root(), header(), output.path)));
+    }
+    /// Fills the pyramid, and the first level too if the floats wait.
+    void fill(const std::vector<Array>& all, Progress& progress) const {
+        if (waiting && all.size() == 1) copyInOrder(waiting->values(), all[0], progress);
+        const std::vector<VoxelLayout> stored = layouts(false, 0);
+        double done = 0;
+        for (std::size_t level = 0; level + 1 < all.size(); ++level) {
+            const double from = std::exchange(done, done + 0.875 * (1 - done));
+            const Progress::Part part(progress, from, done);
+            const bool converts = waiting && level == 0;
+            halve(converts ? waiting->values() : all[level], converts ? all[0] : Array(), stored[level].chunk.rows,
+                  all[level + 1], progress);
+        }
     }
     void derive(const Array& values, Progress& progress) const {
         removeUnfinished(file("derived"));
@@ -168,7 +184,9 @@ struct VolumeDraft::State {
     fs::path folder;
     /// The first is `values`.
     std::vector<Array> levels;
-    /// While `values` is in memory: their file, and how many planes it has.
+    /// The storage of `values`, if they wait for the window.
+    std::shared_ptr<RangeWatcher> waiting;
+    /// While they wait in memory: their file, and how many planes it has.
     Array flushed;
     Index flushedPlanes = 0;
     std::mutex flushing;
@@ -192,7 +210,7 @@ VolumeDraft VolumeDraft::create(const VolumeOutput& output, const Grid& grid, co
             output.path.native());
     try {
         const Index offset = state->reserve();
-        state->levels = state->open(state->layouts(findsWindow(state->output), offset));
+        state->openValues(offset);
         const std::string index = state->identity() + std::to_string(offset);
         if (!folder.empty()) {
             // The file appears whole, and last.
@@ -215,10 +233,9 @@ VolumeDraft VolumeDraft::reopen(const VolumeOutput& output, const Grid& grid, co
         const std::string index = withoutProgram(InputFile(state->file("index")).text(0, mostBytes));
         const auto offset = index.starts_with(identity) ? parseNumber(index.substr(identity.size())) : std::nullopt;
         if (!(offset >= 0.0 && offset < 1e12)) throw InputError("it is of another format, type, window or grid");
-        const std::vector<VoxelLayout> layouts =
-            state->layouts(findsWindow(state->output), static_cast<Index>(*offset));
-        for (const VoxelLayout& layout : layouts) layout.checkWhole();
-        state->levels = state->open(layouts);
+        for (const VoxelLayout& layout : state->layouts(findsWindow(state->output), static_cast<Index>(*offset)))
+            layout.checkWhole();
+        state->openValues(static_cast<Index>(*offset));
     } catch (const InputError& error) {
         throw InputError("can't go on with the unfinished {}: {}", output.path.native(), error.what());
     }
@@ -238,7 +255,7 @@ bool VolumeDraft::waits(const VolumeOutput& output) {
 void VolumeDraft::waitIn(Array memory) {
     require(findsWindow(state_->output) && memory.inHostMemory() && memory.shape() == state_->grid.size,
             "the floats wait, and fit");
-    state_->levels = {std::move(memory)};
+    state_->waitIn(std::move(memory));
 }
 
 Array VolumeDraft::values() const {
@@ -258,12 +275,13 @@ Index VolumeDraft::clipped(Index plane) const {
 void VolumeDraft::flush(Index planes) const {
     const std::scoped_lock lock(state_->flushing);
     Progress unheard;
-    if (values().inHostMemory()) {
+    const Array written = state_->waiting ? state_->waiting->values() : values();
+    if (written.inHostMemory()) {
         if (!state_->flushed) state_->flushed = state_->open(state_->layouts(true, 0))[0];
         const Range fresh{std::exchange(state_->flushedPlanes, planes), planes};
-        copyInOrder(values().planes(fresh), state_->flushed.planes(fresh), unheard);
+        copyInOrder(written.planes(fresh), state_->flushed.planes(fresh), unheard);
     }
-    dynamic_cast<StoredVoxels&>((state_->flushed ? state_->flushed : values()).storage()).flush();
+    dynamic_cast<StoredVoxels&>((state_->flushed ? state_->flushed : written).storage()).flush();
     if (state_->layoutFlushed) return;
     for (const char* part : {"volume", "floats", "index"})
         if (std::error_code absent; exists(state_->file(part), absent))
@@ -277,14 +295,14 @@ void VolumeDraft::publish(Progress& progress) {
     require(!state.levels.empty(), "the draft is not published yet");
     std::vector<Array> levels = state.levels;
     double done = 0;
-    if (findsWindow(state.output)) {
-        const Progress::Part part(progress, 0, done = 0.6);
-        levels = state.convert(progress);
+    if (state.waiting) {
+        const Progress::Part part(progress, 0, done = 0.1);
+        levels = state.layOutIntegers(progress);
     }
-    for (std::size_t level = 1; level < levels.size(); ++level) {
-        const double from = std::exchange(done, done + 0.8 * (1 - done));
+    if (state.waiting || levels.size() > 1) {
+        const double from = std::exchange(done, 0.7);
         const Progress::Part part(progress, from, done);
-        halve(levels[level - 1], levels[level], progress);
+        state.fill(levels, progress);
     }
     if (state.format.derived.write != nullptr) {
         const double from = std::exchange(done, done + 0.8 * (1 - done));
@@ -308,6 +326,7 @@ void VolumeDraft::publish(Progress& progress) {
     }
     levels.clear();
     state.levels.clear();
+    state.waiting.reset();
     state.flushed = {};
     state.removeFiles();
     state.hidden.reset();

@@ -78,6 +78,19 @@ class Export(CommandTest):
         np.testing.assert_allclose(coarse[:4], fine[:8].reshape(4, 2, 70, 2, 75, 2).mean((1, 3, 5)), atol=1e-7)
         self.assertEqual(image["datasets"][1]["coordinateTransformations"][0]["scale"], [0.8] * 3)
 
+    def test_every_level_of_an_integer_zarr_holds_the_rounded_means(self):
+        for size in ("300x270x8", "290x256x5", "6x262x1"):
+            self.job = f"scan.mha --values attenuation --size {size} --voxel-size 0.2 --precision exact"
+            right = self.volume(self.job).astype(float)
+            low, high = self.write("a.zarr", "--output-type uint16")["output_window"]
+            self.assertEqual([low, high], [right.min(), right.max()])
+            for level in range(3):
+                stored = low + read_zarr(Path("a.zarr", str(level))) * (high - low) / 65535
+                # Each level after the second is made from rounded values.
+                np.testing.assert_allclose(stored, right, rtol=0, atol=0.51 * max(level, 1) * (high - low) / 65535)
+                right = np.pad(right, [(0, side % 2) for side in right.shape], "edge")
+                right = right.reshape([part for side in right.shape for part in (side // 2, 2)]).mean((1, 3, 5))
+
     def projected(self, volume):
         self.report(f"project {volume} {PROJECTION}")
         return read_mha("seen.mha")

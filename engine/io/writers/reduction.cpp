@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 
 #include "engine/core/in_order.hpp"
 #include "engine/core/read_only_storage.hpp"
@@ -25,13 +26,13 @@ Range finer(Range coarse, Index count) {
     return {2 * coarse.begin, std::min(2 * coarse.end, count)};
 }
 
-void addPairs(const float* __restrict fine, Index count, float weight, float* __restrict coarse) {
+TOMODESK_WIDE_LOOPS void addPairs(const float* __restrict fine, Index count, float weight, float* __restrict coarse) {
     for (Index i = 0; i < count / 2; ++i) coarse[i] += weight / 2 * (fine[2 * i] + fine[2 * i + 1]);
     if (count % 2 != 0) coarse[count / 2] += weight * fine[count - 1];
 }
 
 /// The least and the greatest finite value; crossed if there is none.
-TOMODESK_WIDE_LOOPS std::pair<float, float> finiteRange(const std::vector<float>& values) {
+TOMODESK_WIDE_LOOPS Extent finiteRange(std::span<const float> values) {
     // Lane by lane, since the compiler may not reorder one running minimum.
     constexpr std::size_t lanes = 64;
     constexpr float largest = std::numeric_limits<float>::max();
@@ -51,6 +52,21 @@ TOMODESK_WIDE_LOOPS std::pair<float, float> finiteRange(const std::vector<float>
     return {std::ranges::min(least), std::ranges::max(most)};
 }
 
+ValueWindow windowOver(Extent values) {
+    const double low = values.low, high = values.high;
+    if (low > high) return {};
+    return {low, low < high ? high : low + std::max(1.0, std::abs(low))};
+}
+
+/// Where they lie, if that is in host memory; else in `buffer`.
+std::span<const float> rowsAtHand(const Array& array, Index plane, Range rows, std::vector<float>& buffer) {
+    const std::size_t count = rows.size() * array.shape().columns;
+    if (array.inHostMemory()) return {array.block().row(plane, rows.begin), count};
+    buffer.resize(count);
+    readRows(array, plane, rows, buffer.data());
+    return buffer;
+}
+
 }  // namespace
 
 Grid halved(const Grid& grid) {
@@ -63,13 +79,14 @@ Grid halved(const Grid& grid) {
             grid.axes};
 }
 
-void halve(const Array& fine, const Array& coarse, Progress& progress) {
+void halve(const Array& fine, const Array& copy, Index chunkRows, const Array& coarse, Progress& progress) {
     const Shape from = fine.shape(), to = coarse.shape();
-    forEachBand(to, ceilDiv(bandFloats / 4, from.columns), progress, [&](Index plane, Range rows) {
+    forEachBand(to, chunkRows / std::gcd(chunkRows, 2), progress, [&](Index plane, Range rows) {
         const Range planes = finer({plane, plane + 1}, from.planes), lines = finer(rows, from.rows);
-        std::vector<float> read(lines.size() * from.columns), means(rows.size() * to.columns);
+        std::vector<float> buffer, means(rows.size() * to.columns);
         for (Index each = planes.begin; each < planes.end; ++each) {
-            readRows(fine, each, lines, read.data());
+            const std::span<const float> read = rowsAtHand(fine, each, lines, buffer);
+            if (copy) copy.planes({each, each + 1}).rows(lines).write(read.data());
             for (Index line = lines.begin; line < lines.end; ++line) {
                 const Index row = line / 2, sharing = planes.size() * finer({row, row + 1}, from.rows).size();
                 addPairs(&read[(line - lines.begin) * from.columns], from.columns, 1.f / sharing,
@@ -81,19 +98,38 @@ void halve(const Array& fine, const Array& coarse, Progress& progress) {
 }
 
 ValueWindow findWindow(const Array& values, Progress& progress) {
-    const Index columns = values.shape().columns;
-    double low = INFINITY, high = -INFINITY;
+    Extent all;
     std::mutex merging;
-    forEachBand(values.shape(), ceilDiv(bandFloats, columns), progress, [&](Index plane, Range rows) {
-        std::vector<float> band(rows.size() * columns);
-        readRows(values, plane, rows, band.data());
-        const auto [least, most] = finiteRange(band);
+    forEachBand(values.shape(), ceilDiv(bandFloats, values.shape().columns), progress, [&](Index plane, Range rows) {
+        std::vector<float> buffer;
+        const Extent own = finiteRange(rowsAtHand(values, plane, rows, buffer));
         const std::scoped_lock lock(merging);
-        low = std::min<double>(low, least);
-        high = std::max<double>(high, most);
+        all.add(own);
     });
-    if (low > high) return {};
-    return {low, low < high ? high : low + std::max(1.0, std::abs(low))};
+    return windowOver(all);
+}
+
+void RangeWatcher::readRows(Index plane, Range rows, float* to) const {
+    tomodesk::readRows(values_, plane, rows, to);
+}
+
+void RangeWatcher::writeRows(Index plane, Range rows, const float* from) {
+    // In bands that are still in the cache when they are written.
+    const Index columns = values_.shape().columns;
+    Extent own;
+    for (const Range band : rows.split(std::max<Index>(bandFloats / 2 / columns, 1))) {
+        const std::span<const float> part(from + (band.begin - rows.begin) * columns, band.size() * columns);
+        own.add(finiteRange(part));
+        values_.planes({plane, plane + 1}).rows(band).write(part.data());
+    }
+    const std::scoped_lock lock(mutex_);
+    rowsWritten_[plane] += rows.size();
+    seen_.add(own);
+}
+
+ValueWindow RangeWatcher::window(Progress& progress) const {
+    const bool sawAll = std::ranges::count(rowsWritten_, values_.shape().rows) == values_.shape().planes;
+    return sawAll ? windowOver(seen_) : findWindow(values_, progress);
 }
 
 }  // namespace tomodesk

@@ -182,7 +182,8 @@ TEST_F(Output, FloatsThatWaitInMemoryReachTheDraftWhenTheyAreFlushed) {
     const Array all = Array::borrow(values.data(), size);
     {
         VolumeDraft draft = VolumeDraft::create(output, {size}, folder);
-        draft.waitIn(all);
+        draft.waitIn(Array::allocate(size));
+        copyValues(all, draft.values());
         draft.flush(1);
         draft.flush(4);
     }
@@ -193,6 +194,24 @@ TEST_F(Output, FloatsThatWaitInMemoryReachTheDraftWhenTheyAreFlushed) {
     const std::vector<float> stored = openVolume(output.path, progress).values.values();
     const auto [least, most] = std::ranges::minmax(values);
     for (std::size_t k = 0; k < values.size(); ++k) ASSERT_NEAR(stored[k], values[k], (most - least) / 65535);
+}
+
+TEST_F(Output, TheWindowSpansTheFiniteValuesThatWereWrittenLast) {
+    std::vector<float> values = pattern(size);
+    const auto [least, most] = std::ranges::minmax(values);
+    values[100] = NAN;
+    values[2000] = INFINITY;
+    const std::vector<float> overwritten(size.columns, 10 * most);
+    for (const bool rewrites : {false, true}) {
+        const VolumeOutput output{.path = folder / "v.mha", .overwrite = true, .type = OutputType::uint8};
+        VolumeDraft draft = VolumeDraft::create(output, {size});
+        if (rewrites) draft.values().planes({2, 3}).rows({5, 6}).write(overwritten.data());
+        draft.values().write(values.data());
+        draft.publish(progress);
+        const ValueWindow window = draft.window().value_or(ValueWindow());
+        EXPECT_EQ(window.low, least);
+        EXPECT_EQ(window.high, most);
+    }
 }
 
 }  // namespace
