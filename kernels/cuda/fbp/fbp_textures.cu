@@ -1,4 +1,4 @@
-// FBP's back-projection for any grid and geometry: a thread to a voxel, reading texture objects.
+// FBP's back-projection for any grid and geometry: a thread to four voxels, reading texture objects.
 #include <algorithm>
 
 #include "kernels/base/range.hpp"
@@ -9,7 +9,8 @@
 namespace tomodesk::cuda {
 namespace {
 
-constexpr int side = 16;
+/// A thread's voxels share the loads of each view's map, which take the same path as the texels.
+constexpr int side = 16, tile = 2 * side, perThread = 4;
 
 /// Views stacked one below the other in a texture.
 struct ViewRun {
@@ -42,18 +43,28 @@ __device__ float sample(const ViewRun& run, int view, float column, float row) {
 template <Precision Kind>
 __global__ __launch_bounds__(side* side) void backprojectVoxels(ViewRun run, Cylinder field, Block volume,
                                                                 int firstPlane, Write write) {
-    const int x = blockIdx.x * side + threadIdx.x, y = blockIdx.y * side + threadIdx.y, z = firstPlane + blockIdx.z;
-    if (x >= volume.shape.columns || y >= volume.shape.rows) return;
-    const Vec3f voxel = Vector3<int>{x, y, z}.as<float>();
-    if (field.misses(voxel, {1, 1, 1})) return;
-    float sum = 0;
-#pragma unroll 4
+    const Vector3<int> first{static_cast<int>(blockIdx.x * tile + threadIdx.x),
+                             static_cast<int>(blockIdx.y * tile + threadIdx.y),
+                             static_cast<int>(firstPlane + blockIdx.z)};
+    const auto voxel = [&](int k) { return first + Vector3<int>{k % 2 * side, k / 2 * side, 0}; };
+    const auto isInside = [&](Vector3<int> at) { return at.x < volume.shape.columns && at.y < volume.shape.rows; };
+    if (!isInside(first) || field.misses(first.as<float>(), {side + 1, side + 1, 1})) return;
+    float sums[perThread] = {};
+#pragma unroll 2
     for (int view = 0; view < run.views; ++view) {
-        const Footprint at = footprint(run.maps[view], voxel);
-        sum += at.weight * sample<Kind>(run, view, at.column, at.row);
+        const ViewMap map = run.maps[view];
+#pragma unroll
+        for (int k = 0; k < perThread; ++k) {
+            const Footprint at = footprint(map, voxel(k).template as<float>());
+            sums[k] += at.weight * sample<Kind>(run, view, at.column, at.row);
+        }
     }
-    float& result = volume.row(z, y)[x];
-    result = sum / run.scale.gain() + (write == Write::add ? result : 0);
+#pragma unroll
+    for (int k = 0; k < perThread; ++k)
+        if (const Vector3<int> at = voxel(k); isInside(at)) {
+            float& result = volume.row(at.z, at.y)[at.x];
+            result = sums[k] / run.scale.gain() + (write == Write::add ? result : 0);
+        }
 }
 
 const Texture& textureOf(const Device& device, const FilteredImages& images, std::size_t index, Range views) {
@@ -91,7 +102,7 @@ void backprojectFromTextures(Device& device, const FbpCall& call, Progress& prog
         const Index planesEach = device.updatesPerLaunch(instructionsPerUpdate) / (size.planeSize() * views.size());
         for (const Range planes : Range{0, size.planes}.split(std::clamp<Index>(planesEach, 1, mostBlocks))) {
             launch(device, kernel,
-                   {blocksOf(ceilDiv(size.columns, side), ceilDiv(size.rows, side), planes.size()), {side, side}}, run,
+                   {blocksOf(ceilDiv(size.columns, tile), ceilDiv(size.rows, tile), planes.size()), {side, side}}, run,
                    call.field, call.volume, static_cast<int>(planes.begin), k == 0 ? call.write : Write::add);
             device.pace(progress, (k + static_cast<double>(planes.end) / size.planes) / runs.size());
         }
