@@ -89,8 +89,14 @@ FbpCut::FbpCut(const Workspace& workspace, const FbpPlan& plan, const Grid& grid
     if (plan.fourier)
         cutForGridding(workspace, plan, grid, mostPlanes, stagedBytes);
     else
-        cutForBackprojection(workspace, plan, grid, setting, mostPlanes, stagedBytes);
+        cutForBackprojection(workspace, plan, grid, setting, mostPlanes, stagedBytes, /*roomy=*/false);
     considerKeepingRows(workspace, plan, setting);
+    if (!keepsRows || plan.fourier) return;
+    // Kept rows save more time than large pieces do, so those get only the room that is left.
+    FbpCut roomy = *this;
+    roomy.cutForBackprojection(workspace, plan, grid, setting, mostPlanes, stagedBytes, /*roomy=*/true);
+    roomy.considerKeepingRows(workspace, plan, setting);
+    if (roomy.keepsRows) *this = roomy;
 }
 
 void FbpCut::considerKeepingRows(const Workspace& workspace, const FbpPlan& plan, Setting setting) {
@@ -105,18 +111,26 @@ void FbpCut::considerKeepingRows(const Workspace& workspace, const FbpPlan& plan
 }
 
 void FbpCut::cutForBackprojection(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting,
-                                  Index mostPlanes, Index stagedBytes) {
+                                  Index mostPlanes, Index stagedBytes, bool roomy) {
     // Writing is slower than all else, and so worth more repeated reading if it can start sooner.
     const double repetition = setting.volumeOnDisk ? 2.2 : !setting.volumeHeld || setting.watched ? 1.5 : 1.05;
-    const Index thinnest =
+    Index thinnest =
         layering ? thinnestInLayers(workspace, plan, grid.size, setting) : thinnestSlab(workspace, plan, grid.size);
+    // A card computes a small volume faster than it starts a second slab.
+    constexpr Index smallVolumeBytes = Index{16} << 20;
+    if (workspace.backend().isCard() && !setting.watched && grid.size.bytes() <= smallVolumeBytes)
+        thinnest = grid.size.planes;
+    // The first slab then waits for every frame, and a thick one is computed meanwhile.
+    if (roomy && setting.decodesWholePlanes)
+        thinnest = std::max(thinnest, roundUp(ceilDiv(grid.size.planes, 3), kernelDepth));
     const Index mostRows =
         take(chooseSlabs(plan, grid, thinnest, mostPlanes, repetition, layering ? Layering::reach : 0));
     bytes = stagedBytes * slabs.front().planes.size();
-    // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk.
-    // Projections that are on the card already have no upload to overlap.
+    // Every batch reads and writes its slab once, so batches grow with the volume, unless they wait for a disk and
+    // room is short. Projections that are on the card already have no upload to overlap.
     const Index share = !setting.projectionsOnCard ? 8 : layering ? 1 : 2;
-    const Index wanted = std::max(usualBatchBytes, setting.projectionsInMemory ? grid.size.bytes() / share : 0);
+    const Index wanted =
+        std::max(usualBatchBytes, setting.projectionsInMemory || roomy ? grid.size.bytes() / share : 0);
     batchViews = viewsPerBatch(plan, mostRows, wanted, workspace.blockBytes() - bytes);
     // The views of a batch share their rows, and those of a long stretch of a helix would take them all.
     constexpr Index helixBatches = 8, fewestViews = 32;

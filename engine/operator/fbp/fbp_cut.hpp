@@ -50,7 +50,7 @@ private:
     /// Takes these slabs, and returns the most rows of either detector that one has.
     Index take(std::vector<Slab> chosen);
     void cutForBackprojection(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Setting setting,
-                              Index mostPlanes, Index stagedBytes);
+                              Index mostPlanes, Index stagedBytes, bool roomy);
     void considerKeepingRows(const Workspace& workspace, const FbpPlan& plan, Setting setting);
     void cutForGridding(const Workspace& workspace, const FbpPlan& plan, const Grid& grid, Index mostPlanes,
                         Index stagedBytes);
