@@ -74,7 +74,7 @@ void applyGroupLimits(MemoryRoom& room, const fs::path& memberships, const fs::p
             group /= part;
             for (const char* file : files.limits) {
                 Index limit = 0, used = 0;
-                if (!(std::ifstream(group / file) >> limit)) continue;
+                if (!(std::ifstream(group / file) >> limit) || limit >= room.total) continue;
                 for (const char* key : files.used) used += lookUp(group / "memory.stat", key).value_or(0);
                 room.limitTo(limit, used);
             }

@@ -67,7 +67,10 @@ OpenedJob Opener::known(const Job& job) {
 }
 
 OpenedJob Opener::open(const Job& job) {
-    OpenedJob opened = known(job);
+    return checked(known(job));
+}
+
+OpenedJob Opener::checked(OpenedJob opened) {
     ResolvedJob& resolved = opened.resolved;
     if (!resolved.errors.empty()) return opened;
     if (resolved.iterative()) checkProblemFiles(opened);
@@ -92,19 +95,20 @@ OpenedJob Opener::validated(const Job& job, Progress& progress) {
     return opened;
 }
 
-void Opener::search(const Job& job, const std::filesystem::path& output, Progress& progress) {
+OpenedJob Opener::search(const Job& job, const std::filesystem::path& output, Progress& progress) {
     if (const std::optional<Job> several = joiner_.ofSeveralScans(job, scans_)) {
         joiner_.unpack(*several, output, progress);
         if (searches_) joiner_.search(*several, workspacesFor(output), progress);
-        return;
+        return joiner_.known(*several);
     }
     scans_.unpack(job, output, progress);
-    if (searches_) estimates_.search(job, scans_, workspacesFor(output), progress);
+    return searches_ ? estimates_.search(job, scans_, workspacesFor(output), progress) : estimates_.known(job, scans_);
 }
 
 OpenedJob Opener::searched(const Job& job, Progress& progress, const std::filesystem::path& output) {
-    search(job, output, progress);
-    return validated(job, progress);
+    OpenedJob opened = checked(search(job, output, progress));
+    accept(opened.resolved, progress);
+    return opened;
 }
 
 Health Opener::health(const Job& job, Progress& progress) {

@@ -75,7 +75,10 @@ public:
 
 private:
     OpenedJob known(const Job& job);
-    void search(const Job& job, const std::filesystem::path& output, Progress& progress);
+    /// What is `known` after the search.
+    OpenedJob search(const Job& job, const std::filesystem::path& output, Progress& progress);
+    /// With the errors of its files and of its plan.
+    OpenedJob checked(OpenedJob opened);
 
     bool searches_;
     ScanOpener scans_;
