@@ -1,9 +1,20 @@
 #include "engine/methods/iterative/data_term.hpp"
 
 #include "engine/core/noise.hpp"
+#include "engine/methods/iterative/region.hpp"
 #include "kernels/base/errors.hpp"
 
 namespace tomodesk {
+namespace {
+
+/// The longest step between views at which some 16 of them still have rays through a voxel.
+Index sparsestViews(const SystemLayout& layout) {
+    constexpr double enough = 16;
+    const double raysPerView = std::min(layout.grid.voxel.x / DetectorAtAxis(layout.geometry).width, 1.0);
+    return static_cast<Index>(viewsPerVoxel(layout.geometry) * raysPerView / enough);
+}
+
+}  // namespace
 
 Array startingVolume(const Problem& problem, Bounds bounds) {
     const Vectors vectors(problem.system->workspace());
@@ -33,13 +44,24 @@ Array rayWeights(const Problem& problem, const Array& scratch, Progress& progres
     return weights;
 }
 
-double typicalDiagonal(const Operator& system, Progress& progress) {
+double typicalDiagonal(const Problem& problem, Progress& progress) {
+    const Operator& system = *problem.system;
     const Vectors vectors(system.workspace());
-    const Array squares = vectors.allocate(system.volumeShape());
-    system.squaredWeights(squares, progress);
-    const double total = vectors.oneNorm(squares);
+    const Index views = system.stackShape().planes;
+    const Index step = problem.layout ? sparsestViews(*problem.layout) : 1;
+    // A few views give a rough diagonal. Two such from different views err apart, so their product has no bias.
+    const bool samples = step > 2;
+    const auto diagonalFrom = [&](Index first) {
+        Array squares = vectors.allocate(system.volumeShape());
+        (samples ? *system.everyNthView(first, step) : system).squaredWeights(squares, progress);
+        if (samples) vectors.scale(squares, static_cast<float>(views) / ceilDiv(views - first, step));
+        return squares;
+    };
+    const Array one = within(progress, 0, samples ? 0.5 : 1, [&] { return diagonalFrom(0); });
+    const Array other = samples ? within(progress, 0.5, 1, [&] { return diagonalFrom(step / 2); }) : one;
+    const double total = vectors.oneNorm(one);
     // Weighing the entries by themselves leaves out the voxels that no ray sees.
-    return total > 0 ? vectors.dot(squares, squares) / total : 0;
+    return total > 0 ? vectors.dot(one, other) / total : 0;
 }
 
 DataTerm::DataTerm(const Problem& problem, Array weights, bool asRatio)

@@ -16,8 +16,8 @@ float invertSums(const Operator& system, const Array& sums, const Array& keep, s
 /// 1 / the length of each ray within the voxels that may change; 0 for masked pixels. `scratch` is a volume.
 Array rayWeights(const Problem& problem, const Array& scratch, Progress& progress);
 
-/// A typical entry on the diagonal of A'A, among the voxels that rays see. It costs a back-projection.
-double typicalDiagonal(const Operator& system, Progress& progress);
+/// A typical entry on the diagonal of A'A, among the voxels that rays see.
+double typicalDiagonal(const Problem& problem, Progress& progress);
 
 /// Compares projections with the data.
 class DataTerm {

@@ -64,7 +64,7 @@ std::unique_ptr<Solver> start(const Problem& problem, const Settings& settings, 
     const ScanNoise noise = within(progress, 0, 0.2, [&] { return noiseOf(problem, progress); });
     const double diagonal = within(progress, 0.2, 0.4, [&] {
         return problem.layout ? interpolationLoss * squaredLengthsPerVoxel(problem.layout->geometry, problem.voxel)
-                              : typicalDiagonal(*problem.system, progress);
+                              : typicalDiagonal(problem, progress);
     });
     const RampMetric metric = within(progress, 0.4, 1, [&] { return rampMetric(problem, progress); });
     const double typicalWeight = noise.typicalVariance > 0 ? noise.darkVariance / noise.typicalVariance : 1;

@@ -20,19 +20,20 @@ constexpr double noiseMultiple = 1.5;
 constexpr double modelError = 0.01;
 
 /// In one voxel of A'b.
-double noiseOfGradient(const Operator& system, const DataTerm& data, Progress& progress) {
+double noiseOfGradient(const Problem& problem, const DataTerm& data, Progress& progress) {
+    const Operator& system = *problem.system;
     const Vectors vectors(system.workspace());
     const double norm = data.dataNorm(vectors.allocate(system.stackShape())), pixels = vectors.oneNorm(data.weights());
     if (pixels == 0) return 0;
     const double diagonal =
-        typicalDiagonal(system, progress) * pixels / static_cast<double>(system.share().wholeStack.count());
+        typicalDiagonal(problem, progress) * pixels / static_cast<double>(system.share().wholeStack.count());
     return std::sqrt(diagonal) * std::hypot(data.noise(progress), modelError * norm / std::sqrt(pixels));
 }
 
 std::unique_ptr<Solver> start(const Problem& problem, const Settings& settings, Progress& progress) {
     const RampMetric metric = within(progress, 0, 0.3, [&] { return rampMetric(problem, progress); });
     const DataTerm data(problem);
-    const double noise = within(progress, 0.3, 0.9, [&] { return noiseOfGradient(*problem.system, data, progress); });
+    const double noise = within(progress, 0.3, 0.9, [&] { return noiseOfGradient(problem, data, progress); });
     const double weight = settings.get(keys::tvStrength).value_or(1) * noiseMultiple * noise;
     const double level = within(progress, 0.9, 1, [&] { return estimateNoise(problem, progress).typicalLevel; });
     const Bounds bounds = boundsOf(settings);

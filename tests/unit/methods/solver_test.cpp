@@ -10,6 +10,7 @@
 #include "engine/operator/system_matrix.hpp"
 #include "kernels/base/errors.hpp"
 #include "tests/reference/phantom.hpp"
+#include "tests/reference/projector.hpp"
 #include "tests/reference/scans.hpp"
 #include "tests/reference/solver_options.hpp"
 
@@ -98,6 +99,20 @@ TEST_F(SolversOnAPhantom, TheNoiseIsFoundDespiteEdges) {
         EXPECT_NEAR(DataTerm(problemOf(combined(1, clean, 1, noise(stack, 1, deviation)))).noise(progress) / deviation,
                     1, 0.15);
     EXPECT_LT(DataTerm(problemOf(clean)).noise(progress), 0.01);
+}
+
+TEST_F(SolversOnAPhantom, AFewViewsTellTheTypicalDiagonal) {
+    for (const Beam beam : {Beam::parallel, Beam::cone})
+        for (const Index views : {50, 181, 360})
+            for (const double voxel : {0.3, 1.0, 2.0}) {
+                const Geometry scan = scanOf(beam, {32, 12, views});
+                const Grid voxels = Grid::centred({24, 24, 8}, {voxel, voxel, voxel});
+                const Values diagonal = josephMatrix(scan, voxels).squaredWeights();
+                const double right = std::inner_product(diagonal.begin(), diagonal.end(), diagonal.begin(), 0.0) /
+                                     std::reduce(diagonal.begin(), diagonal.end());
+                const Problem problem{.system = makeProjector(workspace, scan, voxels), .layout = {{scan, voxels}}};
+                EXPECT_NEAR(typicalDiagonal(problem, progress) / right, 1, 0.03) << views << " views, voxel " << voxel;
+            }
 }
 
 TEST(SubsetOrder, VisitsEachOnceAndScatteredOnesFarApart) {
