@@ -12,16 +12,12 @@
 
 #include "kernels/base/range.hpp"
 #include "kernels/cuda/halves.cuh"
+#include "kernels/cuda/line_feed.cuh"
 #include "kernels/cuda/runtime/launch.cuh"
-#include "kernels/cuda/window_product.cuh"
 
 namespace tomodesk::cuda::banded {
 
-/// A patch is 8 runs of 8 outputs. A thread has one place in two of those runs.
-constexpr int windowBins = 16, patchOutputs = 64, patches = 4, warps = 4 * patches, threads = 32 * warps;
 constexpr int packers = 256;
-/// Tensor cores truncate as they add, so longer sums would drift.
-constexpr Index mostLines = 1024;
 /// For `updatesPerLaunch`.
 constexpr int instructionsPerUpdate = 4;
 
@@ -34,16 +30,6 @@ __device__ inline int ownRun(int output) {
 __device__ inline int placeInRun() {
     return threadIdx.x % 32 / 4;
 }
-
-/// The data as halves: [group of slices][line][bin][eight slices].
-struct Packed {
-    uint4* words;
-    int lines, bins, eights;
-
-    __device__ uint4* at(int group, int line, int bin) const {
-        return words + ((group * lines + line) * bins + bin) * eights;
-    }
-};
 
 /// A Source gives value(line, bin, slice), a gain(line) that suits it to half floats, and says whether neighbouring
 /// lines or neighbouring bins are next to each other in memory.
@@ -63,22 +49,6 @@ __global__ __launch_bounds__(packers) void pack(Source source, Packed packed, in
     packed.at(blockIdx.z, line, bin)[eight] = {pair(0), pair(2), pair(4), pair(6)};
 }
 
-/// The bins that some outputs touch in one line lie strictly between these.
-struct Reach {
-    float low, high;
-};
-
-/// None if last < first.
-struct Bins {
-    int first, last;
-
-    /// Those past the end of the line are zero, and a window may hang over into them.
-    __device__ static Bins within(Reach reach, int count) {
-        const int first = __float2int_rd(clamped<float>(reach.low, -1, count)) + 1;
-        return {first, first < count ? __float2int_ru(clamped<float>(reach.high, -1, count + windowBins)) - 1 : -1};
-    }
-};
-
 /// What one lane works out about a line for its warp.
 template <class Positions>
 struct alignas(16) LineTask {
@@ -90,8 +60,7 @@ struct alignas(16) LineTask {
 
 /// What a block keeps in shared memory before its lines.
 template <class Outputs>
-struct Plan {
-    Bins reached[mostLines];
+struct Plan : FeedPlan {
     int widest[warps];
     LineTask<typename Outputs::Positions> tasks[warps][32];
 
@@ -101,34 +70,10 @@ struct Plan {
     }
 };
 
-/// How a block keeps its lines in shared memory. One stage is copied while the other is multiplied.
-struct Staging {
-    int linesPerStage;  ///< 1, 2, 4 or 8
-    /// Of a line, a whole number of windows. A block that reaches further makes several passes.
-    int bins;
-
-    __device__ unsigned panelBytes() const { return bins * WindowData::rowBytes; }
-    __device__ unsigned lineBytes(int eights) const { return eights / 8 * panelBytes(); }
-
-    /// For a block that reaches `widest` bins, with `room` bytes for its lines.
-    __device__ static Staging of(int widest, int eights, unsigned room) {
-        const int mostBins = room / (2 * Staging{1, windowBins}.lineBytes(eights)) * windowBins;
-        Staging staging{8, min((widest + windowBins - 1) / windowBins * windowBins, mostBins)};
-        while (staging.linesPerStage * staging.bins > mostBins) staging.linesPerStage /= 2;
-        return staging;
-    }
-};
-
 /// Which part of the product a launch adds.
 struct Part {
     int firstLine, firstSlice, slices;
     Write write;
-};
-
-/// A thread's weights in a window: those of its first output and of its second on two neighbouring bins, and then the
-/// same 8 bins further on.
-struct Weights {
-    unsigned pairs[4];
 };
 
 /// max(height - |distance|, 0) for two distances. The height is at most 1.
@@ -172,37 +117,32 @@ __device__ void endSegment(float (&sums)[Eights][4], Outputs& outputs, int segme
     outputs.beginSegment(segment + 1);
 }
 
+/// Each lane has a line. Returns a bit for each that starts `windowsAtOnce` lines of one window each, of which only
+/// the last may end a segment.
+__device__ inline unsigned startsOfRuns(bool oneWindow, bool endsSegment) {
+    const unsigned anywhere = __ballot_sync(allLanes, oneWindow),
+                   within = __ballot_sync(allLanes, oneWindow && !endsSegment);
+    unsigned starts = anywhere >> (windowsAtOnce - 1);
+    for (int k = 0; k < windowsAtOnce - 1; ++k) starts &= within >> k;
+    return starts;
+}
+
 /// Adds the bins from `skipped` into the block's reach, as far as the staging goes.
 template <int Eights, class Outputs>
-__device__ void addPass(float (&sums)[Eights][4], Outputs& outputs, const Packed& packed, Staging staging,
-                        int firstLine, int skipped) {
+__device__ void addPass(float (&sums)[Eights][4], Outputs& outputs, const Packed& packed, const BulkCopies& copies,
+                        Staging staging, int firstLine, int skipped) {
+    using Task = LineTask<typename Outputs::Positions>;
     auto& plan = *reinterpret_cast<Plan<Outputs>*>(dynamicShared());
     const int lane = threadIdx.x % 32, warp = threadIdx.x / 32, perStage = staging.linesPerStage;
-    const auto slotOf = [&](int line) {
-        return plan.firstSlot() + (line & (2 * perStage - 1)) * staging.lineBytes(Eights);
+    const auto windowOf = [&](const Task& task, int bin) {
+        return Window{outputs.weights(task.positions, bin + threadIdx.x % 4 * 2),
+                      {task.address + bin * WindowData::rowBytes, staging.panelBytes()}};
     };
-    // 64 threads copy 8 bins of a line at a time.
-    const int teams = threads / 64 / perStage, ownLine = threadIdx.x / 64 & (perStage - 1);
-    const int ownBin = threadIdx.x / 64 / perStage * 8 + threadIdx.x / 8 % 8;
-    const unsigned ownPlace = settled(WindowData::at(ownBin * WindowData::rowBytes, threadIdx.x % 8));
-    const int group = outputs.dataGroup();
-    const auto copyStage = [&](int stage) {
-        const int line = stage + ownLine;
-        if (line >= packed.lines) return;
-        const Bins reached = plan.reached[line];
-        const int first = reached.first + skipped, last = min(reached.last, first + staging.bins - 1);
-        const uint4* from = packed.at(group, line, first + ownBin) + threadIdx.x % 8;
-        unsigned to = slotOf(line) + ownPlace;
-#pragma unroll 1
-        for (int bin = first + ownBin; bin <= last; bin += 8 * teams) {
-#pragma unroll
-            for (int panel = 0; panel < Eights / 8; ++panel)
-                copyAsync(to + panel * staging.panelBytes(), from + 8 * panel, bin < packed.bins);
-            from += 8 * teams * Eights;
-            to += teams * WindowData::alignment;
-        }
+    const auto endLine = [&](int endedSegment) {
+        if constexpr (Outputs::inSegments)
+            if (endedSegment >= 0) endSegment(sums, outputs, endedSegment, skipped == 0 ? Write::replace : Write::add);
     };
-    copyStage(0);
+    LineFeed<Eights> feed({packed, copies, plan, plan.firstSlot(), staging, outputs.dataGroup(), skipped});
     if constexpr (Outputs::inSegments) outputs.beginSegment(0);
     for (int first = 0; first < packed.lines; first += 32) {
         const int own = min(first + lane, packed.lines - 1), staged = plan.reached[own].first + skipped;
@@ -218,25 +158,35 @@ __device__ void addPass(float (&sums)[Eights][4], Outputs& outputs, const Packed
         if constexpr (Outputs::inSegments) segment = real ? outputs.segmentEndingAt(own) : -1;
         __syncwarp();
         plan.tasks[warp][lane] = {positions, real && low <= high ? Bins{start, high} : Bins{0, -1},
-                                  slotOf(own) - staged * WindowData::rowBytes, segment};
-        const auto* next = plan.tasks[warp];
+                                  feed.slotOf(own) - staged * WindowData::rowBytes, segment};
+        __syncwarp();
+        unsigned runs = 0;
+        if (windowsAtOnce > 1 && perStage == windowsAtOnce)
+            runs = startsOfRuns(real && low <= high && high < start + windowBins, segment >= 0);
+        const auto* next = static_cast<const Task*>(__cvta_shared_to_generic(settled(sharedAddress(plan.tasks[warp]))));
 #pragma unroll 1
-        for (int stage = first; stage < min(first + 32, packed.lines); stage += perStage) {
-            waitForCopies();
-            publishWindowData();
-            __syncthreads();
-            copyStage(stage + perStage);
+        for (int stage = first; stage < min(first + 32, packed.lines); stage += perStage, runs >>= perStage) {
+            feed.await(stage);
+            if (runs % 2 != 0) {
+                const int ended = next[windowsAtOnce - 1].endedSegment;
+                multiplyWindows<windowsAtOnce>(sums, [&](int k) {
+                    const Task task = next[k];
+                    return windowOf(task, task.starts.first);
+                });
+                next += windowsAtOnce;
+                feed.release();
+                endLine(ended);
+                continue;
+            }
 #pragma unroll 1
-            for (const auto* end = next + perStage; next != end; ++next) {
-                const auto task = *next;
+            for (const Task* end = next + perStage; next != end; ++next) {
+                const Task task = *next;
 #pragma unroll 1
                 for (int bin = task.starts.first; bin <= task.starts.last; bin += windowBins)
-                    multiplyWindow(sums, outputs.weights(task.positions, bin + threadIdx.x % 4 * 2).pairs,
-                                   {task.address + bin * WindowData::rowBytes, staging.panelBytes()});
-                if constexpr (Outputs::inSegments)
-                    if (task.endedSegment >= 0)
-                        endSegment(sums, outputs, task.endedSegment, skipped == 0 ? Write::replace : Write::add);
+                    multiplyWindows<1>(sums, [&](int) { return windowOf(task, bin); });
+                endLine(task.endedSegment);
             }
+            feed.release();
         }
     }
 }
@@ -271,7 +221,8 @@ __device__ void storeSums(const float (&sums)[Eights][4], const Outputs& outputs
 /// An address is null for a spare output.
 template <class Outputs, int Eights>
 __global__ __launch_bounds__(threads, 1) void multiply(__grid_constant__ const typename Outputs::Arguments arguments,
-                                                       Packed packed, unsigned room, Part part) {
+                                                       Packed packed, __grid_constant__ const BulkCopies copies,
+                                                       unsigned room, Part part) {
     Outputs outputs(arguments);
     if (outputs.skipped()) return;
     auto& plan = *reinterpret_cast<Plan<Outputs>*>(dynamicShared());
@@ -287,13 +238,12 @@ __global__ __launch_bounds__(threads, 1) void multiply(__grid_constant__ const t
     for (const int each : plan.widest) widest = max(widest, each);
     const Staging staging = Staging::of(widest, Eights, room);
     // A window may hang over the bins that were copied. Its weights there are zero, so any finite values will do.
-    for (unsigned at = 16 * threadIdx.x; at < 2 * staging.linesPerStage * staging.lineBytes(Eights); at += 16 * threads)
+    for (unsigned at = 16 * threadIdx.x; at < staging.stages * staging.linesPerStage * staging.lineBytes(Eights);
+         at += 16 * threads)
         *static_cast<uint4*>(__cvta_shared_to_generic(plan.firstSlot() + at)) = {};
     float sums[Eights][4] = {};
-    for (int skipped = 0; skipped < widest; skipped += staging.bins) {
-        __syncthreads();
-        addPass(sums, outputs, packed, staging, part.firstLine, skipped);
-    }
+    for (int skipped = 0; skipped < widest; skipped += staging.bins)
+        addPass(sums, outputs, packed, copies, staging, part.firstLine, skipped);
     if constexpr (!Outputs::inSegments) storeSums(sums, outputs, part);
 }
 
@@ -304,7 +254,7 @@ void launchProduct(const Device& device, dim3 blocks, const typename Outputs::Ar
     const auto bytes = static_cast<Index>(device.properties().sharedMemPerBlockOptin);
     const auto room = static_cast<unsigned>(bytes - sizeof(Plan<Outputs>) - WindowData::alignment);
     launch(device, packed.eights == 16 ? multiply<Outputs, 16> : multiply<Outputs, 8>, {blocks, threads, bytes},
-           outputs, packed, room, part);
+           outputs, packed, BulkCopies::of(device, packed), room, part);
 }
 
 struct Sizes {
