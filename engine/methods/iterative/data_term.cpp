@@ -1,5 +1,7 @@
 #include "engine/methods/iterative/data_term.hpp"
 
+#include <numbers>
+
 #include "engine/core/noise.hpp"
 #include "engine/methods/iterative/region.hpp"
 #include "kernels/base/errors.hpp"
@@ -7,11 +9,17 @@
 namespace tomodesk {
 namespace {
 
-/// The longest step between views at which some 16 of them still have rays through a voxel.
+/// The longest step between views at which some 24 of them still have rays through a voxel, in each turn. A step that
+/// passed over more of a turn could land on the same few directions again and again.
 Index sparsestViews(const SystemLayout& layout) {
-    constexpr double enough = 16;
+    constexpr double enough = 24;
+    const std::vector<View>& views = layout.geometry.views;
+    double turns = 0;
+    for (std::size_t k = 1; k < views.size(); ++k)
+        turns += length(unit(views[k].u) - unit(views[k - 1].u)) / (2 * std::numbers::pi);
+    const double inTurn = std::min(viewsPerVoxel(layout.geometry), views.size() / std::max(turns, 1.0));
     const double raysPerView = std::min(layout.grid.voxel.x / DetectorAtAxis(layout.geometry).width, 1.0);
-    return static_cast<Index>(viewsPerVoxel(layout.geometry) * raysPerView / enough);
+    return static_cast<Index>(inTurn * raysPerView / enough);
 }
 
 }  // namespace

@@ -103,15 +103,17 @@ TEST_F(SolversOnAPhantom, TheNoiseIsFoundDespiteEdges) {
 
 TEST_F(SolversOnAPhantom, AFewViewsTellTheTypicalDiagonal) {
     for (const Beam beam : {Beam::parallel, Beam::cone})
-        for (const Index views : {50, 181, 360})
+        for (const auto& [views, turns] : {std::pair{50, 1.0}, {181, 0.5}, {360, 1.0}, {640, 4.0}, {640, 8.0}})
             for (const double voxel : {0.3, 1.0, 2.0}) {
-                const Geometry scan = scanOf(beam, {32, 12, views});
+                const Geometry scan = scanOf(beam, {32, 12, views},
+                                             [&](CircularScan& each) { each.angles = evenAngles(views, 360 * turns); });
                 const Grid voxels = Grid::centred({24, 24, 8}, {voxel, voxel, voxel});
                 const Values diagonal = josephMatrix(scan, voxels).squaredWeights();
                 const double right = std::inner_product(diagonal.begin(), diagonal.end(), diagonal.begin(), 0.0) /
                                      std::reduce(diagonal.begin(), diagonal.end());
                 const Problem problem{.system = makeProjector(workspace, scan, voxels), .layout = {{scan, voxels}}};
-                EXPECT_NEAR(typicalDiagonal(problem, progress) / right, 1, 0.03) << views << " views, voxel " << voxel;
+                EXPECT_NEAR(typicalDiagonal(problem, progress) / right, 1, 0.03)
+                    << views << " views, " << turns << " turns, voxel " << voxel;
             }
 }
 
