@@ -15,10 +15,7 @@ inline double planeBytes(Shape shape) {
 
 /// Where a plane lies in host memory, or else a copy in `buffer`.
 inline const float* planeOf(const Array& array, Index plane, std::vector<float>& buffer) {
-    if (array.inHostMemory()) return array.block().row(plane, 0);
-    buffer.resize(array.shape().planeSize());
-    readRows(array, plane, {0, array.shape().rows}, buffer.data());
-    return buffer.data();
+    return rowsAtHand(array, plane, {0, array.shape().rows}, buffer).data();
 }
 
 /// Calls make(0) to make(count - 1) side by side, and `take` with their results one at a time and in order, so that

@@ -58,15 +58,6 @@ ValueWindow windowOver(Extent values) {
     return {low, low < high ? high : low + std::max(1.0, std::abs(low))};
 }
 
-/// Where they lie, if that is in host memory; else in `buffer`.
-std::span<const float> rowsAtHand(const Array& array, Index plane, Range rows, std::vector<float>& buffer) {
-    const std::size_t count = rows.size() * array.shape().columns;
-    if (array.inHostMemory()) return {array.block().row(plane, rows.begin), count};
-    buffer.resize(count);
-    readRows(array, plane, rows, buffer.data());
-    return buffer;
-}
-
 }  // namespace
 
 Grid halved(const Grid& grid) {
@@ -81,7 +72,8 @@ Grid halved(const Grid& grid) {
 
 void halve(const Array& fine, const Array& copy, Index chunkRows, const Array& coarse, Progress& progress) {
     const Shape from = fine.shape(), to = coarse.shape();
-    forEachBand(to, chunkRows / std::gcd(chunkRows, 2), progress, [&](Index plane, Range rows) {
+    const Index bandRows = std::min(chunkRows / std::gcd(chunkRows, 2), ceilDiv(bandFloats / 2, from.columns));
+    forEachBand(to, bandRows, progress, [&](Index plane, Range rows) {
         const Range planes = finer({plane, plane + 1}, from.planes), lines = finer(rows, from.rows);
         std::vector<float> buffer, means(rows.size() * to.columns);
         for (Index each = planes.begin; each < planes.end; ++each) {

@@ -1,4 +1,4 @@
-// Passes over a volume that may be on a disk. Each takes about a MiB, or a row of chunks, for each thread.
+// Passes over a volume that may be on a disk. Each takes about a MiB for each thread.
 #pragma once
 
 #include <mutex>
@@ -10,8 +10,8 @@ namespace tomodesk {
 
 /// The next level of a pyramid, with half as many voxels along each axis that has more than one.
 Grid halved(const Grid& grid);
-/// Fills `coarse`, of that size, with the means of `fine`, and in the same pass any `copy` with `fine` itself. No
-/// chunk of `chunkRows` rows of those two is read or written in parts of a plane.
+/// Fills `coarse`, of that size, with the means of `fine`, and in the same pass any `copy` with `fine` itself. Where
+/// memory allows, it takes whole chunks of those two, which have `chunkRows` rows.
 void halve(const Array& fine, const Array& copy, Index chunkRows, const Array& coarse, Progress& progress);
 
 /// From the least finite value to the greatest. The window always has a width.
