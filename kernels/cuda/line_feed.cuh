@@ -10,8 +10,6 @@ namespace tomodesk::cuda::banded {
 
 /// A patch is 8 runs of 8 outputs. A thread has one place in two of those runs.
 constexpr int windowBins = 16, patchOutputs = 64, patches = 4, warps = 4 * patches, threads = 32 * warps;
-/// Tensor cores truncate as they add, so longer sums would drift.
-constexpr Index mostLines = 1024;
 
 /// The bins that some outputs touch in one line lie strictly between these.
 struct Reach {
@@ -117,6 +115,7 @@ public:
     }
 
     __device__ void release() {
+        __syncwarp();
         if (threadIdx.x % 32 == 0)
             asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(emptied(place_)) : "memory");
         if (++place_ < staging.stages) return;

@@ -19,6 +19,7 @@ BulkCopies BulkCopies::of(const Device& device, const Packed& packed) {
         require(function != nullptr, "the driver describes bulk copies");
         return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
     }();
+    // A kernel asks only for lines that exist, so those of all groups need no bound.
     const cuuint64_t eights = packed.eights, bins = packed.bins, anyLines = std::numeric_limits<int>::max();
     const std::array<cuuint64_t, 3> extents{8 * eights, bins, anyLines};
     const std::array<cuuint64_t, 2> strides{eights * sizeof(uint4), bins * eights * sizeof(uint4)};

@@ -7,6 +7,9 @@
 
 namespace tomodesk::cuda::banded {
 
+/// Tensor cores truncate as they add, so longer sums would drift.
+constexpr Index mostLines = 1024;
+
 /// The data as halves: [group of slices][line][bin][eight slices].
 struct Packed {
     uint4* words;

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "kernels/cuda/packed_lines.hpp"
+
 namespace tomodesk::cuda::layered {
 namespace {
 
 constexpr Index chunkLabels = 128, chunkBytes = 2 * chunkLabels;
-/// As in the banded product.
-constexpr Index mostLines = 1024;
 
 /// The layers of a pass share their reading of the rows, but deeper ones share fewer of those.
 constexpr Index mostSlices = 384;
@@ -22,7 +22,7 @@ struct Sizes {
 /// A crew saves passes over the volume, unless its groups see different heights, as in a helix.
 std::vector<Crew> crewsOf(const LayeredTask& task, int axis, Sizes sizes, Index scratch) {
     const Range layers{0, task.layers(axis).count()};
-    const Index mostViews = std::min((scratch - sizes.bytes(0, 1)) / sizes.viewBytes, mostLines);
+    const Index mostViews = std::min((scratch - sizes.bytes(0, 1)) / sizes.viewBytes, banded::mostLines);
     std::vector<Crew> crews;
     Range labels;
     Index ownLabels = 0;
@@ -33,7 +33,7 @@ std::vector<Crew> crewsOf(const LayeredTask& task, int axis, Sizes sizes, Index 
             const Range own = labelsOf(task, group, layers);
             const auto fits = [&](const Crew& crew) {
                 const Index count = crew.views.size() + views.size(), groups = std::ssize(crew.groups) + 1;
-                return count <= mostLines && sizes.bytes(count, groups) <= scratch &&
+                return count <= banded::mostLines && sizes.bytes(count, groups) <= scratch &&
                        spanning(labels, own).size() <= 1.15 * (ownLabels + own.size()) / groups + 0.5 * chunkLabels;
             };
             if (crews.empty() || !fits(crews.back())) {
