@@ -114,15 +114,16 @@ OpenedJob Opener::searched(const Job& job, Progress& progress, const std::filesy
 Health Opener::health(const Job& job, Progress& progress) {
     source(job).resolved.check();
     Health health;
+    OpenedJob opened;
     try {
-        search(job, {}, progress);
+        opened = search(job, {}, progress);
         health.framesChecked = true;
     } catch (const OptionError&) {
         throw;
     } catch (const InputError& error) {
         health.gaps.push_back(fmt::format("The frames were not checked: {}.", error.what()));
+        opened = known(job);
     }
-    const OpenedJob opened = known(job);
     opened.resolved.check();
     (opened.resolved.parts.empty() ? examine : examineJoined)(opened, health, progress);
     return health;
